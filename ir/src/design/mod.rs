@@ -1,0 +1,189 @@
+//! The core IR: a static tree of units over flat memories and streams.
+//!
+//! Like the hardware it describes, a design has no calls and no pointers. Each call made by a
+//! dataflow function is a [`Unit`] of its own, every other call is inlined, and each access names
+//! its memory or stream directly. Shapes are static.
+
+pub use expr::*;
+pub use op::*;
+pub use types::*;
+
+mod expr;
+mod op;
+mod types;
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::{Data, Position};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Design {
+    /// The top function is [`Design::TOP`]. A parent comes before its children, and those in call order.
+    pub units: PrimaryMap<UnitId, Unit>,
+    pub memories: PrimaryMap<MemoryId, Memory>,
+    pub streams: PrimaryMap<StreamId, Stream>,
+    pub arguments: Vec<Port>,
+    pub results: Vec<Port>,
+    /// The `loc(...)` of the operation at each position, as `file:line:column`, where the IR has one.
+    pub locations: BTreeMap<Position, String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct UnitId(u32);
+entity_impl!(UnitId, "unit");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MemoryId(u32);
+entity_impl!(MemoryId, "memory");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StreamId(u32);
+entity_impl!(StreamId, "stream");
+
+/// A scalar, defined once, and known only inside its unit.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+/// One sequential process. It has no parameters: scalars reach it through rank-0 memories.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    pub name: Name,
+    /// The function that it is an instance of.
+    pub function: String,
+    /// The unit whose [`OpKind::Run`] starts it. Only the top has none.
+    pub parent: Option<UnitId>,
+    /// Where it is called, or for the top where it is defined.
+    pub position: Position,
+    /// The arrays and streams that the call hands it, used or not, in argument order.
+    pub bindings: Vec<Binding>,
+    pub values: PrimaryMap<Value, ValueInfo>,
+    pub body: Block,
+}
+
+/// The hierarchical name of a unit or stream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    /// The units around it, without the top, then its own name, joined by `/`. Unique.
+    pub path: String,
+    /// Its own name where that is unique in the design, and otherwise the path.
+    pub short: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    pub target: Target,
+    /// What this unit's source calls it, where the IR tells.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Memory(MemoryId),
+    Stream(StreamId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ValueInfo {
+    pub ty: Type,
+    /// The source meant it as unsigned. This changes no result.
+    pub unsigned: bool,
+    /// The promoted scalar whose contents it holds, which gives it a name.
+    pub variable: Option<MemoryId>,
+}
+
+/// A row-major array, or with an empty shape a scalar variable.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Memory {
+    pub name: String,
+    pub ty: Type,
+    pub shape: Vec<usize>,
+    pub unsigned: bool,
+    pub storage: Storage,
+    /// One entry for each dimension, or none if the array is not partitioned.
+    pub partition: Vec<Partition>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Storage {
+    /// Filled by the caller before each call.
+    Argument,
+    /// Made afresh by its one [`OpKind::Declare`].
+    Local,
+    /// Initialised once, and kept from call to call. `symbol` is its unique name in the module.
+    Global { symbol: String, initial: Data, constant: bool, stateful: bool },
+}
+
+/// How one dimension is spread over banks. This changes no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Partition {
+    None,
+    Complete,
+    Cyclic { banks: usize },
+    Block { size: usize },
+}
+
+/// A bounded FIFO, opened by its one [`OpKind::Open`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stream {
+    pub name: Name,
+    pub ty: Type,
+    /// The shape of a token, for a stream of blocks.
+    pub block: Option<Vec<usize>>,
+    pub depth: usize,
+    pub unsigned: bool,
+    pub position: Position,
+}
+
+/// An argument or result of the top. The caller reads a result from its memory after the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Port {
+    pub memory: MemoryId,
+    pub element: Element,
+    /// It is passed by value, and its memory has rank 0.
+    pub scalar: bool,
+}
+
+impl Design {
+    pub const TOP: UnitId = UnitId(0);
+
+    /// What `unit` calls `memory`: units may know one argument by different names.
+    pub fn memory_name(&self, unit: UnitId, memory: MemoryId) -> &str {
+        let mut bindings = self.units[unit].bindings.iter();
+        let local = bindings.find(|binding| binding.target == Target::Memory(memory));
+        local.and_then(|binding| binding.name.as_deref()).unwrap_or(&self.memories[memory].name)
+    }
+}
+
+impl Unit {
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    pub fn new_value(&mut self, ty: Type) -> Value {
+        self.values.push(ValueInfo { ty, unsigned: false, variable: None })
+    }
+}
+
+impl Memory {
+    pub fn elements(&self) -> usize {
+        self.shape.iter().product()
+    }
+}
+
+impl Stream {
+    /// The number of elements in one token.
+    pub fn elements(&self) -> usize {
+        self.block.iter().flatten().product()
+    }
+}
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.short)
+    }
+}

@@ -1,0 +1,299 @@
+//! Operations and the structured control flow that holds them.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Expr, MemoryId, StreamId, UnitId, Value};
+use crate::Position;
+
+/// Straight-line operations. A value is visible after its definition, in its block and those inside it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Block {
+    pub params: Vec<Value>,
+    pub ops: Vec<Op>,
+    pub yields: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Op {
+    pub kind: OpKind,
+    pub results: SmallVec<[Value; 2]>,
+    pub origin: Origin,
+}
+
+/// Where something came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    pub position: Position,
+    /// The tool made it, to carry out what the author wrote at `position`.
+    pub generated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum OpKind {
+    /// One result.
+    Expr(Expr),
+    /// Makes a local memory fresh: it reads as zero, and counts as never written.
+    Declare(MemoryId),
+    /// One result.
+    Load(Access),
+    Store(Access, Value),
+    /// Makes a stream empty.
+    Open(StreamId),
+    /// If `blocking` it waits and has no result. Otherwise its result says whether it succeeded.
+    Put {
+        stream: StreamId,
+        token: Token,
+        blocking: bool,
+    },
+    /// Results: the token, unless it goes `into` a memory; then, unless `blocking`, whether it
+    /// succeeded. A failed attempt gives zeros.
+    Get {
+        stream: StreamId,
+        into: Option<MemoryId>,
+        blocking: bool,
+    },
+    /// One one-bit result.
+    Empty(StreamId),
+    /// One one-bit result.
+    Full(StreamId),
+    /// The results are what the chosen block yields.
+    If {
+        condition: Value,
+        then: Box<Block>,
+        otherwise: Box<Block>,
+    },
+    For(Box<For>),
+    While(Box<While>),
+    /// Starts child units together, in this order, and waits until all have finished.
+    Run(Vec<UnitId>),
+    Print(Box<Print>),
+    /// A fault if `poison`, an integer, is not zero. Only the sanitizer's transform makes these.
+    /// `source` is an `i32` that numbers the memory that was read before it was written.
+    CheckInitialised {
+        poison: Value,
+        source: Value,
+        usage: Usage,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub memory: MemoryId,
+    /// Of type [`Type::INDEX`](super::Type::INDEX): one for each dimension, or a single row-major
+    /// address where a view hides the dimensions.
+    pub subscripts: SmallVec<[Value; 4]>,
+    /// It was written as an affine access.
+    pub affine: bool,
+}
+
+/// What a `put` sends: a value of the stream's type, or a copy of a whole memory of its block's size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
+    Value(Value),
+    Block(MemoryId),
+}
+
+/// Counts from `lower` by `step` while below `upper`. All three are signed indices. The count never
+/// wraps, and a `step` below 1 is a fault unless the loop is empty.
+///
+/// The body's parameters are the count, then the carried values, which start as `initial`, are
+/// renewed by its yields, and end as the results.
+#[derive(Clone, Debug, PartialEq)]
+pub struct For {
+    pub lower: Value,
+    pub upper: Value,
+    pub step: Value,
+    pub initial: Vec<Value>,
+    pub body: Block,
+    /// The bounds were written as affine maps.
+    pub affine: bool,
+    pub info: LoopInfo,
+}
+
+/// `before` takes the carried values, and yields a condition followed by further values. Those go
+/// to `after` if the condition holds, and otherwise are the results. `after` yields the next
+/// carried values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct While {
+    pub initial: Vec<Value>,
+    pub before: Block,
+    pub after: Block,
+    pub info: LoopInfo,
+}
+
+/// A loop's names and directives. None of them changes a result.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LoopInfo {
+    /// Allo's `loop_name`.
+    pub name: Option<String>,
+    /// Allo's `op_name`, which the outermost loop of a band has.
+    pub band: Option<String>,
+    /// The function that it was written in, if that was inlined.
+    pub inlined_from: Option<String>,
+    pub pipeline_ii: Option<u32>,
+    /// The factor; 0 unrolls fully.
+    pub unroll: Option<u32>,
+    pub claims: Vec<Claim>,
+}
+
+/// A dependence pragma, as written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    /// The array as the claim names it.
+    pub variable: String,
+    /// The array, unless the claim names none that exists.
+    pub memory: Option<MemoryId>,
+    /// It speaks of one iteration (`intra`), not of different ones (`inter`).
+    pub intra: bool,
+    /// Absent means all three.
+    pub direction: Option<Direction>,
+    pub distance: Option<u64>,
+    pub dependent: bool,
+    pub class: Option<String>,
+    pub because: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Raw,
+    War,
+    Waw,
+}
+
+/// Appends `before`, a number and `after` to the run's printed text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Print {
+    pub before: String,
+    pub value: Value,
+    /// How to read an integer.
+    pub signed: bool,
+    pub after: String,
+}
+
+/// What uninitialised data must not reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    Branch,
+    Address(MemoryId),
+    Divisor,
+    Output(MemoryId),
+}
+
+impl Block {
+    /// Visits every operation in program order, each before those inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Op)) {
+        for op in &self.ops {
+            visit(op);
+            op.blocks().into_iter().for_each(|block| block.walk(visit));
+        }
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Op)) {
+        for op in &mut self.ops {
+            visit(op);
+            op.blocks_mut().into_iter().for_each(|block| block.walk_mut(visit));
+        }
+    }
+}
+
+impl Op {
+    pub fn new(kind: OpKind, results: impl IntoIterator<Item = Value>, origin: Origin) -> Self {
+        Self { kind, results: results.into_iter().collect(), origin }
+    }
+
+    /// The values that it reads itself, without those that its blocks read.
+    pub fn operands(&self) -> SmallVec<[Value; 4]> {
+        match &self.kind {
+            OpKind::Expr(expr) => expr.operands(),
+            OpKind::Load(access) => access.subscripts.clone(),
+            OpKind::Store(access, value) => {
+                access.subscripts.iter().chain([value]).copied().collect()
+            }
+            OpKind::Put { token: Token::Value(value), .. }
+            | OpKind::If { condition: value, .. } => smallvec![*value],
+            OpKind::For(it) => [it.lower, it.upper, it.step]
+                .into_iter()
+                .chain(it.initial.iter().copied())
+                .collect(),
+            OpKind::While(it) => it.initial.iter().copied().collect(),
+            OpKind::Print(print) => smallvec![print.value],
+            OpKind::CheckInitialised { poison, source, .. } => smallvec![*poison, *source],
+            _ => smallvec![],
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> SmallVec<[&mut Value; 4]> {
+        match &mut self.kind {
+            OpKind::Expr(expr) => expr.operands_mut(),
+            OpKind::Load(access) => access.subscripts.iter_mut().collect(),
+            OpKind::Store(access, value) => access.subscripts.iter_mut().chain([value]).collect(),
+            OpKind::Put { token: Token::Value(value), .. }
+            | OpKind::If { condition: value, .. } => smallvec![value],
+            OpKind::For(it) => [&mut it.lower, &mut it.upper, &mut it.step]
+                .into_iter()
+                .chain(&mut it.initial)
+                .collect(),
+            OpKind::While(it) => it.initial.iter_mut().collect(),
+            OpKind::Print(print) => smallvec![&mut print.value],
+            OpKind::CheckInitialised { poison, source, .. } => smallvec![poison, source],
+            _ => smallvec![],
+        }
+    }
+
+    pub fn blocks(&self) -> SmallVec<[&Block; 2]> {
+        match &self.kind {
+            OpKind::If { then, otherwise, .. } => smallvec![&**then, &**otherwise],
+            OpKind::For(it) => smallvec![&it.body],
+            OpKind::While(it) => smallvec![&it.before, &it.after],
+            _ => smallvec![],
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> SmallVec<[&mut Block; 2]> {
+        match &mut self.kind {
+            OpKind::If { then, otherwise, .. } => smallvec![&mut **then, &mut **otherwise],
+            OpKind::For(it) => smallvec![&mut it.body],
+            OpKind::While(it) => smallvec![&mut it.before, &mut it.after],
+            _ => smallvec![],
+        }
+    }
+
+    /// The memory that it reads.
+    pub fn reads(&self) -> Option<MemoryId> {
+        match self.kind {
+            OpKind::Load(Access { memory, .. })
+            | OpKind::Put { token: Token::Block(memory), .. } => Some(memory),
+            _ => None,
+        }
+    }
+
+    /// The memory that it writes. Declaring one does not count.
+    pub fn writes(&self) -> Option<MemoryId> {
+        match self.kind {
+            OpKind::Store(Access { memory, .. }, _) | OpKind::Get { into: Some(memory), .. } => {
+                Some(memory)
+            }
+            _ => None,
+        }
+    }
+
+    /// The stream that it moves a token on or probes.
+    pub fn stream(&self) -> Option<StreamId> {
+        match self.kind {
+            OpKind::Put { stream, .. }
+            | OpKind::Get { stream, .. }
+            | OpKind::Empty(stream)
+            | OpKind::Full(stream) => Some(stream),
+            _ => None,
+        }
+    }
+
+    /// Whether it asks about a stream without waiting, so that its answer can depend on timing.
+    pub fn is_probe(&self) -> bool {
+        self.stream().is_some()
+            && !matches!(
+                self.kind,
+                OpKind::Put { blocking: true, .. } | OpKind::Get { blocking: true, .. }
+            )
+    }
+}

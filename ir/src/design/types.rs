@@ -1,0 +1,102 @@
+//! The types of values inside a design, and of the numbers that cross its boundary.
+
+use std::fmt;
+
+/// The type of a value, of a memory's elements and of a stream's. Integers are signless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// At least one bit wide.
+    Int(u32),
+    Float(Float),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Float {
+    F16,
+    BF16,
+    F32,
+    F64,
+}
+
+/// What the bits of an argument or result stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    /// Also a struct, unsigned, with field 0 in the lowest bits.
+    Int {
+        width: u32,
+        signed: bool,
+    },
+    /// An integer `raw` that stands for `raw / 2^frac`.
+    Fixed {
+        width: u32,
+        frac: u32,
+        signed: bool,
+    },
+    Float(Float),
+}
+
+impl Type {
+    pub const BOOL: Type = Type::Int(1);
+    /// The type of subscripts and loop bounds.
+    pub const INDEX: Type = Type::Int(64);
+
+    #[inline]
+    pub fn width(self) -> u32 {
+        match self {
+            Type::Int(width) => width,
+            Type::Float(Float::F16 | Float::BF16) => 16,
+            Type::Float(Float::F32) => 32,
+            Type::Float(Float::F64) => 64,
+        }
+    }
+
+    /// How many 64-bit words hold a value.
+    #[inline]
+    pub fn words(self) -> usize {
+        self.width().div_ceil(64) as usize
+    }
+
+    /// The size of an element in memory: 1, 2, 4 or a multiple of 8.
+    #[inline]
+    pub fn bytes(self) -> usize {
+        if self.width() > 32 {
+            8 * self.words()
+        } else {
+            self.width().div_ceil(8).next_power_of_two() as usize
+        }
+    }
+}
+
+impl Element {
+    pub fn ty(self) -> Type {
+        match self {
+            Element::Int { width, .. } | Element::Fixed { width, .. } => Type::Int(width),
+            Element::Float(float) => Type::Float(float),
+        }
+    }
+}
+
+/// As MLIR spells it.
+impl fmt::Display for Type {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::Int(width) => write!(out, "i{width}"),
+            Type::Float(Float::BF16) => write!(out, "bf16"),
+            Type::Float(_) => write!(out, "f{}", self.width()),
+        }
+    }
+}
+
+/// As Allo's Python spells it.
+impl fmt::Display for Element {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Element::Int { width, signed: true } => write!(out, "int{width}"),
+            Element::Int { width, signed: false } => write!(out, "uint{width}"),
+            Element::Fixed { width, frac, signed: true } => write!(out, "Fixed({width}, {frac})"),
+            Element::Fixed { width, frac, signed: false } => write!(out, "UFixed({width}, {frac})"),
+            Element::Float(Float::BF16) => write!(out, "bfloat16"),
+            Element::Float(_) => write!(out, "float{}", self.ty().width()),
+        }
+    }
+}
