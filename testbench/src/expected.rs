@@ -1,0 +1,155 @@
+//! Expected values, and their comparison with a call's outputs.
+
+use allo_sim_ir::{Bits, Data, Diagnostic, Element, Failure};
+
+use crate::format::{Array, Entry, Values, assign, invalid};
+use crate::number::Number;
+use crate::slot::list;
+use crate::{Arrays, Role, Slot};
+
+/// A float or fixed-point output matches if `|got - expected| <= absolute + relative * |expected|`.
+/// Integers are always compared exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+/// What some of the outputs of one call should be. There is at least one.
+pub struct Expected {
+    file: String,
+    checks: Vec<Check>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+struct Check {
+    index: usize,
+    slot: Slot,
+    array: Array,
+}
+
+impl Expected {
+    /// Matches `arrays` to the outputs among `slots`, which are those of [`Slot::all`].
+    pub fn bind(arrays: Arrays, slots: &[Slot]) -> Result<Self, Failure> {
+        let Arrays { file, entries } = arrays;
+        let entries = locate(&file, entries, slots)?;
+        let mut checks = Vec::new();
+        for (index, (slot, entry)) in slots.iter().zip(assign(&file, slots, entries)?).enumerate() {
+            if let Some(entry) = entry.filter(|_| slot.role != Role::Scalar) {
+                checks.push(Check { index, slot: slot.clone(), array: entry.read(&file, slot)? });
+            }
+        }
+        if checks.iter().all(|check| check.array.values.len() == 0) {
+            let message = format!("{file} holds no output, so it would check nothing");
+            return Err(invalid("nothing-expected", message, Slot::list_outputs(slots)));
+        }
+        let computed = Slot::having(slots, |it| matches!(it, Role::WrittenArray | Role::Result));
+        let mut warnings = Vec::new();
+        if !computed.is_empty() && checks.iter().all(|check| check.slot.role == Role::Array) {
+            warnings.push(Diagnostic::warning(
+                "only-inputs-expected",
+                format!("{file} checks only arrays that the design never writes"),
+                format!("add what it computes: {}", list(computed.iter().map(|&k| &slots[k]))),
+            ));
+        }
+        Ok(Self { file, checks, warnings })
+    }
+
+    /// The keys of the outputs that are checked.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.checks.iter().map(|check| check.slot.key.as_str())
+    }
+
+    /// An error for each output that differs. `values` has the contents of every slot.
+    pub fn compare(&self, values: &[&Data], tolerance: Tolerance) -> Vec<Diagnostic> {
+        let compare = |check: &Check| check.compare(&self.file, values[check.index], tolerance);
+        self.checks.iter().filter_map(compare).collect()
+    }
+}
+
+impl Check {
+    fn compare(&self, file: &str, got: &Data, tolerance: Tolerance) -> Option<Diagnostic> {
+        let Check { slot, array: Array { shape, values }, .. } = self;
+        let element = slot.element;
+        if matches!(values, Values::Packed(stored, data) if *stored == element && data == got) {
+            return None;
+        }
+        let differs = |&k: &usize| !agrees(&got.get(k), &values.get(k), element, tolerance);
+        let mut differing = (0..got.len()).filter(differs);
+        let first = differing.next()?;
+        let distance =
+            |k| (Number::decode(&got.get(k), element).to_f64() - values.get(k).to_f64()).abs();
+        let (count, worst) = differing.fold((1, first), |(count, worst), index| {
+            (count + 1, if distance(index) > distance(worst) { index } else { worst })
+        });
+        let describe = |index| {
+            let (place, expected) =
+                (slot.element_name(shape, index), values.get(index).show(element));
+            let got = Number::decode(&got.get(index), element).show(element);
+            format!("{place} is {got}, expected {expected}")
+        };
+        let message = match shape[..] {
+            [] => format!("{slot} differs from {file}: {}", describe(first)),
+            _ => format!(
+                "{slot} differs from {file} in {count} of {} elements: {}",
+                got.len(),
+                describe(first)
+            ),
+        };
+        let repair = match element {
+            Element::Int { .. } if tolerance == Tolerance::default() => "",
+            Element::Int { .. } => "; --rtol and --atol do not apply to integers",
+            _ => ", or allow for rounding with --rtol and --atol",
+        };
+        let repair = format!("correct the design or the expected values{repair}");
+        let mismatch = Diagnostic::error("mismatch", message, repair);
+        Some(match worst == first {
+            true => mismatch,
+            false => {
+                mismatch.with_note(format!("the largest difference: {}", describe(worst)), None)
+            }
+        })
+    }
+}
+
+/// `expected` is first rounded as an input would be. Any NaN equals any other, and 0 equals -0.
+fn agrees(got: &Bits, expected: &Number, element: Element, tolerance: Tolerance) -> bool {
+    if expected.encode(element).is_some_and(|expected| expected.bits == *got) {
+        return true;
+    }
+    if matches!(element, Element::Int { .. }) {
+        return false;
+    }
+    let (got, expected) = (Number::decode(got, element).to_f64(), expected.to_f64());
+    if !got.is_finite() || !expected.is_finite() {
+        return got.is_nan() && expected.is_nan();
+    }
+    (got - expected).abs() <= tolerance.absolute + tolerance.relative * expected.abs()
+}
+
+/// The slot of each entry. Arrays with no names stand, in order, for whichever there are as many
+/// of: what the design computes, its results, its outputs, its arguments, or all of these.
+fn locate(file: &str, entries: Vec<Entry>, slots: &[Slot]) -> Result<Vec<(usize, Entry)>, Failure> {
+    let unnamed = entries.iter().filter_map(Entry::position).count();
+    let readings: [fn(Role) -> bool; 5] = [
+        |role| matches!(role, Role::WrittenArray | Role::Result),
+        |role| role == Role::Result,
+        |role| role != Role::Scalar,
+        |role| role != Role::Result,
+        |_| true,
+    ];
+    let mut readings = readings.into_iter().map(|wanted| Slot::having(slots, wanted));
+    let order = readings.find(|order| order.len() == unnamed).unwrap_or_default();
+    let locate = |entry: Entry| {
+        let Some(key) = &entry.key else { return Ok((Slot::sole_output(slots, file)?, entry)) };
+        match Slot::find(slots, key).or_else(|| order.get(entry.position()?).copied()) {
+            Some(index) => Ok((index, entry)),
+            None => Err(invalid(
+                "unknown-array",
+                format!("{file} holds {key}, which names no output of the design"),
+                format!("rename or remove it; {}", Slot::list_outputs(slots)),
+            )),
+        }
+    };
+    entries.into_iter().map(locate).collect()
+}

@@ -1,0 +1,179 @@
+//! numpy's format for one array: a magic string, a Python dictionary, then the elements.
+//!
+//! The header is read here because the crates that do it allocate whatever length it claims, and
+//! parse it as a general Python literal, with no bound on nesting.
+
+use std::io::Read;
+
+use allo_sim_ir::{Data, Element, Float};
+
+use crate::Slot;
+use crate::number::Number;
+use crate::slot::tuple;
+
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// numpy's own limit is 10,000.
+const HEADER_BYTES: u64 = 1 << 16;
+/// No argument is larger. This bounds an array whose extents the design leaves open.
+const DATA_BYTES: usize = 1 << 32;
+
+pub(super) struct Header {
+    pub(super) element: Element,
+    pub(super) shape: Vec<usize>,
+    boolean: bool,
+    big_endian: bool,
+    fortran_order: bool,
+}
+
+impl Header {
+    pub(super) fn read(reader: &mut dyn Read) -> Result<Self, String> {
+        let length_bytes = match read_exactly(reader, 8)?.strip_prefix(MAGIC) {
+            Some([1, _]) => 2,
+            Some([2 | 3, _]) => 4,
+            Some([major, ..]) => return Err(format!("version {major} of .npy is not known")),
+            _ => return Err("it is not a numpy array".into()),
+        };
+        let length = read_exactly(reader, length_bytes)?;
+        let length = length.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte));
+        if length > HEADER_BYTES {
+            return Err(format!("its header claims to be {length} bytes long"));
+        }
+        let text = read_exactly(reader, length as usize)?;
+        Self::parse(&String::from_utf8_lossy(&text).replace('"', "'").replace([' ', '\t'], ""))
+    }
+
+    /// The elements, little-endian and row-major.
+    pub(super) fn read_data(&self, reader: &mut dyn Read) -> Result<Vec<u8>, String> {
+        let size = self.element.ty().bytes();
+        let length = self.shape.iter().try_fold(size, |bytes, &it| bytes.checked_mul(it.max(1)));
+        if length.is_none_or(|length| length > DATA_BYTES) {
+            return Err(format!("shape {} is past the limit of 4 GiB", tuple(&self.shape)));
+        }
+        let mut bytes = read_exactly(reader, size * self.shape.iter().product::<usize>())?;
+        // An archive checks its checksum when the end is reached.
+        if reader.read(&mut [0]).map_err(|error| error.to_string())? != 0 {
+            return Err(
+                "more data follows the array, as when np.save writes twice to one file".into()
+            );
+        }
+        if self.boolean {
+            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
+        if self.big_endian {
+            bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+        }
+        Ok(if self.fortran_order { to_row_major(&bytes, size, &self.shape) } else { bytes })
+    }
+
+    /// `text` has no spaces, and only single quotes.
+    fn parse(text: &str) -> Result<Self, String> {
+        let field = |name: &str, open: &str, close: &[char]| {
+            let (_, rest) = text.split_once(&format!("'{name}':{open}"))?;
+            Some(rest.split_once(close)?.0)
+        };
+        let broken = |name| format!("its header has no valid '{name}'");
+        if text.contains("'descr':[") {
+            return Err("it has a structured dtype; pack the fields into one integer".into());
+        }
+        let descr = field("descr", "'", &['\'']).ok_or_else(|| broken("descr"))?;
+        let fortran_order = match field("fortran_order", "", &[',', '}']) {
+            Some("True") => true,
+            Some("False") => false,
+            _ => return Err(broken("fortran_order")),
+        };
+        let extents = field("shape", "(", &[')']).ok_or_else(|| broken("shape"))?;
+        // Python 2 wrote `3L`.
+        let shape = extents.split_terminator(',').map(|it| it.trim_end_matches('L').parse());
+        let shape = shape.collect::<Result<_, _>>().map_err(|_| broken("shape"))?;
+        let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
+        let (boolean, big_endian) = (code == "b1", descr.starts_with('>'));
+        Ok(Self { element: element(code)?, shape, boolean, big_endian, fortran_order })
+    }
+}
+
+pub(super) fn write(slot: &Slot, data: &Data) -> Vec<u8> {
+    let stored = stored_as(slot.element);
+    let (kind, size) = match stored {
+        Element::Int { width: 65.., .. } => ('u', 8),
+        Element::Int { signed, .. } => (if signed { 'i' } else { 'u' }, stored.ty().bytes()),
+        _ => ('f', stored.ty().bytes()),
+    };
+    let order = if size == 1 { '|' } else { '<' };
+    let shape = tuple(slot.fixed_shape().into_iter().chain(slot.words()));
+    let text =
+        format!("{{'descr': '{order}{kind}{size}', 'fortran_order': False, 'shape': {shape}, }}");
+    // The elements start at a multiple of 64 bytes.
+    let prefix = MAGIC.len() + 4;
+    let length = (prefix + text.len() + 1).next_multiple_of(64) - prefix;
+    let text = format!("{text:<0$}\n", length - 1);
+    let mut bytes = [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), text.as_bytes()].concat();
+    if stored == slot.element {
+        bytes.extend(data.bytes());
+    } else {
+        let widen = |bits| Number::decode(&bits, slot.element).encode(stored);
+        let widened = data.iter().map(|bits| widen(bits).expect("the stored type is wider").bits);
+        bytes.extend(Data::from_elements(stored.ty(), widened).bytes());
+    }
+    bytes
+}
+
+/// The smallest numpy type, or run of 64-bit words, that holds `element`.
+fn stored_as(element: Element) -> Element {
+    match element {
+        Element::Int { signed, .. } => {
+            Element::Int { width: 8 * element.ty().bytes() as u32, signed }
+        }
+        Element::Fixed { .. } => Element::Float(Float::F64),
+        Element::Float(Float::BF16) => Element::Float(Float::F32),
+        Element::Float(_) => element,
+    }
+}
+
+fn element(code: &str) -> Result<Element, String> {
+    Ok(match code.as_bytes() {
+        b"b1" => Element::Int { width: 8, signed: false },
+        [kind @ (b'i' | b'u'), size @ (b'1' | b'2' | b'4' | b'8')] => {
+            Element::Int { width: 8 * u32::from(size - b'0'), signed: *kind == b'i' }
+        }
+        b"f2" => Element::Float(Float::F16),
+        b"f4" => Element::Float(Float::F32),
+        b"f8" => Element::Float(Float::F64),
+        [b'O', ..] => {
+            return Err("it holds pickled Python objects; give integers wider than 64 bits in \
+                        JSON, or as uint64 words along a last axis"
+                .into());
+        }
+        b"V2" => return Err("it holds raw 2-byte values; save bfloat16 as float32".into()),
+        _ => {
+            return Err(format!(
+                "its dtype '{code:.20}' is not bool, an integer or a float of 16 to 64 bits"
+            ));
+        }
+    })
+}
+
+/// Memory grows with what is really there, not with `length`.
+fn read_exactly(reader: &mut dyn Read, length: usize) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    reader.take(length as u64).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    match length - bytes.len() {
+        0 => Ok(bytes),
+        missing => Err(format!("it is cut short by at least {missing} bytes")),
+    }
+}
+
+fn to_row_major(bytes: &[u8], size: usize, shape: &[usize]) -> Vec<u8> {
+    // Extents of 1 move nothing, and a header may list thousands.
+    let extents: Vec<usize> = shape.iter().copied().filter(|&extent| extent > 1).collect();
+    let mut ordered = Vec::with_capacity(bytes.len());
+    for mut rest in 0..bytes.len() / size {
+        let mut source = 0;
+        for extent in extents.iter().rev() {
+            source = source * extent + rest % extent;
+            rest /= extent;
+        }
+        ordered.extend(&bytes[source * size..][..size]);
+    }
+    ordered
+}

@@ -1,0 +1,16 @@
+//! The numbers that go into a design and come out of it: array files, stimuli and comparison.
+//!
+//! This crate works on bytes. It opens no file, and does not know which engine ran. It is internal
+//! to `allo-sim`: its items are public only so that the other crates of the workspace can use them.
+#![doc(hidden)]
+
+pub use expected::{Expected, Tolerance};
+pub use format::{Arrays, Format};
+pub use slot::{Role, Slot, Tensor};
+pub use stimulus::{Fill, Stimulus};
+
+mod expected;
+mod format;
+mod number;
+mod slot;
+mod stimulus;
