@@ -5,13 +5,24 @@
 #![doc(hidden)]
 
 pub mod eval;
+pub mod limits;
 
 pub use bits::Bits;
 pub use data::Data;
 pub use design::*;
 pub use diagnostic::{Diagnostic, Failure, Note, Position, Severity};
+pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
+pub use syntax::{Module, decode, parse};
+pub use verify::verify;
+pub use wording::nearest;
 
 mod bits;
 mod data;
 mod design;
 mod diagnostic;
+mod lower;
+mod syntax;
+mod verify;
+mod wording;
+
+use wording::{REPRINT, quote};

@@ -118,7 +118,7 @@ pub enum Storage {
 }
 
 /// How one dimension is spread over banks. This changes no result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Partition {
     None,
     Complete,

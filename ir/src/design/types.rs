@@ -19,7 +19,7 @@ pub enum Float {
 }
 
 /// What the bits of an argument or result stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Element {
     /// Also a struct, unsigned, with field 0 in the lowest bits.
     Int {
@@ -72,6 +72,15 @@ impl Element {
         match self {
             Element::Int { width, .. } | Element::Fixed { width, .. } => Type::Int(width),
             Element::Float(float) => Type::Float(float),
+        }
+    }
+
+    /// As MLIR spells it, where integers have no sign.
+    pub(crate) fn mlir(self) -> String {
+        match self {
+            Element::Fixed { width, frac, signed: true } => format!("!allo.Fixed<{width}, {frac}>"),
+            Element::Fixed { width, frac, .. } => format!("!allo.UFixed<{width}, {frac}>"),
+            _ => self.ty().to_string(),
         }
     }
 }

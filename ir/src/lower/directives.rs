@@ -1,0 +1,115 @@
+//! The attributes of a loop: its names, its directives and its dependence claims.
+
+use cranelift_entity::EntityRef;
+
+use super::{Item, Lowerer};
+use crate::syntax::{Attribute, Attributes, Operation, Result, Ssa};
+use crate::{Claim, Diagnostic, Direction, Failure, LoopInfo, MemoryId, quote};
+
+impl Lowerer<'_> {
+    /// To be called after the loop's body, since a claim may name an array that is declared there.
+    pub(super) fn loop_info(&mut self, op: &Operation) -> Result<LoopInfo> {
+        let attributes = &op.attributes;
+        let count = |key| attributes.integer(key).map(|it| it.clamp(0, u32::MAX.into()) as u32);
+        let claims = match attributes.get("dependence") {
+            None => &[],
+            Some(Attribute::List(claims)) => &claims[..],
+            Some(claim) => std::slice::from_ref(claim),
+        };
+        let claims = claims.iter().map(|claim| match claim {
+            Attribute::Dictionary(claim) => self.claim(claim),
+            _ => Err(self.bad_claim("is not a dictionary")),
+        });
+        let claims = claims.collect::<Result<_>>()?;
+        let function = self.frame.inlined.then_some(&*self.frame.function.name);
+        let mut text = |text: Option<&str>| text.map(|text| self.b.text(text));
+        Ok(LoopInfo {
+            name: text(attributes.text("loop_name")),
+            band: text(attributes.text("op_name")),
+            inlined_from: text(attributes.text("inlined_from").or(function)),
+            pipeline_ii: count("pipeline_ii"),
+            unroll: count("unroll").or(attributes.flag("unroll").then_some(0)),
+            claims,
+        })
+    }
+
+    fn claim(&mut self, claim: &Attributes) -> Result<Claim> {
+        self.b.spend(2);
+        let keyword = |key| claim.text(key).map(str::to_ascii_lowercase);
+        let unknown = |key| {
+            self.bad_claim(&format!("has the `{key}` {}", quote(claim.text(key).unwrap_or(""))))
+        };
+        let intra = match keyword("type").as_deref() {
+            None | Some("inter") => false,
+            Some("intra") => true,
+            Some(_) => return Err(unknown("type")),
+        };
+        let direction = match keyword("direction").as_deref() {
+            None => None,
+            Some("raw") => Some(Direction::Raw),
+            Some("war") => Some(Direction::War),
+            Some("waw") => Some(Direction::Waw),
+            Some(_) => return Err(unknown("direction")),
+        };
+        let distance =
+            claim.get("distance").map(|it| it.integer().and_then(|it| it.try_into().ok()));
+        let distance = distance
+            .map(|it| it.ok_or_else(|| self.bad_claim("has a `distance` that is no count")))
+            .transpose()?;
+        let dependent =
+            keyword("dependent").map_or_else(|| claim.flag("dependent"), |word| word == "true");
+        let index = claim.integer("arg_index");
+        let memory = match index {
+            Some(index) => {
+                self.frame.function.params().get(index as usize).and_then(|&it| self.memory_of(it))
+            }
+            // The printer gives `array` where `variable` alone would not tell.
+            None => claim
+                .text("array")
+                .or(claim.text("variable"))
+                .and_then(|name| self.array_named(name)),
+        };
+        let variable = match (claim.text("variable"), index) {
+            (Some(variable), _) => self.b.text(variable),
+            (None, Some(index)) => format!("arg{index}"),
+            (None, None) => return Err(self.bad_claim("names no array")),
+        };
+        let [class, because] =
+            ["class", "because"].map(|key| claim.text(key).map(|text| self.b.text(text)));
+        Ok(Claim { variable, memory, intra, direction, distance, dependent, class, because })
+    }
+
+    fn bad_claim(&self, fault: &str) -> Failure {
+        let repair = "write `dependence = [{variable = \"a\", type = \"inter\", direction = \"RAW\", dependent = false}]`; \
+                      the type may also be `intra`, and the direction `WAR` or `WAW`";
+        Diagnostic::error("bad-claim", format!("a dependence claim on this loop {fault}"), repair)
+            .at(self.b.position)
+            .invalid()
+    }
+
+    fn memory_of(&self, value: Ssa) -> Option<MemoryId> {
+        match &self.frame.items[value.index()] {
+            Item::Array(view) => Some(view.memory),
+            _ => None,
+        }
+    }
+
+    /// The array of that name that was defined last, so far.
+    fn array_named(&mut self, name: &str) -> Option<MemoryId> {
+        let (function, types) = (self.frame.function, &self.module.types);
+        self.frame.arrays.get_or_insert_with(|| {
+            let mut arrays = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+            for (value, definition) in
+                function.values.iter().filter(|(_, it)| types.shaped(it.ty).is_some())
+            {
+                if let Some(name) = &definition.name {
+                    arrays.entry(&**name).or_default().push(value);
+                }
+            }
+            arrays
+        });
+        let candidates = self.frame.arrays.as_ref()?.get(name)?;
+        let defined = candidates.partition_point(|&value| self.memory_of(value).is_some());
+        self.memory_of(*candidates[..defined].last()?)
+    }
+}

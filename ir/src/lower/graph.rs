@@ -1,0 +1,133 @@
+//! The call graph: which function is the top, and whether what it calls can be expanded.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::syntax::{FunctionId, Module, Result};
+use crate::{Diagnostic, Failure, limits, nearest, quote};
+
+/// What one call of a function expands to.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    operations: usize,
+    units: usize,
+    /// It is recursive, or calls something that is.
+    endless: bool,
+}
+
+impl Module<'_> {
+    pub(super) fn top(&self, name: Option<&str>) -> Result<FunctionId> {
+        let roots = self.roots();
+        let listed = || {
+            let mut names: Vec<_> =
+                roots.iter().take(12).map(|&root| quote(&self.functions[root].name)).collect();
+            names.extend(
+                (roots.len() > names.len())
+                    .then(|| format!("and {} more", roots.len() - names.len())),
+            );
+            names.join(", ")
+        };
+        let error = |code, message: String, repair: String| {
+            Err(Diagnostic::error(code, message, repair).invalid())
+        };
+        match (name.map(|name| name.trim_start_matches('@')), &roots[..]) {
+            (_, []) => error(
+                "no-function",
+                "the module has no function with a body".into(),
+                crate::REPRINT.into(),
+            ),
+            (None, &[root]) => Ok(root),
+            (None, _) => {
+                let message = format!("any of these functions could be the top: {}", listed());
+                error("ambiguous-top", message, "choose one with `--top NAME`".into())
+            }
+            (Some(name), _) => {
+                match self.function(name).filter(|&it| self.functions[it].body.is_some()) {
+                    Some(top) => Ok(top),
+                    None => {
+                        let repair = self.suggest(name).unwrap_or_else(|| {
+                            format!("the functions that nothing calls are {}", listed())
+                        });
+                        error(
+                            "unknown-top",
+                            format!("the module defines no function {}", quote(name)),
+                            repair,
+                        )
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn suggest(&self, name: &str) -> Option<String> {
+        let defined = self.functions.values().filter(|it| it.body.is_some()).map(|it| &*it.name);
+        nearest(name, defined).map(|nearest| format!("did you mean {}?", quote(nearest)))
+    }
+
+    /// Refuses recursion, and a design that is sure to pass a limit, before any work is done on it.
+    pub(super) fn check_expansion(&self, top: FunctionId) -> Result<()> {
+        let mut sizes: SecondaryMap<FunctionId, Option<Size>> = SecondaryMap::new();
+        for &id in &self.callees_first {
+            let function = &self.functions[id];
+            let mut size = Size { operations: function.operations, ..Size::default() };
+            for &(callee, _) in &function.calls {
+                let inner = sizes[callee].unwrap_or(Size { endless: true, ..Size::default() });
+                size.operations = size.operations.saturating_add(inner.operations);
+                size.units =
+                    size.units.saturating_add(inner.units).saturating_add(function.dataflow.into());
+                size.endless |= inner.endless;
+            }
+            sizes[id] = Some(size);
+        }
+        let (size, position) = (sizes[top].unwrap_or_default(), self.functions[top].position);
+        if size.endless {
+            return Err(self.recursion(top, |id| sizes[id].is_some_and(|size| size.endless)));
+        }
+        if size.units >= limits::UNITS {
+            return Err(limits::exceeded(
+                "the number of units",
+                limits::UNITS,
+                "simulate a smaller array of units",
+                position,
+            ));
+        }
+        if size.operations > limits::OPERATIONS {
+            Err(limits::too_many_operations(position))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The functions that nothing calls, with one from each cycle that nothing else leads into.
+    fn roots(&self) -> Vec<FunctionId> {
+        let (mut called, mut roots) = (EntitySet::new(), Vec::new());
+        for &id in self.callees_first.iter().rev() {
+            let function = &self.functions[id];
+            if function.body.is_some() && !called.contains(id) {
+                roots.push(id);
+            }
+            called.extend(function.calls.iter().map(|&(callee, _)| callee));
+        }
+        roots.reverse();
+        roots
+    }
+
+    fn recursion(&self, top: FunctionId, is_endless: impl Fn(FunctionId) -> bool) -> Failure {
+        let (mut path, mut seen, mut caller) = (Vec::new(), EntitySet::new(), top);
+        while seen.insert(caller) {
+            let calls = &self.functions[caller].calls;
+            let &(callee, position) =
+                calls.iter().find(|call| is_endless(call.0)).expect("why it is endless");
+            path.push((caller, callee, position));
+            caller = callee;
+        }
+        let cycle = &path[path.iter().position(|call| call.0 == caller).unwrap_or(0)..];
+        let name = |id: FunctionId| quote(&self.functions[id].name);
+        let message = format!("{} calls itself, which hardware cannot do", name(caller));
+        let repair = "write the recursion as a loop, with an array for its stack if it needs one";
+        let mut error = Diagnostic::error("recursive-call", message, repair).at(cycle[0].2);
+        for &(caller, callee, position) in cycle.iter().take(if cycle.len() > 1 { 8 } else { 0 }) {
+            error = error.with_note(format!("{} calls {}", name(caller), name(callee)), position);
+        }
+        Failure::Refused(vec![error])
+    }
+}

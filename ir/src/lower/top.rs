@@ -1,0 +1,212 @@
+//! The top function and its ports.
+
+use super::memory::RUN_TIME_SIZE;
+use super::{Builder, Item, Lowerer, names};
+use crate::syntax::{Function, Module, Result, TypeId};
+use crate::{
+    Binding, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote, verify,
+};
+
+/// What a call of the top must supply.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub top: String,
+    pub arguments: Vec<Parameter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// The author's name for it, where the IR tells.
+    pub name: Option<String>,
+    pub element: Element,
+    /// A dynamic dimension is `None`.
+    pub shape: Vec<Option<usize>>,
+    /// It is passed by value.
+    pub scalar: bool,
+}
+
+/// What one call makes of one argument, as far as the sizes of arrays may depend on it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ArgumentSize {
+    pub shape: Vec<usize>,
+    /// The value of a scalar integer.
+    pub value: Option<i64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    pub design: Design,
+    pub warnings: Vec<Diagnostic>,
+    /// The arguments whose values fixed the size of an array, so that the design serves only those values.
+    pub sized_by_value: Vec<usize>,
+}
+
+impl Module<'_> {
+    /// Without a name, the top is the one function that nothing calls.
+    pub fn signature(&self, top: Option<&str>) -> Result<Signature> {
+        let function = &self.functions[self.top(top)?];
+        Ok(Signature { top: function.name.to_string(), arguments: self.parameters(function)? })
+    }
+
+    /// `sizes` has an entry for each argument. Any size or value that it lacks is taken to be 1.
+    pub fn lower(&self, top: Option<&str>, sizes: &[ArgumentSize]) -> Result<Lowered> {
+        let top = self.top(top)?;
+        self.check_expansion(top)?;
+        let function = &self.functions[top];
+        let parameters = self.parameters(function)?;
+        let attempt = |fixed: &[usize]| Lowerer::new(self, function).top(&parameters, sizes, fixed);
+        let lowered = match attempt(&[]) {
+            Err(Failure::Invalid(error)) if error.code == RUN_TIME_SIZE => {
+                // Fix every integer, then free again each that no size needs.
+                let is_integer =
+                    |it: &Parameter| it.scalar && matches!(it.element, Element::Int { .. });
+                let integers: Vec<usize> =
+                    (0..parameters.len()).filter(|&it| is_integer(&parameters[it])).collect();
+                let mut best = attempt(&integers)?;
+                for &spare in integers.iter().take(32) {
+                    let fewer: Vec<usize> =
+                        best.sized_by_value.iter().copied().filter(|&it| it != spare).collect();
+                    best = attempt(&fewer).unwrap_or(best);
+                }
+                best
+            }
+            result => result?,
+        };
+        verify(&lowered.design)
+            .map_err(|fault| Failure::Internal(format!("lowering broke a rule: {fault}")))?;
+        Ok(lowered)
+    }
+
+    fn parameters(&self, function: &Function) -> Result<Vec<Parameter>> {
+        let parameter = |(index, &param)| {
+            let definition = &function.values[param];
+            let shape = self.types.shaped(definition.ty).map(|shaped| shaped.shape.to_vec());
+            Ok(Parameter {
+                name: definition.name.as_deref().map(String::from),
+                element: self.port(function, definition.ty, "itypes", index)?,
+                scalar: shape.is_none(),
+                shape: shape.unwrap_or_default(),
+            })
+        };
+        function.params().iter().enumerate().map(parameter).collect()
+    }
+
+    /// `letters` is `itypes` for an argument, and `otypes` for a result.
+    fn port(
+        &self,
+        function: &Function,
+        ty: TypeId,
+        letters: &str,
+        index: usize,
+    ) -> Result<Element> {
+        match self.types.element(ty) {
+            Some(Element::Int { width, signed }) => {
+                let letter =
+                    function.attributes.text(letters).and_then(|text| text.as_bytes().get(index));
+                let is_bool = width == 1 && letter != Some(&b's');
+                Ok(Element::Int { width, signed: signed && letter != Some(&b'u') && !is_bool })
+            }
+            Some(element) => Ok(element),
+            None => {
+                let (port, ty) =
+                    (if letters == "itypes" { "argument" } else { "result" }, self.types.show(ty));
+                let message = format!(
+                    "{} cannot be the top: its {port} {index} is {ty}",
+                    quote(&function.name)
+                );
+                let repair =
+                    "give `--top` the region that declares the stream, with a kernel at each end";
+                Err(Diagnostic::error("stream-at-top", message, repair)
+                    .at(function.position)
+                    .invalid())
+            }
+        }
+    }
+}
+
+impl Lowerer<'_> {
+    fn top(
+        mut self,
+        parameters: &[Parameter],
+        sizes: &[ArgumentSize],
+        fixed: &[usize],
+    ) -> Result<Lowered> {
+        let function = self.frame.function;
+        self.add_unit(function, None, Vec::new());
+        let mut arguments = Vec::new();
+        for (index, parameter) in parameters.iter().enumerate() {
+            let (size, is_fixed) = (sizes.get(index), fixed.binary_search(&index).is_ok());
+            let item = self.argument(index, parameter, size.map_or(&[], |size| &size.shape))?;
+            arguments.push(match parameter.element.ty() {
+                Type::Int(width) if is_fixed => {
+                    Item::Scalar(self.b.int(size.and_then(|it| it.value).unwrap_or(1), width))
+                }
+                _ => item,
+            });
+        }
+        let results = self.invoke(function, arguments, false)?;
+        self.results(results)?;
+        self.b.check()?;
+        let builder = std::mem::replace(&mut self.b, Builder::new(function.position, 0));
+        self.finish_unit(Design::TOP, builder);
+        names::shorten(self.design.units.values_mut().map(|unit| &mut unit.name));
+        names::shorten(self.design.streams.values_mut().map(|stream| &mut stream.name));
+        let warnings = Vec::new();
+        Ok(Lowered { design: self.design, warnings, sized_by_value: fixed.to_vec() })
+    }
+
+    fn argument(&mut self, index: usize, parameter: &Parameter, given: &[usize]) -> Result<Item> {
+        let size =
+            |(dim, size): (usize, &Option<usize>)| size.or(given.get(dim).copied()).unwrap_or(1);
+        let shape: Vec<usize> = parameter.shape.iter().enumerate().map(size).collect();
+        let mut memory =
+            self.describe(self.frame.function.params()[index], &format!("arg{index}"), &shape)?;
+        (memory.storage, memory.origin.generated) = (Storage::Argument, false);
+        let view = self.add_memory(memory)?;
+        self.design.arguments.push(Port {
+            memory: view.memory,
+            element: parameter.element,
+            scalar: parameter.scalar,
+        });
+        let binding = Binding { target: Target::Memory(view.memory), name: parameter.name.clone() };
+        self.design.units[Design::TOP].bindings.push(binding);
+        Ok(if parameter.scalar {
+            Item::Scalar(self.load(&view, &[], true)?)
+        } else {
+            Item::Array(view)
+        })
+    }
+
+    /// Gives each result a local memory: the array itself where it is one, and otherwise a copy.
+    fn results(&mut self, mut results: Vec<Item>) -> Result<()> {
+        let function = self.frame.function;
+        if let Some(end) = function.body.as_ref().and_then(|body| body.terminator()) {
+            self.b.position = end.position;
+        }
+        for result in &mut results {
+            if let Item::Array(view) = result
+                && (!view.is_whole() || self.design.memories[view.memory].storage != Storage::Local)
+            {
+                *view = self.duplicate(view)?;
+            }
+        }
+        for (index, (result, &ty)) in results.into_iter().zip(&function.outputs).enumerate() {
+            let element = self.module.port(function, ty, "otypes", index)?;
+            let (memory, scalar) = match result {
+                Item::Array(view) => (view.memory, false),
+                Item::Scalar(value) => {
+                    let unsigned = matches!(
+                        element,
+                        Element::Int { signed: false, .. } | Element::Fixed { signed: false, .. }
+                    );
+                    let cell = self.scratch(&format!("ret{index}"), element.ty(), &[], unsigned)?;
+                    self.store(&cell, &[], value, true)?;
+                    (cell.memory, true)
+                }
+                _ => unreachable!("a port holds numbers"),
+            };
+            self.design.results.push(Port { memory, element, scalar });
+        }
+        Ok(())
+    }
+}

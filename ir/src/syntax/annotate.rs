@@ -1,0 +1,141 @@
+//! What follows from a whole module: who calls whom, and each value's sign and name, which Allo
+//! writes on only some of the operations that touch it.
+
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+
+use super::{
+    AlloOp, ArrayOp, Attribute, Code, Definition, Function, FunctionId, Module, Operation,
+    ScalarOp, Ssa, StreamOp, Symbol,
+};
+use crate::Element;
+
+type Values<'a> = PrimaryMap<Ssa, Definition<'a>>;
+
+pub(super) fn annotate(module: &mut Module) {
+    for id in module.functions.keys() {
+        survey(module, id);
+    }
+    module.callees_first = callees_first(module);
+    for id in module.callees_first.clone() {
+        let mut values = std::mem::take(&mut module.functions[id].values);
+        mark_signs(module, &module.functions[id], &mut values);
+        find_names(module, &module.functions[id], &mut values);
+        module.functions[id].values = values;
+    }
+}
+
+fn survey(module: &mut Module, id: FunctionId) {
+    let (mut calls, mut operations, mut constructs) = (Vec::new(), 0, false);
+    let Some(body) = &module.functions[id].body else { return };
+    body.walk(&mut |op| {
+        operations += 1;
+        constructs |= op.code == Code::Stream(StreamOp::Construct);
+        if op.code == Code::Call {
+            let callee = op.attributes.text("callee").and_then(|name| module.function(name));
+            calls.extend(callee.map(|callee| (callee, op.position)));
+        }
+    });
+    let function = &mut module.functions[id];
+    function.dataflow = constructs || function.attributes.flag("dataflow");
+    (function.calls, function.operations) = (calls, operations);
+}
+
+fn callees_first(module: &Module) -> Vec<FunctionId> {
+    let (mut order, mut seen) = (Vec::new(), EntitySet::new());
+    for root in module.functions.keys() {
+        let mut path = Vec::from_iter(seen.insert(root).then_some((root, 0)));
+        while let Some((function, next)) = path.pop() {
+            let Some(&(callee, _)) = module.functions[function].calls.get(next) else {
+                order.push(function);
+                continue;
+            };
+            path.push((function, next + 1));
+            path.extend(seen.insert(callee).then_some((callee, 0)));
+        }
+    }
+    order
+}
+
+fn mark_signs(module: &Module, function: &Function, values: &mut Values) {
+    for value in values.values_mut() {
+        let element = module.types.element(value.ty);
+        value.unsigned = matches!(element, Some(Element::Fixed { signed: false, .. }));
+    }
+    for (index, &param) in function.params().iter().enumerate() {
+        values[param].unsigned |= function.marks_unsigned("itypes", index);
+    }
+    let Some(body) = &function.body else { return };
+    body.walk(&mut |op| {
+        if let (Code::Call, Some(callee)) = (op.code, module.callee(op)) {
+            for (index, &result) in op.results.iter().enumerate() {
+                values[result].unsigned |= callee.marks_unsigned("otypes", index);
+            }
+        }
+        let Some(&result) = op.results.first() else { return };
+        let operand = |index: usize| op.operands.get(index).is_some_and(|&it| values[it].unsigned);
+        let marked = op.attributes.flag("unsigned");
+        values[result].unsigned |= match op.code {
+            // On these the mark describes the stream.
+            Code::Stream(StreamOp::Put { .. } | StreamOp::Empty | StreamOp::Full) => false,
+            Code::Array(ArrayOp::Load | ArrayOp::AffineLoad | ArrayOp::Clone)
+            | Code::View(_)
+            | Code::Stream(StreamOp::Get { .. })
+            | Code::Allo(AlloOp::SetBit | AlloOp::SetSlice | AlloOp::BitReverse) => marked || operand(0),
+            Code::Array(ArrayOp::Insert | ArrayOp::InsertSlice) => marked || operand(1),
+            Code::Array(ArrayOp::GetGlobal) => {
+                let symbol = op.attributes.text("name").and_then(|name| module.symbols.get(name));
+                marked || matches!(symbol, Some(&Symbol::Global(it)) if module.globals[it].attributes.flag("unsigned"))
+            }
+            Code::Allo(AlloOp::GetBit | AlloOp::GetSlice) => true,
+            Code::Scalar(ScalarOp::Compare | ScalarOp::CompareFloat) => false,
+            _ => marked,
+        };
+    });
+}
+
+/// A value's own `name` comes first, then `from` and `to` on its accesses, then what a callee calls it.
+fn find_names<'a>(module: &Module<'a>, function: &Function<'a>, values: &mut Values<'a>) {
+    let Some(body) = &function.body else { return };
+    let mut viewed: SecondaryMap<Ssa, Option<Ssa>> = SecondaryMap::new();
+    let mut inherited = Vec::new();
+    body.walk(&mut |op: &Operation<'a>| {
+        let mut name = |value: Option<&Ssa>, key| {
+            let (Some(&value), Some(name)) =
+                (value, op.attributes.get(key).and_then(Attribute::text))
+            else {
+                return;
+            };
+            values[viewed[value].unwrap_or(value)].name.get_or_insert_with(|| name.clone());
+        };
+        match op.code {
+            Code::Array(ArrayOp::GetGlobal) => {}
+            Code::Array(ArrayOp::Store | ArrayOp::AffineStore | ArrayOp::Copy) => {
+                name(op.operands.get(1), "to")
+            }
+            Code::Linalg(_) if op.results.is_empty() => name(op.operands.last(), "name"),
+            _ => {
+                name(op.operands.first(), "from");
+                name(op.results.first(), "name");
+            }
+        }
+        if let (Code::View(_), [source, ..], [view]) = (op.code, &op.operands[..], &op.results[..])
+            && values[*view].name.is_none()
+        {
+            viewed[*view] = viewed[*source].or(Some(*source));
+        }
+        if let (Code::Call, Some(callee)) = (op.code, module.callee(op)) {
+            let names = callee.params().iter().map(|&it| callee.values.get(it)?.name.clone());
+            inherited.extend(op.operands.iter().copied().zip(names));
+        }
+    });
+    for (value, name) in inherited {
+        let definition = &mut values[value];
+        definition.name = definition.name.take().or(name);
+    }
+    // The printer states the names of parameters outright.
+    for (&param, name) in
+        body.params.iter().zip(function.attributes.list("inames").unwrap_or_default())
+    {
+        values[param].name = name.text().filter(|name| !name.is_empty()).cloned();
+    }
+}
