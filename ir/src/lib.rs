@@ -4,8 +4,11 @@
 //! public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
+pub mod analysis;
 pub mod eval;
 pub mod limits;
+pub mod rules;
+pub mod transform;
 
 pub use bits::Bits;
 pub use data::Data;

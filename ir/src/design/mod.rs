@@ -173,12 +173,37 @@ impl Memory {
     pub fn elements(&self) -> usize {
         self.shape.iter().product()
     }
+
+    /// What each subscript of an access must stay below, given how many it has.
+    pub fn extents(&self, subscripts: usize) -> smallvec::SmallVec<[usize; 4]> {
+        if subscripts == self.shape.len() {
+            self.shape[..].into()
+        } else {
+            smallvec::smallvec![self.elements()]
+        }
+    }
 }
 
 impl Stream {
     /// The number of elements in one token.
     pub fn elements(&self) -> usize {
         self.block.iter().flatten().product()
+    }
+
+    /// The storage that one token takes in hardware.
+    pub fn bits(&self) -> u64 {
+        self.elements() as u64 * u64::from(self.ty.width())
+    }
+
+    /// The array of streams that it belongs to: Allo names the members of `fifo` as `fifo_0_1` and so on.
+    pub fn array(&self) -> Option<&str> {
+        let mut base = self.name.short.as_str();
+        while let Some((rest, index)) = base.rsplit_once('_')
+            && index.parse::<u32>().is_ok()
+        {
+            base = rest;
+        }
+        (base != self.name.short).then_some(base)
     }
 }
 

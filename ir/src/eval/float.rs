@@ -53,7 +53,7 @@ pub fn int_to_float(value: &BigInt, format: Float) -> Bits {
 
 macro_rules! native {
     ($float:ty, $binary:ident, $math:ident) => {
-        pub fn $binary(op: FloatOp, a: $float, b: $float) -> $float {
+        fn $binary(op: FloatOp, a: $float, b: $float) -> $float {
             match op {
                 FloatOp::Add => a + b,
                 FloatOp::Sub => a - b,
@@ -68,7 +68,7 @@ macro_rules! native {
             }
         }
 
-        pub fn $math(op: MathOp, a: $float) -> $float {
+        fn $math(op: MathOp, a: $float) -> $float {
             match op {
                 MathOp::Neg => -a,
                 MathOp::Abs => a.abs(),

@@ -1,0 +1,109 @@
+//! Who really touches each stream and memory, judged by operations and not by what a call hands over.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::{Design, MemoryId, OpKind, Position, StreamId, UnitId};
+
+/// Every list is in the order of unit numbers, or of first use, and has no repeats.
+#[derive(Clone, Debug, Default)]
+pub struct Netlist {
+    pub units: SecondaryMap<UnitId, UnitUse>,
+    pub streams: SecondaryMap<StreamId, StreamUse>,
+    pub memories: SecondaryMap<MemoryId, MemoryUse>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct UnitUse {
+    pub streams: Vec<StreamId>,
+    pub memories: Vec<MemoryId>,
+    pub children: Vec<UnitId>,
+    pub probes: bool,
+    pub prints: bool,
+    /// It has a `while` loop, which is the only way to run for ever.
+    pub unbounded: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StreamUse {
+    /// Each with its first `put` or `try_put`.
+    pub producers: Vec<(UnitId, Position)>,
+    /// Each with its first `get` or `try_get`.
+    pub consumers: Vec<(UnitId, Position)>,
+    /// Those, and the units that only ask whether it is empty or full.
+    pub users: Vec<UnitId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MemoryUse {
+    pub writers: Vec<UnitId>,
+    /// The writers and the readers.
+    pub users: Vec<UnitId>,
+}
+
+impl Netlist {
+    pub fn of(design: &Design) -> Self {
+        let mut netlist = Self::default();
+        for (id, unit) in &design.units {
+            let uses = &mut netlist.units[id];
+            unit.body.walk(&mut |op| {
+                if let Some(stream) = op.stream() {
+                    let ends = &mut netlist.streams[stream];
+                    if add(&mut ends.users, id) {
+                        uses.streams.push(stream);
+                    }
+                    let end = match op.kind {
+                        OpKind::Put { .. } => Some(&mut ends.producers),
+                        OpKind::Get { .. } => Some(&mut ends.consumers),
+                        _ => None,
+                    };
+                    if let Some(end) = end.filter(|end| end.last().is_none_or(|last| last.0 != id))
+                    {
+                        end.push((id, op.origin.position));
+                    }
+                }
+                if let Some(memory) = op.reads().or(op.writes()) {
+                    if add(&mut netlist.memories[memory].users, id) {
+                        uses.memories.push(memory);
+                    }
+                    if op.writes().is_some() {
+                        add(&mut netlist.memories[memory].writers, id);
+                    }
+                }
+                uses.probes |= op.is_probe();
+                match &op.kind {
+                    OpKind::Run(children) => uses.children.extend(children),
+                    OpKind::Print(_) => uses.prints = true,
+                    OpKind::While(_) => uses.unbounded = true,
+                    _ => {}
+                }
+            });
+        }
+        netlist
+    }
+}
+
+impl StreamUse {
+    pub fn producer(&self) -> Option<UnitId> {
+        self.producers.first().map(|end| end.0)
+    }
+
+    pub fn consumer(&self) -> Option<UnitId> {
+        self.consumers.first().map(|end| end.0)
+    }
+}
+
+impl MemoryUse {
+    /// One unit writes it and another touches it.
+    pub fn is_shared(&self) -> bool {
+        !self.writers.is_empty() && self.users.len() > 1
+    }
+}
+
+/// Units are visited one at a time, so a repeat can only be the last entry.
+fn add(list: &mut Vec<UnitId>, unit: UnitId) -> bool {
+    let new = list.last() != Some(&unit);
+    if new {
+        list.push(unit);
+    }
+    new
+}

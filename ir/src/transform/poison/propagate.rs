@@ -1,0 +1,88 @@
+//! Which bits of a result are undefined, given those of the operands. The rules are exact for the
+//! operations that pack and mask fields, so a word may be filled slice by slice.
+
+use super::{SOURCE, Shadow, Tracker};
+use crate::{Cast, Expr, IntOp, IntPredicate, Type, Value};
+
+impl Tracker<'_> {
+    pub(super) fn propagate(&mut self, expr: &Expr, ty: Type) -> Option<Shadow> {
+        let tainted: Vec<Shadow> =
+            expr.operands().into_iter().filter_map(|operand| self.shadows[operand]).collect();
+        let mut source = tainted.last()?.source;
+        for shadow in tainted.iter().rev().skip(1) {
+            let undefined = self.nonzero(shadow.poison);
+            source = self.out.expr(Expr::Select(undefined, shadow.source, source), SOURCE);
+        }
+        let ty = Type::Int(ty.width());
+        let poison = match *expr {
+            Expr::Int(op @ (IntOp::And | IntOp::Or), a, b) => {
+                // A defined 0 decides an `and`, and a defined 1 an `or`.
+                let flip = self.out.constant(if op == IntOp::Or { -1 } else { 0 }, ty);
+                let [open_a, open_b] = [a, b].map(|operand| {
+                    let (bits, poison) =
+                        (self.out.int(IntOp::Xor, operand, flip), self.shadow(operand).poison);
+                    self.out.int(IntOp::Or, bits, poison)
+                });
+                let (open, either) = (self.out.int(IntOp::And, open_a, open_b), self.either(a, b));
+                self.out.int(IntOp::And, open, either)
+            }
+            Expr::Int(IntOp::Xor, a, b) => self.either(a, b),
+            Expr::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::Mul), a, b) => {
+                // Carries spoil every bit above the lowest undefined one, but a defined 0 decides a product.
+                let (zero, either) = (self.out.constant(0, ty), self.either(a, b));
+                let negated = self.out.int(IntOp::Sub, zero, either);
+                let mut poison = self.out.int(IntOp::Or, either, negated);
+                for factor in [a, b].into_iter().filter(|_| op == IntOp::Mul) {
+                    let undefined = self.shadow(factor).poison;
+                    let open = self.out.int(IntOp::Or, factor, undefined);
+                    let open = self.nonzero(open);
+                    poison = self.out.expr(Expr::Select(open, poison, zero), ty);
+                }
+                poison
+            }
+            Expr::Int(op @ (IntOp::Shl | IntOp::ShrS | IntOp::ShrU), a, amount) => {
+                let poison = self.shadow(a).poison;
+                let shifted = self.out.int(op, poison, amount);
+                self.spoil(shifted, { self.shadows[amount] }.as_slice())
+            }
+            Expr::Select(condition, a, b) => {
+                let (a, b) = (self.shadow(a), self.shadow(b));
+                source = self.out.expr(Expr::Select(condition, a.source, b.source), SOURCE);
+                if let Some(shadow) = self.shadows[condition] {
+                    source =
+                        self.out.expr(Expr::Select(shadow.poison, shadow.source, source), SOURCE);
+                }
+                let chosen = self.out.expr(Expr::Select(condition, a.poison, b.poison), ty);
+                self.spoil(chosen, { self.shadows[condition] }.as_slice())
+            }
+            Expr::Cast(Cast::Bitcast, _) => tainted[0].poison,
+            Expr::Cast(kind @ (Cast::Trunc | Cast::ExtS | Cast::ExtU), _) => {
+                self.out.expr(Expr::Cast(kind, tainted[0].poison), ty)
+            }
+            _ => {
+                let defined = self.out.constant(0, ty);
+                self.spoil(defined, &tainted)
+            }
+        };
+        Some(Shadow { poison, source })
+    }
+
+    fn either(&mut self, a: Value, b: Value) -> Value {
+        let (a, b) = (self.shadow(a), self.shadow(b));
+        self.out.int(IntOp::Or, a.poison, b.poison)
+    }
+
+    /// `poison`, or all ones if any bit of any of `by` is undefined.
+    fn spoil(&mut self, poison: Value, by: &[Shadow]) -> Value {
+        by.iter().fold(poison, |poison, shadow| {
+            let undefined = self.nonzero(shadow.poison);
+            let all = self.out.resize(undefined, self.out.unit.ty(poison).width(), Cast::ExtS);
+            self.out.int(IntOp::Or, poison, all)
+        })
+    }
+
+    fn nonzero(&mut self, value: Value) -> Value {
+        let zero = self.out.constant(0, self.out.unit.ty(value));
+        self.out.expr(Expr::Compare(IntPredicate::Ne, value, zero), Type::BOOL)
+    }
+}
