@@ -1,1 +1,29 @@
+//! Runs a design: the engines, the proofs of deadlock and livelock, the monitors, and depth sizing.
+//!
+//! An engine supplies units that can be paused and resumed. One scheduler lets them take turns, and
+//! every verdict comes from the state that it sees; threads only carry a run forward between its
+//! checkpoints. This crate knows nothing of terminals, files or clocks. It is internal to `allo-sim`.
+#![doc(hidden)]
 
+pub use explore::{Exploration, explore};
+pub use options::{Control, Engine, Options};
+pub use outcome::{Bench, Ending, Outcome};
+pub use simulator::Simulator;
+pub use size::{Sizing, cure, size};
+
+mod explain;
+mod explore;
+mod fast;
+mod network;
+mod observe;
+mod options;
+mod outcome;
+mod plan;
+mod queue;
+mod reference;
+mod shift;
+mod simulator;
+mod size;
+mod sync;
+mod turns;
+mod words;

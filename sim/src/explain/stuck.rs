@@ -1,0 +1,154 @@
+//! The words for a deadlock, a livelock, and for where each unit was when a run was cut short.
+
+use allo_sim_ir::{Diagnostic, Position, UnitId};
+
+use super::waits::{RootCause, peer};
+use super::{Activity, Scene, counted, listed};
+use crate::network::{End, StreamOp};
+use crate::plan::Plan;
+
+pub(super) fn explain(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
+    let mut diagnostic =
+        if cause.loops { livelock(plan, scene, cause) } else { deadlock(plan, scene, cause) };
+    for (units, prefix) in [(&cause.units, ""), (&cause.starved, "stuck behind it: ")] {
+        for (sentence, position) in units.iter().flat_map(|&unit| describe(plan, scene, unit)) {
+            diagnostic.position.get_or_insert(position);
+            diagnostic = diagnostic.with_note(format!("{prefix}{sentence}"), position);
+        }
+    }
+    diagnostic
+}
+
+/// Adds a note for each unit that had not finished, those that were running first.
+pub(super) fn whereabouts(plan: &Plan, scene: &Scene, diagnostic: Diagnostic) -> Diagnostic {
+    let mut units: Vec<UnitId> = scene.units.keys().collect();
+    units.sort_by_key(|&unit| !scene.units[unit].waits_on().is_empty());
+    let notes = units.into_iter().flat_map(|unit| describe(plan, scene, unit));
+    notes.fold(diagnostic, |diagnostic, (sentence, position)| {
+        diagnostic.with_note(sentence, position)
+    })
+}
+
+fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
+    let name = |unit: UnitId| &plan.design.units[unit].name;
+    let (first, shortage) = (cause.units[0], cause.shortage(plan, scene));
+    let full = listed(shortage.iter().map(|&stream| &plan.design.streams[stream].name));
+    let waits = scene.units[first].waits_on();
+    let is_cycle =
+        cause.units.len() > 1 || waits.iter().any(|op| peer(plan, first, op) == Some(first));
+    let (message, repair) = match waits.first() {
+        Some(op) if !is_cycle => {
+            let (stream, end) = (&plan.design.streams[op.stream].name, op.action.end());
+            let (need, role) = if end == End::Producer {
+                ("room in", "reads")
+            } else {
+                ("a token from", "writes")
+            };
+            let (absent, repair) = match peer(plan, first, op) {
+                None => {
+                    (format!("no unit {role} it"), format!("connect the other end of `{stream}`"))
+                }
+                Some(other) if matches!(scene.units[other], Activity::NotStarted) => (
+                    format!(
+                        "`{}`, which {role} it, does not start until this region has ended",
+                        name(other)
+                    ),
+                    format!("call `{}` and `{}` together, in one region", name(first), name(other)),
+                ),
+                Some(other) => (
+                    format!("`{}`, which {role} it, has finished", name(other)),
+                    format!(
+                        "make `{}` and `{}` move the same number of tokens on `{stream}`",
+                        name(first),
+                        name(other)
+                    ),
+                ),
+            };
+            (format!("`{}` waits for {need} `{stream}`, but {absent}", name(first)), repair)
+        }
+        _ => {
+            let message = match cause.units.len() {
+                1 => format!("`{}` waits for itself", name(first)),
+                _ => format!(
+                    "{} wait for each other",
+                    listed(cause.units.iter().map(|&unit| name(unit)))
+                ),
+            };
+            let repair = match shortage.len() {
+                0 => "let one of them put a token before it gets one: each waits for a token that none will send".into(),
+                1 => format!("deepen {full}, or reorder the operations so that it is read while it is filled"),
+                _ => format!("deepen one of {full}, or reorder the operations so that one is read while it is filled"),
+            };
+            (message, repair)
+        }
+    };
+    Diagnostic::error("deadlock", format!("deadlock: {message}"), repair)
+}
+
+fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
+    let names = listed(cause.units.iter().map(|&unit| &plan.design.units[unit].name));
+    let streams = cause.units.iter().flat_map(|&unit| {
+        let puts = move |&&stream: &&_| {
+            scene.circulating[stream] > 0 && plan.unit_at(stream, End::Producer) == Some(unit)
+        };
+        plan.netlist.units[unit].streams.iter().filter(puts)
+    });
+    let streams: Vec<_> = streams.map(|&stream| &plan.design.streams[stream].name).collect();
+    let message = if streams.is_empty() {
+        format!(
+            "livelock: a `while` loop of {names} has come back to the same state, so it never ends"
+        )
+    } else {
+        let streams = listed(streams.into_iter());
+        format!(
+            "livelock: tokens keep moving on {streams}, but {names} came back to the same state, so it never ends"
+        )
+    };
+    let repair =
+        "make each lap change something that the loop's exit depends on, for this input too";
+    Diagnostic::error("livelock", message, repair)
+}
+
+/// A sentence for each thing that `unit` is doing.
+fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)> {
+    let name = &plan.design.units[unit].name;
+    let waiting = |verb: &str, op: &StreamOp| {
+        let (stream, counts) = (&plan.design.streams[op.stream].name, scene.streams[op.stream]);
+        let state = format!(
+            "holding {} of {}; {} put, {} got",
+            counts.held(),
+            plan.depths[op.stream],
+            counts.puts,
+            counts.gets
+        );
+        let whom = peer(plan, unit, op).map_or_else(String::new, |other| {
+            let finished = if matches!(scene.units[other], Activity::Finished) {
+                ", which has finished"
+            } else {
+                ""
+            };
+            format!(" for `{}`{finished}", plan.design.units[other].name)
+        });
+        (
+            format!("`{name}` {verb} `{}` on `{stream}` ({state}){whom}", op.action.name()),
+            op.position,
+        )
+    };
+    match &scene.units[unit] {
+        Activity::NotStarted | Activity::Finished | Activity::Joining => Vec::new(),
+        Activity::Blocked(op) => vec![waiting("waits in", op)],
+        Activity::Polling(ops) => ops.iter().map(|op| waiting("polls with", op)).collect(),
+        Activity::Running(position) => vec![(format!("`{name}` was running here"), *position)],
+        Activity::Looping(position) => {
+            let own = plan.netlist.units[unit]
+                .streams
+                .iter()
+                .filter(|&&it| plan.unit_at(it, End::Producer) == Some(unit));
+            let sends = match own.map(|&stream| scene.circulating[stream]).sum::<u64>() {
+                0 => String::new(),
+                tokens => format!(", and puts {} each time round", counted(tokens, "token")),
+            };
+            vec![(format!("`{name}` repeats itself here{sends}"), *position)]
+        }
+    }
+}

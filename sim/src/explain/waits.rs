@@ -1,0 +1,157 @@
+//! Who waits for whom in a run that cannot finish.
+//!
+//! A root cause is a knot of the wait graph: units that wait only for each other, or for nobody who
+//! can still answer. Every other stuck unit waits, perhaps through others, for a knot.
+
+use std::collections::VecDeque;
+
+use allo_sim_ir::{StreamId, UnitId};
+use cranelift_entity::EntityRef;
+use petgraph::Direction::Incoming;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Activity, Scene};
+use crate::network::{End, StreamOp};
+use crate::plan::Plan;
+
+pub(super) struct RootCause {
+    /// In the order in which they wait for each other.
+    pub(super) units: Vec<UnitId>,
+    /// They run for ever, and do not wait.
+    pub(super) loops: bool,
+    /// Those that are stuck only because of it, the nearest first.
+    pub(super) starved: Vec<UnitId>,
+}
+
+impl Activity {
+    pub(super) fn waits_on(&self) -> &[StreamOp] {
+        match self {
+            Activity::Blocked(op) => std::slice::from_ref(op),
+            Activity::Polling(ops) => ops,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn is_live(&self) -> bool {
+        !matches!(self, Activity::NotStarted | Activity::Finished)
+    }
+}
+
+impl RootCause {
+    /// The full streams that hold it up. Only a deeper one of these can let it go on.
+    pub(super) fn shortage(&self, plan: &Plan, scene: &Scene) -> Vec<StreamId> {
+        // A loop that runs for ever may be waiting, in its own way, for what it has starved.
+        let units = self.units.iter().chain(if self.loops { &self.starved[..] } else { &[] });
+        let mut streams: Vec<StreamId> = match self.loops {
+            true => units.flat_map(|&unit| &plan.netlist.units[unit].streams).copied().collect(),
+            false => {
+                let waits = units.flat_map(|&unit| scene.units[unit].waits_on());
+                waits.filter(|op| op.action.end() == End::Producer).map(|op| op.stream).collect()
+            }
+        };
+        streams.retain(|&stream| {
+            scene.streams[stream].held() >= plan.depths[stream] && scene.circulating[stream] == 0
+        });
+        streams.sort_unstable();
+        streams.dedup();
+        streams
+    }
+}
+
+/// The unit that could change the answer to `op`, which `unit` makes.
+pub(super) fn peer(plan: &Plan, unit: UnitId, op: &StreamOp) -> Option<UnitId> {
+    plan.unit_at(
+        op.stream,
+        plan.end_of(unit, op.stream)
+            .filter(|_| !op.action.moves())
+            .unwrap_or(op.action.end())
+            .other(),
+    )
+}
+
+/// Loops come first, and otherwise the order is that of the calls.
+pub(super) fn root_causes(plan: &Plan, scene: &Scene) -> Vec<RootCause> {
+    let graph = wait_graph(plan, scene);
+    let unit = |node: NodeIndex| UnitId::new(node.index());
+    let mut component_of = vec![0; graph.node_count()];
+    let components = petgraph::algo::kosaraju_scc(&graph);
+    for (index, component) in components.iter().enumerate() {
+        component.iter().for_each(|node| component_of[node.index()] = index);
+    }
+    let is_knot = |(index, component): &(usize, &Vec<NodeIndex>)| {
+        let mut awaited = component.iter().flat_map(|&node| graph.neighbors(node));
+        scene.units[unit(component[0])].is_live()
+            && awaited.all(|other| component_of[other.index()] == *index)
+    };
+    let loops = |node: NodeIndex| {
+        matches!(scene.units[unit(node)], Activity::Looping(_) | Activity::Running(_))
+    };
+    let mut firsts: Vec<NodeIndex> = components
+        .iter()
+        .enumerate()
+        .filter(is_knot)
+        .filter_map(|(_, component)| component.iter().min().copied())
+        .collect();
+    firsts.sort_by_key(|&node| (!loops(node), node));
+
+    let mut claimed = vec![false; graph.node_count()];
+    let mut causes = Vec::new();
+    for first in firsts {
+        let mut search = petgraph::visit::Dfs::new(&graph, first);
+        let mut knot: Vec<NodeIndex> = std::iter::from_fn(|| search.next(&graph)).collect();
+        if loops(first) {
+            knot.sort_unstable();
+        }
+        knot.iter().for_each(|node| claimed[node.index()] = true);
+        let (mut starved, mut pending) = (Vec::new(), VecDeque::from(knot.clone()));
+        while let Some(node) = pending.pop_front() {
+            for waiter in graph.neighbors_directed(node, Incoming) {
+                if !std::mem::replace(&mut claimed[waiter.index()], true) {
+                    pending.push_back(waiter);
+                    starved.extend(
+                        Some(unit(waiter))
+                            .filter(|&it| !matches!(scene.units[it], Activity::Joining)),
+                    );
+                }
+            }
+        }
+        causes.push(RootCause {
+            units: knot.into_iter().map(unit).collect(),
+            loops: loops(first),
+            starved,
+        });
+    }
+    causes
+}
+
+/// Has a node for each unit. Units that pass tokens round for ever count as waiting for each other.
+fn wait_graph(plan: &Plan, scene: &Scene) -> DiGraph<(), ()> {
+    let mut graph = DiGraph::new();
+    scene.units.keys().for_each(|_| _ = graph.add_node(()));
+    let mut waits = |from: UnitId, to: UnitId| {
+        _ = graph.add_edge(NodeIndex::new(from.index()), NodeIndex::new(to.index()), ())
+    };
+    for (unit, activity) in &scene.units {
+        if let Some(parent) = plan.design.units[unit].parent.filter(|_| activity.is_live())
+            && matches!(scene.units[parent], Activity::Joining)
+        {
+            waits(parent, unit);
+        }
+        for peer in activity.waits_on().iter().filter_map(|op| peer(plan, unit, op)) {
+            // A peer that is not running may yet be started, unless its parent is waiting for us.
+            let live = plan.lineage(peer).find(|&it| scene.units[it].is_live());
+            live.filter(|&it| it == peer || plan.lineage(unit).all(|ours| ours != it))
+                .into_iter()
+                .for_each(|it| waits(unit, it));
+        }
+    }
+    for stream in scene.streams.keys().filter(|&stream| scene.circulating[stream] > 0) {
+        if let [Some(from), Some(to)] =
+            [End::Producer, End::Consumer].map(|end| plan.unit_at(stream, end))
+        {
+            waits(from, to);
+            waits(to, from);
+        }
+    }
+    graph
+}

@@ -1,0 +1,153 @@
+//! Tries other legal orders, to see whether a design's outputs or its ending depend on timing.
+
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, Port, UnitId, eval};
+use cranelift_entity::SecondaryMap;
+
+use crate::explain::counted;
+use crate::network::{Action, End};
+use crate::observe::Probe;
+use crate::{Bench, Ending, Outcome};
+
+pub struct Exploration {
+    /// How many seeds were run.
+    pub orders: u64,
+    /// The first seed that differed from the default order, or was interrupted, with its calls.
+    pub differing: Option<(u64, Vec<Outcome>)>,
+    /// An error `timing-dependent` that says what differed, or a note that nothing did.
+    pub diagnostic: Diagnostic,
+}
+
+/// Compares the default order with those of `orders` seeds from `first_seed` on, and stops at the
+/// first that differs. The bench must record.
+pub fn explore(
+    design: &Design,
+    bench: &mut dyn Bench,
+    orders: u64,
+    first_seed: u64,
+) -> Result<Exploration, Failure> {
+    let depths: Vec<usize> = design.streams.values().map(|stream| stream.depth).collect();
+    let default = bench.run(&depths, None)?;
+    for tried in 0..orders {
+        let seed = first_seed.wrapping_add(tried);
+        let calls = bench.run(&depths, Some(seed))?;
+        if Ending::of(&calls) == Ending::Interrupted {
+            let message =
+                format!("interrupted after {}, which all agreed", counted(tried, "order"));
+            let diagnostic =
+                Diagnostic::note("explored", message, "let it run on, or ask for fewer orders");
+            return Ok(Exploration { orders: tried, differing: Some((seed, calls)), diagnostic });
+        }
+        let mut pairs = default.iter().zip(&calls).enumerate();
+        if let Some((call, what)) =
+            pairs.find_map(|(call, (ours, theirs))| Some((call, difference(design, ours, theirs)?)))
+        {
+            let message = format!(
+                "the result depends on timing: under `--seed {seed}`, in call {call}, {what}"
+            );
+            let repair = format!(
+                "replay it with `--seed {seed}`; wait for the token, or retry until the probe succeeds"
+            );
+            let diagnostic = Diagnostic::error("timing-dependent", message, repair);
+            let probe = default
+                .iter()
+                .zip(&calls)
+                .take(call + 1)
+                .find_map(|(ours, theirs)| first_other_answer(design, ours, theirs));
+            let diagnostic = match probe {
+                Some((note, position)) => diagnostic.at(position).with_note(note, position),
+                None => diagnostic.with_note(
+                    "no recorded probe differs, so look for a race with `--sanitize`",
+                    None,
+                ),
+            };
+            return Ok(Exploration {
+                orders: tried + 1,
+                differing: Some((seed, calls)),
+                diagnostic,
+            });
+        }
+    }
+    let message =
+        format!("{} gave the same outputs and the same verdict", counted(orders, "other order"));
+    let repair = "this is a sample and not a proof; a larger `--explore` tries more";
+    Ok(Exploration {
+        orders,
+        differing: None,
+        diagnostic: Diagnostic::note("explored", message, repair),
+    })
+}
+
+fn difference(design: &Design, default: &Outcome, seeded: &Outcome) -> Option<String> {
+    if default.ending != seeded.ending {
+        return Some(format!(
+            "the run {}, where in the default order it {}",
+            seeded.ending.phrase(),
+            default.ending.phrase()
+        ));
+    }
+    let outputs = |outcome: &'_ Outcome| {
+        outcome.arguments.iter().chain(&outcome.results).cloned().collect::<Vec<Data>>()
+    };
+    let ports = design.arguments.iter().chain(&design.results);
+    let mut arrays = ports
+        .zip(outputs(default).into_iter().zip(outputs(seeded)))
+        .filter(|_| default.ending == Ending::Finished);
+    arrays.find_map(|(port, (ours, theirs))| {
+        let index = (0..ours.len()).find(|&index| ours.get(index) != theirs.get(index))?;
+        let (name, [is, was]) = (
+            &design.memories[port.memory].name,
+            [&theirs, &ours].map(|data| number(port, data, index)),
+        );
+        Some(format!("element {index} of `{name}` is {is}, where in the default order it is {was}"))
+    })
+}
+
+fn number(port: &Port, data: &Data, index: usize) -> String {
+    use allo_sim_ir::Element::{Fixed, Float, Int};
+    let bits = data.get(index);
+    let whole =
+        |width: u32, signed: bool| if signed { bits.signed(width) } else { bits.unsigned() };
+    match port.element {
+        Int { width, signed } => whole(width, signed).to_string(),
+        Float(format) => eval::decode_float(&bits, format).to_string(),
+        Fixed { width, frac, signed } => {
+            let double = allo_sim_ir::Float::F64;
+            (eval::decode_float(&eval::int_to_float(&whole(width, signed), double), double)
+                / f64::from(frac).exp2())
+            .to_string()
+        }
+    }
+}
+
+/// The earliest probe of the seeded run whose unit had made the same probes so far, but got another answer.
+fn first_other_answer(
+    design: &Design,
+    default: &Outcome,
+    seeded: &Outcome,
+) -> Option<(String, allo_sim_ir::Position)> {
+    let mut ours = SecondaryMap::<UnitId, Vec<Probe>>::new();
+    default.record.probes.iter().for_each(|&probe| ours[probe.unit].push(probe));
+    let mut made = SecondaryMap::<UnitId, usize>::new();
+    let probe = seeded.record.probes.iter().find(|probe| {
+        made[probe.unit] += 1;
+        ours[probe.unit]
+            .get(made[probe.unit] - 1)
+            .is_some_and(|ours| ours.op == probe.op && ours.ready != probe.ready)
+    })?;
+    let found = |ready: bool| match (probe.op.action.end(), ready) {
+        (End::Producer, true) => "room",
+        (End::Producer, false) => "it full",
+        (End::Consumer, true) => "a token",
+        (End::Consumer, false) => "it empty",
+    };
+    let note = format!(
+        "the first probe to differ is number {} of `{}`: `{}` on `{}` finds {}, where in the default order it finds {}",
+        made[probe.unit],
+        design.units[probe.unit].name,
+        Action::name(probe.op.action),
+        design.streams[probe.op.stream].name,
+        found(probe.ready),
+        found(!probe.ready),
+    );
+    Some((note, probe.op.position))
+}

@@ -1,0 +1,103 @@
+//! The float expressions that the processor has.
+
+use allo_sim_ir::{Cast, Expr, FloatOp, FloatPredicate, MathOp, Type};
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I8, I32, I64};
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::Emitter;
+use super::values::register;
+
+impl Emitter<'_> {
+    /// `None` for what is left to the interpreter's definition: library functions and the 16-bit formats.
+    pub(super) fn float(&mut self, expr: &Expr, ty: Type) -> Option<ir::Value> {
+        let (operands, to) = (expr.operands(), register(ty));
+        if let Expr::Cast(Cast::Bitcast, a) = *expr {
+            let a = self.scalar(a);
+            return Some(self.reinterpret(a, to));
+        }
+        let is_half = |ty: Type| matches!(ty, Type::Float(_)) && ty.width() == 16;
+        if is_half(ty) || is_half(self.unit.ty(operands[0])) {
+            return None;
+        }
+        let x = self.get_all(&operands);
+        let ins = self.b.ins();
+        Some(match *expr {
+            Expr::Float(FloatOp::Add, ..) => ins.fadd(x[0], x[1]),
+            Expr::Float(FloatOp::Sub, ..) => ins.fsub(x[0], x[1]),
+            Expr::Float(FloatOp::Mul, ..) => ins.fmul(x[0], x[1]),
+            Expr::Float(FloatOp::Div, ..) => ins.fdiv(x[0], x[1]),
+            Expr::Float(FloatOp::Minimum, ..) => ins.fmin(x[0], x[1]),
+            Expr::Float(FloatOp::Maximum, ..) => ins.fmax(x[0], x[1]),
+            Expr::Math(MathOp::Neg, _) => ins.fneg(x[0]),
+            Expr::Math(MathOp::Abs, _) => ins.fabs(x[0]),
+            Expr::Math(MathOp::Sqrt, _) => ins.sqrt(x[0]),
+            Expr::Math(MathOp::Floor, _) => ins.floor(x[0]),
+            Expr::Math(MathOp::Ceil, _) => ins.ceil(x[0]),
+            Expr::Math(MathOp::Trunc, _) => ins.trunc(x[0]),
+            Expr::Math(MathOp::RoundEven, _) => ins.nearest(x[0]),
+            Expr::Fma(..) => ins.fma(x[0], x[1], x[2]),
+            Expr::CompareFloat(predicate, ..) => self.compare_floats(predicate, x[0], x[1]),
+            Expr::Cast(Cast::FloatToFloat, _) if to == F64 => ins.fpromote(to, x[0]),
+            Expr::Cast(Cast::FloatToFloat, _) => ins.fdemote(to, x[0]),
+            Expr::Cast(Cast::UnsignedToFloat, _) => ins.fcvt_from_uint(to, x[0]),
+            Expr::Cast(Cast::SignedToFloat, a) => {
+                let a = self.signed(a, register(self.unit.ty(a)));
+                self.b.ins().fcvt_from_sint(to, a)
+            }
+            Expr::Cast(Cast::FloatToInt, _) => {
+                let word = self.whole_part(x[0]);
+                let converted = self.convert(word, to);
+                self.mask(converted, ty.width())
+            }
+            _ => return None,
+        })
+    }
+
+    fn compare_floats(
+        &mut self,
+        predicate: FloatPredicate,
+        a: ir::Value,
+        b: ir::Value,
+    ) -> ir::Value {
+        let FloatPredicate { less, equal, greater, unordered } = predicate;
+        let tests: &[FloatCC] = match (less, equal, greater) {
+            (false, false, false) => &[],
+            (false, false, true) => &[FloatCC::GreaterThan],
+            (false, true, false) => &[FloatCC::Equal],
+            (false, true, true) => &[FloatCC::GreaterThanOrEqual],
+            (true, false, false) => &[FloatCC::LessThan],
+            (true, false, true) => &[FloatCC::LessThan, FloatCC::GreaterThan],
+            (true, true, false) => &[FloatCC::LessThanOrEqual],
+            (true, true, true) => &[FloatCC::Ordered],
+        };
+        let mut holds = self.b.ins().iconst(I8, 0);
+        for &test in tests.iter().chain(unordered.then_some(&FloatCC::Unordered)) {
+            let this = self.b.ins().fcmp(test, a, b);
+            holds = self.b.ins().bor(holds, this);
+        }
+        self.convert(holds, I32)
+    }
+
+    /// The low 64 bits of the integer part. The processor's own conversion saturates, so this shifts the
+    /// significand instead; a shift of 64 or more, as for NaN and the infinities, leaves 0.
+    fn whole_part(&mut self, float: ir::Value) -> ir::Value {
+        let double =
+            if self.type_of(float) == F64 { float } else { self.b.ins().fpromote(F64, float) };
+        let bits = self.reinterpret(double, I64);
+        let (fraction, high) = (self.mask(bits, 52), self.b.ins().ushr_imm_u(bits, 52));
+        let (significand, biased) =
+            (self.b.ins().bor_imm_u(fraction, 1 << 52), self.mask(high, 11));
+        let exponent = self.b.ins().iadd_imm_s(biased, -1075);
+        let (distance, zero) = (self.b.ins().iabs(exponent), self.word(0));
+        let (up, down) =
+            (self.b.ins().ishl(significand, distance), self.b.ins().ushr(significand, distance));
+        let is_small = self.b.ins().icmp_imm_s(IntCC::SignedLessThan, exponent, 0);
+        let shifted = self.b.ins().select(is_small, down, up);
+        let within = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, distance, 64);
+        let magnitude = self.b.ins().select(within, shifted, zero);
+        let (negated, is_negative) =
+            (self.b.ins().ineg(magnitude), self.b.ins().icmp_imm_s(IntCC::SignedLessThan, bits, 0));
+        self.b.ins().select(is_negative, negated, magnitude)
+    }
+}

@@ -1,0 +1,143 @@
+//! Loads, stores and their bounds checks.
+
+use allo_sim_ir::{Access, MemoryId, Op, OpKind, Type};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::Emitter;
+use super::values::{Limbs, TRUSTED};
+use crate::fast::frame::{SiteKind, Subscripts};
+use crate::fast::runtime;
+use crate::network::Pause;
+
+/// Up to this many words are copied or cleared without a call.
+const INLINE_WORDS: usize = 16;
+
+impl Emitter<'_> {
+    pub(super) fn declare(&mut self, memory: MemoryId) {
+        self.clear(memory);
+        self.tick_if_bulky(memory);
+    }
+
+    pub(super) fn access(&mut self, op: &Op, access: &Access) {
+        let (memory, write) = (access.memory, op.writes().is_some());
+        let (ty, element) = (self.plan.design.memories[memory].ty, self.element(access, write));
+        let (base, bytes) =
+            (self.base(memory), self.b.ins().imul_imm_u(element, ty.bytes() as i64));
+        let address = self.b.ins().iadd(base, bytes);
+        if let OpKind::Store(_, value) = op.kind {
+            let limbs = self.get(value);
+            match ty.bytes() {
+                1 => _ = self.b.ins().istore8(TRUSTED, limbs[0], address, 0),
+                2 => _ = self.b.ins().istore16(TRUSTED, limbs[0], address, 0),
+                _ => self.store_limbs(&limbs, address, 0),
+            }
+        } else {
+            let limbs = self.load_element(ty, address);
+            self.define(op.results[0], limbs);
+        }
+        if self.plan.watched.contains(memory) {
+            let at = self.post(&[element]);
+            self.pause(SiteKind::Access { memory, write, at });
+        }
+    }
+
+    pub(super) fn base(&mut self, memory: MemoryId) -> ir::Value {
+        self.word(self.memories[memory].address())
+    }
+
+    pub(super) fn clear(&mut self, memory: MemoryId) {
+        let (base, zero, words) = (self.base(memory), self.word(0), self.memories[memory].len());
+        if words <= INLINE_WORDS {
+            self.store_limbs(&vec![zero; words], base, 0);
+        } else {
+            self.call(runtime::clear, base, zero, words);
+        }
+    }
+
+    pub(super) fn copy(&mut self, to: ir::Value, from: ir::Value, words: usize) {
+        if words > INLINE_WORDS {
+            return self.call(runtime::copy, to, from, words);
+        }
+        for index in 0..words {
+            let word = self.load_word(from, index);
+            self.store_limbs(&[word], to, index);
+        }
+    }
+
+    pub(super) fn is_bulky(&self, memory: MemoryId) -> bool {
+        self.memories[memory].len() > Pause::BULK_WORDS
+    }
+
+    pub(super) fn tick_if_bulky(&mut self, memory: MemoryId) {
+        if self.is_bulky(memory) {
+            self.pause(SiteKind::Pause(Pause::Tick));
+        }
+    }
+
+    fn load_element(&mut self, ty: Type, address: ir::Value) -> Limbs {
+        match ty.bytes() {
+            1 => Limbs::from_elem(self.b.ins().uload8(I32, TRUSTED, address, 0), 1),
+            2 => Limbs::from_elem(self.b.ins().uload16(I32, TRUSTED, address, 0), 1),
+            _ => self.load_value(ty, address, 0),
+        }
+    }
+
+    /// The row-major number of the element. Control goes on only if it is inside the array.
+    fn element(&mut self, access: &Access, write: bool) -> ir::Value {
+        let extents = self.plan.design.memories[access.memory].extents(access.subscripts.len());
+        let subscripts = self.get_all(&access.subscripts);
+        let mut element = self.word(0);
+        for (&subscript, &extent) in subscripts.iter().zip(&extents) {
+            let rows = self.b.ins().imul_imm_u(element, extent as i64);
+            element = self.b.ins().iadd(rows, subscript);
+        }
+        let doubtful = (0..extents.len())
+            .filter(|&at| !self.ranges.is_below(access.subscripts[at], extents[at]));
+        let doubtful: Vec<usize> = doubtful.collect();
+        if doubtful.is_empty() {
+            return element;
+        }
+        let past = self.cold_block();
+        for at in doubtful {
+            let fits = self.b.ins().icmp_imm_u(
+                IntCC::UnsignedLessThan,
+                subscripts[at],
+                extents[at] as i64,
+            );
+            let next = self.b.create_block();
+            self.b.ins().brif(fits, next, &[], past, &[]);
+            self.b.switch_to_block(next);
+        }
+        let join = self.b.create_block();
+        self.jump(join, &[]);
+
+        self.b.switch_to_block(past);
+        let details =
+            |at: usize| Subscripts { memory: access.memory, write, count: subscripts.len(), at };
+        let bounds = |this: &mut Self| SiteKind::Bounds(details(this.post(&subscripts)));
+        if subscripts.len() == 1 || self.plan.options.sanitize {
+            self.fault(bounds);
+        } else {
+            let elements: usize = extents.iter().product();
+            let outside = self.b.ins().icmp_imm_u(
+                IntCC::UnsignedGreaterThanOrEqual,
+                element,
+                elements as i64,
+            );
+            self.fault_if(outside, bounds);
+            let flag = self.allocate(1 + subscripts.len());
+            self.layout.strays.push((self.position, details(flag + 1)));
+            self.b.set_cold_block(self.b.current_block().unwrap_or(past));
+            let (seen, first) = (self.load_word(self.frame, flag), self.cold_block());
+            self.b.ins().brif(seen, join, &[], first, &[]);
+            self.b.switch_to_block(first);
+            let one = self.word(1);
+            self.store_limbs(&[&[one], &subscripts[..]].concat(), self.frame, flag);
+            self.jump(join, &[]);
+        }
+        self.b.switch_to_block(join);
+        element
+    }
+}

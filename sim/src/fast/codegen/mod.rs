@@ -1,0 +1,258 @@
+//! Translates one unit into a Cranelift function that can stop and resume.
+//!
+//! The function starts with a jump on the frame's site. No register is live at a site where it
+//! resumes: a value that is needed across one is stored in the frame where it is defined, and loaded
+//! where it is used. With FIFOs this shallow a unit stops every token or two, so that costs no more
+//! than saving and restoring would, and the code stays linear in size. Loops that cannot stop keep
+//! everything in registers.
+
+mod control;
+mod float;
+mod int;
+mod memory;
+mod sites;
+mod stream;
+mod values;
+mod wide;
+
+use std::sync::Arc;
+
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::{
+    self as core, Expr, MemoryId, Op, OpKind, Position, StreamId, Type, Unit, UnitId,
+};
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{
+    self, AbiParam, Function, InstBuilder, Signature, StackSlotData, StackSlotKind,
+};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::values::{Limbs, Values};
+use super::frame::{Frame, Layout, SiteKind};
+use super::runtime::{self, Helper, Recipe};
+use crate::network::{Fault, Pause};
+use crate::plan::Plan;
+use crate::words::Words;
+
+/// Each at an address that never changes.
+pub(super) type Recipes = FxHashSet<Arc<Recipe>>;
+
+pub(super) struct Generator<'a> {
+    plan: &'a Plan,
+    memories: &'a PrimaryMap<MemoryId, Words>,
+    isa: &'a dyn TargetIsa,
+    recipes: &'a mut Recipes,
+    scratch: FunctionBuilderContext,
+}
+
+struct Emitter<'a> {
+    b: FunctionBuilder<'a>,
+    plan: &'a Plan,
+    memories: &'a PrimaryMap<MemoryId, Words>,
+    recipes: &'a mut Recipes,
+    id: UnitId,
+    unit: &'a Unit,
+    ranges: Ranges,
+    /// The function's two arguments.
+    frame: ir::Value,
+    queue: ir::Value,
+    helper_signature: ir::SigRef,
+    layout: Layout,
+    /// Where each site resumes.
+    resumes: Vec<ir::Block>,
+    values: Values,
+    /// The word that holds the address of each stream's ring.
+    rings: FxHashMap<StreamId, usize>,
+    /// The first word and the size of the space for a pause's details.
+    mailbox: (usize, usize),
+    /// The stack slot for a helper's operands, and its size in words.
+    buffer: Option<(ir::StackSlot, usize)>,
+    /// That of the operation being translated.
+    position: Position,
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn new(
+        plan: &'a Plan,
+        memories: &'a PrimaryMap<MemoryId, Words>,
+        isa: &'a dyn TargetIsa,
+        recipes: &'a mut Recipes,
+    ) -> Self {
+        Self { plan, memories, isa, recipes, scratch: FunctionBuilderContext::new() }
+    }
+
+    pub(super) fn unit(&mut self, id: UnitId) -> (Function, Layout) {
+        let signature = |words: usize| Signature {
+            params: vec![AbiParam::new(I64); words],
+            ..Signature::new(self.isa.default_call_conv())
+        };
+        let mut function = Function::new();
+        function.signature = Signature { returns: vec![AbiParam::new(I8).uext()], ..signature(2) };
+        let mut b = FunctionBuilder::new(&mut function, &mut self.scratch);
+        let entry = b.create_block();
+        b.append_block_params_for_function_params(entry);
+        b.switch_to_block(entry);
+        b.ensure_inserted_block();
+        let unit = &self.plan.design.units[id];
+        let mut emitter = Emitter {
+            frame: b.block_params(entry)[0],
+            queue: b.block_params(entry)[1],
+            helper_signature: b.import_signature(signature(3)),
+            b,
+            plan: self.plan,
+            memories: self.memories,
+            recipes: self.recipes,
+            id,
+            unit,
+            ranges: Ranges::of(unit),
+            layout: Layout { words: Frame::HEADER, ..Layout::default() },
+            resumes: Vec::new(),
+            values: Values::default(),
+            rings: FxHashMap::default(),
+            mailbox: (0, 0),
+            buffer: None,
+            position: unit.position,
+        };
+        emitter.body();
+        let Emitter { mut b, layout, values, frame, .. } = emitter;
+        b.seal_all_blocks();
+        b.finalize(self.isa.frontend_config());
+        values.insert_stores(&mut function, frame);
+        (function, layout)
+    }
+}
+
+impl Emitter<'_> {
+    fn body(&mut self) {
+        let (dispatch, start) = (self.b.create_block(), self.b.create_block());
+        self.b.ins().jump(dispatch, &[]);
+        self.site(SiteKind::Ready, start);
+        self.resume_at(start);
+        self.ops(&self.unit.body.ops);
+        self.position = self.unit.position;
+        let finished = self.site(SiteKind::Pause(Pause::Finished), start);
+        self.leave(finished, true);
+        self.b.switch_to_block(dispatch);
+        self.dispatch();
+    }
+
+    fn ops(&mut self, ops: &[Op]) {
+        for op in ops {
+            self.position = op.origin.position;
+            match &op.kind {
+                OpKind::Expr(expr) => self.expr(expr, op),
+                OpKind::Declare(memory) => self.declare(*memory),
+                OpKind::Load(access) | OpKind::Store(access, _) => self.access(op, access),
+                OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
+                    self.stream(op)
+                }
+                OpKind::If { condition, then, otherwise } => {
+                    self.branch(op, *condition, [then, otherwise])
+                }
+                OpKind::For(it) => self.for_loop(op, it),
+                OpKind::While(it) => self.while_loop(op, it),
+                OpKind::Open(stream) => self.pause(SiteKind::Pause(Pause::Open(*stream))),
+                OpKind::Run(children) => self.pause(SiteKind::Pause(Pause::Run(children.clone()))),
+                OpKind::Print(print) => {
+                    let (ty, limbs) = (self.unit.ty(print.value), self.get(print.value));
+                    let at = self.post(&limbs);
+                    self.pause(SiteKind::Print { print: print.clone(), ty, at });
+                }
+                &OpKind::CheckInitialised { poison, source, usage } => {
+                    let poisoned = self.nonzero(poison);
+                    self.fault_if(poisoned, |this| {
+                        let source = this.get(source);
+                        SiteKind::Uninitialised { usage, at: this.post(&source) }
+                    });
+                }
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr, op: &Op) {
+        let (result, ty) = (op.results[0], self.unit.ty(op.results[0]));
+        if let Some(divisor) = expr.divisor().filter(|&divisor| !self.ranges.is_nonzero(divisor)) {
+            let nonzero = self.nonzero(divisor);
+            let zero = self.b.ins().icmp_imm_u(ir::condcodes::IntCC::Equal, nonzero, 0);
+            self.fault_if(zero, |_| SiteKind::Pause(Pause::Fault(Box::new(Fault::DivisionByZero))));
+        }
+        let is_wide = expr.operands().iter().any(|&operand| self.unit.ty(operand).words() > 1)
+            || ty.words() > 1;
+        let inline = match *expr {
+            Expr::Const(ref bits) => return self.values.define_constant(result, bits.clone()),
+            Expr::Select(condition, a, b) => {
+                let (condition, a, b) = (self.scalar(condition), self.get(a), self.get(b));
+                Some(self.select(condition, &a, &b))
+            }
+            _ if is_wide => self.wide(expr, ty),
+            _ => self
+                .int(expr, ty)
+                .or_else(|| self.float(expr, ty))
+                .map(|scalar| Limbs::from_elem(scalar, 1)),
+        };
+        let limbs = inline.unwrap_or_else(|| self.evaluate(expr, ty));
+        self.define(result, limbs);
+    }
+
+    fn select(&mut self, condition: ir::Value, a: &[ir::Value], b: &[ir::Value]) -> Limbs {
+        a.iter().zip(b).map(|(&a, &b)| self.b.ins().select(condition, a, b)).collect()
+    }
+
+    /// A value that is not zero if and only if the integer `value` is not.
+    fn nonzero(&mut self, value: core::Value) -> ir::Value {
+        let limbs = self.get(value);
+        limbs[1..].iter().fold(limbs[0], |any, &limb| self.b.ins().bor(any, limb))
+    }
+
+    /// Leaves `expr` to the interpreter's definition.
+    fn evaluate(&mut self, expr: &Expr, result: Type) -> Limbs {
+        let operands = expr.operands();
+        let mut recipe = Recipe {
+            expr: expr.clone(),
+            operands: operands.iter().map(|&it| self.unit.ty(it)).collect(),
+            result,
+        };
+        recipe
+            .expr
+            .operands_mut()
+            .into_iter()
+            .enumerate()
+            .for_each(|(index, operand)| *operand = core::Value::new(index));
+        let recipe = self.recipes.get(&recipe).cloned().unwrap_or_else(|| Arc::new(recipe));
+        let address = Arc::as_ptr(&recipe).expose_provenance();
+        self.recipes.insert(recipe);
+
+        let limbs: Vec<ir::Value> =
+            operands.into_iter().flat_map(|operand| self.get(operand)).collect();
+        let words = limbs.len().max(result.words());
+        let (slot, _) = *self.buffer.insert(
+            self.buffer.filter(|buffer| buffer.1 >= words).unwrap_or_else(|| {
+                (
+                    self.b.create_sized_stack_slot(StackSlotData::new(
+                        StackSlotKind::ExplicitSlot,
+                        8 * words as u32,
+                        3,
+                    )),
+                    words,
+                )
+            }),
+        );
+        let buffer = self.b.ins().stack_addr(I64, slot, 0);
+        self.store_words(&limbs, buffer, 0);
+        let recipe = self.word(address);
+        self.call(runtime::evaluate, recipe, buffer, words);
+        self.load_value(result, buffer, 0)
+    }
+
+    fn call(&mut self, helper: Helper, first: ir::Value, second: ir::Value, words: usize) {
+        let (helper, words) = (self.word(helper as usize), self.word(words));
+        self.b.ins().call_indirect(self.helper_signature, helper, &[first, second, words]);
+    }
+
+    fn word(&mut self, word: usize) -> ir::Value {
+        self.b.ins().iconst(I64, word as i64)
+    }
+}

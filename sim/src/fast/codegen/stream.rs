@@ -1,0 +1,186 @@
+//! The six stream operations, inline on a worker's plain rings.
+
+use allo_sim_ir::{Bits, Op, OpKind, StreamId, Token};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::Emitter;
+use super::values::offset;
+use crate::fast::frame::SiteKind;
+use crate::fast::ring::Ring;
+use crate::network::{End, Pause, StreamOp};
+use crate::queue::{Queue, Task};
+
+impl Emitter<'_> {
+    pub(super) fn stream(&mut self, op: &Op) {
+        let Some(it) = StreamOp::of(op) else { unreachable!("only stream operations come here") };
+        if it.action.blocks() {
+            self.blocking(op, it)
+        } else {
+            self.probe(op, it)
+        }
+        it.block.into_iter().for_each(|memory| self.tick_if_bulky(memory));
+    }
+
+    fn blocking(&mut self, op: &Op, it: StreamOp) {
+        let (retry, ready, wait) =
+            (self.b.create_block(), self.b.create_block(), self.b.create_block());
+        self.jump(retry, &[]);
+        let site = self.site(SiteKind::Waiting(it), retry);
+        self.resume_at(retry);
+        let (ring, count) = self.test(it, ready, wait);
+
+        self.b.switch_to_block(wait);
+        let me = self.own_task();
+        self.store_limbs(&[me], ring, Ring::waiter_word(it.action.end()));
+        self.leave(site, false);
+
+        self.b.switch_to_block(ready);
+        let token = self.transfer(op, it, ring, count);
+        op.results.iter().for_each(|&result| self.define(result, token[..].into()));
+        self.report(it, true);
+    }
+
+    fn probe(&mut self, op: &Op, it: StreamOp) {
+        let (flag, one) = (self.allocate(1), self.word(1));
+        self.layout.probes.push((it, flag));
+        self.store_limbs(&[one], self.frame, flag);
+        let (ready, miss, join) =
+            (self.b.create_block(), self.b.create_block(), self.block_for(&op.results));
+        let (ring, count) = self.test(it, ready, miss);
+        // An attempt says whether it succeeded; `empty` and `full` say the opposite.
+        let answer = |this: &mut Self, ready: bool| {
+            this.b.ins().iconst(I32, i64::from(ready == it.action.moves()))
+        };
+        let (data, epoch) = (&op.results[..op.results.len() - 1], self.values.epoch);
+
+        self.b.switch_to_block(ready);
+        if it.action.moves() {
+            let token = self.transfer(op, it, ring, count);
+            data.iter().for_each(|&result| self.define(result, token[..].into()));
+        }
+        self.report(it, true);
+        let results = [self.get_all(data), vec![answer(self, true)]].concat();
+        self.jump(join, &results);
+
+        self.b.switch_to_block(miss);
+        self.values.epoch = epoch;
+        op.writes().into_iter().for_each(|memory| self.clear(memory));
+        self.report(it, false);
+        let zeros = data
+            .iter()
+            .flat_map(|&result| self.constant(&Bits::ZERO, self.unit.ty(result)))
+            .collect();
+        let results = [zeros, vec![answer(self, false)]].concat();
+        self.jump(join, &results);
+
+        self.values.new_epoch();
+        self.enter(join, &op.results);
+    }
+
+    /// Branches on whether the stream is ready. Returns the ring, and the count at the end that is tested.
+    fn test(
+        &mut self,
+        it: StreamOp,
+        ready: ir::Block,
+        not_ready: ir::Block,
+    ) -> (ir::Value, ir::Value) {
+        let ring = self.ring(it.stream);
+        let (puts, gets) = (self.load_word(ring, Ring::PUTS), self.load_word(ring, Ring::GETS));
+        let (is_ready, count) = if it.action.end() == End::Producer {
+            let (held, depth) = (self.b.ins().isub(puts, gets), self.load_word(ring, Ring::DEPTH));
+            (self.b.ins().icmp(IntCC::UnsignedLessThan, held, depth), puts)
+        } else {
+            (self.b.ins().icmp(IntCC::NotEqual, puts, gets), gets)
+        };
+        self.b.ins().brif(is_ready, ready, &[], not_ready, &[]);
+        (ring, count)
+    }
+
+    /// Moves token number `count` and wakes the other end. Returns the token, if it is a value that was got.
+    fn transfer(
+        &mut self,
+        op: &Op,
+        it: StreamOp,
+        ring: ir::Value,
+        count: ir::Value,
+    ) -> Vec<ir::Value> {
+        let stream = &self.plan.design.streams[it.stream];
+        let (words, end) = (Ring::token_words(stream), it.action.end());
+        let slot = self.slot(ring, count, Ring::MASK, words);
+        let slot = self.b.ins().iadd_imm_u(slot, i64::from(offset(Ring::SLOTS)));
+        let mut token = Vec::new();
+        match (&op.kind, it.block) {
+            (OpKind::Put { token: Token::Value(value), .. }, _) => {
+                let limbs = self.get(*value);
+                self.store_limbs(&limbs, slot, 0);
+            }
+            (_, Some(memory)) => {
+                let base = self.base(memory);
+                if end == End::Producer {
+                    self.copy(slot, base, words)
+                } else {
+                    self.copy(base, slot, words)
+                }
+            }
+            _ => token.extend(self.load_value(stream.ty, slot, 0)),
+        }
+        let next = self.b.ins().iadd_imm_u(count, 1);
+        self.store_limbs(&[next], ring, if end == End::Producer { Ring::PUTS } else { Ring::GETS });
+
+        let (wake, done, word) =
+            (self.b.create_block(), self.b.create_block(), Ring::waiter_word(end.other()));
+        let (waiter, nobody) = (self.load_word(ring, word), self.word(Task::NOBODY.0 as usize));
+        let waits = self.b.ins().icmp(IntCC::NotEqual, waiter, nobody);
+        self.b.ins().brif(waits, wake, &[], done, &[]);
+        self.b.switch_to_block(wake);
+        self.store_limbs(&[nobody], ring, word);
+        self.enqueue(waiter);
+        self.jump(done, &[]);
+        self.b.switch_to_block(done);
+        token
+    }
+
+    /// After an operation: tells an observer, or lets others go if the stream was not ready.
+    fn report(&mut self, op: StreamOp, ready: bool) {
+        if self.plan.observed {
+            self.pause(SiteKind::Pause(Pause::Did { op, ready }));
+        } else if !ready {
+            let me = self.own_task();
+            self.enqueue(me);
+            self.pause(SiteKind::Ready);
+        }
+    }
+
+    fn enqueue(&mut self, task: ir::Value) {
+        let tail = self.load_word(self.queue, Queue::TAIL);
+        let slot = self.slot(self.queue, tail, Queue::MASK, 1);
+        self.store_limbs(&[task], slot, Queue::SLOTS);
+        let next = self.b.ins().iadd_imm_u(tail, 1);
+        self.store_limbs(&[next], self.queue, Queue::TAIL);
+    }
+
+    /// `base` moved on by the slots before that of entry `count`, in a ring with its mask in word `mask`.
+    fn slot(&mut self, base: ir::Value, count: ir::Value, mask: usize, words: usize) -> ir::Value {
+        let mask = self.load_word(base, mask);
+        let index = self.b.ins().band(count, mask);
+        let bytes = self.b.ins().imul_imm_u(index, 8 * words as i64);
+        self.b.ins().iadd(base, bytes)
+    }
+
+    fn ring(&mut self, stream: StreamId) -> ir::Value {
+        let word = match self.rings.get(&stream) {
+            Some(&word) => word,
+            None => self.allocate(1),
+        };
+        if self.rings.insert(stream, word).is_none() {
+            self.layout.rings.push((stream, word));
+        }
+        self.load_word(self.frame, word)
+    }
+
+    fn own_task(&mut self) -> ir::Value {
+        self.word(Task::run(self.id).0 as usize)
+    }
+}

@@ -1,0 +1,250 @@
+//! Where each value lives: in registers, and also in the frame if it is needed after a resumption.
+//!
+//! An *epoch* is a stretch of code that no resumption enters. A value's registers serve only in the
+//! epoch that defined them. The first use in another one gives the value a place in the frame.
+
+use allo_sim_ir::{self as core, Bits, Float, Type};
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::types::{F32, F64, I32, I64};
+use cranelift_codegen::ir::{self, BlockArg, Function, InstBuilder, MemFlagsData};
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::Emitter;
+
+/// One register for a value of up to 64 bits, or else its 64-bit words, the lowest first. The bits
+/// above an integer's width are zero. A 16-bit float is held as its encoding.
+pub(super) type Limbs = SmallVec<[ir::Value; 2]>;
+
+#[derive(Default)]
+pub(super) struct Values {
+    homes: SecondaryMap<core::Value, Home>,
+    pub(super) epoch: u32,
+    epochs: u32,
+    /// The stores to be inserted after definitions, with the first word of each.
+    stores: Vec<(Definition, usize)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) enum Home {
+    #[default]
+    Undefined,
+    /// Made again at each use.
+    Constant(Bits),
+    Computed {
+        definition: Definition,
+        epoch: u32,
+        word: Option<usize>,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Definition {
+    limbs: Limbs,
+    block: ir::Block,
+    /// `None` at the top of the block.
+    after: Option<ir::Inst>,
+}
+
+pub(super) const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+pub(super) fn register(ty: Type) -> ir::Type {
+    match ty {
+        Type::Float(Float::F32) => F32,
+        Type::Float(Float::F64) => F64,
+        _ if ty.width() <= 32 => I32,
+        _ => I64,
+    }
+}
+
+pub(super) fn offset(word: usize) -> i32 {
+    i32::try_from(8 * word).expect("the limits on a design keep a frame under 2 GB")
+}
+
+impl Values {
+    pub(super) fn new_epoch(&mut self) {
+        self.epochs += 1;
+        self.epoch = self.epochs;
+    }
+
+    pub(super) fn define_constant(&mut self, value: core::Value, bits: Bits) {
+        self.homes[value] = Home::Constant(bits);
+    }
+
+    pub(super) fn constant(&self, value: core::Value) -> Option<&Bits> {
+        if let Home::Constant(bits) = &self.homes[value] { Some(bits) } else { None }
+    }
+
+    pub(super) fn restore(&mut self, homes: Vec<(core::Value, Home)>) {
+        homes.into_iter().for_each(|(value, home)| self.homes[value] = home);
+    }
+
+    pub(super) fn insert_stores(self, function: &mut Function, frame: ir::Value) {
+        for (Definition { limbs, block, after }, word) in self.stores {
+            let mut cursor = FuncCursor::new(function);
+            match after {
+                Some(inst) => cursor.goto_after_inst(inst),
+                None => cursor.goto_first_insertion_point(block),
+            }
+            for (index, limb) in limbs.into_iter().enumerate() {
+                cursor.ins().store(TRUSTED, limb, frame, offset(word + index));
+            }
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn define(&mut self, value: core::Value, limbs: Limbs) {
+        let definition = self.here(limbs);
+        self.values.homes[value] =
+            Home::Computed { definition, epoch: self.values.epoch, word: None };
+    }
+
+    pub(super) fn get(&mut self, value: core::Value) -> Limbs {
+        let ty = self.unit.ty(value);
+        match self.values.homes[value].clone() {
+            Home::Undefined => unreachable!("the verifier admits no use before its definition"),
+            Home::Constant(bits) => self.constant(&bits, ty),
+            Home::Computed { definition, epoch, .. } if epoch == self.values.epoch => {
+                definition.limbs
+            }
+            Home::Computed { word: Some(word), .. } => self.load_value(ty, self.frame, word),
+            Home::Computed { definition, epoch, word: None } => {
+                let word = self.allocate_for(value);
+                self.values.stores.push((definition.clone(), word));
+                self.values.homes[value] = Home::Computed { definition, epoch, word: Some(word) };
+                self.load_value(ty, self.frame, word)
+            }
+        }
+    }
+
+    /// A value of up to 64 bits.
+    pub(super) fn scalar(&mut self, value: core::Value) -> ir::Value {
+        self.get(value)[0]
+    }
+
+    pub(super) fn get_all(&mut self, values: &[core::Value]) -> Vec<ir::Value> {
+        values.iter().flat_map(|&value| self.get(value)).collect()
+    }
+
+    /// Brings `value` into registers for the rest of this epoch. If it was not in them, returns its
+    /// former home, which must be restored before the current block is left.
+    pub(super) fn preload(&mut self, value: core::Value) -> Option<(core::Value, Home)> {
+        if !matches!(self.values.homes[value], Home::Computed { epoch, .. } if epoch != self.values.epoch)
+        {
+            return None;
+        }
+        let limbs = self.get(value);
+        let former = self.values.homes[value].clone();
+        self.define(value, limbs);
+        Some((value, former))
+    }
+
+    pub(super) fn constant(&mut self, bits: &Bits, ty: Type) -> Limbs {
+        let held_in = register(ty);
+        let limb = |index: usize| {
+            let word = self.b.ins().iconst(held_in.as_int(), bits.word(index) as i64);
+            if held_in.is_float() {
+                self.b.ins().bitcast(held_in, MemFlagsData::new(), word)
+            } else {
+                word
+            }
+        };
+        (0..ty.words()).map(limb).collect()
+    }
+
+    /// A block that receives `values`.
+    pub(super) fn block_for(&mut self, values: &[core::Value]) -> ir::Block {
+        let block = self.b.create_block();
+        for ty in values.iter().map(|&value| self.unit.ty(value)) {
+            (0..ty.words()).for_each(|_| _ = self.b.append_block_param(block, register(ty)));
+        }
+        block
+    }
+
+    /// Goes on in a block from [`Self::block_for`], whose parameters define `values`.
+    pub(super) fn enter(&mut self, block: ir::Block, values: &[core::Value]) {
+        self.b.switch_to_block(block);
+        let mut params = self.b.block_params(block).to_vec().into_iter();
+        for &value in values {
+            self.define(value, params.by_ref().take(self.unit.ty(value).words()).collect());
+        }
+    }
+
+    pub(super) fn jump(&mut self, to: ir::Block, limbs: &[ir::Value]) {
+        self.b.ins().jump(to, &arguments(limbs));
+    }
+
+    pub(super) fn allocate(&mut self, words: usize) -> usize {
+        self.layout.words += words;
+        self.layout.words - words
+    }
+
+    /// Room in the frame for `value`, which counts as state if the value is relevant.
+    pub(super) fn allocate_for(&mut self, value: core::Value) -> usize {
+        let words = self.unit.ty(value).words();
+        let first = self.allocate(words);
+        if self.plan.relevance.as_ref().is_some_and(|relevance| relevance.value(self.id, value)) {
+            self.layout.relevant.extend(first..first + words);
+        }
+        first
+    }
+
+    pub(super) fn load_word(&mut self, base: ir::Value, word: usize) -> ir::Value {
+        self.b.ins().load(I64, TRUSTED, base, offset(word))
+    }
+
+    pub(super) fn load_value(&mut self, ty: Type, base: ir::Value, word: usize) -> Limbs {
+        (0..ty.words())
+            .map(|index| self.b.ins().load(register(ty), TRUSTED, base, offset(word + index)))
+            .collect()
+    }
+
+    /// Gives each limb a word. The upper half of a narrow one keeps what it had.
+    pub(super) fn store_limbs(&mut self, limbs: &[ir::Value], base: ir::Value, word: usize) {
+        for (index, &limb) in limbs.iter().enumerate() {
+            self.b.ins().store(TRUSTED, limb, base, offset(word + index));
+        }
+    }
+
+    /// Gives each limb a whole word, for Rust to read.
+    pub(super) fn store_words(&mut self, limbs: &[ir::Value], base: ir::Value, word: usize) {
+        let words: Limbs = limbs.iter().map(|&limb| self.as_word(limb)).collect();
+        self.store_limbs(&words, base, word);
+    }
+
+    pub(super) fn as_word(&mut self, limb: ir::Value) -> ir::Value {
+        let bits = self.reinterpret(limb, self.type_of(limb).as_int());
+        self.convert(bits, I64)
+    }
+
+    pub(super) fn reinterpret(&mut self, limb: ir::Value, to: ir::Type) -> ir::Value {
+        if self.type_of(limb) == to {
+            limb
+        } else {
+            self.b.ins().bitcast(to, MemFlagsData::new(), limb)
+        }
+    }
+
+    /// Truncates or zero-extends an integer register.
+    pub(super) fn convert(&mut self, limb: ir::Value, to: ir::Type) -> ir::Value {
+        match self.type_of(limb).bits().cmp(&to.bits()) {
+            std::cmp::Ordering::Equal => limb,
+            std::cmp::Ordering::Less => self.b.ins().uextend(to, limb),
+            std::cmp::Ordering::Greater => self.b.ins().ireduce(to, limb),
+        }
+    }
+
+    pub(super) fn type_of(&self, limb: ir::Value) -> ir::Type {
+        self.b.func.dfg.value_type(limb)
+    }
+
+    fn here(&self, limbs: Limbs) -> Definition {
+        let block = self.b.current_block().expect("the emitter is always in a block");
+        Definition { limbs, block, after: self.b.func.layout.last_inst(block) }
+    }
+}
+
+pub(super) fn arguments(limbs: &[ir::Value]) -> Vec<BlockArg> {
+    limbs.iter().map(|&limb| limb.into()).collect()
+}

@@ -1,0 +1,160 @@
+//! All the state of one compiled unit, and the map that lets the scheduler read it.
+
+use allo_sim_ir::{Bits, Failure, MemoryId, Position, Print, StreamId, Type, Usage};
+
+use crate::network::{BadAccess, Fault, Meter, Pause, Place, StreamOp};
+use crate::words::Words;
+
+/// The compiled unit. It takes the addresses of its frame and of its worker's queue, and returns
+/// true to pause at its site, or false when it has seen to its own next turn.
+pub(super) type Entry = unsafe extern "C" fn(frame: usize, queue: usize) -> bool;
+
+pub(super) struct Frame {
+    pub(super) entry: Entry,
+    pub(super) words: Words,
+    pub(super) layout: Layout,
+}
+
+/// Places in a frame are counted in words.
+#[derive(Default)]
+pub(super) struct Layout {
+    /// The words that a call starts with zeroed. Constants follow them.
+    pub(super) words: usize,
+    /// The places where the unit can stop. It starts at the first.
+    pub(super) sites: Vec<Site>,
+    /// Where the address of each stream's ring goes.
+    pub(super) rings: Vec<(StreamId, usize)>,
+    /// The words that hold relevant values.
+    pub(super) relevant: Vec<usize>,
+    /// A flag that each probe sets.
+    pub(super) probes: Vec<(StreamOp, usize)>,
+    /// A flag that is set at the first stray access, and followed by its subscripts.
+    pub(super) strays: Vec<(Position, Subscripts)>,
+}
+
+pub(super) struct Site {
+    pub(super) position: Position,
+    pub(super) kind: SiteKind,
+}
+
+/// An `at` is the word where the unit leaves the details.
+pub(super) enum SiteKind {
+    /// Its start, or just after a failed probe.
+    Ready,
+    Waiting(StreamOp),
+    Pause(Pause),
+    Access {
+        memory: MemoryId,
+        write: bool,
+        at: usize,
+    },
+    Print {
+        print: Box<Print>,
+        ty: Type,
+        at: usize,
+    },
+    Bounds(Subscripts),
+    Step {
+        at: usize,
+    },
+    Uninitialised {
+        usage: Usage,
+        at: usize,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Subscripts {
+    pub(super) memory: MemoryId,
+    pub(super) write: bool,
+    pub(super) count: usize,
+    pub(super) at: usize,
+}
+
+impl Frame {
+    pub(super) const SITE: usize = 0;
+    pub(super) const FUEL: usize = 1;
+    pub(super) const LAPS: usize = 2;
+    pub(super) const HEADER: usize = 3;
+
+    pub(super) fn new(entry: Entry, layout: Layout, constants: &[u64]) -> Result<Self, Failure> {
+        let words = Words::zeroed(layout.words + constants.len())?;
+        words.write(layout.words, constants.iter().copied());
+        Ok(Self { entry, words, layout })
+    }
+
+    pub(super) fn reset(&self) {
+        self.words.write(0, std::iter::repeat_n(0, self.layout.words));
+    }
+
+    pub(super) fn meter(&self) -> Meter {
+        Meter { fuel: self.words.get(Self::FUEL) as i64, laps: self.words.get(Self::LAPS) as i64 }
+    }
+
+    pub(super) fn set_meter(&self, meter: Meter) {
+        self.words.write(Self::FUEL, [meter.fuel as u64, meter.laps as u64]);
+    }
+
+    pub(super) fn place(&self) -> Place {
+        let Site { position, kind } = self.site();
+        Place {
+            position: *position,
+            waiting: if let SiteKind::Waiting(op) = kind { Some(*op) } else { None },
+        }
+    }
+
+    /// Why the unit has just paused.
+    pub(super) fn pause(&self) -> Pause {
+        let fault = |fault: Fault| Pause::Fault(Box::new(fault));
+        match self.site().kind {
+            SiteKind::Ready | SiteKind::Waiting(_) => {
+                unreachable!("a unit does not pause where it sees to itself")
+            }
+            SiteKind::Pause(ref pause) => pause.clone(),
+            SiteKind::Access { memory, write, at } => {
+                Pause::Access { memory, address: self.words.get(at) as usize, write }
+            }
+            SiteKind::Print { ref print, ty, at } => {
+                Pause::print(print, &Bits::from_words(self.words.read(at..at + ty.words())), ty)
+            }
+            SiteKind::Bounds(subscripts) => fault(Fault::Bounds(self.access(subscripts))),
+            SiteKind::Step { at } => fault(Fault::Step(self.words.get(at) as i64)),
+            SiteKind::Uninitialised { usage, at } => fault(Fault::Uninitialised {
+                source: MemoryId::from_u32(self.words.get(at) as u32),
+                usage,
+            }),
+        }
+    }
+
+    pub(super) fn take_probes(&self) -> Vec<StreamOp> {
+        let made = self.layout.probes.iter().filter(|&&(_, flag)| self.words.get(flag) != 0);
+        made.inspect(|&&(_, flag)| self.words.set(flag, 0)).map(|&(op, _)| op).collect()
+    }
+
+    pub(super) fn strays(&self) -> Vec<(Position, BadAccess)> {
+        let seen = self
+            .layout
+            .strays
+            .iter()
+            .filter(|(_, subscripts)| self.words.get(subscripts.at - 1) != 0);
+        seen.map(|&(position, subscripts)| (position, self.access(subscripts))).collect()
+    }
+
+    pub(super) fn record(&self, out: &mut Vec<u64>) {
+        out.extend(
+            [Self::SITE].iter().chain(&self.layout.relevant).map(|&word| self.words.get(word)),
+        );
+    }
+
+    fn site(&self) -> &Site {
+        &self.layout.sites[self.words.get(Self::SITE) as usize]
+    }
+
+    fn access(&self, Subscripts { memory, write, count, at }: Subscripts) -> BadAccess {
+        BadAccess {
+            memory,
+            subscripts: self.words.read(at..at + count).map(|word| word as i64).collect(),
+            write,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The fast engine: each unit is compiled to a function that resumes from its frame.
+//!
+//! A switch between two units of one worker is a return and a call. It takes no lock, makes no
+//! allocation and runs no atomic instruction. Units start on one worker, and are spread over more
+//! only where their measured work pays for the tokens that would have to cross.
+
+mod codegen;
+mod courier;
+mod frame;
+#[allow(unsafe_code)]
+mod jit;
+mod placement;
+mod ring;
+#[allow(unsafe_code)]
+mod runtime;
+mod sharing;
+mod spread;
+#[allow(unsafe_code)]
+mod worker;
+
+use allo_sim_ir::{Data, Failure, MemoryId, StreamId, UnitId};
+use cranelift_entity::PrimaryMap;
+
+use self::frame::Frame;
+use self::ring::Ring;
+use self::worker::Worker;
+use crate::explain::Scene;
+use crate::plan::Plan;
+use crate::simulator::Backend;
+use crate::turns::Turns;
+use crate::words::Words;
+
+/// Generated code holds the addresses of the memories, so they live as long as it does.
+pub(crate) struct Program {
+    units: Units,
+    _code: jit::Code,
+}
+
+/// What workers share. Each frame is used by one of them at a time.
+struct Units {
+    frames: PrimaryMap<UnitId, Frame>,
+    /// In the layout of [`Data`], padded to whole words.
+    memories: PrimaryMap<MemoryId, Words>,
+}
+
+impl Program {
+    pub(crate) fn compile(plan: &Plan) -> Result<Self, Failure> {
+        let words = plan
+            .design
+            .memories
+            .values()
+            .map(|memory| (memory.elements() * memory.ty.bytes()).div_ceil(8));
+        let memories = words.map(Words::zeroed).collect::<Result<_, _>>()?;
+        let (code, frames) = jit::compile(plan, &memories)?;
+        Ok(Self { units: Units { frames, memories }, _code: code })
+    }
+}
+
+impl Backend for Program {
+    fn load(&self, plan: &Plan, memory: MemoryId) -> Data {
+        let (words, memory) = (&self.units.memories[memory], &plan.design.memories[memory]);
+        let mut bytes: Vec<u8> = words.all().flat_map(u64::to_le_bytes).collect();
+        bytes.truncate(memory.elements() * memory.ty.bytes());
+        Data::from_bytes(memory.ty, bytes)
+    }
+
+    fn store(&mut self, memory: MemoryId, data: &Data) {
+        let word =
+            |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        self.units.memories[memory].write(0, data.bytes().chunks(8).map(word));
+    }
+
+    fn run(&mut self, turns: Turns<'_>) -> Result<Scene, Failure> {
+        let plan = turns.plan;
+        let rings = plan
+            .design
+            .streams
+            .iter()
+            .map(|(id, stream)| Ring::new(plan.depths[id], Ring::token_words(stream)));
+        let rings: PrimaryMap<StreamId, Ring> = rings.collect::<Result<_, _>>()?;
+        self.units.frames.values().for_each(Frame::reset);
+        let mut worker =
+            Worker::new(plan, &self.units, rings.values().collect(), plan.design.units.keys())?;
+        let mut placer = placement::Placer::default();
+        turns.drive(&mut worker, |turns, worker, until| match placer.place(turns, worker) {
+            Some(placement) => spread::run(turns, worker, &placement, until),
+            None => Ok(None),
+        })
+    }
+}

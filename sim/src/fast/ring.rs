@@ -1,0 +1,89 @@
+//! A stream within one worker. Generated code reads and writes it directly, so its layout is fixed.
+
+use allo_sim_ir::{Failure, Stream};
+
+use crate::network::{Counts, End};
+use crate::queue::Task;
+use crate::words::Words;
+
+pub(super) struct Ring {
+    words: Words,
+    token_words: usize,
+}
+
+impl Ring {
+    pub(super) const PUTS: usize = 0;
+    pub(super) const GETS: usize = 1;
+    /// A field and not a constant, so that other depths need no new code.
+    pub(super) const DEPTH: usize = 2;
+    /// One less than the number of slots, which is a power of two above the depth.
+    pub(super) const MASK: usize = 3;
+    const WAITERS: usize = 4;
+    pub(super) const SLOTS: usize = 6;
+
+    /// The spare slot holds the token that a courier has handed to a consumer which has yet to run.
+    pub(super) fn new(depth: usize, token_words: usize) -> Result<Self, Failure> {
+        let slots = (depth + 1).next_power_of_two();
+        let words = Words::zeroed(slots.saturating_mul(token_words).saturating_add(Self::SLOTS))?;
+        words.write(Self::DEPTH, [depth as u64, slots as u64 - 1, Task::NOBODY.0, Task::NOBODY.0]);
+        Ok(Self { words, token_words })
+    }
+
+    pub(super) fn token_words(stream: &Stream) -> usize {
+        (stream.elements() * stream.ty.bytes()).div_ceil(8)
+    }
+
+    /// The word that holds the [`Task`] waiting at `end`.
+    pub(super) fn waiter_word(end: End) -> usize {
+        Self::WAITERS + end as usize
+    }
+
+    pub(super) fn address(&self) -> usize {
+        self.words.address()
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        Counts { puts: self.words.get(Self::PUTS), gets: self.words.get(Self::GETS) }
+    }
+
+    pub(super) fn set_counts(&self, counts: Counts) {
+        self.words.write(Self::PUTS, [counts.puts, counts.gets]);
+    }
+
+    /// No more than it was made with.
+    pub(super) fn set_depth(&self, depth: usize) {
+        self.words.set(Self::DEPTH, depth as u64);
+    }
+
+    pub(super) fn is_awaited(&self, end: End) -> bool {
+        self.words.get(Self::waiter_word(end)) != Task::NOBODY.0
+    }
+
+    pub(super) fn replace_waiter(&self, end: End, task: Task) -> Task {
+        let waiter = Task(self.words.get(Self::waiter_word(end)));
+        self.words.set(Self::waiter_word(end), task.0);
+        waiter
+    }
+
+    /// The words of the token that was put as number `count`.
+    pub(super) fn token(&self, count: u64) -> impl Iterator<Item = u64> {
+        self.words.read(self.slot(count)..self.slot(count) + self.token_words)
+    }
+
+    pub(super) fn push(&self, token: impl IntoIterator<Item = u64>) {
+        let puts = self.counts().puts;
+        self.words.write(self.slot(puts), token);
+        self.words.set(Self::PUTS, puts + 1);
+    }
+
+    /// The words must be read before the next push.
+    pub(super) fn pop(&self) -> impl Iterator<Item = u64> {
+        let gets = self.counts().gets;
+        self.words.set(Self::GETS, gets + 1);
+        self.token(gets)
+    }
+
+    fn slot(&self, count: u64) -> usize {
+        Self::SLOTS + (count & self.words.get(Self::MASK)) as usize * self.token_words
+    }
+}

@@ -1,0 +1,58 @@
+//! The functions that generated code calls, for what is too large or too rare to inline.
+
+use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+
+use allo_sim_ir::{Bits, Expr, Type, Value, eval};
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+/// An expression to be evaluated as the interpreter does. Its operands are numbered from 0.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Recipe {
+    pub(super) expr: Expr,
+    pub(super) operands: SmallVec<[Type; 3]>,
+    pub(super) result: Type,
+}
+
+/// Every helper takes three words, and returns nothing.
+pub(super) type Helper = unsafe extern "C" fn(usize, usize, usize);
+
+/// # Safety
+/// `recipe` is the address of a live [`Recipe`], and `buffer` that of `words` words which nothing else
+/// uses. They hold the operands one after another, and have room for the result.
+pub(super) unsafe extern "C" fn evaluate(recipe: usize, buffer: usize, words: usize) {
+    // SAFETY: as the caller promises.
+    let (recipe, buffer) = unsafe {
+        let buffer =
+            std::slice::from_raw_parts_mut(with_exposed_provenance_mut::<u64>(buffer), words);
+        (&*with_exposed_provenance::<Recipe>(recipe), buffer)
+    };
+    let mut rest = buffer.iter().copied();
+    let operands: SmallVec<[Bits; 3]> =
+        recipe.operands.iter().map(|ty| Bits::from_words(rest.by_ref().take(ty.words()))).collect();
+    let operand = |value: Value| (&operands[value.index()], recipe.operands[value.index()]);
+    // Generated code has already faulted on a zero divisor.
+    let result = eval::evaluate(&recipe.expr, recipe.result, operand).unwrap_or_default();
+    buffer
+        .iter_mut()
+        .take(recipe.result.words())
+        .enumerate()
+        .for_each(|(index, word)| *word = result.word(index));
+}
+
+/// # Safety
+/// Both are addresses of `words` words that do not overlap, and that no other thread writes.
+pub(super) unsafe extern "C" fn copy(to: usize, from: usize, words: usize) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        with_exposed_provenance_mut::<u64>(to)
+            .copy_from_nonoverlapping(with_exposed_provenance(from), words)
+    }
+}
+
+/// # Safety
+/// `to` is the address of `words` words that no other thread uses.
+pub(super) unsafe extern "C" fn clear(to: usize, _: usize, words: usize) {
+    // SAFETY: as the caller promises.
+    unsafe { with_exposed_provenance_mut::<u64>(to).write_bytes(0, words) }
+}

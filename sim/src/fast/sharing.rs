@@ -1,0 +1,117 @@
+//! Finds units whose code differs only in its integer constants, so that they are compiled once.
+//!
+//! A mapped kernel gives many such units: their numbers, addresses and position in the grid are all
+//! constants. Those that differ within a group move into the frames. Comparing generated code, and
+//! not the source, keeps this right whatever the code generator has proved about each unit.
+
+use std::hash::BuildHasher;
+
+use allo_sim_ir::UnitId;
+use cranelift_codegen::ir::{
+    Function, Inst, InstBuilder, InstructionData, MemFlagsData, Opcode, ValueDef,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+#[derive(Default)]
+pub(super) struct Groups {
+    pub(super) groups: Vec<Group>,
+    by_hash: FxHashMap<(u64, usize), Vec<usize>>,
+}
+
+pub(super) struct Group {
+    /// With zeros for its constants, until it is finished.
+    function: Function,
+    constants: Vec<Inst>,
+    /// Where the constants go in each frame.
+    first_word: usize,
+    members: Vec<(UnitId, Vec<i64>)>,
+}
+
+impl Groups {
+    /// `first_word` is the first word of the unit's frame that its code does not use.
+    pub(super) fn add(&mut self, unit: UnitId, mut function: Function, first_word: usize) {
+        let constants = movable_constants(&function);
+        let values =
+            constants.iter().map(|&inst| replace_constant(&mut function, inst, 0)).collect();
+        let candidates = self
+            .by_hash
+            .entry((FxBuildHasher.hash_one(&function.stencil), first_word))
+            .or_default();
+        match candidates
+            .iter()
+            .find(|&&index| self.groups[index].function.stencil == function.stencil)
+        {
+            Some(&index) => self.groups[index].members.push((unit, values)),
+            None => {
+                candidates.push(self.groups.len());
+                self.groups.push(Group {
+                    function,
+                    constants,
+                    first_word,
+                    members: vec![(unit, values)],
+                });
+            }
+        }
+    }
+}
+
+impl Group {
+    /// The code for all members, and the words that each must have at the end of its frame.
+    pub(super) fn finish(self) -> (Function, Vec<(UnitId, Vec<u64>)>) {
+        let Self { mut function, constants, first_word, members } = self;
+        let frame = function
+            .dfg
+            .block_params(function.layout.entry_block().expect("a function has an entry"))[0];
+        let mut tables: Vec<(UnitId, Vec<u64>)> =
+            members.iter().map(|member| (member.0, Vec::new())).collect();
+        let mut words = FxHashMap::<Vec<i64>, usize>::default();
+        for (index, inst) in constants.into_iter().enumerate() {
+            let column: Vec<i64> = members.iter().map(|member| member.1[index]).collect();
+            if column.iter().all(|&value| value == column[0]) {
+                replace_constant(&mut function, inst, column[0]);
+                continue;
+            }
+            let next = first_word + words.len();
+            let word = *words.entry(column).or_insert_with_key(|column| {
+                tables
+                    .iter_mut()
+                    .zip(column)
+                    .for_each(|(table, &value)| table.1.push(value as u64));
+                next
+            });
+            let ty = function.dfg.ctrl_typevar(inst);
+            let fixed = MemFlagsData::trusted().with_readonly().with_can_move();
+            function.replace(inst).load(ty, fixed, frame, 8 * word as i32);
+        }
+        (function, tables)
+    }
+}
+
+/// Divisors stay where they are, because dividing by a constant is many times faster.
+fn movable_constants(function: &Function) -> Vec<Inst> {
+    let (layout, dfg) = (&function.layout, &function.dfg);
+    let insts = || layout.blocks().flat_map(|block| layout.block_insts(block));
+    let divides = |&inst: &Inst| {
+        matches!(
+            dfg.insts[inst].opcode(),
+            Opcode::Udiv | Opcode::Sdiv | Opcode::Urem | Opcode::Srem
+        )
+    };
+    let divisors: FxHashSet<Option<Inst>> = insts()
+        .filter(divides)
+        .map(|inst| dfg.value_def(dfg.inst_args(inst)[1]))
+        .map(|def: ValueDef| def.inst())
+        .collect();
+    insts()
+        .filter(|&inst| {
+            dfg.insts[inst].opcode() == Opcode::Iconst && !divisors.contains(&Some(inst))
+        })
+        .collect()
+}
+
+fn replace_constant(function: &mut Function, inst: Inst, value: i64) -> i64 {
+    match &mut function.dfg.insts[inst] {
+        InstructionData::UnaryImm { imm, .. } => std::mem::replace(imm, value.into()).bits(),
+        _ => unreachable!("an `iconst` has one immediate"),
+    }
+}

@@ -1,0 +1,116 @@
+//! One thread's view of the compiled units: its queue, and the loop that switches between them.
+
+use allo_sim_ir::{Failure, Position, StreamId, UnitId};
+use cranelift_entity::EntityRef;
+
+use super::Units;
+use super::frame::Entry;
+use super::ring::Ring;
+use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamOp};
+use crate::plan::Plan;
+use crate::queue::{Queue, Task};
+
+pub(super) struct Worker<'a> {
+    pub(super) units: &'a Units,
+    /// By stream. A stream that crosses to another worker has a ring on either side.
+    pub(super) rings: Vec<&'a Ring>,
+    queue: Queue,
+    /// By unit: the code and the frame's address, side by side for the hot loop.
+    entries: Vec<(Entry, usize)>,
+}
+
+impl<'a> Worker<'a> {
+    /// Takes over the `own` units. No other worker may run them, or use their rings, until it connects them again.
+    pub(super) fn new(
+        plan: &Plan,
+        units: &'a Units,
+        rings: Vec<&'a Ring>,
+        own: impl Iterator<Item = UnitId>,
+    ) -> Result<Self, Failure> {
+        let queue = Queue::new(plan.design.units.len(), plan.design.streams.len())?;
+        let entries =
+            units.frames.values().map(|frame| (frame.entry, frame.words.address())).collect();
+        let worker = Self { units, rings, queue, entries };
+        worker.connect(own);
+        Ok(worker)
+    }
+
+    /// Points the frames of `own` at this worker's rings.
+    pub(super) fn connect(&self, own: impl Iterator<Item = UnitId>) {
+        for frame in own.map(|unit| &self.units.frames[unit]) {
+            for &(stream, word) in &frame.layout.rings {
+                frame.words.set(word, self.ring(stream).address() as u64);
+            }
+        }
+    }
+
+    pub(super) fn ring(&self, stream: StreamId) -> &'a Ring {
+        self.rings[stream.index()]
+    }
+}
+
+impl Network for Worker<'_> {
+    fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    fn advance(&mut self) -> Option<(UnitId, Pause)> {
+        let (queue, entries) = (&self.queue, &self.entries[..]);
+        loop {
+            let task = queue.pop()?;
+            let Some(&(entry, frame)) = entries.get(task.0 as usize) else {
+                return Some((task.unit(), Pause::Alarm));
+            };
+            // SAFETY: `entry` was compiled for this frame's layout and outlives `units`. It touches only the
+            // frame, this queue, the rings that `connect` wrote into the frame, which we borrow, and
+            // memories of `units`, where it checks each address that was not proved. Only this worker
+            // queues the unit, and placement keeps a written memory's users on one worker.
+            if unsafe { entry(frame, queue.address()) } {
+                return Some((task.unit(), self.units.frames[task.unit()].pause()));
+            }
+        }
+    }
+
+    fn meter(&self, unit: UnitId) -> Meter {
+        self.units.frames[unit].meter()
+    }
+
+    fn set_meter(&mut self, unit: UnitId, meter: Meter) {
+        self.units.frames[unit].set_meter(meter);
+    }
+
+    fn place(&self, unit: UnitId) -> Place {
+        self.units.frames[unit].place()
+    }
+
+    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamOp> {
+        self.units.frames[unit].take_probes()
+    }
+
+    fn strays(&self, unit: UnitId) -> Vec<(Position, BadAccess)> {
+        self.units.frames[unit].strays()
+    }
+
+    fn counts(&self, stream: StreamId) -> Counts {
+        self.ring(stream).counts()
+    }
+
+    fn open(&mut self, stream: StreamId) {
+        self.ring(stream).set_counts(Counts::default());
+    }
+
+    fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {
+        self.ring(stream).replace_waiter(end, task);
+    }
+
+    fn record(&self, part: Part, out: &mut Vec<u64>) {
+        match part {
+            Part::Unit(unit) => self.units.frames[unit].record(out),
+            Part::Memory(memory) => out.extend(self.units.memories[memory].all()),
+            Part::Stream(stream) => {
+                let (ring, counts) = (self.ring(stream), self.counts(stream));
+                out.extend((counts.gets..counts.puts).flat_map(|count| ring.token(count)));
+            }
+        }
+    }
+}

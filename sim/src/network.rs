@@ -1,0 +1,245 @@
+//! What an engine offers the scheduler: units that pause, and state that can be read.
+
+use allo_sim_ir::{
+    Bits, MemoryId, Op, OpKind, Position, Print, StreamId, Token, Type, UnitId, Usage, eval,
+};
+
+use crate::queue::{Queue, Task};
+
+/// The units, streams and memories of one call.
+///
+/// A unit that must wait leaves itself at its end of the stream, and the next token to move at the
+/// other end queues it again. A unit whose probe finds a stream not ready goes to the back of the
+/// queue. Neither needs the scheduler.
+pub(crate) trait Network {
+    fn queue(&self) -> &Queue;
+
+    /// Runs queued units until one needs the scheduler, or none is left. That unit is out of the
+    /// queue; if it is put back, it goes on after its pause, or from its start if it had finished.
+    fn advance(&mut self) -> Option<(UnitId, Pause)>;
+
+    fn meter(&self, unit: UnitId) -> Meter;
+
+    fn set_meter(&mut self, unit: UnitId, meter: Meter);
+
+    /// Where a unit last stopped.
+    fn place(&self, unit: UnitId) -> Place;
+
+    /// The probes that a unit has made since this was last asked.
+    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamOp>;
+
+    /// The first access at each of a unit's operations that was past a dimension but inside the array.
+    fn strays(&self, unit: UnitId) -> Vec<(Position, BadAccess)>;
+
+    fn counts(&self, stream: StreamId) -> Counts;
+
+    /// Empties a stream and zeroes its counts.
+    fn open(&mut self, stream: StreamId);
+
+    fn set_waiter(&mut self, stream: StreamId, end: End, task: Task);
+
+    /// Appends what can influence the ending: a unit's place and relevant values, or the contents of
+    /// a memory or a stream. Equal words mean equal state.
+    fn record(&self, part: Part, out: &mut Vec<u64>);
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Pause {
+    /// Its fuel is spent, or it has moved a lot of memory.
+    Tick,
+    /// Its laps are spent.
+    Lap,
+    /// It has made a stream operation, and found the stream `ready` or not. Only when observed.
+    Did {
+        op: StreamOp,
+        ready: bool,
+    },
+    /// It has accessed a watched memory.
+    Access {
+        memory: MemoryId,
+        address: usize,
+        write: bool,
+    },
+    Open(StreamId),
+    Run(Vec<UnitId>),
+    Print(String),
+    Finished,
+    Fault(Box<Fault>),
+    /// Not a pause: the unit's [`Task::alarm`] came to the front of the queue.
+    Alarm,
+}
+
+/// How many more iterations of `for` loops, and of `while` loops, a unit may make before it pauses.
+/// Fuel may be overdrawn.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Meter {
+    pub(crate) fuel: i64,
+    pub(crate) laps: i64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    pub(crate) position: Position,
+    /// The blocking operation that it will try again.
+    pub(crate) waiting: Option<StreamOp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StreamOp {
+    pub(crate) stream: StreamId,
+    pub(crate) action: Action,
+    /// The memory that a block comes from or goes to.
+    pub(crate) block: Option<MemoryId>,
+    pub(crate) position: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Put,
+    Get,
+    TryPut,
+    TryGet,
+    Empty,
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    Producer,
+    Consumer,
+}
+
+/// Since the stream was opened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counts {
+    pub(crate) puts: u64,
+    pub(crate) gets: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Part {
+    Unit(UnitId),
+    Memory(MemoryId),
+    Stream(StreamId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    /// Outside the array, or when sanitizing past a dimension.
+    Bounds(BadAccess),
+    DivisionByZero,
+    Step(i64),
+    Uninitialised {
+        source: MemoryId,
+        usage: Usage,
+    },
+    Race {
+        memory: MemoryId,
+        address: usize,
+        write: bool,
+        earlier: Touch,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct BadAccess {
+    pub(crate) memory: MemoryId,
+    pub(crate) subscripts: Vec<i64>,
+    pub(crate) write: bool,
+}
+
+/// One unit's access to one element.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Touch {
+    pub(crate) unit: UnitId,
+    pub(crate) position: Position,
+    pub(crate) write: bool,
+}
+
+impl Pause {
+    /// Clearing or copying more words than this takes long enough to be worth a look at Ctrl-C.
+    pub(crate) const BULK_WORDS: usize = 1 << 12;
+
+    pub(crate) fn print(print: &Print, value: &Bits, ty: Type) -> Self {
+        let number = match ty {
+            Type::Int(width) if print.signed => value.signed(width).to_string(),
+            Type::Int(_) => value.unsigned().to_string(),
+            Type::Float(format) => format!("{:.6}", eval::decode_float(value, format)),
+        };
+        Pause::Print(format!("{}{number}{}", print.before, print.after))
+    }
+}
+
+impl StreamOp {
+    pub(crate) fn of(op: &Op) -> Option<Self> {
+        let (action, block) = match op.kind {
+            OpKind::Put { token, blocking, .. } => {
+                let block = if let Token::Block(memory) = token { Some(memory) } else { None };
+                (if blocking { Action::Put } else { Action::TryPut }, block)
+            }
+            OpKind::Get { into, blocking, .. } => {
+                (if blocking { Action::Get } else { Action::TryGet }, into)
+            }
+            OpKind::Empty(_) => (Action::Empty, None),
+            OpKind::Full(_) => (Action::Full, None),
+            _ => return None,
+        };
+        Some(Self { stream: op.stream()?, action, block, position: op.origin.position })
+    }
+}
+
+impl Action {
+    /// The end whose condition it tests: room for the producer, a token for the consumer.
+    pub(crate) fn end(self) -> End {
+        match self {
+            Action::Put | Action::TryPut | Action::Full => End::Producer,
+            Action::Get | Action::TryGet | Action::Empty => End::Consumer,
+        }
+    }
+
+    pub(crate) fn blocks(self) -> bool {
+        matches!(self, Action::Put | Action::Get)
+    }
+
+    /// Whether it moves a token when the stream is ready.
+    pub(crate) fn moves(self) -> bool {
+        !matches!(self, Action::Empty | Action::Full)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Action::Put => "put",
+            Action::Get => "get",
+            Action::TryPut => "try_put",
+            Action::TryGet => "try_get",
+            Action::Empty => "empty",
+            Action::Full => "full",
+        }
+    }
+}
+
+impl End {
+    pub(crate) fn other(self) -> Self {
+        if self == End::Producer { End::Consumer } else { End::Producer }
+    }
+}
+
+impl Counts {
+    pub(crate) fn held(self) -> usize {
+        (self.puts - self.gets) as usize
+    }
+
+    pub(crate) fn is_ready(self, end: End, depth: usize) -> bool {
+        if end == End::Producer { self.held() < depth } else { self.held() > 0 }
+    }
+}
+
+impl BadAccess {
+    /// The row-major address, in wrapping arithmetic as a processor would compute it.
+    pub(crate) fn address(subscripts: impl Iterator<Item = i64>, extents: &[usize]) -> i64 {
+        let terms = subscripts.zip(extents);
+        terms.fold(0, |sum: i64, (subscript, &extent)| {
+            sum.wrapping_mul(extent as i64).wrapping_add(subscript)
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Finds accesses to shared memory that nothing puts in order, with vector clocks (as in Flanagan
+//! and Freund's FastTrack).
+//!
+//! Order comes from starting and joining units, and from streams in both directions: a token is put
+//! before it is got, and a slot is freed before it is filled again. A probe orders what its answer
+//! proves. So the finding does not depend on which unit happened to run first.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use allo_sim_ir::{MemoryId, Position, StreamId, UnitId};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::network::{Action, End, Fault, Pause, StreamOp, Touch};
+use crate::plan::Plan;
+
+/// For each unit that touches watched memory, the latest of its epochs that is known to be past.
+/// Copied only when it changes, because most tokens bring no news.
+type Clock = Arc<Vec<u64>>;
+
+pub(super) struct Detector<'a> {
+    plan: &'a Plan,
+    units: SecondaryMap<UnitId, Knowledge>,
+    streams: SecondaryMap<StreamId, Channel>,
+    cells: FxHashMap<(MemoryId, usize), Cell>,
+}
+
+#[derive(Clone, Default)]
+struct Knowledge {
+    clock: Clock,
+    /// Its own place in every clock.
+    lane: usize,
+    /// Nobody else has heard of its current epoch, so further accesses may share that.
+    private: bool,
+}
+
+#[derive(Clone, Default)]
+struct Channel {
+    /// The producer's clock at each token that is held.
+    tokens: VecDeque<Clock>,
+    /// The consumer's clock at each slot that it has freed and that has not been filled again.
+    freed: VecDeque<Clock>,
+}
+
+#[derive(Default)]
+struct Cell {
+    /// The last write, then each unit's last read since, with their epochs.
+    touches: SmallVec<[(Touch, u64); 2]>,
+}
+
+impl<'a> Detector<'a> {
+    pub(super) fn new(plan: &'a Plan) -> Self {
+        let mut units = SecondaryMap::<UnitId, Knowledge>::new();
+        let watches = |unit: &UnitId| {
+            plan.netlist.units[*unit].memories.iter().any(|&id| plan.watched.contains(id))
+        };
+        plan.design
+            .units
+            .keys()
+            .filter(watches)
+            .enumerate()
+            .for_each(|(lane, unit)| units[unit].lane = lane);
+        Self { plan, units, streams: SecondaryMap::new(), cells: FxHashMap::default() }
+    }
+
+    pub(super) fn see(
+        &mut self,
+        unit: UnitId,
+        position: Position,
+        pause: &Pause,
+    ) -> Result<(), Box<Fault>> {
+        match *pause {
+            Pause::Access { memory, address, write } => {
+                self.touch(Touch { unit, position, write }, memory, address)?
+            }
+            Pause::Did { op, ready } => self.stream(unit, op, ready)?,
+            Pause::Open(stream) => self.streams[stream] = Channel::default(),
+            Pause::Run(ref children) => {
+                let clock = self.publish(unit);
+                children.iter().for_each(|&child| self.learn(child, &clock));
+            }
+            Pause::Finished => {
+                let clock = self.publish(unit);
+                self.plan.design.units[unit]
+                    .parent
+                    .into_iter()
+                    .for_each(|parent| self.learn(parent, &clock));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn stream(&mut self, unit: UnitId, op: StreamOp, ready: bool) -> Result<(), Box<Fault>> {
+        let (end, channel) = (op.action.end(), &mut self.streams[op.stream]);
+        let reuses_slot = channel.tokens.len() + channel.freed.len() >= self.plan.depths[op.stream];
+        let moves = ready && op.action.moves();
+        let proved = match (end, ready) {
+            (End::Producer, true) if !reuses_slot => None,
+            (End::Producer, true) if moves => channel.freed.pop_front(),
+            (End::Producer, true) => channel.freed.front().cloned(),
+            (End::Producer, false) => channel.tokens.back().cloned(),
+            (End::Consumer, true) if moves => channel.tokens.pop_front(),
+            (End::Consumer, true) => channel.tokens.front().cloned(),
+            (End::Consumer, false) => channel.freed.back().cloned(),
+        };
+        proved.into_iter().for_each(|clock| self.learn(unit, &clock));
+        if let Some(memory) = op
+            .block
+            .filter(|&id| self.plan.watched.contains(id) && (ready || op.action == Action::TryGet))
+        {
+            let touch = Touch { unit, position: op.position, write: end == End::Consumer };
+            (0..self.plan.design.memories[memory].elements())
+                .try_for_each(|address| self.touch(touch, memory, address))?;
+        }
+        if moves {
+            let (clock, channel) = (self.publish(unit), &mut self.streams[op.stream]);
+            if end == End::Producer { &mut channel.tokens } else { &mut channel.freed }
+                .push_back(clock);
+        }
+        Ok(())
+    }
+
+    fn touch(&mut self, touch: Touch, memory: MemoryId, address: usize) -> Result<(), Box<Fault>> {
+        let me = &mut self.units[touch.unit];
+        if !std::mem::replace(&mut me.private, true) {
+            let clock = Arc::make_mut(&mut me.clock);
+            clock.resize(clock.len().max(me.lane + 1), 0);
+            clock[me.lane] += 1;
+        }
+        let me = &self.units[touch.unit];
+        let cell = self.cells.entry((memory, address)).or_default();
+        for &(earlier, epoch) in &cell.touches {
+            let known =
+                me.clock.get(self.units[earlier.unit].lane).is_some_and(|&known| known >= epoch);
+            if (earlier.write || touch.write) && !known {
+                return Err(Box::new(Fault::Race { memory, address, write: touch.write, earlier }));
+            }
+        }
+        cell.touches
+            .retain(|(earlier, _)| !touch.write && (earlier.write || earlier.unit != touch.unit));
+        cell.touches.push((touch, me.clock[me.lane]));
+        Ok(())
+    }
+
+    fn publish(&mut self, unit: UnitId) -> Clock {
+        self.units[unit].private = false;
+        self.units[unit].clock.clone()
+    }
+
+    fn learn(&mut self, unit: UnitId, news: &Clock) {
+        let clock = &mut self.units[unit].clock;
+        let known = || clock.iter().chain(std::iter::repeat(&0));
+        if !Arc::ptr_eq(clock, news) && news.iter().zip(known()).any(|(new, old)| new > old) {
+            let clock = Arc::make_mut(clock);
+            clock.resize(clock.len().max(news.len()), 0);
+            clock.iter_mut().zip(news.iter()).for_each(|(old, &new)| *old = new.max(*old));
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! How to run, and how to watch or stop a run from another thread.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    /// Compiled units that take turns on a few workers.
+    #[default]
+    Fast,
+    /// The reference: the design as written, interpreted, with a thread for each unit.
+    Threads,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub engine: Engine,
+    /// The most threads that the fast engine may use. No result depends on it.
+    pub workers: usize,
+    /// Picks another legal order of the units' turns.
+    pub seed: Option<u64>,
+    /// Makes a fault of a race, of an index past its dimension and of a use of uninitialised data.
+    pub sanitize: bool,
+    /// The most loop iterations, over all units, that one call may take.
+    pub max_steps: Option<u64>,
+    /// Keeps each probe's answer and each stream's peak occupancy.
+    pub record: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Control {
+    interrupted: AtomicBool,
+    steps: AtomicU64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let workers = std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            engine: Engine::Fast,
+            workers,
+            seed: None,
+            sanitize: false,
+            max_steps: None,
+            record: false,
+        }
+    }
+}
+
+impl Control {
+    /// Ends the current call, and every later one, as [`Ending::Interrupted`](crate::Ending).
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Relaxed);
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Relaxed)
+    }
+
+    /// The loop iterations made so far, over all calls.
+    pub fn steps(&self) -> u64 {
+        self.steps.load(Relaxed)
+    }
+
+    pub(crate) fn count(&self, steps: u64) {
+        self.steps.fetch_add(steps, Relaxed);
+    }
+}

@@ -1,0 +1,77 @@
+//! Everything about a run that is settled before it starts.
+
+use std::sync::Arc;
+
+use allo_sim_ir::analysis::{Netlist, Relevance};
+use allo_sim_ir::{Design, MemoryId, StreamId, UnitId, transform};
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::network::End;
+use crate::{Engine, Options};
+
+pub(crate) struct Plan {
+    /// The design that the engine executes. Units, streams and the author's memories have the
+    /// numbers that they were written with.
+    pub(crate) design: Arc<Design>,
+    pub(crate) netlist: Netlist,
+    /// Only where a `while` loop makes recurrence possible.
+    pub(crate) relevance: Option<Relevance>,
+    pub(crate) options: Options,
+    pub(crate) depths: SecondaryMap<StreamId, usize>,
+    /// Units pause after every stream operation, and take turns on one thread.
+    pub(crate) observed: bool,
+    /// The memories whose accesses pause a unit, to be checked for races.
+    pub(crate) watched: EntitySet<MemoryId>,
+}
+
+impl Plan {
+    pub(crate) fn new(mut design: Arc<Design>, options: &Options) -> Self {
+        let mut watched = EntitySet::new();
+        if options.sanitize {
+            let written = Netlist::of(&design);
+            watched.extend(
+                design.memories.keys().filter(|&memory| written.memories[memory].is_shared()),
+            );
+            transform::track_uninitialised(Arc::make_mut(&mut design));
+        }
+        if options.engine == Engine::Fast {
+            let whole_registers =
+                |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
+            transform::optimise(Arc::make_mut(&mut design), whole_registers);
+        }
+        debug_assert_eq!(allo_sim_ir::verify(&design), Ok(()));
+        let netlist = Netlist::of(&design);
+        let relevance =
+            netlist.units.values().any(|unit| unit.unbounded).then(|| Relevance::of(&design));
+        let depths = design.streams.iter().map(|(id, stream)| (id, stream.depth)).collect();
+        let observed = options.seed.is_some() || options.record || !watched.is_empty();
+        Self { design, netlist, relevance, options: options.clone(), depths, observed, watched }
+    }
+
+    /// A design without `while` always ends, so its budget only has to stop the absurd.
+    pub(crate) fn max_steps(&self) -> u64 {
+        let fast: u64 = if self.relevance.is_some() { 10_000_000_000 } else { 1_000_000_000_000 };
+        self.options.max_steps.unwrap_or(if self.options.engine == Engine::Fast {
+            fast
+        } else {
+            fast / 10
+        })
+    }
+
+    pub(crate) fn unit_at(&self, stream: StreamId, end: End) -> Option<UnitId> {
+        let uses = &self.netlist.streams[stream];
+        if end == End::Producer { uses.producer() } else { uses.consumer() }
+    }
+
+    /// The end of `stream` that `unit` holds, if it holds one.
+    pub(crate) fn end_of(&self, unit: UnitId, stream: StreamId) -> Option<End> {
+        [End::Consumer, End::Producer]
+            .into_iter()
+            .find(|&end| self.unit_at(stream, end) == Some(unit))
+    }
+
+    /// `unit`, its parent, and so on up to the top.
+    pub(crate) fn lineage(&self, unit: UnitId) -> impl Iterator<Item = UnitId> {
+        std::iter::successors(Some(unit), |&unit| self.design.units[unit].parent)
+    }
+}

@@ -1,0 +1,66 @@
+//! A stream of the reference engine.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crossbeam::queue::ArrayQueue;
+use smallvec::SmallVec;
+
+use crate::network::{Counts, End};
+
+/// The words of a value, or of a whole memory.
+pub(super) type Token = SmallVec<[u64; 2]>;
+
+pub(super) struct Fifo {
+    /// A stream of depth 0 has none, and is always both empty and full.
+    queue: Option<ArrayQueue<Token>>,
+    /// For reports, which are made while no unit runs.
+    puts: AtomicU64,
+    gets: AtomicU64,
+}
+
+impl Fifo {
+    pub(super) fn new(depth: usize) -> Self {
+        Self {
+            queue: (depth > 0).then(|| ArrayQueue::new(depth)),
+            puts: AtomicU64::new(0),
+            gets: AtomicU64::new(0),
+        }
+    }
+
+    pub(super) fn try_put(&self, token: Token) -> bool {
+        let succeeded = self.queue.as_ref().is_some_and(|queue| queue.push(token).is_ok());
+        self.puts.fetch_add(succeeded.into(), Relaxed);
+        succeeded
+    }
+
+    pub(super) fn try_get(&self) -> Option<Token> {
+        let token = self.queue.as_ref()?.pop()?;
+        self.gets.fetch_add(1, Relaxed);
+        Some(token)
+    }
+
+    pub(super) fn is_ready(&self, end: End) -> bool {
+        self.queue.as_ref().is_some_and(|queue| {
+            if end == End::Producer { !queue.is_full() } else { !queue.is_empty() }
+        })
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        Counts { puts: self.puts.load(Relaxed), gets: self.gets.load(Relaxed) }
+    }
+
+    pub(super) fn clear(&self) {
+        while self.try_get().is_some() {}
+        self.puts.store(0, Relaxed);
+        self.gets.store(0, Relaxed);
+    }
+
+    /// The queue cannot be looked into, so each token goes round once. No unit may be running.
+    pub(super) fn record(&self, out: &mut Vec<u64>) {
+        let Some(queue) = &self.queue else { return };
+        for token in (0..queue.len()).filter_map(|_| queue.pop()) {
+            out.extend(&token);
+            queue.force_push(token);
+        }
+    }
+}

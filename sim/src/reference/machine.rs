@@ -1,0 +1,305 @@
+//! The interpreter of one unit. It walks the tree of blocks with an explicit stack, so it can stop anywhere.
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{
+    Access, Bits, Block, For, MemoryId, Op, OpKind, Position, StreamId, Token, Unit, Value, eval,
+};
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{World, element};
+use crate::network::{BadAccess, End, Fault, Meter, Pause, Place, StreamOp};
+
+pub(super) struct Machine<'a> {
+    unit: &'a Unit,
+    values: SecondaryMap<Value, Bits>,
+    /// Each open block with its next operation. In the outer ones, that is the branch or loop being run.
+    stack: Vec<(&'a Block, usize)>,
+    pub(super) meter: Meter,
+    pub(super) place: Place,
+    pub(super) probes: Vec<StreamOp>,
+    pub(super) strays: BTreeMap<Position, BadAccess>,
+}
+
+pub(super) enum Halt {
+    /// It will try this again.
+    Blocked(StreamOp),
+    /// A probe found its stream not ready.
+    Missed,
+    Paused(Pause),
+}
+
+/// `Ok` means that the unit goes straight on.
+type Step = Result<(), Halt>;
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        Halt::Paused(Pause::Fault(Box::new(fault)))
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new(unit: &'a Unit) -> Self {
+        let (values, meter, probes, strays) = Default::default();
+        let place = Place { position: unit.position, waiting: None };
+        Self { unit, values, stack: Vec::new(), meter, place, probes, strays }
+    }
+
+    /// Calls `moved` with the end that may have become ready, after each token.
+    pub(super) fn run(&mut self, world: &World<'_>, mut moved: impl FnMut(StreamId, End)) -> Halt {
+        self.place.waiting = None;
+        if self.stack.is_empty() {
+            self.stack.push((&self.unit.body, 0));
+        }
+        loop {
+            let (block, next) = self.stack[self.stack.len() - 1];
+            let step = match block.ops.get(next) {
+                Some(op) => self.execute(op, world, &mut moved),
+                None => self.leave(block),
+            };
+            if let Err(halt) = step {
+                return halt;
+            }
+        }
+    }
+
+    pub(super) fn record(&self, matters: impl Fn(Value) -> bool, out: &mut Vec<u64>) {
+        out.push(self.stack.len() as u64);
+        out.extend(
+            self.stack
+                .iter()
+                .flat_map(|&(block, next)| [std::ptr::from_ref(block).addr() as u64, next as u64]),
+        );
+        for (value, info) in self.unit.values.iter().filter(|&(value, _)| matters(value)) {
+            out.extend((0..info.ty.words()).map(|index| self.values[value].word(index)));
+        }
+    }
+
+    fn execute(
+        &mut self,
+        op: &'a Op,
+        world: &World<'_>,
+        moved: &mut impl FnMut(StreamId, End),
+    ) -> Step {
+        self.place.position = op.origin.position;
+        let mut pause = None;
+        match &op.kind {
+            OpKind::Expr(expr) => {
+                let operand = |value: Value| (&self.values[value], self.unit.ty(value));
+                let result = eval::evaluate(expr, self.unit.ty(op.results[0]), operand);
+                self.values[op.results[0]] =
+                    result.map_err(|eval::DivisionByZero| Fault::DivisionByZero)?;
+            }
+            OpKind::Declare(memory) => {
+                world.memories[*memory].clear();
+                pause = (world.memories[*memory].len() > Pause::BULK_WORDS).then_some(Pause::Tick);
+            }
+            OpKind::Load(access) | OpKind::Store(access, _) => {
+                let (memory, write) = (access.memory, op.writes().is_some());
+                let (words, address) = (
+                    world.plan.design.memories[memory].ty.words(),
+                    self.address(access, write, world)?,
+                );
+                match op.kind {
+                    OpKind::Store(_, value) => {
+                        world.memories[memory].write(address * words, self.words(value))
+                    }
+                    _ => {
+                        self.values[op.results[0]] =
+                            element(&world.memories[memory], address, words)
+                    }
+                }
+                pause = world.plan.watched.contains(memory).then_some(Pause::Access {
+                    memory,
+                    address,
+                    write,
+                });
+            }
+            OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
+                return self.stream(op, world, moved);
+            }
+            OpKind::If { condition, then, otherwise } => {
+                self.stack
+                    .push((if self.values[*condition].is_zero() { otherwise } else { then }, 0));
+                return Ok(());
+            }
+            OpKind::For(it) => {
+                let (lower, step) = (self.index(it.lower), self.index(it.step));
+                if step < 1 && lower < self.index(it.upper) {
+                    return Err(Fault::Step(step).into());
+                }
+                self.iterate(op, it, lower, &it.initial);
+                return Ok(());
+            }
+            OpKind::While(it) => {
+                self.enter(&it.before, &it.initial);
+                return Ok(());
+            }
+            OpKind::Open(stream) => pause = Some(Pause::Open(*stream)),
+            OpKind::Run(children) => pause = Some(Pause::Run(children.clone())),
+            OpKind::Print(it) => {
+                pause = Some(Pause::print(it, &self.values[it.value], self.unit.ty(it.value)))
+            }
+            &OpKind::CheckInitialised { poison, source, usage } => {
+                if !self.values[poison].is_zero() {
+                    let source = MemoryId::from_u32(self.index(source) as u32);
+                    return Err(Fault::Uninitialised { source, usage }.into());
+                }
+            }
+        }
+        self.complete(op, &[]);
+        pause.map_or(Ok(()), |pause| Err(Halt::Paused(pause)))
+    }
+
+    /// Goes on from the end of `block`.
+    fn leave(&mut self, block: &'a Block) -> Step {
+        self.stack.pop();
+        let Some(&(outer, index)) = self.stack.last() else {
+            return Err(Halt::Paused(Pause::Finished));
+        };
+        let op = &outer.ops[index];
+        self.place.position = op.origin.position;
+        match &op.kind {
+            OpKind::For(it) => {
+                self.iterate(
+                    op,
+                    it,
+                    self.index(block.params[0]).saturating_add(self.index(it.step)),
+                    &block.yields,
+                );
+                return spend(&mut self.meter.fuel, Pause::Tick);
+            }
+            OpKind::While(it) if std::ptr::eq(block, &it.after) => {
+                self.enter(&it.before, &block.yields);
+                return spend(&mut self.meter.laps, Pause::Lap);
+            }
+            OpKind::While(_) if self.values[block.yields[0]].is_zero() => {
+                self.complete(op, &block.yields[1..])
+            }
+            OpKind::While(it) => self.enter(&it.after, &block.yields[1..]),
+            _ => self.complete(op, &block.yields),
+        }
+        Ok(())
+    }
+
+    fn iterate(&mut self, op: &Op, it: &'a For, count: i64, carried: &[Value]) {
+        if count < self.index(it.upper) {
+            self.assign(&it.body.params[1..], carried);
+            self.values[it.body.params[0]] = (count as u64).into();
+            self.stack.push((&it.body, 0));
+        } else {
+            self.complete(op, carried);
+        }
+    }
+
+    fn stream(
+        &mut self,
+        op: &Op,
+        world: &World<'_>,
+        moved: &mut impl FnMut(StreamId, End),
+    ) -> Step {
+        let Some(it) = StreamOp::of(op) else { unreachable!("only stream operations come here") };
+        let fifo = &world.fifos[it.stream];
+        let ready = match op.kind {
+            OpKind::Put { token: Token::Value(value), .. } => {
+                fifo.try_put(self.words(value).collect())
+            }
+            OpKind::Put { token: Token::Block(memory), .. } => {
+                fifo.try_put(world.memories[memory].all().collect())
+            }
+            OpKind::Get { into, blocking, .. } => {
+                let token = fifo.try_get();
+                match (into, &token) {
+                    (_, None) if blocking => {}
+                    (Some(memory), Some(token)) => {
+                        world.memories[memory].write(0, token.iter().copied())
+                    }
+                    (Some(memory), None) => world.memories[memory].clear(),
+                    (None, Some(token)) => {
+                        self.values[op.results[0]] = Bits::from_words(token.iter().copied())
+                    }
+                    (None, None) => self.values[op.results[0]] = Bits::ZERO,
+                }
+                token.is_some()
+            }
+            _ => fifo.is_ready(it.action.end()),
+        };
+        if ready && it.action.moves() {
+            moved(it.stream, it.action.end().other());
+        }
+        if !it.action.blocks() {
+            // An attempt says whether it succeeded; `empty` and `full` say the opposite.
+            self.values[op.results[op.results.len() - 1]] = (ready == it.action.moves()).into();
+            if !self.probes.contains(&it) {
+                self.probes.push(it);
+            }
+        } else if !ready {
+            self.place.waiting = Some(it);
+            return Err(Halt::Blocked(it));
+        }
+        self.complete(op, &[]);
+        match (world.plan.observed, ready) {
+            (true, _) => Err(Halt::Paused(Pause::Did { op: it, ready })),
+            (false, false) => Err(Halt::Missed),
+            (false, true)
+                if it
+                    .block
+                    .is_some_and(|memory| world.memories[memory].len() > Pause::BULK_WORDS) =>
+            {
+                Err(Halt::Paused(Pause::Tick))
+            }
+            (false, true) => Ok(()),
+        }
+    }
+
+    fn address(&mut self, access: &Access, write: bool, world: &World<'_>) -> Result<usize, Fault> {
+        let memory = &world.plan.design.memories[access.memory];
+        let extents = memory.extents(access.subscripts.len());
+        let subscripts = || access.subscripts.iter().map(|&subscript| self.index(subscript));
+        let address = BadAccess::address(subscripts(), &extents) as usize;
+        if subscripts().zip(&extents).any(|(subscript, &extent)| subscript as usize >= extent) {
+            let bad =
+                BadAccess { memory: access.memory, subscripts: subscripts().collect(), write };
+            if address >= memory.elements() || world.plan.options.sanitize {
+                return Err(Fault::Bounds(bad));
+            }
+            self.strays.entry(self.place.position).or_insert(bad);
+        }
+        Ok(address)
+    }
+
+    fn enter(&mut self, block: &'a Block, arguments: &[Value]) {
+        self.assign(&block.params, arguments);
+        self.stack.push((block, 0));
+    }
+
+    /// Gives the current operation `results`, and moves past it.
+    fn complete(&mut self, op: &Op, results: &[Value]) {
+        if !results.is_empty() {
+            self.assign(&op.results, results);
+        }
+        let top = self.stack.len() - 1;
+        self.stack[top].1 += 1;
+    }
+
+    /// All at once, since a loop may swap what it carries.
+    fn assign(&mut self, to: &[Value], from: &[Value]) {
+        let from: SmallVec<[Bits; 4]> =
+            from.iter().map(|&value| self.values[value].clone()).collect();
+        to.iter().zip(from).for_each(|(&value, bits)| self.values[value] = bits);
+    }
+
+    fn index(&self, value: Value) -> i64 {
+        self.values[value].word(0) as i64
+    }
+
+    fn words(&self, value: Value) -> impl Iterator<Item = u64> {
+        (0..self.unit.ty(value).words()).map(move |index| self.values[value].word(index))
+    }
+}
+
+fn spend(allowance: &mut i64, pause: Pause) -> Step {
+    *allowance -= 1;
+    if *allowance > 0 { Ok(()) } else { Err(Halt::Paused(pause)) }
+}

@@ -1,0 +1,153 @@
+//! The reference engine: the design as written, interpreted, over crossbeam's bounded queues.
+//!
+//! Each unit has a thread. At a checkpoint, and throughout an observed run, the same machines take
+//! turns instead.
+
+mod fifo;
+mod machine;
+mod threads;
+
+use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, UnitId};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use self::fifo::Fifo;
+use self::machine::{Halt, Machine};
+use crate::explain::Scene;
+use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamOp};
+use crate::plan::Plan;
+use crate::queue::{Queue, Task};
+use crate::simulator::Backend;
+use crate::turns::Turns;
+use crate::words::Words;
+
+/// Each element takes whole words.
+pub(crate) struct Memories(PrimaryMap<MemoryId, Words>);
+
+/// What all units share.
+struct World<'a> {
+    plan: &'a Plan,
+    memories: &'a PrimaryMap<MemoryId, Words>,
+    fifos: PrimaryMap<StreamId, Fifo>,
+}
+
+struct Interpreters<'a> {
+    world: World<'a>,
+    machines: PrimaryMap<UnitId, Machine<'a>>,
+    queue: Queue,
+    /// By [`End`].
+    waiters: SecondaryMap<StreamId, [Task; 2]>,
+}
+
+impl Memories {
+    pub(crate) fn new(plan: &Plan) -> Result<Self, Failure> {
+        let memories = plan
+            .design
+            .memories
+            .values()
+            .map(|memory| Words::zeroed(memory.elements() * memory.ty.words()));
+        memories.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl Backend for Memories {
+    fn load(&self, plan: &Plan, memory: MemoryId) -> Data {
+        let (words, memory) = (&self.0[memory], &plan.design.memories[memory]);
+        Data::from_elements(
+            memory.ty,
+            (0..memory.elements()).map(|index| element(words, index, memory.ty.words())),
+        )
+    }
+
+    fn store(&mut self, memory: MemoryId, data: &Data) {
+        let words = |bits: Bits| (0..data.ty().words()).map(move |index| bits.word(index));
+        self.0[memory].write(0, data.iter().flat_map(words));
+    }
+
+    fn run(&mut self, turns: Turns<'_>) -> Result<Scene, Failure> {
+        let (plan, design) = (turns.plan, &turns.plan.design);
+        let fifos = design.streams.keys().map(|stream| Fifo::new(plan.depths[stream])).collect();
+        let mut net = Interpreters {
+            world: World { plan, memories: &self.0, fifos },
+            machines: design.units.values().map(Machine::new).collect(),
+            queue: Queue::new(design.units.len(), design.streams.len())?,
+            waiters: SecondaryMap::with_default([Task::NOBODY; 2]),
+        };
+        turns.drive(&mut net, threads::run)
+    }
+}
+
+impl Network for Interpreters<'_> {
+    fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    fn advance(&mut self) -> Option<(UnitId, Pause)> {
+        loop {
+            let task = self.queue.pop()?;
+            if task.is_alarm() {
+                return Some((task.unit(), Pause::Alarm));
+            }
+            let wake = |stream: StreamId, end: End| {
+                self.queue.push_back(std::mem::replace(
+                    &mut self.waiters[stream][end as usize],
+                    Task::NOBODY,
+                ));
+            };
+            match self.machines[task.unit()].run(&self.world, wake) {
+                Halt::Blocked(op) => self.set_waiter(op.stream, op.action.end(), task),
+                Halt::Missed => self.queue.push_back(task),
+                Halt::Paused(pause) => return Some((task.unit(), pause)),
+            }
+        }
+    }
+
+    fn meter(&self, unit: UnitId) -> Meter {
+        self.machines[unit].meter
+    }
+
+    fn set_meter(&mut self, unit: UnitId, meter: Meter) {
+        self.machines[unit].meter = meter;
+    }
+
+    fn place(&self, unit: UnitId) -> Place {
+        self.machines[unit].place
+    }
+
+    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamOp> {
+        let mut probes = std::mem::take(&mut self.machines[unit].probes);
+        probes.sort_by_key(|probe| probe.position);
+        probes
+    }
+
+    fn strays(&self, unit: UnitId) -> Vec<(Position, BadAccess)> {
+        self.machines[unit].strays.clone().into_iter().collect()
+    }
+
+    fn counts(&self, stream: StreamId) -> Counts {
+        self.world.fifos[stream].counts()
+    }
+
+    fn open(&mut self, stream: StreamId) {
+        self.world.fifos[stream].clear();
+    }
+
+    fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {
+        self.waiters[stream][end as usize] = task;
+    }
+
+    fn record(&self, part: Part, out: &mut Vec<u64>) {
+        match part {
+            Part::Unit(unit) => {
+                let relevance = self.world.plan.relevance.as_ref();
+                self.machines[unit]
+                    .record(|value| relevance.is_some_and(|it| it.value(unit, value)), out);
+            }
+            Part::Memory(memory) => out.extend(self.world.memories[memory].all()),
+            Part::Stream(stream) => self.world.fifos[stream].record(out),
+        }
+    }
+}
+
+fn element(memory: &Words, index: usize, words: usize) -> Bits {
+    Bits::from_words(memory.read(index * words..(index + 1) * words))
+}

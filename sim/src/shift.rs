@@ -1,0 +1,85 @@
+//! One stretch of a run on several threads, from one checkpoint to the next.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use allo_sim_ir::{Failure, UnitId};
+use parking_lot::Mutex;
+
+use crate::Control;
+use crate::network::Fault;
+use crate::sync::Crew;
+use crate::turns::Stop;
+
+/// It ends when every thread sleeps, when the steps are made, at a fault, or on an interrupt.
+pub(crate) struct Shift<'a> {
+    pub(crate) crew: Crew,
+    control: &'a Control,
+    steps: AtomicU64,
+    allowance: u64,
+    /// That of the first unit, if several fault at once.
+    fault: Mutex<Option<(UnitId, Box<Fault>)>>,
+}
+
+/// Neither engine recurses while it runs.
+const STACK_BYTES: usize = 256 << 10;
+
+impl<'a> Shift<'a> {
+    pub(crate) fn new(threads: usize, allowance: u64, control: &'a Control) -> Self {
+        Self {
+            crew: Crew::new(threads),
+            control,
+            steps: AtomicU64::new(0),
+            allowance,
+            fault: Mutex::new(None),
+        }
+    }
+
+    /// Runs `work` on a thread for each member, and waits for them all.
+    pub(crate) fn run<M: Send>(
+        &self,
+        members: impl Iterator<Item = M>,
+        work: impl Fn(usize, M) + Sync,
+    ) -> Result<Option<Stop>, Failure> {
+        /// However a thread leaves, even by a panic, nobody may go on waiting for it.
+        struct StopOnExit<'a>(&'a Crew);
+        impl Drop for StopOnExit<'_> {
+            fn drop(&mut self) {
+                self.0.stop();
+            }
+        }
+        std::thread::scope(|scope| {
+            for (me, member) in members.enumerate() {
+                let (work, guard) = (&work, StopOnExit(&self.crew));
+                let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(
+                    scope,
+                    move || {
+                        let _guard = guard;
+                        work(me, member);
+                    },
+                );
+                spawned.map_err(|error| {
+                    Failure::Internal(format!("cannot start thread {}: {error}", me + 1))
+                })?;
+            }
+            Ok(())
+        })?;
+        Ok(self.fault.lock().take().map(|(unit, fault)| Stop::Fault(unit, fault)))
+    }
+
+    /// Counts `steps`, and says whether to go on.
+    pub(crate) fn progress(&self, steps: u64) -> bool {
+        let total = self.steps.fetch_add(steps, Relaxed) + steps;
+        total < self.allowance && !self.control.is_interrupted() && !self.crew.is_stopped()
+    }
+
+    pub(crate) fn steps(&self) -> u64 {
+        self.steps.load(Relaxed)
+    }
+
+    pub(crate) fn fault(&self, unit: UnitId, fault: Box<Fault>) {
+        let mut first = self.fault.lock();
+        if first.as_ref().is_none_or(|(other, _)| unit < *other) {
+            *first = Some((unit, fault));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! A design made ready for calls on one engine.
+
+use std::sync::Arc;
+
+use allo_sim_ir::{Data, Design, Failure, MemoryId, Port, Storage};
+
+use crate::plan::Plan;
+use crate::turns::Turns;
+use crate::{Control, Engine, Options, Outcome, explain, fast, reference};
+
+pub struct Simulator {
+    plan: Plan,
+    backend: Box<dyn Backend>,
+    control: Arc<Control>,
+    /// Calls since the last reset, so that under a seed each has an order of its own.
+    calls: u64,
+}
+
+/// What an engine keeps from call to call.
+pub(crate) trait Backend: Send {
+    fn load(&self, plan: &Plan, memory: MemoryId) -> Data;
+
+    fn store(&mut self, memory: MemoryId, data: &Data);
+
+    /// Runs the top from its start, with every stream empty.
+    fn run(&mut self, turns: Turns<'_>) -> Result<explain::Scene, Failure>;
+}
+
+impl Simulator {
+    /// `design` must have passed the static rules.
+    pub fn new(
+        design: Arc<Design>,
+        options: &Options,
+        control: Arc<Control>,
+    ) -> Result<Self, Failure> {
+        let plan = Plan::new(design, options);
+        let mut simulator = Self { backend: backend(&plan)?, plan, control, calls: 0 };
+        simulator.reset();
+        Ok(simulator)
+    }
+
+    /// Makes one call. Globals keep what it writes.
+    pub fn call(&mut self, arguments: &[Data]) -> Result<Outcome, Failure> {
+        if self.plan.options.seed.is_some() && !self.plan.observed {
+            let globals = self.globals();
+            self.plan.observed = true;
+            self.backend = backend(&self.plan)?;
+            self.set_globals(&globals);
+        }
+        let design = &self.plan.design;
+        let ports = || design.arguments.iter().zip(arguments);
+        if arguments.len() != design.arguments.len()
+            || !ports().all(|(port, data)| fits(design, port.memory, data))
+        {
+            return Err(Failure::Internal("the arguments do not match the design's ports".into()));
+        }
+        ports().for_each(|(port, data)| self.backend.store(port.memory, data));
+        let scene = self.backend.run(Turns::new(&self.plan, &self.control, self.calls))?;
+        self.calls += 1;
+        let load = |ports: &[Port]| {
+            ports.iter().map(|port| self.backend.load(&self.plan, port.memory)).collect()
+        };
+        Ok(explain::outcome(&self.plan, scene, load(&design.arguments), load(&design.results)))
+    }
+
+    /// The contents of each global, by its symbol.
+    pub fn globals(&self) -> Vec<(String, Data)> {
+        let load = |(id, symbol, _): (MemoryId, &str, &Data)| {
+            (symbol.to_owned(), self.backend.load(&self.plan, id))
+        };
+        globals(&self.plan.design).map(load).collect()
+    }
+
+    /// Takes over those of another simulator of the same module.
+    pub fn set_globals(&mut self, contents: &[(String, Data)]) {
+        let contents: rustc_hash::FxHashMap<&str, &Data> =
+            contents.iter().map(|(name, data)| (&**name, data)).collect();
+        for (id, symbol, _) in globals(&self.plan.design) {
+            if let Some(data) =
+                contents.get(symbol).filter(|data| fits(&self.plan.design, id, data))
+            {
+                self.backend.store(id, data);
+            }
+        }
+    }
+
+    /// Returns to the state before the first call.
+    pub fn reset(&mut self) {
+        self.calls = 0;
+        globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));
+    }
+
+    /// One for each stream. Nothing is compiled again.
+    pub fn set_depths(&mut self, depths: &[usize]) {
+        self.plan.depths.values_mut().zip(depths).for_each(|(depth, &new)| *depth = new);
+    }
+
+    pub fn set_seed(&mut self, seed: Option<u64>) {
+        self.plan.options.seed = seed;
+    }
+}
+
+fn backend(plan: &Plan) -> Result<Box<dyn Backend>, Failure> {
+    Ok(match plan.options.engine {
+        Engine::Fast => Box::new(fast::Program::compile(plan)?),
+        Engine::Threads => Box::new(reference::Memories::new(plan)?),
+    })
+}
+
+fn globals(design: &Design) -> impl Iterator<Item = (MemoryId, &str, &Data)> {
+    design.memories.iter().filter_map(|(id, memory)| match &memory.storage {
+        Storage::Global { symbol, initial, .. } => Some((id, symbol.as_str(), initial)),
+        _ => None,
+    })
+}
+
+fn fits(design: &Design, memory: MemoryId, data: &Data) -> bool {
+    let memory = &design.memories[memory];
+    data.ty() == memory.ty && data.len() == memory.elements()
+}

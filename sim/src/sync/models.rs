@@ -1,0 +1,107 @@
+//! loom explores every order of these small programs over the production ring and crew.
+
+use loom::sync::Arc;
+use loom::thread;
+
+use super::{Consumer, Crew, Producer, ring};
+
+/// Enough tokens to bring the cursors round to their start.
+fn wrapping(capacity: usize) -> usize {
+    2 * capacity + 1
+}
+
+fn model(body: impl Fn(usize) + Send + Sync + Copy + 'static) {
+    for capacity in [1, 2] {
+        let mut builder = loom::model::Builder::new();
+        builder.preemption_bound = Some(3);
+        builder.check(move || body(capacity));
+    }
+}
+
+/// Member `me` sends to the other, and says how many tokens it got rid of before the crew stopped.
+fn send(crew: &Crew, me: usize, producer: &mut Producer<usize>, count: usize) -> usize {
+    for token in 0..count {
+        if !crew.wait(me, || !producer.full()) {
+            return token;
+        }
+        assert!(producer.try_put(|slot| *slot = token));
+        crew.wake(1 - me);
+    }
+    count
+}
+
+fn receive(crew: &Crew, me: usize, consumer: &mut Consumer<usize>) -> Vec<usize> {
+    let mut tokens = Vec::new();
+    while crew.wait(me, || !consumer.empty()) {
+        assert!(consumer.try_get(|&token| tokens.push(token)));
+        crew.wake(1 - me);
+    }
+    tokens
+}
+
+#[test]
+fn the_ring_keeps_order_and_capacity_under_racing_attempts() {
+    model(|capacity| {
+        let (mut producer, mut consumer) = ring(capacity, &usize::MAX);
+        let sender = thread::spawn(move || {
+            let mut sent = 0;
+            for _ in 0..wrapping(capacity) {
+                let had_room = !producer.full();
+                let succeeded = producer.try_put(|slot| *slot = sent);
+                assert!(succeeded || !had_room, "room does not vanish");
+                sent += usize::from(succeeded);
+                assert!(producer.held() <= capacity);
+            }
+            sent
+        });
+        let mut tokens = Vec::new();
+        for _ in 0..wrapping(capacity) {
+            let had_token = !consumer.empty();
+            assert!(
+                consumer.try_get(|&token| tokens.push(token)) || !had_token,
+                "a token does not vanish"
+            );
+        }
+        let sent = sender.join().unwrap();
+        while consumer.try_get(|&token| tokens.push(token)) {}
+        assert!(sent >= capacity);
+        assert_eq!(tokens, Vec::from_iter(0..sent));
+    });
+}
+
+#[test]
+fn sleepers_are_woken_and_the_crew_stops_only_when_every_token_is_through() {
+    model(|capacity| {
+        let crew = Arc::new(Crew::new(2));
+        let (mut producer, mut consumer) = ring(capacity, &usize::MAX);
+        let theirs = crew.clone();
+        let receiver = thread::spawn(move || receive(&theirs, 1, &mut consumer));
+        assert_eq!(send(&crew, 0, &mut producer, wrapping(capacity)), wrapping(capacity));
+        assert!(!crew.wait(0, || false));
+        assert_eq!(receiver.join().unwrap(), Vec::from_iter(0..wrapping(capacity)));
+    });
+}
+
+#[test]
+fn two_members_that_both_write_first_are_found_deadlocked_with_full_rings() {
+    model(|capacity| {
+        let crew = Arc::new(Crew::new(2));
+        let ((mut east, _from_west), (mut west, _from_east)) =
+            (ring(capacity, &0), ring(capacity, &0));
+        let theirs = crew.clone();
+        let other = thread::spawn(move || send(&theirs, 1, &mut west, capacity + 1));
+        assert_eq!(send(&crew, 0, &mut east, capacity + 1), capacity);
+        assert_eq!(other.join().unwrap(), capacity);
+    });
+}
+
+#[test]
+fn stopping_reaches_a_member_that_is_falling_asleep() {
+    loom::model(|| {
+        let crew = Arc::new(Crew::new(2));
+        let theirs = crew.clone();
+        let sleeper = thread::spawn(move || theirs.wait(1, || false));
+        crew.stop();
+        assert!(!sleeper.join().unwrap());
+    });
+}

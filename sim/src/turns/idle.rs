@@ -1,0 +1,139 @@
+//! Parks a unit that only repeats itself.
+//!
+//! If a unit comes back to the same place with the same relevant state, and none of its streams has
+//! changed meanwhile, it will go on so until a stream that it probed does change. A poller is then as
+//! good as blocked, and a loop that probes nothing is endless. Cycles are found as Brent finds them:
+//! each sample is compared with one that is renewed at every power of two.
+
+use allo_sim_ir::{MemoryId, OpKind, UnitId};
+
+use super::{Status, Turns};
+use crate::network::{Counts, Network, Part};
+use crate::plan::Plan;
+use crate::queue::Task;
+
+#[derive(Clone, Default)]
+pub(super) struct Watch {
+    /// The counts of the unit's streams since the samples began.
+    traffic: Vec<Counts>,
+    /// Turns that have ended with that traffic.
+    turns: u64,
+    anchor: Vec<u64>,
+    /// Worked out once.
+    footprint: Option<Footprint>,
+}
+
+#[derive(Clone)]
+enum Footprint {
+    /// Its laps depend on the unit's own values, these memories and its streams, and on nothing else.
+    Private(Vec<MemoryId>),
+    Entangled,
+}
+
+/// A large state is sampled more rarely, at about this many words a turn.
+const WORDS_PER_TURN: usize = 256;
+
+impl Turns<'_> {
+    /// Called when `unit` has used up a turn in `while` loops. Says whether it is now parked.
+    pub(super) fn park_if_idle(&mut self, unit: UnitId, net: &mut impl Network) -> bool {
+        let (plan, watch) = (self.plan, &mut self.accounts[unit].watch);
+        let Footprint::Private(memories) =
+            watch.footprint.get_or_insert_with(|| footprint(plan, unit))
+        else {
+            return false;
+        };
+        let traffic = || plan.netlist.units[unit].streams.iter().map(|&stream| net.counts(stream));
+        if !traffic().eq(watch.traffic.iter().copied()) {
+            watch.traffic.clear();
+            watch.traffic.extend(traffic());
+            watch.anchor.clear();
+            watch.turns = 0;
+            return false;
+        }
+        watch.turns += 1;
+        let memory_words = memories
+            .iter()
+            .map(|&id| &plan.design.memories[id])
+            .map(|it| it.elements() * it.ty.words());
+        let words = plan.design.units[unit].values.len() + memory_words.sum::<usize>();
+        // Sampling also thins out as the unit keeps proving to be busy.
+        let stride = (words / WORDS_PER_TURN + 1)
+            .next_power_of_two()
+            .max(watch.turns.isqrt().next_power_of_two() as usize / 8);
+        if !watch.turns.is_multiple_of(stride as u64) {
+            return false;
+        }
+        let mut sample = Vec::with_capacity(watch.anchor.len());
+        net.record(Part::Unit(unit), &mut sample);
+        memories.iter().for_each(|&memory| net.record(Part::Memory(memory), &mut sample));
+        if sample != watch.anchor {
+            if watch.turns.is_power_of_two() {
+                watch.anchor = sample;
+                net.take_probes(unit);
+            }
+            return false;
+        }
+        let probes = net.take_probes(unit);
+        self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::alarm(unit), net);
+        self.roster.set(unit, Status::Parked(probes));
+        true
+    }
+
+    /// Does nothing unless `unit` is parked: several of its alarms may have gone off.
+    pub(crate) fn unpark(&mut self, unit: UnitId, net: &mut impl Network) {
+        if let Status::Parked(probes) = self.roster.get(unit) {
+            self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::NOBODY, net);
+            self.roster.set(unit, Status::Running);
+            self.forget_samples(unit);
+            net.queue().push_back(Task::run(unit));
+        }
+    }
+
+    /// Needed whenever the unit's log of probes is taken by anyone else.
+    pub(crate) fn forget_samples(&mut self, unit: UnitId) {
+        let watch = &mut self.accounts[unit].watch;
+        watch.anchor.clear();
+        watch.turns = 0;
+    }
+
+    fn set_alarms(
+        &self,
+        unit: UnitId,
+        streams: impl Iterator<Item = allo_sim_ir::StreamId>,
+        task: Task,
+        net: &mut impl Network,
+    ) {
+        for stream in streams {
+            if let Some(end) = self.plan.end_of(unit, stream) {
+                net.set_waiter(stream, end, task);
+            }
+        }
+    }
+}
+
+/// A unit is entangled if a `while` loop of it starts children, touches relevant memory that it shares,
+/// or probes a stream of which it holds neither end. Only the state of the whole design can judge it.
+fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
+    let matters = |&memory: &MemoryId| {
+        plan.relevance.as_ref().is_some_and(|relevance| relevance.memory(memory))
+    };
+    let (mut memories, mut entangled) = (Vec::new(), false);
+    plan.design.units[unit].body.walk(&mut |op| {
+        if let OpKind::While(it) = &op.kind {
+            for block in [&it.before, &it.after] {
+                block.walk(&mut |op| {
+                    memories.extend(op.reads().or(op.writes()).filter(matters));
+                    entangled |= matches!(op.kind, OpKind::Run(_))
+                        || op.stream().is_some_and(|stream| plan.end_of(unit, stream).is_none());
+                });
+            }
+        }
+    });
+    memories.sort_unstable();
+    memories.dedup();
+    if entangled || memories.iter().any(|&memory| plan.netlist.memories[memory].is_shared()) {
+        return Footprint::Entangled;
+    }
+    memories.retain(|&memory| !plan.netlist.memories[memory].writers.is_empty());
+    Footprint::Private(memories)
+}
