@@ -112,9 +112,11 @@ impl Check {
     }
 }
 
-/// `expected` is first rounded as an input would be. Any NaN equals any other, and 0 equals -0.
+/// A float agrees with any number that rounds to it. Any NaN equals any other, and 0 equals -0.
 fn agrees(got: &Bits, expected: &Number, element: Element, tolerance: Tolerance) -> bool {
-    if expected.encode(element).is_some_and(|expected| expected.bits == *got) {
+    let nearest =
+        expected.encode(element).filter(|it| it.exact || matches!(element, Element::Float(_)));
+    if nearest.is_some_and(|nearest| nearest.bits == *got) {
         return true;
     }
     if matches!(element, Element::Int { .. }) {

@@ -214,6 +214,7 @@ fn tolerances_apply_to_floats_and_never_to_integers_or_infinities() {
     assert!(agree("-0.0", "0", F32, 0.0, 0.0));
     assert!(agree("101", "100", F32, 0.011, 0.0) && !agree("101", "100", F32, 0.009, 0.0));
     assert!(agree("1.5", "1", Q4_4, 0.0, 0.5) && !agree("1.5", "1", Q4_4, 0.0, 0.4));
+    assert!(!agree("1.5", "1.501", Q4_4, 0.0, 0.0));
     assert!(!agree("101", "100", int(32), 1.0, 5.0));
     assert!(!agree("1", "Infinity", F32, 1.0, 0.0) && !agree("NaN", "1", F32, 1.0, 1.0));
     assert!(!agree("18446744073709551615", "18446744073709551614", uint(64), 0.0, 0.0));
