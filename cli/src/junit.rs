@@ -1,0 +1,41 @@
+//! Reports as JUnit XML: one test case for each design.
+
+use std::time::Duration;
+
+use allo_sim_driver::Report;
+use allo_sim_ir::{Failure, Severity};
+use annotate_snippets::Renderer;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use crate::diagnostics;
+use crate::output::printable;
+
+const NAME: &str = "allo-sim";
+
+pub(crate) fn render(reports: &[Report], times: &[Duration]) -> Result<String, Failure> {
+    let mut suite = TestSuite::new(NAME);
+    suite.add_test_cases(reports.iter().zip(times).map(|(report, time)| case(report, *time)));
+    let mut junit = quick_junit::Report::new(NAME);
+    junit.set_time(times.iter().sum()).add_test_suite(suite);
+    junit.to_string().map_err(|error| Failure::Internal(error.to_string()))
+}
+
+/// A faulty design is a failure. A run that proved nothing is an error, and never a pass.
+fn case(report: &Report, time: Duration) -> TestCase {
+    let text = diagnostics::render(report, &Renderer::plain(), usize::MAX);
+    let name = printable(report.design.as_deref().unwrap_or(NAME));
+    let mut case = TestCase::new(name, TestCaseStatus::success());
+    case.set_classname(NAME).set_time(time);
+    let kind = match report.verdict.exit_code() {
+        0 if text.is_empty() => return case,
+        0 => return case.set_system_err(text).clone(),
+        1 => NonSuccessKind::Failure,
+        _ => NonSuccessKind::Error,
+    };
+    let verdict = report.verdict.name();
+    let cause = report.findings.iter().find(|it| it.diagnostic.severity == Severity::Error);
+    let message = cause.map_or(verdict, |cause| &cause.diagnostic.message);
+    case.status = TestCaseStatus::non_success(kind);
+    case.status.set_type(verdict).set_message(printable(message)).set_description(text);
+    case
+}

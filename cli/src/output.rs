@@ -1,0 +1,100 @@
+//! Standard output and standard error.
+
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use allo_sim_driver::{Report, Verdict};
+use annotate_snippets::Renderer;
+
+use crate::{diagnostics, summary};
+
+/// Prints reports for people as they arrive, or one JSON object at the end.
+pub(crate) struct Printer {
+    json: bool,
+    several: bool,
+    reports: Vec<Report>,
+    /// Standard output could not be written, for another reason than that its reader left.
+    lost: bool,
+}
+
+impl Printer {
+    pub(crate) fn new(json: bool, several: bool) -> Self {
+        Self { json, several, reports: Vec::new(), lost: false }
+    }
+
+    pub(crate) fn reports(&self) -> &[Report] {
+        &self.reports
+    }
+
+    pub(crate) fn add(&mut self, report: Report, time: Option<Duration>) {
+        if !self.json {
+            for call in &report.calls {
+                let ended = call.printed.is_empty() || call.printed.ends_with('\n');
+                self.print(&(printable(&call.printed) + if ended { "" } else { "\n" }));
+            }
+            let text =
+                diagnostics::render(&report, &Renderer::styled(), diagnostics::REPEATS_SHOWN);
+            let _ = anstream::stderr().write_all(text.as_bytes());
+            self.print(&summary::of_one(&report, time));
+        }
+        self.reports.push(report);
+    }
+
+    /// Ends with a failure that concerns no one design.
+    pub(crate) fn finish_with(mut self, failure: Report) -> Verdict {
+        self.add(failure, None);
+        self.finish()
+    }
+
+    pub(crate) fn finish(mut self) -> Verdict {
+        let verdict = Verdict::overall(&self.reports);
+        if self.json {
+            let object = match &mut self.reports[..] {
+                [only, failures @ ..] if !self.several => {
+                    only.verdict = verdict;
+                    only.findings.extend(failures.iter().flat_map(|it| it.findings.clone()));
+                    only.to_json()
+                }
+                reports => Report::all_to_json(reports),
+            };
+            self.print(&(escape_controls(&object.to_string()) + "\n"));
+        } else if self.several {
+            self.print(&summary::of_all(&self.reports));
+        }
+        if self.lost { Verdict::Error } else { verdict }
+    }
+
+    fn print(&mut self, text: &str) {
+        let mut out = anstream::stdout().lock();
+        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe && !self.lost => {
+                let _ = writeln!(std::io::stderr(), "error: cannot write the report: {error}");
+                self.lost = true;
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The user's text with nothing in it that a terminal would act on. Each character stays one.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|c| is_active(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+/// JSON escapes only the first 32 control characters by itself.
+fn escape_controls(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match is_active(c) {
+            true => escaped += &format!("\\u{:04x}", u32::from(c)),
+            false => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// A control character, one that reorders the text around it, or one that XML forbids.
+fn is_active(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}

@@ -1,0 +1,120 @@
+//! The last few lines that a person reads.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use allo_sim_driver::{Report, StreamSize, Verdict};
+use anstyle::AnsiColor;
+
+use crate::output::printable;
+
+/// Empty for a failure that concerns no one design: its diagnostic says it all.
+pub(crate) fn of_one(report: &Report, time: Option<Duration>) -> String {
+    let Some(design) = &report.design else { return String::new() };
+    let mut facts = Vec::new();
+    if !report.calls.is_empty() {
+        let (made, planned) = (report.calls.len(), counted(report.planned_calls as u64, "call"));
+        facts.push(if made < report.planned_calls {
+            format!("{made} of {planned}")
+        } else {
+            planned
+        });
+        let tokens = report.calls.iter().map(|call| call.tokens).sum();
+        facts.extend((tokens > 0).then(|| counted(tokens, "token")));
+        facts.extend(time.map(|time| format!("{:.2} s", time.as_secs_f64())));
+    }
+    let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };
+    let mut text = format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
+    for line in comparison(report).into_iter().chain(written(report)) {
+        text += &format!("  {}\n", printable(&line));
+    }
+    text + &printable(&report.sizes.as_deref().map(sizes).unwrap_or_default())
+}
+
+pub(crate) fn of_all(reports: &[Report]) -> String {
+    let mut counts = BTreeMap::new();
+    for report in reports.iter().filter(|report| report.design.is_some()) {
+        *counts.entry((report.verdict.exit_code(), report.verdict.name())).or_insert(0) += 1;
+    }
+    if counts.is_empty() {
+        return String::new();
+    }
+    let each: Vec<String> =
+        counts.iter().map(|((_, name), count)| format!("{count} {name}")).collect();
+    format!("\n{}: {}\n", counted(counts.values().sum(), "design"), each.join(", "))
+}
+
+/// Such as `1 call` and `12,000 tokens`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+}
+
+fn styled(verdict: Verdict) -> String {
+    let colour = match verdict {
+        Verdict::Finished => AnsiColor::Green,
+        Verdict::Inconclusive => AnsiColor::Yellow,
+        _ => AnsiColor::Red,
+    };
+    let style = colour.on_default().bold();
+    format!("{style}{}{style:#}", verdict.name())
+}
+
+fn comparison(report: &Report) -> Option<String> {
+    let compared = report.calls.iter().filter(|call| !call.checked.is_empty());
+    let matched = compared.clone().filter(|call| call.verdict == Verdict::Finished).count();
+    match (&report.calls[..], compared.count()) {
+        (_, 0) => None,
+        ([only], _) => (matched == 1).then(|| format!("as expected: {}", only.checked.join(", "))),
+        (calls, count) => {
+            let rest = (calls.len() - count) as u64;
+            let rest = if rest > 0 {
+                format!("; {} not compared", counted(rest, "call"))
+            } else {
+                String::new()
+            };
+            Some(format!("as expected: {matched} of {}{rest}", counted(count as u64, "call")))
+        }
+    }
+}
+
+fn written(report: &Report) -> Option<String> {
+    match &report.written[..] {
+        [] => None,
+        [first, .., last] if report.written.len() > 3 => {
+            Some(format!("wrote {} files, {first} to {last}", report.written.len()))
+        }
+        files => Some(format!("wrote {}", files.join(", "))),
+    }
+}
+
+/// A table of the streams whose depth changes, then the flags that change it.
+fn sizes(sizes: &[StreamSize]) -> String {
+    let changed: Vec<&StreamSize> = sizes.iter().filter(|size| size.is_changed()).collect();
+    if changed.is_empty() {
+        return "  no depth needs to change\n".into();
+    }
+    let width = changed.iter().map(|size| size.name.chars().count()).fold(6, usize::max);
+    let mut text = format!("\n  {:width$}  declared     depth      peak\n", "stream");
+    for StreamSize { name, declared, depth, peak, .. } in &changed {
+        text += &format!("  {name:width$}  {declared:8}  {depth:8}  {peak:8}\n");
+    }
+    let bits = |depth: fn(&StreamSize) -> usize| {
+        counted(sizes.iter().map(|size| depth(size) as u64 * size.token_bits).sum(), "bit")
+    };
+    let (before, after) = (bits(|size| size.declared), bits(|size| size.depth));
+    let flags = changed
+        .iter()
+        .map(|it| format!("--depth {}", quoted(&format!("{}={}", it.name, it.depth))));
+    let flags = flags.collect::<Vec<_>>().join(" ");
+    format!("{text}\n  FIFO storage goes from {before} to {after}\n\n{flags}\n")
+}
+
+/// As one word of a POSIX shell.
+fn quoted(word: &str) -> String {
+    match word.chars().all(|c| c.is_alphanumeric() || "_/=.%-".contains(c)) {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}

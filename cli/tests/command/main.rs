@@ -1,0 +1,133 @@
+//! The `allo-sim` binary, driven as users drive it.
+
+mod calls;
+mod corpus;
+mod depths;
+mod process;
+mod reports;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_allo-sim");
+const ENGINES: [&str; 2] = ["fast", "threads"];
+
+/// `arg1[i] = 100 / arg0[i]`, for three elements.
+const DIVIDE: &str = r#"func.func @top(%a: memref<3xi32>, %b: memref<3xi32>) attributes {itypes = "ss"} {
+  %hundred = arith.constant 100 : i32
+  affine.for %i = 0 to 3 {
+    %0 = affine.load %a[%i] : memref<3xi32>
+    %1 = arith.divsi %hundred, %0 : i32 loc("kernel.py":7:12)
+    affine.store %1, %b[%i] : memref<3xi32>
+  }
+  return
+}
+"#;
+
+/// A folder of one test's own, in which commands run.
+struct Folder(TempDir);
+
+impl Folder {
+    /// It has `divide.mlir` with a call, and `stuck.mlir`, whose `bypass` needs depth 12.
+    fn new() -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        folder.write("divide.mlir", DIVIDE);
+        folder.write("in.json", r#"{"arg0": [1, -7, 50], "arg1": [0, 0, 0]}"#);
+        folder.write("out.json", r#"{"arg1": [100, -14, 2]}"#);
+        folder.copy("examples/deadlock/design.mlir", "stuck.mlir");
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn read_json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    fn copy(&self, from: &str, name: &str) {
+        std::fs::copy(repository().join(from), self.path(name)).unwrap();
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command
+            .current_dir(self.0.path())
+            .args(line.split_whitespace())
+            .env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    /// Standard output and standard error.
+    fn text(&self, line: &str, code: i32) -> (String, String) {
+        let done = self.command(line).assert().code(code);
+        let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
+        (text(&done.get_output().stdout), text(&done.get_output().stderr))
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str, verdict: &str) -> Value {
+        report(self.command(line).arg("--json").assert(), verdict)
+    }
+
+    /// The last diagnostic of a command that is invalid.
+    #[track_caller]
+    fn invalid(&self, line: &str) -> Value {
+        self.json(line, "invalid")["diagnostics"].as_array().unwrap().last().unwrap().clone()
+    }
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The report of a command that must have ended with `verdict`, and with its exit code.
+#[track_caller]
+fn report(done: Assert, verdict: &str) -> Value {
+    let output = done.get_output();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{done}"));
+    assert_eq!(
+        (&report["schema"], report["verdict"].as_str()),
+        (&1.into(), Some(verdict)),
+        "{report:#}"
+    );
+    done.code(match verdict {
+        "finished" => 0,
+        "invalid" => 2,
+        "inconclusive" => 3,
+        "error" => 4,
+        _ => 1,
+    });
+    report
+}
+
+/// The diagnostics that have this code.
+fn found<'a>(report: &'a Value, code: &str) -> Vec<&'a Value> {
+    report["diagnostics"].as_array().unwrap().iter().filter(|it| it["code"] == code).collect()
+}
+
+#[track_caller]
+fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+/// Says that a test is skipped, past the harness's capture. In CI a missing tool is a failure.
+fn skip(reason: &str) {
+    use std::io::Write;
+    assert!(std::env::var_os("CI").is_none(), "{reason}");
+    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
+}

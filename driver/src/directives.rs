@@ -1,0 +1,177 @@
+//! What the user changes in a design without editing it: the directives file, and `--depth`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+use std::str::FromStr;
+
+use allo_sim_ir::{Design, Diagnostic, Failure, limits};
+use toml_edit::{Document, DocumentMut, Item, Key};
+
+use crate::files;
+use crate::nearest::suggest;
+use crate::streams::StreamNames;
+
+const VERSION: i64 = 1;
+
+/// Each key at the top of the file, and what reads it. The version is read first.
+const SECTIONS: [(&str, Section); 2] = [("version", read_version), ("depths", read_depths)];
+
+type Section = fn(&File, &Item, &mut Directives) -> Result<(), Failure>;
+
+/// A depth for one stream, or for every stream of an array.
+#[derive(Clone, Debug)]
+pub struct Depth {
+    stream: String,
+    depth: usize,
+    /// Where the user asked for it.
+    origin: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Directives {
+    /// As the user wrote it, comments included.
+    document: DocumentMut,
+    depths: Vec<Depth>,
+    /// From the command line.
+    overrides: Vec<Depth>,
+}
+
+struct File<'a> {
+    name: &'a str,
+    text: &'a str,
+}
+
+/// Reads `STREAM=N`.
+impl FromStr for Depth {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (stream, depth) = text.rsplit_once('=').ok_or("write STREAM=N, as in keys=9")?;
+        let depth = checked_depth(depth.trim().parse().ok())?;
+        Ok(Self { stream: stream.trim().into(), depth, origin: format!("--depth {text}") })
+    }
+}
+
+impl Directives {
+    pub(crate) fn read(path: Option<&Path>, overrides: &[Depth]) -> Result<Self, Failure> {
+        let directives = match path {
+            None => Self::default(),
+            Some(path) => {
+                let name = &files::display_name(path);
+                let text = files::read_text(path).map_err(|failure| match failure {
+                    Failure::Invalid(it) if !it.message.contains(name) => {
+                        let message = format!("{name} cannot be read as text");
+                        Diagnostic::error("bad-directives", message, "save it as UTF-8").invalid()
+                    }
+                    other => other,
+                })?;
+                Self::parse(&File { name, text: &text })?
+            }
+        };
+        Ok(Self { overrides: overrides.to_vec(), ..directives })
+    }
+
+    /// In the file, and again on the command line, a stream's own depth beats its array's.
+    pub(crate) fn apply(&self, design: &mut Design) -> Result<(), Failure> {
+        for depths in [&self.depths, &self.overrides].into_iter().filter(|it| !it.is_empty()) {
+            let names = StreamNames::new(design);
+            let mut found = Vec::new();
+            for Depth { stream, depth, origin } in depths {
+                found
+                    .push((names.find(stream, origin).map_err(Failure::Invalid)?.to_vec(), *depth));
+            }
+            found.sort_by_key(|(streams, _)| Reverse(streams.len()));
+            for (streams, depth) in found {
+                streams.into_iter().for_each(|stream| design.streams[stream].depth = depth);
+            }
+        }
+        Ok(())
+    }
+
+    /// The text of the file with `depths` as its `[depths]`, and all else as it was.
+    pub(crate) fn with_depths(&self, depths: &[(&str, usize)]) -> String {
+        let mut document = self.document.clone();
+        document.entry("version").or_insert(toml_edit::value(VERSION));
+        let table = document.entry("depths").or_insert(toml_edit::table());
+        let table = table.as_table_like_mut().expect("checked when the file was read");
+        let kept: BTreeSet<&str> = depths.iter().map(|(stream, _)| *stream).collect();
+        for old in self.depths.iter().filter(|old| !kept.contains(old.stream.as_str())) {
+            table.remove(&old.stream);
+        }
+        for &(stream, depth) in depths {
+            let item = table.entry(stream).or_insert(toml_edit::value(0));
+            let value = item.as_value_mut().expect("checked when the file was read");
+            let comments = value.decor().clone();
+            *value = (depth as i64).into();
+            *value.decor_mut() = comments;
+        }
+        document.to_string()
+    }
+
+    fn parse(file: &File) -> Result<Self, Failure> {
+        let document = Document::parse(file.text).map_err(|error| {
+            let repair = "write TOML, with a line such as `keys = 9` or `\"inner/keys\" = 9` under \
+                          [depths] for each stream";
+            file.error(error.span(), error.message(), repair)
+        })?;
+        let mut directives = Self::default();
+        for (key, read) in SECTIONS {
+            document.get(key).map_or(Ok(()), |item| read(file, item, &mut directives))?;
+        }
+        let known = SECTIONS.map(|(key, _)| key);
+        if let Some((key, _)) = document.iter().find(|(key, _)| !known.contains(key)) {
+            let span = document.key(key).and_then(Key::span);
+            return Err(file.error(
+                span,
+                &format!("unknown key `{key}`"),
+                &suggest(key, &known, "keys"),
+            ));
+        }
+        Ok(Self { document: document.into_mut(), ..directives })
+    }
+}
+
+impl File<'_> {
+    fn place(&self, span: Option<Range<usize>>) -> String {
+        let before = span.and_then(|span| self.text.get(..span.start));
+        let line = before.map(|before| format!(":{}", before.matches('\n').count() + 1));
+        format!("{}{}", self.name, line.unwrap_or_default())
+    }
+
+    fn error(&self, span: Option<Range<usize>>, message: &str, repair: &str) -> Failure {
+        let message = format!("{}: {message}", self.place(span));
+        Diagnostic::error("bad-directives", message, repair).invalid()
+    }
+}
+
+fn read_version(file: &File, item: &Item, _: &mut Directives) -> Result<(), Failure> {
+    if item.as_integer() == Some(VERSION) {
+        return Ok(());
+    }
+    let message = format!("this allo-sim reads only version {VERSION} of the directives file");
+    let repair = format!("write `version = {VERSION}`, or use the allo-sim that wrote the file");
+    Err(file.error(item.span(), &message, &repair))
+}
+
+fn read_depths(file: &File, item: &Item, directives: &mut Directives) -> Result<(), Failure> {
+    let repair = "under [depths], write a line such as `keys = 9` for each stream";
+    let not_table = || file.error(item.span(), "`depths` is not a table", repair);
+    for (stream, item) in item.as_table_like().ok_or_else(not_table)?.iter() {
+        let depth = checked_depth(item.as_integer())
+            .map_err(|why| file.error(item.span(), &format!("`{stream}`: {why}"), repair))?;
+        directives.depths.push(Depth {
+            stream: stream.into(),
+            depth,
+            origin: file.place(item.span()),
+        });
+    }
+    Ok(())
+}
+
+fn checked_depth(depth: Option<i64>) -> Result<usize, String> {
+    let depth = depth.and_then(|depth| usize::try_from(depth).ok());
+    let depth = depth.filter(|depth| (1..=limits::STREAM_DEPTH).contains(depth));
+    depth.ok_or_else(|| format!("a depth is a whole number from 1 to {}", limits::STREAM_DEPTH))
+}

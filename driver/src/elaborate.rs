@@ -1,0 +1,83 @@
+//! From IR text to designs that have passed the static rules.
+
+use std::sync::Arc;
+
+use allo_sim_ir::{ArgumentSize, Design, Failure, Module, Severity, Signature, rules};
+use allo_sim_testbench::Slot;
+
+use crate::Report;
+use crate::directives::Directives;
+
+/// Lowers a module once for each set of sizes that its calls have. Most have one.
+pub(crate) struct Elaborator<'a> {
+    module: Module<'a>,
+    directives: &'a Directives,
+    pub(crate) signature: Signature,
+    pub(crate) variants: Vec<Variant>,
+}
+
+/// The design for one set of argument sizes, with its directives applied.
+pub(crate) struct Variant {
+    pub(crate) design: Arc<Design>,
+    /// The arguments, then the results.
+    pub(crate) slots: Vec<Slot>,
+    /// Each stream's depth in the IR.
+    pub(crate) declared_depths: Vec<usize>,
+    sizes: Vec<ArgumentSize>,
+    sized_by_value: Vec<usize>,
+}
+
+impl<'a> Elaborator<'a> {
+    pub(crate) fn new(
+        text: &'a str,
+        top: Option<&str>,
+        directives: &'a Directives,
+    ) -> Result<Self, Failure> {
+        let module = allo_sim_ir::parse(text)?;
+        let signature = module.signature(top)?;
+        Ok(Self { module, directives, signature, variants: Vec::new() })
+    }
+
+    /// The index of the variant for `sizes`. What lowering and the rules find goes in `report`.
+    pub(crate) fn variant(
+        &mut self,
+        sizes: Vec<ArgumentSize>,
+        report: &mut Report,
+    ) -> Result<usize, Failure> {
+        if let Some(index) = self.variants.iter().position(|variant| variant.serves(&sizes)) {
+            return Ok(index);
+        }
+        let lowered = self.module.lower(Some(&self.signature.top), &sizes)?;
+        let mut design = lowered.design;
+        report.locations.extend(design.locations.iter().map(|(at, place)| (*at, place.clone())));
+        report.add(None, lowered.warnings);
+        let declared_depths = design.streams.values().map(|stream| stream.depth).collect();
+        self.directives.apply(&mut design)?;
+        let findings = rules::check(&design);
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            return Err(Failure::Refused(findings));
+        }
+        report.add(None, findings);
+        let names: Vec<_> = self.signature.arguments.iter().map(|it| it.name.clone()).collect();
+        self.variants.push(Variant {
+            slots: Slot::all(&design, &names),
+            design: Arc::new(design),
+            declared_depths,
+            sizes,
+            sized_by_value: lowered.sized_by_value,
+        });
+        Ok(self.variants.len() - 1)
+    }
+
+    /// Frees the syntax tree, which is larger than the designs.
+    pub(crate) fn into_variants(self) -> Vec<Variant> {
+        self.variants
+    }
+}
+
+impl Variant {
+    fn serves(&self, sizes: &[ArgumentSize]) -> bool {
+        self.sizes.iter().zip(sizes).all(|(ours, theirs)| ours.shape == theirs.shape)
+            && self.sized_by_value.iter().all(|&k| self.sizes[k].value == sizes[k].value)
+    }
+}

@@ -1,0 +1,121 @@
+//! What every command is given, and the thread on which it works.
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use allo_sim_ir::Failure;
+use allo_sim_sim::Control;
+use parking_lot::Mutex;
+
+use crate::{Depth, Report, files};
+
+/// The passes recurse over a design's nesting. Only the pages that they touch cost memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// One design and its calls.
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    /// `-` is standard input.
+    pub design: PathBuf,
+    pub top: Option<String>,
+    pub directives: Option<PathBuf>,
+    /// Applied after those of the directives.
+    pub depths: Vec<Depth>,
+    /// With none, there is one call that has no files.
+    pub calls: Vec<CallFiles>,
+    /// The seed for arguments that no file gives.
+    pub random: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CallFiles {
+    /// A file, or a list such as `arg0=a.npy,arg1=b.npy`.
+    pub input: Option<PathBuf>,
+    /// In the same forms as `input`.
+    pub expect: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+}
+
+/// How another thread watches a command, and stops it.
+#[derive(Default)]
+pub struct Progress {
+    pub(crate) control: Arc<Control>,
+    stage: Mutex<String>,
+}
+
+impl Job {
+    /// What messages call the design's file.
+    pub fn design_name(&self) -> String {
+        files::display_name(&self.design)
+    }
+
+    /// The design and the array files. No output may replace one of them.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let arrays = self.calls.iter().flat_map(|call| call.input.iter().chain(&call.expect));
+        let arrays = arrays.flat_map(|path| match files::keyed_parts(path) {
+            Some(parts) => parts.into_iter().map(|(_, path)| path.to_owned()).collect(),
+            None => vec![path.clone()],
+        });
+        arrays.chain([self.design.clone()]).collect()
+    }
+
+    /// Has `command` fill in the report. If it fails or panics, that becomes the verdict.
+    pub(crate) fn perform(
+        &self,
+        command: impl FnOnce(&mut Report) -> Result<(), Failure> + Send,
+    ) -> Report {
+        let mut report = Report::of(self.design_name());
+        let result = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().name("driver".into()).stack_size(STACK_BYTES);
+            match thread.spawn_scoped(scope, || command(&mut report)) {
+                Ok(thread) => {
+                    thread.join().unwrap_or_else(|it| Err(Failure::Internal(panic_message(&*it))))
+                }
+                Err(error) => Err(Failure::Internal(format!("cannot start a thread: {error}"))),
+            }
+        });
+        if let Err(failure) = result {
+            report.fail(failure);
+        }
+        report
+    }
+}
+
+impl Progress {
+    pub fn interrupt(&self) {
+        self.control.interrupt();
+    }
+
+    /// A few words on what is being done now.
+    pub fn stage(&self) -> String {
+        self.stage.lock().clone()
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.control.steps()
+    }
+
+    pub(crate) fn enter(&self, stage: impl Into<String>) {
+        *self.stage.lock() = stage.into();
+    }
+}
+
+pub fn panic_message(payload: &(dyn Any + Send)) -> String {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+    format!("allo-sim panicked: {}", text.unwrap_or("no reason was given"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Verdict;
+
+    #[test]
+    fn a_panic_is_the_verdict_error() {
+        let report = Job::default().perform(|_| panic!("out of {}", "order"));
+        assert_eq!((report.verdict, report.verdict.exit_code()), (Verdict::Error, 4));
+        assert_eq!(report.findings[0].diagnostic.message, "allo-sim panicked: out of order");
+    }
+}

@@ -1,0 +1,82 @@
+//! A report as the JSON that scripts read.
+
+use allo_sim_ir::{Note, Position};
+use serde_json::{Map, Value, json};
+
+use crate::{CallReport, Finding, Report, StreamSize, Verdict};
+
+/// Raised when a key is removed or changes its meaning. Adding one does not raise it.
+const SCHEMA: u32 = 1;
+
+impl Report {
+    pub fn to_json(&self) -> Value {
+        let mut object = json!({
+            "schema": SCHEMA,
+            "verdict": self.verdict.name(),
+            "design": self.design,
+            "top": self.top,
+            "diagnostics": self.diagnostics().collect::<Value>(),
+            "calls": self.calls.iter().map(call).collect::<Value>(),
+            "written": self.written,
+        });
+        if let Some(sizes) = &self.sizes {
+            let table = |value: fn(&StreamSize) -> usize| {
+                sizes.iter().map(|it| (it.name.clone(), value(it).into())).collect::<Map<_, _>>()
+            };
+            object["depths"] = table(|it| it.depth).into();
+            object["declared_depths"] = table(|it| it.declared).into();
+            object["peak_occupancy"] = table(|it| it.peak).into();
+        }
+        object
+    }
+
+    /// One object for several designs, with the same first keys as for one.
+    pub fn all_to_json(reports: &[Report]) -> Value {
+        let diagnostics = reports.iter().flat_map(|report| {
+            report.diagnostics().map(|mut diagnostic| {
+                diagnostic["design"] = json!(report.design);
+                diagnostic
+            })
+        });
+        let designs = reports.iter().filter(|report| report.design.is_some());
+        json!({
+            "schema": SCHEMA,
+            "verdict": Verdict::overall(reports).name(),
+            "diagnostics": diagnostics.collect::<Value>(),
+            "designs": designs.map(Report::to_json).collect::<Value>(),
+        })
+    }
+
+    fn diagnostics(&self) -> impl Iterator<Item = Value> {
+        self.findings.iter().map(|finding @ Finding { diagnostic, calls }| {
+            let note = |note: &Note| self.placed(json!({"message": note.message}), note.position);
+            let object = json!({
+                "code": diagnostic.code,
+                "severity": finding.severity(),
+                "message": diagnostic.message,
+                "repair": diagnostic.repair,
+            });
+            let mut object = self.placed(object, diagnostic.position);
+            object["notes"] = diagnostic.notes.iter().map(note).collect();
+            object["calls"] = json!(calls);
+            object
+        })
+    }
+
+    fn placed(&self, mut object: Value, position: Option<Position>) -> Value {
+        object["line"] = json!(position.map(|it| it.line));
+        object["column"] = json!(position.map(|it| it.column));
+        object["location"] = json!(self.location(position));
+        object
+    }
+}
+
+fn call(call: &CallReport) -> Value {
+    json!({
+        "verdict": call.verdict.name(),
+        "steps": call.steps,
+        "tokens": call.tokens,
+        "checked": call.checked,
+        "printed": call.printed,
+    })
+}

@@ -1,0 +1,29 @@
+//! The one path from files and options to a report, for every command.
+//!
+//! A command takes a [`Job`] and always gives a [`Report`]: a bad file, a faulty design and a bug of
+//! ours are all verdicts. This crate never prints or exits, and knows nothing of terminals or of
+//! Python. It is internal to `allo-sim`: its items are public only so that the other crates of the
+//! workspace can use them.
+#![doc(hidden)]
+
+pub use allo_sim_sim::{Engine, Options};
+pub use allo_sim_testbench::Tolerance;
+pub use directives::Depth;
+pub use files::{check_outputs, write_whole};
+pub use job::{CallFiles, Job, Progress, panic_message};
+pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
+pub use run::{RunOptions, run};
+pub use size::{SizeOptions, size};
+
+mod directives;
+mod elaborate;
+mod files;
+mod job;
+mod json;
+mod nearest;
+mod plan;
+mod report;
+mod run;
+mod runner;
+mod size;
+mod streams;

@@ -1,0 +1,142 @@
+//! Everything that a job's files say, read and checked before anything runs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use allo_sim_ir::{ArgumentSize, Data, Design, Diagnostic, Element, Failure, Parameter};
+use allo_sim_testbench::{Expected, Fill, Slot, Stimulus, Tensor};
+
+use crate::directives::Directives;
+use crate::elaborate::{Elaborator, Variant};
+use crate::{CallFiles, Job, Progress, Report, files};
+
+/// Stands for an extent that the design leaves open, when no file chooses it.
+const OPEN_EXTENT: usize = 64;
+
+pub(crate) struct Plan {
+    pub(crate) directives: Directives,
+    pub(crate) variants: Vec<Variant>,
+    /// At least one.
+    pub(crate) calls: Vec<Call>,
+}
+
+pub(crate) struct Call {
+    /// An index into [`Plan::variants`].
+    pub(crate) variant: usize,
+    pub(crate) arguments: Vec<Data>,
+    pub(crate) expected: Option<Expected>,
+    pub(crate) output: Option<PathBuf>,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        job: &Job,
+        progress: &Progress,
+        report: &mut Report,
+    ) -> Result<Self, Failure> {
+        progress.enter("reading the design");
+        let text = Arc::new(files::read_text(&job.design)?);
+        report.text = Arc::clone(&text);
+        let directives = Directives::read(job.directives.as_deref(), &job.depths)?;
+        let mut elaborator = Elaborator::new(&text, job.top.as_deref(), &directives)?;
+        report.top = Some(elaborator.signature.top.clone());
+        let bare = [CallFiles::default()];
+        let calls = if job.calls.is_empty() { &bare } else { &job.calls[..] };
+        let calls = calls.iter().enumerate();
+        let calls =
+            calls.map(|(k, files)| Call::new(k, files, job.random, &mut elaborator, report));
+        let calls: Vec<Call> = calls.collect::<Result<_, _>>()?;
+        report.planned_calls = calls.len();
+        let variants = elaborator.into_variants();
+        Ok(Self { directives, variants, calls })
+    }
+
+    /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.
+    pub(crate) fn design(&self) -> &Design {
+        &self.variants[0].design
+    }
+
+    pub(crate) fn slots(&self, call: &Call) -> &[Slot] {
+        &self.variants[call.variant].slots
+    }
+}
+
+impl Call {
+    fn new(
+        index: usize,
+        files: &CallFiles,
+        random: Option<u64>,
+        elaborator: &mut Elaborator,
+        report: &mut Report,
+    ) -> Result<Self, Failure> {
+        let parameters = elaborator.signature.arguments.clone();
+        let Stimulus { arguments: given, warnings } =
+            stimulus(files, &parameters, random.is_some())?;
+        report.add(Some(index), warnings);
+
+        let fill = random.map_or(Fill::Zeros, |seed| Fill::Random { seed, call: index as u32 });
+        let sizes = parameters.iter().zip(&given).enumerate();
+        let sizes = sizes.map(|(k, (parameter, given))| size(k, parameter, given.as_ref(), fill));
+        // Lowering refuses an array that is too large, so nothing is filled before it.
+        let variant = elaborator.variant(sizes.collect(), report)?;
+        let Variant { design, slots, .. } = &elaborator.variants[variant];
+        let arguments =
+            given.into_iter().zip(&design.arguments).enumerate().map(|(k, (given, port))| {
+                let length = design.memories[port.memory].elements();
+                given.map_or_else(|| fill.make(k, port.element, length), |tensor| tensor.data)
+            });
+
+        let expected = files.expect.as_ref().map(|path| files::read_arrays(path, slots));
+        let mut expected = expected.map(|arrays| Expected::bind(arrays?, slots)).transpose()?;
+        report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
+        if let Some(output) = &files.output {
+            files::format_of(output).check(&files::display_name(output), slots)?;
+        }
+        Ok(Self { variant, arguments: arguments.collect(), expected, output: files.output.clone() })
+    }
+}
+
+/// What the call's input gives, and notes on what it leaves to be filled.
+fn stimulus(
+    files: &CallFiles,
+    parameters: &[Parameter],
+    random: bool,
+) -> Result<Stimulus, Failure> {
+    let slots = parameters.iter().enumerate();
+    let slots: Vec<Slot> = slots
+        .map(|(k, it)| Slot::argument(k, it.name.clone(), it.element, it.shape.clone()))
+        .collect();
+    let mut stimulus = match &files.input {
+        Some(path) => Stimulus::bind(files::read_arrays(path, &slots)?, &slots, random)?,
+        None => Stimulus { arguments: vec![None; slots.len()], warnings: Vec::new() },
+    };
+    if files.input.is_none() && !random && !slots.is_empty() {
+        stimulus.warnings.push(Diagnostic::note(
+            "no-input",
+            "no --input was given, so every argument is zero",
+            "give --input FILE.npz, or --random SEED",
+        ));
+    }
+    let filled = slots.iter().zip(&stimulus.arguments).filter(|(_, given)| given.is_none());
+    for (slot, _) in filled.filter(|(slot, _)| slot.shape.contains(&None)) {
+        stimulus.warnings.push(Diagnostic::note(
+            "open-shape",
+            format!("{slot} has a dynamic shape and no input, so each `?` is {OPEN_EXTENT}"),
+            "give it in --input, with the shape that you want",
+        ));
+    }
+    Ok(stimulus)
+}
+
+fn size(index: usize, parameter: &Parameter, given: Option<&Tensor>, fill: Fill) -> ArgumentSize {
+    let open = || parameter.shape.iter().map(|extent| extent.unwrap_or(OPEN_EXTENT)).collect();
+    let value = match parameter.element {
+        element @ Element::Int { width, .. } if parameter.scalar => {
+            let bits =
+                given.map_or_else(|| fill.make(index, element, 1).get(0), |it| it.data.get(0));
+            bits.to_i128(width).and_then(|value| value.try_into().ok())
+        }
+        _ => None,
+    };
+    ArgumentSize { shape: given.map_or_else(open, |tensor| tensor.shape.clone()), value }
+}

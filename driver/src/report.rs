@@ -1,0 +1,234 @@
+//! What a command found, in a form that any front end can show.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use allo_sim_ir::{Diagnostic, Failure, Position, Severity};
+use allo_sim_sim::Ending;
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// What to call the design's file. A failure that concerns no one design has none.
+    pub design: Option<String>,
+    /// The IR that positions refer to.
+    pub text: Arc<String>,
+    /// The author's `file:line:column` for positions in the IR.
+    pub locations: BTreeMap<Position, String>,
+    pub top: Option<String>,
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    /// The calls that were made.
+    pub calls: Vec<CallReport>,
+    pub planned_calls: usize,
+    /// The files that were written.
+    pub written: Vec<String>,
+    /// Every stream, once `size` has found depths.
+    pub sizes: Option<Vec<StreamSize>>,
+    /// The index in `findings` of each warning and note, by what makes two of them the same.
+    seen: BTreeMap<(&'static str, Option<Position>, String), usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verdict {
+    #[default]
+    Finished,
+    Mismatch,
+    Deadlock,
+    Livelock,
+    Fault,
+    Refused,
+    Invalid,
+    Inconclusive,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// As it was first found.
+    pub diagnostic: Diagnostic,
+    /// The calls in which it was found. A finding about the design itself has none.
+    pub calls: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallReport {
+    pub verdict: Verdict,
+    pub steps: u64,
+    pub tokens: u64,
+    /// What the design printed.
+    pub printed: String,
+    /// The keys of the outputs that were compared.
+    pub checked: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StreamSize {
+    pub name: String,
+    /// Its depth in the IR.
+    pub declared: usize,
+    /// Its depth after the directives and `--depth`.
+    pub given: usize,
+    pub depth: usize,
+    /// The most tokens that it held at `depth`.
+    pub peak: usize,
+    pub token_bits: u64,
+}
+
+impl Report {
+    /// The report of a command that could not start.
+    pub fn failed(failure: Failure) -> Self {
+        let mut report = Self::default();
+        report.fail(failure);
+        report
+    }
+
+    /// The report of a command that was stopped where no engine could say more.
+    pub fn interrupted(stage: &str) -> Self {
+        let mut report = Self { verdict: Verdict::Inconclusive, ..Self::default() };
+        let message = format!("interrupted while {stage}");
+        report.add(
+            None,
+            [Diagnostic::error("interrupted", message, "run it again, and let it finish")],
+        );
+        report
+    }
+
+    pub fn fail(&mut self, failure: Failure) {
+        let (verdict, diagnostics) = match failure {
+            Failure::Invalid(diagnostic) => (Verdict::Invalid, vec![*diagnostic]),
+            Failure::Refused(diagnostics) => (Verdict::Refused, diagnostics),
+            Failure::Internal(message) => {
+                let repair = "unless the machine ran out of memory, threads or disk, this is a bug \
+                              in allo-sim: please report it with the design";
+                (Verdict::Error, vec![Diagnostic::error("internal", message, repair)])
+            }
+        };
+        self.verdict = verdict;
+        self.add(None, diagnostics);
+    }
+
+    pub fn location(&self, position: Option<Position>) -> Option<&str> {
+        self.locations.get(&position?).map(String::as_str)
+    }
+
+    pub(crate) fn of(design: String) -> Self {
+        Self { design: Some(design), ..Self::default() }
+    }
+
+    /// Adds what one step found. A warning or note that an earlier step gave at the same place,
+    /// perhaps with other numbers, is kept once.
+    pub(crate) fn add(&mut self, call: Option<usize>, found: impl IntoIterator<Item = Diagnostic>) {
+        let earlier = self.findings.len();
+        for diagnostic in found {
+            if diagnostic.severity != Severity::Error {
+                let key =
+                    (diagnostic.code, diagnostic.position, without_numbers(&diagnostic.message));
+                let index = *self.seen.entry(key).or_insert(self.findings.len());
+                if index < earlier {
+                    let calls = &mut self.findings[index].calls;
+                    calls.extend(call.filter(|call| calls.last() != Some(call)));
+                    continue;
+                }
+            }
+            self.findings.push(Finding { diagnostic, calls: call.into_iter().collect() });
+        }
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Finished => "finished",
+            Verdict::Mismatch => "mismatch",
+            Verdict::Deadlock => "deadlock",
+            Verdict::Livelock => "livelock",
+            Verdict::Fault => "fault",
+            Verdict::Refused => "refused",
+            Verdict::Invalid => "invalid",
+            Verdict::Inconclusive => "inconclusive",
+            Verdict::Error => "error",
+        }
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Verdict::Finished => 0,
+            Verdict::Mismatch
+            | Verdict::Deadlock
+            | Verdict::Livelock
+            | Verdict::Fault
+            | Verdict::Refused => 1,
+            Verdict::Invalid => 2,
+            Verdict::Inconclusive => 3,
+            Verdict::Error => 4,
+        }
+    }
+
+    /// The one that stands for both, and `self` if neither is worse. A proved fault is worse than
+    /// no proof.
+    #[must_use]
+    pub fn worse(self, other: Self) -> Self {
+        let rank = |verdict: Self| [0, 3, 1, 2, 4].iter().position(|&it| it == verdict.exit_code());
+        if rank(other) > rank(self) { other } else { self }
+    }
+
+    /// The verdict of several reports together.
+    pub fn overall(reports: &[Report]) -> Self {
+        reports.iter().fold(Verdict::Finished, |worst, report| worst.worse(report.verdict))
+    }
+}
+
+impl From<Ending> for Verdict {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Finished => Verdict::Finished,
+            Ending::Deadlock => Verdict::Deadlock,
+            Ending::Livelock => Verdict::Livelock,
+            Ending::Fault => Verdict::Fault,
+            Ending::OutOfSteps | Ending::Interrupted => Verdict::Inconclusive,
+        }
+    }
+}
+
+impl Finding {
+    pub fn severity(&self) -> &'static str {
+        match self.diagnostic.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
+}
+
+impl StreamSize {
+    /// It takes a directive to give the stream this depth.
+    pub fn is_changed(&self) -> bool {
+        self.depth != self.declared || self.depth != self.given
+    }
+}
+
+/// The digits of a name such as `pe_0_1` stay.
+fn without_numbers(message: &str) -> String {
+    let words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let words = words.filter(|word| !word.bytes().all(|byte| byte.is_ascii_digit()));
+    words.collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_warning_that_repeats_over_calls_is_kept_once_and_errors_always() {
+        let mut report = Report::default();
+        for call in 0..3 {
+            let left = |stream| Diagnostic::warning("left", format!("{call} in {stream}"), "");
+            report.add(Some(call), [left("s_0"), left("s_1"), Diagnostic::error("bad", "bad", "")]);
+        }
+        let found = report.findings.iter().map(|it| (&it.diagnostic.message[..], &it.calls[..]));
+        let all: &[usize] = &[0, 1, 2];
+        let wanted =
+            [("0 in s_0", all), ("0 in s_1", all), ("bad", &[0]), ("bad", &[1]), ("bad", &[2])];
+        assert_eq!(found.collect::<Vec<_>>(), wanted);
+    }
+}

@@ -1,0 +1,95 @@
+//! The `run` command.
+
+use allo_sim_ir::{Data, Failure, Severity};
+use allo_sim_sim::{Ending, Exploration, Options, Outcome};
+use allo_sim_testbench::Tolerance;
+
+use crate::plan::Plan;
+use crate::runner::Runner;
+use crate::{CallReport, Job, Progress, Report, Verdict, files};
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub engine: Options,
+    pub tolerance: Tolerance,
+    /// How many other orders of execution to try, after the calls.
+    pub explore: Option<u64>,
+}
+
+/// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
+pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
+    job.perform(|report| {
+        let plan = Plan::new(job, progress, report)?;
+        let engine = Options { record: options.explore.is_some(), ..options.engine.clone() };
+        let mut runner = Runner::new(&plan, engine, progress);
+        let mut ending = Ending::Finished;
+        for index in 0..plan.calls.len() {
+            let outcome = runner.call(index)?;
+            ending = outcome.ending;
+            conclude(&plan, index, outcome, options.tolerance, report)?;
+            if ending == Ending::Deadlock {
+                let bench = runner.bench("looking for depths that cure the deadlock");
+                let cure = allo_sim_sim::cure(plan.design(), bench, options.engine.seed)?;
+                report.add(Some(index), [cure]);
+            }
+            if ending != Ending::Finished {
+                break;
+            }
+        }
+        if let Some(orders) = options.explore
+            && Verdict::from(ending) != Verdict::Inconclusive
+        {
+            let (bench, first_seed) = (runner.bench("exploring"), options.engine.seed.unwrap_or(1));
+            explored(allo_sim_sim::explore(plan.design(), bench, orders, first_seed)?, report);
+        }
+        Ok(())
+    })
+}
+
+/// An order that differs gives its own verdict, or a mismatch if it finishes.
+fn explored(Exploration { differing, diagnostic, .. }: Exploration, report: &mut Report) {
+    report.add(None, [diagnostic]);
+    let Some((_, mut calls)) = differing else { return };
+    let Some(last) = calls.pop() else { return };
+    let verdict = match last.ending {
+        Ending::Finished => Verdict::Mismatch,
+        ending => ending.into(),
+    };
+    report.verdict = report.verdict.worse(verdict);
+    let reasons = last.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
+    report.add(Some(calls.len()), reasons);
+}
+
+/// Reports how call `index` ended. If it finished, compares its outputs and writes them.
+pub(crate) fn conclude(
+    plan: &Plan,
+    index: usize,
+    outcome: Outcome,
+    tolerance: Tolerance,
+    report: &mut Report,
+) -> Result<(), Failure> {
+    let Outcome { ending, arguments, results, diagnostics, steps, tokens, printed, .. } = outcome;
+    let call = &plan.calls[index];
+    let values: Vec<&Data> = arguments.iter().chain(&results).collect();
+    let (mut verdict, mut checked) = (Verdict::from(ending), Vec::new());
+    report.add(Some(index), diagnostics);
+    if let Some(expected) = call.expected.as_ref().filter(|_| ending == Ending::Finished) {
+        let mismatches = expected.compare(&values, tolerance);
+        verdict = if mismatches.is_empty() { verdict } else { Verdict::Mismatch };
+        checked.extend(expected.keys().map(String::from));
+        report.add(Some(index), mismatches);
+    }
+    if verdict != Verdict::Finished {
+        // A mismatch is proved, whatever becomes of a later call.
+        report.verdict = verdict.worse(report.verdict);
+    }
+    report.calls.push(CallReport { verdict, steps, tokens, printed, checked });
+    if let Some(path) = call.output.as_ref().filter(|_| ending == Ending::Finished) {
+        let name = files::display_name(path);
+        let (bytes, warnings) = files::format_of(path).write(&name, plan.slots(call), &values)?;
+        files::write_whole(path, &bytes)?;
+        report.add(Some(index), warnings);
+        report.written.push(name);
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Runs the calls of a plan on an engine, as often as asked.
+
+use std::sync::Arc;
+
+use allo_sim_ir::Failure;
+use allo_sim_sim::{Bench, Ending, Options, Outcome, Simulator};
+
+use crate::Progress;
+use crate::plan::Plan;
+
+pub(crate) struct Runner<'a> {
+    plan: &'a Plan,
+    options: Options,
+    progress: &'a Progress,
+    /// One for each variant of the plan, compiled when first called.
+    simulators: Vec<Option<Simulator>>,
+    /// The variant that holds the globals, once a call has been made.
+    last: Option<usize>,
+    /// In place of the design's own.
+    depths: Option<Vec<usize>>,
+    /// What the trials are for, and how many there have been.
+    purpose: (&'static str, u64),
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(plan: &'a Plan, options: Options, progress: &'a Progress) -> Self {
+        let simulators = plan.variants.iter().map(|_| None).collect();
+        Self { plan, options, progress, simulators, last: None, depths: None, purpose: ("", 0) }
+    }
+
+    /// This runner as a bench for trials, which the progress line calls `purpose`.
+    pub(crate) fn bench(&mut self, purpose: &'static str) -> &mut dyn Bench {
+        self.purpose = (purpose, 0);
+        self
+    }
+
+    /// Makes call `index`, with the globals that the call before it left.
+    pub(crate) fn call(&mut self, index: usize) -> Result<Outcome, Failure> {
+        let call = &self.plan.calls[index];
+        let last = self.last.replace(call.variant);
+        let left = last.filter(|&last| last != call.variant);
+        let globals = left.and_then(|last| self.simulators[last].as_ref()).map(Simulator::globals);
+        let simulator = match &mut self.simulators[call.variant] {
+            Some(simulator) => simulator,
+            empty => {
+                self.progress.enter("compiling");
+                let design = Arc::clone(&self.plan.variants[call.variant].design);
+                let control = Arc::clone(&self.progress.control);
+                empty.insert(Simulator::new(design, &self.options, control)?)
+            }
+        };
+        if let Some(depths) = self.depths.as_ref().filter(|_| last != Some(call.variant)) {
+            simulator.reset();
+            simulator.set_depths(depths);
+            simulator.set_seed(self.options.seed);
+        }
+        if let Some(globals) = globals {
+            simulator.set_globals(&globals);
+        }
+        self.progress.enter(match (self.purpose, self.plan.calls.len()) {
+            ((_, 0), 1) => "running".into(),
+            ((_, 0), calls) => format!("running, {index} of {calls} calls done"),
+            ((purpose, trial), _) => format!("{purpose}, trial {trial}"),
+        });
+        simulator.call(&call.arguments)
+    }
+}
+
+impl Bench for Runner<'_> {
+    fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure> {
+        self.purpose.1 += 1;
+        (self.last, self.depths, self.options.seed) = (None, Some(depths.to_vec()), seed);
+        let mut outcomes: Vec<Outcome> = Vec::new();
+        while outcomes.len() < self.plan.calls.len()
+            && outcomes.last().is_none_or(|outcome| outcome.ending == Ending::Finished)
+        {
+            outcomes.push(self.call(outcomes.len())?);
+        }
+        Ok(outcomes)
+    }
+}

@@ -1,0 +1,82 @@
+//! Finding streams by the names that users give them.
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{Design, Diagnostic, StreamId};
+
+use crate::nearest::suggest;
+
+pub(crate) struct StreamNames<'a> {
+    design: &'a Design,
+    names: BTreeMap<&'a str, (Kind, Vec<StreamId>)>,
+}
+
+/// What a name is to a stream. Where a name is several of these, the first counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Path,
+    Own,
+    ArrayPath,
+    Array,
+}
+
+impl<'a> StreamNames<'a> {
+    pub(crate) fn new(design: &'a Design) -> Self {
+        let mut names = BTreeMap::new();
+        for (id, stream) in &design.streams {
+            let (path, own) = (stream.name.path.as_str(), split(&stream.name.path).1);
+            let arrays = arrays_of(path).map(|name| (name, Kind::ArrayPath));
+            let arrays = arrays.chain(arrays_of(own).map(|name| (name, Kind::Array)));
+            for (name, kind) in [(path, Kind::Path), (own, Kind::Own)].into_iter().chain(arrays) {
+                let entry = names.entry(name).or_insert((kind, Vec::new()));
+                if kind < entry.0 {
+                    *entry = (kind, Vec::new());
+                }
+                if kind == entry.0 {
+                    entry.1.push(id);
+                }
+            }
+        }
+        Self { design, names }
+    }
+
+    /// The stream with this path or name, or every stream of the array with it. `origin` says where
+    /// the user wrote it.
+    pub(crate) fn find(&self, name: &str, origin: &str) -> Result<&[StreamId], Box<Diagnostic>> {
+        let Some((_, found)) = self.names.get(name) else {
+            let known: Vec<&str> = self.names.keys().copied().collect();
+            let message = format!("{origin}: the design has no stream `{name}`");
+            return Err(Diagnostic::error(
+                "unknown-stream",
+                message,
+                suggest(name, &known, "streams"),
+            )
+            .into());
+        };
+        let region = |id: &StreamId| split(&self.design.streams[*id].name.path).0;
+        match found.iter().map(region).find(|other| *other != region(&found[0])) {
+            None => Ok(found),
+            Some(other) => Err(Box::new(Diagnostic::error(
+                "ambiguous-stream",
+                format!("{origin}: several regions have a stream `{name}`"),
+                format!(
+                    "give its path, such as `{}/{name}` or `{other}/{name}`",
+                    region(&found[0])
+                ),
+            ))),
+        }
+    }
+}
+
+/// The region of a path, and the name in it.
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// Allo calls `fifo[0, 1]` `fifo_0_1`, which is part of `fifo_0` and of `fifo`.
+fn arrays_of(name: &str) -> impl Iterator<Item = &str> {
+    let outer = std::iter::successors(Some(name), |name| {
+        name.rsplit_once('_').filter(|(_, index)| index.parse::<u32>().is_ok()).map(|it| it.0)
+    });
+    outer.skip(1)
+}
