@@ -1,0 +1,48 @@
+# Sourced from the root of the repository. Installs what the tests need and is missing, and puts it
+# on PATH. Python's packages go in a virtual environment under target/. Only a missing system
+# package needs root.
+
+target=${CARGO_TARGET_DIR:-target}
+mkdir -p "$target"
+target=$(cd "$target" && pwd)
+
+have() { command -v "$1" >/dev/null; }
+
+install_packages() {
+    local root=()
+    [ "$(id -u)" = 0 ] || root=(sudo)
+    echo "Installing $*" >&2
+    if ! { have apt-get && "${root[@]}" apt-get update -qq &&
+        "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@"; }; then
+        echo "Cannot install $*. Install it with your package manager, then run this again." >&2
+        exit 1
+    fi
+}
+
+have cargo || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+if ! have cargo; then
+    echo "Rust is missing. Install it with rustup, then run this again." >&2
+    exit 1
+fi
+have cc || install_packages build-essential
+have python3 || install_packages python3
+
+venv=$target/venv
+if ! cmp -s scripts/requirements.txt "$venv/requirements.txt" || ! "$venv/bin/python" -c ''; then
+    echo "Installing numpy, ruff and mypy in $venv" >&2
+    if python3 -c 'import ensurepip' 2>/dev/null; then
+        python3 -m venv --clear "$venv"
+        pip=("$venv/bin/python" -m pip)
+    elif python3 -m pip --python python3 --version >/dev/null 2>&1; then
+        # Debian's Python cannot put pip in an environment, but a pip outside it can fill one.
+        python3 -m venv --clear --without-pip "$venv"
+        pip=(python3 -m pip --python "$venv/bin/python")
+    else
+        install_packages python3-venv
+        python3 -m venv --clear "$venv"
+        pip=("$venv/bin/python" -m pip)
+    fi
+    "${pip[@]}" install --quiet --disable-pip-version-check -r scripts/requirements.txt
+    cp scripts/requirements.txt "$venv/requirements.txt"
+fi
+export PATH=$venv/bin:$PATH
