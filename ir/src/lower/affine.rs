@@ -38,11 +38,14 @@ impl Lowerer<'_> {
             }
             AffineOp::Delinearize => {
                 let mut digits = self.indices(op.take(&mut rest, 1)?)?;
-                for size in self.inner_basis(op, &mut rest, op.results.len())?.into_iter().rev() {
+                for (index, size) in
+                    self.inner_basis(op, &mut rest, op.results.len())?.into_iter().enumerate().rev()
+                {
                     let whole = digits.pop().expect("the quotient so far");
-                    digits.extend(
-                        [IntOp::FloorMod, IntOp::FloorDiv].map(|op| self.b.binary(op, whole, size)),
-                    );
+                    let is_needed = index > 0 || self.definition(op.results[0]).uses > 0;
+                    let quotient =
+                        if is_needed { self.b.binary(IntOp::FloorDiv, whole, size) } else { whole };
+                    digits.extend([self.b.binary(IntOp::FloorMod, whole, size), quotient]);
                 }
                 digits.into_iter().rev().collect()
             }

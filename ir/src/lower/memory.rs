@@ -184,6 +184,10 @@ impl Lowerer<'_> {
         let mut memory = Memory { ty, ..self.describe(result, symbol, &shape)? };
         memory.origin =
             Origin { position: global.position, generated: global.attributes.flag("generated") };
+        // The printer states a global's name where it differs from the symbol.
+        if let Some(name) = global.attributes.text("variable") {
+            memory.name = name.into();
+        }
         let initial = self.initial(&memory, data)?;
         let stateful = global.attributes.flag("static") || symbol.starts_with("__stateful_");
         let symbol = if ty == stored { symbol.into() } else { self.fresh_symbol() };

@@ -19,6 +19,7 @@ mod memory;
 mod names;
 mod scalar;
 mod stream;
+mod surprises;
 mod top;
 mod view;
 
@@ -200,7 +201,7 @@ impl<'m> Lowerer<'m> {
                 use ArrayOp::*;
                 matches!(array, Alloc | Load | Store | AffineLoad | AffineStore)
             }
-            Code::Affine(AffineOp::Apply) | Code::Stream(_) => true,
+            Code::Affine(AffineOp::Apply | AffineOp::Delinearize) | Code::Stream(_) => true,
             _ => false,
         }
     }

@@ -1,6 +1,7 @@
 //! The top function and its ports.
 
 use super::memory::RUN_TIME_SIZE;
+use super::surprises::surprises;
 use super::{Builder, Item, Lowerer, names};
 use crate::syntax::{Function, Module, Result, TypeId};
 use crate::{
@@ -151,8 +152,25 @@ impl Lowerer<'_> {
         self.finish_unit(Design::TOP, builder);
         names::shorten(self.design.units.values_mut().map(|unit| &mut unit.name));
         names::shorten(self.design.streams.values_mut().map(|stream| &mut stream.name));
-        let warnings = Vec::new();
+        let warnings = self.warnings();
         Ok(Lowered { design: self.design, warnings, sized_by_value: fixed.to_vec() })
+    }
+
+    /// Each function that runs is examined once, however many units run it.
+    fn warnings(&self) -> Vec<Diagnostic> {
+        let of = |function: &Function| {
+            let unit = &self.design.units[*self.reached.get(&*function.name)?];
+            let place = || match quote(&unit.name.short) {
+                name if function.attributes.text("instance_of").unwrap_or(&function.name)
+                    == unit.function =>
+                {
+                    name
+                }
+                name => format!("{}, called by {name}", quote(&function.name)),
+            };
+            Some(surprises(self.module, function, place))
+        };
+        self.module.functions.values().filter_map(of).flatten().collect()
     }
 
     fn argument(&mut self, index: usize, parameter: &Parameter, given: &[usize]) -> Result<Item> {

@@ -4,8 +4,8 @@
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::{
-    AlloOp, ArrayOp, Attribute, Code, Definition, Function, FunctionId, Module, Operation,
-    ScalarOp, Ssa, StreamOp, Symbol,
+    AlloOp, ArrayOp, Attribute, Code, Definition, Function, FunctionId, Module, Operation, Ssa,
+    StreamOp, Symbol,
 };
 use crate::Element;
 
@@ -59,7 +59,10 @@ fn callees_first(module: &Module) -> Vec<FunctionId> {
 fn mark_signs(module: &Module, function: &Function, values: &mut Values) {
     for value in values.values_mut() {
         let element = module.types.element(value.ty);
-        value.unsigned = matches!(element, Some(Element::Fixed { signed: false, .. }));
+        value.unsigned = matches!(
+            element,
+            Some(Element::Fixed { signed: false, .. } | Element::Int { signed: false, .. })
+        );
     }
     for (index, &param) in function.params().iter().enumerate() {
         values[param].unsigned |= function.marks_unsigned("itypes", index);
@@ -87,7 +90,6 @@ fn mark_signs(module: &Module, function: &Function, values: &mut Values) {
                 marked || matches!(symbol, Some(&Symbol::Global(it)) if module.globals[it].attributes.flag("unsigned"))
             }
             Code::Allo(AlloOp::GetBit | AlloOp::GetSlice) => true,
-            Code::Scalar(ScalarOp::Compare | ScalarOp::CompareFloat) => false,
             _ => marked,
         };
     });

@@ -254,6 +254,11 @@ impl Code {
     pub(crate) fn terminates(self) -> bool {
         matches!(self, Code::Return | Code::Yield)
     }
+
+    /// The first name of the operation that has exactly this meaning.
+    pub(crate) fn name(self) -> Option<&'static str> {
+        super::table::entries().find(|entry| entry.1 == self).map(|entry| entry.0)
+    }
 }
 
 /// An operation's meaning and the format of its custom form.
