@@ -18,7 +18,9 @@ Exit codes:
 const RUN_EXAMPLES: &str = "\
 Examples:
   allo-sim run design.mlir --input in.npz --expect out.npz
-  allo-sim run designs/*.mlir --random 1 --junit report.xml";
+  allo-sim run designs/*.mlir --input '{dir}/{stem}.npz' --junit report.xml
+
+In a path, {dir} and {stem} stand for each design's folder and name.";
 
 const SIZE_EXAMPLES: &str = "\
 Examples:
@@ -50,9 +52,7 @@ pub(crate) enum Command {
 pub(crate) struct Run {
     #[command(flatten)]
     common: Common,
-    /// Write the k-th call's arrays and results: .npz, .npy or .json
-    #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
-    output: Vec<PathBuf>,
+
     /// Look for races, uninitialised data and indices past a dimension
     #[arg(long, help_heading = "Engine")]
     sanitize: bool,
@@ -72,14 +72,13 @@ pub(crate) struct Size {
     #[arg(long, help_heading = "Design")]
     shrink: bool,
     /// Write the depths as a directives file
-    #[arg(long, short, value_name = "FILE.toml", help_heading = "Reports")]
-    output: Option<PathBuf>,
+    #[arg(short, value_name = "FILE.toml", help_heading = "Reports")]
+    out: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub(crate) struct Common {
-    /// The MLIR text that Allo prints, or - for standard input. Several are taken one by one, and
-    /// {dir} and {stem} in other paths stand for each one's folder and name
+    /// The MLIR text that Allo prints, or - for standard input
     #[arg(value_name = "DESIGN", required = true)]
     designs: Vec<PathBuf>,
 
@@ -93,12 +92,15 @@ pub(crate) struct Common {
     #[arg(long, value_name = "FILE.toml", help_heading = "Design")]
     directives: Option<PathBuf>,
 
-    /// The arguments of one call: .npz, .npy, JSON, or arg0=a.npy,arg1=b.npy. Repeat for more calls
+    /// One call's arguments: .npz, .npy or JSON. Repeat for more calls
     #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
     input: Vec<PathBuf>,
     /// What the k-th call's outputs should be
     #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
     expect: Vec<PathBuf>,
+    /// Write the k-th call's arrays and results: .npz, .npy or .json
+    #[arg(long, value_name = "FILE", help_heading = "Calls")]
+    output: Vec<PathBuf>,
     /// Fill the arguments that no file gives with random values
     #[arg(long, value_name = "SEED", help_heading = "Calls")]
     random: Option<u64>,
@@ -109,7 +111,7 @@ pub(crate) struct Common {
     #[arg(long, value_name = "X", default_value = "0", value_parser = tolerance, allow_negative_numbers = true, help_heading = "Calls")]
     atol: f64,
 
-    /// What runs the design
+    /// Compiled code, or the reference interpreter with a thread for each unit
     #[arg(long, default_value = "fast", help_heading = "Engine")]
     engine: EngineName,
     /// The most threads that the fast engine uses [default: one for each core]
@@ -126,9 +128,7 @@ pub(crate) struct Common {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum EngineName {
-    /// Compiled to machine code
     Fast,
-    /// The reference: an interpreter with a thread for each unit
     Threads,
 }
 
@@ -181,13 +181,20 @@ impl Command {
             Command::Run(run) => {
                 let engine = Options { seed: run.seed, sanitize: run.sanitize, ..common.engine() };
                 let action = Action::Run(RunOptions { engine, tolerance, explore: run.explore });
-                Task { job: common.job(design, &run.output)?, action }
+                Task { job: common.job(design)?, action }
             }
             Command::Size(size) => {
-                let output = size.output.as_ref().map(|path| expand(path, design));
+                if common.output.iter().any(|path| path.extension().is_some_and(|it| it == "toml"))
+                {
+                    return Err(usage(
+                        "--output takes a file for a call's arrays",
+                        "write the depths with -o FILE.toml",
+                    ));
+                }
+                let output = size.out.as_ref().map(|path| expand(path, design));
                 let options =
                     SizeOptions { engine: common.engine(), tolerance, shrink: size.shrink, output };
-                Task { job: common.job(design, &[])?, action: Action::Size(options) }
+                Task { job: common.job(design)?, action: Action::Size(options) }
             }
         })
     }
@@ -198,8 +205,8 @@ impl Common {
         self.designs.len() > 1
     }
 
-    fn job(&self, design: &Path, outputs: &[PathBuf]) -> Result<Job, Failure> {
-        let count = self.input.len().max(self.expect.len()).max(outputs.len());
+    fn job(&self, design: &Path) -> Result<Job, Failure> {
+        let count = self.input.len().max(self.expect.len()).max(self.output.len());
         if (1..count).contains(&self.input.len()) {
             let flag = if self.expect.len() == count { "--expect" } else { "--output" };
             return Err(usage(
@@ -211,7 +218,7 @@ impl Common {
         let call = |k| CallFiles {
             input: file(&self.input, k),
             expect: file(&self.expect, k),
-            output: file(outputs, k),
+            output: file(&self.output, k),
         };
         Ok(Job {
             design: design.into(),

@@ -13,7 +13,7 @@ pub(crate) const REPEATS_SHOWN: usize = 5;
 /// Characters kept after a position. A line may hold megabytes of constants.
 const REACH: usize = 160;
 
-/// Errors come last, nearest to the summary.
+/// Warnings come before the first error, so that errors and what follows from them are seen last.
 pub(crate) fn render(report: &Report, renderer: &Renderer, repeats: usize) -> String {
     if report.findings.is_empty() {
         return String::new();
@@ -62,7 +62,7 @@ impl Page<'_> {
             }));
         }
         for note in &diagnostic.notes {
-            let places = note.position.map(|at| self.path(Some(at))).into_iter();
+            let places = note.position.map(|at| format!("line {}", at.line)).into_iter();
             let places: Vec<String> =
                 places.chain(self.report.location(note.position).map(printable)).collect();
             let place =
@@ -79,21 +79,25 @@ impl Page<'_> {
     fn point(&self, group: Group<'static>, position: Option<Position>) -> Group<'static> {
         let Some(Position { line, column }) = position else { return group };
         let Some(text) = self.lines.get((line as usize).wrapping_sub(1)) else {
-            return group.element(Level::NOTE.message(format!("at {}", self.path(position))));
+            return group.element(Level::NOTE.message(format!("at {}:{line}", self.path())));
         };
         let column = (column as usize).saturating_sub(1);
         let text = printable(&text.chars().take(column + REACH).collect::<String>());
         let start = text.char_indices().nth(column).map_or(text.len(), |(start, _)| start);
-        let end = text[start..].find([' ', '\t', '(', ',']).map_or(text.len(), |it| start + it);
+        // An operation's position is that of its results, and the mark should reach its name.
+        let defined = text[start..].split_once(" = ").map(|(results, _)| results);
+        let defined =
+            defined.filter(|it| it.split(", ").all(|it| it.starts_with('%') && !it.contains(' ')));
+        let word = start + defined.map_or(0, |results| results.len() + " = ".len());
+        let end = text[word..].find([' ', '\t', '(', ',']).map_or(text.len(), |it| word + it);
         let origin = self.report.location(position).map(|it| format!("from {}", printable(it)));
         let mark = AnnotationKind::Primary.span(start..end).label(origin);
         group.element(
-            Snippet::source(text).line_start(line as usize).path(self.path(None)).annotation(mark),
+            Snippet::source(text).line_start(line as usize).path(self.path()).annotation(mark),
         )
     }
 
-    fn path(&self, position: Option<Position>) -> String {
-        let line = position.map(|it| format!(":{}", it.line)).unwrap_or_default();
-        printable(self.report.design.as_deref().unwrap_or_default()) + &line
+    fn path(&self) -> String {
+        printable(self.report.design.as_deref().unwrap_or_default())
     }
 }

@@ -87,7 +87,7 @@ impl Directives {
                 streams.into_iter().for_each(|stream| design.streams[stream].depth = depth);
             }
         }
-        Ok(())
+        check_storage(design)
     }
 
     /// The text of the file with `depths` as its `[depths]`, and all else as it was.
@@ -166,6 +166,26 @@ fn read_depths(file: &File, item: &Item, directives: &mut Directives) -> Result<
             depth,
             origin: file.place(item.span()),
         });
+    }
+    Ok(())
+}
+
+/// Lowering holds the declared depths to the same limits.
+fn check_storage(design: &Design) -> Result<(), Failure> {
+    let mut total = 0;
+    for stream in design.streams.values() {
+        let bytes = stream.depth as u64 * (stream.elements() * stream.ty.bytes()) as u64;
+        total += bytes;
+        let (what, limit) = if bytes > limits::ARRAY_BYTES as u64 {
+            (format!("`{}` at depth {}", stream.name, stream.depth), limits::ARRAY_BYTES as u64)
+        } else if total > limits::DESIGN_BYTES {
+            ("all streams at these depths".into(), limits::DESIGN_BYTES)
+        } else {
+            continue;
+        };
+        let message = format!("the size of {what} is over the limit of {} MiB", limit >> 20);
+        let repair = "give a smaller depth; `allo-sim size` finds the least that is enough";
+        return Err(Diagnostic::error("limit", message, repair).at(stream.position).invalid());
     }
     Ok(())
 }

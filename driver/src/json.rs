@@ -47,8 +47,11 @@ impl Report {
         })
     }
 
+    /// Errors, then warnings, then notes.
     fn diagnostics(&self) -> impl Iterator<Item = Value> {
-        self.findings.iter().map(|finding @ Finding { diagnostic, calls }| {
+        let mut findings: Vec<&Finding> = self.findings.iter().collect();
+        findings.sort_by_key(|finding| finding.diagnostic.severity);
+        findings.into_iter().map(|finding @ Finding { diagnostic, calls }| {
             let note = |note: &Note| self.placed(json!({"message": note.message}), note.position);
             let object = json!({
                 "code": diagnostic.code,

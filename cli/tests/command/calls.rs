@@ -34,7 +34,7 @@ fn a_mismatch_still_writes_its_outputs_and_makes_the_later_calls() {
     let folder = Folder::new();
     folder.write("wrong.json", r#"{"arg1": [100, -15, 3]}"#);
     let report = folder.json(
-        "run divide.mlir -i in.json -e wrong.json -o got.json -i in.json -e out.json",
+        "run divide.mlir -i in.json -e wrong.json --output got.json -i in.json -e out.json",
         "mismatch",
     );
     assert_has(
@@ -49,7 +49,7 @@ fn a_mismatch_still_writes_its_outputs_and_makes_the_later_calls() {
 fn a_call_that_does_not_finish_leaves_the_old_output_alone() {
     let folder = Folder::new();
     folder.write("old.npz", "old");
-    folder.json("run divide.mlir -o old.npz", "fault");
+    folder.json("run divide.mlir --output old.npz", "fault");
     assert_eq!(folder.read("old.npz"), "old");
 }
 
@@ -58,12 +58,12 @@ fn no_output_replaces_a_file_that_the_command_reads_or_another_output() {
     let folder = Folder::new();
     let before = folder.read("in.json");
     for flags in [
-        "-i in.json -o ./in.json",
-        "-i in.json -e out.json -o out.json",
-        "-i arg0=out.json -o out.json --random 1",
-        "-i in.json -o divide.mlir",
+        "-i in.json --output ./in.json",
+        "-i in.json -e out.json --output out.json",
+        "-i arg0=out.json --output out.json --random 1",
+        "-i in.json --output divide.mlir",
         "-i in.json --junit in.json",
-        "-i in.json -o a.npz -i in.json -o a.npz",
+        "-i in.json --output a.npz -i in.json --output a.npz",
     ] {
         assert_eq!(folder.invalid(&format!("run divide.mlir {flags}"))["code"], "output-collision");
     }
@@ -79,11 +79,11 @@ fn a_bad_file_of_any_call_is_found_before_the_first_runs() {
         ("-i divide.mlir", "unreadable-arrays"),
         ("-i out.json", "missing-array"),
         ("-i in.json -e out.json -e typo.json", "unknown-array"),
-        ("-i in.json -o absent/b.npz", "unwritable-file"),
+        ("-i in.json --output absent/b.npz", "unwritable-file"),
         ("-e out.json -e out.json", "usage"),
     ] {
         assert_eq!(
-            folder.invalid(&format!("run divide.mlir -i in.json -o a.npz {flags}"))["code"],
+            folder.invalid(&format!("run divide.mlir -i in.json --output a.npz {flags}"))["code"],
             code
         );
         assert!(!folder.path("a.npz").exists());
@@ -98,7 +98,7 @@ fn an_output_keeps_the_link_and_the_permissions_that_were_there() {
     folder.write("real.json", "old");
     std::fs::set_permissions(folder.path("real.json"), PermissionsExt::from_mode(0o640)).unwrap();
     symlink("real.json", folder.path("link.json")).unwrap();
-    folder.json("run divide.mlir -i in.json -o link.json", "finished");
+    folder.json("run divide.mlir -i in.json --output link.json", "finished");
     assert_eq!(folder.read_json("real.json")["arg1"], json!([100, -14, 2]));
     assert_eq!(folder.path("real.json").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
@@ -125,7 +125,7 @@ fn globals_are_kept_between_calls_of_different_shapes() {
 fn with_no_input_the_arguments_are_zero_and_a_note_says_so() {
     let folder = Folder::new();
     folder.write("total.mlir", TOTAL);
-    let report = folder.json("run total.mlir -o got.json", "finished");
+    let report = folder.json("run total.mlir --output got.json", "finished");
     assert_eq!((found(&report, "no-input").len(), found(&report, "open-shape").len()), (1, 1));
     assert_eq!(folder.read_json("got.json"), json!({"arg0": vec![0; 64], "ret0": 100}));
 }
@@ -136,7 +136,7 @@ fn random_fills_only_what_no_file_gives_and_repeats_with_its_seed() {
     folder.write("arg0.json", "[1, -7, 50]");
     folder.json("run divide.mlir -i arg0.json -e out.json --random 1", "finished");
     let drawn = |seed: u32| {
-        folder.json(&format!("run divide.mlir --random {seed} -o got.json"), "finished");
+        folder.json(&format!("run divide.mlir --random {seed} --output got.json"), "finished");
         folder.read_json("got.json")
     };
     assert_eq!(drawn(1), drawn(1));

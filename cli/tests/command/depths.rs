@@ -125,3 +125,21 @@ fn size_gives_no_depths_where_none_would_help() {
     folder.json("size stuck.mlir -e wrong.json -o d.toml", "mismatch");
     assert!(!folder.path("d.toml").exists());
 }
+
+#[test]
+fn size_writes_a_calls_output_at_the_new_depths() {
+    let folder = Folder::new();
+    folder.copy("examples/deadlock/in.json", "samples.json");
+    folder.json("size stuck.mlir -i samples.json --output got.json", "finished");
+    assert_eq!(folder.read_json("got.json")["arg1"][0], 3 - 9);
+    assert_has(&folder.invalid("size stuck.mlir --output d.toml")["repair"], "-o FILE.toml");
+}
+
+#[test]
+fn a_depth_that_would_take_too_much_memory_is_refused() {
+    let folder = Folder::new();
+    folder.write("wide.mlir", NESTED.replace("i8", "i4096"));
+    assert_has(folder.invalid("run wide.mlir --depth only=16000000"), "`only` at depth 16000000");
+    let all = "run wide.mlir --depth fifo=2000000 --depth only=2000000 --depth fifo_out=2000000";
+    assert_has(folder.invalid(all), "all streams");
+}

@@ -3,6 +3,7 @@
 mod calls;
 mod corpus;
 mod depths;
+mod orders;
 mod process;
 mod reports;
 
@@ -83,10 +84,10 @@ impl Folder {
         report(self.command(line).arg("--json").assert(), verdict)
     }
 
-    /// The last diagnostic of a command that is invalid.
+    /// The first diagnostic of a command that is invalid.
     #[track_caller]
     fn invalid(&self, line: &str) -> Value {
-        self.json(line, "invalid")["diagnostics"].as_array().unwrap().last().unwrap().clone()
+        self.json(line, "invalid")["diagnostics"][0].clone()
     }
 }
 

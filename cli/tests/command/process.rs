@@ -52,7 +52,7 @@ fn a_reader_that_has_left_does_not_change_the_exit_code() {
 #[test]
 fn a_full_disk_is_an_error_and_never_a_pass() {
     let folder = Folder::new();
-    folder.json("run divide.mlir -i in.json -o /dev/full", "error");
+    folder.json("run divide.mlir -i in.json --output /dev/full", "error");
     folder.json("run divide.mlir -i in.json --junit /dev/full", "error");
     let full = std::fs::File::create("/dev/full").unwrap();
     folder.command("run divide.mlir -i in.json --json").stdout(full).assert().code(4);
@@ -80,7 +80,7 @@ fn ctrl_c_stops_a_run_and_says_where_it_was() {
     folder.write("long", r#"{"arg0": [0], "arg1": 9000000000000000000}"#);
     for engine in ENGINES {
         let line = format!(
-            "run endless.mlir --json --max-steps 1e18 --engine {engine} -i short -o {engine} -i long -o never"
+            "run endless.mlir --json --max-steps 1e18 --engine {engine} -i short --output {engine} -i long --output never"
         );
         let report = interrupt(folder.command(&line), |child| {
             while !folder.path(engine).exists() && child.try_wait().unwrap().is_none() {

@@ -6,7 +6,8 @@ use super::*;
 
 #[test]
 fn a_good_run_prints_a_short_summary_and_nothing_else() {
-    let (out, err) = Folder::new().text("run divide.mlir -i in.json -e out.json -o got.npz", 0);
+    let (out, err) =
+        Folder::new().text("run divide.mlir -i in.json -e out.json --output got.npz", 0);
     let lines: Vec<&str> = out.lines().collect();
     assert!(lines[0].starts_with("finished: divide.mlir (1 call, "), "{out}");
     assert_eq!((&lines[1..], &*err), (&["  as expected: arg1", "  wrote got.npz"][..], ""));
@@ -16,13 +17,16 @@ fn a_good_run_prints_a_short_summary_and_nothing_else() {
 fn a_fault_shows_its_line_of_ir_and_the_authors_location() {
     let folder = Folder::new();
     let (_, err) = folder.text("run divide.mlir", 1);
-    for part in
-        ["--> divide.mlir:5:", "%1 = arith.divsi %hundred, %0", "from kernel.py:7:12", "= help: "]
-    {
+    for part in [
+        "--> divide.mlir:5:",
+        "%1 = arith.divsi %hundred, %0",
+        " ^^^^^^^^^^^^^^^^ from kernel.py:7:12",
+        "= help: ",
+    ] {
         assert_has(&err, part);
     }
     let report = folder.json("run divide.mlir", "fault");
-    let fault = report["diagnostics"].as_array().unwrap().last().unwrap();
+    let fault = &report["diagnostics"][0];
     assert_eq!((&fault["severity"], &fault["line"]), (&json!("error"), &json!(5)));
     assert_eq!(fault["location"], "kernel.py:7:12");
 }
@@ -50,7 +54,8 @@ fn a_bad_command_line_is_invalid_in_json_too() {
 fn a_warning_that_every_call_gives_is_reported_once() {
     let folder = Folder::new();
     folder.copy("cli/tests/corpus/values_leftover_tail/design.mlir", "tail.mlir");
-    let report = folder.json("run tail.mlir --random 1 -o a -o b -o c", "finished");
+    let report =
+        folder.json("run tail.mlir --random 1 --output a --output b --output c", "finished");
     let calls: Vec<_> = found(&report, "leftover-tokens").iter().map(|it| &it["calls"]).collect();
     assert_eq!(calls, [&json!([0, 1, 2])]);
 }
@@ -63,7 +68,8 @@ fn several_designs_each_get_a_verdict_and_the_worst_is_the_commands() {
         std::fs::read(repository().join("examples/deadlock/in.json")).unwrap(),
     );
     folder.write("divide.json", folder.read("in.json"));
-    let line = "run stuck.mlir divide.mlir -i {dir}/{stem}.json -o {stem}.npz --junit report.xml";
+    let line =
+        "run stuck.mlir divide.mlir -i {dir}/{stem}.json --output {stem}.npz --junit report.xml";
     let report = folder.json(line, "deadlock");
     let designs = report["designs"].as_array().unwrap().iter();
     let designs: Value =
