@@ -55,6 +55,12 @@ impl Ranges {
         self.get(value).is_some_and(|range| range.min > 0 || range.max < 0)
     }
 
+    /// The iterations that a loop makes, if its bounds and its step are constants.
+    pub fn trips(&self, it: &For) -> Option<u128> {
+        let step = self.constant(it.lower).and(self.constant(it.upper)).and(self.constant(it.step));
+        step.filter(|&step| step > 0).and(self.max_trips(it))
+    }
+
     /// The most iterations that a loop can make.
     pub fn max_trips(&self, it: &For) -> Option<u128> {
         let span = self.get(it.upper)?.max - self.get(it.lower)?.min;

@@ -179,6 +179,17 @@ pub enum Usage {
     Output(MemoryId),
 }
 
+impl Claim {
+    /// Whether it says that no dependence in its direction spans `distance` iterations.
+    pub fn denies(&self, distance: u64) -> bool {
+        match (self.intra, self.dependent) {
+            (intra, false) => intra == (distance == 0),
+            (false, true) => (1..self.distance.unwrap_or(1)).contains(&distance),
+            (true, true) => false,
+        }
+    }
+}
+
 impl Block {
     /// Visits every operation in program order, each before those inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Op)) {
@@ -255,6 +266,22 @@ impl Op {
             OpKind::For(it) => smallvec![&mut it.body],
             OpKind::While(it) => smallvec![&mut it.before, &mut it.after],
             _ => smallvec![],
+        }
+    }
+
+    pub fn loop_info(&self) -> Option<&LoopInfo> {
+        match &self.kind {
+            OpKind::For(it) => Some(&it.info),
+            OpKind::While(it) => Some(&it.info),
+            _ => None,
+        }
+    }
+
+    pub fn loop_info_mut(&mut self) -> Option<&mut LoopInfo> {
+        match &mut self.kind {
+            OpKind::For(it) => Some(&mut it.info),
+            OpKind::While(it) => Some(&mut it.info),
+            _ => None,
         }
     }
 

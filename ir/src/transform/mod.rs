@@ -1,13 +1,16 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
 pub use poison::track_uninitialised;
+pub use unroll::unroll_marked;
 
 mod emitter;
 mod narrow;
 mod poison;
 mod promote;
 mod prune;
+mod rewrite;
 mod simplify;
+mod unroll;
 
 use crate::Design;
 
