@@ -41,6 +41,7 @@ pub(crate) struct Directives {
 struct File<'a> {
     name: &'a str,
     text: &'a str,
+    line_ends: Vec<usize>,
 }
 
 /// Reads `STREAM=N`.
@@ -61,13 +62,14 @@ impl Directives {
             Some(path) => {
                 let name = &files::display_name(path);
                 let text = files::read_text(path).map_err(|failure| match failure {
-                    Failure::Invalid(it) if !it.message.contains(name) => {
+                    Failure::Invalid(it) if it.code == "not-ir" => {
                         let message = format!("{name} cannot be read as text");
                         Diagnostic::error("bad-directives", message, "save it as UTF-8").invalid()
                     }
                     other => other,
                 })?;
-                Self::parse(&File { name, text: &text })?
+                let line_ends = text.match_indices('\n').map(|(end, _)| end).collect();
+                Self::parse(&File { name, text: &text, line_ends })?
             }
         };
         Ok(Self { overrides: overrides.to_vec(), ..directives })
@@ -134,15 +136,25 @@ impl Directives {
 }
 
 impl File<'_> {
+    fn line(&self, span: Option<Range<usize>>) -> Option<usize> {
+        let start = span?.start;
+        Some(self.line_ends.partition_point(|&end| end < start) + 1)
+    }
+
     fn place(&self, span: Option<Range<usize>>) -> String {
-        let before = span.and_then(|span| self.text.get(..span.start));
-        let line = before.map(|before| format!(":{}", before.matches('\n').count() + 1));
+        let line = self.line(span).map(|line| format!(":{line}"));
         format!("{}{}", self.name, line.unwrap_or_default())
     }
 
     fn error(&self, span: Option<Range<usize>>, message: &str, repair: &str) -> Failure {
-        let message = format!("{}: {message}", self.place(span));
-        Diagnostic::error("bad-directives", message, repair).invalid()
+        let message = format!("{}: {message}", self.place(span.clone()));
+        let mut error = Diagnostic::error("bad-directives", message, repair);
+        if let Some(line) = self.line(span).and_then(|line| self.text.lines().nth(line - 1)) {
+            // Escaped, so that a character which looks like a space shows.
+            let line: String = line.chars().take(100).collect();
+            error = error.with_note(format!("the line is {line:?}"), None);
+        }
+        error.invalid()
     }
 }
 

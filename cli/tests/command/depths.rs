@@ -80,6 +80,7 @@ fn a_fault_in_the_directives_file_is_given_with_its_line() {
         ("[depths]\nbypass = '12'", "d.toml:2: `bypass`: a depth is a whole number"),
         ("[depths]\nbypas = 12", "d.toml:2: the design has no stream `bypas`"),
         ("[depths]\nbypass: 12", "d.toml:2: "),
+        ("[depths]\nbypass =\u{a0}12", "u{a0}12"),
         ("depths = 12", "`depths` is not a table"),
     ] {
         folder.write("d.toml", text);

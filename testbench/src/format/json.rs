@@ -26,7 +26,9 @@ pub(super) fn entries(bytes: &[u8]) -> Result<Vec<Entry>, String> {
         }
     };
     let entries = entries.and_then(|entries| reader.end().map(|()| entries));
-    entries.map_err(|error| if known { error.to_string() } else { UNKNOWN.into() })
+    entries.map_err(
+        |error| if known { error.to_string() } else { format!("{UNKNOWN} (as JSON: {error})") },
+    )
 }
 
 pub(super) fn write(outputs: &[(&Slot, &Data)]) -> String {
