@@ -8,9 +8,11 @@ pub use expected::{Expected, Tolerance};
 pub use format::{Arrays, Format};
 pub use slot::{Role, Slot, Tensor};
 pub use stimulus::{Fill, Stimulus};
+pub use trace::{Answers, Tokens, Trace};
 
 mod expected;
 mod format;
 mod number;
 mod slot;
 mod stimulus;
+mod trace;
