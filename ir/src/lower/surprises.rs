@@ -19,9 +19,11 @@ pub(super) fn surprises(
     function: &Function,
     place: impl Fn() -> String,
 ) -> Vec<Diagnostic> {
-    let mut facts = Facts { module, function, known: SecondaryMap::new() };
+    let mut facts =
+        Facts { module, function, known: SecondaryMap::new(), extents: SecondaryMap::new() };
     let mut warnings = Vec::new();
     let Some(body) = &function.body else { return warnings };
+    body.walk(&mut |op| facts.note_subscripts(op));
     body.walk(&mut |op| {
         if let Some((code, what, repair)) = facts.surprise(op) {
             warnings.push(
@@ -38,6 +40,8 @@ struct Facts<'f> {
     module: &'f Module<'f>,
     function: &'f Function<'f>,
     known: SecondaryMap<Ssa, Fact<'f>>,
+    /// For a value whose only use is as a subscript, the size of that dimension.
+    extents: SecondaryMap<Ssa, Option<usize>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -77,9 +81,12 @@ impl<'f> Facts<'f> {
                     format!("copy it to an `Int({})` variable, and compare that", width + 1),
                 )
             }
-            // A larger index than 2^31 is outside every array, whichever way it is read.
+            // Nothing changes if such an index is outside the array whichever way it is read.
             (Code::Scalar(ScalarOp::IndexCast { signed: true }), ..)
-                if width < 32 && self.is_index(result) && self.is_large_unsigned(first) =>
+                if width < 32
+                    && self.extents[result].is_none_or(|size| size > 1 << (width - 1))
+                    && self.is_index(result)
+                    && self.is_large_unsigned(first) =>
             {
                 let what = format!(
                     "unsigned {} is sign-extended to an index, so {} becomes negative",
@@ -222,6 +229,18 @@ impl<'f> Facts<'f> {
         Some(("max-pool-from-zero", what, "if a whole window can be negative, write the pool as loops that start from its first element".into()))
     }
 
+    fn note_subscripts(&mut self, op: &Operation) {
+        let (array, subscripts) = match (op.code, &op.operands[..]) {
+            (Code::Array(ArrayOp::Load), [array, rest @ ..])
+            | (Code::Array(ArrayOp::Store), [_, array, rest @ ..]) => (*array, rest),
+            _ => return,
+        };
+        let Some(shaped) = self.module.types.shaped(self.function.values[array].ty) else { return };
+        for (&subscript, &size) in subscripts.iter().zip(&shaped.shape) {
+            self.extents[subscript] = size.filter(|_| self.function.values[subscript].uses == 1);
+        }
+    }
+
     fn learn(&mut self, op: &'f Operation<'f>) {
         if let (Code::Control(ControlOp::AffineFor), Some(&count)) =
             (op.code, op.regions.first().and_then(|it| it.params.first()))
@@ -264,7 +283,7 @@ impl<'f> Facts<'f> {
         let (&first, &last) = (op.operands.first()?, op.operands.last()?);
         let (a, b) = (self.bits(first), self.bits(last));
         let is_positive = a < self.width(first);
-        let amount = || Some(self.constant(last)?.word(0).min(1 << 20) as u32);
+        let amount = || self.amount(last);
         match op.code {
             Code::Scalar(ScalarOp::Int(int)) => match int {
                 IntOp::Add => Some(a.max(b) + 1),
@@ -360,6 +379,16 @@ impl<'f> Facts<'f> {
             Attribute::Number { bits, .. } => Some(bits),
             _ => None,
         }
+    }
+
+    /// A constant shift amount, which Allo casts to the type of what is shifted.
+    fn amount(&self, value: Ssa) -> Option<u32> {
+        let cast = self.known[value]
+            .source
+            .filter(|op| matches!(op.code, Code::Scalar(ScalarOp::Cast(_))));
+        let amount =
+            self.constant(cast.map_or(Some(value), |op| op.operands.first().copied())?)?.word(0);
+        (amount < self.width(value).into()).then_some(amount as u32)
     }
 
     fn variable(&self, value: Ssa) -> Option<&'f str> {

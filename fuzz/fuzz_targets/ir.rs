@@ -1,0 +1,25 @@
+//! Any bytes are either refused or lowered, and what is lowered prints as text that lowers again.
+#![no_main]
+
+use allo_sim_ir::{Failure, Lowered, decode, parse, print};
+
+fn lower(bytes: &[u8]) -> Result<Lowered, Failure> {
+    parse(&decode(bytes)?)?.lower(None, &[])
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    match lower(bytes) {
+        Err(Failure::Internal(bug)) => panic!("{bug}"),
+        // Printing a huge constant is slow, and shows nothing that a small one does not.
+        Ok(Lowered { design, .. })
+            if design.memories.values().all(|it| it.elements() < 1 << 16) =>
+        {
+            match lower(print(&design).as_bytes()) {
+                // Lowering doubles some widths, and adds loops.
+                Err(Failure::Invalid(error)) if error.code == "limit" => {}
+                again => drop(again.expect("printed text lowers")),
+            }
+        }
+        _ => {}
+    }
+});
