@@ -69,6 +69,7 @@ impl Lowerer<'_> {
     /// `inputs` has one index for each input of `map`.
     pub(super) fn evaluate(&mut self, map: &AffineMap, inputs: &[Value]) -> Result<Indices> {
         let mut stack = Indices::new();
+        self.b.spend(map.results.len() / 8);
         for &term in map.results.iter().flatten() {
             let value = match term {
                 Term::Input(index) => inputs[index],

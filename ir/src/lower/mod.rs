@@ -143,7 +143,7 @@ impl<'m> Lowerer<'m> {
 
     fn operation(&mut self, op: &'m Operation<'m>) -> Result<()> {
         let (ops, values) = (self.b.ops.len(), self.b.values.len());
-        self.b.spend(1);
+        self.b.spend(1 + op.operands.len() / 8);
         let results = match op.code {
             Code::Constant => smallvec![self.constant(op)?],
             Code::Scalar(_) | Code::Allo(_) => self.elementwise(op)?,

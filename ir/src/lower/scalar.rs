@@ -193,6 +193,7 @@ impl Builder {
 
     /// The low half of every `2 * step` bits.
     pub(super) fn stripes(&mut self, step: u32, width: u32) -> Value {
+        self.spend(width as usize / 64);
         let word = |word: u32| {
             (0..64)
                 .filter(|bit| ((64 * word + bit) / step).is_multiple_of(2))

@@ -78,12 +78,12 @@ impl<'a> Parser<'a> {
         for &operand in &draft.op.operands {
             params.push(self.new_value(self.module.types.scalar(self.scope.values[operand].ty)));
         }
-        params.iter().for_each(|&param| self.scope.values[param].uses = 1);
         let (read, written) = params.split_at(inputs);
         body.operands = match draft.op.code {
             Code::Linalg(LinalgOp::Reduce) => written.iter().chain(read).copied().collect(),
             _ => read.into(),
         };
+        body.operands.iter().for_each(|&operand| self.scope.values[operand].uses = 1);
         body.results = written.iter().map(|&it| self.new_value(self.scope.values[it].ty)).collect();
         let mut end = Operation::new(Code::Yield, "linalg.yield", body.position);
         end.operands = body.results.clone();
