@@ -62,3 +62,12 @@ func.func @classes(%a: f16) -> (i1, i1, i1, i1) {
   %3 = math.isnormal %a : f16
   return %0, %1, %2, %3 : i1, i1, i1, i1
 }
+// -----
+// call 0.5 => 0.4794255386 | 0.8775825619 | 0.5
+// call 0 => 0.0 | 1.0 | 0.0
+// call -1 => -0.8414709848 | 0.5403023059 | -0.8414709848
+func.func @between_sine_and_cosine(%a: f64) -> (f64, f64, f64) {
+  %sin, %cos = math.sincos %a : f64
+  %0 = math.clampf %a to [%sin, %cos] : f64
+  return %sin, %cos, %0 : f64, f64, f64
+}

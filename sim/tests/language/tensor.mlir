@@ -66,3 +66,13 @@ func.func @shapes(%a: tensor<2x3xindex>) -> (tensor<4xindex>, tensor<7xindex>, t
   } : tensor<3xindex>
   return %0, %1, %2, %3 : tensor<4xindex>, tensor<7xindex>, tensor<2x5xindex>, tensor<3xindex>
 }
+// -----
+// A tensor that was made from a memref does not see later stores.
+// call 1 2 => 1 2 | 9 2
+func.func @snapshot(%a: memref<2xi32>) -> (memref<2xi32>, memref<2xi32>) {
+  %before = bufferization.to_tensor %a restrict : memref<2xi32> to tensor<2xi32>
+  %nine = arith.constant 9 : i32
+  affine.store %nine, %a[0] : memref<2xi32>
+  %0 = bufferization.to_buffer %before read_only : tensor<2xi32> to memref<2xi32>
+  return %0, %a : memref<2xi32>, memref<2xi32>
+}
