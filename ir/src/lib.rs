@@ -18,7 +18,7 @@ pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
 pub use print::print;
 pub use syntax::{Module, decode, parse};
 pub use verify::verify;
-pub use wording::nearest;
+pub use wording::{nearest, suggest};
 
 mod bits;
 mod data;

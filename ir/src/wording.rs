@@ -27,3 +27,35 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let scored = close.map(|candidate| (strsim::osa_distance(name, candidate), candidate));
     scored.filter(|&(distance, _)| distance <= allowed).min().map(|(_, candidate)| candidate)
 }
+
+/// Offers the one of `known` that `given` is most likely a slip for, or else lists the first few.
+/// `plural` says what they are.
+pub fn suggest(given: &str, known: &[&str], plural: &str) -> String {
+    const SHOWN: usize = 8;
+    let other_case = known.iter().copied().find(|name| name.eq_ignore_ascii_case(given));
+    match other_case.or_else(|| nearest(given, known.iter().copied())) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if known.is_empty() => format!("remove it: there are no {plural}"),
+        None if known.len() <= SHOWN => format!("the {plural} are: {}", known.join(", ")),
+        None => {
+            let (first, more) = (known[..SHOWN].join(", "), known.len() - SHOWN);
+            format!("the {plural} are: {first} and {more} more")
+        }
+    }
+}
+
+/// The first few names in backquotes, as in "`a`, `b` and 7 more".
+pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 4;
+    let more = names.len().saturating_sub(SHOWN);
+    let mut shown: Vec<String> = names.take(SHOWN).map(quote).collect();
+    shown.extend((more > 0).then(|| format!("{more} more")));
+    match &shown[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+pub(crate) fn loop_name(info: &crate::LoopInfo) -> String {
+    info.name.as_deref().map_or("a loop".into(), |name| format!("loop {}", quote(name)))
+}

@@ -1,8 +1,10 @@
 //! An interval for each integer value, read as a signed number.
 
+use std::cmp::Ordering;
+
 use cranelift_entity::SecondaryMap;
 
-use crate::{Access, Cast, Design, Expr, For, IntOp, Op, OpKind, Type, Unit, Value};
+use crate::{Access, Cast, Design, Expr, For, IntOp, IntPredicate, Op, OpKind, Type, Unit, Value};
 
 /// Both ends are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +61,24 @@ impl Ranges {
     pub fn trips(&self, it: &For) -> Option<u128> {
         let step = self.constant(it.lower).and(self.constant(it.upper)).and(self.constant(it.step));
         step.filter(|&step| step > 0).and(self.max_trips(it))
+    }
+
+    /// The fewest iterations that a loop can make, if its step is positive.
+    pub fn min_trips(&self, it: &For) -> Option<u128> {
+        let span = self.get(it.upper)?.min - self.get(it.lower)?.max;
+        let step = self.get(it.step).filter(|step| step.min > 0)?;
+        Some((span.max(0) as u128).div_ceil(step.max as u128))
+    }
+
+    /// The answer that a comparison always gives.
+    pub fn decide(&self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        let (a, b) = (self.get(a)?, self.get(b)?);
+        let sign_free = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
+        (sign_free || predicate.is_signed() || a.min.min(b.min) >= 0).then_some(())?;
+        let (least, most) = (a.min.cmp(&b.max), a.max.cmp(&b.min));
+        let answers =
+            [least, most, Ordering::Equal.clamp(least, most)].map(|it| predicate.holds(it));
+        (answers == [answers[0]; 3]).then_some(answers[0])
     }
 
     /// The most iterations that a loop can make.

@@ -1,5 +1,7 @@
 //! Operations and the structured control flow that holds them.
 
+use std::fmt;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::{Expr, MemoryId, StreamId, UnitId, Value};
@@ -187,6 +189,26 @@ impl Claim {
             (false, true) => (1..self.distance.unwrap_or(1)).contains(&distance),
             (true, true) => false,
         }
+    }
+}
+
+/// As the options of Vitis's pragma.
+impl fmt::Display for Claim {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "variable={} {}", self.variable, if self.intra { "intra" } else { "inter" })?;
+        self.direction.map_or(Ok(()), |direction| write!(out, " {direction}"))?;
+        self.distance.map_or(Ok(()), |distance| write!(out, " distance={distance}"))?;
+        write!(out, " {}", self.dependent)
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Direction::Raw => "RAW",
+            Direction::War => "WAR",
+            Direction::Waw => "WAW",
+        })
     }
 }
 

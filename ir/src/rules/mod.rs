@@ -1,36 +1,114 @@
-//! Static rules. Each refuses or warns, carries its repair, and never changes the design.
+//! Static rules. Each refuses or warns, carries its repair, and never changes the design. No rule
+//! depends on another, and what none can decide is listed as an obligation.
 
-use crate::analysis::Netlist;
-use crate::{Design, Diagnostic};
+pub use encoding::Encoding;
 
-/// Every finding on the design as written. One of [`Severity::Error`](crate::Severity) refuses it.
-pub fn check(design: &Design) -> Vec<Diagnostic> {
-    one_unit_at_each_end(design, &Netlist::of(design))
+mod dependence;
+mod encoding;
+mod graph;
+mod netlist;
+
+use std::cell::OnceCell;
+
+use cranelift_entity::EntitySet;
+
+use crate::analysis::{Netlist, Ranges, Reach};
+use crate::{Claim, Design, Diagnostic, Position, Severity, UnitId};
+
+/// What the author declares beside the design. The default constrains nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Contract {
+    pub encoding: Encoding,
+    /// Why the netlist's cycles cannot deadlock.
+    pub deadlock_because: Option<String>,
 }
 
-/// A stream is legal if and only if at most one unit puts on it and at most one gets from it.
-fn one_unit_at_each_end(design: &Design, netlist: &Netlist) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    for (id, stream) in &design.streams {
-        let uses = &netlist.streams[id];
-        let ends = [
-            (&uses.producers, "multiple-producers", "put on", "merges them"),
-            (&uses.consumers, "multiple-consumers", "get from", "deals the tokens out to them"),
-        ];
-        for (units, code, verb, cure) in ends.into_iter().filter(|end| end.0.len() > 1) {
-            let message = format!(
-                "{} units {verb} stream `{}`, but a FIFO has one such end",
-                units.len(),
-                stream.name
-            );
-            let repair = format!("give each unit a stream of its own, and add a unit that {cure}");
-            let mut diagnostic = Diagnostic::error(code, message, repair).at(stream.position);
-            for &(unit, position) in units {
-                diagnostic = diagnostic
-                    .with_note(format!("`{}` is one of them", design.units[unit].name), position);
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    pub diagnostics: Vec<Diagnostic>,
+    /// In the order of the units, and of the loops in each.
+    pub claims: Vec<JudgedClaim>,
+    pub obligations: Vec<Obligation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct JudgedClaim {
+    /// The short name.
+    pub unit: String,
+    pub loop_name: Option<String>,
+    /// The loop's.
+    pub position: Position,
+    pub claim: Claim,
+    pub provably_false: bool,
+    /// The least at which a dependence of the claim's type and direction is proved.
+    pub min_distance: Option<u64>,
+}
+
+/// Something that the design relies on, and that no rule checks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obligation {
+    /// A stable kebab-case name that scripts may match on.
+    pub kind: &'static str,
+    pub statement: String,
+    /// What it rests on, in the author's words.
+    pub because: Option<String>,
+    pub position: Option<Position>,
+}
+
+/// What every rule finds in the design as written, in time close to linear in its size.
+pub fn examine(design: &Design, contract: &Contract) -> Findings {
+    const RULES: [fn(&Subject, &mut Findings); 4] =
+        [netlist::check, graph::check, dependence::check, encoding::check];
+    let subject =
+        Subject { design, contract, netlist: Netlist::of(design), started: OnceCell::new() };
+    let mut findings = Findings::default();
+    RULES.iter().for_each(|rule| rule(&subject, &mut findings));
+    findings
+}
+
+/// The diagnostics of [`examine`] where nothing is declared. An error refuses the design.
+pub fn check(design: &Design) -> Vec<Diagnostic> {
+    examine(design, &Contract::default()).diagnostics
+}
+
+impl Findings {
+    pub fn refuses(&self) -> bool {
+        self.diagnostics.iter().any(|it| it.severity == Severity::Error)
+    }
+}
+
+struct Subject<'a> {
+    design: &'a Design,
+    contract: &'a Contract,
+    netlist: Netlist,
+    started: OnceCell<EntitySet<UnitId>>,
+}
+
+impl Subject<'_> {
+    /// What `unit` surely does in every call of the top.
+    fn reach(&self, unit: UnitId, ranges: &Ranges) -> Reach {
+        let started = self.started.get_or_init(|| {
+            let mut started = EntitySet::new();
+            started.insert(Design::TOP);
+            for (id, unit) in &self.design.units {
+                if started.contains(id) && !self.netlist.units[id].children.is_empty() {
+                    started.extend(Reach::of(unit, &Ranges::of(unit)).started);
+                }
             }
-            found.push(diagnostic);
+            started
+        });
+        if started.contains(unit) {
+            Reach::of(&self.design.units[unit], ranges)
+        } else {
+            Reach::default()
         }
     }
-    found
+
+    fn unit(&self, unit: UnitId) -> String {
+        crate::quote(&self.design.units[unit].name.short)
+    }
+
+    fn stream(&self, stream: crate::StreamId) -> String {
+        crate::quote(&self.design.streams[stream].name.short)
+    }
 }

@@ -1,6 +1,7 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
 pub use poison::track_uninitialised;
+pub use steps::{Action, Banking, Intrinsic, Operand, Step, apply_steps};
 pub use unroll::unroll_marked;
 
 mod emitter;
@@ -10,6 +11,7 @@ mod promote;
 mod prune;
 mod rewrite;
 mod simplify;
+mod steps;
 mod unroll;
 
 use crate::Design;

@@ -15,7 +15,7 @@ pub(super) struct Rewriter<'a> {
     pub(super) memories: &'a mut PrimaryMap<MemoryId, Memory>,
     /// Of the unit as it was.
     pub(super) ranges: Ranges,
-    /// What stands for each result of a loop that is gone.
+    /// What stands for each result of an operation that is gone.
     results: FxHashMap<Value, Value>,
 }
 
@@ -26,12 +26,24 @@ pub(super) enum Index {
     Value(Value),
 }
 
-/// Offers each counted loop to `replace`, the outermost first. It either emits what stands for the
-/// loop and gives its results, or gives nothing, and is then offered the loops inside.
+/// Like [`replace_ops`], for counted loops.
 pub(super) fn replace_loops(
     design: &mut Design,
     unit: UnitId,
     mut replace: impl FnMut(&mut Rewriter, &For) -> Option<Vec<Value>>,
+) {
+    replace_ops(design, unit, |this, op| match &op.kind {
+        OpKind::For(it) => replace(this, it),
+        _ => None,
+    });
+}
+
+/// Offers each operation to `replace`, the outermost first. It either emits what stands for the
+/// operation and gives its results, or gives nothing, and is then offered the operations inside.
+pub(super) fn replace_ops(
+    design: &mut Design,
+    unit: UnitId,
+    mut replace: impl FnMut(&mut Rewriter, &Op) -> Option<Vec<Value>>,
 ) {
     let unit = &mut design.units[unit];
     let (ranges, mut body) = (Ranges::of(unit), std::mem::take(&mut unit.body));
@@ -187,27 +199,25 @@ impl Rewriter<'_> {
     fn block(
         &mut self,
         block: &mut Block,
-        replace: &mut impl FnMut(&mut Rewriter, &For) -> Option<Vec<Value>>,
+        replace: &mut impl FnMut(&mut Rewriter, &Op) -> Option<Vec<Value>>,
     ) {
         let outer = std::mem::take(&mut self.out.ops);
         for mut op in std::mem::take(&mut block.ops) {
             substitute(op.operands_mut(), &self.results);
-            if let OpKind::For(it) = &mut op.kind {
-                self.out.origin = op.origin;
-                let start = self.out.ops.len();
-                if let Some(mut results) = replace(self, it) {
-                    let mut made = Block { ops: self.out.ops.split_off(start), ..Block::default() };
-                    made.walk_mut(&mut |op| {
-                        substitute(op.operands_mut(), &self.results);
-                        for block in op.blocks_mut() {
-                            substitute(&mut block.yields, &self.results);
-                        }
-                    });
-                    self.out.ops.append(&mut made.ops);
-                    substitute(&mut results, &self.results);
-                    self.results.extend(op.results.iter().copied().zip(results));
-                    continue;
-                }
+            self.out.origin = op.origin;
+            let start = self.out.ops.len();
+            if let Some(mut results) = replace(self, &op) {
+                let mut made = Block { ops: self.out.ops.split_off(start), ..Block::default() };
+                made.walk_mut(&mut |op| {
+                    substitute(op.operands_mut(), &self.results);
+                    for block in op.blocks_mut() {
+                        substitute(&mut block.yields, &self.results);
+                    }
+                });
+                self.out.ops.append(&mut made.ops);
+                substitute(&mut results, &self.results);
+                self.results.extend(op.results.iter().copied().zip(results));
+                continue;
             }
             op.blocks_mut().into_iter().for_each(|block| self.block(block, replace));
             self.out.ops.push(op);

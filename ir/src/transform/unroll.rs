@@ -72,7 +72,7 @@ impl Plan {
         }
     }
 
-    fn copies(self) -> u128 {
+    pub(super) fn copies(self) -> u128 {
         match self {
             Plan::Full(copies) | Plan::Guarded(copies) => copies,
             Plan::Groups(factor) => u128::from(factor) + 1,

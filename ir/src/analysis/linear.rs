@@ -1,0 +1,104 @@
+//! Integer values as a constant plus multiples of other values.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::Ranges;
+use crate::{Cast, Expr, IntOp, OpKind, Unit, Value};
+
+/// A longer sum is left as one unknown, which keeps the analysis linear.
+const MOST_TERMS: usize = 16;
+
+/// Equal, modulo 2^64, to the value read as a signed number.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Linear {
+    pub constant: i64,
+    /// In the order of the values. No coefficient is zero.
+    pub terms: SmallVec<[(Value, i64); 2]>,
+}
+
+/// Sees through sums, constant multiples and casts, where none of them can wrap below 64 bits.
+pub struct Forms(SecondaryMap<Value, Option<Linear>>);
+
+impl Forms {
+    pub fn of(unit: &Unit, ranges: &Ranges) -> Self {
+        let mut forms = Self(SecondaryMap::new());
+        unit.body.walk(&mut |op| {
+            if let OpKind::Expr(expr) = &op.kind {
+                let form = forms.of_expr(expr, op.results[0], unit, ranges);
+                forms.0[op.results[0]] = form.filter(|form| form.terms.len() <= MOST_TERMS);
+            }
+        });
+        forms
+    }
+
+    /// A value that is no such sum is its own single term.
+    pub fn get(&self, value: Value) -> Linear {
+        self.0[value].clone().unwrap_or(Linear { constant: 0, terms: smallvec![(value, 1)] })
+    }
+
+    fn of_expr(&self, expr: &Expr, result: Value, unit: &Unit, ranges: &Ranges) -> Option<Linear> {
+        if let Some(constant) = ranges.constant(result) {
+            return Some(Linear { constant: constant.try_into().ok()?, ..Linear::default() });
+        }
+        let is_wide = |value| unit.ty(value).width() >= 64;
+        let width = unit.ty(result).width();
+        // A result that may have wrapped has the whole range of its type.
+        let exact = is_wide(result)
+            || ranges.get(result).is_some_and(|it| it.max - it.min + 1 < 1 << width);
+        let times =
+            |value, factor: i128| Linear::default().plus(&self.get(value), factor.try_into().ok()?);
+        match *expr {
+            Expr::Cast(Cast::ExtS, a) => Some(self.get(a)),
+            Expr::Cast(Cast::ExtU, a) if is_wide(a) || ranges.get(a)?.min >= 0 => Some(self.get(a)),
+            _ if !exact => None,
+            Expr::Cast(Cast::Trunc, a) => Some(self.get(a)),
+            Expr::Int(IntOp::Add, a, b) => self.get(a).plus(&self.get(b), 1),
+            Expr::Int(IntOp::Sub, a, b) => self.get(a).plus(&self.get(b), -1),
+            Expr::Int(IntOp::Mul, a, b) => match ranges.constant(a) {
+                Some(factor) => times(b, factor),
+                None => times(a, ranges.constant(b)?),
+            },
+            Expr::Int(IntOp::Shl, a, b) => {
+                times(a, 1 << ranges.constant(b).filter(|amount| (0..63).contains(amount))?)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Linear {
+    pub fn coefficient(&self, value: Value) -> i64 {
+        self.terms.iter().find(|term| term.0 == value).map_or(0, |term| term.1)
+    }
+
+    /// `self + factor * other`, unless a number overflows.
+    pub fn plus(mut self, other: &Linear, factor: i64) -> Option<Linear> {
+        self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
+        for &(value, coefficient) in &other.terms {
+            let added = coefficient.checked_mul(factor)?;
+            match self.terms.binary_search_by_key(&value, |term| term.0) {
+                Ok(at) => self.terms[at].1 = self.terms[at].1.checked_add(added)?,
+                Err(at) => self.terms.insert(at, (value, added)),
+            }
+        }
+        self.terms.retain(|term| term.1 != 0);
+        Some(self)
+    }
+
+    /// Such as `2*i - j + 1`.
+    pub(crate) fn show<'n>(&self, name: impl Fn(Value) -> &'n str) -> String {
+        let terms = self.terms.iter().map(|&(value, factor)| match factor.unsigned_abs() {
+            1 => (factor, name(value).to_owned()),
+            size => (factor, format!("{size}*{}", name(value))),
+        });
+        let constant = (self.constant != 0 || self.terms.is_empty())
+            .then(|| (self.constant, self.constant.unsigned_abs().to_string()));
+        terms.chain(constant).fold(String::new(), |text, (sign, term)| match (&*text, sign < 0) {
+            ("", false) => term,
+            ("", true) => format!("-{term}"),
+            (_, false) => format!("{text} + {term}"),
+            (_, true) => format!("{text} - {term}"),
+        })
+    }
+}

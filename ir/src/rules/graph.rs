@@ -1,0 +1,111 @@
+//! The rules on the graph whose nodes are units and whose edges are streams.
+
+use cranelift_entity::EntityRef;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Findings, Obligation, Subject};
+use crate::wording::listed;
+use crate::{Diagnostic, StreamId, UnitId};
+
+#[derive(Clone, Copy)]
+struct Edge {
+    stream: StreamId,
+    producer: UnitId,
+    consumer: UnitId,
+}
+
+pub(super) fn check(subject: &Subject, findings: &mut Findings) {
+    let edge = |stream| {
+        let uses = &subject.netlist.streams[stream];
+        Some(Edge { stream, producer: uses.producer()?, consumer: uses.consumer()? })
+    };
+    let edges: Vec<Edge> = subject.design.streams.keys().filter_map(edge).collect();
+    cycles_have_capacity(subject, &edges, &mut findings.diagnostics);
+    let (cycles, forward) = cycles(subject, &edges);
+    producers_come_first(subject, &forward, &mut findings.diagnostics);
+    findings.obligations.extend(cycles.iter().map(|cycle| deadlock_freedom(subject, cycle)));
+}
+
+/// A cycle is legal if and only if the depths of its streams add up to more than zero. Any other
+/// stream of depth zero is warned of.
+fn cycles_have_capacity(subject: &Subject, edges: &[Edge], found: &mut Vec<Diagnostic>) {
+    let streams = &subject.design.streams;
+    let empty: Vec<Edge> =
+        edges.iter().copied().filter(|it| streams[it.stream].depth == 0).collect();
+    let (cycles, others) = cycles(subject, &empty);
+    let repair = "give each a depth of at least 1, in the design or with `--depth STREAM=N`";
+    for cycle in cycles {
+        let message = format!("the cycle through {} can hold no token", names(subject, &cycle));
+        let error = Diagnostic::error("zero-capacity-cycle", message, repair);
+        found.push(error.at(streams[cycle[0].stream].position));
+    }
+    if let Some(first) = others.first() {
+        let message = format!("a stream of depth 0 is always full: {}", names(subject, &others));
+        found.push(
+            Diagnostic::warning("zero-depth", message, repair).at(streams[first.stream].position),
+        );
+    }
+}
+
+/// Outside a cycle, consumers that are called before their producers share one warning.
+fn producers_come_first(subject: &Subject, edges: &[Edge], found: &mut Vec<Diagnostic>) {
+    let units = &subject.design.units;
+    // A unit that starts the producer may well get its tokens afterwards.
+    let starts = |edge: &Edge| {
+        let mut ancestors = std::iter::successors(Some(edge.producer), |&unit| units[unit].parent);
+        ancestors.any(|unit| unit == edge.consumer)
+    };
+    let early: Vec<Edge> =
+        edges.iter().copied().filter(|it| it.consumer < it.producer && !starts(it)).collect();
+    let Some((&Edge { stream, producer, consumer }, others)) = early.split_first() else { return };
+    let (first, second, stream) =
+        (subject.unit(consumer), subject.unit(producer), subject.stream(stream));
+    let message =
+        format!("{first} is called before {second}, which feeds it through stream {stream}");
+    let repair = "call each producer first: Vitis's C simulation runs the units one after another";
+    let mut warning = Diagnostic::warning("consumer-first", message, repair)
+        .at(units[consumer].position)
+        .with_note(format!("{second} is called here"), units[producer].position);
+    if !others.is_empty() {
+        warning = warning.with_note(format!("the same holds for {}", names(subject, others)), None);
+    }
+    found.push(warning);
+}
+
+fn deadlock_freedom(subject: &Subject, cycle: &[Edge]) -> Obligation {
+    Obligation {
+        kind: "deadlock-freedom",
+        statement: format!("the feedback through {} never deadlocks", names(subject, cycle)),
+        because: subject.contract.deadlock_because.clone(),
+        position: Some(subject.design.streams[cycle[0].stream].position),
+    }
+}
+
+/// The edges of each strongly connected component, and then those that are on no cycle.
+fn cycles(subject: &Subject, edges: &[Edge]) -> (Vec<Vec<Edge>>, Vec<Edge>) {
+    // With every edge going to a later unit, which is the usual case, there is nothing to search.
+    if edges.iter().all(|edge| edge.producer < edge.consumer) {
+        return (Vec::new(), edges.into());
+    }
+    let node = |unit: UnitId| NodeIndex::new(unit.index());
+    let graph = DiGraph::<(), ()>::from_edges(
+        edges.iter().map(|it| (node(it.producer), node(it.consumer))),
+    );
+    let components = petgraph::algo::kosaraju_scc(&graph);
+    let mut component_of = vec![0; subject.design.units.len()];
+    for (component, nodes) in components.iter().enumerate() {
+        nodes.iter().for_each(|node| component_of[node.index()] = component);
+    }
+    let (mut cycles, mut others) = (vec![Vec::new(); components.len()], Vec::new());
+    for &edge in edges {
+        let [from, to] = [edge.producer, edge.consumer].map(|unit| component_of[unit.index()]);
+        if from == to { &mut cycles[from] } else { &mut others }.push(edge);
+    }
+    cycles.retain(|cycle| !cycle.is_empty());
+    cycles.sort_by_key(|cycle| cycle[0].stream);
+    (cycles, others)
+}
+
+fn names(subject: &Subject, edges: &[Edge]) -> String {
+    listed(edges.iter().map(|edge| &*subject.design.streams[edge.stream].name.short))
+}

@@ -1,0 +1,198 @@
+//! The steps that name an array.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::names::{Named, annotate, units_named};
+use crate::{
+    Block, Claim, Design, Diagnostic, Failure, LoopInfo, Memory, MemoryId, Partition, Target,
+    UnitId, quote, suggest,
+};
+
+/// How to spread a dimension. A number of banks is at least 1.
+#[derive(Clone, Copy, Debug)]
+pub enum Banking {
+    Complete,
+    Cyclic(usize),
+    Block(usize),
+}
+
+/// The dependence rule judges the claim. It replaces one of the same array, type and direction.
+pub(super) fn claim(
+    design: &mut Design,
+    target: &str,
+    claim: &Claim,
+    arg_index: Option<usize>,
+) -> Result<(), Failure> {
+    annotate(design, target, |design, named, _| {
+        let memories = match arg_index {
+            Some(index) => vec![argument(design, named, index)?],
+            None => arrays_named(design, named.unit, &named.op.blocks(), &claim.variable)
+                .or_else(|_| arrays_of_unit(design, named.unit, &claim.variable))?,
+        };
+        let mut claims = named.info.claims.clone();
+        for memory in memories {
+            let variable = match &*claim.variable {
+                "" => design.memory_name(named.unit, memory),
+                variable => variable,
+            };
+            let new = Claim { variable: variable.into(), memory: Some(memory), ..claim.clone() };
+            claims.retain(|old| {
+                (old.memory, old.intra, old.direction) != (new.memory, new.intra, new.direction)
+            });
+            claims.push(new);
+        }
+        Ok(LoopInfo { claims, ..named.info.clone() })
+    })
+}
+
+/// Legal if and only if each dimension exists, has an element for each bank, and is not already
+/// partitioned in another way.
+pub(super) fn partition(
+    design: &mut Design,
+    target: &str,
+    banking: Banking,
+    dimension: usize,
+) -> Result<(), Failure> {
+    let (units, name) = match target.split_once(':') {
+        Some((scope, name)) => (units_named(design, scope.trim()), name.trim()),
+        None => (Ok(design.units.keys().collect()), target),
+    };
+    // The arrays of a function that was inlined belong to its caller.
+    let units = units.or_else(|failure| {
+        let callers = design.units.iter().filter(|(_, unit)| {
+            let mut calls = false;
+            unit.body.walk(&mut |op| {
+                let from = op.loop_info().and_then(|info| info.inlined_from.as_deref());
+                calls |= from.is_some() && from == target.split(':').next();
+            });
+            calls
+        });
+        Some(callers.map(|(id, _)| id).collect::<Vec<_>>())
+            .filter(|it| !it.is_empty())
+            .ok_or(failure)
+    })?;
+    let found =
+        units.iter().flat_map(|&unit| visible(design, unit, &[&design.units[unit].body], true));
+    for id in choose(found.collect(), name)? {
+        let memory = &mut design.memories[id];
+        spread(memory, banking, dimension).map_err(|(fault, repair)| {
+            let error =
+                Diagnostic::error("illegal-partition", format!("{} {fault}", quote(name)), repair);
+            Failure::Refused(vec![error.at(memory.origin.position)])
+        })?;
+    }
+    Ok(())
+}
+
+fn spread(
+    memory: &mut Memory,
+    banking: Banking,
+    dimension: usize,
+) -> Result<(), (String, &'static str)> {
+    let rank = memory.shape.len();
+    if rank == 0 || dimension > rank {
+        return Err((
+            format!("has {rank} dimensions"),
+            "count `dim` from 1, or give 0 for all of an array's dimensions",
+        ));
+    }
+    memory.partition.resize(rank, Partition::None);
+    for number in if dimension == 0 { 1..=rank } else { dimension..=dimension } {
+        let (extent, old) = (memory.shape[number - 1], &mut memory.partition[number - 1]);
+        let new = match banking {
+            Banking::Cyclic(banks) | Banking::Block(banks) if banks > extent => {
+                let fault = format!(
+                    "has {extent} elements in dimension {number}, too few for {banks} banks"
+                );
+                return Err((fault, "lower the factor, or partition it completely"));
+            }
+            Banking::Complete => Partition::Complete,
+            Banking::Cyclic(banks) => Partition::Cyclic { banks },
+            Banking::Block(banks) => Partition::Block { size: extent.div_ceil(banks) },
+        };
+        if ![Partition::None, new].contains(old) {
+            let fault = format!("is already partitioned in another way in dimension {number}");
+            return Err((fault, "partition each dimension once"));
+        }
+        *old = new;
+    }
+    Ok(())
+}
+
+fn argument(design: &Design, named: &Named, index: usize) -> Result<MemoryId, Failure> {
+    let handed = design.units[named.unit].bindings.get(index).map(|binding| binding.target);
+    let memory = match handed {
+        _ if named.info.inlined_from.is_some() => None,
+        _ if named.unit == Design::TOP => design.arguments.get(index).map(|port| port.memory),
+        Some(Target::Memory(memory)) => Some(memory),
+        _ => None,
+    };
+    memory.ok_or_else(|| {
+        let message = format!(
+            "argument {index} of {} is no array",
+            quote(&design.units[named.unit].function)
+        );
+        let repair = "count `arg_index` from 0, or name the array with `variable` alone";
+        Diagnostic::error("unknown-array", message, repair).at(named.op.origin.position).invalid()
+    })
+}
+
+fn arrays_named(
+    design: &Design,
+    unit: UnitId,
+    blocks: &[&Block],
+    name: &str,
+) -> Result<Vec<MemoryId>, Failure> {
+    choose(visible(design, unit, blocks, false), name)
+}
+
+fn arrays_of_unit(design: &Design, unit: UnitId, name: &str) -> Result<Vec<MemoryId>, Failure> {
+    choose(visible(design, unit, &[&design.units[unit].body], true), name)
+}
+
+/// The memories that `blocks` touch, and those that the unit holds `also`, by the unit's names for them.
+fn visible<'d>(
+    design: &'d Design,
+    unit: UnitId,
+    blocks: &[&Block],
+    also: bool,
+) -> Vec<(&'d str, MemoryId)> {
+    let mut memories = FxHashSet::default();
+    for block in blocks {
+        block.walk(&mut |op| {
+            memories.extend(op.reads().or(op.writes()));
+            memories.extend(if let (crate::OpKind::Declare(it), true) = (&op.kind, also) {
+                Some(*it)
+            } else {
+                None
+            });
+        });
+    }
+    if also {
+        for binding in &design.units[unit].bindings {
+            memories.extend(if let Target::Memory(it) = binding.target { Some(it) } else { None });
+        }
+        memories.extend(
+            design.arguments.iter().map(|port| port.memory).filter(|_| unit == Design::TOP),
+        );
+    }
+    memories.into_iter().map(|memory| (design.memory_name(unit, memory), memory)).collect()
+}
+
+fn choose(arrays: Vec<(&str, MemoryId)>, name: &str) -> Result<Vec<MemoryId>, Failure> {
+    let chosen: BTreeSet<MemoryId> =
+        arrays.iter().filter(|it| it.0 == name).map(|it| it.1).collect();
+    if chosen.is_empty() {
+        let known: BTreeSet<&str> = arrays.iter().map(|it| it.0).collect();
+        let repair = suggest(name, &Vec::from_iter(known), "arrays");
+        return Err(Diagnostic::error(
+            "unknown-array",
+            format!("there is no array {}", quote(name)),
+            repair,
+        )
+        .invalid());
+    }
+    Ok(chosen.into_iter().collect())
+}

@@ -1,0 +1,147 @@
+//! Schedule steps. Each has a legality rule, and keeps every result unless it leaves an obligation.
+
+pub use arrays::Banking;
+pub use tensorize::{Intrinsic, Operand};
+
+mod arrays;
+mod loops;
+mod names;
+mod reorder;
+mod tensorize;
+
+use crate::rules::{self, Contract, Findings, Obligation};
+use crate::{Claim, Design, Diagnostic, Failure, Op, Severity};
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// What messages call it.
+    pub label: String,
+    pub action: Action,
+}
+
+/// A `target` is `function_or_unit:name`.
+#[derive(Clone, Debug)]
+pub enum Action {
+    Pipeline {
+        target: String,
+        ii: u32,
+    },
+    /// The step finds the claim's memory, by `arg_index` if there is one.
+    Dependence {
+        target: String,
+        claim: Claim,
+        arg_index: Option<usize>,
+    },
+    /// The factor is at least 1.
+    Split {
+        target: String,
+        factor: u32,
+    },
+    /// The named loops trade places, so that they come in this order.
+    Reorder {
+        targets: Vec<String>,
+    },
+    /// A factor of 0 unrolls fully.
+    Unroll {
+        target: String,
+        factor: u32,
+    },
+    /// Dimensions count from 1, and 0 is all of them.
+    Partition {
+        target: String,
+        banking: Banking,
+        dimension: usize,
+    },
+    Peel {
+        target: String,
+        count: u32,
+    },
+    Tensorize {
+        target: String,
+        intrinsic: Intrinsic,
+        because: Option<String>,
+    },
+}
+
+/// Checks the rules, then takes the steps in order and checks them again after each. It stops at the
+/// first refusal, which is among the findings, and leaves the design as it was before that step.
+pub fn apply_steps(
+    design: &mut Design,
+    steps: &[Step],
+    contract: &Contract,
+) -> Result<Findings, Failure> {
+    let (mut findings, mut obligations) = (rules::examine(design, contract), Vec::new());
+    for (index, step) in
+        steps.iter().enumerate().take(if findings.refuses() { 0 } else { steps.len() })
+    {
+        let mut changed = design.clone();
+        let taken = step.action.take(&mut changed);
+        match taken.and_then(|left| still_tensorized(&changed, &steps[..index]).map(|()| left)) {
+            Ok(left) => {
+                findings = rules::examine(&changed, contract);
+                if !findings.refuses() {
+                    *design = changed;
+                    obligations.extend(left);
+                    continue;
+                }
+            }
+            Err(Failure::Refused(errors)) => findings.diagnostics.extend(errors),
+            Err(Failure::Invalid(mut error)) => {
+                error.message = format!("{}: {}", step.label, error.message);
+                return Err(Failure::Invalid(error));
+            }
+            Err(internal) => return Err(internal),
+        }
+        for error in findings.diagnostics.iter_mut().filter(|it| it.severity == Severity::Error) {
+            error.message = format!("{} is refused: {}", step.label, error.message);
+        }
+        break;
+    }
+    findings.obligations.extend(obligations);
+    Ok(findings)
+}
+
+impl Action {
+    fn take(&self, design: &mut Design) -> Result<Option<Obligation>, Failure> {
+        match self {
+            Action::Pipeline { target, ii } => loops::pipeline(design, target, *ii)?,
+            Action::Dependence { target, claim, arg_index } => {
+                arrays::claim(design, target, claim, *arg_index)?
+            }
+            Action::Split { target, factor } => loops::split(design, target, *factor)?,
+            Action::Reorder { targets } => return reorder::reorder(design, targets),
+            Action::Unroll { target, factor } => loops::unroll(design, target, *factor)?,
+            Action::Partition { target, banking, dimension } => {
+                arrays::partition(design, target, *banking, *dimension)?
+            }
+            Action::Peel { target, count } => loops::peel(design, target, *count)?,
+            Action::Tensorize { target, intrinsic, because } => {
+                return tensorize::tensorize(design, target, intrinsic, because.as_deref())
+                    .map(Some);
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// A band that was matched to an intrinsic must go on matching it.
+fn still_tensorized(design: &Design, earlier: &[Step]) -> Result<(), Failure> {
+    for Step { label, action } in earlier {
+        if let Action::Tensorize { target, intrinsic, .. } = action
+            && tensorize::tensorize(design, target, intrinsic, None).is_err()
+        {
+            let message = format!("it changes the band that {label} matched to an intrinsic");
+            let repair = "take this step before the `tensorize`, or on a loop outside the band";
+            return Err(Failure::Refused(vec![Diagnostic::error(
+                "illegal-tensorize",
+                message,
+                repair,
+            )]));
+        }
+    }
+    Ok(())
+}
+
+fn refusal(code: &'static str, op: &Op, message: String, repair: &str) -> Failure {
+    Failure::Refused(vec![Diagnostic::error(code, message, repair).at(op.origin.position)])
+}

@@ -1,0 +1,268 @@
+//! Changes the order of perfectly nested loops.
+//!
+//! It is legal if and only if the loops are perfectly nested and carry no values, each bound still
+//! comes after the counts that it uses, no claim would come to say more than it did, and neither a
+//! dependence nor the order of a stream's tokens is provably reversed.
+
+use rustc_hash::FxHashMap;
+
+use super::names::find;
+use super::refusal;
+use crate::analysis::{Dependence, Forms, Nest, Ranges};
+use crate::rules::Obligation;
+use crate::transform::rewrite::{is_copyable, replace_loops};
+use crate::wording::{listed, loop_name};
+use crate::{Block, Design, Diagnostic, Failure, For, MemoryId, Op, OpKind, UnitId, Value, quote};
+
+const CODE: &str = "illegal-reorder";
+
+/// Loops of which each holds the next, and besides only arithmetic that cannot fault.
+pub(super) fn perfect_nest<'d>(
+    op: &'d Op,
+    design: &Design,
+    ranges: &Ranges,
+) -> Vec<(&'d Op, &'d For)> {
+    let counted =
+        |op: &'d Op| if let OpKind::For(it) = &op.kind { Some((op, &**it)) } else { None };
+    let inner = |&(_, it): &(&'d Op, &'d For)| {
+        let is_plain =
+            |op: &&Op| matches!(op.kind, OpKind::Expr(_)) && !ranges.may_fault(op, design);
+        let mut others = it.body.ops.iter().filter(|op| !is_plain(op));
+        counted(others.next().filter(|_| others.next().is_none())?)
+    };
+    std::iter::successors(counted(op), inner).collect()
+}
+
+pub(super) fn reorder(
+    design: &mut Design,
+    targets: &[String],
+) -> Result<Option<Obligation>, Failure> {
+    // By unit and count, which of the targets each loop is.
+    let mut named = std::collections::BTreeMap::<UnitId, FxHashMap<Value, usize>>::new();
+    for (place, target) in targets.iter().enumerate() {
+        for it in find(design, target)? {
+            if named
+                .entry(it.unit)
+                .or_default()
+                .insert(it.counted(CODE)?.body.params[0], place)
+                .is_some()
+            {
+                return Err(it.refusal(CODE, "is named twice", "name each loop once"));
+            }
+        }
+    }
+    let mut obligation = None;
+    for (unit, mut places) in named {
+        let ranges = Ranges::of(&design.units[unit]);
+        let forms = Forms::of(&design.units[unit], &ranges);
+        let (mut loops, mut rebuilt) = (Vec::new(), FxHashMap::default());
+        design.units[unit].body.walk(&mut |op| loops.extend(op.loop_info().map(|_| op)));
+        for op in loops {
+            if matches!(&op.kind, OpKind::For(it) if places.contains_key(&it.body.params[0])) {
+                let band = Band::new(
+                    design,
+                    unit,
+                    perfect_nest(op, design, &ranges),
+                    &mut places,
+                    targets,
+                )?;
+                band.check_claims()?;
+                rebuilt.insert(band.loops[0].1.body.params[0], band.rebuild()?);
+                let doubt = band.check_order(&ranges, &forms)?;
+                obligation = obligation.or(doubt.map(|what| Obligation {
+                    kind: "reorder",
+                    statement: format!(
+                        "nesting the loops as {} reverses nothing that matters in {what}",
+                        listed(targets.iter().map(String::as_str))
+                    ),
+                    because: None,
+                    position: Some(op.origin.position),
+                }));
+            }
+        }
+        replace_loops(design, unit, |this, it| {
+            this.out.ops.extend(rebuilt.remove(&it.body.params[0])?);
+            Some(Vec::new())
+        });
+    }
+    Ok(obligation)
+}
+
+struct Band<'d> {
+    design: &'d Design,
+    unit: UnitId,
+    loops: Vec<(&'d Op, &'d For)>,
+    /// The levels in `loops`, the new outermost first.
+    order: Vec<usize>,
+}
+
+impl<'d> Band<'d> {
+    /// Takes the band's loops out of `places`.
+    fn new(
+        design: &'d Design,
+        unit: UnitId,
+        mut loops: Vec<(&'d Op, &'d For)>,
+        places: &mut FxHashMap<Value, usize>,
+        targets: &[String],
+    ) -> Result<Self, Failure> {
+        let place = |(level, (_, it)): (usize, &(&Op, &For))| {
+            Some((level, places.remove(&it.body.params[0])?))
+        };
+        let named: Vec<(usize, usize)> = loops.iter().enumerate().filter_map(place).collect();
+        if named.len() != targets.len() {
+            let message =
+                format!("{} are not perfectly nested", listed(targets.iter().map(String::as_str)));
+            let repair = "name loops of one nest, and move each statement between them into the innermost or out of the nest";
+            return Err(refusal(CODE, loops[0].0, message, repair));
+        }
+        loops.truncate(named[named.len() - 1].0 + 1);
+        if let Some((op, it)) = loops.iter().find(|(_, it)| !it.initial.is_empty()) {
+            let message =
+                format!("{} carries values from one iteration to the next", loop_name(&it.info));
+            return Err(refusal(CODE, op, message, "keep the values in an array"));
+        }
+        let mut order: Vec<usize> = (0..loops.len()).collect();
+        named.iter().for_each(|&(level, place)| order[named[place].0] = level);
+        Ok(Self { design, unit, loops, order })
+    }
+
+    /// A claim speaks of iterations that agree in every loop further out, so those must stay outside.
+    fn check_claims(&self) -> Result<(), Failure> {
+        for (place, &level) in self.order.iter().enumerate() {
+            let (op, it) = self.loops[level];
+            if let Some(claim) = it.info.claims.first()
+                && let Some(&overtaken) = self.order[place..].iter().find(|&&other| other < level)
+            {
+                let (claim, outer) =
+                    (quote(&claim.to_string()), loop_name(&self.loops[overtaken].1.info));
+                let message = format!(
+                    "the claim {claim} on {} would say more outside {outer} than it does inside",
+                    loop_name(&it.info)
+                );
+                return Err(refusal(
+                    CODE,
+                    op,
+                    message,
+                    "reorder first, and then make the claim that holds in the new order",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives what could not be shown to keep its order, if anything.
+    fn check_order(&self, ranges: &Ranges, forms: &Forms) -> Result<Option<String>, Failure> {
+        let (mut doubts, body) = (Vec::new(), &self.loops[self.loops.len() - 1].1.body);
+        let repeats =
+            |&level: &usize| ranges.max_trips(self.loops[level].1).is_none_or(|trips| trips > 1);
+        if self.order.iter().copied().filter(repeats).is_sorted() {
+            return Ok(None);
+        }
+        if let Some(op) = surely_moves_token(body, ranges) {
+            let name =
+                quote(&self.design.streams[op.stream().expect("it moves a token")].name.short);
+            let message = format!("the tokens of stream {name} would belong to other iterations");
+            return Err(refusal(
+                CODE,
+                op,
+                message,
+                "move the tokens through a local array, in a loop of their own",
+            ));
+        }
+        body.walk(&mut |op| {
+            doubts.extend(op.stream().map(|it| &*self.design.streams[it].name.short))
+        });
+        doubts.extend((!is_copyable(body)).then_some("the units that it starts"));
+        let nest = Nest::of(self.loops[0].1, ranges, forms);
+        for &memory in nest.sites.keys() {
+            match nest.reversed(memory, &self.order) {
+                Ok(None) => {}
+                Ok(Some(dependence)) => return Err(self.reversal(&nest, memory, &dependence)),
+                Err(_) => doubts.push(self.design.memory_name(self.unit, memory)),
+            }
+        }
+        doubts.sort_unstable();
+        doubts.dedup();
+        Ok((!doubts.is_empty()).then(|| listed(doubts.into_iter())))
+    }
+
+    fn reversal(&self, nest: &Nest, memory: MemoryId, dependence: &Dependence) -> Failure {
+        let array = self.design.memory_name(self.unit, memory);
+        let distances =
+            self.loops.iter().zip(&dependence.distances).filter(|(_, distance)| **distance != 0);
+        let distances: Vec<_> = distances
+            .map(|((_, it), distance)| format!("{distance} in {}", loop_name(&it.info)))
+            .collect();
+        let (direction, distances) = (dependence.direction(), distances.join(" and "));
+        let message = format!(
+            "a {direction} dependence on {}, at distance {distances}, would run backwards",
+            quote(array)
+        );
+        let repair = "keep the loop with the positive distance outside those with a negative one, or write to a second array";
+        let error = Diagnostic::error(CODE, message, repair).at(self.loops[0].0.origin.position);
+        let note = |error: Diagnostic, (when, site): (&str, &crate::analysis::Site)| {
+            error.with_note(
+                format!("{} is {} {when}", nest.show(array, site), site.verb()),
+                site.position,
+            )
+        };
+        Failure::Refused(vec![
+            [("first", dependence.source), ("later", dependence.sink)]
+                .into_iter()
+                .fold(error, note),
+        ])
+    }
+
+    /// What stands for the band. The arithmetic between its loops goes as far out as it can.
+    fn rebuild(&self) -> Result<Vec<Op>, Failure> {
+        let count = |level: usize| self.loops[level].1.body.params[0];
+        let mut depths: FxHashMap<Value, usize> =
+            self.order.iter().zip(1..).map(|(&level, depth)| (count(level), depth)).collect();
+        let depth_of = |op: &Op, depths: &FxHashMap<Value, usize>| {
+            op.operands().iter().filter_map(|it| depths.get(it).copied()).max().unwrap_or(0)
+        };
+        let (innermost, others) = self.loops.split_last().expect("a band has loops");
+        let mut blocks = vec![Vec::new(); self.loops.len() + 1];
+        for op in
+            others.iter().flat_map(|(_, it)| &it.body.ops).filter(|op| op.loop_info().is_none())
+        {
+            let depth = depth_of(op, &depths);
+            depths.insert(op.results[0], depth);
+            blocks[depth].push(op.clone());
+        }
+        blocks[self.loops.len()].extend_from_slice(&innermost.1.body.ops);
+        for (depth, &level) in self.order.iter().enumerate().rev() {
+            let (op, old) = self.loops[level];
+            if depth_of(op, &depths) > depth {
+                let message = format!(
+                    "the bounds of {} depend on a loop that would be inside it",
+                    loop_name(&old.info)
+                );
+                return Err(refusal(
+                    CODE,
+                    op,
+                    message,
+                    "keep that loop outside, or split by a factor that divides the trip count",
+                ));
+            }
+            let body = Block {
+                params: vec![count(level)],
+                ops: blocks.pop().expect("one for each depth"),
+                yields: Vec::new(),
+            };
+            let info =
+                crate::LoopInfo { band: self.loops[depth].1.info.band.clone(), ..old.info.clone() };
+            let it = For { body, info, initial: Vec::new(), ..*old };
+            blocks[depth].push(Op::new(OpKind::For(it.into()), [], op.origin));
+        }
+        Ok(blocks.remove(0))
+    }
+}
+
+fn surely_moves_token<'d>(block: &'d Block, ranges: &Ranges) -> Option<&'d Op> {
+    block.ops.iter().find_map(|op| match &op.kind {
+        OpKind::Put { .. } | OpKind::Get { .. } => Some(op),
+        OpKind::For(it) if ranges.min_trips(it) > Some(0) => surely_moves_token(&it.body, ranges),
+        _ => None,
+    })
+}
