@@ -3,13 +3,17 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use allo_sim_driver::{CallFiles, Depth, Engine, Job, Options, RunOptions, SizeOptions, Tolerance};
+use allo_sim_driver::{
+    CallFiles, Depth, EmitOptions, Engine, Job, Options, RunOptions, SizeOptions, TARGETS, Target,
+    Tolerance,
+};
 use allo_sim_ir::{Diagnostic, Failure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0  finished
+  0  finished or accepted
   1  mismatch, deadlock, livelock, fault or refused: the design or its testbench is at fault
   2  invalid: the command or a file cannot be understood
   3  inconclusive: the budget ran out, or the run was interrupted
@@ -26,6 +30,16 @@ const SIZE_EXAMPLES: &str = "\
 Examples:
   allo-sim size design.mlir --input in.npz -o depths.toml
   allo-sim run design.mlir --input in.npz --directives depths.toml";
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  allo-sim check design.mlir --directives schedule.toml
+  allo-sim check designs/*.mlir --deny warnings";
+
+const EMIT_EXAMPLES: &str = "\
+Examples:
+  allo-sim emit design.mlir --directives schedule.toml --target mlir -o scheduled.mlir
+  allo-sim emit design.mlir --target dot | dot -Tsvg > netlist.svg";
 
 /// Simulate hardware accelerators written in Allo, from the IR that Allo prints
 #[derive(Parser)]
@@ -46,6 +60,12 @@ pub(crate) enum Command {
     /// Find the least FIFO depths at which every call finishes
     #[command(after_help = SIZE_EXAMPLES)]
     Size(Size),
+    /// Apply the static rules, and list what they leave unproved
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(Source),
+    /// Print a design, with its directives applied, for another tool
+    #[command(after_help = EMIT_EXAMPLES)]
+    Emit(Emit),
 }
 
 #[derive(Args)]
@@ -77,7 +97,23 @@ pub(crate) struct Size {
 }
 
 #[derive(Args)]
-pub(crate) struct Common {
+pub(crate) struct Emit {
+    #[command(flatten)]
+    source: Source,
+    /// The language to print
+    #[arg(long, value_parser = target(), help_heading = "Output")]
+    target: Target,
+    /// The file to write [default: standard output]
+    #[arg(short, long = "output", value_name = "PATH", help_heading = "Output")]
+    out: Option<PathBuf>,
+    /// A call's arguments, which fix the design's dynamic shapes
+    #[arg(long, short, value_name = "FILE", help_heading = "Design")]
+    input: Option<PathBuf>,
+}
+
+/// The options of every command that takes designs.
+#[derive(Args)]
+pub(crate) struct Source {
     /// The MLIR text that Allo prints, or - for standard input
     #[arg(value_name = "DESIGN", required = true)]
     designs: Vec<PathBuf>,
@@ -88,9 +124,23 @@ pub(crate) struct Common {
     /// Give a stream, or every stream of an array, this depth
     #[arg(long, value_name = "STREAM=N", help_heading = "Design")]
     depth: Vec<Depth>,
-    /// Read depths from a directives file
+    /// Apply the depths, the encoding and the steps of a directives file
     #[arg(long, value_name = "FILE.toml", help_heading = "Design")]
     directives: Option<PathBuf>,
+    /// Refuse a design that the static rules warn of
+    #[arg(long, value_name = "WHAT", value_parser = ["warnings"], help_heading = "Design")]
+    deny: Option<String>,
+
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    pub(crate) junit: Option<PathBuf>,
+}
+
+/// The options of every command that makes calls.
+#[derive(Args)]
+pub(crate) struct Common {
+    #[command(flatten)]
+    source: Source,
 
     /// One call's arguments: .npz, .npy or JSON. Repeat for more calls
     #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
@@ -120,10 +170,6 @@ pub(crate) struct Common {
     /// End a call as inconclusive after about N loop iterations
     #[arg(long, value_name = "N", value_parser = count, help_heading = "Engine")]
     max_steps: Option<u64>,
-
-    /// Also write the verdicts as JUnit XML
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
-    pub(crate) junit: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -141,21 +187,24 @@ pub(crate) struct Task {
 pub(crate) enum Action {
     Run(RunOptions),
     Size(SizeOptions),
+    Check,
+    Emit(EmitOptions),
 }
 
 impl Command {
-    pub(crate) fn common(&self) -> &Common {
+    pub(crate) fn source(&self) -> &Source {
         match self {
-            Command::Run(Run { common, .. }) | Command::Size(Size { common, .. }) => common,
+            Command::Run(Run { common, .. }) | Command::Size(Size { common, .. }) => &common.source,
+            Command::Check(source) | Command::Emit(Emit { source, .. }) => source,
         }
     }
 
     /// One for each design. No file that they write is one that they read.
     pub(crate) fn tasks(&self) -> Result<Vec<Task>, Failure> {
-        let common = self.common();
-        let tasks = common.designs.iter().map(|design| self.task(design));
+        let source = self.source();
+        let tasks = source.designs.iter().map(|design| self.task(design));
         let tasks: Vec<Task> = tasks.collect::<Result<_, _>>()?;
-        let (mut read, mut written) = (Vec::new(), Vec::from_iter(common.junit.clone()));
+        let (mut read, mut written) = (Vec::new(), Vec::from_iter(source.junit.clone()));
         for Task { job, action } in &tasks {
             read.extend(job.sources());
             written.extend(job.calls.iter().filter_map(|call| call.output.clone()));
@@ -163,6 +212,9 @@ impl Command {
             let sized = if let Action::Size(options) = action { &options.output } else { &None };
             read.extend(job.directives.clone().filter(|_| job.directives != *sized));
             written.extend(sized.clone());
+            if let Action::Emit(options) = action {
+                written.extend(options.output.clone());
+            }
         }
         if read.iter().filter(|path| path.as_os_str() == "-").count() > 1 {
             return Err(usage(
@@ -175,15 +227,17 @@ impl Command {
     }
 
     fn task(&self, design: &Path) -> Result<Task, Failure> {
-        let common = self.common();
-        let tolerance = Tolerance { relative: common.rtol, absolute: common.atol };
         Ok(match self {
-            Command::Run(run) => {
+            Command::Run(run @ Run { common, .. }) => {
                 let engine = Options { seed: run.seed, sanitize: run.sanitize, ..common.engine() };
-                let action = Action::Run(RunOptions { engine, tolerance, explore: run.explore });
+                let action = Action::Run(RunOptions {
+                    engine,
+                    tolerance: common.tolerance(),
+                    explore: run.explore,
+                });
                 Task { job: common.job(design)?, action }
             }
-            Command::Size(size) => {
+            Command::Size(size @ Size { common, .. }) => {
                 if common.output.iter().any(|path| path.extension().is_some_and(|it| it == "toml"))
                 {
                     return Err(usage(
@@ -192,19 +246,47 @@ impl Command {
                     ));
                 }
                 let output = size.out.as_ref().map(|path| expand(path, design));
-                let options =
-                    SizeOptions { engine: common.engine(), tolerance, shrink: size.shrink, output };
+                let options = SizeOptions {
+                    engine: common.engine(),
+                    tolerance: common.tolerance(),
+                    shrink: size.shrink,
+                    output,
+                };
                 Task { job: common.job(design)?, action: Action::Size(options) }
+            }
+            Command::Check(source) => Task { job: source.job(design), action: Action::Check },
+            Command::Emit(Emit { source, target, out, input }) => {
+                let call = |path: &PathBuf| CallFiles {
+                    input: Some(expand(path, design)),
+                    ..CallFiles::default()
+                };
+                let job = Job { calls: input.iter().map(call).collect(), ..source.job(design) };
+                let output =
+                    out.as_ref().filter(|it| it.as_os_str() != "-").map(|it| expand(it, design));
+                Task { job, action: Action::Emit(EmitOptions { target: *target, output }) }
             }
         })
     }
 }
 
-impl Common {
+impl Source {
     pub(crate) fn has_several_designs(&self) -> bool {
         self.designs.len() > 1
     }
 
+    fn job(&self, design: &Path) -> Job {
+        Job {
+            design: design.into(),
+            top: self.top.clone(),
+            directives: self.directives.as_ref().map(|path| expand(path, design)),
+            depths: self.depth.clone(),
+            deny_warnings: self.deny.is_some(),
+            ..Job::default()
+        }
+    }
+}
+
+impl Common {
     fn job(&self, design: &Path) -> Result<Job, Failure> {
         let count = self.input.len().max(self.expect.len()).max(self.output.len());
         if (1..count).contains(&self.input.len()) {
@@ -221,13 +303,14 @@ impl Common {
             output: file(&self.output, k),
         };
         Ok(Job {
-            design: design.into(),
-            top: self.top.clone(),
-            directives: self.directives.as_ref().map(|path| expand(path, design)),
-            depths: self.depth.clone(),
             calls: (0..count).map(call).collect(),
             random: self.random,
+            ..self.source.job(design)
         })
+    }
+
+    fn tolerance(&self) -> Tolerance {
+        Tolerance { relative: self.rtol, absolute: self.atol }
     }
 
     fn engine(&self) -> Options {
@@ -262,6 +345,13 @@ fn expand(path: &Path, design: &Path) -> PathBuf {
         }
     }
     expanded.into()
+}
+
+fn target() -> impl TypedValueParser<Value = Target> {
+    let names = TARGETS.iter().map(|it| PossibleValue::new(it.name).help(it.about));
+    let named =
+        |name: String| *TARGETS.iter().find(|it| it.name == name).expect("one of the names");
+    PossibleValuesParser::new(names).map(named)
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {

@@ -30,8 +30,8 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: &Command, json: bool) -> Verdict {
-    let common = command.common();
-    let mut printer = Printer::new(json, common.has_several_designs());
+    let source = command.source();
+    let mut printer = Printer::new(json, source.has_several_designs());
     let tasks = match command.tasks() {
         Ok(tasks) => tasks,
         // No JUnit file is written: its path may be the very thing that is wrong.
@@ -42,7 +42,7 @@ fn execute(command: &Command, json: bool) -> Verdict {
         printer.add(report, Some(time));
         times.push(time);
     });
-    if let Some(path) = &common.junit
+    if let Some(path) = &source.junit
         && let Err(failure) = junit::render(printer.reports(), &times)
             .and_then(|xml| write_whole(path, xml.as_bytes()))
     {

@@ -35,7 +35,9 @@ impl Printer {
             let text =
                 diagnostics::render(&report, &Renderer::styled(), diagnostics::REPEATS_SHOWN);
             let _ = anstream::stderr().write_all(text.as_bytes());
-            self.print(&summary::of_one(&report, time));
+            // Emitted text is all that standard output carries, so that it can be piped.
+            let emitted = report.emitted.as_deref().map(printable);
+            self.print(&emitted.unwrap_or_else(|| summary::of_one(&report, time)));
         }
         self.reports.push(report);
     }
@@ -58,7 +60,7 @@ impl Printer {
                 reports => Report::all_to_json(reports),
             };
             self.print(&(escape_controls(&object.to_string()) + "\n"));
-        } else if self.several {
+        } else if self.several && self.reports.iter().all(|it| it.emitted.is_none()) {
             self.print(&summary::of_all(&self.reports));
         }
         if self.lost { Verdict::Error } else { verdict }

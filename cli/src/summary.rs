@@ -25,7 +25,7 @@ pub(crate) fn of_one(report: &Report, time: Option<Duration>) -> String {
     }
     let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };
     let mut text = format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
-    for line in comparison(report).into_iter().chain(written(report)) {
+    for line in comparison(report).into_iter().chain(written(report)).chain(obligations(report)) {
         text += &format!("  {}\n", printable(&line));
     }
     text + &printable(&report.sizes.as_deref().map(sizes).unwrap_or_default())
@@ -53,7 +53,7 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 
 fn styled(verdict: Verdict) -> String {
     let colour = match verdict {
-        Verdict::Finished => AnsiColor::Green,
+        Verdict::Finished | Verdict::Accepted => AnsiColor::Green,
         Verdict::Inconclusive => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
@@ -77,6 +77,27 @@ fn comparison(report: &Report) -> Option<String> {
             Some(format!("as expected: {matched} of {}{rest}", counted(count as u64, "call")))
         }
     }
+}
+
+/// Only `check` lists them.
+fn obligations(report: &Report) -> Vec<String> {
+    const SHOWN: usize = 20;
+    let owed = &report.obligations;
+    if report.verdict != Verdict::Accepted || owed.is_empty() {
+        return Vec::new();
+    }
+    let mut lines =
+        vec![format!("{}, which no rule checks:", counted(owed.len() as u64, "obligation"))];
+    for it in owed.iter().take(SHOWN) {
+        let line = it.position.map(|at| format!(" (line {})", at.line)).unwrap_or_default();
+        lines.push(format!("- {}{line}", it.statement));
+        lines.extend(it.because.as_ref().map(|because| format!("  because {because}")));
+    }
+    lines.extend(
+        (owed.len() > SHOWN)
+            .then(|| format!("and {} more; --json has them all", owed.len() - SHOWN)),
+    );
+    lines
 }
 
 fn written(report: &Report) -> Option<String> {

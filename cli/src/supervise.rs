@@ -45,6 +45,8 @@ fn watch(Task { job, action }: Task, signalled: &AtomicBool) -> Report {
     let _ = std::thread::Builder::new().spawn(move || {
         let _ = sender.send(match action {
             Action::Run(options) => allo_sim_driver::run(&job, &options, &shared),
+            Action::Check => allo_sim_driver::check(&job, &shared),
+            Action::Emit(options) => allo_sim_driver::emit(&job, &options, &shared),
             Action::Size(options) => allo_sim_driver::size(&job, &options, &shared),
         });
     });

@@ -1,22 +1,34 @@
 //! What the user changes in a design without editing it: the directives file, and `--depth`.
 
+mod contract;
+mod steps;
+mod table;
+
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 
-use allo_sim_ir::{Design, Diagnostic, Failure, limits};
+use allo_sim_ir::rules::{Contract, Findings};
+use allo_sim_ir::transform::{Intrinsic, Step, apply_steps};
+use allo_sim_ir::{Design, Diagnostic, Failure, limits, suggest};
 use toml_edit::{Document, DocumentMut, Item, Key};
 
 use crate::files;
-use crate::nearest::suggest;
 use crate::streams::StreamNames;
 
 const VERSION: i64 = 1;
 
-/// Each key at the top of the file, and what reads it. The version is read first.
-const SECTIONS: [(&str, Section); 2] = [("version", read_version), ("depths", read_depths)];
+/// Each key at the top of the file, and what reads it, in the order in which they are read.
+const SECTIONS: &[(&str, Section)] = &[
+    ("version", read_version),
+    ("depths", read_depths),
+    ("encoding", contract::read_encoding),
+    ("deadlock", contract::read_deadlock),
+    ("intrinsics", contract::read_intrinsics),
+    ("step", steps::read_steps),
+];
 
 type Section = fn(&File, &Item, &mut Directives) -> Result<(), Failure>;
 
@@ -36,6 +48,9 @@ pub(crate) struct Directives {
     depths: Vec<Depth>,
     /// From the command line.
     overrides: Vec<Depth>,
+    contract: Contract,
+    intrinsics: Vec<Intrinsic>,
+    steps: Vec<Step>,
 }
 
 struct File<'a> {
@@ -75,8 +90,10 @@ impl Directives {
         Ok(Self { overrides: overrides.to_vec(), ..directives })
     }
 
+    /// Sets the depths and takes the steps, and gives what the static rules find.
+    ///
     /// In the file, and again on the command line, a stream's own depth beats its array's.
-    pub(crate) fn apply(&self, design: &mut Design) -> Result<(), Failure> {
+    pub(crate) fn apply(&self, design: &mut Design) -> Result<Findings, Failure> {
         for depths in [&self.depths, &self.overrides].into_iter().filter(|it| !it.is_empty()) {
             let names = StreamNames::new(design);
             let mut found = Vec::new();
@@ -89,7 +106,8 @@ impl Directives {
                 streams.into_iter().for_each(|stream| design.streams[stream].depth = depth);
             }
         }
-        check_storage(design)
+        check_storage(design)?;
+        apply_steps(design, &self.steps, &self.contract)
     }
 
     /// The text of the file with `depths` as its `[depths]`, and all else as it was.
@@ -114,15 +132,15 @@ impl Directives {
 
     fn parse(file: &File) -> Result<Self, Failure> {
         let document = Document::parse(file.text).map_err(|error| {
-            let repair = "write TOML, with a line such as `keys = 9` or `\"inner/keys\" = 9` under \
-                          [depths] for each stream";
+            let repair = "write TOML, with strings in quotes: `loop = \"gemm:i\"` in a [[step]], and \
+                          `keys = 9` or `\"inner/keys\" = 9` under [depths]";
             file.error(error.span(), error.message(), repair)
         })?;
         let mut directives = Self::default();
         for (key, read) in SECTIONS {
             document.get(key).map_or(Ok(()), |item| read(file, item, &mut directives))?;
         }
-        let known = SECTIONS.map(|(key, _)| key);
+        let known: Vec<&str> = SECTIONS.iter().map(|section| section.0).collect();
         if let Some((key, _)) = document.iter().find(|(key, _)| !known.contains(key)) {
             let span = document.key(key).and_then(Key::span);
             return Err(file.error(

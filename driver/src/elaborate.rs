@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{ArgumentSize, Design, Failure, Module, Severity, Signature, rules};
+use allo_sim_ir::{ArgumentSize, Design, Failure, Module, Note, Severity, Signature};
 use allo_sim_testbench::Slot;
 
-use crate::Report;
 use crate::directives::Directives;
+use crate::{Job, Report};
 
 /// Lowers a module once for each set of sizes that its calls have. Most have one.
 pub(crate) struct Elaborator<'a> {
     module: Module<'a>,
     directives: &'a Directives,
+    deny_warnings: bool,
     pub(crate) signature: Signature,
     pub(crate) variants: Vec<Variant>,
 }
@@ -30,12 +31,18 @@ pub(crate) struct Variant {
 impl<'a> Elaborator<'a> {
     pub(crate) fn new(
         text: &'a str,
-        top: Option<&str>,
+        job: &Job,
         directives: &'a Directives,
     ) -> Result<Self, Failure> {
         let module = allo_sim_ir::parse(text)?;
-        let signature = module.signature(top)?;
-        Ok(Self { module, directives, signature, variants: Vec::new() })
+        let signature = module.signature(job.top.as_deref())?;
+        Ok(Self {
+            module,
+            directives,
+            deny_warnings: job.deny_warnings,
+            signature,
+            variants: Vec::new(),
+        })
     }
 
     /// The index of the variant for `sizes`. What lowering and the rules find goes in `report`.
@@ -50,14 +57,24 @@ impl<'a> Elaborator<'a> {
         let lowered = self.module.lower(Some(&self.signature.top), &sizes)?;
         let mut design = lowered.design;
         report.locations.extend(design.locations.iter().map(|(at, place)| (*at, place.clone())));
-        report.add(None, lowered.warnings);
         let declared_depths = design.streams.values().map(|stream| stream.depth).collect();
-        self.directives.apply(&mut design)?;
-        let findings = rules::check(&design);
-        if findings.iter().any(|finding| finding.severity == Severity::Error) {
-            return Err(Failure::Refused(findings));
+        let mut findings = self.directives.apply(&mut design)?;
+        findings.diagnostics.splice(..0, lowered.warnings);
+        for finding in &mut findings.diagnostics {
+            if self.deny_warnings && finding.severity == Severity::Warning {
+                finding.severity = Severity::Error;
+                finding.notes.push(Note {
+                    message: "`--deny warnings` makes this an error".into(),
+                    position: None,
+                });
+            }
         }
-        report.add(None, findings);
+        let refused = findings.refuses();
+        (report.claims, report.obligations) = (findings.claims, findings.obligations);
+        if refused {
+            return Err(Failure::Refused(findings.diagnostics));
+        }
+        report.add(None, findings.diagnostics);
         let names: Vec<_> = self.signature.arguments.iter().map(|it| it.name.clone()).collect();
         self.variants.push(Variant {
             slots: Slot::all(&design, &names),

@@ -22,6 +22,8 @@ pub struct Job {
     pub directives: Option<PathBuf>,
     /// Applied after those of the directives.
     pub depths: Vec<Depth>,
+    /// Refuse a design that the static rules warn of.
+    pub deny_warnings: bool,
     /// With none, there is one call that has no files.
     pub calls: Vec<CallFiles>,
     /// The seed for arguments that no file gives.

@@ -1,5 +1,6 @@
 //! A report as the JSON that scripts read.
 
+use allo_sim_ir::rules::{JudgedClaim, Obligation};
 use allo_sim_ir::{Note, Position};
 use serde_json::{Map, Value, json};
 
@@ -17,8 +18,13 @@ impl Report {
             "top": self.top,
             "diagnostics": self.diagnostics().collect::<Value>(),
             "calls": self.calls.iter().map(call).collect::<Value>(),
+            "claims": self.claims.iter().map(|it| self.claim(it)).collect::<Value>(),
+            "obligations": self.obligations.iter().map(|it| self.obligation(it)).collect::<Value>(),
             "written": self.written,
         });
+        if let Some(text) = &self.emitted {
+            object["text"] = json!(text);
+        }
         if let Some(sizes) = &self.sizes {
             let table = |value: fn(&StreamSize) -> usize| {
                 sizes.iter().map(|it| (it.name.clone(), value(it).into())).collect::<Map<_, _>>()
@@ -64,6 +70,23 @@ impl Report {
             object["calls"] = json!(calls);
             object
         })
+    }
+
+    fn claim(&self, judged @ JudgedClaim { claim, .. }: &JudgedClaim) -> Value {
+        let object = json!({
+            "unit": judged.unit,
+            "loop": judged.loop_name,
+            "variable": claim.variable,
+            "pragma": claim.to_string(),
+            "because": claim.because,
+            "status": if judged.provably_false { "provably-false" } else { "unexercised" },
+            "min_distance": judged.min_distance,
+        });
+        self.placed(object, Some(judged.position))
+    }
+
+    fn obligation(&self, Obligation { kind, statement, because, position }: &Obligation) -> Value {
+        self.placed(json!({"kind": kind, "statement": statement, "because": because}), *position)
     }
 
     fn placed(&self, mut object: Value, position: Option<Position>) -> Value {

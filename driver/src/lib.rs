@@ -8,19 +8,22 @@
 
 pub use allo_sim_sim::{Engine, Options};
 pub use allo_sim_testbench::Tolerance;
+pub use check::check;
 pub use directives::Depth;
+pub use emit::{EmitOptions, TARGETS, Target, emit};
 pub use files::{check_outputs, write_whole};
 pub use job::{CallFiles, Job, Progress, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, run};
 pub use size::{SizeOptions, size};
 
+mod check;
 mod directives;
 mod elaborate;
+mod emit;
 mod files;
 mod job;
 mod json;
-mod nearest;
 mod plan;
 mod report;
 mod run;

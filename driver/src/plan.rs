@@ -16,7 +16,7 @@ const OPEN_EXTENT: usize = 64;
 pub(crate) struct Plan {
     pub(crate) directives: Directives,
     pub(crate) variants: Vec<Variant>,
-    /// At least one.
+    /// At least one, unless nothing is to run.
     pub(crate) calls: Vec<Call>,
 }
 
@@ -34,14 +34,44 @@ impl Plan {
         progress: &Progress,
         report: &mut Report,
     ) -> Result<Self, Failure> {
+        let bare = [CallFiles::default()];
+        Self::with_calls(
+            job,
+            if job.calls.is_empty() { &bare } else { &job.calls },
+            progress,
+            report,
+        )
+    }
+
+    /// For a command that runs nothing. A job with no calls gets none.
+    pub(crate) fn without_running(
+        job: &Job,
+        progress: &Progress,
+        report: &mut Report,
+    ) -> Result<Self, Failure> {
+        Self::with_calls(job, &job.calls, progress, report)
+    }
+
+    fn with_calls(
+        job: &Job,
+        calls: &[CallFiles],
+        progress: &Progress,
+        report: &mut Report,
+    ) -> Result<Self, Failure> {
         progress.enter("reading the design");
         let text = Arc::new(files::read_text(&job.design)?);
         report.text = Arc::clone(&text);
         let directives = Directives::read(job.directives.as_deref(), &job.depths)?;
-        let mut elaborator = Elaborator::new(&text, job.top.as_deref(), &directives)?;
+        let mut elaborator = Elaborator::new(&text, job, &directives)?;
         report.top = Some(elaborator.signature.top.clone());
-        let bare = [CallFiles::default()];
-        let calls = if job.calls.is_empty() { &bare } else { &job.calls[..] };
+        if calls.is_empty() {
+            let parameters = elaborator.signature.arguments.iter();
+            let sizes: Vec<_> =
+                parameters.map(|it| ArgumentSize { shape: open_shape(it), value: None }).collect();
+            let slots = argument_slots(&elaborator.signature.arguments);
+            report.add(None, slots.iter().filter_map(open_shape_note));
+            elaborator.variant(sizes, report)?;
+        }
         let calls = calls.iter().enumerate();
         let calls =
             calls.map(|(k, files)| Call::new(k, files, job.random, &mut elaborator, report));
@@ -102,10 +132,7 @@ fn stimulus(
     parameters: &[Parameter],
     random: bool,
 ) -> Result<Stimulus, Failure> {
-    let slots = parameters.iter().enumerate();
-    let slots: Vec<Slot> = slots
-        .map(|(k, it)| Slot::argument(k, it.name.clone(), it.element, it.shape.clone()))
-        .collect();
+    let slots = argument_slots(parameters);
     let mut stimulus = match &files.input {
         Some(path) => Stimulus::bind(files::read_arrays(path, &slots)?, &slots, random)?,
         None => Stimulus { arguments: vec![None; slots.len()], warnings: Vec::new() },
@@ -118,18 +145,32 @@ fn stimulus(
         ));
     }
     let filled = slots.iter().zip(&stimulus.arguments).filter(|(_, given)| given.is_none());
-    for (slot, _) in filled.filter(|(slot, _)| slot.shape.contains(&None)) {
-        stimulus.warnings.push(Diagnostic::note(
-            "open-shape",
-            format!("{slot} has a dynamic shape and no input, so each `?` is {OPEN_EXTENT}"),
-            "give it in --input, with the shape that you want",
-        ));
-    }
+    stimulus.warnings.extend(filled.filter_map(|(slot, _)| open_shape_note(slot)));
     Ok(stimulus)
 }
 
+fn argument_slots(parameters: &[Parameter]) -> Vec<Slot> {
+    let slot = |(k, it): (usize, &Parameter)| {
+        Slot::argument(k, it.name.clone(), it.element, it.shape.clone())
+    };
+    parameters.iter().enumerate().map(slot).collect()
+}
+
+fn open_shape(parameter: &Parameter) -> Vec<usize> {
+    parameter.shape.iter().map(|extent| extent.unwrap_or(OPEN_EXTENT)).collect()
+}
+
+fn open_shape_note(slot: &Slot) -> Option<Diagnostic> {
+    slot.shape.contains(&None).then(|| {
+        Diagnostic::note(
+            "open-shape",
+            format!("{slot} has a dynamic shape and no input, so each `?` is {OPEN_EXTENT}"),
+            "give it in --input, with the shape that you want",
+        )
+    })
+}
+
 fn size(index: usize, parameter: &Parameter, given: Option<&Tensor>, fill: Fill) -> ArgumentSize {
-    let open = || parameter.shape.iter().map(|extent| extent.unwrap_or(OPEN_EXTENT)).collect();
     let value = match parameter.element {
         element @ Element::Int { width, .. } if parameter.scalar => {
             let bits =
@@ -138,5 +179,8 @@ fn size(index: usize, parameter: &Parameter, given: Option<&Tensor>, fill: Fill)
         }
         _ => None,
     };
-    ArgumentSize { shape: given.map_or_else(open, |tensor| tensor.shape.clone()), value }
+    ArgumentSize {
+        shape: given.map_or_else(|| open_shape(parameter), |tensor| tensor.shape.clone()),
+        value,
+    }
 }

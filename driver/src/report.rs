@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use allo_sim_ir::rules::{JudgedClaim, Obligation};
 use allo_sim_ir::{Diagnostic, Failure, Position, Severity};
 use allo_sim_sim::Ending;
 
@@ -17,6 +18,11 @@ pub struct Report {
     pub top: Option<String>,
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
+    /// Every dependence claim, as the static rule judges it.
+    pub claims: Vec<JudgedClaim>,
+    pub obligations: Vec<Obligation>,
+    /// What `emit` printed, unless that went to a file.
+    pub emitted: Option<String>,
     /// The calls that were made.
     pub calls: Vec<CallReport>,
     pub planned_calls: usize,
@@ -32,6 +38,7 @@ pub struct Report {
 pub enum Verdict {
     #[default]
     Finished,
+    Accepted,
     Mismatch,
     Deadlock,
     Livelock,
@@ -139,6 +146,7 @@ impl Verdict {
     pub fn name(self) -> &'static str {
         match self {
             Verdict::Finished => "finished",
+            Verdict::Accepted => "accepted",
             Verdict::Mismatch => "mismatch",
             Verdict::Deadlock => "deadlock",
             Verdict::Livelock => "livelock",
@@ -152,7 +160,7 @@ impl Verdict {
 
     pub fn exit_code(self) -> u8 {
         match self {
-            Verdict::Finished => 0,
+            Verdict::Finished | Verdict::Accepted => 0,
             Verdict::Mismatch
             | Verdict::Deadlock
             | Verdict::Livelock
@@ -174,7 +182,7 @@ impl Verdict {
 
     /// The verdict of several reports together.
     pub fn overall(reports: &[Report]) -> Self {
-        reports.iter().fold(Verdict::Finished, |worst, report| worst.worse(report.verdict))
+        reports.iter().map(|report| report.verdict).reduce(Self::worse).unwrap_or_default()
     }
 }
 

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Design, Diagnostic, StreamId};
-
-use crate::nearest::suggest;
+use allo_sim_ir::{Design, Diagnostic, StreamId, suggest};
 
 pub(crate) struct StreamNames<'a> {
     design: &'a Design,

@@ -6,6 +6,7 @@ mod depths;
 mod orders;
 mod process;
 mod reports;
+mod rules;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -106,7 +107,7 @@ fn report(done: Assert, verdict: &str) -> Value {
         "{report:#}"
     );
     done.code(match verdict {
-        "finished" => 0,
+        "finished" | "accepted" => 0,
         "invalid" => 2,
         "inconclusive" => 3,
         "error" => 4,
