@@ -50,7 +50,7 @@ pub(super) fn split(design: &mut Design, target: &str, factor: u32) -> Result<()
             }
             Some(trips) if trips < factor.into() => {
                 let fault = format!(
-                    "makes at most {trips} iterations, which is fewer than the factor {factor}"
+                    "has a trip count of at most {trips}, which is below the factor {factor}"
                 );
                 Err(named.refusal(
                     "illegal-split",
@@ -84,7 +84,7 @@ pub(super) fn peel(design: &mut Design, target: &str, count: u32) -> Result<(), 
             ),
             Some(trips) if trips <= count.into() => {
                 let fault =
-                    format!("makes {trips} iterations, so peeling {count} would leave none");
+                    format!("has a trip count of {trips}, so peeling {count} would leave nothing");
                 refuse(&fault, "peel fewer iterations than the loop makes")
             }
             _ if !is_copyable(&it.body) => refuse(REGION.0, REGION.1),
