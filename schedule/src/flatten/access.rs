@@ -1,0 +1,217 @@
+//! Loads and stores. One whose bank is not known becomes a guarded access to each that it may be in.
+
+use allo_sim_ir::analysis::Range;
+use allo_sim_ir::{Access, Cast, IntOp, IntPredicate, MemoryId, Type, Value};
+
+use super::place::Form;
+use super::{Flattener, Place};
+use crate::form::{Split, width_below};
+use crate::{Action, Bank, Effect};
+
+/// A word whose contents are at hand, if `guard` holds.
+pub(super) struct Known {
+    address: Value,
+    guard: Value,
+    data: Value,
+}
+
+/// One subscript of a partitioned memory.
+struct Subscript {
+    /// Unsigned, and just wide enough for its dimension.
+    node: Value,
+    form: Option<Form>,
+    range: Option<Range>,
+}
+
+impl Flattener<'_> {
+    pub(super) fn load(&mut self, access: &Access) -> Value {
+        let memory = &self.context.design.memories[access.memory];
+        let (banks, address) = self.locate(access);
+        let mut choices = Vec::new();
+        for (bank, chosen) in banks {
+            let outer = self.guard;
+            let guard = self.graph().and(outer, chosen);
+            let graph = &self.flat.segments[self.current].operations;
+            let covers = |it: &&Known| {
+                it.address == address
+                    && (graph.is(it.guard, 1) || [outer, guard].contains(&it.guard))
+            };
+            let known = self.words.get(&bank).and_then(|words| words.iter().rev().find(covers));
+            let data = known.map(|known| known.data).unwrap_or_else(|| {
+                let data = self.access(Action::Load { bank, address }, guard, access, memory.ty);
+                self.remember(bank, Known { address, guard, data });
+                self.graph().named(data, || format!("{}_word", memory.name))
+            });
+            choices.push((chosen, data));
+        }
+        match choices.is_empty() {
+            true => self.graph().constant(0, memory.ty),
+            false => self.graph().choose(&choices),
+        }
+    }
+
+    pub(super) fn store(&mut self, access: &Access, value: Value) {
+        let data = self.value(value);
+        let (banks, address) = self.locate(access);
+        for (bank, chosen) in banks {
+            let outer = self.guard;
+            let guard = self.graph().and(outer, chosen);
+            self.access(Action::Store { bank, address, data }, guard, access, Type::BOOL);
+            let graph = &self.flat.segments[self.current].operations;
+            let fixed = |address: Value| graph.bits(address).is_some();
+            let words = self.words.entry(bank).or_default();
+            words.retain(|it| fixed(address) && fixed(it.address) && it.address != address);
+            self.remember(bank, Known { address, guard, data });
+        }
+    }
+
+    /// Another unit may change a shared word, and a claim waives forwarding with the dependence.
+    fn remember(&mut self, bank: Bank, known: Known) {
+        let pipelined = self.flat.segments[self.current].pipelined.iter();
+        let mut claims = pipelined.flat_map(|it| &it.info.claims);
+        if !self.context.shared.contains(bank.memory)
+            && !claims.any(|claim| claim.memory == Some(bank.memory))
+        {
+            self.words.entry(bank).or_default().push(known);
+        }
+    }
+
+    fn access(&mut self, action: Action, guard: Value, access: &Access, ty: Type) -> Value {
+        let (mut form, mut range) = (Some(Form::default()), Some(Range { min: 0, max: 0 }));
+        for (subscript, stride) in self.strides(access) {
+            form = form.and_then(|form| form.plus(&self.forms.get(subscript), stride));
+            range = range.zip(self.ranges.get(subscript)).map(|(sum, it)| Range {
+                min: sum.min + it.min * stride,
+                max: sum.max + it.max * stride,
+            });
+        }
+        let count = self.count.filter(|&count| self.forms.counts(count));
+        let moves = |value| self.moving.contains(value);
+        let place = form.map(|form| Box::new(Place::new(form, range, count, moves)));
+        self.graph().leaf(Effect { action, guard, place }, ty)
+    }
+
+    fn strides(&self, access: &Access) -> Vec<(Value, i128)> {
+        let extents = self.context.design.memories[access.memory].extents(access.subscripts.len());
+        let stride = |dimension: usize| extents[dimension + 1..].iter().product::<usize>() as i128;
+        access.subscripts.iter().enumerate().map(|(k, &subscript)| (subscript, stride(k))).collect()
+    }
+
+    fn row_major(&mut self, access: &Access, width: u32) -> Value {
+        let zero = self.graph().constant(0, Type::Int(width));
+        self.strides(access).into_iter().fold(zero, |sum, (subscript, stride)| {
+            let subscript = self.signed(subscript, width);
+            self.scale_and_add(subscript, stride, sum)
+        })
+    }
+
+    fn scale_and_add(&mut self, value: Value, factor: i128, addend: Value) -> Value {
+        let graph = self.graph();
+        let factor = graph.constant(factor, graph.ty(value));
+        let product = graph.multiply(value, factor);
+        graph.int(IntOp::Add, product, addend)
+    }
+
+    /// The banks that the element may be in, each with whether it is, and its address there.
+    fn locate(&mut self, access: &Access) -> (Vec<(Bank, Value)>, Value) {
+        let (memory, layout) = (access.memory, &self.context.layouts[access.memory]);
+        let (always, width) = (self.graph().bit(true), layout.address_width());
+        let mut banks = vec![(Bank { memory, index: 0 }, always)];
+        let mut address = self.graph().constant(0, Type::Int(width));
+        if layout.banks() == 1 {
+            return (
+                banks,
+                if layout.words() > 1 { self.row_major(access, width) } else { address },
+            );
+        }
+        for (subscript, split) in self.subscripts(access).into_iter().zip(&layout.splits) {
+            let (across, along) = self.split(subscript.node, split);
+            let along = self.graph().resize(along, width, Cast::ExtU);
+            address = self.scale_and_add(address, split.words as i128, along);
+            let known = self.graph().bits(across).map(|bits| bits.word(0) as usize);
+            let possible =
+                |&bank: &usize| known.map_or(subscript.may_be(bank, split), |it| it == bank);
+            let possible: Vec<usize> = (0..split.banks).filter(possible).collect();
+            let graph = self.graph();
+            let mut refined = Vec::new();
+            for (outer, chosen) in banks {
+                for &bank in &possible {
+                    let here = match possible.len() {
+                        1 => always,
+                        _ => graph.compare_with(IntPredicate::Eq, across, bank as i128),
+                    };
+                    let index = outer.index * split.banks + bank;
+                    refined.push((Bank { memory, index }, graph.and(chosen, here)));
+                }
+            }
+            banks = refined;
+        }
+        (banks, address)
+    }
+
+    /// The bank and the word along one dimension.
+    fn split(&mut self, subscript: Value, split: &Split) -> (Value, Value) {
+        let graph = self.graph();
+        let zero = graph.constant(0, graph.ty(subscript));
+        if split.words == 1 {
+            return (subscript, zero);
+        }
+        let divisor = if split.cyclic { split.banks } else { split.words };
+        let divisor = graph.constant(divisor as i128, graph.ty(subscript));
+        let (quotient, remainder) = graph.divide(subscript, divisor);
+        if split.cyclic { (remainder, quotient) } else { (quotient, remainder) }
+    }
+
+    fn subscripts(&mut self, access: &Access) -> Vec<Subscript> {
+        let layout = &self.context.layouts[access.memory];
+        if access.subscripts.len() == layout.splits.len() && !self.strays(access) {
+            let one = |(&value, split): (&Value, &Split)| Subscript {
+                node: self.signed(value, width_below(split.extent)),
+                form: Some(self.forms.get(value)),
+                range: self.ranges.get(value),
+            };
+            return access.subscripts.iter().zip(&layout.splits).map(one).collect();
+        }
+        let mut rest = self.row_major(access, width_below(self.elements(access.memory) + 1));
+        let graph = self.graph();
+        let peel = |split: &Split| {
+            let extent = graph.constant(split.extent as i128, graph.ty(rest));
+            let (quotient, remainder) = graph.divide(rest, extent);
+            rest = quotient;
+            let node = graph.resize(remainder, width_below(split.extent), Cast::ExtU);
+            Subscript { node, form: None, range: None }
+        };
+        let mut subscripts: Vec<Subscript> = layout.splits.iter().rev().map(peel).collect();
+        subscripts.reverse();
+        subscripts
+    }
+
+    /// Whether an inner subscript is seen to leave its dimension for another part of the array.
+    /// One about which nothing is known is trusted.
+    fn strays(&self, access: &Access) -> bool {
+        let size = self.elements(access.memory) as i128;
+        let shape = &self.context.design.memories[access.memory].shape;
+        access.subscripts.iter().zip(shape).skip(1).any(|(&subscript, &extent)| {
+            !self.ranges.is_below(subscript, extent)
+                && self.ranges.get(subscript).is_some_and(|it| it.min >= 0 && it.max < size)
+        })
+    }
+
+    fn elements(&self, memory: MemoryId) -> usize {
+        self.context.design.memories[memory].elements()
+    }
+}
+
+impl Subscript {
+    fn may_be(&self, bank: usize, split: &Split) -> bool {
+        let reaches = |first: usize, last: usize| {
+            self.range.is_none_or(|it| it.min <= last as i128 && first as i128 <= it.max)
+        };
+        if split.cyclic {
+            self.form.as_ref().is_none_or(|form| form.may_leave(bank, split.banks))
+                && reaches(bank, bank + (split.words - 1) * split.banks)
+        } else {
+            reaches(bank * split.words, (bank + 1) * split.words - 1)
+        }
+    }
+}

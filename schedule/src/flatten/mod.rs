@@ -1,0 +1,391 @@
+//! Cuts a unit into segments. Branches with no loop inside become guards, and a value that is
+//! used in another segment than its own goes through a variable.
+
+pub(crate) use place::Place;
+
+mod access;
+mod loops;
+mod place;
+
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::{
+    Bits, Block, Cast, Expr, LoopInfo, Op, OpKind, Origin, Token, Type, Unit, UnitId, Value,
+};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use crate::prepare::{Context, token_type};
+use crate::{
+    Action, Bank, Effect, Graph, Kind, Segment, SegmentId, Step, StreamOp, Variable, VariableId,
+};
+
+/// A unit whose segments have no stages yet.
+#[derive(Default)]
+pub(crate) struct Flat {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) segments: PrimaryMap<SegmentId, Segment>,
+    pub(crate) variables: PrimaryMap<VariableId, Variable>,
+    pub(crate) loops: Vec<Loop>,
+}
+
+pub(crate) struct Loop {
+    pub(crate) name: String,
+    pub(crate) origin: Origin,
+    pub(crate) info: LoopInfo,
+    /// Where it is pipelined.
+    pub(crate) segment: Option<SegmentId>,
+}
+
+pub(crate) fn flatten(context: &Context<'_>, id: UnitId) -> Flat {
+    let unit = &context.design.units[id];
+    let ranges = Ranges::of(unit);
+    let mut flat = Flat::default();
+    let (current, guard) = flat.add_segment();
+    let mut flattener = Flattener {
+        context,
+        unit,
+        forms: place::Forms::of(unit, &ranges),
+        ranges,
+        flat,
+        current,
+        guard,
+        homes: SecondaryMap::new(),
+        reads: FxHashMap::default(),
+        words: FxHashMap::default(),
+        count: None,
+        moving: EntitySet::new(),
+    };
+    flattener.block(&unit.body);
+    flattener.close();
+    let mut flat = flattener.flat;
+    flat.segments.values_mut().for_each(|segment| sweep(&mut segment.operations));
+    drop_empty(&mut flat.steps, &flat.segments);
+    flat
+}
+
+struct Flattener<'a> {
+    context: &'a Context<'a>,
+    unit: &'a Unit,
+    ranges: Ranges,
+    forms: place::Forms,
+    flat: Flat,
+    current: SegmentId,
+    /// Whether the operations now being added take effect.
+    guard: Value,
+    homes: SecondaryMap<Value, Option<Home>>,
+    /// The current segment's reads of variables.
+    reads: FxHashMap<VariableId, Value>,
+    /// The words that the current segment has loaded or stored.
+    words: FxHashMap<Bank, Vec<access::Known>>,
+    /// The count of the pipelined loop that is being added.
+    count: Option<Value>,
+    /// The values that may differ between its iterations.
+    moving: EntitySet<Value>,
+}
+
+/// Where a value of the unit is to be found.
+#[derive(Clone)]
+enum Home {
+    Constant(Bits),
+    Node(SegmentId, Value),
+    /// With the extension that gives it its full width.
+    Variable(VariableId, Cast),
+}
+
+impl Flat {
+    /// Gives the segment and its constant true.
+    fn add_segment(&mut self) -> (SegmentId, Value) {
+        let mut operations = Graph::default();
+        let always = operations.bit(true);
+        let (name, slots) = (format!("step{}", self.segments.len()), SecondaryMap::new());
+        let segment = Segment { name, operations, slots, ii: None, depth: 0, pipelined: None };
+        (self.segments.push(segment), always)
+    }
+}
+
+impl Flattener<'_> {
+    fn block(&mut self, block: &Block) {
+        block.ops.iter().for_each(|op| self.op(op));
+    }
+
+    fn op(&mut self, op: &Op) {
+        self.graph().position = op.origin.position;
+        match op.kind {
+            OpKind::Expr(ref expr) => {
+                let is_natural = |&it: &Value| self.ranges.get(it).is_some_and(|it| it.min >= 0);
+                let natural = expr.operands().iter().all(is_natural);
+                let (mut expr, ty) = (expr.clone(), self.unit.ty(op.results[0]));
+                expr.operands_mut().into_iter().for_each(|it| *it = self.value(*it));
+                let node = self.graph().lower(expr, ty, natural);
+                self.define(op.results[0], node);
+            }
+            OpKind::Load(ref access) => {
+                let node = self.load(access);
+                self.define(op.results[0], node);
+            }
+            OpKind::Store(ref access, value) => self.store(access, value),
+            OpKind::Open(stream) => _ = self.effect(Action::Open(stream), Type::BOOL),
+            OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
+                self.stream(op);
+            }
+            OpKind::If { condition, ref then, ref otherwise } => {
+                self.branch(condition, [then, otherwise], op);
+            }
+            OpKind::For(ref it) => self.for_loop(it, op),
+            OpKind::While(ref it) => self.while_loop(it, op),
+            OpKind::Run(ref units) => {
+                self.close();
+                self.flat.steps.push(Step::Run(units.clone()));
+            }
+            OpKind::Declare(_) | OpKind::Print(_) | OpKind::CheckInitialised { .. } => {}
+        }
+    }
+
+    fn stream(&mut self, source: &Op) {
+        let Some(stream) = source.stream() else { return };
+        let op = match (&source.kind, source.is_probe()) {
+            (OpKind::Put { .. }, false) => StreamOp::Put,
+            (OpKind::Put { .. }, true) => StreamOp::TryPut,
+            (OpKind::Get { .. }, false) => StreamOp::Get,
+            (OpKind::Get { .. }, true) => StreamOp::TryGet,
+            (OpKind::Full(_), _) => StreamOp::Full,
+            _ => StreamOp::Empty,
+        };
+        let token = match source.kind {
+            OpKind::Put { token: Token::Value(token), .. } => Some(self.value(token)),
+            _ => None,
+        };
+        let ty = match op {
+            StreamOp::Get | StreamOp::TryGet => token_type(&self.context.design.streams[stream]),
+            _ => Type::BOOL,
+        };
+        let node = self.effect(Action::Stream { stream, op, token }, ty);
+        if let Some(&result) = source.results.first() {
+            let answer = if op.moves() { node } else { self.graph().not(node) };
+            self.define(result, answer);
+        }
+        if op == StreamOp::TryGet {
+            let succeeded = self.unguarded(Action::Succeeded(node), Type::BOOL);
+            self.define(source.results[1], succeeded);
+        }
+    }
+
+    fn branch(&mut self, condition: Value, blocks: [&Block; 2], op: &Op) {
+        let condition = self.value(condition);
+        if let Some(bits) = self.graph().bits(condition) {
+            let taken = blocks[usize::from(bits.is_zero())];
+            self.block(taken);
+            return self.alias(&op.results, &taken.yields);
+        }
+        if blocks.iter().all(|block| is_straight(block)) {
+            let otherwise = self.graph().not(condition);
+            let [a, b] = [(condition, blocks[0]), (otherwise, blocks[1])]
+                .map(|(condition, block)| self.guarded(condition, block));
+            self.graph().position = op.origin.position;
+            for (&result, (a, b)) in op.results.iter().zip(a.into_iter().zip(b)) {
+                let node = self.graph().select(condition, a, b);
+                self.define(result, node);
+            }
+            return;
+        }
+        let condition = self.keep("taken", condition);
+        let results = self.variables_for(&op.results, false);
+        let [then, otherwise] = blocks.map(|block| {
+            self.nested(|this| {
+                this.block(block);
+                this.assign(&results, &block.yields);
+            })
+        });
+        self.flat.steps.push(Step::If { condition, then, otherwise });
+    }
+
+    /// Adds `block`, to take effect only under `condition`, and gives what it yields.
+    fn guarded(&mut self, condition: Value, block: &Block) -> Vec<Value> {
+        let outer = self.guard;
+        self.guard = self.graph().and(outer, condition);
+        self.block(block);
+        self.guard = outer;
+        block.yields.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn graph(&mut self) -> &mut Graph<Effect> {
+        &mut self.flat.segments[self.current].operations
+    }
+
+    fn effect(&mut self, action: Action, ty: Type) -> Value {
+        let guard = self.guard;
+        self.graph().leaf(Effect { action, guard, place: None }, ty)
+    }
+
+    fn unguarded(&mut self, action: Action, ty: Type) -> Value {
+        unguarded(self.graph(), action, ty)
+    }
+
+    /// Ends the current segment, and begins the next.
+    fn close(&mut self) {
+        self.flat.steps.push(Step::Segment(self.current));
+        let position = self.graph().position;
+        (self.current, self.guard) = self.flat.add_segment();
+        self.graph().position = position;
+        self.reads.clear();
+        self.words.clear();
+    }
+
+    /// The steps that `add` makes, apart from those before and after.
+    fn nested(&mut self, add: impl FnOnce(&mut Self)) -> Vec<Step> {
+        self.close();
+        let outer = std::mem::take(&mut self.flat.steps);
+        add(self);
+        self.close();
+        std::mem::replace(&mut self.flat.steps, outer)
+    }
+
+    fn name(&self, value: Value) -> Option<String> {
+        Some(self.context.design.memories[self.unit.values[value].variable?].name.clone())
+    }
+
+    fn define(&mut self, value: Value, node: Value) {
+        if let Some(name) = self.name(value) {
+            self.graph().named(node, || name);
+        }
+        let constant = self.graph().bits(node).cloned();
+        self.homes[value] = Some(constant.map_or(Home::Node(self.current, node), Home::Constant));
+    }
+
+    fn alias(&mut self, values: &[Value], sources: &[Value]) {
+        for (&value, &source) in values.iter().zip(sources) {
+            self.homes[value] = self.homes[source].clone();
+        }
+    }
+
+    /// The current segment's node for a value of the unit.
+    fn value(&mut self, value: Value) -> Value {
+        let ty = self.unit.ty(value);
+        match self.homes[value].clone().expect("a value is defined before it is used") {
+            Home::Constant(bits) => self.graph().expr(Expr::Const(bits), ty),
+            Home::Node(segment, node) if segment == self.current => node,
+            Home::Node(segment, node) => {
+                let graph = &mut self.flat.segments[segment].operations;
+                let (narrow, cast) = match graph.definition(node) {
+                    Some(&Expr::Cast(cast @ (Cast::ExtS | Cast::ExtU), narrow)) => (narrow, cast),
+                    _ => (node, Cast::ExtU),
+                };
+                let name = graph.nodes[node].name.clone().unwrap_or_else(|| "kept".into());
+                let variable = Variable { name, ty: graph.ty(narrow), transient: false };
+                let variable = self.flat.variables.push(variable);
+                unguarded(graph, Action::Write(variable, narrow), Type::BOOL);
+                self.homes[value] = Some(Home::Variable(variable, cast));
+                self.value(value)
+            }
+            Home::Variable(variable, cast) => {
+                let node = self.read(variable);
+                self.graph().resize(node, ty.width(), cast)
+            }
+        }
+    }
+
+    fn read(&mut self, variable: VariableId) -> Value {
+        if let Some(&node) = self.reads.get(&variable) {
+            return node;
+        }
+        let Variable { name, ty, .. } = self.flat.variables[variable].clone();
+        let node = self.unguarded(Action::Read(variable), ty);
+        self.reads.insert(variable, node);
+        self.graph().named(node, || name)
+    }
+
+    fn write(&mut self, variable: VariableId, node: Value) {
+        self.unguarded(Action::Write(variable, node), Type::BOOL);
+    }
+
+    /// A new variable that holds `node`.
+    fn keep(&mut self, name: &str, node: Value) -> VariableId {
+        let variable = Variable { name: name.into(), ty: self.graph().ty(node), transient: false };
+        let variable = self.flat.variables.push(variable);
+        self.write(variable, node);
+        variable
+    }
+
+    /// Gives each of `values` a new variable to live in.
+    fn variables_for(&mut self, values: &[Value], transient: bool) -> Vec<VariableId> {
+        let add = |&value: &Value| {
+            let name = self.name(value).unwrap_or_else(|| "carried".into());
+            self.flat.variables.push(Variable { name, ty: self.unit.ty(value), transient })
+        };
+        let variables: Vec<_> = values.iter().map(add).collect();
+        self.house(values, &variables);
+        variables
+    }
+
+    fn house(&mut self, values: &[Value], variables: &[VariableId]) {
+        for (&value, &variable) in values.iter().zip(variables) {
+            self.homes[value] = Some(Home::Variable(variable, Cast::ExtU));
+        }
+    }
+
+    /// Reads every value before it writes any.
+    fn assign(&mut self, variables: &[VariableId], values: &[Value]) {
+        let nodes: Vec<Value> = values.iter().map(|&value| self.value(value)).collect();
+        variables.iter().zip(nodes).for_each(|(&variable, node)| self.write(variable, node));
+    }
+}
+
+fn unguarded(graph: &mut Graph<Effect>, action: Action, ty: Type) -> Value {
+    let guard = graph.bit(true);
+    graph.leaf(Effect { action, guard, place: None }, ty)
+}
+
+/// Whether it fits in one segment.
+fn is_straight(block: &Block) -> bool {
+    block.ops.iter().all(|op| match op.kind {
+        OpKind::For(_) | OpKind::While(_) | OpKind::Run(_) => false,
+        _ => op.blocks().into_iter().all(is_straight),
+    })
+}
+
+/// Removes the operations that nothing needs, and numbers the rest afresh.
+fn sweep(graph: &mut Graph<Effect>) {
+    let mut needed = EntitySet::new();
+    for (value, node) in graph.nodes.iter().rev() {
+        let (acts, operands) = match &node.kind {
+            Kind::Expr(expr) => (false, expr.operands()),
+            Kind::Leaf(effect) => {
+                let only_gives = matches!(
+                    effect.action,
+                    Action::Read(_) | Action::Load { .. } | Action::Succeeded(_)
+                );
+                (!only_gives && !graph.is(effect.guard, 0), effect.operands())
+            }
+        };
+        if acts || needed.contains(value) {
+            needed.insert(value);
+            needed.extend(operands);
+        }
+    }
+    let mut numbers = SecondaryMap::<Value, Option<Value>>::new();
+    for (value, mut node) in std::mem::take(graph).nodes {
+        if needed.contains(value) {
+            let operands = match &mut node.kind {
+                Kind::Expr(expr) => expr.operands_mut(),
+                Kind::Leaf(effect) => effect.operands_mut(),
+            };
+            operands.into_iter().for_each(|it| *it = numbers[*it].unwrap_or(*it));
+            numbers[value] = Some(graph.nodes.push(node));
+        }
+    }
+}
+
+fn drop_empty(steps: &mut Vec<Step>, segments: &PrimaryMap<SegmentId, Segment>) {
+    steps.retain_mut(|step| {
+        match step {
+            Step::Segment(id) => return !segments[*id].operations.nodes.is_empty(),
+            Step::If { then, otherwise, .. } => {
+                drop_empty(then, segments);
+                drop_empty(otherwise, segments);
+            }
+            Step::Loop { body, .. } => drop_empty(body, segments),
+            Step::Run(_) => {}
+        }
+        true
+    });
+}

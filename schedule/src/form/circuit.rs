@@ -1,0 +1,156 @@
+//! A unit as registers and the logic between them.
+//!
+//! In each cycle, every signal is computed from the [`Source`]s, in order. Then, all at once, the
+//! registers load and the strobes act. No source depends on what any unit does in the same cycle.
+//!
+//! Around the units are these parts:
+//!
+//! - A FIFO holds `depth` tokens. It shows a token, or a freed slot, in the next cycle.
+//! - A RAM port that is enabled shows the word in the next cycle, as it was before any write, and
+//!   keeps showing it until it is enabled again.
+
+use allo_sim_ir::{Position, StreamId, UnitId, Value};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+
+use crate::{Bank, Graph, Kind, SegmentId, StreamOp};
+
+#[derive(Clone, Debug)]
+pub struct Circuit {
+    /// A division by zero may give anything. Nothing needs those outside [`Circuit::live`].
+    pub signals: Graph<Source>,
+    pub registers: PrimaryMap<RegisterId, Register>,
+    /// Low from the cycle after [`Source::Start`] until the unit has finished.
+    pub idle: Value,
+    /// Each child, with its [`Source::Start`].
+    pub starts: Vec<(UnitId, Value)>,
+    pub streams: Vec<StreamPort>,
+    pub memories: Vec<MemoryPort>,
+    /// Those that act in one cycle are in program order.
+    pub sites: Vec<Site>,
+    /// The valid bit of each stage of each segment. While all of a segment's are low, it changes
+    /// nothing and raises no strobe.
+    pub valid: Vec<(SegmentId, Vec<Value>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RegisterId(u32);
+entity_impl!(RegisterId, "register");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Register(RegisterId),
+    /// High for one cycle, and only while the unit is idle.
+    Start,
+    ChildIdle(UnitId),
+    HasRoom(StreamId),
+    HasToken(StreamId),
+    /// The oldest token, or anything if there is none.
+    Token(StreamId),
+    /// A testbench holds back this unit's operations on the stream. Low in real hardware.
+    Pause(StreamId),
+    /// What a port of a RAM shows.
+    ReadData(Bank, u8),
+    /// What a bank that is a register holds.
+    Word(Bank),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Register {
+    /// Its [`Source::Register`].
+    pub output: Value,
+    pub enable: Value,
+    pub next: Value,
+    /// It is zero after a reset. No result depends on how the others start.
+    pub reset: bool,
+}
+
+/// What a unit does to a FIFO. A strobe is high only if the FIFO is ready for it.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamPort {
+    pub stream: StreamId,
+    /// The strobe and the token.
+    pub write: Option<(Value, Value)>,
+    pub read: Option<Value>,
+    pub clear: Option<Value>,
+}
+
+/// A bank that is a register has port 0 alone, for writing.
+#[derive(Clone, Copy, Debug)]
+pub struct MemoryPort {
+    pub bank: Bank,
+    pub port: u8,
+    pub enable: Value,
+    pub address: Value,
+    /// The strobe, which implies `enable`, and the word.
+    pub write: Option<(Value, Value)>,
+}
+
+/// One stream operation, for those who watch.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub stream: StreamId,
+    pub op: StreamOp,
+    pub position: Position,
+    /// It is carried out in this cycle.
+    pub acts: Value,
+    /// Its turn has come, and it is not carried out.
+    pub waits: Value,
+    /// The flag that it goes by.
+    pub ready: Value,
+}
+
+impl Circuit {
+    /// The signals that have a bearing on anything outside.
+    pub fn live(&self) -> EntitySet<Value> {
+        let mut roots = self.strobes();
+        roots.extend(self.streams.iter().filter_map(|port| Some(port.write?.1)));
+        for port in &self.memories {
+            roots.extend([port.enable, port.address]);
+            roots.extend(port.write.map(|write| write.1));
+        }
+        self.cone(roots)
+    }
+
+    /// The registers and RAM outputs that decide what the unit does next. If they recur while no
+    /// token moves and no memory is written, the unit repeats itself for ever.
+    pub fn control_state(&self) -> Vec<Value> {
+        let is_state = |&value: &Value| {
+            let kind = &self.signals.nodes[value].kind;
+            matches!(kind, Kind::Leaf(Source::Register(_) | Source::ReadData(..)))
+        };
+        self.cone(self.strobes()).iter().filter(is_state).collect()
+    }
+
+    fn strobes(&self) -> Vec<Value> {
+        let mut strobes = vec![self.idle];
+        strobes.extend(self.starts.iter().map(|start| start.1));
+        for port in &self.streams {
+            strobes.extend([port.write.map(|it| it.0), port.read, port.clear].iter().flatten());
+        }
+        strobes.extend(self.memories.iter().filter_map(|port| Some(port.write?.0)));
+        strobes.extend(self.sites.iter().flat_map(|site| [site.acts, site.waits, site.ready]));
+        strobes
+    }
+
+    /// Everything that `pending` depends on, in this cycle or an earlier one.
+    fn cone(&self, mut pending: Vec<Value>) -> EntitySet<Value> {
+        let mut cone = EntitySet::new();
+        while let Some(value) = pending.pop() {
+            if !cone.insert(value) {
+                continue;
+            }
+            match &self.signals.nodes[value].kind {
+                Kind::Expr(expr) => pending.extend(expr.operands()),
+                &Kind::Leaf(Source::Register(id)) => {
+                    pending.extend([self.registers[id].enable, self.registers[id].next]);
+                }
+                &Kind::Leaf(Source::ReadData(bank, port)) => {
+                    let own = self.memories.iter().filter(|it| (it.bank, it.port) == (bank, port));
+                    pending.extend(own.flat_map(|it| [it.enable, it.address]));
+                }
+                Kind::Leaf(_) => {}
+            }
+        }
+        cone
+    }
+}

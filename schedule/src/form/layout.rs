@@ -1,0 +1,104 @@
+//! How each memory is spread over banks.
+
+use allo_sim_ir::{Design, Diagnostic, Failure, MemoryId, Partition};
+
+/// The most banks that one array may have.
+const BANKS: usize = 1 << 14;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Bank {
+    pub memory: MemoryId,
+    pub index: usize,
+}
+
+/// All banks of a memory have the same size. Both banks and their words are in row-major order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// It is an array argument or result, so its RAM is the caller's.
+    pub external: bool,
+    pub(crate) splits: Vec<Split>,
+}
+
+/// One dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Split {
+    pub(crate) extent: usize,
+    pub(crate) banks: usize,
+    /// The extent within a bank.
+    pub(crate) words: usize,
+    /// Neighbours are in different banks.
+    pub(crate) cyclic: bool,
+}
+
+impl Layout {
+    /// The ports that one unit may have on a RAM.
+    pub const PORTS: u8 = 2;
+
+    pub(crate) fn of(design: &Design, id: MemoryId) -> Result<Self, Failure> {
+        let memory = &design.memories[id];
+        let split = |(dimension, &extent): (usize, &usize)| {
+            let extent = extent.max(1);
+            let cyclic = |banks| (banks, extent.div_ceil(banks), true);
+            let (banks, words, cyclic) = match memory.partition.get(dimension) {
+                Some(Partition::Complete) => cyclic(extent),
+                Some(&Partition::Cyclic { banks }) => cyclic(banks.clamp(1, extent)),
+                Some(&Partition::Block { size }) if (1..extent).contains(&size) => {
+                    (extent.div_ceil(size), size, false)
+                }
+                _ => cyclic(1),
+            };
+            Split { extent, banks, words, cyclic }
+        };
+        let mut ports = design.arguments.iter().chain(&design.results);
+        let layout = Self {
+            external: ports.any(|port| port.memory == id && !port.scalar),
+            splits: memory.shape.iter().enumerate().map(split).collect(),
+        };
+        if layout.banks() > BANKS {
+            let (name, banks) = (memory.name.escape_debug(), layout.banks());
+            let message = format!("`{name}` has {banks} banks, which is over the limit of {BANKS}");
+            let repair = "partition fewer dimensions, or by a smaller factor";
+            return Err(Diagnostic::error("limit", message, repair)
+                .at(memory.origin.position)
+                .invalid());
+        }
+        Ok(layout)
+    }
+
+    pub fn banks(&self) -> usize {
+        self.splits.iter().map(|split| split.banks).product()
+    }
+
+    /// The size of each bank.
+    pub fn words(&self) -> usize {
+        self.splits.iter().map(|split| split.words).product()
+    }
+
+    pub fn address_width(&self) -> u32 {
+        width_below(self.words())
+    }
+
+    /// Each bank is one register, which is read at once and needs no port for that.
+    pub fn is_registers(&self) -> bool {
+        self.words() == 1 && !self.external
+    }
+
+    /// The bank and the word that hold the element at a row-major `index`.
+    pub fn locate(&self, index: usize) -> (usize, usize) {
+        let mut stride: usize = self.splits.iter().map(|split| split.extent).product();
+        self.splits.iter().fold((0, 0), |(bank, word), split| {
+            stride /= split.extent;
+            let at = index / stride % split.extent;
+            let (across, along) = match split.cyclic {
+                true => (at % split.banks, at / split.banks),
+                false => (at / split.words, at % split.words),
+            };
+            (bank * split.banks + across, word * split.words + along)
+        })
+    }
+}
+
+/// The bits that hold every number below `count`.
+pub(crate) fn width_below(count: usize) -> u32 {
+    count.next_power_of_two().ilog2().max(1)
+}

@@ -1,0 +1,223 @@
+//! The scheduled form.
+
+pub use circuit::*;
+pub use layout::*;
+
+mod circuit;
+mod layout;
+
+use allo_sim_ir::{Design, MemoryId, StreamId, Type, UnitId, Value};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::{SmallVec, smallvec};
+
+use crate::flatten::Place;
+use crate::{Graph, Kind, LoopReport};
+
+#[derive(Clone, Debug)]
+pub struct Scheduled {
+    /// For its names, types and ports. A token of a stream of blocks travels as one integer, with
+    /// element 0 in the lowest bits.
+    pub design: Design,
+    pub layouts: PrimaryMap<MemoryId, Layout>,
+    pub machines: PrimaryMap<UnitId, Machine>,
+    pub(crate) loops: Vec<LoopReport>,
+}
+
+/// The hardware of one unit. One segment of it is at work at a time.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub steps: Vec<Step>,
+    pub segments: PrimaryMap<SegmentId, Segment>,
+    pub variables: PrimaryMap<VariableId, Variable>,
+    pub circuit: Circuit,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SegmentId(u32);
+entity_impl!(SegmentId, "segment");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VariableId(u32);
+entity_impl!(VariableId, "variable");
+
+/// A segment starts in the cycle after the one before it ends. Choosing it takes no time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    Segment(SegmentId),
+    If {
+        condition: VariableId,
+        then: Vec<Step>,
+        otherwise: Vec<Step>,
+    },
+    /// A loop that is not pipelined. It runs once, and then for as long as `again` is set.
+    Loop {
+        body: Vec<Step>,
+        again: VariableId,
+    },
+    /// Starts the units, and ends in the first cycle in which all are idle again.
+    Run(Vec<UnitId>),
+}
+
+/// A register that takes a value to another segment, or to the next iteration.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Type,
+    /// Nothing reads it after its loop, so an iteration that is then cancelled may write it.
+    pub transient: bool,
+}
+
+/// Operations with no control flow but guards, each in a stage of one cycle. With an
+/// [`Action::Continue`] it is a pipelined loop, and otherwise it runs once.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub name: String,
+    /// In program order. Integer expressions have no signed division, no minimum and no maximum.
+    pub operations: Graph<Effect>,
+    pub slots: SecondaryMap<Value, Slot>,
+    /// The least number of cycles between the starts of two iterations, if it is a loop.
+    pub ii: Option<u32>,
+    /// The number of stages, which is at least the II.
+    pub depth: u32,
+    /// The loop as written, if it is one.
+    pub(crate) pipelined: Option<Pipelined>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pipelined {
+    pub(crate) info: allo_sim_ir::LoopInfo,
+    pub(crate) max_trips: Option<u128>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slot {
+    pub stage: u32,
+    /// The result may be used from stage `stage + latency`.
+    pub latency: u32,
+    /// For an access to a RAM, which of the unit's ports on that bank it uses.
+    pub port: u8,
+}
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub action: Action,
+    /// One bit. It is constant for what concerns a variable, and for `Succeeded` and `Continue`.
+    pub guard: Value,
+    /// For an access, what is known of the element.
+    pub(crate) place: Option<Box<Place>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Gives what the variable held when this iteration began.
+    Read(VariableId),
+    Write(VariableId, Value),
+    Load {
+        bank: Bank,
+        address: Value,
+    },
+    Store {
+        bank: Bank,
+        address: Value,
+        data: Value,
+    },
+    Open(StreamId),
+    /// `Get` and `TryGet` give the token. The others that do not wait give whether the stream was ready.
+    Stream {
+        stream: StreamId,
+        op: StreamOp,
+        token: Option<Value>,
+    },
+    /// Whether that `TryGet` found a token.
+    Succeeded(Value),
+    /// Another iteration follows if the bit is set. Those that began before it was known are cancelled.
+    Continue(Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamOp {
+    Put,
+    TryPut,
+    Full,
+    Get,
+    TryGet,
+    Empty,
+}
+
+impl Scheduled {
+    /// Every loop that is left after unrolling, by unit and then in program order.
+    pub fn loops(&self) -> &[LoopReport] {
+        &self.loops
+    }
+}
+
+impl Segment {
+    pub fn effects(&self) -> impl Iterator<Item = (Value, &Effect)> {
+        self.operations.nodes.iter().filter_map(|(value, node)| match &node.kind {
+            Kind::Leaf(effect) => Some((value, effect)),
+            Kind::Expr(_) => None,
+        })
+    }
+}
+
+impl Effect {
+    pub fn operands(&self) -> SmallVec<[Value; 4]> {
+        let mut copy = Self { place: None, ..*self };
+        copy.operands_mut().into_iter().map(|value| *value).collect()
+    }
+
+    pub(crate) fn operands_mut(&mut self) -> SmallVec<[&mut Value; 4]> {
+        let mut operands = match &mut self.action {
+            Action::Read(_) | Action::Open(_) => smallvec![],
+            Action::Write(_, value)
+            | Action::Load { address: value, .. }
+            | Action::Succeeded(value)
+            | Action::Continue(value) => smallvec![value],
+            Action::Store { address, data, .. } => smallvec![address, data],
+            Action::Stream { token, .. } => token.iter_mut().collect::<SmallVec<_>>(),
+        };
+        operands.push(&mut self.guard);
+        operands
+    }
+}
+
+impl Action {
+    pub fn bank(self) -> Option<Bank> {
+        match self {
+            Action::Load { bank, .. } | Action::Store { bank, .. } => Some(bank),
+            _ => None,
+        }
+    }
+
+    pub fn is_store(self) -> bool {
+        matches!(self, Action::Store { .. })
+    }
+}
+
+impl StreamOp {
+    pub fn waits(self) -> bool {
+        matches!(self, Self::Put | Self::Get)
+    }
+
+    /// It moves a token if the stream is ready.
+    pub fn moves(self) -> bool {
+        !matches!(self, Self::Full | Self::Empty)
+    }
+
+    /// It is ready when the stream has room, and not when the stream has a token.
+    pub fn needs_room(self) -> bool {
+        matches!(self, Self::Put | Self::TryPut | Self::Full)
+    }
+
+    /// As Allo spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Put => "put",
+            Self::TryPut => "try_put",
+            Self::Full => "full",
+            Self::Get => "get",
+            Self::TryGet => "try_get",
+            Self::Empty => "empty",
+        }
+    }
+}

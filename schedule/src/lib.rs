@@ -1,0 +1,53 @@
+//! A design in, the scheduled form out: what happens in each cycle, and the control that makes it so.
+//!
+//! The form has two views of each unit. Its [`Step`]s keep the loops and branches, with a stage for
+//! each operation. Its [`Circuit`] is the same thing as registers and the logic between them, which
+//! can be printed or executed with no knowledge of pipelines.
+//!
+//! This crate knows nothing of Verilog or of engines. It is internal to `allo-sim`: its items are
+//! public only so that the other crates of the workspace can use them.
+#![doc(hidden)]
+
+pub use form::*;
+pub use graph::{Graph, Kind, Node};
+pub use library::Library;
+pub use prepare::token_type;
+pub use report::{ClaimedAccess, LoopReport, Pipelining};
+
+mod control;
+mod flatten;
+mod form;
+mod graph;
+mod library;
+mod modulo;
+mod prepare;
+mod report;
+
+use allo_sim_ir::{Design, Failure};
+
+/// Schedules a copy of `design`, which must have passed the static rules. Units, streams and the
+/// author's memories keep their numbers.
+pub fn schedule(design: &Design, library: &Library) -> Result<Scheduled, Failure> {
+    let written = design;
+    let design = prepare::prepare(written)?;
+    let layouts = design.memories.keys().map(|memory| Layout::of(&design, memory));
+    let layouts = layouts.collect::<Result<_, _>>()?;
+    let context = prepare::Context::new(&design, &layouts, library);
+    let mut machines = cranelift_entity::PrimaryMap::new();
+    let mut loops = Vec::new();
+    for unit in design.units.keys() {
+        let mut flat = flatten::flatten(&context, unit);
+        let first = loops.len();
+        loops.extend(flat.loops.iter().map(|it| LoopReport::new(written, unit, it)));
+        for (id, segment) in &mut flat.segments {
+            let solved = modulo::schedule(&context, unit, &flat.variables, segment)?;
+            if let Some(index) = flat.loops.iter().position(|it| it.segment == Some(id)) {
+                loops[first + index].describe(&context, &flat.variables, segment, &solved);
+            }
+        }
+        let flatten::Flat { steps, segments, variables, .. } = flat;
+        let circuit = control::circuit(&context, &steps, &segments, &variables);
+        machines.push(Machine { steps, segments, variables, circuit });
+    }
+    Ok(Scheduled { design, layouts, machines, loops })
+}

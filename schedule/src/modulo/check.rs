@@ -1,0 +1,127 @@
+//! Checks a solution against its problem.
+//!
+//! 1. A loop has an II, which is not below the one asked for, and nothing else has one.
+//! 2. A task starts at or after time zero, and its delay ends within the same cycle.
+//! 3. Each edge is kept, given its distance.
+//! 4. An access has a port that exists. Two have the same one in cycles that are equal modulo the
+//!    II only if they are in one stage and exclude each other.
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::Value;
+
+use super::{Problem, Solution};
+use crate::Layout;
+use crate::library::CYCLE;
+
+pub(super) fn check(problem: &Problem, solution: &Solution) -> Result<(), String> {
+    if solution.ii.is_some() != problem.least_ii.is_some() || solution.ii < problem.least_ii {
+        return Err(format!("the II is {:?}, for at least {:?}", solution.ii, problem.least_ii));
+    }
+    let ii = solution.ii.map(i64::from);
+    // The cycle, and the time within it.
+    let when = |task: Value| {
+        let (start, cycle) = (solution.starts[task], i64::from(CYCLE));
+        (start.div_euclid(cycle), start.rem_euclid(cycle) as u32)
+    };
+    for (value, task) in &problem.tasks {
+        if when(value).0 < 0 || when(value).1 + task.timing.delay >= CYCLE {
+            return Err(format!("{value} does not fit in its cycle"));
+        }
+    }
+    for edge in &problem.edges {
+        let ((cycle, time), timing) = (when(edge.from), problem.tasks[edge.from].timing);
+        let allowed = match (edge.cycles, timing.latency) {
+            (Some(cycles), _) => (cycle + i64::from(cycles), 0),
+            (None, 0) => (cycle, time + timing.delay),
+            (None, latency) => (cycle + i64::from(latency), 0),
+        };
+        let (cycle, time) = when(edge.to);
+        if (cycle + i64::from(edge.distance) * ii.unwrap_or(0), time) < allowed {
+            return Err(format!("{} is too soon after {} ({:?})", edge.to, edge.from, edge.cause));
+        }
+    }
+    let mut users = BTreeMap::<_, Vec<Value>>::new();
+    for (value, task) in problem.tasks.iter().filter(|(_, task)| task.ram.is_some()) {
+        let (cycle, port) = (when(value).0, solution.ports[value]);
+        if port >= Layout::PORTS {
+            return Err(format!("{value} has port {port}"));
+        }
+        let others = users.entry((task.ram, port, ii.map_or(cycle, |ii| cycle % ii))).or_default();
+        for &other in others.iter() {
+            if when(other).0 != cycle || !problem.tasks[other].guard.excludes(&task.guard) {
+                return Err(format!("{other} and {value} need the same port"));
+            }
+        }
+        others.push(value);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use allo_sim_ir::{Direction, MemoryId};
+
+    use super::super::{Cause, Edge, Task, solve::solve};
+    use super::*;
+    use crate::Bank;
+    use crate::library::Timing;
+
+    /// The load, the addition, the store and the other load.
+    fn tasks() -> [Value; 4] {
+        [0, 1, 2, 3].map(Value::from_u32)
+    }
+
+    /// `a[x] += 1` and a read of `a[y]`, solved.
+    fn histogram() -> (Problem, Solution) {
+        let memory = MemoryId::from_u32(0);
+        let mut problem = Problem { least_ii: Some(1), ..Problem::default() };
+        for (latency, delay, is_access) in
+            [(1, 5, true), (0, 12, false), (0, 5, true), (1, 5, true)]
+        {
+            let (timing, ram) = (Timing { latency, delay }, Some(Bank { memory, index: 0 }));
+            problem.tasks.push(Task { timing, ram: ram.filter(|_| is_access), ..Task::default() });
+        }
+        let [load, add, store, _] = tasks();
+        let edge = |from, to| Edge { from, to, distance: 0, cycles: None, cause: Cause::Operand };
+        let cause = Cause::Memory(memory, Direction::Raw);
+        let raw = Edge { distance: 1, cycles: Some(1), cause, ..edge(store, load) };
+        problem.edges = vec![edge(load, add), edge(add, store), raw];
+        let (solution, _) = solve(&problem).unwrap();
+        (problem, solution)
+    }
+
+    fn objection(corrupt: impl FnOnce(&mut Solution)) -> String {
+        let (problem, mut solution) = histogram();
+        assert_eq!((solution.ii, check(&problem, &solution)), (Some(2), Ok(())));
+        corrupt(&mut solution);
+        check(&problem, &solution).unwrap_err()
+    }
+
+    #[test]
+    fn an_ii_below_the_recurrence_or_the_request_is_refused() {
+        assert!(objection(|it| it.ii = Some(1)).contains("Raw"));
+        assert!(objection(|it| it.ii = Some(0)).contains("the II"));
+        assert!(objection(|it| it.ii = None).contains("the II"));
+    }
+
+    #[test]
+    fn a_use_before_the_latency_or_the_delay_is_over_is_refused() {
+        assert!(objection(|it| it.starts[tasks()[1]] = 50).contains("v1 is too soon after v0"));
+        assert!(objection(|it| it.starts[tasks()[2]] = 111).contains("v2 is too soon after v1"));
+    }
+
+    #[test]
+    fn a_task_that_crosses_a_clock_edge_is_refused() {
+        assert!(objection(|it| it.starts[tasks()[2]] = 197).contains("does not fit"));
+        assert!(objection(|it| it.starts[tasks()[3]] = -100).contains("does not fit"));
+    }
+
+    #[test]
+    fn two_accesses_on_one_port_are_refused_even_an_ii_apart() {
+        assert!(objection(|it| it.ports[tasks()[3]] = 0).contains("same port"));
+        let later = |it: &mut Solution| (it.starts[tasks()[3]], it.ports[tasks()[3]]) = (200, 0);
+        assert!(objection(later).contains("same port"));
+        assert!(objection(|it| it.ports[tasks()[3]] = 2).contains("port 2"));
+    }
+}

@@ -1,0 +1,239 @@
+//! States a segment as a scheduling problem.
+//!
+//! Every constraint is a least distance. A stall holds back all younger work, so it can only make
+//! distances longer, and the constraints hold however the pipeline stalls.
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{Bits, Cast, Claim, Direction, Expr, IntOp, IntPredicate, StreamId, Value};
+use cranelift_entity::PrimaryMap;
+
+use super::{Cause, Edge, Guard, Problem, Task};
+use crate::library::Timing;
+use crate::prepare::Context;
+use crate::{Action, Bank, Effect, Graph, Kind, Segment, StreamOp, Variable, VariableId};
+
+/// A dependence over more iterations than this counts as one over this many.
+const FARTHEST: u128 = 1 << 16;
+
+pub(super) fn problem(
+    context: &Context<'_>,
+    variables: &PrimaryMap<VariableId, Variable>,
+    segment: &Segment,
+) -> Problem {
+    let least_ii = segment.pipelined.as_ref().map(|it| it.info.pipeline_ii.unwrap_or(1));
+    let mut builder =
+        Builder { context, segment, problem: Problem { least_ii, ..Problem::default() } };
+    builder.tasks();
+    builder.variables();
+    builder.memories();
+    builder.streams();
+    builder.exit(variables);
+    builder.problem
+}
+
+struct Builder<'a> {
+    context: &'a Context<'a>,
+    segment: &'a Segment,
+    problem: Problem,
+}
+
+/// An operation on a stream, where none stands for opening it.
+type StreamUse = (Value, StreamId, Option<StreamOp>);
+
+impl Builder<'_> {
+    fn tasks(&mut self) {
+        let graph = &self.segment.operations;
+        for (value, node) in &graph.nodes {
+            let (task, operands) = match &node.kind {
+                Kind::Expr(expr) => {
+                    let lazy = matches!(expr, Expr::Cast(Cast::ExtS | Cast::ExtU, _));
+                    let timing = self.context.library.timing(graph, value);
+                    (Task { timing, lazy, ..Task::default() }, expr.operands())
+                }
+                Kind::Leaf(effect) => (self.task(effect), effect.operands()),
+            };
+            self.problem.tasks.push(task);
+            for from in operands.into_iter().filter(|&it| graph.bits(it).is_none()) {
+                self.edge(from, value, 0, None, Cause::Operand);
+            }
+        }
+    }
+
+    fn task(&self, effect: &Effect) -> Task {
+        let ram = effect.action.bank().filter(|it| !self.context.layouts[it.memory].is_registers());
+        let timing = match effect.action {
+            Action::Load { .. } if ram.is_some() => Timing { latency: 1, delay: 5 },
+            Action::Store { .. } | Action::Stream { .. } => Timing { latency: 0, delay: 5 },
+            _ => Timing::default(),
+        };
+        let lazy = matches!(effect.action, Action::Read(_));
+        Task { timing, ram, guard: guard(&self.segment.operations, effect.guard), lazy }
+    }
+
+    /// One register carries a variable, so an iteration reads it before it writes it.
+    fn variables(&mut self) {
+        let mut reads = BTreeMap::new();
+        for (value, effect) in self.segment.effects() {
+            match effect.action {
+                Action::Read(variable) => _ = reads.insert(variable, value),
+                Action::Write(variable, _) => {
+                    if let Some(&read) = reads.get(&variable) {
+                        self.edge(read, value, 0, Some(0), Cause::Operand);
+                        self.edge(value, read, 1, None, Cause::Variable(variable));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn memories(&mut self) {
+        let mut banks = BTreeMap::<Bank, Vec<(Value, &Effect)>>::new();
+        for (value, effect) in self.segment.effects() {
+            if let Some(bank) = effect.action.bank() {
+                banks.entry(bank).or_default().push((value, effect));
+            }
+        }
+        for (bank, accesses) in banks {
+            for &store in accesses.iter().filter(|it| it.1.action.is_store()) {
+                for &other in accesses.iter().filter(|it| it.0 != store.0) {
+                    self.dependence(bank, store, other);
+                    if !other.1.action.is_store() {
+                        self.dependence(bank, other, store);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Keeps `to` after the latest `from` that may touch the same word, unless a claim denies that.
+    fn dependence(&mut self, bank: Bank, (from, a): (Value, &Effect), (to, b): (Value, &Effect)) {
+        // A RAM reads first, so a write may share the cycle of an earlier read.
+        let (direction, cycles) = match (a.action.is_store(), b.action.is_store()) {
+            (true, false) => (Direction::Raw, 1),
+            (false, _) => (Direction::War, 0),
+            (true, true) => (Direction::Waw, 1),
+        };
+        let cause = Cause::Memory(bank.memory, direction);
+        let pipelined = self.segment.pipelined.as_ref();
+        let applies = |claim: &&Claim| {
+            claim.memory == Some(bank.memory) && claim.direction.is_none_or(|it| it == direction)
+        };
+        let claims = || pipelined.iter().flat_map(|it| &it.info.claims).filter(applies);
+        let places = a.place.as_ref().zip(b.place.as_ref());
+        if from < to && !self.exclusive(from, to) && places.is_none_or(|(a, b)| a.meets(b)) {
+            if !claims().any(|claim| claim.denies(0)) {
+                return self.edge(from, to, 0, Some(cycles), cause);
+            }
+            self.problem.waived.push((from, to));
+        }
+        let Some(pipelined) = pipelined else { return };
+        let found = places.map_or(Some(1), |(a, b)| a.distance_to(b));
+        let Some(found) = found.filter(|&it| pipelined.max_trips.is_none_or(|trips| it < trips))
+        else {
+            return;
+        };
+        let claimed = claims().filter(|claim| !claim.intra).try_fold(found, |least, claim| {
+            claim.dependent.then(|| least.max(claim.distance.unwrap_or(1).into()))
+        });
+        if claimed != Some(found) {
+            self.problem.waived.push((from, to));
+        }
+        if let Some(distance) = claimed {
+            self.edge(from, to, distance.min(FARTHEST) as u32, Some(cycles), cause);
+        }
+    }
+
+    fn streams(&mut self) {
+        let on_stream = |(value, effect): (Value, &Effect)| match effect.action {
+            Action::Stream { stream, op, .. } => Some((value, stream, Some(op))),
+            Action::Open(stream) => Some((value, stream, None)),
+            _ => None,
+        };
+        let uses: Vec<StreamUse> = self.segment.effects().filter_map(on_stream).collect();
+        for &a in &uses {
+            uses.iter().filter(|b| a.0 != b.0).for_each(|&b| self.stream_order(a, b));
+        }
+        for (access, effect) in self.segment.effects() {
+            let memory = effect.action.bank().map(|bank| bank.memory);
+            let Some(memory) = memory.filter(|&it| self.context.shared.contains(it)) else {
+                continue;
+            };
+            // An access happens as its stage ends, after the stream operations in it.
+            for &(op, ..) in &uses {
+                for (from, to, cycles) in [(access, op, 1), (op, access, 0)] {
+                    let distance = u32::from(from > to || self.exclusive(from, to));
+                    self.edge(from, to, distance, Some(cycles), Cause::Shared(memory));
+                }
+            }
+        }
+    }
+
+    fn stream_order(&mut self, (from, first, a): StreamUse, (to, second, b): StreamUse) {
+        // A FIFO has one port at each end, and its flags show a change in the next cycle.
+        let apart = first == second
+            && a.zip(b)
+                .is_none_or(|(a, b)| a.moves() && (!b.waits() || a.needs_room() == b.needs_room()));
+        let cause = if first == second { Cause::Stream(first) } else { Cause::Order };
+        if from < to && !self.exclusive(from, to) {
+            // No reply comes in the cycle of its request, and to wait there would hold up the next.
+            let reply = (a, b) == (Some(StreamOp::Put), Some(StreamOp::Get));
+            self.edge(from, to, 0, Some((apart || reply).into()), cause);
+        } else if first == second
+            || [first, second].iter().any(|&it| self.context.probed.contains(it))
+        {
+            self.edge(from, to, 1, Some(apart.into()), cause);
+        }
+    }
+
+    /// An iteration changes nothing until the one before it has decided to go on.
+    fn exit(&mut self, variables: &PrimaryMap<VariableId, Variable>) {
+        let mut effects = self.segment.effects();
+        let Some((test, _)) = effects.find(|it| matches!(it.1.action, Action::Continue(_))) else {
+            return;
+        };
+        for (value, effect) in self.segment.effects() {
+            let shows = match effect.action {
+                Action::Write(variable, _) => !variables[variable].transient,
+                Action::Store { .. } | Action::Open(_) | Action::Stream { .. } => true,
+                _ => false,
+            };
+            if shows {
+                self.edge(test, value, 1, Some(1), Cause::Exit);
+            }
+        }
+    }
+
+    fn exclusive(&self, a: Value, b: Value) -> bool {
+        self.problem.tasks[a].guard.excludes(&self.problem.tasks[b].guard)
+    }
+
+    fn edge(&mut self, from: Value, to: Value, distance: u32, cycles: Option<i32>, cause: Cause) {
+        if distance == 0 || self.problem.least_ii.is_some() {
+            self.problem.edges.push(Edge { from, to, distance, cycles, cause });
+        }
+    }
+}
+
+/// What follows from `bit` being set.
+fn guard(graph: &Graph<Effect>, bit: Value) -> Guard {
+    const MOST_FACTS: usize = 64;
+    let (mut facts, mut pending) = (Vec::new(), vec![(bit, true)]);
+    while let Some((bit, set)) = pending.pop().filter(|_| facts.len() < MOST_FACTS) {
+        facts.push((bit, IntPredicate::Eq, set.into()));
+        pending.extend(graph.complement_of(bit).map(|inner| (inner, !set)));
+        match graph.definition(bit) {
+            Some(&Expr::Int(op, a, b)) if op == if set { IntOp::And } else { IntOp::Or } => {
+                pending.extend([(a, set), (b, set)]);
+            }
+            Some(&Expr::Compare(test @ (IntPredicate::Eq | IntPredicate::Ne), a, b)) => {
+                let equal = (test == IntPredicate::Eq) == set;
+                let test = if equal { IntPredicate::Eq } else { IntPredicate::Ne };
+                facts.extend(graph.bits(b).and_then(Bits::to_u128).map(|it| (a, test, it)));
+            }
+            _ => {}
+        }
+    }
+    Guard(facts)
+}

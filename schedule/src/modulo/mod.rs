@@ -1,0 +1,126 @@
+//! Modulo scheduling: a segment is stated as a problem, the problem is solved, and the solution is
+//! checked by code that shares nothing with the solver.
+
+mod check;
+mod constraints;
+mod solve;
+
+use allo_sim_ir::{Direction, Failure, IntPredicate, MemoryId, StreamId, UnitId, Value};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use crate::library::{CYCLE, Timing};
+use crate::prepare::Context;
+use crate::{Bank, Segment, Slot, Variable, VariableId};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Problem {
+    /// In program order.
+    tasks: PrimaryMap<Value, Task>,
+    edges: Vec<Edge>,
+    /// The least II that is wanted, if it is a loop.
+    least_ii: Option<u32>,
+    /// The earlier and the later access of each dependence that a claim waives or stretches.
+    waived: Vec<(Value, Value)>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Task {
+    timing: Timing,
+    /// The RAM on which it needs a port.
+    ram: Option<Bank>,
+    guard: Guard,
+    /// It costs least if it comes as late as its users allow.
+    lazy: bool,
+}
+
+/// Facts that hold whenever an operation takes effect: a value equals a constant, or does not.
+#[derive(Clone, Debug, Default)]
+struct Guard(Vec<(Value, IntPredicate, u128)>);
+
+/// `to`, `distance` iterations later, comes after `from`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub(crate) from: Value,
+    pub(crate) to: Value,
+    pub(crate) distance: u32,
+    /// By so many cycles. With none, it needs the result.
+    cycles: Option<i32>,
+    pub(crate) cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Operand,
+    Variable(VariableId),
+    Memory(MemoryId, Direction),
+    /// Two operations on one stream.
+    Stream(StreamId),
+    /// The order of operations on different streams.
+    Order,
+    /// An access to shared memory, and a stream operation.
+    Shared(MemoryId),
+    /// An effect, and the test that decides whether its iteration happens.
+    Exit,
+    /// The wish to keep the two ends of a waived dependence close.
+    Closeness,
+}
+
+#[derive(Clone, Debug)]
+struct Solution {
+    ii: Option<u32>,
+    /// When each task starts, in the units of [`Timing::delay`].
+    starts: SecondaryMap<Value, i64>,
+    ports: SecondaryMap<Value, u8>,
+}
+
+/// Why the next lower II has no schedule.
+#[derive(Clone, Debug)]
+pub(crate) enum Obstacle {
+    /// These edges form a cycle that is too long.
+    Recurrence(Vec<Edge>),
+    /// The bank has too few ports for so many accesses.
+    Ports(Bank, usize),
+    /// The bank's ports are not free in the cycles that dependences allow.
+    Crowded(Bank),
+}
+
+/// Gives each operation of `segment` its slot. Says why the II is not lower, if it is above the
+/// one that was asked for.
+pub(crate) fn schedule(
+    context: &Context<'_>,
+    unit: UnitId,
+    variables: &PrimaryMap<VariableId, Variable>,
+    segment: &mut Segment,
+) -> Result<Option<Obstacle>, Failure> {
+    let problem = constraints::problem(context, variables, segment);
+    let failure = |fault: String| {
+        let (name, unit) = (segment.name.escape_debug(), &context.design.units[unit].name.short);
+        Failure::Internal(format!("the schedule of `{name}` in `{}` {fault}", unit.escape_debug()))
+    };
+    let (solution, obstacle) =
+        solve::solve(&problem).ok_or_else(|| failure("was not found".into()))?;
+    check::check(&problem, &solution).map_err(|fault| failure(format!("is wrong: {fault}")))?;
+    segment.ii = solution.ii;
+    segment.depth = solution.ii.unwrap_or(0);
+    for (value, task) in &problem.tasks {
+        let stage = (solution.starts[value] / i64::from(CYCLE)) as u32;
+        let (latency, port) = (task.timing.latency, solution.ports[value]);
+        segment.slots[value] = Slot { stage, latency, port };
+        segment.depth = segment.depth.max(stage + 1);
+    }
+    Ok(obstacle)
+}
+
+impl Guard {
+    /// Whether the two never hold in the same iteration.
+    fn excludes(&self, other: &Guard) -> bool {
+        self.0.iter().any(|&(value, test, number)| {
+            other.0.iter().filter(|it| it.0 == value).any(|&(_, other_test, other_number)| {
+                match (test, other_test) {
+                    (IntPredicate::Eq, IntPredicate::Eq) => number != other_number,
+                    _ => test != other_test && number == other_number,
+                }
+            })
+        })
+    }
+}

@@ -1,0 +1,244 @@
+//! Iterative modulo scheduling, after Rau. Start times are longest paths through the constraints.
+//! Accesses take ports in order of time, and one that a later choice moves gives its port back.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+
+use allo_sim_ir::Value;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::{Cause, Edge, Obstacle, Problem, Solution};
+use crate::library::CYCLE;
+use crate::{Bank, Layout};
+
+const PERIOD: i64 = CYCLE as i64;
+/// Stands for the II of a segment that runs once.
+const NEVER: u32 = 1 << 30;
+
+/// A schedule at the least II found, and what stood in the way of the one below.
+pub(super) fn solve(problem: &Problem) -> Option<(Solution, Option<Obstacle>)> {
+    let graph = Constraints::new(problem, Vec::new());
+    let Some(least) = problem.least_ii else { return Some((graph.attempt(NEVER).ok()?, None)) };
+    let (mut ii, mut obstacle) = (least, None);
+    if let Some((bank, accesses)) = busiest(problem)
+        && accesses.div_ceil(Layout::PORTS.into()) > ii as usize
+    {
+        ii = accesses.div_ceil(Layout::PORTS.into()) as u32;
+        obstacle = Some(Obstacle::Ports(bank, accesses));
+    }
+    // Dependences that fit one II fit every larger one, so their bound can be found by halving.
+    let mut fits = |ii: u32| graph.earliest(ii).map_err(|found| obstacle = Some(found)).is_ok();
+    let mut enough = ii;
+    while !fits(enough) {
+        (ii, enough) = (enough + 1, enough.checked_mul(2).filter(|&it| it < NEVER)?);
+    }
+    ii = least_that(ii, enough, fits);
+    for tries in 0.. {
+        match graph.attempt(ii) {
+            Ok(solution) => return Some((tighten(problem, solution), obstacle)),
+            Err(found) => obstacle = Some(found),
+        }
+        ii = Some(ii + 1 + if tries < 16 { 0 } else { ii / 8 }).filter(|&it| it < NEVER)?;
+    }
+    None
+}
+
+/// The least number from `low` up that `works`, given that `high` does.
+fn least_that(mut low: u32, mut high: u32, mut works: impl FnMut(u32) -> bool) -> u32 {
+    while low < high {
+        let middle = low.midpoint(high);
+        if works(middle) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    high
+}
+
+/// The RAM with the most accesses, where those that exclude each other count as one.
+fn busiest(problem: &Problem) -> Option<(Bank, usize)> {
+    let mut banks = BTreeMap::<Bank, Vec<Value>>::new();
+    for (value, task) in &problem.tasks {
+        let Some(bank) = task.ram else { continue };
+        let together = banks.entry(bank).or_default();
+        if !together.iter().any(|&other| task.guard.excludes(&problem.tasks[other].guard)) {
+            together.push(value);
+        }
+    }
+    banks.into_iter().map(|(bank, together)| (bank, together.len())).max_by_key(|it| it.1)
+}
+
+/// Brings the two ends of each waived dependence as close together as the II allows, one memory
+/// after another.
+fn tighten(problem: &Problem, mut best: Solution) -> Solution {
+    let mut memories = BTreeMap::<_, Vec<(Value, Value)>>::new();
+    for &pair in &problem.waived {
+        memories.entry(problem.tasks[pair.0].ram.map(|bank| bank.memory)).or_default().push(pair);
+    }
+    let mut settled = Vec::new();
+    for pairs in memories.values() {
+        let lag =
+            |&(from, to): &(Value, Value)| best.starts[from] / PERIOD - best.starts[to] / PERIOD;
+        let widest = pairs.iter().map(lag).max().unwrap_or(0).max(0) as u32;
+        let within = |window: u32| {
+            let (cycles, cause) = (Some(-(window as i32)), Cause::Closeness);
+            pairs.iter().map(move |&(from, to)| Edge { from, to, distance: 0, cycles, cause })
+        };
+        let window = least_that(0, widest, |window| {
+            let extra = settled.iter().copied().chain(within(window)).collect();
+            let found = Constraints::new(problem, extra).attempt(best.ii.unwrap_or(NEVER));
+            found.map(|solution| best = solution).is_ok()
+        });
+        settled.extend(within(window));
+    }
+    best
+}
+
+struct Constraints<'a> {
+    problem: &'a Problem,
+    successors: SecondaryMap<Value, Vec<Edge>>,
+    /// Start times that still move after so many sweeps are taken to grow without end.
+    sweeps: usize,
+}
+
+struct Times {
+    ii: u32,
+    starts: SecondaryMap<Value, i64>,
+    /// The edge that last moved each task.
+    reasons: SecondaryMap<Value, Option<Edge>>,
+}
+
+impl<'a> Constraints<'a> {
+    fn new(problem: &'a Problem, extra: Vec<Edge>) -> Self {
+        let mut successors = SecondaryMap::<Value, Vec<Edge>>::new();
+        let mut backward = 0;
+        for &edge in problem.edges.iter().chain(&extra) {
+            successors[edge.from].push(edge);
+            backward += usize::from(edge.to <= edge.from);
+        }
+        Self { problem, successors, sweeps: 8 + backward.min(64) }
+    }
+
+    /// The earliest times that the dependences allow.
+    fn earliest(&self, ii: u32) -> Result<Times, Obstacle> {
+        let mut times = Times { ii, starts: SecondaryMap::new(), reasons: SecondaryMap::new() };
+        self.propagate(&mut times, self.problem.tasks.keys())?;
+        Ok(times)
+    }
+
+    fn attempt(&self, ii: u32) -> Result<Solution, Obstacle> {
+        let tasks = &self.problem.tasks;
+        let mut times = self.earliest(ii)?;
+        let accesses = tasks.iter().filter_map(|(value, task)| Some((value, task.ram?)));
+        let mut waiting: BinaryHeap<_> =
+            accesses.map(|(it, bank)| Reverse((times.starts[it] / PERIOD, it, bank))).collect();
+        let mut budget = 32 + 8 * waiting.len();
+        // For each port and each cycle modulo the II, those who use it.
+        let mut table = FxHashMap::<(Bank, u8, i64), Vec<Value>>::default();
+        let mut placed = SecondaryMap::<Value, Option<(i64, u8)>>::new();
+        while let Some(Reverse((queued, value, bank))) = waiting.pop() {
+            let earliest = times.starts[value] / PERIOD;
+            if queued < earliest {
+                waiting.push(Reverse((earliest, value, bank)));
+                continue;
+            }
+            let is_free = |&(cycle, port): &(i64, u8)| {
+                let users = table.get(&(bank, port, cycle % i64::from(ii)));
+                users.into_iter().flatten().all(|&user| {
+                    placed[user] == Some((cycle, port))
+                        && tasks[user].guard.excludes(&tasks[value].guard)
+                })
+            };
+            let cycles = earliest..earliest + i64::from(ii);
+            let mut choices = cycles.flat_map(|it| (0..Layout::PORTS).map(move |port| (it, port)));
+            let choice = choices.find(is_free).filter(|_| budget > 0);
+            let (cycle, port) = choice.ok_or(Obstacle::Crowded(bank))?;
+            budget -= 1;
+            table.entry((bank, port, cycle % i64::from(ii))).or_default().push(value);
+            placed[value] = Some((cycle, port));
+            if cycle == earliest {
+                continue;
+            }
+            (times.starts[value], times.reasons[value]) = (cycle * PERIOD, None);
+            for moved in self.propagate(&mut times, [value])? {
+                let now = times.starts[moved] / PERIOD;
+                if let Some((bank, (cycle, port))) = tasks[moved].ram.zip(placed[moved])
+                    && cycle != now
+                {
+                    let users = table.entry((bank, port, cycle % i64::from(ii))).or_default();
+                    users.retain(|&user| user != moved);
+                    placed[moved] = None;
+                    waiting.push(Reverse((now, moved, bank)));
+                }
+            }
+        }
+        self.sink(&mut times);
+        let mut ports = SecondaryMap::new();
+        placed.iter().for_each(|(value, place)| ports[value] = place.map_or(0, |it| it.1));
+        Ok(Solution { ii: self.problem.least_ii.map(|_| ii), starts: times.starts, ports })
+    }
+
+    /// Pushes on whatever must follow `changed`, and gives the tasks that it moved.
+    fn propagate(
+        &self,
+        times: &mut Times,
+        changed: impl IntoIterator<Item = Value>,
+    ) -> Result<Vec<Value>, Obstacle> {
+        let mut pending: BTreeSet<(usize, Value)> = changed.into_iter().map(|it| (0, it)).collect();
+        let mut moved = Vec::new();
+        while let Some((sweep, from)) = pending.pop_first() {
+            if sweep > self.sweeps {
+                return Err(times.recurrence(from));
+            }
+            let (start, timing) = (times.starts[from], self.problem.tasks[from].timing);
+            let cycle = |later: i64| (start / PERIOD + later) * PERIOD;
+            for &edge in &self.successors[from] {
+                let ready = match edge.cycles {
+                    Some(cycles) => cycle(cycles.into()),
+                    None if timing.latency > 0 => cycle(timing.latency.into()),
+                    None => start + i64::from(timing.delay),
+                };
+                let mut ready = ready - i64::from(edge.distance) * i64::from(times.ii) * PERIOD;
+                if ready <= times.starts[edge.to] {
+                    continue;
+                }
+                // A task ends before its first cycle does, so that its result belongs to that cycle.
+                if ready % PERIOD + i64::from(self.problem.tasks[edge.to].timing.delay) >= PERIOD {
+                    ready += PERIOD - ready % PERIOD;
+                }
+                (times.starts[edge.to], times.reasons[edge.to]) = (ready, Some(edge));
+                moved.push(edge.to);
+                pending.insert((sweep + usize::from(edge.to <= from), edge.to));
+            }
+        }
+        Ok(moved)
+    }
+
+    /// Moves each lazy task to the cycle of its first successor.
+    fn sink(&self, times: &mut Times) {
+        for (value, _) in self.problem.tasks.iter().rev().filter(|(_, task)| task.lazy) {
+            let first = self.successors[value].iter().map(|edge| times.starts[edge.to]).min();
+            let cycle = first.map_or(0, |start| start - start % PERIOD);
+            times.starts[value] = times.starts[value].max(cycle);
+        }
+    }
+}
+
+impl Times {
+    /// The cycle of edges that keeps moving `value`.
+    fn recurrence(&self, mut value: Value) -> Obstacle {
+        let (mut path, mut seen) = (Vec::new(), FxHashMap::default());
+        while let Some(edge) = self.reasons[value] {
+            if let Some(first) = seen.insert(value, path.len()) {
+                path.drain(..first);
+                break;
+            }
+            path.push(edge);
+            value = edge.from;
+        }
+        path.reverse();
+        Obstacle::Recurrence(path)
+    }
+}

@@ -1,0 +1,203 @@
+//! What became of each loop, in the author's names.
+
+use allo_sim_ir::{Design, Direction, MemoryId, Position, UnitId, Value};
+use cranelift_entity::PrimaryMap;
+
+use crate::flatten::Loop;
+use crate::library::operator;
+use crate::modulo::{Cause, Edge, Obstacle};
+use crate::prepare::Context;
+use crate::{Action, Bank, Kind, Layout, Segment, Variable, VariableId};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoopReport {
+    pub unit: UnitId,
+    /// The author's name for it, or else `for` or `while`.
+    pub name: String,
+    pub position: Position,
+    /// The tool made it, to carry out what the author wrote at `position`.
+    pub generated: bool,
+    /// How many iterations as written make one of this loop.
+    pub unrolled: u32,
+    pub requested_ii: Option<u32>,
+    pub pipelining: Option<Pipelining>,
+    /// Why it is not pipelined, or why its II is above the requested one, or else above 1.
+    pub limit: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pipelining {
+    pub ii: u32,
+    /// The cycles that one iteration takes.
+    pub depth: u32,
+    /// Each access to a memory that one of the loop's claims names, in program order.
+    pub claimed: Vec<ClaimedAccess>,
+}
+
+/// With no stalls, a read sees a write made `d` iterations earlier if and only if
+/// `write.offset < read.offset + d * ii`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClaimedAccess {
+    pub memory: MemoryId,
+    /// Unrolling and banks may give one position several accesses.
+    pub position: Position,
+    pub write: bool,
+    /// The cycle, from the start of its iteration.
+    pub offset: u32,
+}
+
+impl LoopReport {
+    /// As for a loop that is not pipelined. `written` is the design before unrolling.
+    pub(crate) fn new(written: &Design, unit: UnitId, it: &Loop) -> Self {
+        let position = it.origin.position;
+        let mut unrolled = 1;
+        written.units[unit].body.walk(&mut |op| {
+            if let Some(info) = op.loop_info().filter(|_| op.origin.position == position)
+                && (&info.name, None) == (&it.info.name, it.info.unroll)
+            {
+                unrolled = info.unroll.unwrap_or(1).max(1);
+            }
+        });
+        let limit = match it.info.pipeline_ii {
+            Some(0) => "pipelining is turned off",
+            Some(_) => "it starts units, or holds a loop that cannot be unrolled",
+            None => "it starts units or holds another loop",
+        };
+        Self {
+            unit,
+            name: it.name.clone(),
+            position,
+            generated: it.origin.generated,
+            unrolled,
+            requested_ii: it.info.pipeline_ii.filter(|&ii| ii > 0),
+            pipelining: None,
+            limit: Some(limit.into()),
+        }
+    }
+
+    /// Fills in the schedule of a pipelined loop.
+    pub(crate) fn describe(
+        &mut self,
+        context: &Context<'_>,
+        variables: &PrimaryMap<VariableId, Variable>,
+        segment: &Segment,
+        obstacle: &Option<Obstacle>,
+    ) {
+        let claims = || segment.pipelined.iter().flat_map(|it| &it.info.claims);
+        let mut claimed = Vec::new();
+        for (value, effect) in segment.effects() {
+            if let Some(Bank { memory, .. }) = effect.action.bank()
+                && claims().any(|claim| claim.memory == Some(memory))
+            {
+                let position = segment.operations.nodes[value].position;
+                let (write, offset) = (effect.action.is_store(), segment.slots[value].stage);
+                claimed.push(ClaimedAccess { memory, position, write, offset });
+            }
+        }
+        claimed.dedup();
+        self.pipelining = segment.ii.map(|ii| Pipelining { ii, depth: segment.depth, claimed });
+        let words = Words { context, unit: self.unit, variables, segment };
+        self.limit = obstacle.as_ref().map(|obstacle| words.obstacle(obstacle));
+    }
+}
+
+struct Words<'a> {
+    context: &'a Context<'a>,
+    unit: UnitId,
+    variables: &'a PrimaryMap<VariableId, Variable>,
+    segment: &'a Segment,
+}
+
+impl Words<'_> {
+    fn obstacle(&self, obstacle: &Obstacle) -> String {
+        match obstacle {
+            &Obstacle::Ports(bank, accesses) => {
+                let (bank, ports) = (self.bank(bank), Layout::PORTS);
+                format!("{bank} has {ports} ports for {accesses} accesses in each iteration")
+            }
+            &Obstacle::Crowded(bank) => {
+                format!("the ports of {} are not free when its accesses need them", self.bank(bank))
+            }
+            Obstacle::Recurrence(edges) => self.recurrence(edges),
+        }
+    }
+
+    fn recurrence(&self, edges: &[Edge]) -> String {
+        const MOST_STEPS: usize = 8;
+        let mut causes = Vec::new();
+        for cause in edges.iter().filter(|edge| edge.distance > 0).map(|edge| self.cause(edge)) {
+            if !causes.contains(&cause) && causes.len() < MOST_STEPS {
+                causes.push(cause);
+            }
+        }
+        let first = edges.iter().position(|edge| edge.distance > 0).unwrap_or(0);
+        let around = edges[first..].iter().chain(&edges[..first]);
+        let mut steps: Vec<String> = around.filter_map(|edge| self.step(edge.to)).collect();
+        if steps.len() > MOST_STEPS {
+            let more = steps.split_off(MOST_STEPS).len();
+            steps.push(format!("{more} more"));
+        }
+        format!("{}: {}", causes.join(", and "), steps.join(", then "))
+    }
+
+    fn cause(&self, edge: &Edge) -> String {
+        match edge.cause {
+            Cause::Variable(variable) => {
+                format!("a recurrence through {}", quote(&self.variables[variable].name))
+            }
+            Cause::Memory(memory, direction) => {
+                let direction = match direction {
+                    Direction::Raw => "read after a write",
+                    Direction::War => "write after a read",
+                    Direction::Waw => "write after a write",
+                };
+                format!("a {direction} of {} at distance {}", self.memory(memory), edge.distance)
+            }
+            Cause::Stream(stream) => {
+                let name = quote(&self.context.design.streams[stream].name.short);
+                format!("the order of the operations on {name}")
+            }
+            Cause::Order => "the order of stream operations, which a probe could tell".into(),
+            Cause::Shared(memory) => {
+                format!("the order of stream operations and the shared {}", self.memory(memory))
+            }
+            Cause::Exit | Cause::Operand | Cause::Closeness => "the test that ends the loop".into(),
+        }
+    }
+
+    fn step(&self, value: Value) -> Option<String> {
+        let (graph, latency) = (&self.segment.operations, self.segment.slots[value].latency);
+        let what = match &graph.nodes[value].kind {
+            Kind::Expr(_) => operator(graph, value)?.into(),
+            Kind::Leaf(effect) => match effect.action {
+                Action::Load { bank, .. } => format!("load of {}", self.memory(bank.memory)),
+                Action::Store { bank, .. } => format!("store to {}", self.memory(bank.memory)),
+                Action::Stream { stream, op, .. } => {
+                    let name = quote(&self.context.design.streams[stream].name.short);
+                    format!("{} on {name}", op.name())
+                }
+                _ => return None,
+            },
+        };
+        let line = graph.nodes[value].position.line;
+        Some(match latency {
+            0 | 1 => format!("{what} (line {line})"),
+            _ => format!("{what} (line {line}, {latency} cycles)"),
+        })
+    }
+
+    fn bank(&self, bank: Bank) -> String {
+        match self.context.layouts[bank.memory].banks() {
+            1 => self.memory(bank.memory),
+            _ => format!("bank {} of {}", bank.index, self.memory(bank.memory)),
+        }
+    }
+
+    fn memory(&self, memory: MemoryId) -> String {
+        quote(self.context.design.memory_name(self.unit, memory))
+    }
+}
+
+fn quote(name: &str) -> String {
+    format!("`{}`", name.escape_debug())
+}
