@@ -5,5 +5,7 @@
 #![doc(hidden)]
 
 pub use dot::dot;
+pub use verilog::*;
 
 mod dot;
+mod verilog;
