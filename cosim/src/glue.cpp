@@ -1,0 +1,24 @@
+// Connects the harness to one design's model.
+#include "harness.h"
+
+static Vbench* model;
+
+void model_create(VerilatedContext* context) { model = new Vbench{context}; }
+
+void model_tick(Pins& pins) {
+  model->reset = pins.reset;
+  model->start = pins.start;
+  model->load = pins.load;
+  model->stall = pins.stall;
+  model->save = pins.save;
+  model->compare = pins.compare;
+  model->census = pins.census;
+  model->clock = 0;
+  model->eval();
+  model->clock = 1;
+  model->eval();
+  pins.ready = model->ready;
+  pins.done = model->done;
+  pins.progress = model->progress;
+  pins.same = model->same;
+}

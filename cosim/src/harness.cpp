@@ -1,0 +1,171 @@
+// Drives a bench for the process that started this one. They exchange 64-bit words over standard
+// input and output, in the order that session.rs reads and writes them.
+#include "harness.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <random>
+#include <vector>
+
+#include "verilated.h"
+
+namespace harness {
+
+enum Record : uint64_t { TOKEN, PROBE, WAITS, WORKS, EVALUATE, HEARTBEAT, END };
+enum Ending : uint64_t { FINISHED, STUCK, OUT_OF_CYCLES, INTERRUPTED };
+
+// The cycles with no progress after which stalls cease and the state is watched.
+const uint64_t PATIENCE = 64;
+const uint64_t HEARTBEAT_CYCLES = 1 << 13;
+
+// A bit of `stalls`, which keeps its level for a random while.
+struct Line {
+  bool high;
+  uint64_t cycles_left;
+};
+
+FILE* channel;
+Pins pins;
+uint64_t cycle;
+std::vector<std::vector<uint64_t>> memories;
+std::vector<Line> lines;
+std::mt19937_64 generator;
+
+void send(std::initializer_list<uint64_t> words) { fwrite(words.begin(), 8, words.size(), channel); }
+
+uint64_t receive() {
+  uint64_t word;
+  if (fread(&word, 8, 1, stdin) != 1) _exit(0);
+  return word;
+}
+
+uint64_t ask(std::initializer_list<uint64_t> words) {
+  send(words);
+  fflush(channel);
+  return receive();
+}
+
+void tick() {
+  model_tick(pins);
+  cycle++;
+  if (pins.ready) pins.start = false;
+}
+
+// Looks for a state that recurs by Brent's method: it is saved after 1, 2, 4... cycles.
+Ending call(bool stalls, uint64_t max_cycles, uint64_t& cycles) {
+  uint64_t moved = 0, saved = 0;
+  pins.load = true;
+  tick();
+  pins.load = false;
+  pins.start = true;
+  for (cycle = 0; cycle <= max_cycles;) {
+    uint64_t quiet = cycle - moved;
+    pins.stall = stalls && quiet < PATIENCE / 2;
+    pins.compare = quiet > PATIENCE;
+    pins.save = quiet >= PATIENCE && (quiet & (quiet - 1)) == 0;
+    cycles = cycle;
+    tick();
+    if (pins.done) return FINISHED;
+    if (pins.progress) {
+      moved = cycles;
+    } else if (pins.compare && pins.same) {
+      pins.census = true;
+      for (uint64_t period = cycles - saved; period > 0; period--) tick();
+      cycles = moved;
+      return STUCK;
+    }
+    if (pins.save) saved = cycles;
+    if (cycle % HEARTBEAT_CYCLES == 0 && ask({HEARTBEAT})) return INTERRUPTED;
+  }
+  return OUT_OF_CYCLES;
+}
+
+}  // namespace harness
+
+using namespace harness;
+
+// An access outside a memory belongs to a cancelled iteration, or to a faulty design.
+extern "C" long long bench_read(int memory, long long index) {
+  return uint64_t(index) < memories[memory].size() ? memories[memory][index] : 0;
+}
+
+extern "C" void bench_write(int memory, long long index, long long word) {
+  if (uint64_t(index) < memories[memory].size()) memories[memory][index] = word;
+}
+
+extern "C" void bench_token(int site) { send({TOKEN, uint64_t(site), cycle}); }
+
+extern "C" void bench_token_word(long long word) { send({uint64_t(word)}); }
+
+extern "C" void bench_probe(int site, unsigned char ready, long long occupancy) {
+  if (!pins.census) {
+    send({PROBE, uint64_t(site), cycle, ready, uint64_t(occupancy)});
+  } else if (!ready) {
+    send({WAITS, uint64_t(site)});
+  }
+}
+
+extern "C" void bench_waits(int site) { send({WAITS, uint64_t(site)}); }
+
+extern "C" void bench_works(int unit) { send({WORKS, uint64_t(unit)}); }
+
+// Most stalls are short, and a few are long enough to fill the FIFOs behind them.
+extern "C" unsigned char bench_stall(int index) {
+  if (lines.size() <= size_t(index)) lines.resize(index + 1);
+  Line& line = lines[index];
+  if (line.cycles_left == 0) {
+    uint64_t draw = generator();
+    line.high = draw % 3 == 0;
+    line.cycles_left = 1 + (draw >> 8) % ((draw >> 4 & 15) == 0 ? 24 : 3);
+  }
+  line.cycles_left--;
+  return line.high;
+}
+
+// Logic is evaluated again and again on the same operands, so answers are remembered.
+extern "C" uint64_t allo_sim_evaluate(uint32_t index, uint64_t a, uint64_t b, uint64_t c) {
+  static std::map<std::array<uint64_t, 4>, uint64_t> answers;
+  if (answers.size() > 1 << 16) answers.clear();
+  auto [place, is_new] = answers.try_emplace({index, a, b, c});
+  if (is_new) place->second = ask({EVALUATE, index, a, b, c});
+  return place->second;
+}
+
+int main() {
+  // Ctrl-C is for the other process to answer, and what Verilator prints is kept off the channel.
+  signal(SIGINT, SIG_IGN);
+  channel = fdopen(dup(1), "wb");
+  dup2(2, 1);
+  uint64_t max_cycles = receive(), stalls = receive(), stall_seed = receive();
+  uint64_t scramble = receive(), scramble_seed = receive();
+  generator.seed(scramble_seed);
+  VerilatedContext context;
+  context.threads(1);
+  context.randReset(scramble ? 2 : 0);
+  context.randSeed(int(generator() % 0x7ffffffe) + 1);
+  generator.seed(stall_seed);
+  model_create(&context);
+  memories.resize(receive());
+  for (bool is_first = true;; is_first = false) {
+    for (auto& memory : memories) {
+      memory.resize(receive());
+      if (fread(memory.data(), 8, memory.size(), stdin) != memory.size()) _exit(0);
+    }
+    for (int cycles = is_first ? 3 : 0; cycles > 0; cycles--) {
+      pins.reset = true;
+      tick();
+    }
+    pins = Pins{};
+    uint64_t cycles = 0;
+    Ending ending = call(stalls, max_cycles, cycles);
+    send({END, ending, cycles});
+    for (auto& memory : memories) fwrite(memory.data(), 8, memory.size(), channel);
+    fflush(channel);
+  }
+}

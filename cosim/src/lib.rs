@@ -1,0 +1,104 @@
+//! Builds RTL with Verilator, and makes calls on it.
+//!
+//! The model runs as a process of its own, since Verilator's fatal errors abort. This crate knows
+//! of the RTL only what [`Rtl`] says. It is internal to `allo-sim`: its items are public only so
+//! that the other crates of the workspace can use them.
+#![doc(hidden)]
+
+mod bench;
+mod cache;
+mod session;
+mod tools;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use allo_sim_emit::{Rtl, StreamOp};
+use allo_sim_ir::{Data, Failure, Position, StreamId, UnitId};
+use allo_sim_testbench::Trace;
+
+/// What a build needs. The C++ compiler is the one that `CXX` names, or else the system's.
+#[derive(Clone, Debug)]
+pub struct Tools {
+    /// The command, which is usually just `verilator`.
+    pub verilator: OsString,
+    /// Builds are kept here. Any number of processes may share it, and it may be deleted.
+    pub cache: PathBuf,
+}
+
+/// RTL that is ready to run.
+#[derive(Debug)]
+pub struct Model<'a> {
+    /// It was in the cache, so nothing was built.
+    pub cached: bool,
+    rtl: &'a Rtl,
+    directory: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Holds back stream operations at random. It never makes a probe fail.
+    pub stalls: Option<u64>,
+    /// Starts all that is not initialised with random bits, in place of zeros.
+    pub scramble: Option<u64>,
+    /// For each call.
+    pub max_cycles: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub ending: Ending,
+    /// As the call left them, however it ended.
+    pub arguments: Vec<Data>,
+    pub results: Vec<Data>,
+    /// The cycle in which `ap_done` came, where `ap_start` came in cycle 0. For a deadlock, the last
+    /// cycle in which anything moved.
+    pub cycles: u64,
+    pub trace: Trace,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Finished,
+    /// The state that controls the RTL has recurred with no token moving, so it will never finish.
+    Deadlock {
+        /// By unit. Probes that keep failing are among them.
+        waits: Vec<Wait>,
+        /// The units that go round a loop for ever and wait for no stream.
+        spinning: Vec<UnitId>,
+    },
+    OutOfCycles,
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    pub unit: UnitId,
+    pub stream: StreamId,
+    pub op: StreamOp,
+    pub position: Position,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { stalls: None, scramble: None, max_cycles: 50_000_000 }
+    }
+}
+
+impl<'a> Model<'a> {
+    pub fn build(rtl: &'a Rtl, tools: &Tools) -> Result<Self, Failure> {
+        let (directory, cached) = tools::build(rtl, tools).map_err(Failure::Internal)?;
+        Ok(Self { cached, rtl, directory })
+    }
+
+    /// Resets the RTL, makes the calls in order, and stops after the first that does not finish.
+    /// `interrupted` is asked every few thousand cycles.
+    pub fn run(
+        &self,
+        arguments: &[Vec<Data>],
+        options: &Options,
+        interrupted: &dyn Fn() -> bool,
+    ) -> Result<Vec<Call>, Failure> {
+        session::run(self, arguments, options, interrupted).map_err(Failure::Internal)
+    }
+}

@@ -1,0 +1,283 @@
+//! One run of a model's process: the other end of the channel in harness.cpp.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+
+use allo_sim_emit::{Interface, Protocol, Rtl, Site};
+use allo_sim_ir::{Bits, Data, Position, StreamId, Type, eval};
+use allo_sim_testbench::{Fill, Tokens, Trace};
+
+use crate::{Call, Ending, Model, Options, Wait, bench, tools};
+
+const TOKEN: u64 = 0;
+const PROBE: u64 = 1;
+const WAITS: u64 = 2;
+const WORKS: u64 = 3;
+const EVALUATE: u64 = 4;
+const HEARTBEAT: u64 = 5;
+const END: u64 = 6;
+
+pub(crate) fn run(
+    model: &Model<'_>,
+    arguments: &[Vec<Data>],
+    options: &Options,
+    interrupted: &dyn Fn() -> bool,
+) -> Result<Vec<Call>, String> {
+    let rtl = model.rtl;
+    let shape = |data: &Data| (data.ty(), data.len());
+    let wanted = || rtl.arguments.iter().map(|it| (it.ty, it.elements));
+    if !arguments.iter().all(|call| call.iter().map(shape).eq(wanted())) {
+        return Err("the arguments do not match the ports of the RTL".into());
+    }
+    let start = || {
+        let log = tempfile::tempfile_in(&model.directory).or_else(|_| tempfile::tempfile())?;
+        let mut command = Command::new(model.directory.join(tools::MODEL));
+        command.current_dir(&model.directory).stdin(Stdio::piped()).stdout(Stdio::piped());
+        io::Result::Ok((command.stderr(log.try_clone()?).spawn()?, log))
+    };
+    let (mut child, mut log) =
+        start().map_err(|error| format!("cannot run the RTL's model: {error}"))?;
+    let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+    let (input, output) = (BufWriter::new(input), BufReader::new(output));
+    let calls = Session { rtl, options, interrupted, input, output }.calls(arguments);
+    _ = child.kill();
+    let status = child.wait().map_or(String::new(), |status| format!(" ({status})"));
+    calls.map_err(|error| match error.kind() {
+        io::ErrorKind::Other => error.to_string(),
+        _ => {
+            let mut said = Vec::new();
+            _ = log.rewind().and_then(|()| log.take(1 << 16).read_to_end(&mut said));
+            format!(
+                "the RTL's model stopped before its call ended{status}{}",
+                tools::excerpt(&said)
+            )
+        }
+    })
+}
+
+struct Session<'a> {
+    rtl: &'a Rtl,
+    options: &'a Options,
+    interrupted: &'a dyn Fn() -> bool,
+    input: BufWriter<ChildStdin>,
+    output: BufReader<ChildStdout>,
+}
+
+/// What the model has told of a call so far.
+#[derive(Default)]
+struct Seen {
+    tokens: BTreeMap<StreamId, Sent>,
+    trace: Trace,
+    waits: BTreeSet<usize>,
+    works: BTreeSet<usize>,
+}
+
+/// [`Tokens`] that can still grow.
+#[derive(Default)]
+struct Sent {
+    bytes: Vec<u8>,
+    cycles: Vec<u64>,
+    positions: Vec<Position>,
+}
+
+impl<'a> Session<'a> {
+    fn calls(mut self, arguments: &[Vec<Data>]) -> io::Result<Vec<Call>> {
+        let Options { stalls, scramble, max_cycles } = *self.options;
+        self.send(&[max_cycles])?;
+        for seed in [stalls, scramble] {
+            self.send(&[seed.is_some().into(), seed.unwrap_or(0)])?;
+        }
+        self.send(&[(self.rtl.rams.len() + bench::wires(self.rtl).count()) as u64])?;
+        let mut calls = Vec::<Call>::new();
+        for (index, arguments) in (0..).zip(arguments) {
+            if calls.last().is_none_or(|call| call.ending == Ending::Finished) {
+                calls.push(self.call(index, arguments)?);
+            }
+        }
+        Ok(calls)
+    }
+
+    fn call(&mut self, index: u32, arguments: &[Data]) -> io::Result<Call> {
+        let rtl = self.rtl;
+        let mut memories = Memories::new(rtl);
+        rtl.arguments.iter().zip(arguments).for_each(|(it, data)| memories.store(it, data));
+        if let Some(seed) = self.options.scramble {
+            for (place, it) in rtl.results.iter().enumerate() {
+                let element = allo_sim_ir::Element::Int { width: it.ty.width(), signed: false };
+                memories.store(
+                    it,
+                    &Fill::Random { seed, call: index }.make(place, element, it.elements),
+                );
+            }
+        }
+        for words in &memories.words {
+            self.send(&[words.len() as u64])?;
+            self.send(words)?;
+        }
+        self.input.flush()?;
+        let mut seen = Seen::default();
+        while self.record(&mut seen)? {}
+        let [ending, cycles] = self.receive()?;
+        for word in memories.words.iter_mut().flatten() {
+            [*word] = self.receive()?;
+        }
+        let ending = match ending {
+            0 => Ending::Finished,
+            1 => self.deadlock(&seen),
+            2 => Ending::OutOfCycles,
+            _ => Ending::Interrupted,
+        };
+        let mut trace = seen.trace;
+        for (stream, Sent { bytes, cycles, positions }) in seen.tokens {
+            let elements = Data::from_bytes(rtl.monitor.fifos[&stream].ty, bytes);
+            trace.streams.insert(stream, Tokens { elements, cycles, positions });
+        }
+        let load = |all: &[Interface]| all.iter().map(|it| memories.load(it)).collect();
+        Ok(Call {
+            ending,
+            arguments: load(&rtl.arguments),
+            results: load(&rtl.results),
+            cycles,
+            trace,
+        })
+    }
+
+    /// Takes in one record, and says whether the call goes on.
+    fn record(&mut self, seen: &mut Seen) -> io::Result<bool> {
+        match self.receive()? {
+            [TOKEN] => self.token(seen)?,
+            [PROBE] => self.probe(seen)?,
+            [WAITS] => _ = seen.waits.insert(self.receive::<1>()?[0] as usize),
+            [WORKS] => _ = seen.works.insert(self.receive::<1>()?[0] as usize),
+            [EVALUATE] => {
+                let [index, a, b, c] = self.receive()?;
+                let ((expr, ty), operands) =
+                    (&self.rtl.hosted[index as usize], [a, b, c].map(Bits::from));
+                let value = eval::evaluate(expr, *ty, |it| (&operands[it.as_u32() as usize], *ty));
+                self.answer(value.unwrap_or_default().word(0))?;
+            }
+            [HEARTBEAT] => self.answer((self.interrupted)().into())?,
+            [END] => return Ok(false),
+            _ => return Err(io::ErrorKind::InvalidData.into()),
+        }
+        Ok(true)
+    }
+
+    fn token(&mut self, seen: &mut Seen) -> io::Result<()> {
+        let (site, [cycle]) = (self.site()?, self.receive()?);
+        let fifo = &self.rtl.monitor.fifos[&site.stream];
+        let width = fifo.ty.width() as usize;
+        let mut token = vec![0; (fifo.elements * width).div_ceil(64).max(1) * 8];
+        self.output.read_exact(&mut token)?;
+        let Sent { bytes, cycles, positions } = seen.tokens.entry(site.stream).or_default();
+        for low in (0..fifo.elements).map(|element| element * width) {
+            let start = bytes.len();
+            bytes.resize(start + fifo.ty.bytes(), 0);
+            for (index, byte) in bytes[start..].iter_mut().take(width.div_ceil(8)).enumerate() {
+                let at = low / 8 + index;
+                let pair = u16::from_le_bytes([token[at], token.get(at + 1).copied().unwrap_or(0)]);
+                *byte =
+                    (pair >> (low % 8)) as u8 & u8::MAX >> (8 * index + 8).saturating_sub(width);
+            }
+        }
+        cycles.push(cycle);
+        positions.push(site.position);
+        Ok(())
+    }
+
+    fn probe(&mut self, seen: &mut Seen) -> io::Result<()> {
+        let (site, [cycle, ready, occupancy]) = (self.site()?, self.receive()?);
+        let (depth, ready) = (self.rtl.monitor.fifos[&site.stream].depth as u64, ready != 0);
+        if ready != if site.op.needs_room() { occupancy < depth } else { occupancy > 0 } {
+            let (op, line) = (site.op.name(), site.position.line);
+            let found = if ready { "ready" } else { "not ready" };
+            return Err(io::Error::other(format!(
+                "the RTL is wrong: in cycle {cycle}, the `{op}` at line {line} found its stream \
+                 {found} while that held {occupancy} of {depth} tokens"
+            )));
+        }
+        seen.trace.probes.entry((site.unit, site.stream)).or_default().push(ready, 1);
+        Ok(())
+    }
+
+    fn deadlock(&self, seen: &Seen) -> Ending {
+        let monitor = &self.rtl.monitor;
+        let wait = |&index: &usize| {
+            let Site { unit, stream, op, position, .. } = monitor.sites[index];
+            Wait { unit, stream, op, position }
+        };
+        let waits: Vec<Wait> = seen.waits.iter().map(wait).collect();
+        let working = seen.works.iter().map(|&index| monitor.working[index].0);
+        let spinning = working.filter(|&unit| waits.iter().all(|wait| wait.unit != unit)).collect();
+        Ending::Deadlock { waits, spinning }
+    }
+
+    fn site(&mut self) -> io::Result<&'a Site> {
+        let [index] = self.receive()?;
+        self.rtl.monitor.sites.get(index as usize).ok_or(io::ErrorKind::InvalidData.into())
+    }
+
+    fn receive<const N: usize>(&mut self) -> io::Result<[u64; N]> {
+        let mut words = [[0; 8]; N];
+        self.output.read_exact(words.as_flattened_mut())?;
+        Ok(words.map(u64::from_le_bytes))
+    }
+
+    fn send(&mut self, words: &[u64]) -> io::Result<()> {
+        words.iter().try_for_each(|word| self.input.write_all(&word.to_le_bytes()))
+    }
+
+    fn answer(&mut self, word: u64) -> io::Result<()> {
+        self.send(&[word])?;
+        self.input.flush()
+    }
+}
+
+/// The harness's memories.
+struct Memories<'a> {
+    rtl: &'a Rtl,
+    words: Vec<Vec<u64>>,
+}
+
+impl<'a> Memories<'a> {
+    fn new(rtl: &'a Rtl) -> Self {
+        let rams = rtl.rams.iter().map(|ram| ram.words * Type::Int(ram.width).words());
+        let sizes = rams.chain(bench::wires(rtl).map(|wire| wire.0.ty.words()));
+        Self { rtl, words: sizes.map(|size| vec![0; size]).collect() }
+    }
+
+    /// The memory that holds an element, and its words there.
+    fn locate(&self, interface: &Interface, element: usize) -> (usize, std::ops::Range<usize>) {
+        let (memory, word) = match &interface.protocol {
+            Protocol::Wire(port) => {
+                let before = bench::wires(self.rtl).take_while(|wire| wire.1 != port).count();
+                (self.rtl.rams.len() + before, 0)
+            }
+            Protocol::Memory { banks, places } => {
+                let (bank, word) = places.get(element).copied().unwrap_or((0, element));
+                (banks.start + bank, word)
+            }
+        };
+        let size = interface.ty.words();
+        (memory, word * size..(word + 1) * size)
+    }
+
+    fn store(&mut self, interface: &Interface, data: &Data) {
+        for (element, bits) in data.iter().enumerate() {
+            let (memory, words) = self.locate(interface, element);
+            self.words[memory][words]
+                .iter_mut()
+                .enumerate()
+                .for_each(|(k, word)| *word = bits.word(k));
+        }
+    }
+
+    fn load(&self, interface: &Interface) -> Data {
+        let element = |element: usize| {
+            let (memory, words) = self.locate(interface, element);
+            Bits::from_words(self.words[memory][words].iter().copied())
+        };
+        Data::from_elements(interface.ty, (0..interface.elements).map(element))
+    }
+}
