@@ -80,7 +80,9 @@ impl Crew {
 
     fn stop_locked(&self) {
         if !self.stopped.swap(true, Relaxed) {
-            self.members.iter().for_each(|member| _ = member.bell.notify_one());
+            for member in &self.members {
+                member.bell.notify_all();
+            }
         }
     }
 }

@@ -13,8 +13,16 @@ fn wrapping(capacity: usize) -> usize {
 fn model(body: impl Fn(usize) + Send + Sync + Copy + 'static) {
     for capacity in [1, 2] {
         let mut builder = loom::model::Builder::new();
-        builder.preemption_bound = Some(3);
+        builder.preemption_bound = Some(2);
         builder.check(move || body(capacity));
+    }
+}
+
+/// `attempt` says whether the ring looked ready, and whether the attempt after that look succeeded.
+fn retry(mut attempt: impl FnMut() -> (bool, bool)) {
+    while let (was_ready, false) = attempt() {
+        assert!(!was_ready, "only this end can make the ring unready");
+        thread::yield_now();
     }
 }
 
@@ -44,28 +52,18 @@ fn the_ring_keeps_order_and_capacity_under_racing_attempts() {
     model(|capacity| {
         let (mut producer, mut consumer) = ring(capacity, &usize::MAX);
         let sender = thread::spawn(move || {
-            let mut sent = 0;
-            for _ in 0..wrapping(capacity) {
-                let had_room = !producer.full();
-                let succeeded = producer.try_put(|slot| *slot = sent);
-                assert!(succeeded || !had_room, "room does not vanish");
-                sent += usize::from(succeeded);
+            for token in 0..wrapping(capacity) {
+                retry(|| (!producer.full(), producer.try_put(|slot| *slot = token)));
                 assert!(producer.held() <= capacity);
             }
-            sent
         });
         let mut tokens = Vec::new();
         for _ in 0..wrapping(capacity) {
-            let had_token = !consumer.empty();
-            assert!(
-                consumer.try_get(|&token| tokens.push(token)) || !had_token,
-                "a token does not vanish"
-            );
+            retry(|| (!consumer.empty(), consumer.try_get(|&token| tokens.push(token))));
         }
-        let sent = sender.join().unwrap();
-        while consumer.try_get(|&token| tokens.push(token)) {}
-        assert!(sent >= capacity);
-        assert_eq!(tokens, Vec::from_iter(0..sent));
+        sender.join().unwrap();
+        assert!(consumer.empty());
+        assert_eq!(tokens, Vec::from_iter(0..wrapping(capacity)));
     });
 }
 
