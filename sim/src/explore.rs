@@ -1,6 +1,7 @@
 //! Tries other legal orders, to see whether a design's outputs or its ending depend on timing.
 
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, Port, UnitId, eval};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, UnitId};
+use allo_sim_testbench::show;
 use cranelift_entity::SecondaryMap;
 
 use crate::explain::counted;
@@ -96,27 +97,10 @@ fn difference(design: &Design, default: &Outcome, seeded: &Outcome) -> Option<St
         let index = (0..ours.len()).find(|&index| ours.get(index) != theirs.get(index))?;
         let (name, [is, was]) = (
             &design.memories[port.memory].name,
-            [&theirs, &ours].map(|data| number(port, data, index)),
+            [&theirs, &ours].map(|data| show(&data.get(index), port.element)),
         );
         Some(format!("element {index} of `{name}` is {is}, where in the default order it is {was}"))
     })
-}
-
-fn number(port: &Port, data: &Data, index: usize) -> String {
-    use allo_sim_ir::Element::{Fixed, Float, Int};
-    let bits = data.get(index);
-    let whole =
-        |width: u32, signed: bool| if signed { bits.signed(width) } else { bits.unsigned() };
-    match port.element {
-        Int { width, signed } => whole(width, signed).to_string(),
-        Float(format) => eval::decode_float(&bits, format).to_string(),
-        Fixed { width, frac, signed } => {
-            let double = allo_sim_ir::Float::F64;
-            (eval::decode_float(&eval::int_to_float(&whole(width, signed), double), double)
-                / f64::from(frac).exp2())
-            .to_string()
-        }
-    }
 }
 
 /// The earliest probe of the seeded run whose unit had made the same probes so far, but got another answer.

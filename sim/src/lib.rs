@@ -2,15 +2,19 @@
 //!
 //! An engine supplies units that can be paused and resumed. One scheduler lets them take turns, and
 //! every verdict comes from the state that it sees; threads only carry a run forward between its
-//! checkpoints. This crate knows nothing of terminals, files or clocks. It is internal to `allo-sim`.
+//! checkpoints. This crate knows nothing of terminals or files, and no result depends on a clock. It is
+//! internal to `allo-sim`.
 #![doc(hidden)]
 
+pub use claims::{ClaimCheck, Timing, check_claims};
 pub use explore::{Exploration, explore};
 pub use options::{Control, Engine, Options};
 pub use outcome::{Bench, Ending, Outcome};
+pub use replay::{Replayed, Replayer};
 pub use simulator::Simulator;
 pub use size::{Sizing, cure, size};
 
+mod claims;
 mod explain;
 mod explore;
 mod fast;
@@ -21,6 +25,7 @@ mod outcome;
 mod plan;
 mod queue;
 mod reference;
+mod replay;
 mod shift;
 mod simulator;
 mod size;

@@ -1,6 +1,6 @@
 //! What a call gives back.
 
-use allo_sim_ir::{Data, Diagnostic, Failure, StreamId};
+use allo_sim_ir::{Data, Diagnostic, Failure, MemoryId, StreamId};
 
 use crate::observe::Record;
 
@@ -28,10 +28,14 @@ pub struct Outcome {
     pub steps: u64,
     /// Tokens put, over all streams.
     pub tokens: u64,
+    /// The most threads that ran units at once.
+    pub threads: usize,
     pub printed: String,
     /// For each cause of a deadlock or livelock, the full streams of which at least one must be
     /// deeper. An empty list is a cause that has nothing to do with depth.
     pub(crate) shortages: Vec<Vec<StreamId>>,
+    /// The memory whose uninitialised data was used, if that is the fault.
+    pub(crate) undefined: Option<MemoryId>,
     pub(crate) record: Record,
 }
 

@@ -7,6 +7,7 @@ use allo_sim_ir::{Design, MemoryId, StreamId, UnitId, transform};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::network::End;
+use crate::observe::WatchedClaim;
 use crate::{Engine, Options};
 
 pub(crate) struct Plan {
@@ -20,8 +21,9 @@ pub(crate) struct Plan {
     pub(crate) depths: SecondaryMap<StreamId, usize>,
     /// Units pause after every stream operation, and take turns on one thread.
     pub(crate) observed: bool,
-    /// The memories whose accesses pause a unit, to be checked for races.
+    /// The memories whose accesses pause a unit, to be checked for races or against claims.
     pub(crate) watched: EntitySet<MemoryId>,
+    pub(crate) claims: Vec<WatchedClaim>,
 }
 
 impl Plan {
@@ -32,12 +34,21 @@ impl Plan {
             watched.extend(
                 design.memories.keys().filter(|&memory| written.memories[memory].is_shared()),
             );
-            transform::track_uninitialised(Arc::make_mut(&mut design));
+            transform::track_uninitialised(Arc::make_mut(&mut design), &|_| true);
         }
+        Self::watching(design, options, watched)
+    }
+
+    /// For a design that is already instrumented as it should be.
+    pub(crate) fn watching(
+        mut design: Arc<Design>,
+        options: &Options,
+        watched: EntitySet<MemoryId>,
+    ) -> Self {
         if options.engine == Engine::Fast {
             let whole_registers =
                 |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
-            transform::optimise(Arc::make_mut(&mut design), whole_registers);
+            transform::optimise_watched(Arc::make_mut(&mut design), whole_registers, &watched);
         }
         debug_assert_eq!(allo_sim_ir::verify(&design), Ok(()));
         let netlist = Netlist::of(&design);
@@ -45,7 +56,16 @@ impl Plan {
             netlist.units.values().any(|unit| unit.unbounded).then(|| Relevance::of(&design));
         let depths = design.streams.iter().map(|(id, stream)| (id, stream.depth)).collect();
         let observed = options.seed.is_some() || options.record || !watched.is_empty();
-        Self { design, netlist, relevance, options: options.clone(), depths, observed, watched }
+        Self {
+            design,
+            netlist,
+            relevance,
+            options: options.clone(),
+            depths,
+            observed,
+            watched,
+            claims: Vec::new(),
+        }
     }
 
     /// A design without `while` always ends, so its budget only has to stop the absurd.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use allo_sim_ir::{Data, Design, Failure, MemoryId, Port, Storage};
+use allo_sim_testbench::Trace;
 
 use crate::plan::Plan;
 use crate::turns::Turns;
@@ -22,8 +23,9 @@ pub(crate) trait Backend: Send {
 
     fn store(&mut self, memory: MemoryId, data: &Data);
 
-    /// Runs the top from its start, with every stream empty.
-    fn run(&mut self, turns: Turns<'_>) -> Result<explain::Scene, Failure>;
+    /// Runs the top from its start, with every stream empty. Only the reference engine takes a
+    /// `script`: it then gives each probe its recorded answer, and traces the tokens.
+    fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<explain::Scene, Failure>;
 }
 
 impl Simulator {
@@ -33,10 +35,7 @@ impl Simulator {
         options: &Options,
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
-        let plan = Plan::new(design, options);
-        let mut simulator = Self { backend: backend(&plan)?, plan, control, calls: 0 };
-        simulator.reset();
-        Ok(simulator)
+        Self::planned(Plan::new(design, options), control)
     }
 
     /// Makes one call. Globals keep what it writes.
@@ -47,20 +46,7 @@ impl Simulator {
             self.backend = backend(&self.plan)?;
             self.set_globals(&globals);
         }
-        let design = &self.plan.design;
-        let ports = || design.arguments.iter().zip(arguments);
-        if arguments.len() != design.arguments.len()
-            || !ports().all(|(port, data)| fits(design, port.memory, data))
-        {
-            return Err(Failure::Internal("the arguments do not match the design's ports".into()));
-        }
-        ports().for_each(|(port, data)| self.backend.store(port.memory, data));
-        let scene = self.backend.run(Turns::new(&self.plan, &self.control, self.calls))?;
-        self.calls += 1;
-        let load = |ports: &[Port]| {
-            ports.iter().map(|port| self.backend.load(&self.plan, port.memory)).collect()
-        };
-        Ok(explain::outcome(&self.plan, scene, load(&design.arguments), load(&design.results)))
+        self.call_against(arguments, None)
     }
 
     /// The contents of each global, by its symbol.
@@ -97,6 +83,33 @@ impl Simulator {
 
     pub fn set_seed(&mut self, seed: Option<u64>) {
         self.plan.options.seed = seed;
+    }
+
+    pub(crate) fn planned(plan: Plan, control: Arc<Control>) -> Result<Self, Failure> {
+        let mut simulator = Self { backend: backend(&plan)?, plan, control, calls: 0 };
+        simulator.reset();
+        Ok(simulator)
+    }
+
+    pub(crate) fn call_against(
+        &mut self,
+        arguments: &[Data],
+        script: Option<&Trace>,
+    ) -> Result<Outcome, Failure> {
+        let design = &self.plan.design;
+        let ports = || design.arguments.iter().zip(arguments);
+        if arguments.len() != design.arguments.len()
+            || !ports().all(|(port, data)| fits(design, port.memory, data))
+        {
+            return Err(Failure::Internal("the arguments do not match the design's ports".into()));
+        }
+        ports().for_each(|(port, data)| self.backend.store(port.memory, data));
+        let scene = self.backend.run(Turns::new(&self.plan, &self.control, self.calls), script)?;
+        self.calls += 1;
+        let load = |ports: &[Port]| {
+            ports.iter().map(|port| self.backend.load(&self.plan, port.memory)).collect()
+        };
+        Ok(explain::outcome(&self.plan, scene, load(&design.arguments), load(&design.results)))
     }
 }
 

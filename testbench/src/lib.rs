@@ -4,12 +4,15 @@
 //! to `allo-sim`: its items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
+pub use divergence::{Divergence, Undefined, first_divergence};
 pub use expected::{Expected, Tolerance};
 pub use format::{Arrays, Format};
+pub use number::show;
 pub use slot::{Role, Slot, Tensor};
 pub use stimulus::{Fill, Stimulus};
 pub use trace::{Answers, Tokens, Trace};
 
+mod divergence;
 mod expected;
 mod format;
 mod number;

@@ -7,6 +7,11 @@ use allo_sim_ir::{Bits, Element, Float};
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, One, Signed, ToPrimitive, Zero};
 
+/// The number that `bits` stand for, as a report shows it.
+pub fn show(bits: &Bits, element: Element) -> String {
+    Number::decode(bits, element).show(element)
+}
+
 /// `Big` holds only what does not fit `Int`, so equal integers have equal forms.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Number {

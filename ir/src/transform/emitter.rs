@@ -1,6 +1,6 @@
 //! Appends new operations to a block that a transform is rebuilding.
 
-use crate::{Bits, Cast, Expr, IntOp, Op, OpKind, Origin, Type, Unit, Value};
+use crate::{Bits, Block, Cast, Expr, IntOp, Op, OpKind, Origin, Type, Unit, Value};
 
 pub(super) struct Emitter<'a> {
     pub(super) unit: &'a mut Unit,
@@ -12,6 +12,17 @@ pub(super) struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub(super) fn new(unit: &'a mut Unit) -> Self {
         Self { unit, ops: Vec::new(), origin: Origin::default() }
+    }
+
+    /// Has `emit` replace each operation of `block`, those inside it first.
+    pub(super) fn rebuild(&mut self, block: &mut Block, emit: &mut impl FnMut(Op, &mut Self)) {
+        let outer = std::mem::take(&mut self.ops);
+        for mut op in std::mem::take(&mut block.ops) {
+            op.blocks_mut().into_iter().for_each(|block| self.rebuild(block, emit));
+            self.origin = op.origin;
+            emit(op, self);
+        }
+        block.ops = std::mem::replace(&mut self.ops, outer);
     }
 
     pub(super) fn effect(&mut self, kind: OpKind) {

@@ -16,7 +16,12 @@ pub(super) fn run(unit: &mut Unit, round_up: fn(u32) -> u32) {
     };
     plan.block(&unit.body, unit);
     let mut body = std::mem::take(&mut unit.body);
-    rewrite(&mut body, &plan, &mut Emitter::new(unit));
+    Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
+        if let Some(width) = op.results.first().and_then(|&result| plan.widths[result]) {
+            narrow(&mut op, width, out);
+        }
+        out.ops.push(op);
+    });
     unit.body = body;
 }
 
@@ -86,19 +91,6 @@ impl Plan {
         };
         Some((self.round_up)(width)).filter(|&width| width < full)
     }
-}
-
-fn rewrite(block: &mut Block, plan: &Plan, out: &mut Emitter<'_>) {
-    let outer = std::mem::take(&mut out.ops);
-    for mut op in std::mem::take(&mut block.ops) {
-        op.blocks_mut().into_iter().for_each(|block| rewrite(block, plan, out));
-        out.origin = op.origin;
-        if let Some(width) = op.results.first().and_then(|&result| plan.widths[result]) {
-            narrow(&mut op, width, out);
-        }
-        out.ops.push(op);
-    }
-    block.ops = std::mem::replace(&mut out.ops, outer);
 }
 
 /// Casts around the operation. The simplifier then cancels them against their neighbours.

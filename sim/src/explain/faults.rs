@@ -113,7 +113,12 @@ fn landing(design: &Design, access: &BadAccess) -> Option<usize> {
     usize::try_from(address).ok().filter(|&address| address < memory.elements())
 }
 
-fn element(design: &Design, unit: UnitId, memory: MemoryId, mut address: usize) -> String {
+pub(crate) fn element(
+    design: &Design,
+    unit: UnitId,
+    memory: MemoryId,
+    mut address: usize,
+) -> String {
     let mut subscripts = design.memories[memory].shape.clone();
     for subscript in subscripts.iter_mut().rev() {
         (address, *subscript) = (address / *subscript, address % *subscript);

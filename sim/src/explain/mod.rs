@@ -1,5 +1,7 @@
 //! Turns the state in which a call stopped into its ending and its diagnostics, in the author's names.
 
+pub(crate) use faults::element;
+
 mod faults;
 mod stuck;
 mod waits;
@@ -23,7 +25,7 @@ pub(crate) struct Scene {
     strays: Vec<(UnitId, Position, BadAccess)>,
     ledger: Ledger,
     steps: u64,
-    record: Record,
+    pub(crate) record: Record,
 }
 
 enum Cause {
@@ -99,7 +101,7 @@ impl Scene {
             strays: design.units.keys().flat_map(strays).collect(),
             ledger: turns.ledger,
             steps: turns.steps,
-            record: turns.observer.and_then(|observer| observer.record).unwrap_or_default(),
+            record: turns.observer.map(|observer| observer.finish()).unwrap_or_default(),
         }
     }
 }
@@ -185,6 +187,13 @@ pub(crate) fn outcome(
             "print less, or write the values to an array",
         ));
     }
+    let undefined = match &scene.cause {
+        Cause::Fault(_, _, fault) => match **fault {
+            Fault::Uninitialised { source, .. } => Some(source),
+            _ => None,
+        },
+        _ => None,
+    };
     let Scene { steps, ledger, record, .. } = scene;
     Outcome {
         ending,
@@ -193,8 +202,10 @@ pub(crate) fn outcome(
         diagnostics,
         steps,
         tokens,
+        threads: ledger.threads.max(1),
         printed: ledger.printed,
         shortages,
+        undefined,
         record,
     }
 }

@@ -9,6 +9,7 @@ mod courier;
 mod frame;
 #[allow(unsafe_code)]
 mod jit;
+mod pacing;
 mod placement;
 mod ring;
 #[allow(unsafe_code)]
@@ -19,6 +20,7 @@ mod spread;
 mod worker;
 
 use allo_sim_ir::{Data, Failure, MemoryId, StreamId, UnitId};
+use allo_sim_testbench::Trace;
 use cranelift_entity::PrimaryMap;
 
 use self::frame::Frame;
@@ -70,7 +72,7 @@ impl Backend for Program {
         self.units.memories[memory].write(0, data.bytes().chunks(8).map(word));
     }
 
-    fn run(&mut self, turns: Turns<'_>) -> Result<Scene, Failure> {
+    fn run(&mut self, turns: Turns<'_>, _: Option<&Trace>) -> Result<Scene, Failure> {
         let plan = turns.plan;
         let rings = plan
             .design
@@ -81,10 +83,7 @@ impl Backend for Program {
         self.units.frames.values().for_each(Frame::reset);
         let mut worker =
             Worker::new(plan, &self.units, rings.values().collect(), plan.design.units.keys())?;
-        let mut placer = placement::Placer::default();
-        turns.drive(&mut worker, |turns, worker, until| match placer.place(turns, worker) {
-            Some(placement) => spread::run(turns, worker, &placement, until),
-            None => Ok(None),
-        })
+        let mut pacer = pacing::Pacer::new();
+        turns.drive(&mut worker, |turns, worker, until| pacer.run(turns, worker, until))
     }
 }

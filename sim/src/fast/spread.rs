@@ -20,7 +20,7 @@ struct Share<'a, 'p> {
 }
 
 /// How often an idle worker looks for work before it sleeps. Waking takes far longer than a token does.
-const SPINS: usize = 4096;
+const SPINS: usize = 1024;
 
 pub(super) fn run(
     turns: &mut Turns<'_>,
@@ -65,6 +65,7 @@ pub(super) fn run(
             .for_each(|owner| shares[owner].worker.queue().push_back(task));
     }
 
+    turns.ledger.threads = turns.ledger.threads.max(shares.len());
     let shift = Shift::new(shares.len(), until.saturating_sub(turns.steps), turns.control);
     let stop = shift.run(shares.iter_mut(), |me, share| share.work(me, &shift));
 

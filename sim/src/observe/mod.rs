@@ -1,9 +1,14 @@
 //! What watches an observed run, in which units pause after each stream operation and watched access.
 
+pub(crate) use dependences::{Dependence, Sightings, WatchedClaim};
+
+mod dependences;
 mod race;
 mod shuffle;
 
-use allo_sim_ir::{StreamId, UnitId};
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{Position, StreamId, UnitId};
 use cranelift_entity::SecondaryMap;
 
 use crate::network::{Fault, Network, Pause, StreamOp};
@@ -13,7 +18,8 @@ use crate::queue::Queue;
 pub(crate) struct Observer<'a> {
     shuffler: Option<shuffle::Shuffler>,
     races: Option<race::Detector<'a>>,
-    pub(crate) record: Option<Record>,
+    dependences: Vec<dependences::Monitor<'a>>,
+    record: Option<Record>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -21,6 +27,18 @@ pub(crate) struct Record {
     /// In the order in which they were made, up to [`Record::PROBES`].
     pub(crate) probes: Vec<Probe>,
     pub(crate) peaks: SecondaryMap<StreamId, usize>,
+    /// For each claim of the plan.
+    pub(crate) sightings: Vec<Sightings>,
+    /// The tokens of a replay.
+    pub(crate) sent: BTreeMap<StreamId, Sent>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sent {
+    /// Whole words for each element.
+    pub(crate) words: Vec<u64>,
+    /// One for each token.
+    pub(crate) positions: Vec<Position>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +59,9 @@ impl<'a> Observer<'a> {
                 .options
                 .seed
                 .map(|seed| shuffle::Shuffler::new(seed, call, plan.design.units.len())),
-            races: (!plan.watched.is_empty()).then(|| race::Detector::new(plan)),
+            dependences: plan.claims.iter().map(dependences::Monitor::new).collect(),
+            races: (plan.options.sanitize && !plan.watched.is_empty())
+                .then(|| race::Detector::new(plan)),
             record: plan.options.record.then(Record::default),
         }
     }
@@ -58,7 +78,17 @@ impl<'a> Observer<'a> {
                 record.probes.push(Probe { unit, op, ready });
             }
         }
+        if let &Pause::Access { memory, address, write } = pause {
+            for monitor in self.dependences.iter_mut().filter(|it| it.claim.site.unit == unit) {
+                monitor.see(memory, address, write, net.place(unit).position);
+            }
+        }
         self.races.as_mut().map_or(Ok(()), |races| races.see(unit, net.place(unit).position, pause))
+    }
+
+    pub(crate) fn finish(self) -> Record {
+        let sightings = self.dependences.into_iter().map(dependences::Monitor::finish).collect();
+        Record { sightings, ..self.record.unwrap_or_default() }
     }
 
     /// Under a seed, chooses who goes next.

@@ -8,8 +8,9 @@ use allo_sim_ir::{
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::{World, element};
-use crate::network::{BadAccess, End, Fault, Meter, Pause, Place, StreamOp};
+use super::script::{Cue, Script};
+use super::{World, element, fifo};
+use crate::network::{Action, BadAccess, End, Fault, Meter, Pause, Place, StreamOp};
 
 pub(super) struct Machine<'a> {
     unit: &'a Unit,
@@ -20,6 +21,7 @@ pub(super) struct Machine<'a> {
     pub(super) place: Place,
     pub(super) probes: Vec<StreamOp>,
     pub(super) strays: BTreeMap<Position, BadAccess>,
+    pub(super) script: Option<Script<'a>>,
 }
 
 pub(super) enum Halt {
@@ -27,6 +29,8 @@ pub(super) enum Halt {
     Blocked(StreamOp),
     /// A probe found its stream not ready.
     Missed,
+    /// It makes a probe that the script has no answer for, and never runs again.
+    OffScript,
     Paused(Pause),
 }
 
@@ -40,10 +44,10 @@ impl From<Fault> for Halt {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(unit: &'a Unit) -> Self {
+    pub(super) fn new(unit: &'a Unit, script: Option<Script<'a>>) -> Self {
         let (values, meter, probes, strays) = Default::default();
         let place = Place { position: unit.position, waiting: None };
-        Self { unit, values, stack: Vec::new(), meter, place, probes, strays }
+        Self { unit, values, stack: Vec::new(), meter, place, probes, strays, script }
     }
 
     /// Calls `moved` with the end that may have become ready, after each token.
@@ -201,30 +205,17 @@ impl<'a> Machine<'a> {
     ) -> Step {
         let Some(it) = StreamOp::of(op) else { unreachable!("only stream operations come here") };
         let fifo = &world.fifos[it.stream];
-        let ready = match op.kind {
-            OpKind::Put { token: Token::Value(value), .. } => {
-                fifo.try_put(self.words(value).collect())
-            }
-            OpKind::Put { token: Token::Block(memory), .. } => {
-                fifo.try_put(world.memories[memory].all().collect())
-            }
-            OpKind::Get { into, blocking, .. } => {
-                let token = fifo.try_get();
-                match (into, &token) {
-                    (_, None) if blocking => {}
-                    (Some(memory), Some(token)) => {
-                        world.memories[memory].write(0, token.iter().copied())
-                    }
-                    (Some(memory), None) => world.memories[memory].clear(),
-                    (None, Some(token)) => {
-                        self.values[op.results[0]] = Bits::from_words(token.iter().copied())
-                    }
-                    (None, None) => self.values[op.results[0]] = Bits::ZERO,
-                }
-                token.is_some()
-            }
-            _ => fifo.is_ready(it.action.end()),
+        let ready = match self.script.as_mut().map_or(Cue::Free, |script| script.cue(it, fifo)) {
+            Cue::Free => self.attempt(op, it, world),
+            Cue::Forced(ready) => ready,
+            Cue::Wait => return Err(Halt::Blocked(it)),
+            Cue::None => return Err(Halt::OffScript),
         };
+        match (it.action, it.block) {
+            (Action::TryGet, Some(memory)) if !ready => world.memories[memory].clear(),
+            (Action::TryGet, None) if !ready => self.values[op.results[0]] = Bits::ZERO,
+            _ => {}
+        }
         if ready && it.action.moves() {
             moved(it.stream, it.action.end().other());
         }
@@ -250,6 +241,33 @@ impl<'a> Machine<'a> {
                 Err(Halt::Paused(Pause::Tick))
             }
             (false, true) => Ok(()),
+        }
+    }
+
+    /// Moves the token, if there is one to move, and says whether the stream was ready.
+    fn attempt(&mut self, op: &Op, it: StreamOp, world: &World<'_>) -> bool {
+        let fifo = &world.fifos[it.stream];
+        match op.kind {
+            OpKind::Put { token, .. } => {
+                let token: fifo::Token = match token {
+                    Token::Value(value) => self.words(value).collect(),
+                    Token::Block(memory) => world.memories[memory].all().collect(),
+                };
+                if let Some(script) = self.script.as_mut().filter(|_| fifo.is_ready(End::Producer))
+                {
+                    script.log(it, &token);
+                }
+                fifo.try_put(token)
+            }
+            OpKind::Get { into, .. } => {
+                let Some(token) = fifo.try_get() else { return false };
+                match into {
+                    Some(memory) => world.memories[memory].write(0, token),
+                    None => self.values[op.results[0]] = Bits::from_words(token.into_iter()),
+                }
+                true
+            }
+            _ => fifo.is_ready(it.action.end()),
         }
     }
 

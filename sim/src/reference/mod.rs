@@ -5,13 +5,16 @@
 
 mod fifo;
 mod machine;
+mod script;
 mod threads;
 
 use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, UnitId};
+use allo_sim_testbench::Trace;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use self::fifo::Fifo;
 use self::machine::{Halt, Machine};
+use self::script::Script;
 use crate::explain::Scene;
 use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamOp};
 use crate::plan::Plan;
@@ -63,16 +66,23 @@ impl Backend for Memories {
         self.0[memory].write(0, data.iter().flat_map(words));
     }
 
-    fn run(&mut self, turns: Turns<'_>) -> Result<Scene, Failure> {
+    fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<Scene, Failure> {
         let (plan, design) = (turns.plan, &turns.plan.design);
         let fifos = design.streams.keys().map(|stream| Fifo::new(plan.depths[stream])).collect();
         let mut net = Interpreters {
             world: World { plan, memories: &self.0, fifos },
-            machines: design.units.values().map(Machine::new).collect(),
+            machines: design
+                .units
+                .iter()
+                .map(|(id, unit)| Machine::new(unit, script.map(|it| Script::new(plan, id, it))))
+                .collect(),
             queue: Queue::new(design.units.len(), design.streams.len())?,
             waiters: SecondaryMap::with_default([Task::NOBODY; 2]),
         };
-        turns.drive(&mut net, threads::run)
+        let mut scene = turns.drive(&mut net, threads::run)?;
+        scene.record.sent =
+            net.machines.into_iter().flat_map(|(_, it)| it.script).flat_map(|it| it.sent).collect();
+        Ok(scene)
     }
 }
 
@@ -95,6 +105,7 @@ impl Network for Interpreters<'_> {
             };
             match self.machines[task.unit()].run(&self.world, wake) {
                 Halt::Blocked(op) => self.set_waiter(op.stream, op.action.end(), task),
+                Halt::OffScript => {}
                 Halt::Missed => self.queue.push_back(task),
                 Halt::Paused(pause) => return Some((task.unit(), pause)),
             }

@@ -34,6 +34,7 @@ pub(super) fn run(
     }
     net.queue.drain().for_each(drop);
     net.waiters.clear();
+    turns.ledger.threads = units.len();
     let threads = Threads {
         world: &net.world,
         shift: Shift::new(net.machines.len(), until.saturating_sub(turns.steps), turns.control),
@@ -95,7 +96,8 @@ impl Threads<'_> {
                     self.shift.fault(unit, fault);
                     goes_on = false;
                 }
-                Halt::Paused(Pause::Did { .. } | Pause::Access { .. } | Pause::Alarm) => {
+                Halt::OffScript
+                | Halt::Paused(Pause::Did { .. } | Pause::Access { .. } | Pause::Alarm) => {
                     unreachable!("an observed run takes turns")
                 }
             }

@@ -152,11 +152,8 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
             ending.phrase()
         ),
     };
-    let note = Diagnostic::note(
-        "depth-no-cure",
-        message,
-        "change the design as the report of that run says",
-    );
+    let repair = "change the order or the number of the stream operations";
+    let note = Diagnostic::note("depth-no-cure", message, repair);
     let later = last.filter(|_| !changed.is_empty()).and_then(|call| call.diagnostics.first());
     later
         .into_iter()

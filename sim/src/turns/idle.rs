@@ -114,9 +114,8 @@ impl Turns<'_> {
 /// A unit is entangled if a `while` loop of it starts children, touches relevant memory that it shares,
 /// or probes a stream of which it holds neither end. Only the state of the whole design can judge it.
 fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
-    let matters = |&memory: &MemoryId| {
-        plan.relevance.as_ref().is_some_and(|relevance| relevance.memory(memory))
-    };
+    let Some(relevance) = &plan.relevance else { return Footprint::Entangled };
+    let matters = |&memory: &MemoryId| relevance.memory(memory);
     let (mut memories, mut entangled) = (Vec::new(), false);
     plan.design.units[unit].body.walk(&mut |op| {
         if let OpKind::While(it) = &op.kind {

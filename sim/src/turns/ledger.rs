@@ -9,6 +9,8 @@ use crate::network::Counts;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
+    /// The most threads that have run units at once, if more than the caller's own.
+    pub(crate) threads: usize,
     pub(crate) printed: String,
     /// More was printed than [`Ledger::PRINTED_BYTES`].
     pub(crate) overflowed: bool,

@@ -5,6 +5,8 @@
 //! storing and sending such data is no fault. The result is an ordinary design, so every engine
 //! runs it alike.
 
+pub use tokens::split_token;
+
 mod propagate;
 mod tokens;
 
@@ -17,8 +19,9 @@ use crate::{
     Port, Storage, Stream, StreamId, Type, Usage, Value,
 };
 
-/// Existing units, memories and streams keep their numbers. Tokens grow to carry their shadows.
-pub fn track_uninitialised(design: &mut Design) {
+/// Only the local memories that `starts_undefined` picks do so. Existing units, memories and streams
+/// keep their numbers. Tokens grow to carry their shadows, which [`split_token`] takes off again.
+pub fn track_uninitialised(design: &mut Design, starts_undefined: &dyn Fn(MemoryId) -> bool) {
     let netlist = Netlist::of(design);
     let mut shadow_memories = SecondaryMap::new();
     for id in design.memories.keys() {
@@ -46,6 +49,7 @@ pub fn track_uninitialised(design: &mut Design) {
             streams: &design.streams,
             shadow_memories: &shadow_memories,
             shadows: SecondaryMap::new(),
+            starts_undefined,
         };
         tracker.block(&mut body, 0);
         if id == Design::TOP {
@@ -86,6 +90,7 @@ struct Tracker<'a> {
     shadow_memories: &'a SecondaryMap<MemoryId, Option<MemoryId>>,
     /// A value without one is always defined.
     shadows: SecondaryMap<Value, Option<Shadow>>,
+    starts_undefined: &'a dyn Fn(MemoryId) -> bool,
 }
 
 impl Tracker<'_> {
@@ -205,6 +210,9 @@ impl Tracker<'_> {
     fn poison_all(&mut self, memory: MemoryId) {
         let Some(shadow) = self.shadow_memories[memory] else { return };
         self.out.effect(OpKind::Declare(shadow));
+        if !(self.starts_undefined)(memory) {
+            return;
+        }
         let poison = self.out.constant(-1, Type::Int(self.memories[memory].ty.width()));
         let source = self.out.constant(memory.index() as i128, SOURCE);
         self.for_each_element(memory, |this, element| {

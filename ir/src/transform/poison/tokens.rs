@@ -1,7 +1,13 @@
 //! Shadows cross a stream inside the token: each element is its poison, its source, then its own bits.
 
 use super::{SOURCE, Shadow, Tracker, companion, packed};
-use crate::{Access, Cast, Expr, MemoryId, Op, OpKind, Storage, Token, Type, Value};
+use crate::{Access, Bits, Cast, Expr, MemoryId, Op, OpKind, Storage, Token, Type, Value};
+
+/// The bits of an element of a stream that was of type `ty`, and those of them that are undefined.
+pub fn split_token(element: &Bits, ty: Type) -> (Bits, Bits) {
+    let whole = element.unsigned();
+    (Bits::wrap(&whole, ty.width()), Bits::wrap(&(whole >> packed(ty).width()), ty.width()))
+}
 
 pub(super) fn widened(ty: Type) -> Type {
     Type::Int(packed(ty).width() + ty.width())

@@ -4,8 +4,8 @@ use allo_sim_ir::{self as core, Block, For, Op, OpKind, While};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
 use super::values::arguments;
+use super::{CHECKED, Emitter};
 use crate::fast::frame::{Frame, SiteKind};
 use crate::network::Pause;
 
@@ -109,6 +109,9 @@ impl Emitter<'_> {
         state: &[ir::Value],
         again: impl Fn(&mut Self, &[ir::Value]),
     ) {
+        if !CHECKED {
+            return again(self, state);
+        }
         let one = self.word(1);
         let left = self.spend(meter, one);
         let has_more = self.b.ins().icmp_imm_s(IntCC::SignedGreaterThan, left, 0);
@@ -153,7 +156,7 @@ impl Emitter<'_> {
             let one = self.word(1);
             step = self.b.ins().smax(step, one);
         }
-        if !is_short {
+        if !is_short || !CHECKED {
             return;
         }
         let trips = if [it.lower, it.upper, it.step]

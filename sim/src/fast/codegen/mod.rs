@@ -37,6 +37,8 @@ use crate::network::{Fault, Pause};
 use crate::plan::Plan;
 use crate::words::Words;
 
+const CHECKED: bool = !cfg!(feature = "bench-unchecked");
+
 /// Each at an address that never changes.
 pub(super) type Recipes = FxHashSet<Arc<Recipe>>;
 

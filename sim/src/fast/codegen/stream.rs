@@ -5,8 +5,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
 use super::values::offset;
+use super::{CHECKED, Emitter};
 use crate::fast::frame::SiteKind;
 use crate::fast::ring::Ring;
 use crate::network::{End, Pause, StreamOp};
@@ -45,7 +45,9 @@ impl Emitter<'_> {
     fn probe(&mut self, op: &Op, it: StreamOp) {
         let (flag, one) = (self.allocate(1), self.word(1));
         self.layout.probes.push((it, flag));
-        self.store_limbs(&[one], self.frame, flag);
+        if CHECKED {
+            self.store_limbs(&[one], self.frame, flag);
+        }
         let (ready, miss, join) =
             (self.b.create_block(), self.b.create_block(), self.block_for(&op.results));
         let (ring, count) = self.test(it, ready, miss);

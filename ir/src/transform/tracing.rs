@@ -1,0 +1,135 @@
+//! Instrumentation for checking dependence claims at run time. It is all ordinary operations, so no
+//! engine needs to know of it.
+
+use cranelift_entity::PrimaryMap;
+
+use super::emitter::Emitter;
+use crate::{
+    Access, Bits, Cast, Claim, Data, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op,
+    OpKind, Origin, Position, Storage, Type, UnitId,
+};
+
+/// One claim of a loop that reports its progress by storing to `marks[mark as usize]`.
+#[derive(Clone, Debug)]
+pub struct ClaimedLoop {
+    pub unit: UnitId,
+    pub position: Position,
+    pub claim: Claim,
+    pub marks: MemoryId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// Before the loop, and again after it.
+    Boundary,
+    Iteration,
+}
+
+/// Returns the claims in the order of the units, and of the loops in each.
+pub fn mark_claimed_loops(design: &mut Design) -> Vec<ClaimedLoop> {
+    let mut found = Vec::new();
+    for (id, unit) in &mut design.units {
+        let mut body = std::mem::take(&mut unit.body);
+        Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
+            let (claims, body) = match &mut op.kind {
+                OpKind::For(it) if !it.info.claims.is_empty() => (&it.info.claims, &mut it.body),
+                OpKind::While(it) if !it.info.claims.is_empty() => {
+                    (&it.info.claims, &mut it.before)
+                }
+                _ => return out.ops.push(op),
+            };
+            let (marks, position) =
+                (global(&mut design.memories, Data::zeros(Type::BOOL, 2)), op.origin.position);
+            found.extend(claims.iter().map(|claim| ClaimedLoop {
+                unit: id,
+                position,
+                claim: claim.clone(),
+                marks,
+            }));
+            let mark = |mark: Mark, out: &mut Emitter<'_>| {
+                let (at, set) =
+                    (out.constant(mark as i128, Type::INDEX), out.constant(1, Type::BOOL));
+                out.effect(OpKind::Store(element(marks, at), set));
+            };
+            let first = out.ops.len();
+            mark(Mark::Iteration, out);
+            body.ops.splice(..0, out.ops.drain(first..));
+            mark(Mark::Boundary, out);
+            out.ops.push(op);
+            mark(Mark::Boundary, out);
+        });
+        unit.body = body;
+    }
+    found.sort_by_key(|it| (it.unit, it.position));
+    found
+}
+
+/// Makes some of `unit`'s loads from `memory` read a local that is never written, which is returned.
+/// `reads` numbers them in ascending order, from 0 and over all calls.
+pub fn spoil_reads(design: &mut Design, unit: UnitId, memory: MemoryId, reads: &[u64]) -> MemoryId {
+    let memories = &mut design.memories;
+    let stale = memories.push(Memory {
+        shape: Vec::new(),
+        storage: Storage::Local,
+        partition: Vec::new(),
+        ..memories[memory].clone()
+    });
+    let numbers = global(
+        memories,
+        Data::from_elements(Type::INDEX, reads.iter().chain([&u64::MAX]).map(|&it| Bits::from(it))),
+    );
+    // How many loads there have been, and how many of them were spoilt.
+    let counts = global(memories, Data::zeros(Type::INDEX, 2));
+    let unit = &mut design.units[unit];
+    let mut body = std::mem::take(&mut unit.body);
+    Emitter::new(unit).rebuild(&mut body, &mut |op, out| {
+        let access = match op.kind {
+            OpKind::Load(access) if access.memory == memory => access,
+            _ => return out.ops.push(op),
+        };
+        let (ty, [zero, one]) =
+            (out.unit.ty(op.results[0]), [0, 1].map(|it| out.constant(it, Type::INDEX)));
+        let fresh = out.value(OpKind::Load(access), ty);
+        let [loads, spoilt] =
+            [zero, one].map(|at| out.value(OpKind::Load(element(counts, at)), Type::INDEX));
+        let next = out.value(OpKind::Load(element(numbers, spoilt)), Type::INDEX);
+        let is_next = out.expr(Expr::Compare(IntPredicate::Eq, loads, next), Type::BOOL);
+        let advance = out.resize(is_next, 64, Cast::ExtU);
+        for (at, count, step) in [(zero, loads, one), (one, spoilt, advance)] {
+            let count = out.int(IntOp::Add, count, step);
+            out.effect(OpKind::Store(element(counts, at), count));
+        }
+        let undefined = out.value(
+            OpKind::Load(Access { memory: stale, subscripts: Default::default(), affine: true }),
+            ty,
+        );
+        out.ops.push(Op { kind: OpKind::Expr(Expr::Select(is_next, undefined, fresh)), ..op });
+    });
+    body.ops.insert(
+        0,
+        Op::new(OpKind::Declare(stale), [], Origin { position: unit.position, generated: true }),
+    );
+    unit.body = body;
+    stale
+}
+
+fn global(memories: &mut PrimaryMap<MemoryId, Memory>, initial: Data) -> MemoryId {
+    let (name, ty, shape) =
+        (format!("instrument {}", memories.len()), initial.ty(), vec![initial.len()]);
+    let storage =
+        Storage::Global { symbol: name.clone(), initial, constant: false, stateful: false };
+    let origin = Origin { generated: true, ..Origin::default() };
+    memories.push(Memory {
+        name,
+        ty,
+        shape,
+        unsigned: true,
+        storage,
+        partition: Vec::new(),
+        origin,
+    })
+}
+
+fn element(memory: MemoryId, at: crate::Value) -> Access {
+    Access { memory, subscripts: [at][..].into(), affine: false }
+}

@@ -1,0 +1,259 @@
+//! Checks dependence claims against real runs, with no RTL.
+//!
+//! A claim is *contradicted* if a run has a dependence at a distance that it denies. It is *harmful*
+//! if the schedule, running with no stalls, would then read a wrong value, and that value is used. A
+//! first run finds the wrong reads. A second makes them undefined, and follows them as the sanitizer
+//! follows uninitialised data, to a branch, an address, a divisor or an output.
+
+use std::sync::Arc;
+
+use allo_sim_ir::transform::{self, ClaimedLoop};
+use allo_sim_ir::{
+    Claim, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position, Storage, UnitId,
+};
+use cranelift_entity::EntitySet;
+
+use crate::explain::element;
+use crate::observe::{Dependence, Sightings, WatchedClaim};
+use crate::plan::Plan;
+use crate::{Control, Ending, Options, Outcome, Simulator};
+
+/// When a loop's accesses to a claimed array happen. The default is a loop whose iterations do not overlap.
+#[derive(Clone, Debug, Default)]
+pub struct Timing {
+    pub ii: u64,
+    /// The position of each access, whether it writes, and its cycle within an iteration.
+    pub accesses: Vec<(Position, bool, u64)>,
+    /// In place of the schedule's: a read up to this many iterations after a write is stale.
+    pub window: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ClaimCheck {
+    pub unit: UnitId,
+    /// The loop's.
+    pub position: Position,
+    pub claim: Claim,
+    pub exercised: bool,
+    pub contradicted: bool,
+    pub harmful: bool,
+    /// The least at which a dependence of the claim's type and direction was seen.
+    pub min_distance: Option<u64>,
+    /// The greatest distance at which a read is stale.
+    pub window: u64,
+    /// For a contradicted claim, with the call that shows it: an error if harmful, or else a warning.
+    pub diagnostic: Option<(usize, Diagnostic)>,
+}
+
+/// Makes `calls` in order from fresh state, as far as they finish. `timing` is asked about each claim,
+/// by its unit, its loop's position and its array.
+pub fn check_claims(
+    design: &Arc<Design>,
+    calls: &[&[Data]],
+    timing: &dyn Fn(UnitId, Position, MemoryId) -> Timing,
+    options: &Options,
+    control: &Arc<Control>,
+) -> Result<Vec<ClaimCheck>, Failure> {
+    let mut marked = Design::clone(design);
+    let sites = transform::mark_claimed_loops(&mut marked);
+    let mut watched = EntitySet::new();
+    let accessed = sites.iter().flat_map(|site| site.claim.memory.into_iter().chain([site.marks]));
+    watched.extend(accessed);
+    let watch = |site: ClaimedLoop| {
+        let timing = site.claim.memory.map(|memory| timing(site.unit, site.position, memory));
+        WatchedClaim { timing: timing.unwrap_or_default(), site }
+    };
+    let claims: Vec<WatchedClaim> = sites.into_iter().map(watch).collect();
+    if claims.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Both runs are observed, so that they take their turns in one order.
+    let options =
+        Options { sanitize: false, record: true, max_steps: Some(u64::MAX), ..options.clone() };
+    let run = |plan: Plan| {
+        let (mut simulator, mut outcomes) =
+            (Simulator::planned(plan, control.clone())?, Vec::<Outcome>::new());
+        while outcomes.len() < calls.len() && Ending::of(&outcomes) == Ending::Finished {
+            let mut outcome = simulator.call(calls[outcomes.len()])?;
+            (outcome.arguments, outcome.results, outcome.record.probes) = Default::default();
+            outcomes.push(outcome);
+        }
+        Ok::<_, Failure>(outcomes)
+    };
+    let outcomes = run(Plan {
+        claims: claims.clone(),
+        ..Plan::watching(Arc::new(marked), &options, watched)
+    })?;
+
+    let check = |(index, watched): (usize, &WatchedClaim)| {
+        let ClaimedLoop { unit, position, ref claim, .. } = watched.site;
+        let seen: Vec<&Sightings> =
+            outcomes.iter().map(|outcome| &outcome.record.sightings[index]).collect();
+        let nearest = seen
+            .iter()
+            .enumerate()
+            .filter_map(|(call, it)| Some((call, it.nearest?)))
+            .min_by_key(|it| it.1.distance());
+        let contradiction = nearest.filter(|it| claim.denies(it.1.distance()));
+        let harm = match claim.memory.filter(|_| contradiction.is_some()) {
+            Some(memory) => harm(design, unit, memory, &seen, |spoilt| {
+                run(Plan::watching(spoilt, &options, EntitySet::new()))
+            })?,
+            None => None,
+        };
+        let diagnostic = contradiction.map(|(call, nearest)| {
+            let (call, shown) =
+                harm.as_ref().map_or((call, nearest), |harm| (harm.call, harm.cause));
+            (call, explain(design, watched, &shown, nearest.distance(), harm.as_ref()))
+        });
+        Ok(ClaimCheck {
+            unit,
+            position,
+            claim: claim.clone(),
+            exercised: seen.iter().any(|it| it.exercised),
+            contradicted: contradiction.is_some(),
+            harmful: harm.is_some(),
+            min_distance: nearest.map(|it| it.1.distance()),
+            window: watched.timing.window(),
+            diagnostic,
+        })
+    };
+    claims.iter().enumerate().map(check).collect()
+}
+
+impl Timing {
+    /// Whether the pipeline would make the two accesses in the wrong order. A RAM reads before it writes.
+    pub(crate) fn breaks(&self, dependence: &Dependence) -> bool {
+        if let Some(window) = self.window.filter(|_| dependence.direction == Direction::Raw) {
+            return dependence.distance() <= window;
+        }
+        let (source_writes, sink_writes) =
+            (dependence.direction != Direction::War, dependence.direction != Direction::Raw);
+        let cycles = |position: Position, write: bool| {
+            self.accesses.iter().filter(move |it| (it.0, it.1) == (position, write)).map(|it| it.2)
+        };
+        let source = cycles(dependence.source.position, source_writes).max();
+        let sink = cycles(dependence.sink.position, sink_writes).min();
+        let lead = dependence.distance().saturating_mul(self.ii);
+        source.zip(sink).is_some_and(|(source, sink)| {
+            sink.saturating_add(lead) < source + u64::from(source_writes)
+        })
+    }
+
+    fn window(&self) -> u64 {
+        let cycles =
+            |write: bool| self.accesses.iter().filter(move |it| it.1 == write).map(|it| it.2);
+        let span = cycles(true)
+            .max()
+            .zip(cycles(false).min())
+            .map_or(0, |(write, read)| write.saturating_sub(read));
+        self.window.unwrap_or(span / self.ii.max(1))
+    }
+}
+
+struct Harm {
+    call: usize,
+    /// The first dependence of that call that the pipeline breaks.
+    cause: Dependence,
+    /// Where a wrong value is used, unless it reaches an output or stays in the array.
+    used_at: Option<Position>,
+}
+
+fn harm(
+    design: &Design,
+    unit: UnitId,
+    memory: MemoryId,
+    calls: &[&Sightings],
+    run: impl FnOnce(Arc<Design>) -> Result<Vec<Outcome>, Failure>,
+) -> Result<Option<Harm>, Failure> {
+    let (mut reads, mut before) = (Vec::new(), 0);
+    for call in calls {
+        reads.extend(call.spoilt.iter().map(|spoilt| before + spoilt.0));
+        before += call.reads;
+    }
+    if !reads.is_empty() {
+        let mut spoilt = design.clone();
+        let stale = transform::spoil_reads(&mut spoilt, unit, memory, &reads);
+        transform::track_uninitialised(&mut spoilt, &|memory| memory == stale);
+        let outcomes = run(Arc::new(spoilt))?;
+        if let Some(last) = outcomes.last().filter(|last| last.undefined == Some(stale)) {
+            let used_at = last.diagnostics[0]
+                .position
+                .filter(|&at| at != design.memories[memory].origin.position);
+            let mut causes = calls.iter().enumerate().take(outcomes.len()).rev();
+            return Ok(causes
+                .find_map(|(call, it)| Some(Harm { call, cause: it.spoilt.first()?.1, used_at })));
+        }
+    }
+    // What the unit leaves in the array, others may read.
+    let users = allo_sim_ir::analysis::Netlist::of(design).memories[memory].users.len();
+    let outlives = design.memories[memory].storage != Storage::Local
+        || users > 1
+        || design.results.iter().any(|it| it.memory == memory);
+    let mut lasting = calls.iter().enumerate().filter(|_| outlives);
+    Ok(lasting.find_map(|(call, it)| Some(Harm { call, cause: it.lasting?, used_at: None })))
+}
+
+fn explain(
+    design: &Design,
+    watched: &WatchedClaim,
+    shown: &Dependence,
+    nearest: u64,
+    harm: Option<&Harm>,
+) -> Diagnostic {
+    let ClaimedLoop { unit, position, ref claim, .. } = watched.site;
+    let cell = claim
+        .memory
+        .map_or_else(String::new, |memory| element(design, unit, memory, shown.address));
+    let (kind, first, second) = match shown.direction {
+        Direction::Raw => ("RAW", "writes", "reads"),
+        Direction::War => ("WAR", "reads", "writes"),
+        Direction::Waw => ("WAW", "writes", "writes"),
+    };
+    let (name, distance) = (&design.units[unit].name, shown.distance());
+    let fact = format!(
+        "`{name}` has a {kind} dependence on {cell} at distance {distance}, which its claim `{claim}` denies"
+    );
+    let truth =
+        Claim { dependent: true, distance: (!claim.intra).then_some(nearest), ..claim.clone() };
+    let mut diagnostic = match harm {
+        Some(_) => {
+            let repair = format!(
+                "keep the inputs to the claim's premise, or claim `{truth}`, which is true of these runs"
+            );
+            Diagnostic::error(
+                "harmful-claim",
+                format!("{fact}: the hardware would compute with a wrong value"),
+                repair,
+            )
+        }
+        None => {
+            let repair = format!(
+                "claim `{truth}`, which is true of these runs: another schedule may not be so lucky"
+            );
+            Diagnostic::warning(
+                "contradicted-claim",
+                format!("{fact}, though that does no harm under this schedule"),
+                repair,
+            )
+        }
+    };
+    for (event, verb) in [(shown.source, first), (shown.sink, second)] {
+        diagnostic = diagnostic
+            .with_note(format!("iteration {} {verb} {cell}", event.iteration), event.position);
+    }
+    if let Some(at) = harm.and_then(|harm| harm.used_at) {
+        diagnostic = diagnostic.with_note("a wrong value is used here", at);
+    }
+    let whose = if watched.timing.window.is_some() { "given" } else { "schedule's" };
+    let window = match watched.timing.window() {
+        0 => format!("the {whose} window is 0: every iteration sees the writes of the one before"),
+        window => format!(
+            "the {whose} window is {window}: a read up to that many iterations after a write is stale"
+        ),
+    };
+    diagnostic = diagnostic.at(position).with_note(window, None);
+    claim.because.iter().fold(diagnostic, |diagnostic, because| {
+        diagnostic.with_note(format!("the claim's premise: {because}"), None)
+    })
+}

@@ -1,0 +1,174 @@
+//! Watches the accesses to a claimed array, for dependences and for those that a pipeline would break.
+
+use allo_sim_ir::transform::{ClaimedLoop, Mark};
+use allo_sim_ir::{Direction, MemoryId, Position};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Timing;
+
+#[derive(Clone)]
+pub(crate) struct WatchedClaim {
+    pub(crate) site: ClaimedLoop,
+    pub(crate) timing: Timing,
+}
+
+/// What one call showed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sightings {
+    /// The loop touched the array often enough for a dependence to be possible.
+    pub(crate) exercised: bool,
+    /// The first of the nearest, among those of the claim's type and direction.
+    pub(crate) nearest: Option<Dependence>,
+    /// The loads from the array that the unit made, inside the loop or not.
+    pub(crate) reads: u64,
+    /// Those of them that the pipeline would give a wrong value, by number, up to a limit.
+    pub(crate) spoilt: Vec<(u64, Dependence)>,
+    /// One that leaves a wrong value in the array at the end.
+    pub(crate) lasting: Option<Dependence>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Dependence {
+    pub(crate) direction: Direction,
+    pub(crate) address: usize,
+    pub(crate) source: Event,
+    pub(crate) sink: Event,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Event {
+    /// Counted from 0 each time that the loop is entered.
+    pub(crate) iteration: u64,
+    pub(crate) position: Position,
+    /// How many loads came before.
+    reads: u64,
+}
+
+pub(super) struct Monitor<'a> {
+    pub(super) claim: &'a WatchedClaim,
+    /// `None` outside the loop.
+    iteration: Option<u64>,
+    first_to_touch: Option<u64>,
+    /// By element: its reads, then its writes, since the loop was entered.
+    cells: FxHashMap<usize, [Recent; 2]>,
+    /// The elements whose writes landed in the wrong order.
+    wrong: FxHashMap<usize, Dependence>,
+    sightings: Sightings,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Recent {
+    latest: Option<Event>,
+    /// The latest of an iteration before that of `latest`.
+    earlier: Option<Event>,
+}
+
+const MOST_SPOILT: usize = 1 << 20;
+
+impl Dependence {
+    pub(crate) fn distance(&self) -> u64 {
+        self.sink.iteration - self.source.iteration
+    }
+}
+
+impl<'a> Monitor<'a> {
+    pub(super) fn new(claim: &'a WatchedClaim) -> Self {
+        let (cells, wrong, sightings) = Default::default();
+        Self { claim, iteration: None, first_to_touch: None, cells, wrong, sightings }
+    }
+
+    pub(super) fn see(
+        &mut self,
+        memory: MemoryId,
+        address: usize,
+        write: bool,
+        position: Position,
+    ) {
+        if memory == self.claim.site.marks && address == Mark::Iteration as usize {
+            self.iteration = Some(self.iteration.map_or(0, |iteration| iteration + 1));
+        } else if memory == self.claim.site.marks {
+            (self.iteration, self.first_to_touch, self.cells) = Default::default();
+        } else if Some(memory) == self.claim.site.claim.memory {
+            let reads = self.sightings.reads;
+            if write {
+                self.wrong.remove(&address);
+            } else {
+                self.sightings.reads += 1;
+                self.wrong
+                    .get(&address)
+                    .copied()
+                    .into_iter()
+                    .for_each(|cause| self.spoil(reads, cause));
+            }
+            self.iteration.into_iter().for_each(|iteration| {
+                self.in_loop(address, write, Event { iteration, position, reads })
+            });
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Sightings {
+        let mut seen = FxHashSet::default();
+        self.sightings.spoilt.retain(|spoilt| seen.insert(spoilt.0));
+        self.sightings.spoilt.sort_by_key(|spoilt| spoilt.0);
+        Sightings {
+            lasting: self.wrong.into_values().min_by_key(|it| it.address),
+            ..self.sightings
+        }
+    }
+
+    fn in_loop(&mut self, address: usize, write: bool, sink: Event) {
+        let claim = &self.claim.site.claim;
+        self.sightings.exercised |=
+            claim.intra || *self.first_to_touch.get_or_insert(sink.iteration) != sink.iteration;
+        let cell = self.cells.entry(address).or_default();
+        let [reads, writes] = *cell;
+        cell[usize::from(write)].push(sink);
+        let candidates = if write {
+            [Some((Direction::War, reads)), Some((Direction::Waw, writes))]
+        } else {
+            [Some((Direction::Raw, writes)), None]
+        };
+        for (direction, recent) in candidates
+            .into_iter()
+            .flatten()
+            .filter(|it| claim.direction.is_none_or(|only| only == it.0))
+        {
+            let mut sources = recent.latest.into_iter().chain(recent.earlier);
+            let Some(source) =
+                sources.find(|source| (source.iteration == sink.iteration) == claim.intra)
+            else {
+                continue;
+            };
+            let found = Dependence { direction, address, source, sink };
+            if self.sightings.nearest.is_none_or(|nearest| found.distance() < nearest.distance()) {
+                self.sightings.nearest = Some(found);
+            }
+            // A later write of this very iteration is what the read sees, and no claim lets that pass it.
+            let is_hidden = direction == Direction::Raw
+                && recent.latest.is_some_and(|it| it.iteration != source.iteration);
+            if claim.denies(found.distance()) && !is_hidden && self.claim.timing.breaks(&found) {
+                match direction {
+                    Direction::Raw => self.spoil(sink.reads, found),
+                    Direction::War => self.spoil(source.reads, found),
+                    Direction::Waw => _ = self.wrong.insert(address, found),
+                }
+            }
+        }
+    }
+
+    fn spoil(&mut self, read: u64, cause: Dependence) {
+        if self.sightings.spoilt.len() < MOST_SPOILT {
+            self.sightings.spoilt.push((read, cause));
+        }
+    }
+}
+
+impl Recent {
+    fn push(&mut self, event: Event) {
+        if let Some(latest) =
+            self.latest.replace(event).filter(|it| it.iteration != event.iteration)
+        {
+            self.earlier = Some(latest);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Makes a unit's probes answer as they did in another run, and logs what it sends.
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{StreamId, UnitId};
+use allo_sim_testbench::Trace;
+
+use super::fifo::Fifo;
+use crate::network::StreamOp;
+use crate::observe::Sent;
+use crate::plan::Plan;
+
+pub(super) struct Script<'a> {
+    plan: &'a Plan,
+    unit: UnitId,
+    trace: &'a Trace,
+    /// For each stream, the current run of equal answers and how many of those have been given.
+    given: BTreeMap<StreamId, (usize, u64)>,
+    pub(super) sent: BTreeMap<StreamId, Sent>,
+}
+
+pub(super) enum Cue {
+    /// Do what the stream allows.
+    Free,
+    /// Give this answer, and move nothing.
+    Forced(bool),
+    /// It succeeded in the other run, so wait until it can here.
+    Wait,
+    /// The other run did not probe this often.
+    None,
+}
+
+impl<'a> Script<'a> {
+    pub(super) fn new(plan: &'a Plan, unit: UnitId, trace: &'a Trace) -> Self {
+        Self { plan, unit, trace, given: BTreeMap::new(), sent: BTreeMap::new() }
+    }
+
+    pub(super) fn cue(&mut self, op: StreamOp, fifo: &Fifo) -> Cue {
+        if op.action.blocks() {
+            return Cue::Free;
+        }
+        let (run, given) = self.given.entry(op.stream).or_default();
+        let answers = self.trace.probes.get(&(self.unit, op.stream));
+        let Some(&(ready, length)) = answers.and_then(|answers| answers.runs().get(*run)) else {
+            return Cue::None;
+        };
+        // A token that another unit takes may be gone again by now, so only its taker waits for it.
+        let can_wait = self.plan.unit_at(op.stream, op.action.end()) == Some(self.unit);
+        if ready && can_wait && !fifo.is_ready(op.action.end()) {
+            return Cue::Wait;
+        }
+        (*run, *given) = if *given + 1 == length { (*run + 1, 0) } else { (*run, *given + 1) };
+        if ready && can_wait { Cue::Free } else { Cue::Forced(ready) }
+    }
+
+    pub(super) fn log(&mut self, op: StreamOp, token: &[u64]) {
+        let sent = self.sent.entry(op.stream).or_default();
+        sent.words.extend(token);
+        sent.positions.push(op.position);
+    }
+}

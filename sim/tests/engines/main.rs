@@ -1,0 +1,70 @@
+//! Holds the engines to each other, and both to models that share no code with them.
+
+mod builder;
+mod claims;
+mod expressions;
+mod networks;
+mod programs;
+mod replay;
+mod reports;
+mod scripts;
+mod sizing;
+
+use std::sync::Arc;
+
+use allo_sim_ir::{Data, Design, Failure};
+use allo_sim_sim::{Bench, Engine, Options, Outcome, Simulator};
+use proptest::test_runner::{Config, RngSeed};
+
+const ENGINES: [Engine; 2] = [Engine::Fast, Engine::Threads];
+
+fn lower(text: &str) -> Arc<Design> {
+    Arc::new(allo_sim_ir::parse(text).and_then(|module| module.lower(None, &[])).unwrap().design)
+}
+
+fn on(engine: Engine) -> Options {
+    Options { engine, workers: 1, ..Options::default() }
+}
+
+fn zeros(design: &Design) -> Vec<Data> {
+    let memories = design.arguments.iter().map(|port| &design.memories[port.memory]);
+    memories.map(|memory| Data::zeros(memory.ty, memory.elements())).collect()
+}
+
+fn simulator(design: &Arc<Design>, options: &Options) -> Simulator {
+    Simulator::new(design.clone(), options, Arc::default()).unwrap()
+}
+
+fn run(design: &Arc<Design>, options: &Options) -> Outcome {
+    simulator(design, options).call(&zeros(design)).unwrap()
+}
+
+/// The same cases on every run, unless `PROPTEST_RNG_SEED` and `PROPTEST_CASES` ask for others.
+fn seeded(cases: u32) -> Config {
+    let mut config = Config { failure_persistence: None, ..Config::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = cases;
+    }
+    if std::env::var_os("PROPTEST_RNG_SEED").is_none() {
+        config.rng_seed = RngSeed::Fixed(2026);
+    }
+    config
+}
+
+/// One call with zero arguments.
+struct OneCall(Simulator, Vec<Data>);
+
+impl OneCall {
+    fn new(design: &Arc<Design>, engine: Engine) -> Self {
+        Self(simulator(design, &Options { record: true, ..on(engine) }), zeros(design))
+    }
+}
+
+impl Bench for OneCall {
+    fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure> {
+        self.0.reset();
+        self.0.set_depths(depths);
+        self.0.set_seed(seed);
+        Ok(vec![self.0.call(&self.1)?])
+    }
+}

@@ -1,0 +1,123 @@
+//! Sizing and exploring, against brute force.
+
+use allo_sim_sim::{Ending, Engine, cure, explore, size};
+use proptest::prelude::*;
+
+use crate::scripts::{Network, Script, Step, Style, networks};
+use crate::{ENGINES, OneCall};
+
+/// The fewest bits, from `floor` up to more than any stream carries, with which the model finishes.
+fn least_bits(network: &Network, floor: &[usize]) -> Option<usize> {
+    let mut all = vec![Vec::new()];
+    for &least in floor {
+        all = all
+            .iter()
+            .flat_map(|depths| (least..=9).map(move |depth| [&depths[..], &[depth]].concat()))
+            .collect();
+    }
+    all.sort_by_key(|depths| bits(network, depths));
+    let finishes = |depths: &&Vec<usize>| network.verdict(depths) == Ending::Finished;
+    all.last().filter(finishes)?;
+    all.iter().find(finishes).map(|depths| bits(network, depths))
+}
+
+fn bits(network: &Network, depths: &[usize]) -> usize {
+    depths.iter().zip(&network.widths).map(|(depth, &width)| depth * width as usize).sum()
+}
+
+/// One unit sends all of stream 0 and then all of stream 1, and the other reads them the other way round.
+fn out_of_order(tokens: usize, style: Style) -> Network {
+    let burst = |stream, put| vec![Step { stream, put, style }; tokens];
+    let script = |steps: [Vec<Step>; 2]| Script { steps: steps.concat(), rounds: Some(1), work: 0 };
+    let units =
+        vec![script([burst(0, true), burst(1, true)]), script([burst(1, false), burst(0, false)])];
+    Network { depths: vec![2, 4], widths: vec![32, 32], units }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(150))]
+
+    #[test]
+    fn the_depths_have_the_least_storage_that_brute_force_finds(
+        mut network in networks(1..4, &[Style::Block], (1..3usize).prop_map(Some)),
+        shrink: bool,
+    ) {
+        network.depths.iter_mut().for_each(|depth| *depth = 1 + *depth / 3);
+        let (design, floor) = (network.design(), if shrink { vec![1; network.depths.len()] } else { network.depths.clone() });
+        let sizing = size(&design, &mut OneCall::new(&design, Engine::Threads), shrink).unwrap();
+        let found = (sizing.ending == Ending::Finished).then(|| bits(&network, &sizing.depths));
+        prop_assert_eq!(found, least_bits(&network, &floor));
+        prop_assert_eq!(sizing.least, found.is_some());
+    }
+}
+
+#[test]
+fn sizing_keeps_declared_depths_unless_asked_to_shrink_and_reports_peaks_apart() {
+    for (engine, style) in ENGINES.into_iter().zip([Style::Retry, Style::Block]) {
+        let design = out_of_order(3, style).design();
+        let kept = size(&design, &mut OneCall::new(&design, engine), false).unwrap();
+        assert_eq!((kept.depths, kept.peaks, kept.added_bits), (vec![3, 4], vec![3, 3], 32));
+        let shrunk = size(&design, &mut OneCall::new(&design, engine), true).unwrap();
+        assert_eq!((shrunk.depths, shrunk.added_bits), (vec![3, 1], -64));
+    }
+}
+
+#[test]
+fn a_deep_cure_takes_few_runs() {
+    let mut network = out_of_order(1, Style::Block);
+    network.units[0] = Script {
+        steps: vec![Step { stream: 0, put: true, style: Style::Block }],
+        rounds: Some(50_000),
+        work: 0,
+    };
+    network.units[1].steps.remove(0);
+    let design = network.design();
+    let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), false).unwrap();
+    assert_eq!((sizing.depths[0], sizing.least), (49_999, true));
+    assert!(sizing.runs < 100, "{} runs", sizing.runs);
+}
+
+#[test]
+fn a_cure_is_offered_only_if_it_ran_to_the_end() {
+    let note = |network: &Network| {
+        cure(&network.design(), &mut OneCall::new(&network.design(), Engine::Fast), None).unwrap()
+    };
+    let mut network = out_of_order(7, Style::Block);
+    assert_eq!((note(&network).code, &*note(&network).repair), ("depth-cure", "--depth s0=7"));
+    network.units[1].steps.push(Step { stream: 0, put: false, style: Style::Block });
+    assert_eq!(
+        note(&network).message,
+        "depth alone cannot cure it: with `s0=8` the run gets further, and then deadlocks"
+    );
+    network.units[0].rounds = None;
+    assert!(note(&network).message.starts_with("no cure by depth was found"));
+}
+
+#[test]
+fn exploring_finds_a_dropped_token_and_its_seed_replays_it() {
+    for engine in ENGINES {
+        let mut network = out_of_order(2, Style::Once);
+        let design = network.design();
+        let mut bench = OneCall::new(&design, engine);
+        let exploration = explore(&design, &mut bench, 50, 0).unwrap();
+        let (seed, calls) = exploration.differing.unwrap();
+        assert_eq!(exploration.diagnostic.code, "timing-dependent");
+        assert!(
+            exploration.diagnostic.notes[0]
+                .message
+                .contains("of `u1`: `try_get` on `s1` finds it empty")
+        );
+        let replay =
+            crate::run(&design, &allo_sim_sim::Options { seed: Some(seed), ..crate::on(engine) });
+        assert_eq!(replay.arguments, calls[0].arguments);
+
+        network
+            .units
+            .iter_mut()
+            .flat_map(|unit| &mut unit.steps)
+            .for_each(|step| step.style = Style::Retry);
+        let design = network.design();
+        let exploration = explore(&design, &mut OneCall::new(&design, engine), 50, 0).unwrap();
+        assert_eq!((exploration.orders, exploration.differing.is_none()), (50, true));
+    }
+}

@@ -1,0 +1,18 @@
+// > Fault
+// > division-by-zero at 12: `top` divides by zero
+// run:
+// The quotient is never used, and the fault comes only after many equal-looking laps.
+func.func @top() {
+  %c1 = arith.constant 1 : i32
+  %c70000 = arith.constant 70000 : i32
+  %last = scf.while (%x = %c70000) : (i32) -> i32 {
+    %go = arith.constant true
+    scf.condition(%go) %x : i32
+  } do {
+  ^bb0(%x: i32):
+    %next = arith.subi %x, %c1 : i32
+    %unused = arith.divsi %c1, %next : i32
+    scf.yield %next : i32
+  }
+  return
+}

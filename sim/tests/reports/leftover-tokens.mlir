@@ -1,0 +1,27 @@
+// > Finished
+// > leftover-tokens at 15: 1 token left in `link` when its region ended: `giver` put 2, and `taker` got 1
+// run:
+// The region is entered three times, and each time starts with an empty stream.
+func.func @giver(%link: !allo.stream<i32, 2>) attributes {df.kernel} {
+  %c1 = arith.constant 1 : i32
+  affine.for %i = 0 to 2 {
+    allo.stream_put(%link, [], %c1) : !allo.stream<i32, 2> contains i32
+  }
+  return
+}
+func.func @taker(%link: !allo.stream<i32, 2>) attributes {df.kernel} {
+  %x = allo.stream_get(%link, []) : !allo.stream<i32, 2> -> i32
+  return
+}
+func.func @inner() attributes {dataflow} {
+  %link = allo.stream_construct() {name = "link"} : !allo.stream<i32, 2>
+  func.call @giver(%link) : (!allo.stream<i32, 2>) -> ()
+  func.call @taker(%link) : (!allo.stream<i32, 2>) -> ()
+  return
+}
+func.func @top() {
+  affine.for %i = 0 to 3 {
+    func.call @inner() : () -> ()
+  }
+  return
+}
