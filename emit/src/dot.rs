@@ -3,8 +3,8 @@
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Design, MemoryId, Storage, StreamId, Type, UnitId};
 
-/// Units are boxes and nested regions are frames. A stream is a solid arrow from the unit that really
-/// puts on it to the one that really gets. Ports, state and shared arrays hang on dashed arrows.
+/// Units are boxes and nested regions are frames. A stream is a solid arrow from each unit that really
+/// puts on it to each that really gets. Ports, state and shared arrays hang on dashed arrows.
 pub fn dot(design: &Design) -> String {
     let mut graph = Graph { design, netlist: &Netlist::of(design), text: String::new() };
     graph.line(0, format!("digraph {} {{", label(&[&design.units[Design::TOP].function])));
@@ -52,14 +52,21 @@ impl Graph<'_> {
     /// A missing end is a red dot. A stream with neither end is left out.
     fn stream(&mut self, id: StreamId) {
         let (stream, uses) = (&self.design.streams[id], &self.netlist.streams[id]);
-        let ends = [uses.producer(), uses.consumer()];
-        if ends == [None, None] {
+        let ends = [&uses.producers, &uses.consumers];
+        if ends.iter().all(|end| end.is_empty()) {
             return;
         }
-        if ends.contains(&None) {
+        if ends.iter().any(|end| end.is_empty()) {
             self.line(1, format!("{id} [shape=point, color=red];"));
         }
-        let [from, to] = ends.map(|end| end.map_or(id.to_string(), |unit| unit.to_string()));
+        let [from, to] = ends.map(|end| match &end[..] {
+            [] => id.to_string(),
+            [(unit, _)] => unit.to_string(),
+            units => {
+                let units: Vec<_> = units.iter().map(|(unit, _)| unit.to_string()).collect();
+                format!("{{{}}}", units.join(" "))
+            }
+        });
         let token = shaped(stream.ty, stream.block.as_deref().unwrap_or_default());
         let text = label(&[&stream.name.short, &format!("{token}, depth {}", stream.depth)]);
         self.line(1, format!("{from} -> {to} [label={text}];"));

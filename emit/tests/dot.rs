@@ -41,6 +41,12 @@ fn a_stream_is_an_arrow_from_its_producer_to_its_consumer() {
 }
 
 #[test]
+fn every_unit_at_an_end_has_its_arrow() {
+    let graph = graph("pipe", &format!("{SINK}\n{SINK}"));
+    assert!(graph.contains("unit1 -> {unit2 unit3} [label"), "{graph}");
+}
+
+#[test]
 fn an_unread_stream_ends_in_a_dot() {
     let graph = graph("pipe", "");
     assert!(graph.contains("stream0 [shape=point") && graph.contains("unit1 -> stream0"));

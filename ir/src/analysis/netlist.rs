@@ -1,6 +1,7 @@
 //! Who really touches each stream and memory, judged by operations and not by what a call hands over.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Design, MemoryId, OpKind, Position, StreamId, UnitId};
 
@@ -10,6 +11,8 @@ pub struct Netlist {
     pub units: SecondaryMap<UnitId, UnitUse>,
     pub streams: SecondaryMap<StreamId, StreamUse>,
     pub memories: SecondaryMap<MemoryId, MemoryUse>,
+    /// The number of the [`OpKind::Run`] that starts each unit, from 1.
+    runs: SecondaryMap<UnitId, u32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,7 +45,7 @@ pub struct MemoryUse {
 
 impl Netlist {
     pub fn of(design: &Design) -> Self {
-        let mut netlist = Self::default();
+        let (mut netlist, mut runs) = (Self::default(), 0);
         for (id, unit) in &design.units {
             let uses = &mut netlist.units[id];
             unit.body.walk(&mut |op| {
@@ -71,7 +74,11 @@ impl Netlist {
                 }
                 uses.probes |= op.is_probe();
                 match &op.kind {
-                    OpKind::Run(children) => uses.children.extend(children),
+                    OpKind::Run(children) => {
+                        runs += 1;
+                        children.iter().for_each(|&child| netlist.runs[child] = runs);
+                        uses.children.extend(children);
+                    }
                     OpKind::Print(_) => uses.prints = true,
                     OpKind::While(_) => uses.unbounded = true,
                     _ => {}
@@ -79,6 +86,23 @@ impl Netlist {
             });
         }
         netlist
+    }
+
+    /// Those of `units` that can run at the same time as another of them, which is when one
+    /// [`OpKind::Run`] has two children that lead to them. A parent waits while its children run.
+    pub fn concurrent(
+        &self,
+        design: &Design,
+        units: impl Iterator<Item = UnitId> + Clone,
+    ) -> FxHashSet<UnitId> {
+        let lineage = |unit| std::iter::successors(Some(unit), |&it| design.units[it].parent);
+        let (mut first, mut contested) = (FxHashMap::default(), FxHashSet::default());
+        for child in units.clone().flat_map(lineage) {
+            if *first.entry(self.runs[child]).or_insert(child) != child {
+                contested.insert(self.runs[child]);
+            }
+        }
+        units.filter(|&unit| lineage(unit).any(|it| contested.contains(&self.runs[it]))).collect()
     }
 }
 

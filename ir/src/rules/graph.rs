@@ -7,6 +7,7 @@ use super::{Findings, Obligation, Subject};
 use crate::wording::listed;
 use crate::{Diagnostic, StreamId, UnitId};
 
+/// A stream with the first unit at each end. Others may take their turns there.
 #[derive(Clone, Copy)]
 struct Edge {
     stream: StreamId,
@@ -83,23 +84,29 @@ fn deadlock_freedom(subject: &Subject, cycle: &[Edge]) -> Obligation {
 
 /// The edges of each strongly connected component, and then those that are on no cycle.
 fn cycles(subject: &Subject, edges: &[Edge]) -> (Vec<Vec<Edge>>, Vec<Edge>) {
+    let uses = |edge: &Edge| &subject.netlist.streams[edge.stream];
     // With every edge going to a later unit, which is the usual case, there is nothing to search.
-    if edges.iter().all(|edge| edge.producer < edge.consumer) {
+    if edges.iter().all(|edge| uses(edge).producers.iter().all(|end| end.0 < edge.consumer)) {
         return (Vec::new(), edges.into());
     }
-    let node = |unit: UnitId| NodeIndex::new(unit.index());
+    // A stream is a node too, after the units, so that many units at both ends make few arcs.
+    let units = subject.design.units.len();
+    let arcs = edges.iter().zip(units..).flat_map(|(edge, stream)| {
+        let inward = uses(edge).producers.iter().map(move |end| (end.0.index(), stream));
+        inward.chain(uses(edge).consumers.iter().map(move |end| (stream, end.0.index())))
+    });
     let graph = DiGraph::<(), ()>::from_edges(
-        edges.iter().map(|it| (node(it.producer), node(it.consumer))),
+        arcs.map(|(from, to)| (NodeIndex::new(from), NodeIndex::new(to))),
     );
     let components = petgraph::algo::kosaraju_scc(&graph);
-    let mut component_of = vec![0; subject.design.units.len()];
+    let mut component_of = vec![0; graph.node_count()];
     for (component, nodes) in components.iter().enumerate() {
         nodes.iter().for_each(|node| component_of[node.index()] = component);
     }
     let (mut cycles, mut others) = (vec![Vec::new(); components.len()], Vec::new());
-    for &edge in edges {
-        let [from, to] = [edge.producer, edge.consumer].map(|unit| component_of[unit.index()]);
-        if from == to { &mut cycles[from] } else { &mut others }.push(edge);
+    for (&edge, &component) in edges.iter().zip(component_of.iter().skip(units)) {
+        if components[component].len() > 1 { &mut cycles[component] } else { &mut others }
+            .push(edge);
     }
     cycles.retain(|cycle| !cycle.is_empty());
     cycles.sort_by_key(|cycle| cycle[0].stream);

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Findings, Subject};
 use crate::analysis::Ranges;
 use crate::wording::listed;
-use crate::{Diagnostic, OpKind, Storage, StreamId, Target, UnitId, quote};
+use crate::{Diagnostic, OpKind, Position, Storage, StreamId, Target, UnitId, quote};
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
     const RULES: [fn(&Subject, &mut Vec<Diagnostic>); 6] = [
@@ -24,51 +24,78 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) {
     RULES.iter().for_each(|rule| rule(subject, &mut findings.diagnostics));
 }
 
-/// A port is legal if and only if its unit only gets from it and asks `empty`, or only puts on it and
-/// asks `full`. A unit that holds both ends of a stream is warned of.
+/// A port is legal if and only if its unit does not both put on it and get from it while another unit
+/// moves its tokens. Any other use of both ends, if only to ask `empty` or `full`, is warned of.
 fn one_direction(subject: &Subject, found: &mut Vec<Diagnostic>) {
     for (id, unit) in &subject.design.units {
-        // The first use as an input and the first as an output, each with what it does.
-        let mut ports = BTreeMap::<StreamId, [Option<_>; 2]>::new();
+        let mut ports = BTreeMap::<StreamId, Port>::new();
         unit.body.walk(&mut |op| {
-            let (stream, side, deed) = match op.kind {
-                OpKind::Get { stream, .. } => (stream, 0, "gets from it"),
-                OpKind::Empty(stream) => (stream, 0, "asks whether it is empty"),
-                OpKind::Put { stream, .. } => (stream, 1, "puts on it"),
-                OpKind::Full(stream) => (stream, 1, "asks whether it is full"),
-                _ => return,
+            let Some(stream) = op.stream() else { return };
+            let port = ports.entry(stream).or_default();
+            let first = match op.kind {
+                OpKind::Get { .. } => &mut port.get,
+                OpKind::Put { .. } => &mut port.put,
+                OpKind::Empty(_) => &mut port.empty,
+                _ => &mut port.full,
             };
-            ports.entry(stream).or_default()[side].get_or_insert((deed, op.origin.position));
+            first.get_or_insert(op.origin.position);
         });
-        for (stream, sides) in ports {
-            let [Some(input), Some(output)] = sides else { continue };
-            let (unit, name) = (subject.unit(id), subject.stream(stream));
-            let diagnostic = match subject.netlist.streams[stream].users[..] {
-                [_] => Diagnostic::warning(
-                    "own-stream",
-                    format!(
-                        "{unit} holds both ends of stream {name}, which an HLS dataflow region does not allow"
-                    ),
-                    "keep the values in a local array, or send them back through a second unit",
-                ),
-                _ => Diagnostic::error(
-                    "mixed-direction",
-                    format!(
-                        "{unit} uses stream {name} as an input and as an output, but a port has one direction"
-                    ),
-                    "use only `put`, `try_put` and `full` at the producer, and only `get`, `try_get` and \
-                     `empty` at the consumer; send anything else back on a second stream",
-                ),
-            };
-            let note =
-                |it: Diagnostic, (deed, position)| it.with_note(format!("it {deed}"), position);
-            found.push([input, output].into_iter().fold(diagnostic.at(input.1), note));
-        }
+        found.extend(ports.iter().filter_map(|(&stream, port)| port.review(subject, id, stream)));
     }
 }
 
-/// A stream is legal if and only if at most one unit puts on it and at most one gets from it.
+/// Where a unit first does each thing to a stream.
+#[derive(Default)]
+struct Port {
+    get: Option<Position>,
+    put: Option<Position>,
+    empty: Option<Position>,
+    full: Option<Position>,
+}
+
+impl Port {
+    fn review(&self, subject: &Subject, id: UnitId, stream: StreamId) -> Option<Diagnostic> {
+        let side = |moves: Option<Position>, asks: Option<Position>, deeds: [&'static str; 2]| {
+            moves.map(|at| (deeds[0], at)).or(asks.map(|at| (deeds[1], at)))
+        };
+        let input = side(self.get, self.empty, ["it gets from it", "it asks whether it is empty"])?;
+        let output = side(self.put, self.full, ["it puts on it", "it asks whether it is full"])?;
+        let uses = &subject.netlist.streams[stream];
+        let movers = uses.producers.iter().chain(&uses.consumers).map(|end| end.0);
+        let (unit, name) = (subject.unit(id), subject.stream(stream));
+        let diagnostic = if uses.users.len() > 1 && (self.get.is_none() || self.put.is_none()) {
+            let (question, end, at) = match self.get {
+                Some(_) => ("full", "producer", output.1),
+                None => ("empty", "consumer", input.1),
+            };
+            let message = format!(
+                "{unit} asks whether stream {name} is {question}, which in hardware only its {end}'s port tells"
+            );
+            let repair = "ask `full` only at the producer and `empty` only at the consumer, and send \
+                          anything else back on a second stream";
+            Diagnostic::warning("mixed-direction", message, repair).at(at)
+        } else if subject.netlist.concurrent(subject.design, movers).contains(&id) {
+            let message = format!(
+                "{unit} uses stream {name} as an input and as an output, but a port has one direction"
+            );
+            let repair = "only put on it or only get from it here, and use a second stream for the other direction";
+            Diagnostic::error("mixed-direction", message, repair).at(input.1)
+        } else {
+            let message = format!(
+                "{unit} holds both ends of stream {name}, which an HLS dataflow region does not allow"
+            );
+            let repair =
+                "keep the values in a local array, or send them back through a second unit";
+            Diagnostic::warning("own-stream", message, repair).at(input.1)
+        };
+        Some(diagnostic.with_note(input.0, input.1).with_note(output.0, output.1))
+    }
+}
+
+/// A stream is legal if and only if no two units that put on it can run at the same time, and no two
+/// that get from it.
 fn one_unit_at_each_end(subject: &Subject, found: &mut Vec<Diagnostic>) {
+    const NAMED: usize = 8;
     for (id, stream) in &subject.design.streams {
         let uses = &subject.netlist.streams[id];
         let ends = [
@@ -76,17 +103,21 @@ fn one_unit_at_each_end(subject: &Subject, found: &mut Vec<Diagnostic>) {
             (&uses.consumers, "multiple-consumers", "get from", "deals the tokens out to them"),
         ];
         for (units, code, verb, cure) in ends.into_iter().filter(|end| end.0.len() > 1) {
-            let (count, name) = (units.len(), subject.stream(id));
-            let message =
-                format!("{count} units {verb} stream {name}, but a FIFO has one such end");
+            let rivals = subject.netlist.concurrent(subject.design, units.iter().map(|end| end.0));
+            if rivals.is_empty() {
+                continue;
+            }
+            let (count, name) = (rivals.len(), subject.stream(id));
+            let message = format!(
+                "{count} units {verb} stream {name} and can run at the same time, but a FIFO has one such end"
+            );
             let repair = format!("give each unit a stream of its own, and add a unit that {cure}");
             let note = |it: Diagnostic, &(unit, position)| {
                 it.with_note(format!("{} is one of them", subject.unit(unit)), position)
             };
+            let error = Diagnostic::error(code, message, repair).at(stream.position);
             found.push(
-                units
-                    .iter()
-                    .fold(Diagnostic::error(code, message, repair).at(stream.position), note),
+                units.iter().filter(|end| rivals.contains(&end.0)).take(NAMED).fold(error, note),
             );
         }
     }
@@ -170,12 +201,22 @@ fn no_dangling_port(subject: &Subject, found: &mut Vec<Diagnostic>) {
     }
 }
 
-/// A `Stateful` is warned of if one unit writes it and another touches it.
+/// A `Stateful` is warned of if one unit writes it and another touches it, unless they are calls of
+/// one function that come one after another.
 fn state_is_private(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let design = subject.design;
     for (id, memory) in &design.memories {
         let uses = &subject.netlist.memories[id];
-        if matches!(memory.storage, Storage::Global { stateful: true, .. }) && uses.is_shared() {
+        let takes_turns = || {
+            uses.users
+                .windows(2)
+                .all(|it| design.units[it[0]].function == design.units[it[1]].function)
+                && subject.netlist.concurrent(design, uses.users.iter().copied()).is_empty()
+        };
+        if matches!(memory.storage, Storage::Global { stateful: true, .. })
+            && uses.is_shared()
+            && !takes_turns()
+        {
             let units = listed(uses.users.iter().map(|&unit| &*design.units[unit].name.short));
             let name = quote(design.memory_name(uses.writers[0], id));
             let message =

@@ -1,5 +1,5 @@
 use allo_sim_ir::rules::{self, Contract};
-use allo_sim_ir::{Design, Failure};
+use allo_sim_ir::{Design, Failure, Op, OpKind, UnitId};
 
 use crate::{assert_says, codes, examine, lower};
 
@@ -55,6 +55,22 @@ fn design(depth: usize, units: &[&str]) -> Design {
     lower(&region(depth, units)).unwrap()
 }
 
+/// The region of `units`, in which the unit of each number starts the batches one after another.
+/// The top is number 0, and `u0` number 1.
+fn staged(units: &[&str], starts: &[(u32, &[&[u32]])]) -> Design {
+    let mut design = design(2, units);
+    design.units[Design::TOP].body.ops.retain(|op| !matches!(op.kind, OpKind::Run(_)));
+    for &(parent, batches) in starts {
+        let parent = UnitId::from_u32(parent);
+        for batch in batches {
+            let batch: Vec<_> = batch.iter().copied().map(UnitId::from_u32).collect();
+            batch.iter().for_each(|&child| design.units[child].parent = Some(parent));
+            design.units[parent].body.ops.push(Op::new(OpKind::Run(batch), [], Default::default()));
+        }
+    }
+    design
+}
+
 #[track_caller]
 fn assert_finds(units: &[&str], wanted: &str) {
     assert_eq!(codes(&rules::check(&design(2, units))), wanted);
@@ -63,9 +79,10 @@ fn assert_finds(units: &[&str], wanted: &str) {
 #[test]
 fn a_port_has_one_direction() {
     assert_finds(&["full:x put:x", "empty:x get:x"], "");
-    assert_finds(&["empty:x put:x", "get:x"], "mixed-direction");
-    assert_finds(&["put:x", "full:x get:x"], "mixed-direction");
+    assert_finds(&["put:x get:x", "get:x"], "mixed-direction multiple-consumers");
+    assert_finds(&["put:x get:x", "empty:x"], "own-stream?");
     assert_finds(&["put:x get:x"], "own-stream?");
+    assert_finds(&["put:x empty:x"], "own-stream? unread-stream?");
 }
 
 #[test]
@@ -73,6 +90,57 @@ fn a_stream_has_one_producer_and_one_consumer() {
     assert_finds(&["put:x put:x", "get:x get:x"], "");
     assert_finds(&["put:x", "put:x", "get:x"], "multiple-producers");
     assert_finds(&["put:x", "get:x", "poll:x"], "multiple-consumers");
+}
+
+#[test]
+fn a_question_at_the_wrong_end_is_only_warned_of() {
+    for (units, question) in [
+        (["empty:x put:x", "get:x"], "is empty, which"),
+        (["put:x", "full:x get:x"], "is full, which"),
+    ] {
+        let found = rules::check(&design(2, &units));
+        assert_eq!(codes(&found), "mixed-direction?");
+        assert_says(&found[0], &[question]);
+    }
+}
+
+#[test]
+fn units_may_take_turns_at_one_end() {
+    let finds =
+        |units: &[&str], starts: &[(u32, &[&[u32]])]| codes(&rules::check(&staged(units, starts)));
+    let (two, nested) = (["put:x", "put:x", "get:x"], ["idle", "put:x", "put:x", "get:x"]);
+    assert_eq!(finds(&two, &[(0, &[&[1], &[2, 3]])]), "");
+    assert_eq!(finds(&two, &[(0, &[&[1, 3]]), (1, &[&[2]])]), "");
+    assert_eq!(finds(&nested, &[(0, &[&[1, 4]]), (1, &[&[2], &[3]])]), "");
+    assert_eq!(finds(&nested, &[(0, &[&[1, 4]]), (1, &[&[2, 3]])]), "multiple-producers");
+    assert_eq!(finds(&nested, &[(0, &[&[1, 3, 4]]), (1, &[&[2]])]), "multiple-producers");
+    assert_eq!(finds(&["put:x get:x", "get:x"], &[(0, &[&[1]]), (1, &[&[2]])]), "own-stream?");
+}
+
+#[test]
+fn only_the_units_that_can_meet_are_named() {
+    let found =
+        rules::check(&staged(&["put:x", "put:x", "put:x", "get:x"], &[(0, &[&[1], &[2, 3, 4]])]));
+    assert_says(&found[0], &["2 units", "`u1`", "`u2`"]);
+    assert!(!format!("{found:?}").contains("`u0`"));
+}
+
+#[test]
+fn a_cycle_through_a_later_turn_is_found() {
+    let design = staged(&["put:x", "put:x get:y", "get:x put:y"], &[(0, &[&[1], &[2, 3]])]);
+    let found = examine(&design);
+    assert_eq!(codes(&found.diagnostics), "");
+    assert!(found.obligations[0].statement.contains("`x` and `y`"));
+}
+
+#[test]
+fn calls_of_one_function_may_take_turns_at_its_state() {
+    for (batches, wanted) in [(&[&[1][..], &[2]][..], ""), (&[&[1, 2]], "shared-stateful?")] {
+        let mut design = staged(&["write put:x", "write get:x"], &[(0, batches)]);
+        assert_eq!(codes(&rules::check(&design)), "shared-stateful?");
+        design.units.values_mut().skip(1).for_each(|unit| unit.function = "u".into());
+        assert_eq!(codes(&rules::check(&design)), wanted);
+    }
 }
 
 #[test]
