@@ -1,7 +1,7 @@
 //! What an engine offers the scheduler: units that pause, and state that can be read.
 
 use allo_sim_ir::{
-    Bits, MemoryId, Op, OpKind, Position, Print, StreamId, Token, Type, UnitId, Usage, eval,
+    Bits, MemoryId, Op, OpKind, Position, Print, StreamId, Token, Type, UnitId, Usage, Value, eval,
 };
 
 use crate::queue::{Queue, Task};
@@ -38,6 +38,12 @@ pub(crate) trait Network {
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task);
 
+    /// At a lap: what the loop carries into the next, or a value from outside that it uses. An engine
+    /// need not keep any other, nor constants.
+    fn value(&self, unit: UnitId, value: Value, ty: Type) -> Option<Bits>;
+
+    fn element(&self, memory: MemoryId, ty: Type, address: usize) -> Bits;
+
     /// Appends what can influence the ending: a unit's place and relevant values, or the contents of
     /// a memory or a stream. Equal words mean equal state.
     fn record(&self, part: Part, out: &mut Vec<u64>);
@@ -47,8 +53,8 @@ pub(crate) trait Network {
 pub(crate) enum Pause {
     /// Its fuel is spent, or it has moved a lot of memory.
     Tick,
-    /// Its laps are spent.
-    Lap,
+    /// Its laps are spent, in the `While` at this address in the plan's design.
+    Lap(usize),
     /// It has made a stream operation, and found the stream `ready` or not. Only when observed.
     Did {
         op: StreamOp,
@@ -149,7 +155,7 @@ pub(crate) struct BadAccess {
 }
 
 /// One unit's access to one element.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Touch {
     pub(crate) unit: UnitId,
     pub(crate) position: Position,

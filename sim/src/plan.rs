@@ -78,16 +78,25 @@ impl Plan {
         })
     }
 
-    pub(crate) fn unit_at(&self, stream: StreamId, end: End) -> Option<UnitId> {
+    /// The rules allow several only if no two of them can run at once.
+    pub(crate) fn units_at(&self, stream: StreamId, end: End) -> impl Iterator<Item = UnitId> {
         let uses = &self.netlist.streams[stream];
-        if end == End::Producer { uses.producer() } else { uses.consumer() }
+        if end == End::Producer { &uses.producers } else { &uses.consumers }.iter().map(|it| it.0)
+    }
+
+    pub(crate) fn holds(&self, unit: UnitId, stream: StreamId, end: End) -> bool {
+        self.units_at(stream, end).any(|it| it == unit)
+    }
+
+    /// Whether the control of one unit depends on memory that another writes.
+    pub(crate) fn signals_through_memory(&self) -> bool {
+        let matters = |memory| self.relevance.as_ref().is_some_and(|it| it.memory(memory));
+        self.netlist.memories.iter().any(|(id, it)| it.is_shared() && matters(id))
     }
 
     /// The end of `stream` that `unit` holds, if it holds one.
     pub(crate) fn end_of(&self, unit: UnitId, stream: StreamId) -> Option<End> {
-        [End::Consumer, End::Producer]
-            .into_iter()
-            .find(|&end| self.unit_at(stream, end) == Some(unit))
+        [End::Consumer, End::Producer].into_iter().find(|&end| self.holds(unit, stream, end))
     }
 
     /// `unit`, its parent, and so on up to the top.

@@ -8,6 +8,7 @@ mod waits;
 
 use allo_sim_ir::{Data, Design, Diagnostic, Position, StreamId, UnitId};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashSet;
 
 use crate::network::{BadAccess, Counts, End, Fault, Network, StreamOp};
 use crate::observe::Record;
@@ -20,6 +21,8 @@ pub(crate) struct Scene {
     cause: Cause,
     units: PrimaryMap<UnitId, Activity>,
     streams: PrimaryMap<StreamId, Counts>,
+    /// By [`End`]. Where units take turns at one, it is the one that runs now, or next, or ran last.
+    holders: PrimaryMap<StreamId, [Option<UnitId>; 2]>,
     /// Tokens that pass in each period of a livelock.
     circulating: SecondaryMap<StreamId, u64>,
     strays: Vec<(UnitId, Position, BadAccess)>,
@@ -65,6 +68,8 @@ impl Scene {
             Stop::OutOfSteps => Cause::OutOfSteps,
             Stop::Interrupted => Cause::Interrupted,
         };
+        let queued = (0..net.queue().len()).map(|index| net.queue().get(index).unit());
+        let woken: FxHashSet<UnitId> = queued.filter(|_| !matches!(cause, Cause::Stuck)).collect();
         let activity = |unit: UnitId| {
             let place = net.place(unit);
             let mut streams = plan.netlist.units[unit].streams.iter();
@@ -75,6 +80,7 @@ impl Scene {
             };
             match turns.roster.get(unit) {
                 _ if moves_tokens => Activity::Looping(place.position),
+                Status::Parked(_) if woken.contains(&unit) => Activity::Running(place.position),
                 Status::NotStarted => Activity::NotStarted,
                 Status::Finished => Activity::Finished,
                 Status::Parked(probes) if probes.is_empty() => Activity::Looping(place.position),
@@ -90,6 +96,14 @@ impl Scene {
                     .map_or(Activity::Running(place.position), Activity::Blocked),
             }
         };
+        let holder = |stream: StreamId, end: End| {
+            plan.units_at(stream, end).min_by_key(|&unit| match turns.roster.get(unit) {
+                Status::Running | Status::Parked(_) => (0, 0),
+                Status::Joining(_) => (1, 0),
+                Status::NotStarted => (2, 0),
+                Status::Finished => (3, !unit.as_u32()),
+            })
+        };
         let strays = |unit: UnitId| {
             net.strays(unit).into_iter().map(move |(position, access)| (unit, position, access))
         };
@@ -97,12 +111,21 @@ impl Scene {
             cause,
             units: design.units.keys().map(activity).collect(),
             streams: design.streams.keys().map(|stream| net.counts(stream)).collect(),
+            holders: design
+                .streams
+                .keys()
+                .map(|stream| [End::Producer, End::Consumer].map(|end| holder(stream, end)))
+                .collect(),
             circulating: period.tokens,
             strays: design.units.keys().flat_map(strays).collect(),
             ledger: turns.ledger,
             steps: turns.steps,
             record: turns.observer.map(|observer| observer.finish()).unwrap_or_default(),
         }
+    }
+
+    fn holder(&self, stream: StreamId, end: End) -> Option<UnitId> {
+        self.holders[stream][end as usize]
     }
 }
 
@@ -112,66 +135,50 @@ pub(crate) fn outcome(
     arguments: Vec<Data>,
     results: Vec<Data>,
 ) -> Outcome {
-    let tokens = scene
-        .streams
-        .iter()
-        .map(|(stream, &counts)| scene.ledger.lifetime(stream, counts).puts)
-        .sum();
-    let mut shortages = Vec::new();
+    let traffic = scene.streams.iter().map(|(id, &counts)| scene.ledger.lifetime(id, counts).puts);
+    let tokens = traffic.sum();
+    let mut causes = Vec::new();
+    if matches!(scene.cause, Cause::Stuck | Cause::OutOfSteps) {
+        // Units that are stuck for good prove the verdict, whatever others were still doing.
+        causes = waits::root_causes(plan, &scene);
+        let is_running = |unit: &UnitId| matches!(scene.units[*unit], Activity::Running(_));
+        causes.retain(|it| matches!(scene.cause, Cause::Stuck) || !it.units.iter().any(is_running));
+    }
+    let shortages = causes.iter().map(|cause| cause.candidates(plan, &scene)).collect();
+    let cut_short = |code: &'static str, what: String, repair: &str| {
+        let diagnostic = Diagnostic::error(code, format!("{what}, and nothing was proved"), repair);
+        vec![stuck::whereabouts(plan, &scene, diagnostic)]
+    };
     let (ending, mut diagnostics) = match &scene.cause {
         Cause::Finished => {
             scene.streams.iter().for_each(|(stream, &counts)| scene.ledger.close(stream, counts));
+            let left = scene.ledger.leftovers.iter();
             (
                 Ending::Finished,
-                scene
-                    .ledger
-                    .leftovers
-                    .iter()
-                    .map(|(&id, &counts)| leftovers(plan, id, counts))
-                    .collect(),
+                left.map(|(&id, &counts)| leftovers(plan, &scene, id, counts)).collect(),
             )
-        }
-        Cause::Stuck => {
-            let causes = waits::root_causes(plan, &scene);
-            shortages = causes.iter().map(|cause| cause.shortage(plan, &scene)).collect();
-            let ending = if causes.iter().any(|cause| cause.loops) {
-                Ending::Livelock
-            } else {
-                Ending::Deadlock
-            };
-            (ending, causes.iter().map(|cause| stuck::explain(plan, &scene, cause)).collect())
         }
         Cause::Fault(unit, position, fault) => {
             (Ending::Fault, vec![faults::explain(plan, *unit, *position, fault)])
         }
-        Cause::OutOfSteps => {
-            let message =
-                format!("the budget of {} steps ran out, and nothing was proved", plan.max_steps());
-            let repair = "raise `--max-steps` if the design needs more; otherwise look at the loops that were still running";
-            (
-                Ending::OutOfSteps,
-                vec![stuck::whereabouts(
-                    plan,
-                    &scene,
-                    Diagnostic::error("out-of-steps", message, repair),
-                )],
-            )
+        Cause::OutOfSteps if causes.is_empty() => {
+            let what = format!("the budget of {} steps ran out", plan.max_steps());
+            let repair = "raise `--max-steps` if the design needs more; otherwise look at the loops \
+                          that were still running";
+            (Ending::OutOfSteps, cut_short("out-of-steps", what, repair))
+        }
+        Cause::Stuck | Cause::OutOfSteps => {
+            let loops = causes.iter().any(|cause| cause.loops);
+            let diagnostics = causes.iter().map(|cause| stuck::explain(plan, &scene, cause));
+            (if loops { Ending::Livelock } else { Ending::Deadlock }, diagnostics.collect())
         }
         Cause::Interrupted => {
-            let message =
-                format!("interrupted after {} steps, and nothing was proved", scene.steps);
+            let what = format!("interrupted after {} steps", scene.steps);
             let repair = "let it run on, or bound it with `--max-steps`";
-            (
-                Ending::Interrupted,
-                vec![stuck::whereabouts(
-                    plan,
-                    &scene,
-                    Diagnostic::error("interrupted", message, repair),
-                )],
-            )
+            (Ending::Interrupted, cut_short("interrupted", what, repair))
         }
     };
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     let strays = scene.strays.iter().filter(|stray| seen.insert(stray.1));
     diagnostics.extend(
         strays.map(|(unit, position, access)| faults::stray(plan, *unit, *position, access)),
@@ -210,9 +217,9 @@ pub(crate) fn outcome(
     }
 }
 
-fn leftovers(plan: &Plan, id: StreamId, counts: Counts) -> Diagnostic {
+fn leftovers(plan: &Plan, scene: &Scene, id: StreamId, counts: Counts) -> Diagnostic {
     let stream = &plan.design.streams[id];
-    let did = |end: End, verb: &str, count: u64| match plan.unit_at(id, end) {
+    let did = |end: End, verb: &str, count: u64| match scene.holder(id, end) {
         Some(unit) => format!("`{}` {verb} {count}", plan.design.units[unit].name),
         None => "no unit reads it".to_owned(),
     };

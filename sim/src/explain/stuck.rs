@@ -10,6 +10,11 @@ use crate::plan::Plan;
 pub(super) fn explain(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
     let mut diagnostic =
         if cause.loops { livelock(plan, scene, cause) } else { deadlock(plan, scene, cause) };
+    for &unit in cause.units.iter().filter(|&&it| matches!(scene.units[it], Activity::Joining)) {
+        let unit = &plan.design.units[unit];
+        let note = format!("`{}` waits for the units that it started to finish", unit.name);
+        diagnostic = diagnostic.with_note(note, unit.position);
+    }
     for (units, prefix) in [(&cause.units, ""), (&cause.starved, "stuck behind it: ")] {
         for (sentence, position) in units.iter().flat_map(|&unit| describe(plan, scene, unit)) {
             diagnostic.position.get_or_insert(position);
@@ -35,8 +40,15 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
     let full = listed(shortage.iter().map(|&stream| &plan.design.streams[stream].name));
     let waits = scene.units[first].waits_on();
     let is_cycle =
-        cause.units.len() > 1 || waits.iter().any(|op| peer(plan, first, op) == Some(first));
+        cause.units.len() > 1 || waits.iter().any(|op| peer(plan, scene, first, op) == Some(first));
+    let parent = cause.units.iter().find(|&&unit| matches!(scene.units[unit], Activity::Joining));
     let (message, repair) = match waits.first() {
+        Some(op) if !is_cycle && plan.end_of(first, op.stream).is_none() => {
+            let stream = &plan.design.streams[op.stream].name;
+            let message =
+                format!("`{}` watches `{stream}`, which no unit will change again", name(first));
+            (message, "other units put and get its tokens, so a change can pass unseen: send this unit a token of its own".into())
+        }
         Some(op) if !is_cycle => {
             let (stream, end) = (&plan.design.streams[op.stream].name, op.action.end());
             let (need, role) = if end == End::Producer {
@@ -44,7 +56,7 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
             } else {
                 ("a token from", "writes")
             };
-            let (absent, repair) = match peer(plan, first, op) {
+            let (absent, repair) = match peer(plan, scene, first, op) {
                 None => {
                     (format!("no unit {role} it"), format!("connect the other end of `{stream}`"))
                 }
@@ -75,6 +87,7 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
                 ),
             };
             let repair = match shortage.len() {
+                0 if let Some(&parent) = parent => format!("`{}` goes on only when the units that it started have finished: move its stream operations into a kernel beside them", name(parent)),
                 0 => "let one of them put a token before it gets one: each waits for a token that none will send".into(),
                 1 => format!("deepen {full}, or reorder the operations so that it is read while it is filled"),
                 _ => format!("deepen one of {full}, or reorder the operations so that one is read while it is filled"),
@@ -89,14 +102,14 @@ fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
     let names = listed(cause.units.iter().map(|&unit| &plan.design.units[unit].name));
     let streams = cause.units.iter().flat_map(|&unit| {
         let puts = move |&&stream: &&_| {
-            scene.circulating[stream] > 0 && plan.unit_at(stream, End::Producer) == Some(unit)
+            scene.circulating[stream] > 0 && plan.holds(unit, stream, End::Producer)
         };
         plan.netlist.units[unit].streams.iter().filter(puts)
     });
     let streams: Vec<_> = streams.map(|&stream| &plan.design.streams[stream].name).collect();
     let message = if streams.is_empty() {
         format!(
-            "livelock: a `while` loop of {names} has come back to the same state, so it never ends"
+            "livelock: a `while` loop of {names} has come back to the same state, in all that decides its exit, so it never ends"
         )
     } else {
         let streams = listed(streams.into_iter());
@@ -121,7 +134,7 @@ fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)>
             counts.puts,
             counts.gets
         );
-        let whom = peer(plan, unit, op).map_or_else(String::new, |other| {
+        let whom = peer(plan, scene, unit, op).map_or_else(String::new, |other| {
             let finished = if matches!(scene.units[other], Activity::Finished) {
                 ", which has finished"
             } else {
@@ -143,7 +156,7 @@ fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)>
             let own = plan.netlist.units[unit]
                 .streams
                 .iter()
-                .filter(|&&it| plan.unit_at(it, End::Producer) == Some(unit));
+                .filter(|&&it| plan.holds(unit, it, End::Producer));
             let sends = match own.map(|&stream| scene.circulating[stream]).sum::<u64>() {
                 0 => String::new(),
                 tokens => format!(", and puts {} each time round", counted(tokens, "token")),

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use allo_sim_ir::{StreamId, UnitId};
+use allo_sim_ir::{Op, StreamId, UnitId};
 use cranelift_entity::EntityRef;
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -38,6 +38,28 @@ impl Activity {
 }
 
 impl RootCause {
+    /// The streams of which one must grow if depth is to cure it. Where none is full now, a producer
+    /// that probes may have found its stream full earlier, and dropped the token that is missed.
+    pub(super) fn candidates(&self, plan: &Plan, scene: &Scene) -> Vec<StreamId> {
+        let mut streams = self.shortage(plan, scene);
+        if streams.is_empty() {
+            let mut note = |op: &Op| {
+                streams.extend(
+                    StreamOp::of(op)
+                        .filter(|it| !it.action.blocks() && it.action.end() == End::Producer)
+                        .map(|it| it.stream),
+                )
+            };
+            plan.design.units.values().for_each(|unit| unit.body.walk(&mut note));
+            streams.retain(|&id| {
+                scene.ledger.lifetime(id, scene.streams[id]).puts >= plan.depths[id] as u64
+            });
+            streams.sort_unstable();
+            streams.dedup();
+        }
+        streams
+    }
+
     /// The full streams that hold it up. Only a deeper one of these can let it go on.
     pub(super) fn shortage(&self, plan: &Plan, scene: &Scene) -> Vec<StreamId> {
         // A loop that runs for ever may be waiting, in its own way, for what it has starved.
@@ -59,14 +81,9 @@ impl RootCause {
 }
 
 /// The unit that could change the answer to `op`, which `unit` makes.
-pub(super) fn peer(plan: &Plan, unit: UnitId, op: &StreamOp) -> Option<UnitId> {
-    plan.unit_at(
-        op.stream,
-        plan.end_of(unit, op.stream)
-            .filter(|_| !op.action.moves())
-            .unwrap_or(op.action.end())
-            .other(),
-    )
+pub(super) fn peer(plan: &Plan, scene: &Scene, unit: UnitId, op: &StreamOp) -> Option<UnitId> {
+    let own = plan.end_of(unit, op.stream).filter(|_| !op.action.moves());
+    scene.holder(op.stream, own.unwrap_or(op.action.end()).other())
 }
 
 /// Loops come first, and otherwise the order is that of the calls.
@@ -137,7 +154,7 @@ fn wait_graph(plan: &Plan, scene: &Scene) -> DiGraph<(), ()> {
         {
             waits(parent, unit);
         }
-        for peer in activity.waits_on().iter().filter_map(|op| peer(plan, unit, op)) {
+        for peer in activity.waits_on().iter().filter_map(|op| peer(plan, scene, unit, op)) {
             // A peer that is not running may yet be started, unless its parent is waiting for us.
             let live = plan.lineage(peer).find(|&it| scene.units[it].is_live());
             live.filter(|&it| it == peer || plan.lineage(unit).all(|ours| ours != it))
@@ -147,7 +164,7 @@ fn wait_graph(plan: &Plan, scene: &Scene) -> DiGraph<(), ()> {
     }
     for stream in scene.streams.keys().filter(|&stream| scene.circulating[stream] > 0) {
         if let [Some(from), Some(to)] =
-            [End::Producer, End::Consumer].map(|end| plan.unit_at(stream, end))
+            [End::Producer, End::Consumer].map(|end| scene.holder(stream, end))
         {
             waits(from, to);
             waits(to, from);

@@ -1,6 +1,7 @@
 //! All the state of one compiled unit, and the map that lets the scheduler read it.
 
-use allo_sim_ir::{Bits, Failure, MemoryId, Position, Print, StreamId, Type, Usage};
+use allo_sim_ir::{Bits, Failure, MemoryId, Position, Print, StreamId, Type, Usage, Value};
+use rustc_hash::FxHashMap;
 
 use crate::network::{BadAccess, Fault, Meter, Pause, Place, StreamOp};
 use crate::words::Words;
@@ -24,6 +25,8 @@ pub(super) struct Layout {
     pub(super) sites: Vec<Site>,
     /// Where the address of each stream's ring goes.
     pub(super) rings: Vec<(StreamId, usize)>,
+    /// The first word of each value that is kept. For one that a loop carries, where a pause saves it.
+    pub(super) homes: FxHashMap<Value, usize>,
     /// The words that hold relevant values.
     pub(super) relevant: Vec<usize>,
     /// A flag that each probe sets.

@@ -85,9 +85,13 @@ impl Drop for Code {
 fn host() -> Result<OwnedTargetIsa, Failure> {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
-    for (name, value) in
-        [("opt_level", "speed"), ("enable_verifier", verify), ("unwind_info", "false")]
-    {
+    for (name, value) in [
+        ("opt_level", "speed"),
+        ("enable_verifier", verify),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
         flags.set(name, value).map_err(failed)?;
     }
     let isa = cranelift_native::builder()

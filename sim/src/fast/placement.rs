@@ -77,7 +77,7 @@ impl Placer {
             let puts = turns.ledger.lifetime(stream, worker.counts(stream)).puts;
             let tokens = puts - std::mem::replace(&mut self.puts[stream], puts);
             let ends = [End::Producer, End::Consumer]
-                .map(|end| plan.unit_at(stream, end).and_then(|unit| child_of[unit]));
+                .map(|end| plan.units_at(stream, end).find_map(|unit| child_of[unit]));
             if let [Some(from), Some(to)] = ends {
                 let cost = tokens * (CROSSING_STEPS + Ring::token_words(declared) as u64);
                 links.push(Link { stream, children: [from, to], cost });

@@ -1,6 +1,6 @@
 //! One thread's view of the compiled units: its queue, and the loop that switches between them.
 
-use allo_sim_ir::{Failure, Position, StreamId, UnitId};
+use allo_sim_ir::{Bits, Failure, MemoryId, Position, StreamId, Type, UnitId, Value};
 use cranelift_entity::EntityRef;
 
 use super::Units;
@@ -101,6 +101,20 @@ impl Network for Worker<'_> {
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {
         self.ring(stream).replace_waiter(end, task);
+    }
+
+    fn value(&self, unit: UnitId, value: Value, ty: Type) -> Option<Bits> {
+        let frame = &self.units.frames[unit];
+        let first = *frame.layout.homes.get(&value)?;
+        Some(Bits::from_words(frame.words.read(first..first + ty.words())))
+    }
+
+    fn element(&self, memory: MemoryId, ty: Type, address: usize) -> Bits {
+        let (words, byte) = (&self.units.memories[memory], address * ty.bytes());
+        match ty.bytes() {
+            ..8 => Bits::from_signed((words.get(byte / 8) >> (8 * (byte % 8))).into(), ty.width()),
+            _ => Bits::from_words(words.read(byte / 8..byte / 8 + ty.words())),
+        }
     }
 
     fn record(&self, part: Part, out: &mut Vec<u64>) {

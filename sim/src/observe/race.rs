@@ -18,13 +18,17 @@ use crate::plan::Plan;
 
 /// For each unit that touches watched memory, the latest of its epochs that is known to be past.
 /// Copied only when it changes, because most tokens bring no news.
-type Clock = Arc<Vec<u64>>;
+type Clock = Arc<Vec<u32>>;
 
 pub(super) struct Detector<'a> {
     plan: &'a Plan,
     units: SecondaryMap<UnitId, Knowledge>,
     streams: SecondaryMap<StreamId, Channel>,
-    cells: FxHashMap<(MemoryId, usize), Cell>,
+    /// By memory, then by element, as far as any has been touched.
+    cells: SecondaryMap<MemoryId, Vec<Cell>>,
+    /// The accesses in the source that have been seen, which cells refer to by number.
+    sites: Vec<Touch>,
+    site_numbers: FxHashMap<Touch, u32>,
 }
 
 #[derive(Clone, Default)]
@@ -44,11 +48,8 @@ struct Channel {
     freed: VecDeque<Clock>,
 }
 
-#[derive(Default)]
-struct Cell {
-    /// The last write, then each unit's last read since, with their epochs.
-    touches: SmallVec<[(Touch, u64); 2]>,
-}
+/// The last write, then each unit's last read since: the number of each site, and the epoch.
+type Cell = SmallVec<[(u32, u32); 2]>;
 
 impl<'a> Detector<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
@@ -62,7 +63,8 @@ impl<'a> Detector<'a> {
             .filter(watches)
             .enumerate()
             .for_each(|(lane, unit)| units[unit].lane = lane);
-        Self { plan, units, streams: SecondaryMap::new(), cells: FxHashMap::default() }
+        let (streams, cells, sites, site_numbers) = Default::default();
+        Self { plan, units, streams, cells, sites, site_numbers }
     }
 
     pub(super) fn see(
@@ -128,20 +130,27 @@ impl<'a> Detector<'a> {
         if !std::mem::replace(&mut me.private, true) {
             let clock = Arc::make_mut(&mut me.clock);
             clock.resize(clock.len().max(me.lane + 1), 0);
-            clock[me.lane] += 1;
+            clock[me.lane] = clock[me.lane].saturating_add(1);
         }
         let me = &self.units[touch.unit];
-        let cell = self.cells.entry((memory, address)).or_default();
-        for &(earlier, epoch) in &cell.touches {
+        let site = *self.site_numbers.entry(touch).or_insert_with(|| {
+            self.sites.push(touch);
+            self.sites.len() as u32 - 1
+        });
+        let cells = &mut self.cells[memory];
+        cells.resize(cells.len().max(address + 1), Cell::new());
+        let cell = &mut cells[address];
+        for (earlier, epoch) in cell.iter().map(|&(site, epoch)| (self.sites[site as usize], epoch))
+        {
             let known =
                 me.clock.get(self.units[earlier.unit].lane).is_some_and(|&known| known >= epoch);
             if (earlier.write || touch.write) && !known {
                 return Err(Box::new(Fault::Race { memory, address, write: touch.write, earlier }));
             }
         }
-        cell.touches
-            .retain(|(earlier, _)| !touch.write && (earlier.write || earlier.unit != touch.unit));
-        cell.touches.push((touch, me.clock[me.lane]));
+        let stays = |earlier: Touch| !touch.write && (earlier.write || earlier.unit != touch.unit);
+        cell.retain(|(site, _)| stays(self.sites[*site as usize]));
+        cell.push((site, me.clock[me.lane]));
         Ok(())
     }
 

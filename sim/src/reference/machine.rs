@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use allo_sim_ir::{
-    Access, Bits, Block, For, MemoryId, Op, OpKind, Position, StreamId, Token, Unit, Value, eval,
+    Access, Bits, Block, For, MemoryId, Op, OpKind, Position, StreamId, Token, Unit, Value, While,
+    eval,
 };
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -14,7 +15,7 @@ use crate::network::{Action, BadAccess, End, Fault, Meter, Pause, Place, StreamO
 
 pub(super) struct Machine<'a> {
     unit: &'a Unit,
-    values: SecondaryMap<Value, Bits>,
+    pub(super) values: SecondaryMap<Value, Bits>,
     /// Each open block with its next operation. In the outer ones, that is the branch or loop being run.
     stack: Vec<(&'a Block, usize)>,
     pub(super) meter: Meter,
@@ -176,7 +177,10 @@ impl<'a> Machine<'a> {
             }
             OpKind::While(it) if std::ptr::eq(block, &it.after) => {
                 self.enter(&it.before, &block.yields);
-                return spend(&mut self.meter.laps, Pause::Lap);
+                return spend(
+                    &mut self.meter.laps,
+                    Pause::Lap(std::ptr::from_ref::<While>(it).addr()),
+                );
             }
             OpKind::While(_) if self.values[block.yields[0]].is_zero() => {
                 self.complete(op, &block.yields[1..])
@@ -208,7 +212,7 @@ impl<'a> Machine<'a> {
         let ready = match self.script.as_mut().map_or(Cue::Free, |script| script.cue(it, fifo)) {
             Cue::Free => self.attempt(op, it, world),
             Cue::Forced(ready) => ready,
-            Cue::Wait => return Err(Halt::Blocked(it)),
+            Cue::Wait => return Err(self.wait(it)),
             Cue::None => return Err(Halt::OffScript),
         };
         match (it.action, it.block) {
@@ -226,8 +230,7 @@ impl<'a> Machine<'a> {
                 self.probes.push(it);
             }
         } else if !ready {
-            self.place.waiting = Some(it);
-            return Err(Halt::Blocked(it));
+            return Err(self.wait(it));
         }
         self.complete(op, &[]);
         match (world.plan.observed, ready) {
@@ -269,6 +272,11 @@ impl<'a> Machine<'a> {
             }
             _ => fifo.is_ready(it.action.end()),
         }
+    }
+
+    fn wait(&mut self, op: StreamOp) -> Halt {
+        self.place.waiting = Some(op);
+        Halt::Blocked(op)
     }
 
     fn address(&mut self, access: &Access, write: bool, world: &World<'_>) -> Result<usize, Fault> {

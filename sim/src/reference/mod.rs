@@ -8,7 +8,7 @@ mod machine;
 mod script;
 mod threads;
 
-use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, UnitId};
+use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, Type, UnitId, Value};
 use allo_sim_testbench::Trace;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
@@ -69,19 +69,21 @@ impl Backend for Memories {
     fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<Scene, Failure> {
         let (plan, design) = (turns.plan, &turns.plan.design);
         let fifos = design.streams.keys().map(|stream| Fifo::new(plan.depths[stream])).collect();
+        let sent = Default::default();
         let mut net = Interpreters {
             world: World { plan, memories: &self.0, fifos },
             machines: design
                 .units
                 .iter()
-                .map(|(id, unit)| Machine::new(unit, script.map(|it| Script::new(plan, id, it))))
+                .map(|(id, unit)| {
+                    Machine::new(unit, script.map(|it| Script::new(plan, id, it, &sent)))
+                })
                 .collect(),
             queue: Queue::new(design.units.len(), design.streams.len())?,
             waiters: SecondaryMap::with_default([Task::NOBODY; 2]),
         };
         let mut scene = turns.drive(&mut net, threads::run)?;
-        scene.record.sent =
-            net.machines.into_iter().flat_map(|(_, it)| it.script).flat_map(|it| it.sent).collect();
+        scene.record.sent = std::mem::take(&mut sent.lock());
         Ok(scene)
     }
 }
@@ -144,6 +146,14 @@ impl Network for Interpreters<'_> {
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {
         self.waiters[stream][end as usize] = task;
+    }
+
+    fn value(&self, unit: UnitId, value: Value, _: Type) -> Option<Bits> {
+        Some(self.machines[unit].values[value].clone())
+    }
+
+    fn element(&self, memory: MemoryId, ty: Type, address: usize) -> Bits {
+        element(&self.world.memories[memory], address, ty.words())
     }
 
     fn record(&self, part: Part, out: &mut Vec<u64>) {

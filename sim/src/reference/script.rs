@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use allo_sim_ir::{StreamId, UnitId};
 use allo_sim_testbench::Trace;
+use parking_lot::Mutex;
 
 use super::fifo::Fifo;
 use crate::network::StreamOp;
@@ -16,7 +17,8 @@ pub(super) struct Script<'a> {
     trace: &'a Trace,
     /// For each stream, the current run of equal answers and how many of those have been given.
     given: BTreeMap<StreamId, (usize, u64)>,
-    pub(super) sent: BTreeMap<StreamId, Sent>,
+    /// Shared, since units may take turns at one end of a stream.
+    sent: &'a Mutex<BTreeMap<StreamId, Sent>>,
 }
 
 pub(super) enum Cue {
@@ -31,8 +33,13 @@ pub(super) enum Cue {
 }
 
 impl<'a> Script<'a> {
-    pub(super) fn new(plan: &'a Plan, unit: UnitId, trace: &'a Trace) -> Self {
-        Self { plan, unit, trace, given: BTreeMap::new(), sent: BTreeMap::new() }
+    pub(super) fn new(
+        plan: &'a Plan,
+        unit: UnitId,
+        trace: &'a Trace,
+        sent: &'a Mutex<BTreeMap<StreamId, Sent>>,
+    ) -> Self {
+        Self { plan, unit, trace, given: BTreeMap::new(), sent }
     }
 
     pub(super) fn cue(&mut self, op: StreamOp, fifo: &Fifo) -> Cue {
@@ -45,7 +52,7 @@ impl<'a> Script<'a> {
             return Cue::None;
         };
         // A token that another unit takes may be gone again by now, so only its taker waits for it.
-        let can_wait = self.plan.unit_at(op.stream, op.action.end()) == Some(self.unit);
+        let can_wait = self.plan.holds(self.unit, op.stream, op.action.end());
         if ready && can_wait && !fifo.is_ready(op.action.end()) {
             return Cue::Wait;
         }
@@ -54,7 +61,8 @@ impl<'a> Script<'a> {
     }
 
     pub(super) fn log(&mut self, op: StreamOp, token: &[u64]) {
-        let sent = self.sent.entry(op.stream).or_default();
+        let mut all = self.sent.lock();
+        let sent = all.entry(op.stream).or_default();
         sent.words.extend(token);
         sent.positions.push(op.position);
     }

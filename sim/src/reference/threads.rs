@@ -67,9 +67,9 @@ impl Threads<'_> {
     fn activation(&self, unit: UnitId, machine: &mut Machine<'_>) -> bool {
         let (plan, crew) = (self.world.plan, &self.shift.crew);
         let wake = |stream: StreamId, end: End| {
-            plan.unit_at(stream, end).into_iter().for_each(|it| crew.wake(it.index()))
+            plan.units_at(stream, end).for_each(|it| crew.wake(it.index()))
         };
-        let mut ready = Vec::new();
+        let (mut ready, mut misses) = (Vec::new(), 0u64);
         loop {
             let mut goes_on = true;
             match machine.run(self.world, wake) {
@@ -79,8 +79,13 @@ impl Threads<'_> {
                     std::thread::yield_now();
                     goes_on = crew.wait(unit.index(), is_ready);
                 }
-                Halt::Missed => std::thread::yield_now(),
-                Halt::Paused(Pause::Tick | Pause::Lap) => goes_on = self.settle(machine),
+                // A system call at every miss would take longer than the polling does.
+                Halt::Missed if misses % 32 != 0 => misses += 1,
+                Halt::Missed => {
+                    misses += 1;
+                    std::thread::yield_now();
+                }
+                Halt::Paused(Pause::Tick | Pause::Lap(_)) => goes_on = self.settle(machine),
                 Halt::Paused(Pause::Open(stream)) => {
                     self.ledger.lock().close(stream, self.world.fifos[stream].counts());
                     self.world.fifos[stream].clear();

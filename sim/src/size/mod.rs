@@ -143,6 +143,10 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
             "no cure by depth was found: with {tried} the run still {} on a full stream",
             ending.phrase()
         ),
+        _ if probes(design) => format!(
+            "no cure by depth was found: the run still {}, and no stream is short of room",
+            ending.phrase()
+        ),
         _ if changed.is_empty() => format!(
             "depth cannot cure it: the run {} for a reason other than a full stream",
             ending.phrase()
@@ -152,7 +156,12 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
             ending.phrase()
         ),
     };
-    let repair = "change the order or the number of the stream operations";
+    let repair = match is_short {
+        true => {
+            "the search stopped at its limit, which is higher in `allo-sim size`; check that the producer ever stops"
+        }
+        false => "change the order or the number of the stream operations",
+    };
     let note = Diagnostic::note("depth-no-cure", message, repair);
     let later = last.filter(|_| !changed.is_empty()).and_then(|call| call.diagnostics.first());
     later

@@ -3,12 +3,13 @@
 //! If a unit comes back to the same place with the same relevant state, and none of its streams has
 //! changed meanwhile, it will go on so until a stream that it probed does change. A poller is then as
 //! good as blocked, and a loop that probes nothing is endless. Cycles are found as Brent finds them:
-//! each sample is compared with one that is renewed at every power of two.
+//! each sample is compared with one that is renewed at every power of two. A loop whose state
+//! never comes back may still be proved to stand still.
 
-use allo_sim_ir::{MemoryId, OpKind, UnitId};
+use allo_sim_ir::{MemoryId, OpKind, StreamId, UnitId};
 
-use super::{Status, Turns};
-use crate::network::{Counts, Network, Part};
+use super::{Status, Turns, standstill};
+use crate::network::{Counts, Network, Part, StreamOp};
 use crate::plan::Plan;
 use crate::queue::Task;
 
@@ -18,6 +19,8 @@ pub(super) struct Watch {
     traffic: Vec<Counts>,
     /// Turns that have ended with that traffic.
     turns: u64,
+    /// The unit's steps when its last turn ended.
+    steps: u64,
     anchor: Vec<u64>,
     /// Worked out once.
     footprint: Option<Footprint>,
@@ -30,53 +33,28 @@ enum Footprint {
     Entangled,
 }
 
-/// A large state is sampled more rarely, at about this many words a turn.
-const WORDS_PER_TURN: usize = 256;
+/// Interpreting a lap costs far more than running one, so a short wait is not worth it.
+const TURNS_BEFORE_PROOF: u64 = 16;
 
 impl Turns<'_> {
-    /// Called when `unit` has used up a turn in `while` loops. Says whether it is now parked.
-    pub(super) fn park_if_idle(&mut self, unit: UnitId, net: &mut impl Network) -> bool {
-        let (plan, watch) = (self.plan, &mut self.accounts[unit].watch);
-        let Footprint::Private(memories) =
-            watch.footprint.get_or_insert_with(|| footprint(plan, unit))
-        else {
-            return false;
-        };
-        let traffic = || plan.netlist.units[unit].streams.iter().map(|&stream| net.counts(stream));
-        if !traffic().eq(watch.traffic.iter().copied()) {
-            watch.traffic.clear();
-            watch.traffic.extend(traffic());
-            watch.anchor.clear();
-            watch.turns = 0;
-            return false;
+    /// Called when `unit` has used up a turn in `while` loops, the last lap in the one at `address`.
+    pub(super) fn end_turn(&mut self, unit: UnitId, address: usize, net: &mut impl Network) {
+        if let Some(probes) = self.idle_probes(unit, address, net) {
+            self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::alarm(unit), net);
+            return self.roster.set(unit, Status::Parked(probes));
         }
-        watch.turns += 1;
-        let memory_words = memories
-            .iter()
-            .map(|&id| &plan.design.memories[id])
-            .map(|it| it.elements() * it.ty.words());
-        let words = plan.design.units[unit].values.len() + memory_words.sum::<usize>();
-        // Sampling also thins out as the unit keeps proving to be busy.
-        let stride = (words / WORDS_PER_TURN + 1)
-            .next_power_of_two()
-            .max(watch.turns.isqrt().next_power_of_two() as usize / 8);
-        if !watch.turns.is_multiple_of(stride as u64) {
-            return false;
+        // Allo runs kernels without streams in call order, and authors pass arrays between them. Such a
+        // unit waits for nobody, so it keeps its turn, as it would in a `for` loop.
+        let (netlist, uses) = (&self.plan.netlist, &self.plan.netlist.units[unit]);
+        let is_private = matches!(self.accounts[unit].watch.footprint, Some(Footprint::Private(_)));
+        if is_private
+            && uses.streams.is_empty()
+            && uses.memories.iter().any(|&it| netlist.memories[it].is_shared())
+        {
+            net.queue().push_front(Task::run(unit));
+        } else {
+            net.queue().push_back(Task::run(unit));
         }
-        let mut sample = Vec::with_capacity(watch.anchor.len());
-        net.record(Part::Unit(unit), &mut sample);
-        memories.iter().for_each(|&memory| net.record(Part::Memory(memory), &mut sample));
-        if sample != watch.anchor {
-            if watch.turns.is_power_of_two() {
-                watch.anchor = sample;
-                net.take_probes(unit);
-            }
-            return false;
-        }
-        let probes = net.take_probes(unit);
-        self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::alarm(unit), net);
-        self.roster.set(unit, Status::Parked(probes));
-        true
     }
 
     /// Does nothing unless `unit` is parked: several of its alarms may have gone off.
@@ -96,10 +74,65 @@ impl Turns<'_> {
         watch.turns = 0;
     }
 
+    /// The probes that `unit` will repeat, if that is proved to be all that it does.
+    fn idle_probes(
+        &mut self,
+        unit: UnitId,
+        address: usize,
+        net: &mut impl Network,
+    ) -> Option<Vec<StreamOp>> {
+        let steps = self.steps_of(unit);
+        let (plan, watch) = (self.plan, &mut self.accounts[unit].watch);
+        let steps_in_turn = (steps - std::mem::replace(&mut watch.steps, steps)) as usize;
+        let Footprint::Private(memories) =
+            watch.footprint.get_or_insert_with(|| footprint(plan, unit))
+        else {
+            return None;
+        };
+        let traffic = || plan.netlist.units[unit].streams.iter().map(|&stream| net.counts(stream));
+        if !traffic().eq(watch.traffic.iter().copied()) {
+            watch.traffic.clear();
+            watch.traffic.extend(traffic());
+            watch.anchor.clear();
+            watch.turns = 0;
+            return None;
+        }
+        watch.turns += 1;
+        if watch.turns >= TURNS_BEFORE_PROOF
+            && watch.turns.is_power_of_two()
+            && let Some(probes) = standstill::prove(plan, unit, address, net)
+        {
+            return Some(probes);
+        }
+        let memory_words = memories
+            .iter()
+            .map(|&id| &plan.design.memories[id])
+            .map(|it| it.elements() * it.ty.words());
+        let words = plan.design.units[unit].values.len() + memory_words.sum::<usize>();
+        // A sample takes at most a word for each step, and fewer as the unit keeps proving to be busy.
+        let stride = (words / steps_in_turn.max(1) + 1)
+            .next_power_of_two()
+            .max(watch.turns.isqrt().next_power_of_two() as usize / 8);
+        if !watch.turns.is_multiple_of(stride as u64) {
+            return None;
+        }
+        let mut sample = Vec::with_capacity(watch.anchor.len());
+        net.record(Part::Unit(unit), &mut sample);
+        memories.iter().for_each(|&memory| net.record(Part::Memory(memory), &mut sample));
+        if sample != watch.anchor {
+            if watch.turns.is_power_of_two() {
+                watch.anchor = sample;
+                net.take_probes(unit);
+            }
+            return None;
+        }
+        Some(net.take_probes(unit))
+    }
+
     fn set_alarms(
         &self,
         unit: UnitId,
-        streams: impl Iterator<Item = allo_sim_ir::StreamId>,
+        streams: impl Iterator<Item = StreamId>,
         task: Task,
         net: &mut impl Network,
     ) {

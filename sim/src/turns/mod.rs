@@ -13,6 +13,7 @@ mod idle;
 mod ledger;
 mod recurrence;
 mod roster;
+mod standstill;
 
 use allo_sim_ir::{Design, UnitId};
 use cranelift_entity::SecondaryMap;
@@ -92,14 +93,14 @@ impl<'a> Turns<'a> {
         let mut turn = Turn::Other;
         let mut may_shuffle = true;
         match pause {
-            Pause::Lap => {
+            Pause::Lap(address) => {
                 self.settle(unit, net);
                 turn = Turn::Lapped(unit);
                 may_shuffle = self.accounts[unit].laps.is_multiple_of(LAPS_PER_TURN);
-                if !may_shuffle {
+                if may_shuffle {
+                    self.end_turn(unit, address, net);
+                } else {
                     net.queue().push_front(task);
-                } else if !self.park_if_idle(unit, net) {
-                    net.queue().push_back(task);
                 }
             }
             Pause::Did { ready: true, .. } => net.queue().push_front(task),

@@ -53,7 +53,7 @@ impl Turns<'_> {
             .min(self.plan.max_steps().saturating_add(1));
         let (parts, words) = self.parts();
         let snapshot_cost = words / WORDS_PER_LAP;
-        let (mut spent, mut laps) = (0, 0u64);
+        let (mut spent, mut laps, start) = (0, 0u64, self.steps);
         let mut anchor: Option<Anchor> = None;
         let mut scratch = Vec::new();
         while spent + snapshot_cost < allowance
@@ -73,7 +73,7 @@ impl Turns<'_> {
             {
                 return Some(Stop::Recurred(self.period(anchor, net)));
             }
-            if laps.is_power_of_two() && laps > snapshot_cost {
+            if laps.is_power_of_two() && (laps > snapshot_cost || self.steps - start > words) {
                 anchor = Some(self.anchor(unit, &parts, net));
                 spent += snapshot_cost;
             }
@@ -101,6 +101,11 @@ impl Turns<'_> {
     fn record_schedule(&self, net: &impl Network, out: &mut Vec<u64>) {
         out.extend((0..net.queue().len()).map(|index| net.queue().get(index).0));
         out.extend(self.plan.design.streams.keys().map(|stream| net.counts(stream).held() as u64));
+        // A unit that spins on memory gives way only by its count of laps, so that is state too.
+        if self.plan.signals_through_memory() {
+            let laps = |unit| self.accounts[unit].laps % super::LAPS_PER_TURN;
+            out.extend(self.plan.design.units.keys().map(laps));
+        }
         out.extend(self.plan.design.units.keys().map(|unit| match self.roster.get(unit) {
             Status::NotStarted | Status::Finished => 0,
             Status::Running => 1,
@@ -161,6 +166,7 @@ impl Turns<'_> {
         }
         scratch.clear();
         self.record_schedule(net, scratch);
+        *spent += scratch.len() as u64 / WORDS_PER_LAP;
         *scratch == anchor.schedule
     }
 

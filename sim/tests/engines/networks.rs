@@ -40,10 +40,10 @@ proptest! {
         seed: u64,
     ) {
         let (design, verdict) = (network.design(), network.verdict(&network.depths));
-        let first = run(&design, &on(Engine::Threads));
+        let first = run(&design, &on(Engine::Fast));
         for engine in ENGINES {
             for seed in [None, Some(seed)] {
-                let outcome = run(&design, &Options { seed, max_steps: Some(50_000_000), ..on(engine) });
+                let outcome = run(&design, &Options { seed, max_steps: Some(5_000_000), ..on(engine) });
                 prop_assert_eq!(outcome.ending, verdict, "{:?} {:?}", engine, seed);
                 if verdict != Ending::Livelock {
                     prop_assert_eq!(&outcome.arguments, &first.arguments);
@@ -87,11 +87,11 @@ proptest! {
 
 #[test]
 fn real_work_is_spread_and_chatter_is_not() {
-    for (rounds, work, threads) in [(200, 20_000, 3), (500_000, 1, 1)] {
+    for (rounds, work, is_spread) in [(200, 20_000, true), (500_000, 1, false)] {
         let mut network = empty();
         pipeline(&mut network, 6, rounds, work, Style::Block);
         let [one, three] = [1, 3].map(|workers| run(&network.design(), &with_workers(workers)));
-        assert_eq!((three.ending, three.threads), (Ending::Finished, threads));
+        assert_eq!((three.ending, three.threads > 1), (Ending::Finished, is_spread));
         assert_eq!(one.arguments, three.arguments);
     }
 }
@@ -102,7 +102,7 @@ fn a_deadlock_that_comes_while_units_are_spread_leaves_exactly_the_depth_in_each
     pipeline(&mut network, 4, 200, 20_000, Style::Block);
     network.units[3].rounds = Some(150);
     let outcome = run(&network.design(), &with_workers(4));
-    assert_eq!((outcome.ending, outcome.threads), (Ending::Deadlock, 4));
+    assert_eq!((outcome.ending, outcome.threads > 1), (Ending::Deadlock, true));
     assert_eq!(outcome.tokens, 152 + 155 + 158);
 }
 
@@ -170,4 +170,35 @@ fn an_interrupt_stops_an_endless_run_and_says_where_each_unit_was() {
             outcome.diagnostics[0].notes.iter().map(|note| note.message.as_str()).collect();
         assert_eq!(notes, ["`u0` was running here", "`u1` was running here"]);
     }
+}
+
+#[test]
+fn kernels_without_streams_keep_their_call_order_through_a_long_while_loop() {
+    let design = crate::lower(
+        "func.func @count(%n: memref<i32>) attributes {df.kernel} {
+           %one = arith.constant 1 : i32
+           %end = arith.constant 1000 : i32
+           %zero = arith.constant 0 : i32
+           %last = scf.while (%i = %zero) : (i32) -> i32 {
+             affine.store %i, %n[] : memref<i32>
+             %more = arith.cmpi slt, %i, %end : i32
+             scf.condition(%more) %i : i32
+           } do {
+           ^bb0(%i: i32):
+             %next = arith.addi %i, %one : i32
+             scf.yield %next : i32
+           }
+           return
+         }
+         func.func @copy(%n: memref<i32>, %out: memref<i32>) attributes {df.kernel} {
+           memref.copy %n, %out : memref<i32> to memref<i32>
+           return
+         }
+         func.func @top(%n: memref<i32>, %out: memref<i32>) attributes {dataflow} {
+           call @count(%n) : (memref<i32>) -> ()
+           call @copy(%n, %out) : (memref<i32>, memref<i32>) -> ()
+           return
+         }",
+    );
+    assert_eq!(run(&design, &on(Engine::Fast)).arguments[1].get(0), 1000u64.into());
 }

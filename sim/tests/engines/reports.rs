@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use allo_sim_sim::{Options, Outcome};
+use allo_sim_sim::{Engine, Options, Outcome};
 
 const FLAGS: &str = "// run:";
 const EXPECTED: &str = "// >";
@@ -42,7 +42,10 @@ fn each_design_gives_the_report_in_its_header() {
         let max_steps =
             flags.iter().find_map(|flag| flag.strip_prefix("--max-steps=")?.parse().ok());
         let design = crate::lower(&source);
-        let [fast, reference] = crate::ENGINES.map(|engine| {
+        // A design whose result depends on timing has one only on the fast engine.
+        let engines =
+            if flags.contains(&"--engine=fast") { [Engine::Fast; 2] } else { crate::ENGINES };
+        let [fast, reference] = engines.map(|engine| {
             render(&crate::run(
                 &design,
                 &Options {

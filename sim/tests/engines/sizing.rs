@@ -121,3 +121,12 @@ fn exploring_finds_a_dropped_token_and_its_seed_replays_it() {
         assert_eq!((exploration.orders, exploration.differing.is_none()), (50, true));
     }
 }
+
+#[test]
+fn depth_cures_a_deadlock_that_comes_of_dropped_tokens() {
+    let mut network = out_of_order(5, Style::Block);
+    network.units[0].steps[..5].iter_mut().for_each(|step| step.style = Style::Once);
+    let design = network.design();
+    let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), false).unwrap();
+    assert_eq!((sizing.ending, sizing.depths), (Ending::Finished, vec![5, 4]));
+}

@@ -85,9 +85,13 @@ impl Emitter<'_> {
         self.ops(&it.after.ops);
         self.position = op.origin.position;
         let next = self.get_all(&it.after.yields);
-        self.metered_back_edge(Frame::LAPS, Pause::Lap, &it.before.params, &next, |this, state| {
-            this.jump(before, state)
-        });
+        self.metered_back_edge(
+            Frame::LAPS,
+            Pause::Lap(std::ptr::from_ref(it).addr()),
+            &it.before.params,
+            &next,
+            |this, state| this.jump(before, state),
+        );
         self.values.epoch = epoch;
         self.enter(exit, &op.results);
     }

@@ -70,7 +70,7 @@ struct Emitter<'a> {
     rings: FxHashMap<StreamId, usize>,
     /// The first word and the size of the space for a pause's details.
     mailbox: (usize, usize),
-    /// The stack slot for a helper's operands, and its size in words.
+    /// The stack slot for scratch space, and its size in words.
     buffer: Option<(ir::StackSlot, usize)>,
     /// That of the operation being translated.
     position: Position,
@@ -230,23 +230,23 @@ impl Emitter<'_> {
         let limbs: Vec<ir::Value> =
             operands.into_iter().flat_map(|operand| self.get(operand)).collect();
         let words = limbs.len().max(result.words());
-        let (slot, _) = *self.buffer.insert(
-            self.buffer.filter(|buffer| buffer.1 >= words).unwrap_or_else(|| {
-                (
-                    self.b.create_sized_stack_slot(StackSlotData::new(
-                        StackSlotKind::ExplicitSlot,
-                        8 * words as u32,
-                        3,
-                    )),
-                    words,
-                )
-            }),
-        );
-        let buffer = self.b.ins().stack_addr(I64, slot, 0);
+        let buffer = self.buffer(words);
         self.store_words(&limbs, buffer, 0);
         let recipe = self.word(address);
         self.call(runtime::evaluate, recipe, buffer, words);
         self.load_value(result, buffer, 0)
+    }
+
+    /// The address of scratch space on the stack.
+    fn buffer(&mut self, words: usize) -> ir::Value {
+        let slot = match self.buffer {
+            Some((slot, size)) if size >= words => slot,
+            _ => {
+                let data = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words as u32, 3);
+                self.buffer.insert((self.b.create_sized_stack_slot(data), words)).0
+            }
+        };
+        self.b.ins().stack_addr(I64, slot, 0)
     }
 
     fn call(&mut self, helper: Helper, first: ir::Value, second: ir::Value, words: usize) {

@@ -184,6 +184,7 @@ impl Emitter<'_> {
     pub(super) fn allocate_for(&mut self, value: core::Value) -> usize {
         let words = self.unit.ty(value).words();
         let first = self.allocate(words);
+        self.layout.homes.insert(value, first);
         if self.plan.relevance.as_ref().is_some_and(|relevance| relevance.value(self.id, value)) {
             self.layout.relevant.extend(first..first + words);
         }

@@ -9,6 +9,9 @@ use super::Emitter;
 use super::int::condition;
 use super::values::{Limbs, register};
 
+/// The code for a product grows with the square of its words.
+const INLINE_PRODUCT_WORDS: usize = 9;
+
 impl Emitter<'_> {
     /// `None` for what is left to the interpreter's definition, such as division.
     pub(super) fn wide(&mut self, expr: &Expr, ty: Type) -> Option<Limbs> {
@@ -19,14 +22,9 @@ impl Emitter<'_> {
                 a.into_iter().zip(b).map(|(a, b)| self.plain(op, a, b)).collect()
             }
             Expr::Int(op @ (IntOp::Add | IntOp::Sub), a, b) => self.ripple(op, a, b),
-            Expr::Int(IntOp::Mul, a, b) if words == 2 => {
-                let [a, b] = [a, b].map(|value| self.get(value)).map(|limbs| (limbs[0], limbs[1]));
-                let (a, b) = (self.b.ins().iconcat(a.0, a.1), self.b.ins().iconcat(b.0, b.1));
-                let product = self.b.ins().imul(a, b);
-                <[ir::Value; 2]>::from(self.b.ins().isplit(product)).into()
-            }
+            Expr::Int(IntOp::Mul, a, b) if words <= INLINE_PRODUCT_WORDS => self.product(a, b),
             Expr::Int(op @ (IntOp::Shl | IntOp::ShrS | IntOp::ShrU), a, amount) => {
-                self.wide_shift(op, a, amount, ty)?
+                self.wide_shift(op, a, amount, ty)
             }
             Expr::Compare(predicate, a, b) => {
                 let holds = self.wide_compare(predicate, a, b);
@@ -98,47 +96,58 @@ impl Emitter<'_> {
         holds
     }
 
-    fn wide_shift(
-        &mut self,
-        op: IntOp,
-        a: core::Value,
-        amount: core::Value,
-        ty: Type,
-    ) -> Option<Limbs> {
-        let (width, words) = (i64::from(ty.width()), ty.words());
-        let constant = self
-            .values
-            .constant(amount)
-            .map(|bits| bits.to_u128().map_or(width, |by| by.min(width as u128) as i64));
-        if constant.is_none() && words > 2 {
-            return None;
-        }
-        let ((limbs, fill), zero) = (self.extended(a, op == IntOp::ShrS), self.word(0));
-        let Some(by) = constant else {
-            let (whole, by) = (self.b.ins().iconcat(limbs[0], limbs[1]), self.get(amount));
-            let shifted = self.plain(op, whole, by[0]);
-            let shifted = <[ir::Value; 2]>::from(self.b.ins().isplit(shifted));
-            let small = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, by[0], width);
-            let one_word = self.b.ins().icmp_imm_u(IntCC::Equal, by[1], 0);
-            let within = self.b.ins().band(small, one_word);
-            return Some(self.select(within, &shifted, &[fill; 2]));
-        };
-        // Each word of the result is 64 bits of the operand, continued by zeros below and by the fill above.
-        let word = |index: i64| {
-            usize::try_from(index).map_or(zero, |index| limbs.get(index).copied().unwrap_or(fill))
-        };
-        let window = |index: usize| {
-            let first_bit = 64 * index as i64 + if op == IntOp::Shl { -by } else { by };
-            let (low, bit) = (first_bit.div_euclid(64), first_bit.rem_euclid(64));
-            if bit == 0 {
-                return word(low);
+    /// Long multiplication, without the words that would be cut off.
+    fn product(&mut self, a: core::Value, b: core::Value) -> Limbs {
+        let (a, b, zero) = (self.get(a), self.get(b), self.word(0));
+        let mut sum = Limbs::from_elem(zero, a.len());
+        for (row, &a) in a.iter().enumerate() {
+            let mut carry = zero;
+            for (total, &b) in sum[row..].iter_mut().zip(&b) {
+                let (mut low, mut high) = (self.b.ins().imul(a, b), self.b.ins().umulhi(a, b));
+                for addend in [*total, carry] {
+                    low = self.b.ins().iadd(low, addend);
+                    let wrapped = self.b.ins().icmp(IntCC::UnsignedLessThan, low, addend);
+                    let wrapped = self.convert(wrapped, I64);
+                    high = self.b.ins().iadd(high, wrapped);
+                }
+                (*total, carry) = (low, high);
             }
-            let (low, high) = (
-                self.b.ins().ushr_imm_u(word(low), bit),
-                self.b.ins().ishl_imm_u(word(low + 1), 64 - bit),
-            );
+        }
+        sum
+    }
+
+    /// Each word of the result is 64 bits of the operand, continued by zeros below and by its fill above.
+    fn wide_shift(&mut self, op: IntOp, a: core::Value, amount: core::Value, ty: Type) -> Limbs {
+        let (width, words) = (i64::from(ty.width()), ty.words());
+        let ((limbs, fill), zero) = (self.extended(a, op == IntOp::ShrS), self.word(0));
+        let strip: Vec<ir::Value> =
+            [vec![zero; words], limbs.to_vec(), vec![fill; words + 1]].concat();
+        let origin = 64 * words as i64;
+        let (window, bit) = if let Some(bits) = self.values.constant(amount) {
+            let by = bits.to_u128().map_or(width, |by| by.min(width as u128) as i64);
+            let first = (if op == IntOp::Shl { origin - by } else { origin + by }) as usize;
+            (strip[first / 64..][..=words].to_vec(), self.word(first % 64))
+        } else {
+            let (by, most) = (self.get(amount), self.word(width as usize));
+            let high = by[1..].iter().fold(zero, |any, &limb| self.b.ins().bor(any, limb));
+            let low = self.b.ins().umin(by[0], most);
+            let (by, origin) = (self.b.ins().select(high, most, low), self.word(origin as usize));
+            let first =
+                self.plain(if op == IntOp::Shl { IntOp::Sub } else { IntOp::Add }, origin, by);
+            let (buffer, word) = (self.buffer(strip.len()), self.b.ins().ushr_imm_u(first, 6));
+            self.store_limbs(&strip, buffer, 0);
+            let bytes = self.b.ins().ishl_imm_u(word, 3);
+            let start = self.b.ins().iadd(buffer, bytes);
+            ((0..=words).map(|index| self.load_word(start, index)).collect(), self.mask(first, 6))
+        };
+        // The upper word goes left in two steps, since a shift by 64 would be one by 0.
+        let rest = self.b.ins().bxor_imm_u(bit, 63);
+        let funnel = |pair: &[ir::Value]| {
+            let (low, high) =
+                (self.b.ins().ushr(pair[0], bit), self.b.ins().ishl_imm_u(pair[1], 1));
+            let high = self.b.ins().ishl(high, rest);
             self.b.ins().bor(low, high)
         };
-        Some((0..words).map(window).collect())
+        window.windows(2).map(funnel).collect()
     }
 }

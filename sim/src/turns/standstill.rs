@@ -1,0 +1,290 @@
+//! Proves that a `while` loop can neither end nor move a token while its streams stay as they are.
+//!
+//! A poller need not repeat its state to be stuck: it may count cycles, or turn a pointer. So its lap
+//! is interpreted from the present state, and whatever then differs becomes unknown, until nothing
+//! more does (constant propagation, from concrete values). The loop stands still if its condition
+//! stays true all the while, and no token could move.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use allo_sim_ir::{
+    Access, Bits, Block, Expr, IntOp, MemoryId, Op, OpKind, Type, UnitId, Value, While, eval,
+};
+use rustc_hash::FxHashMap;
+
+use crate::network::{BadAccess, Network, StreamOp};
+use crate::plan::Plan;
+
+/// `None` may be anything.
+type Known = Option<Bits>;
+
+/// Operations to interpret before giving up.
+const EFFORT: usize = 20_000;
+
+/// A larger array becomes unknown when it is cleared.
+const SMALL_ARRAY: usize = 64;
+
+/// The probes that the loop may make, if it stands still. `unit` has paused at a lap of the
+/// loop at `address`, and no other unit's control depends on what that loop writes.
+pub(super) fn prove(
+    plan: &Plan,
+    unit: UnitId,
+    address: usize,
+    net: &impl Network,
+) -> Option<Vec<StreamOp>> {
+    let (mut values, mut found) = (FxHashMap::default(), None);
+    plan.design.units[unit].body.walk(&mut |op| match &op.kind {
+        OpKind::Expr(Expr::Const(bits)) => _ = values.insert(op.results[0], Some(bits.clone())),
+        OpKind::While(it) if std::ptr::from_ref::<While>(it).addr() == address => found = Some(it),
+        _ => {}
+    });
+    let it = found?;
+    let mut prover = Prover {
+        plan,
+        unit,
+        net,
+        values,
+        changes: Changes::default(),
+        probes: Vec::new(),
+        may_fault: false,
+        effort: 0,
+    };
+    prover.repeat(&it.before.params, prover.read(&it.before.params), |this| {
+        let handed_on = this.block(&it.before)?;
+        handed_on[0].as_ref().filter(|condition| !condition.is_zero())?;
+        this.define(&it.after.params, &handed_on[1..]);
+        this.block(&it.after)
+    })?;
+    // A poller that might fault some day is waiting all the same, but a lone loop would end by it.
+    prover.probes.sort_by_key(|probe| probe.position);
+    (!prover.may_fault || !prover.probes.is_empty()).then_some(prover.probes)
+}
+
+/// Each method returns `None` to give up.
+struct Prover<'a, N> {
+    plan: &'a Plan,
+    unit: UnitId,
+    net: &'a N,
+    /// Others are as the engine has them.
+    values: FxHashMap<Value, Known>,
+    changes: Changes,
+    probes: Vec<StreamOp>,
+    may_fault: bool,
+    effort: usize,
+}
+
+/// How memory may differ from what the engine has.
+#[derive(Clone, Default, PartialEq)]
+struct Changes {
+    cells: BTreeMap<(MemoryId, usize), Known>,
+    unknown: BTreeSet<MemoryId>,
+}
+
+impl<N: Network> Prover<'_, N> {
+    /// Runs `lap`, which gives the next values of `params`, until it changes nothing more. Returns what they may be.
+    fn repeat(
+        &mut self,
+        params: &[Value],
+        mut carried: Vec<Known>,
+        lap: impl Fn(&mut Self) -> Option<Vec<Known>>,
+    ) -> Option<Vec<Known>> {
+        loop {
+            self.define(params, &carried);
+            let before = self.changes.clone();
+            let next = agreed(&carried, &lap(self)?);
+            self.merge(&before)?;
+            if next == carried && self.changes == before {
+                return Some(carried);
+            }
+            carried = next;
+        }
+    }
+
+    fn block(&mut self, block: &Block) -> Option<Vec<Known>> {
+        self.spend(block.ops.len() + 1)?;
+        for op in &block.ops {
+            let results = self.op(op)?;
+            self.define(&op.results, &results);
+        }
+        Some(self.read(&block.yields))
+    }
+
+    fn op(&mut self, op: &Op) -> Option<Vec<Known>> {
+        Some(match &op.kind {
+            OpKind::Expr(expr) => vec![self.expr(expr, op.results[0])?],
+            OpKind::Load(access) => vec![
+                self.address(access)?.and_then(|at| self.cell(&self.changes, access.memory, at)),
+            ],
+            OpKind::Store(access, value) => {
+                let address = self.address(access)?;
+                self.write(access.memory, address, self.value(*value));
+                Vec::new()
+            }
+            &OpKind::Declare(memory) => {
+                self.clear(memory);
+                Vec::new()
+            }
+            OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
+                self.probe(op)?
+            }
+            OpKind::If { condition, then, otherwise } => match self.value(*condition) {
+                Some(condition) => {
+                    self.block(if condition.is_zero() { otherwise } else { then })?
+                }
+                None => {
+                    let before = self.changes.clone();
+                    let first = self.block(then)?;
+                    let after_first = std::mem::replace(&mut self.changes, before);
+                    let results = agreed(&first, &self.block(otherwise)?);
+                    self.merge(&after_first)?;
+                    results
+                }
+            },
+            OpKind::For(it) => {
+                self.may_fault |= self.value(it.step).is_none_or(|step| step.word(0) as i64 <= 0);
+                self.define(&it.body.params[..1], &[None]);
+                self.repeat(&it.body.params[1..], self.read(&it.initial), |this| {
+                    this.block(&it.body)
+                })?
+            }
+            OpKind::While(it) => {
+                self.repeat(&it.before.params, self.read(&it.initial), |this| {
+                    let handed_on = this.block(&it.before)?;
+                    this.define(&it.after.params, &handed_on[1..]);
+                    this.block(&it.after)
+                })?;
+                self.define(&it.before.params, &vec![None; it.before.params.len()]);
+                self.block(&it.before)?.split_off(1)
+            }
+            OpKind::CheckInitialised { poison, .. } => {
+                self.may_fault |= self.value(*poison) != Some(Bits::ZERO);
+                Vec::new()
+            }
+            OpKind::Print(_) => Vec::new(),
+            OpKind::Open(_) | OpKind::Run(_) => return None,
+        })
+    }
+
+    fn expr(&mut self, expr: &Expr, result: Value) -> Option<Known> {
+        let unit = &self.plan.design.units[self.unit];
+        let (operands, ty) = (expr.operands(), unit.ty(result));
+        let known = self.read(&operands);
+        if let Some(known) = known.iter().map(Option::as_ref).collect::<Option<Vec<&Bits>>>() {
+            let operand = |value: Value| {
+                (known[operands.iter().position(|&it| it == value).unwrap_or(0)], unit.ty(value))
+            };
+            return eval::evaluate(expr, ty, operand).ok().map(Some);
+        }
+        self.may_fault |=
+            expr.divisor().is_some_and(|divisor| self.value(divisor).is_none_or(|it| it.is_zero()));
+        let either_is =
+            |bits: Bits| Some(bits).filter(|bits| known.iter().flatten().any(|it| it == bits));
+        Some(match (expr, &known[0]) {
+            (Expr::Select(..), Some(condition)) => {
+                known[1 + usize::from(condition.is_zero())].clone()
+            }
+            (Expr::Int(IntOp::And, ..), _) => either_is(Bits::ZERO),
+            (Expr::Int(IntOp::Or, ..), _) if ty == Type::BOOL => either_is(true.into()),
+            _ => None,
+        })
+    }
+
+    fn probe(&mut self, op: &Op) -> Option<Vec<Known>> {
+        let it = StreamOp::of(op).filter(|it| !it.action.blocks())?;
+        let ready =
+            self.net.counts(it.stream).is_ready(it.action.end(), self.plan.depths[it.stream]);
+        if ready && it.action.moves() {
+            return None;
+        }
+        if !self.probes.contains(&it) {
+            self.probes.push(it);
+        }
+        op.writes().into_iter().for_each(|memory| self.clear(memory));
+        let mut results = vec![Some(Bits::ZERO); op.results.len() - 1];
+        results.push(Some((ready == it.action.moves()).into()));
+        Some(results)
+    }
+
+    /// The inner `None` is an address that is not known.
+    fn address(&mut self, access: &Access) -> Option<Option<usize>> {
+        let memory = &self.plan.design.memories[access.memory];
+        let Some(subscripts) =
+            self.read(&access.subscripts).into_iter().collect::<Option<Vec<Bits>>>()
+        else {
+            self.may_fault = true;
+            return Some(None);
+        };
+        let (extents, subscripts) =
+            (memory.extents(subscripts.len()), subscripts.iter().map(|it| it.word(0) as i64));
+        let is_inside = subscripts
+            .clone()
+            .zip(&extents)
+            .all(|(subscript, &extent)| (subscript as usize) < extent);
+        is_inside.then(|| Some(BadAccess::address(subscripts, &extents) as usize))
+    }
+
+    fn cell(&self, changes: &Changes, memory: MemoryId, address: usize) -> Known {
+        if changes.unknown.contains(&memory) || self.plan.netlist.memories[memory].is_shared() {
+            return None;
+        }
+        let current =
+            || Some(self.net.element(memory, self.plan.design.memories[memory].ty, address));
+        changes.cells.get(&(memory, address)).map_or_else(current, Known::clone)
+    }
+
+    fn write(&mut self, memory: MemoryId, address: Option<usize>, value: Known) {
+        match address {
+            Some(address) => _ = self.changes.cells.insert((memory, address), value),
+            None => _ = self.changes.unknown.insert(memory),
+        }
+    }
+
+    fn clear(&mut self, memory: MemoryId) {
+        match self.plan.design.memories[memory].elements() {
+            elements @ ..=SMALL_ARRAY => {
+                self.changes.cells.extend((0..elements).map(|at| ((memory, at), Some(Bits::ZERO))))
+            }
+            _ => _ = self.changes.unknown.insert(memory),
+        }
+    }
+
+    /// Keeps only what also holds in `other`.
+    fn merge(&mut self, other: &Changes) -> Option<()> {
+        self.spend(self.changes.cells.len() / 8)?;
+        let keys = self.changes.cells.keys().chain(other.cells.keys());
+        let cell = |&(memory, at): &(MemoryId, usize)| {
+            let ours = self.cell(&self.changes, memory, at);
+            ((memory, at), ours.filter(|ours| Some(ours) == self.cell(other, memory, at).as_ref()))
+        };
+        self.changes.cells = keys.map(cell).collect();
+        self.changes.unknown.extend(&other.unknown);
+        Some(())
+    }
+
+    fn spend(&mut self, effort: usize) -> Option<()> {
+        self.effort += effort;
+        (self.effort <= EFFORT).then_some(())
+    }
+
+    fn value(&self, value: Value) -> Known {
+        let current =
+            || self.net.value(self.unit, value, self.plan.design.units[self.unit].ty(value));
+        self.values.get(&value).map_or_else(current, Known::clone)
+    }
+
+    fn read(&self, values: &[Value]) -> Vec<Known> {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn define(&mut self, values: &[Value], known: &[Known]) {
+        self.values.extend(values.iter().copied().zip(known.iter().cloned()));
+    }
+}
+
+fn agreed(first: &[Known], second: &[Known]) -> Vec<Known> {
+    first
+        .iter()
+        .zip(second)
+        .map(|(first, second)| first.clone().filter(|_| first == second))
+        .collect()
+}
