@@ -1,9 +1,9 @@
 //! Loads and stores. One whose bank is not known becomes a guarded access to each that it may be in.
 
-use allo_sim_ir::analysis::Range;
+use allo_sim_ir::analysis::{Linear, Range};
 use allo_sim_ir::{Access, Cast, IntOp, IntPredicate, MemoryId, Type, Value};
 
-use super::place::Form;
+use super::place::may_leave;
 use super::{Flattener, Place};
 use crate::form::{Split, width_below};
 use crate::{Action, Bank, Effect};
@@ -19,7 +19,7 @@ pub(super) struct Known {
 struct Subscript {
     /// Unsigned, and just wide enough for its dimension.
     node: Value,
-    form: Option<Form>,
+    form: Option<Linear>,
     range: Option<Range>,
 }
 
@@ -77,9 +77,9 @@ impl Flattener<'_> {
     }
 
     fn access(&mut self, action: Action, guard: Value, access: &Access, ty: Type) -> Value {
-        let (mut form, mut range) = (Some(Form::default()), Some(Range { min: 0, max: 0 }));
+        let (mut form, mut range) = (Some(Linear::default()), Some(Range { min: 0, max: 0 }));
         for (subscript, stride) in self.strides(access) {
-            form = form.and_then(|form| form.plus(&self.forms.get(subscript), stride));
+            form = form.and_then(|form| form.plus(&self.forms.get(subscript)?, stride as i64));
             range = range.zip(self.ranges.get(subscript)).map(|(sum, it)| Range {
                 min: sum.min + it.min * stride,
                 max: sum.max + it.max * stride,
@@ -87,7 +87,7 @@ impl Flattener<'_> {
         }
         let count = self.count.filter(|&count| self.forms.counts(count));
         let moves = |value| self.moving.contains(value);
-        let place = form.map(|form| Box::new(Place::new(form, range, count, moves)));
+        let place = form.map(|form| Box::new(Place::new(&form, range, count, moves)));
         self.graph().leaf(Effect { action, guard, place }, ty)
     }
 
@@ -167,7 +167,7 @@ impl Flattener<'_> {
         if access.subscripts.len() == layout.splits.len() && !self.strays(access) {
             let one = |(&value, split): (&Value, &Split)| Subscript {
                 node: self.signed(value, width_below(split.extent)),
-                form: Some(self.forms.get(value)),
+                form: self.forms.get(value),
                 range: self.ranges.get(value),
             };
             return access.subscripts.iter().zip(&layout.splits).map(one).collect();
@@ -208,7 +208,7 @@ impl Subscript {
             self.range.is_none_or(|it| it.min <= last as i128 && first as i128 <= it.max)
         };
         if split.cyclic {
-            self.form.as_ref().is_none_or(|form| form.may_leave(bank, split.banks))
+            self.form.as_ref().is_none_or(|form| may_leave(form, bank, split.banks))
                 && reaches(bank, bank + (split.words - 1) * split.banks)
         } else {
             reaches(bank * split.words, (bank + 1) * split.words - 1)

@@ -1,26 +1,19 @@
 //! Which element an access touches, as far as that is known before the run, and when two can meet.
 
-use std::collections::BTreeMap;
-
-use allo_sim_ir::analysis::{Range, Ranges};
+use allo_sim_ir::analysis::{self, Linear, Range, Ranges};
 use allo_sim_ir::{Cast, Expr, IntOp, OpKind, Unit, Value};
 use cranelift_entity::SecondaryMap;
 use num_integer::Integer;
 
-/// No coefficient is larger, so that sums and products of two cannot overflow.
-const LARGEST: i128 = 1 << 62;
 const MOST_TERMS: usize = 16;
 
-/// A constant plus multiples of unknown integers, each named by a value. For a loop's count, the
-/// unknown is the number of the iteration. For a result that may have wrapped, it is how often.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Form {
-    constant: i128,
-    terms: BTreeMap<Value, i128>,
+/// The linear forms of integers, carried on through loop counts and through results that may wrap.
+/// The unknown that a count names is then the number of its iteration, and the one that such a
+/// result names is how often it wrapped.
+pub(super) struct Forms {
+    exact: analysis::Forms,
+    further: SecondaryMap<Value, Option<Linear>>,
 }
-
-/// The form of each integer value, read as a signed number, where it is more than an unknown.
-pub(super) struct Forms(SecondaryMap<Value, Option<Form>>);
 
 /// A row-major address.
 #[derive(Clone, Debug)]
@@ -35,102 +28,89 @@ pub(crate) struct Place {
 
 impl Forms {
     pub(super) fn of(unit: &Unit, ranges: &Ranges) -> Self {
-        let mut forms = Self(SecondaryMap::new());
-        unit.body.walk(&mut |op| match &op.kind {
-            OpKind::Expr(expr) => {
-                forms.0[op.results[0]] = forms.of_expr(expr, op.results[0], unit, ranges);
-            }
-            OpKind::For(it) => {
-                let count = it.body.params[0];
-                let step = ranges.constant(it.step);
-                forms.0[count] =
-                    step.and_then(|step| forms.get(it.lower).plus(&Form::unknown(count), step));
-            }
-            _ => {}
+        let exact = analysis::Forms::of(unit, ranges);
+        let mut forms = Self { exact, further: SecondaryMap::new() };
+        unit.body.walk(&mut |op| {
+            let (value, known) = match &op.kind {
+                OpKind::Expr(expr) => {
+                    (op.results[0], forms.wrapping(expr, op.results[0], unit, ranges))
+                }
+                OpKind::For(it) => {
+                    (it.body.params[0], forms.get(it.lower).zip(ranges.constant(it.step)))
+                }
+                _ => return,
+            };
+            let form = known.and_then(|(form, factor)| {
+                form.plus(&forms.exact.get(value), factor.try_into().ok()?)
+            });
+            forms.further[value] = form.filter(|form| form.terms.len() <= MOST_TERMS);
         });
         forms
     }
 
-    pub(super) fn get(&self, value: Value) -> Form {
-        self.0[value].clone().unwrap_or_else(|| Form::unknown(value))
+    pub(super) fn get(&self, value: Value) -> Option<Linear> {
+        let Linear { constant, terms } = self.exact.get(value);
+        terms.iter().try_fold(Linear { constant, ..Linear::default() }, |sum, &(it, factor)| {
+            sum.plus(&self.further[it].clone().unwrap_or_else(|| self.exact.get(it)), factor)
+        })
     }
 
     /// Whether the unknown that `count` names is the number of the iteration.
     pub(super) fn counts(&self, count: Value) -> bool {
-        self.0[count].is_some()
+        self.further[count].is_some()
     }
 
-    fn of_expr(&self, expr: &Expr, result: Value, unit: &Unit, ranges: &Ranges) -> Option<Form> {
-        let range = ranges.get(result)?;
-        if let Some(constant) = ranges.constant(result) {
-            return (constant.abs() < LARGEST).then(|| Form { constant, ..Form::default() });
+    /// For a result that has no exact form, the form that it has modulo a power of two, and that.
+    fn wrapping(
+        &self,
+        expr: &Expr,
+        result: Value,
+        unit: &Unit,
+        ranges: &Ranges,
+    ) -> Option<(Linear, i128)> {
+        if self.exact.get(result).coefficient(result) == 0 {
+            return None;
         }
-        let scaled = |value: Value, factor: i128| Form::default().plus(&self.get(value), factor);
-        let wrapped =
-            |form: Form, width: u32| form.plus(&Form::unknown(result), 1 << width.min(61));
-        let exact = match *expr {
-            Expr::Cast(Cast::ExtS, a) => return Some(self.get(a)),
-            Expr::Cast(Cast::ExtU, a) if ranges.get(a)?.min >= 0 => return Some(self.get(a)),
-            Expr::Cast(Cast::ExtU, a) => return wrapped(self.get(a), unit.ty(a).width()),
-            Expr::Cast(Cast::Trunc, a) => self.get(a),
-            Expr::Int(IntOp::Add, a, b) => self.get(a).plus(&self.get(b), 1)?,
-            Expr::Int(IntOp::Sub, a, b) => self.get(a).plus(&self.get(b), -1)?,
-            Expr::Int(IntOp::Mul, a, b) => match ranges.constant(a) {
-                Some(factor) => scaled(b, factor)?,
-                None => scaled(a, ranges.constant(b)?)?,
-            },
+        let times = |value: Value, factor: i128| {
+            Linear::default().plus(&self.get(value)?, factor.try_into().ok()?)
+        };
+        let (form, modular) = match *expr {
+            Expr::Cast(Cast::ExtU, a) => (self.get(a), a),
+            Expr::Cast(Cast::Trunc, a) => (self.get(a), result),
+            Expr::Int(op @ (IntOp::Add | IntOp::Sub), a, b) => {
+                (self.get(a)?.plus(&self.get(b)?, if op == IntOp::Add { 1 } else { -1 }), result)
+            }
+            Expr::Int(IntOp::Mul, a, b) if ranges.constant(a).is_some() => {
+                (times(b, ranges.constant(a)?), result)
+            }
+            Expr::Int(IntOp::Mul, a, b) => (times(a, ranges.constant(b)?), result),
             Expr::Int(IntOp::Shl, a, by) => {
-                scaled(a, 1 << ranges.constant(by).filter(|by| (0..62).contains(by))?)?
+                (times(a, 1 << u8::try_from(ranges.constant(by)?).ok()?.min(64)), result)
             }
             _ => return None,
         };
-        // A result that may wrap has the whole range of its type.
-        let width = unit.ty(result).width();
-        let half = 1i128.checked_shl(width - 1).filter(|_| width < 128)?;
-        if range.min == -half && range.max == half - 1 {
-            wrapped(exact, width)
-        } else {
-            Some(exact)
-        }
+        // A smaller power of two claims less, and leaves room to scale it.
+        Some((form?, 1 << unit.ty(modular).width().min(32)))
     }
 }
 
-impl Form {
-    fn unknown(value: Value) -> Self {
-        Self { constant: 0, terms: [(value, 1)].into() }
-    }
-
-    /// Adds `factor` times `other`.
-    pub(super) fn plus(mut self, other: &Form, factor: i128) -> Option<Self> {
-        let add = |sum: i128, term: i128| {
-            sum.checked_add(term.checked_mul(factor)?).filter(|sum| sum.abs() < LARGEST)
-        };
-        self.constant = add(self.constant, other.constant)?;
-        for (&value, &coefficient) in &other.terms {
-            let sum = self.terms.entry(value).or_default();
-            *sum = add(*sum, coefficient)?;
-        }
-        self.terms.retain(|_, coefficient| *coefficient != 0);
-        (self.terms.len() <= MOST_TERMS).then_some(self)
-    }
-
-    /// Whether it can leave `residue` when divided by `modulus`.
-    pub(super) fn may_leave(&self, residue: usize, modulus: usize) -> bool {
-        let step = self.terms.values().fold(modulus as i128, |step, term| step.gcd(term));
-        (self.constant - residue as i128) % step == 0
-    }
+/// Whether `form` can leave `residue` when divided by `modulus`.
+pub(super) fn may_leave(form: &Linear, residue: usize, modulus: usize) -> bool {
+    let step = form.terms.iter().fold(modulus as i128, |step, term| step.gcd(&term.1.into()));
+    (i128::from(form.constant) - residue as i128) % step == 0
 }
 
 impl Place {
     pub(super) fn new(
-        mut form: Form,
+        form: &Linear,
         range: Option<Range>,
         count: Option<Value>,
         moves: impl Fn(Value) -> bool,
     ) -> Self {
-        let stride = count.and_then(|count| form.terms.remove(&count)).unwrap_or(0);
-        let terms = form.terms.into_iter().map(|(it, factor)| (it, factor, moves(it))).collect();
-        Self { constant: form.constant, stride, terms, range }
+        let stride = count.map_or(0, |count| form.coefficient(count)).into();
+        let others = form.terms.iter().filter(|term| Some(term.0) != count);
+        let terms = others.map(|&(it, factor)| (it, factor.into(), moves(it))).collect();
+        Self { constant: form.constant.into(), stride, terms, range }
     }
 
     /// Whether the two can be one element within an iteration.
@@ -156,7 +136,8 @@ impl Place {
         }
         let bezout = stride.mod_floor(&slack).extended_gcd(&slack);
         let period = slack / bezout.gcd;
-        let first = (gap / bezout.gcd % period * bezout.x - 1).mod_floor(&period) + 1;
+        let first = (gap / bezout.gcd % period).checked_mul(bezout.x);
+        let first = first.map_or(1, |first| (first - 1).mod_floor(&period) + 1);
         (gap % bezout.gcd == 0).then_some(first as u128)
     }
 

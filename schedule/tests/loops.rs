@@ -1,0 +1,173 @@
+//! The II that each kind of loop gets, worked out from the latencies and the ports.
+
+use allo_sim_ir::{Design, Partition};
+use allo_sim_schedule::{Library, LoopReport, schedule};
+
+/// A kernel whose loop has `body` and `attributes`. `A`, `F` and `S` stand for the types of arrays
+/// of integers, arrays of floats and streams.
+fn kernel(body: &str, attributes: &str) -> Design {
+    let text = format!(
+        "func.func @unit(%a: A, %b: A, %f: F, %in: S, %out: S) attributes {{df.kernel}} {{
+          %one = arith.constant 1 : i32
+          %sum = memref.alloc() {{name = \"sum\"}} : memref<f32>
+          %own = memref.alloc() {{name = \"own\"}} : A
+          affine.for %i = 8 to 24 {{
+            {body}
+          }} {{loop_name = \"i\"{attributes}}}
+          %total = affine.load %sum[] : memref<f32>
+          affine.store %total, %f[0] : F
+          return
+        }}
+        func.func @top(%a: A, %b: A, %f: F) attributes {{dataflow}} {{
+          %in = allo.stream_construct() {{name = \"in\"}} : S
+          %out = allo.stream_construct() {{name = \"out\"}} : S
+          call @unit(%a, %b, %f, %in, %out) : (A, A, F, S, S) -> ()
+          return
+        }}"
+    );
+    let text = text.replace('A', "memref<128xi32>").replace('F', "memref<128xf32>");
+    let text = text.replace('S', "!allo.stream<i32, 2>");
+    allo_sim_ir::parse(&text).unwrap().lower(None, &[]).unwrap().design
+}
+
+fn report(design: &Design, library: &Library) -> LoopReport {
+    schedule(design, library).unwrap().loops()[0].clone()
+}
+
+/// The II, and what limits it.
+fn ii(design: &Design) -> (u32, String) {
+    let report = report(design, &Library::default());
+    (report.pipelining.unwrap().ii, report.limit.unwrap_or_default())
+}
+
+const SUM: &str = "%x = affine.load %f[%i] : F
+    %old = affine.load %sum[] : memref<f32>
+    %new = arith.addf %old, %x : f32
+    affine.store %new, %sum[] : memref<f32>";
+
+const HISTOGRAM: &str = "%key = affine.load %a[%i] : A
+    %bin = arith.index_cast %key : i32 to index
+    %old = memref.load %own[%bin] : A
+    %new = arith.muli %old, %key : i32
+    memref.store %new, %own[%bin] : A";
+
+fn claim(more: &str) -> String {
+    format!(", dependence = [{{variable = \"own\", {more}}}]")
+}
+
+#[test]
+fn a_float_sum_waits_for_its_adder_whatever_the_library_says_that_takes() {
+    let limit = "a recurrence through `sum`: fadd (line 8, 6 cycles)";
+    assert_eq!(ii(&kernel(SUM, "")), (6, limit.into()));
+    let mut library = Library::default();
+    library.set_latency("fadd", 2).unwrap();
+    assert_eq!(report(&kernel(SUM, ""), &library).pipelining.unwrap().ii, 2);
+    let error = library.set_latency("fad", 2).unwrap_err();
+    assert!(error.repair.starts_with("did you mean `fadd`? the operators are: add, compare"));
+}
+
+#[test]
+fn a_requested_ii_is_a_floor_and_zero_turns_pipelining_off() {
+    assert_eq!(ii(&kernel(SUM, ", pipeline_ii = 9")), (9, String::new()));
+    assert_eq!(ii(&kernel(SUM, ", pipeline_ii = 2")).0, 6);
+    assert_eq!(report(&kernel(SUM, ", pipeline_ii = 0"), &Library::default()).pipelining, None);
+}
+
+#[test]
+fn a_claim_is_trusted_for_its_own_direction_and_distance() {
+    // One cycle to read, one to multiply, and one until the write shows.
+    let (plain, limit) = ii(&kernel(HISTOGRAM, ""));
+    assert!(limit.starts_with("a read after a write of `own` at distance 1: load of `own`"));
+    assert_eq!(plain, 3);
+    for (more, wanted) in [
+        ("dependent = false", 1),
+        ("distance = 2", 1),
+        ("dependent = true", 3),
+        ("dependent = true, distance = 2", 2),
+        ("dependent = true, distance = 3", 1),
+        ("direction = \"war\"", 3),
+        ("direction = \"raw\"", 1),
+        ("type = \"intra\"", 3),
+    ] {
+        assert_eq!(ii(&kernel(HISTOGRAM, &claim(more))).0, wanted, "{more}");
+    }
+}
+
+#[test]
+fn a_claimed_read_waits_until_just_before_its_write() {
+    let body = "%key = affine.load %a[%i] : A
+        %bin = arith.index_cast %key : i32 to index
+        %old = memref.load %own[%bin] : A
+        %slow = arith.divui %one, %key : i32
+        %new = arith.addi %old, %slow : i32
+        memref.store %new, %own[%bin] : A";
+    let report = report(&kernel(body, &claim("dependent = false")), &Library::default());
+    let claimed = report.pipelining.unwrap().claimed;
+    let found: Vec<_> = claimed.iter().map(|it| (it.position.line, it.write, it.offset)).collect();
+    assert_eq!(found, [(8, false, 35), (11, true, 36)]);
+}
+
+#[test]
+fn subscripts_give_the_distance_of_a_dependence() {
+    // The recurrence takes eight cycles: a read, an addition and a write.
+    for (read, wanted) in [("%i - 1", 8), ("%i - 3", 3), ("%i - 8", 1), ("%i + 1", 1), ("64", 1)] {
+        let body = format!(
+            "%x = affine.load %f[{read}] : F
+            %y = arith.addf %x, %x : f32
+            affine.store %y, %f[%i] : F"
+        );
+        assert_eq!(ii(&kernel(&body, "")).0, wanted, "{read}");
+    }
+}
+
+#[test]
+fn neighbours_of_an_address_that_comes_from_data_are_told_apart() {
+    let body = "%key = affine.load %a[%i] : A
+        %next = arith.addi %key, %one : i32
+        %first = arith.index_cast %key : i32 to index
+        %second = arith.index_cast %next : i32 to index
+        memref.store %key, %b[%first] : A
+        memref.store %key, %b[%second] : A";
+    assert_eq!(ii(&kernel(body, "")).0, 1);
+}
+
+#[test]
+fn ports_limit_the_ii_until_the_array_is_partitioned() {
+    let load = |k| format!("%x{k} = affine.load %own[%i * 5 + {k}] : A\n");
+    let add = |k: usize| format!("%y{k} = arith.xori %x{k}, %y{} : i32\n", k + 1);
+    let body: String = (0..5).map(load).chain(["%y5 = arith.constant 0 : i32\n".into()]).collect();
+    let body = body + &(0..5).rev().map(add).collect::<String>() + "affine.store %y0, %b[%i] : A";
+    let mut design = kernel(&body, "");
+    assert_eq!(ii(&design), (3, "`own` has 2 ports for 5 accesses in each iteration".into()));
+    let own = design.memories.values_mut().find(|memory| memory.name == "own").unwrap();
+    own.partition = vec![Partition::Cyclic { banks: 5 }];
+    assert_eq!(ii(&design).0, 1);
+}
+
+#[test]
+fn two_puts_to_a_stream_take_two_cycles_unless_they_exclude_each_other() {
+    let put = "allo.stream_put(%out, [], %x) : S contains i32";
+    let start = "%x = affine.load %a[%i] : A\n%is = arith.cmpi eq, %x, %one : i32";
+    let (both, limit) = ii(&kernel(&format!("{start}\n{put}\n{put}"), ""));
+    assert!(both == 2 && limit.starts_with("the order of the operations on `out`"), "{limit}");
+    let either = format!("{start}\nscf.if %is {{\n{put}\n}} else {{\n{put}\n}}");
+    assert_eq!(ii(&kernel(&either, "")).0, 1);
+}
+
+#[test]
+fn a_get_runs_ahead_of_an_earlier_put_but_a_probe_does_not() {
+    let rest = "%y = arith.divui %one, %x : i32\nallo.stream_put(%out, [], %y) : S contains i32";
+    let get = format!("%x = allo.stream_get(%in, []) : S -> i32\n{rest}");
+    let probe = format!("%x, %ok = allo.stream_try_get(%in, []) : S -> i32, i1\n{rest}");
+    assert_eq!((ii(&kernel(&get, "")).0, ii(&kernel(&probe, "")).0), (1, 35));
+}
+
+#[test]
+fn an_outer_loop_is_pipelined_only_if_asked_and_its_inner_loops_are_then_unrolled() {
+    let body = "affine.for %j = 0 to 4 {\naffine.store %one, %b[%i * 4 + %j] : A\n}";
+    let loops = |attributes| {
+        let scheduled = schedule(&kernel(body, attributes), &Library::default()).unwrap();
+        scheduled.loops().iter().map(|it| Some(it.pipelining.as_ref()?.ii)).collect::<Vec<_>>()
+    };
+    assert_eq!((loops(""), loops(", pipeline_ii = 1")), (vec![None, Some(1)], vec![Some(2)]));
+}
