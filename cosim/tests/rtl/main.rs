@@ -1,0 +1,8 @@
+//! The whole way from text to RTL that runs, held to the simulator and to recorded outputs.
+
+mod corpus;
+mod harness;
+mod operators;
+mod other_tools;
+mod random;
+mod support;
