@@ -21,6 +21,20 @@ pub struct Encoding {
     pub max_loop_depth: Option<usize>,
 }
 
+impl Encoding {
+    /// Whether `diagnostic` comes from one of these rules.
+    pub(crate) fn finds(diagnostic: &Diagnostic) -> bool {
+        matches!(
+            diagnostic.code,
+            "predicated-field"
+                | "address-terms"
+                | "loop-depth"
+                | "static-trip-count"
+                | "affine-addressing"
+        )
+    }
+}
+
 type Rule = fn(&Walker, &Op) -> Option<Diagnostic>;
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {

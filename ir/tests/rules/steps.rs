@@ -115,6 +115,50 @@ fn a_standing_rule_names_the_step_that_broke_it() {
     assert_eq!(loops(&design), ["i.outer", "i.inner"]);
 }
 
+/// The nest of `i` and `j` inside `k`, whose first iteration alone does anything.
+fn guarded_by_k() -> Design {
+    let branch = format!(
+        "%first = arith.cmpi eq, %k, %c0 : index\nscf.if %first {{\n{}}}",
+        copy("m", "%i, %j", "%i, %j")
+    );
+    kernel(&repeat("k", "0 to 4", &nest(&branch)))
+}
+
+#[test]
+fn steps_may_cure_what_the_design_breaks_of_its_encoding() {
+    let encoding = Encoding {
+        has_predicated_fields: Some(false),
+        requires_static_trip_counts: Some(true),
+        ..Encoding::default()
+    };
+    let contract = Contract { encoding, ..Contract::default() };
+    let found = |steps: &[Action]| take(&mut guarded_by_k(), steps, &contract).unwrap().diagnostics;
+    assert_eq!(codes(&found(&[split("f:j", 4), peel("f:k", 1)])), "");
+    assert_eq!(codes(&found(&[split("f:j", 4)])), "predicated-field");
+    let both = found(&[split("f:j", 3), peel("f:k", 1)]);
+    let blamed: Vec<_> =
+        both.iter().map(|it| (it.code, it.message.starts_with("step 1"))).collect();
+    assert_eq!(blamed, [("static-trip-count", true), ("predicated-field", false)]);
+}
+
+#[test]
+fn each_piece_of_a_peeled_loop_can_be_scheduled_by_itself() {
+    let after = |step| loops(&accepted(guarded_by_k(), &[peel("f:k", 1), step]).0).join(", ");
+    assert_eq!(after(pipeline("f:j")), "k.peeled, i, j ii=2, k.rest, i, j ii=2");
+    assert_eq!(after(pipeline("f:k.rest:j")), "k.peeled, i, j, k.rest, i, j ii=2");
+    assert_eq!(after(reorder(&["f:j", "f:i"])), "k.peeled, j, i, k.rest, j, i");
+    assert_eq!(after(reorder(&["f:i", "f:k.rest"])), "k.peeled, i, j, i, k.rest, j");
+    let apart = [peel("f:k", 1), reorder(&["f:k.rest", "f:k.peeled"])];
+    refused(guarded_by_k(), &apart, "illegal-reorder");
+}
+
+#[test]
+fn reorder_owes_the_order_of_what_is_printed() {
+    let design = kernel(&nest("\"allo.print\"(%one) : (i32) -> ()"));
+    let (_, findings) = accepted(design, &[reorder(&["f:j", "f:i"])]);
+    assert!(findings.obligations[0].statement.ends_with("in what it prints"));
+}
+
 #[test]
 fn a_new_claim_is_judged_and_replaces_the_old() {
     let claim = |target: &str, distance| {

@@ -9,7 +9,9 @@ mod names;
 mod reorder;
 mod tensorize;
 
-use crate::rules::{self, Contract, Findings, Obligation};
+use rustc_hash::FxHashSet;
+
+use crate::rules::{self, Contract, Encoding, Findings, Obligation};
 use crate::{Claim, Design, Diagnostic, Failure, Op, Severity};
 
 #[derive(Clone, Debug)]
@@ -65,21 +67,26 @@ pub enum Action {
 
 /// Checks the rules, then takes the steps in order and checks them again after each. It stops at the
 /// first refusal, which is among the findings, and leaves the design as it was before that step.
+///
+/// Steps are how a design comes to meet its encoding, so what it breaks of that as written refuses
+/// it only if the steps leave it broken.
 pub fn apply_steps(
     design: &mut Design,
     steps: &[Step],
     contract: &Contract,
 ) -> Result<Findings, Failure> {
     let (mut findings, mut obligations) = (rules::examine(design, contract), Vec::new());
-    for (index, step) in
-        steps.iter().enumerate().take(if findings.refuses() { 0 } else { steps.len() })
-    {
+    let curable = findings.diagnostics.iter().filter(|it| is_error(it)).all(Encoding::finds);
+    for (index, step) in steps.iter().enumerate().filter(|_| curable) {
+        let errors = findings.diagnostics.iter().filter(|it| is_error(it));
+        let inherited: FxHashSet<_> = errors.map(|it| (it.code, it.position)).collect();
+        let is_new = |it: &Diagnostic| is_error(it) && !inherited.contains(&(it.code, it.position));
         let mut changed = design.clone();
         let taken = step.action.take(&mut changed);
         match taken.and_then(|left| still_tensorized(&changed, &steps[..index]).map(|()| left)) {
             Ok(left) => {
                 findings = rules::examine(&changed, contract);
-                if !findings.refuses() {
+                if !findings.diagnostics.iter().any(is_new) {
                     *design = changed;
                     obligations.extend(left);
                     continue;
@@ -92,7 +99,7 @@ pub fn apply_steps(
             }
             Err(internal) => return Err(internal),
         }
-        for error in findings.diagnostics.iter_mut().filter(|it| it.severity == Severity::Error) {
+        for error in findings.diagnostics.iter_mut().filter(|it| is_new(it)) {
             error.message = format!("{} is refused: {}", step.label, error.message);
         }
         break;
@@ -140,6 +147,10 @@ fn still_tensorized(design: &Design, earlier: &[Step]) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+fn is_error(diagnostic: &Diagnostic) -> bool {
+    diagnostic.severity == Severity::Error
 }
 
 fn refusal(code: &'static str, op: &Op, message: String, repair: &str) -> Failure {

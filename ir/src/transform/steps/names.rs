@@ -17,12 +17,12 @@ pub(super) struct Named<'d> {
     pub(super) info: &'d LoopInfo,
     /// Its place among the loops of its unit, in program order.
     number: usize,
-    /// Allo's `op_name` of each loop around it, and its own.
+    /// The `op_name` and the name of each loop around it, and its own `op_name`.
     bands: Vec<&'d str>,
 }
 
 /// The loops that `target` names, in the order of the units. Between the function and the loop may
-/// stand the `op_name`s of loops around it, or its line. The function may be left out.
+/// stand the names or `op_name`s of loops around it, or its line. The function may be left out.
 pub(super) fn find<'d>(design: &'d Design, target: &str) -> Result<Vec<Named<'d>>, Failure> {
     let parts: Vec<&str> = target.split(':').map(str::trim).collect();
     let (name, before) = parts.split_last().expect("a split has a part");
@@ -63,7 +63,7 @@ pub(super) fn find<'d>(design: &'d Design, target: &str) -> Result<Vec<Named<'d>
     }
     if loops.is_empty() {
         let repair = match known.contains(name) {
-            true => "check the band or line that stands before the loop's name".into(),
+            true => "check the band, outer loop or line that stands before the loop's name".into(),
             false => suggest(name, &Vec::from_iter(known), "loops"),
         };
         let message = format!("there is no loop {}", quote(target));
@@ -185,6 +185,7 @@ fn collect<'d>(
         if let Some(info) = op.loop_info() {
             bands.extend(info.band.as_deref());
             loops.push(Named { unit, op, info, number: loops.len(), bands: bands.clone() });
+            bands.extend(info.name.as_deref());
         }
         op.blocks().into_iter().for_each(|block| collect(block, unit, bands, loops));
         bands.truncate(depth);

@@ -4,7 +4,7 @@
 //! comes after the counts that it uses, no claim would come to say more than it did, and neither a
 //! dependence nor the order of a stream's tokens is provably reversed.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::find;
 use super::refusal;
@@ -52,33 +52,38 @@ pub(super) fn reorder(
         }
     }
     let mut obligation = None;
-    for (unit, mut places) in named {
+    for (unit, places) in named {
         let ranges = Ranges::of(&design.units[unit]);
         let forms = Forms::of(&design.units[unit], &ranges);
         let (mut loops, mut rebuilt) = (Vec::new(), FxHashMap::default());
         design.units[unit].body.walk(&mut |op| loops.extend(op.loop_info().map(|_| op)));
-        for op in loops {
-            if matches!(&op.kind, OpKind::For(it) if places.contains_key(&it.body.params[0])) {
-                let band = Band::new(
-                    design,
-                    unit,
-                    perfect_nest(op, design, &ranges),
-                    &mut places,
-                    targets,
-                )?;
-                band.check_claims()?;
-                rebuilt.insert(band.loops[0].1.body.params[0], band.rebuild()?);
-                let doubt = band.check_order(&ranges, &forms)?;
-                obligation = obligation.or(doubt.map(|what| Obligation {
-                    kind: "reorder",
-                    statement: format!(
-                        "nesting the loops as {} reverses nothing that matters in {what}",
-                        listed(targets.iter().map(String::as_str))
-                    ),
-                    because: None,
-                    position: Some(op.origin.position),
-                }));
-            }
+        let place = |op: &Op| match &op.kind {
+            OpKind::For(it) => places.get(&it.body.params[0]).copied(),
+            _ => None,
+        };
+        let holds_all = |op: &&Op| {
+            let mut held = FxHashSet::from_iter(place(op));
+            op.blocks()[0].walk(&mut |op| held.extend(place(op)));
+            held.len() == targets.len()
+        };
+        // A `peel` leaves copies of inner loops in the piece that is not named. Those stay as they are.
+        loops.retain(|op| place(op).is_some());
+        let heads: Vec<&Op> = loops.iter().copied().filter(holds_all).collect();
+        for &op in if heads.is_empty() { &loops[..1] } else { &heads } {
+            let band =
+                Band::new(design, unit, perfect_nest(op, design, &ranges), &places, targets)?;
+            band.check_claims()?;
+            rebuilt.insert(band.loops[0].1.body.params[0], band.rebuild()?);
+            let doubt = band.check_order(&ranges, &forms)?;
+            obligation = obligation.or(doubt.map(|what| Obligation {
+                kind: "reorder",
+                statement: format!(
+                    "nesting the loops as {} reverses nothing that matters in {what}",
+                    listed(targets.iter().map(String::as_str))
+                ),
+                because: None,
+                position: Some(op.origin.position),
+            }));
         }
         replace_loops(design, unit, |this, it| {
             this.out.ops.extend(rebuilt.remove(&it.body.params[0])?);
@@ -97,16 +102,15 @@ struct Band<'d> {
 }
 
 impl<'d> Band<'d> {
-    /// Takes the band's loops out of `places`.
     fn new(
         design: &'d Design,
         unit: UnitId,
         mut loops: Vec<(&'d Op, &'d For)>,
-        places: &mut FxHashMap<Value, usize>,
+        places: &FxHashMap<Value, usize>,
         targets: &[String],
     ) -> Result<Self, Failure> {
         let place = |(level, (_, it)): (usize, &(&Op, &For))| {
-            Some((level, places.remove(&it.body.params[0])?))
+            Some((level, *places.get(&it.body.params[0])?))
         };
         let named: Vec<(usize, usize)> = loops.iter().enumerate().filter_map(place).collect();
         if named.len() != targets.len() {
@@ -169,10 +173,11 @@ impl<'d> Band<'d> {
                 "move the tokens through a local array, in a loop of their own",
             ));
         }
+        let mut prints = false;
         body.walk(&mut |op| {
-            doubts.extend(op.stream().map(|it| &*self.design.streams[it].name.short))
+            doubts.extend(op.stream().map(|it| &*self.design.streams[it].name.short));
+            prints |= matches!(op.kind, OpKind::Print(_));
         });
-        doubts.extend((!is_copyable(body)).then_some("the units that it starts"));
         let nest = Nest::of(self.loops[0].1, ranges, forms);
         for &memory in nest.sites.keys() {
             match nest.reversed(memory, &self.order) {
@@ -183,7 +188,10 @@ impl<'d> Band<'d> {
         }
         doubts.sort_unstable();
         doubts.dedup();
-        Ok((!doubts.is_empty()).then(|| listed(doubts.into_iter())))
+        let named = (!doubts.is_empty()).then(|| listed(doubts.into_iter()));
+        let others = [(!is_copyable(body), "the units that it starts"), (prints, "what it prints")];
+        let others = others.into_iter().filter(|it| it.0).map(|it| it.1.to_owned());
+        Ok(named.into_iter().chain(others).reduce(|all, next| format!("{all}, or in {next}")))
     }
 
     fn reversal(&self, nest: &Nest, memory: MemoryId, dependence: &Dependence) -> Failure {
