@@ -55,8 +55,10 @@ struct Level<'a> {
     it: &'a For,
     lower: Option<i64>,
     step: Option<i64>,
-    /// The iterations that it surely makes, and whether it never makes more.
-    trips: (i128, bool),
+    /// The iterations that it surely makes.
+    least: i128,
+    /// The iterations that it may make, if they start from a constant.
+    most: Option<i128>,
 }
 
 impl<'a> Nest<'a> {
@@ -70,7 +72,7 @@ impl<'a> Nest<'a> {
 
     /// Takes the outermost loop to make this many iterations.
     pub(crate) fn assume_trips(&mut self, trips: u128) {
-        self.levels[0].trips.0 = trips.min(MOST_TRIPS as u128) as i128;
+        self.levels[0].least = trips.min(MOST_TRIPS as u128) as i128;
     }
 
     pub(crate) fn is_private(&self, memory: MemoryId) -> bool {
@@ -94,7 +96,9 @@ impl<'a> Nest<'a> {
             if direction.is_some_and(|it| it != direction_of(source, sink)) {
                 continue;
             }
-            let meet = |bounds: &[Bounds]| self.meet(memory, source, sink, bounds).ok().flatten();
+            let meet = |bounds: &[Bounds]| {
+                self.meet(memory, source, sink, bounds, |it| Some(it.least)).ok().flatten()
+            };
             let found = if within {
                 let shared = shared_levels(source, sink);
                 let later = (1..shared).find_map(|level| meet(&carried_by(level)));
@@ -126,10 +130,13 @@ impl<'a> Nest<'a> {
                     bounds.resize(order.len(), (-MOST_TRIPS, MOST_TRIPS));
                     order[..place].iter().for_each(|&outer| bounds[outer] = (0, 0));
                     bounds[new].1 = -1;
-                    match self.meet(memory, source, sink, &bounds) {
-                        Ok(None) => {}
-                        Err(Undecided) => answer = Err(Undecided),
-                        found => return found,
+                    // To exclude one takes every iteration that may happen, and to prove it those that must.
+                    if let Ok(None) = self.meet(memory, source, sink, &bounds, |it| it.most) {
+                        continue;
+                    }
+                    match self.meet(memory, source, sink, &bounds, |it| Some(it.least)) {
+                        found @ Ok(Some(_)) => return found,
+                        _ => answer = Err(Undecided),
                     }
                 }
             }
@@ -149,23 +156,29 @@ impl<'a> Nest<'a> {
         affordable.filter(|(source, sink, _)| source.writes || sink.writes)
     }
 
-    /// Whether the two touch one element at distances within `wanted`, the outermost loop's first.
+    /// Whether the two touch one element at distances within `wanted`, the outermost loop's first,
+    /// if each loop makes as many iterations as `trips` says.
     fn meet<'n>(
         &self,
         memory: MemoryId,
         source: &'n Site,
         sink: &'n Site,
         wanted: &[Bounds],
+        trips: fn(&Level) -> Option<i128>,
     ) -> Result<Option<Dependence<'n>>, Undecided> {
         // The unknowns are the distance in each shared loop, then the iteration of each other one.
         let shared = shared_levels(source, sink);
         let levels: Vec<usize> = source.path.iter().chain(&sink.path[shared..]).copied().collect();
         let fresh = self.declared.get(&memory).copied().unwrap_or(0);
         let bound = |(unknown, &level): (usize, &usize)| {
-            let last = self.levels[level].trips.0 - 1;
+            let last = trips(&self.levels[level])? - 1;
             let own = if (fresh..shared).contains(&unknown) { (-last, last) } else { (0, last) };
             let own = if unknown < fresh { (0, last.min(0)) } else { own };
-            wanted.get(unknown).map_or(own, |wanted| (own.0.max(wanted.0), own.1.min(wanted.1)))
+            Some(
+                wanted
+                    .get(unknown)
+                    .map_or(own, |wanted| (own.0.max(wanted.0), own.1.min(wanted.1))),
+            )
         };
         let (from, to) =
             source.subscripts.as_ref().zip(sink.subscripts.as_ref()).ok_or(Undecided)?;
@@ -177,14 +190,15 @@ impl<'a> Nest<'a> {
         let equations: Vec<Equation> = equations.collect();
         // Fewer equations can still show that the two never meet.
         let sure = equations.len() == from.len() && !source.guarded && !sink.guarded;
-        let exact = levels.iter().all(|&level| self.levels[level].trips.1);
-        match solve(&equations, levels.iter().enumerate().map(bound).collect(), &self.budget)? {
+        let bounds =
+            levels.iter().enumerate().map(bound).collect::<Option<_>>().ok_or(Undecided)?;
+        match solve(&equations, bounds, &self.budget)? {
             Some(mut distances) if sure => {
                 distances.truncate(shared);
                 Ok(Some(Dependence { source, sink, distances }))
             }
-            None if exact => Ok(None),
-            _ => Err(Undecided),
+            None => Ok(None),
+            Some(_) => Err(Undecided),
         }
     }
 
@@ -224,9 +238,9 @@ impl<'a> Nest<'a> {
         let (ranges, level) = (facts.0, self.levels.len());
         let [lower, step] =
             [it.lower, it.step].map(|bound| ranges.constant(bound).map(|it| it as i64));
-        let least = lower.and(ranges.min_trips(it)).unwrap_or(0).min(MOST_TRIPS as u128);
-        let trips = (least as i128, ranges.max_trips(it) == Some(least));
-        self.levels.push(Level { it, lower, step, trips });
+        let [least, most] = [ranges.min_trips(it), ranges.max_trips(it)]
+            .map(|trips| lower.and(trips).map(|trips| trips.min(MOST_TRIPS as u128) as i128));
+        self.levels.push(Level { it, lower, step, least: least.unwrap_or(0), most });
         self.varying.extend(it.body.params.iter().map(|&value| (value, None)));
         self.varying.insert(it.body.params[0], Some(level));
         self.block(&it.body, &[path, &[level]].concat(), guarded, facts);

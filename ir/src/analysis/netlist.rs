@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::{Design, MemoryId, OpKind, Position, StreamId, UnitId};
 
@@ -17,8 +18,8 @@ pub struct Netlist {
 
 #[derive(Clone, Debug, Default)]
 pub struct UnitUse {
-    pub streams: Vec<StreamId>,
-    pub memories: Vec<MemoryId>,
+    pub streams: SmallVec<[StreamId; 4]>,
+    pub memories: SmallVec<[MemoryId; 4]>,
     pub children: Vec<UnitId>,
     pub probes: bool,
     pub prints: bool,
@@ -29,11 +30,11 @@ pub struct UnitUse {
 #[derive(Clone, Debug, Default)]
 pub struct StreamUse {
     /// Each with its first `put` or `try_put`.
-    pub producers: Vec<(UnitId, Position)>,
+    pub producers: SmallVec<[(UnitId, Position); 1]>,
     /// Each with its first `get` or `try_get`.
-    pub consumers: Vec<(UnitId, Position)>,
+    pub consumers: SmallVec<[(UnitId, Position); 1]>,
     /// Those, and the units that only ask whether it is empty or full.
-    pub users: Vec<UnitId>,
+    pub users: SmallVec<[UnitId; 4]>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +47,8 @@ pub struct MemoryUse {
 impl Netlist {
     pub fn of(design: &Design) -> Self {
         let (mut netlist, mut runs) = (Self::default(), 0);
+        netlist.units.resize(design.units.len());
+        netlist.streams.resize(design.streams.len());
         for (id, unit) in &design.units {
             let uses = &mut netlist.units[id];
             unit.body.walk(&mut |op| {
@@ -124,10 +127,10 @@ impl MemoryUse {
 }
 
 /// Units are visited one at a time, so a repeat can only be the last entry.
-fn add(list: &mut Vec<UnitId>, unit: UnitId) -> bool {
-    let new = list.last() != Some(&unit);
+fn add(list: &mut (impl AsRef<[UnitId]> + Extend<UnitId>), unit: UnitId) -> bool {
+    let new = list.as_ref().last() != Some(&unit);
     if new {
-        list.push(unit);
+        list.extend([unit]);
     }
     new
 }

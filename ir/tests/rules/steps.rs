@@ -153,6 +153,16 @@ fn each_piece_of_a_peeled_loop_can_be_scheduled_by_itself() {
 }
 
 #[test]
+fn reorder_owes_nothing_for_uneven_tiles_that_are_independent() {
+    let tile = [split("f:i", 3), split("f:j", 3), reorder(&["f:j.outer", "f:i.inner"])];
+    let owed =
+        |from| accepted(kernel(&nest(&copy("m", "%i, %j", from))), &tile).1.obligations.len();
+    assert_eq!(owed("%i, %j"), 0);
+    // Only a whole tile has two rows that are two apart.
+    assert_eq!(owed("%i - 2, %j + 1"), 1);
+}
+
+#[test]
 fn reorder_owes_the_order_of_what_is_printed() {
     let design = kernel(&nest("\"allo.print\"(%one) : (i32) -> ()"));
     let (_, findings) = accepted(design, &[reorder(&["f:j", "f:i"])]);
