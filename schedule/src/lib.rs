@@ -19,6 +19,7 @@ mod flatten;
 mod form;
 mod graph;
 mod library;
+mod limits;
 mod modulo;
 mod prepare;
 mod report;

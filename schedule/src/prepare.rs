@@ -7,6 +7,7 @@ use allo_sim_ir::{
 };
 use cranelift_entity::{EntitySet, PrimaryMap};
 
+use crate::limits::{self, TOKEN_BITS};
 use crate::{Layout, Library};
 
 /// The most operations that pipelining an outer loop may unroll its body to.
@@ -25,6 +26,11 @@ pub(crate) struct Context<'a> {
 }
 
 pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
+    if let Some(stream) = design.streams.values().find(|stream| stream.bits() > TOKEN_BITS) {
+        let what =
+            format!("the number of bits in a token of `{}`", stream.name.short.escape_debug());
+        return Err(limits::exceeded(&what, TOKEN_BITS, "send smaller blocks", stream.position));
+    }
     let mut design = design.clone();
     for unit in design.units.values_mut() {
         let mut body = std::mem::take(&mut unit.body);

@@ -168,7 +168,9 @@ impl Words<'_> {
     fn step(&self, value: Value) -> Option<String> {
         let (graph, latency) = (&self.segment.operations, self.segment.slots[value].latency);
         let what = match &graph.nodes[value].kind {
-            Kind::Expr(_) => operator(graph, value)?.into(),
+            Kind::Expr(_) => {
+                operator(graph, value).filter(|&it| it != "logic" || latency > 0)?.into()
+            }
             Kind::Leaf(effect) => match effect.action {
                 Action::Load { bank, .. } => format!("load of {}", self.memory(bank.memory)),
                 Action::Store { bank, .. } => format!("store to {}", self.memory(bank.memory)),

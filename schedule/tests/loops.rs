@@ -1,6 +1,6 @@
 //! The II that each kind of loop gets, worked out from the latencies and the ports.
 
-use allo_sim_ir::{Design, Partition};
+use allo_sim_ir::{Design, Failure, Partition};
 use allo_sim_schedule::{Library, LoopReport, schedule};
 
 /// A kernel whose loop has `body` and `attributes`. `A`, `F` and `S` stand for the types of arrays
@@ -170,4 +170,17 @@ fn an_outer_loop_is_pipelined_only_if_asked_and_its_inner_loops_are_then_unrolle
         scheduled.loops().iter().map(|it| Some(it.pipelining.as_ref()?.ii)).collect::<Vec<_>>()
     };
     assert_eq!((loops(""), loops(", pipeline_ii = 1")), (vec![None, Some(1)], vec![Some(2)]));
+}
+
+#[test]
+fn hardware_too_large_to_build_is_refused_with_its_position() {
+    let stores = "affine.for %j = 0 to 8000 {\naffine.store %one, %b[%j] : A\n} {unroll = 0}";
+    let mut wide = kernel(SUM, "");
+    wide.streams.values_mut().for_each(|stream| stream.block = Some(vec![1 << 16]));
+    for design in [kernel(SUM, ", pipeline_ii = 4000000000"), kernel(stores, ""), wide] {
+        let Err(Failure::Invalid(error)) = schedule(&design, &Library::default()) else {
+            panic!("it was not refused");
+        };
+        assert!(error.code == "limit" && error.position.is_some_and(|it| it.line > 1), "{error:?}");
+    }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Hardware {
 
 /// Says aloud that a test is skipped. Unlike `eprintln!`, this is not captured.
 pub(crate) fn skip(why: &str) {
-    writeln!(std::io::stderr(), "Skipped: {why}.").unwrap();
+    _ = writeln!(std::io::stderr(), "Skipped: {why}.");
 }
 
 /// Whether a tool is installed. In CI it must be.

@@ -88,6 +88,10 @@ impl Flattener<'_> {
         let count = self.count.filter(|&count| self.forms.counts(count));
         let moves = |value| self.moving.contains(value);
         let place = form.map(|form| Box::new(Place::new(&form, range, count, moves)));
+        if let Action::Load { bank, address } | Action::Store { bank, address, .. } = action {
+            let name = &self.context.design.memories[bank.memory].name;
+            self.graph().named(address, || format!("{name}_index"));
+        }
         self.graph().leaf(Effect { action, guard, place }, ty)
     }
 

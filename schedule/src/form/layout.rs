@@ -1,9 +1,8 @@
 //! How each memory is spread over banks.
 
-use allo_sim_ir::{Design, Diagnostic, Failure, MemoryId, Partition};
+use allo_sim_ir::{Design, Failure, MemoryId, Partition};
 
-/// The most banks that one array may have.
-const BANKS: usize = 1 << 14;
+use crate::limits::{self, BANKS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bank {
@@ -55,12 +54,9 @@ impl Layout {
             splits: memory.shape.iter().enumerate().map(split).collect(),
         };
         if layout.banks() > BANKS {
-            let (name, banks) = (memory.name.escape_debug(), layout.banks());
-            let message = format!("`{name}` has {banks} banks, which is over the limit of {BANKS}");
+            let what = format!("the number of banks of `{}`", memory.name.escape_debug());
             let repair = "partition fewer dimensions, or by a smaller factor";
-            return Err(Diagnostic::error("limit", message, repair)
-                .at(memory.origin.position)
-                .invalid());
+            return Err(limits::exceeded(&what, BANKS, repair, memory.origin.position));
         }
         Ok(layout)
     }

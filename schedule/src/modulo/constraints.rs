@@ -32,6 +32,20 @@ pub(super) fn problem(
     builder.problem
 }
 
+/// How many pairs of operations [`problem`] has to look at.
+pub(super) fn pairs(segment: &Segment) -> usize {
+    // For each bank, and for all streams together: the operations, and those that change something.
+    let mut groups = BTreeMap::<Option<Bank>, (usize, usize)>::new();
+    for (_, Effect { action, .. }) in segment.effects() {
+        if matches!(action, Action::Load { .. } | Action::Store { .. } | Action::Stream { .. }) {
+            let (all, changing) = groups.entry(action.bank()).or_default();
+            *all += 1;
+            *changing += usize::from(!matches!(action, Action::Load { .. }));
+        }
+    }
+    groups.values().map(|(all, changing)| all * changing).sum()
+}
+
 struct Builder<'a> {
     context: &'a Context<'a>,
     segment: &'a Segment,

@@ -9,6 +9,7 @@ use allo_sim_ir::{Direction, Failure, IntPredicate, MemoryId, StreamId, UnitId, 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::library::{CYCLE, Timing};
+use crate::limits::{self, PAIRS, STAGES};
 use crate::prepare::Context;
 use crate::{Bank, Segment, Slot, Variable, VariableId};
 
@@ -92,7 +93,20 @@ pub(crate) fn schedule(
     variables: &PrimaryMap<VariableId, Variable>,
     segment: &mut Segment,
 ) -> Result<Option<Obstacle>, Failure> {
+    let position = segment.operations.nodes.values().last().map(|node| node.position);
+    let position = position.unwrap_or_default();
+    if constraints::pairs(segment) > PAIRS {
+        let what = "the number of pairs of accesses or stream operations to be ordered here";
+        return Err(limits::exceeded(what, PAIRS, "unroll by a smaller factor", position));
+    }
+    let too_long = || {
+        let repair = "ask for a smaller II, or unroll by a smaller factor";
+        limits::exceeded("the number of cycles in this schedule", STAGES, repair, position)
+    };
     let problem = constraints::problem(context, variables, segment);
+    if problem.least_ii > Some(STAGES) {
+        return Err(too_long());
+    }
     let failure = |fault: String| {
         let (name, unit) = (segment.name.escape_debug(), &context.design.units[unit].name.short);
         Failure::Internal(format!("the schedule of `{name}` in `{}` {fault}", unit.escape_debug()))
@@ -108,7 +122,7 @@ pub(crate) fn schedule(
         segment.slots[value] = Slot { stage, latency, port };
         segment.depth = segment.depth.max(stage + 1);
     }
-    Ok(obstacle)
+    if segment.depth > STAGES { Err(too_long()) } else { Ok(obstacle) }
 }
 
 impl Guard {
