@@ -4,12 +4,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use allo_sim_driver::{
-    CallFiles, Depth, EmitOptions, Engine, Job, Options, RunOptions, SizeOptions, TARGETS, Target,
-    Tolerance,
+    CallFiles, CosimOptions, Depth, EmitOptions, Engine, Job, Options, RtlOptions, RunOptions,
+    SizeOptions, TARGETS, Target, Tolerance,
 };
 use allo_sim_ir::{Diagnostic, Failure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+use crate::environment;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -17,7 +19,7 @@ Exit codes:
   1  mismatch, deadlock, livelock, fault or refused: the design or its testbench is at fault
   2  invalid: the command or a file cannot be understood
   3  inconclusive: the budget ran out, or the run was interrupted
-  4  error: the machine failed, or the bug is allo-sim's";
+  4  error: a tool is missing, the machine failed, or the bug is allo-sim's";
 
 const RUN_EXAMPLES: &str = "\
 Examples:
@@ -25,6 +27,18 @@ Examples:
   allo-sim run designs/*.mlir --input '{dir}/{stem}.npz' --junit report.xml
 
 In a path, {dir} and {stem} stand for each design's folder and name.";
+
+const COSIM_EXAMPLES: &str = "\
+Examples:
+  allo-sim cosim design.mlir --input in.npz --expect out.npz
+  allo-sim cosim design.mlir --random 1 --stalls 1 --scramble 1
+
+Environment:
+  ALLO_SIM_CACHE      the folder for builds [default: allo-sim in your cache folder]
+  ALLO_SIM_VERILATOR  the command [default: verilator]
+  CXX                 the C++ compiler
+
+The RTL is allo-sim's own. Agreement with it does not certify a vendor's.";
 
 const SIZE_EXAMPLES: &str = "\
 Examples:
@@ -39,6 +53,7 @@ Examples:
 const EMIT_EXAMPLES: &str = "\
 Examples:
   allo-sim emit design.mlir --directives schedule.toml --target mlir -o scheduled.mlir
+  allo-sim emit design.mlir --target verilog -o rtl
   allo-sim emit design.mlir --target dot | dot -Tsvg > netlist.svg";
 
 /// Simulate hardware accelerators written in Allo, from the IR that Allo prints
@@ -57,6 +72,9 @@ pub(crate) enum Command {
     /// Run a design, check its outputs, and explain it if it gets stuck
     #[command(after_help = RUN_EXAMPLES)]
     Run(Run),
+    /// Make RTL, run it under Verilator, and compare it with the simulator
+    #[command(after_help = COSIM_EXAMPLES)]
+    Cosim(Cosim),
     /// Find the least FIFO depths at which every call finishes
     #[command(after_help = SIZE_EXAMPLES)]
     Size(Size),
@@ -72,6 +90,8 @@ pub(crate) enum Command {
 pub(crate) struct Run {
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    engine: EngineFlags,
 
     /// Look for races, uninitialised data and indices past a dimension
     #[arg(long, help_heading = "Engine")]
@@ -82,12 +102,37 @@ pub(crate) struct Run {
     /// Run one other legal order of a design that probes its streams
     #[arg(long, value_name = "N", help_heading = "Engine")]
     seed: Option<u64>,
+
+    /// Test each dependence claim against the calls and the schedule, with no RTL
+    #[arg(long, help_heading = "Claims")]
+    claims: bool,
+    /// Take a read up to N iterations after a write to be stale [default: as scheduled]
+    #[arg(long, value_name = "N", requires = "claims", help_heading = "Claims")]
+    window: Option<u64>,
+}
+
+#[derive(Args)]
+pub(crate) struct Cosim {
+    #[command(flatten)]
+    common: Common,
+
+    /// Hold back stream operations at random
+    #[arg(long, value_name = "SEED", help_heading = "RTL")]
+    stalls: Option<u64>,
+    /// Start uninitialised memories and registers at random values, not at zero
+    #[arg(long, value_name = "SEED", help_heading = "RTL")]
+    scramble: Option<u64>,
+    /// End a call as inconclusive after N cycles
+    #[arg(long, value_name = "N", value_parser = count, default_value_t = RtlOptions::default().max_cycles, help_heading = "RTL")]
+    max_cycles: u64,
 }
 
 #[derive(Args)]
 pub(crate) struct Size {
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    engine: EngineFlags,
     /// Also go below the declared depths
     #[arg(long, help_heading = "Design")]
     shrink: bool,
@@ -103,7 +148,7 @@ pub(crate) struct Emit {
     /// The language to print
     #[arg(long, value_parser = target(), help_heading = "Output")]
     target: Target,
-    /// The file to write [default: standard output]
+    /// The file to write, or for verilog the folder [default: standard output]
     #[arg(short, long = "output", value_name = "PATH", help_heading = "Output")]
     out: Option<PathBuf>,
     /// A call's arguments, which fix the design's dynamic shapes
@@ -124,7 +169,7 @@ pub(crate) struct Source {
     /// Give a stream, or every stream of an array, this depth
     #[arg(long, value_name = "STREAM=N", help_heading = "Design")]
     depth: Vec<Depth>,
-    /// Apply the depths, the encoding and the steps of a directives file
+    /// Apply the depths, encoding, latencies and steps of a directives file
     #[arg(long, value_name = "FILE.toml", help_heading = "Design")]
     directives: Option<PathBuf>,
     /// Refuse a design that the static rules warn of
@@ -160,7 +205,10 @@ pub(crate) struct Common {
     /// Absolute tolerance for floats and fixed point
     #[arg(long, value_name = "X", default_value = "0", value_parser = tolerance, allow_negative_numbers = true, help_heading = "Calls")]
     atol: f64,
+}
 
+#[derive(Args)]
+struct EngineFlags {
     /// Compiled code, or the reference interpreter with a thread for each unit
     #[arg(long, default_value = "fast", help_heading = "Engine")]
     engine: EngineName,
@@ -186,6 +234,7 @@ pub(crate) struct Task {
 
 pub(crate) enum Action {
     Run(RunOptions),
+    Cosim(CosimOptions),
     Size(SizeOptions),
     Check,
     Emit(EmitOptions),
@@ -194,7 +243,9 @@ pub(crate) enum Action {
 impl Command {
     pub(crate) fn source(&self) -> &Source {
         match self {
-            Command::Run(Run { common, .. }) | Command::Size(Size { common, .. }) => &common.source,
+            Command::Run(Run { common, .. })
+            | Command::Cosim(Cosim { common, .. })
+            | Command::Size(Size { common, .. }) => &common.source,
             Command::Check(source) | Command::Emit(Emit { source, .. }) => source,
         }
     }
@@ -212,7 +263,10 @@ impl Command {
             let sized = if let Action::Size(options) = action { &options.output } else { &None };
             read.extend(job.directives.clone().filter(|_| job.directives != *sized));
             written.extend(sized.clone());
-            if let Action::Emit(options) = action {
+            // The files in a folder are checked once their names are known.
+            if let Action::Emit(options) = action
+                && !options.target.writes_folder()
+            {
                 written.extend(options.output.clone());
             }
         }
@@ -229,11 +283,23 @@ impl Command {
     fn task(&self, design: &Path) -> Result<Task, Failure> {
         Ok(match self {
             Command::Run(run @ Run { common, .. }) => {
-                let engine = Options { seed: run.seed, sanitize: run.sanitize, ..common.engine() };
+                let engine =
+                    Options { seed: run.seed, sanitize: run.sanitize, ..run.engine.options() };
                 let action = Action::Run(RunOptions {
                     engine,
                     tolerance: common.tolerance(),
                     explore: run.explore,
+                    claims: run.claims,
+                    window: run.window,
+                });
+                Task { job: common.job(design)?, action }
+            }
+            &Command::Cosim(Cosim { ref common, stalls, scramble, max_cycles }) => {
+                let action = Action::Cosim(CosimOptions {
+                    rtl: RtlOptions { stalls, scramble, max_cycles },
+                    tolerance: common.tolerance(),
+                    verilator: environment::verilator(),
+                    cache: environment::cache(),
                 });
                 Task { job: common.job(design)?, action }
             }
@@ -247,7 +313,7 @@ impl Command {
                 }
                 let output = size.out.as_ref().map(|path| expand(path, design));
                 let options = SizeOptions {
-                    engine: common.engine(),
+                    engine: size.engine.options(),
                     tolerance: common.tolerance(),
                     shrink: size.shrink,
                     output,
@@ -312,8 +378,10 @@ impl Common {
     fn tolerance(&self) -> Tolerance {
         Tolerance { relative: self.rtol, absolute: self.atol }
     }
+}
 
-    fn engine(&self) -> Options {
+impl EngineFlags {
+    fn options(&self) -> Options {
         let default = Options::default();
         Options {
             engine: match self.engine {

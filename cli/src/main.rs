@@ -2,7 +2,9 @@
 
 mod arguments;
 mod diagnostics;
+mod environment;
 mod junit;
+mod loops;
 mod output;
 mod summary;
 mod supervise;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use allo_sim_driver::{Report, StreamSize, Verdict};
+use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict};
 use anstyle::AnsiColor;
 
+use crate::loops;
 use crate::output::printable;
 
 /// Empty for a failure that concerns no one design: its diagnostic says it all.
@@ -21,11 +22,16 @@ pub(crate) fn of_one(report: &Report, time: Option<Duration>) -> String {
         });
         let tokens = report.calls.iter().map(|call| call.tokens).sum();
         facts.extend((tokens > 0).then(|| counted(tokens, "token")));
+        let cycles = report.calls.iter().filter_map(|call| call.cycles).reduce(u64::saturating_add);
+        facts.extend(cycles.map(|cycles| counted(cycles, "cycle")));
         facts.extend(time.map(|time| format!("{:.2} s", time.as_secs_f64())));
     }
     let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };
-    let mut text = format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
-    for line in comparison(report).into_iter().chain(written(report)).chain(obligations(report)) {
+    let mut text = printable(&report.loops.as_deref().map(loops::table).unwrap_or_default());
+    text += &format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
+    let lines = agreement(report).into_iter().chain(comparison(report)).chain(claims(report));
+    let lines = lines.chain(written(report)).chain(obligations(report));
+    for line in lines.chain(report.caveat().map(String::from)) {
         text += &format!("  {}\n", printable(&line));
     }
     text + &printable(&report.sizes.as_deref().map(sizes).unwrap_or_default())
@@ -61,6 +67,50 @@ fn styled(verdict: Verdict) -> String {
     format!("{style}{}{style:#}", verdict.name())
 }
 
+/// How the RTL compares with the simulator, and how long each call took.
+fn agreement(report: &Report) -> Vec<String> {
+    const SHOWN: usize = 8;
+    let cycles: Vec<u64> = report.calls.iter().filter_map(|call| call.cycles).collect();
+    let mut lines = Vec::new();
+    if report.verdict == Verdict::Finished && !cycles.is_empty() {
+        lines.push("the RTL agrees with the simulator on every token and array".into());
+    }
+    if cycles.len() > 1 {
+        let shown: Vec<String> = cycles.iter().take(SHOWN).map(u64::to_string).collect();
+        let more = if cycles.len() > SHOWN { ", and more in --json" } else { "" };
+        lines.push(format!("cycles in each call: {}{more}", shown.join(", ")));
+    }
+    lines
+}
+
+/// A line for each claim that was tested, the worst first.
+fn claims(report: &Report) -> Vec<String> {
+    const SHOWN: usize = 20;
+    let mut tested: Vec<_> = report.claims.iter().filter_map(|it| Some((it, it.tested?))).collect();
+    tested.sort_by_key(|(_, test)| (!test.harmful, !test.contradicted, test.exercised));
+    let line = |(report, test): &(&ClaimReport, ClaimTest)| {
+        let harm = match (test.contradicted, test.harmful) {
+            (true, true) => " and harmful",
+            (true, false) => " but harmless",
+            (false, _) => "",
+        };
+        let distance = report.min_distance().map(|it| format!("least distance {it}, "));
+        let (it, status, distance) =
+            (&report.judged, report.status(), distance.unwrap_or_default());
+        let (unit, claim, window) = (&it.unit, &it.claim, test.window);
+        format!(
+            "{status}{harm}: `{claim}` in {unit}, line {} ({distance}window {window})",
+            it.position.line
+        )
+    };
+    let rest = (tested.len() > SHOWN).then(|| more(tested.len() - SHOWN));
+    tested.iter().take(SHOWN).map(line).chain(rest).collect()
+}
+
+pub(crate) fn more(count: usize) -> String {
+    format!("and {count} more; --json has them all")
+}
+
 fn comparison(report: &Report) -> Option<String> {
     let compared = report.calls.iter().filter(|call| !call.checked.is_empty());
     let matched = compared.clone().filter(|call| call.verdict == Verdict::Finished).count();
@@ -93,10 +143,7 @@ fn obligations(report: &Report) -> Vec<String> {
         lines.push(format!("- {}{line}", it.statement));
         lines.extend(it.because.as_ref().map(|because| format!("  because {because}")));
     }
-    lines.extend(
-        (owed.len() > SHOWN)
-            .then(|| format!("and {} more; --json has them all", owed.len() - SHOWN)),
-    );
+    lines.extend((owed.len() > SHOWN).then(|| more(owed.len() - SHOWN)));
     lines
 }
 

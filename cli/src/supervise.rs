@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use allo_sim_driver::{Progress, Report};
+use allo_sim_driver::{Progress, Report, Verdict};
 use allo_sim_ir::Failure;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -45,6 +45,7 @@ fn watch(Task { job, action }: Task, signalled: &AtomicBool) -> Report {
     let _ = std::thread::Builder::new().spawn(move || {
         let _ = sender.send(match action {
             Action::Run(options) => allo_sim_driver::run(&job, &options, &shared),
+            Action::Cosim(options) => allo_sim_driver::cosim(&job, &options, &shared),
             Action::Check => allo_sim_driver::check(&job, &shared),
             Action::Emit(options) => allo_sim_driver::emit(&job, &options, &shared),
             Action::Size(options) => allo_sim_driver::size(&job, &options, &shared),
@@ -53,6 +54,10 @@ fn watch(Task { job, action }: Task, signalled: &AtomicBool) -> Report {
     let (mut line, mut interrupted) = (ProgressLine::new(), None);
     loop {
         match receiver.recv_timeout(TICK) {
+            // Ctrl-C also reaches Verilator and the compiler, which then fail.
+            Ok(report) if report.verdict == Verdict::Error && signalled.load(Ordering::Relaxed) => {
+                return Report::interrupted(&progress.stage());
+            }
             Ok(report) => return report,
             Err(RecvTimeoutError::Timeout) => line.draw(&progress),
             Err(RecvTimeoutError::Disconnected) => {

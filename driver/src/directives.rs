@@ -13,6 +13,7 @@ use std::str::FromStr;
 use allo_sim_ir::rules::{Contract, Findings};
 use allo_sim_ir::transform::{Intrinsic, Step, apply_steps};
 use allo_sim_ir::{Design, Diagnostic, Failure, limits, suggest};
+use allo_sim_schedule::Library;
 use toml_edit::{Document, DocumentMut, Item, Key};
 
 use crate::files;
@@ -27,6 +28,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("encoding", contract::read_encoding),
     ("deadlock", contract::read_deadlock),
     ("intrinsics", contract::read_intrinsics),
+    ("operators", read_operators),
     ("step", steps::read_steps),
 ];
 
@@ -51,6 +53,7 @@ pub(crate) struct Directives {
     contract: Contract,
     intrinsics: Vec<Intrinsic>,
     steps: Vec<Step>,
+    pub(crate) library: Library,
 }
 
 struct File<'a> {
@@ -196,6 +199,15 @@ fn read_depths(file: &File, item: &Item, directives: &mut Directives) -> Result<
             depth,
             origin: file.place(item.span()),
         });
+    }
+    Ok(())
+}
+
+fn read_operators(file: &File, item: &Item, directives: &mut Directives) -> Result<(), Failure> {
+    let table = table::Table::new(file, "operators", item)?;
+    for (name, _) in table.entries() {
+        let set = directives.library.set_latency(name, table.need(name, table::COUNT)?);
+        set.map_err(|error| table.error(name, &error.message, &error.repair))?;
     }
     Ok(())
 }

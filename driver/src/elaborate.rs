@@ -6,7 +6,7 @@ use allo_sim_ir::{ArgumentSize, Design, Failure, Module, Note, Severity, Signatu
 use allo_sim_testbench::Slot;
 
 use crate::directives::Directives;
-use crate::{Job, Report};
+use crate::{ClaimReport, Job, Report};
 
 /// Lowers a module once for each set of sizes that its calls have. Most have one.
 pub(crate) struct Elaborator<'a> {
@@ -70,7 +70,8 @@ impl<'a> Elaborator<'a> {
             }
         }
         let refused = findings.refuses();
-        (report.claims, report.obligations) = (findings.claims, findings.obligations);
+        let claims = findings.claims.into_iter().map(|judged| ClaimReport { judged, tested: None });
+        (report.claims, report.obligations) = (claims.collect(), findings.obligations);
         if refused {
             return Err(Failure::Refused(findings.diagnostics));
         }

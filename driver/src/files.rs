@@ -33,19 +33,28 @@ pub fn check_outputs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Fail
 
 /// Afterwards `path` holds either all of `bytes` or what it held before.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let write = || {
-        let Some(target) = replaceable(path)? else { return fs::write(path, bytes) };
-        let folder = target.parent().expect("a file is in a folder");
-        // `File::create_new` follows the umask, where a plain temporary file would be private.
-        let mut draft = tempfile::Builder::new();
-        let mut draft = draft.prefix(".allo-sim").make_in(folder, |it| File::create_new(it))?;
-        if let Ok(old) = fs::metadata(&target) {
-            draft.as_file().set_permissions(old.permissions())?;
+    write_all(&[(path, bytes)])
+}
+
+/// Writes `files` in `folder`, which is made if need be, and gives their paths. None of them may be
+/// one of `inputs`. Other files there stay.
+pub(crate) fn write_folder(
+    folder: &Path,
+    files: &BTreeMap<String, String>,
+    inputs: &[PathBuf],
+) -> Result<Vec<PathBuf>, Failure> {
+    fs::create_dir_all(folder).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => {
+            let message = format!("cannot write in {}: it is not a folder", folder.display());
+            Diagnostic::error("unwritable-file", message, "name a folder, new or old").invalid()
         }
-        draft.as_file_mut().write_all(bytes)?;
-        draft.persist(target).map(drop).map_err(|it| it.error)
-    };
-    write().map_err(|error| unwritable(path, &error))
+        _ => unwritable(folder, &error),
+    })?;
+    let paths: Vec<PathBuf> = files.keys().map(|name| folder.join(name)).collect();
+    check_outputs(inputs, &paths)?;
+    let files = paths.iter().zip(files.values()).map(|(path, text)| (&**path, text.as_bytes()));
+    write_all(&files.collect::<Vec<_>>())?;
+    Ok(paths)
 }
 
 pub(crate) fn display_name(path: &Path) -> String {
@@ -83,6 +92,30 @@ pub(crate) fn format_of(output: &Path) -> Format {
         Some("npy") => Format::Npy,
         _ => Format::Npz,
     }
+}
+
+/// No file takes its name until all have been written.
+fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Failure> {
+    let mut drafts = Vec::new();
+    for &(path, bytes) in files {
+        let mut write = || {
+            let Some(target) = replaceable(path)? else { return fs::write(path, bytes) };
+            let folder = target.parent().expect("a file is in a folder");
+            // `File::create_new` follows the umask, where a plain temporary file would be private.
+            let mut draft = tempfile::Builder::new();
+            let mut draft = draft.prefix(".allo-sim").make_in(folder, |it| File::create_new(it))?;
+            if let Ok(old) = fs::metadata(&target) {
+                draft.as_file().set_permissions(old.permissions())?;
+            }
+            draft.as_file_mut().write_all(bytes)?;
+            drafts.push((path, draft.into_temp_path(), target));
+            Ok(())
+        };
+        write().map_err(|error| unwritable(path, &error))?;
+    }
+    drafts.into_iter().try_for_each(|(path, draft, target)| {
+        draft.persist(target).map_err(|it| unwritable(path, &it.error))
+    })
 }
 
 fn is_standard_input(path: &Path) -> bool {

@@ -1,10 +1,13 @@
 //! A report as the JSON that scripts read.
 
-use allo_sim_ir::rules::{JudgedClaim, Obligation};
+use allo_sim_ir::rules::Obligation;
 use allo_sim_ir::{Note, Position};
 use serde_json::{Map, Value, json};
 
-use crate::{CallReport, Finding, Report, StreamSize, Verdict};
+use crate::{
+    CallReport, ClaimReport, Divergence, DivergencePlace, Finding, LoopSchedule, Report,
+    StreamSize, Verdict,
+};
 
 /// Raised when a key is removed or changes its meaning. Adding one does not raise it.
 const SCHEMA: u32 = 1;
@@ -17,13 +20,19 @@ impl Report {
             "design": self.design,
             "top": self.top,
             "diagnostics": self.diagnostics().collect::<Value>(),
-            "calls": self.calls.iter().map(call).collect::<Value>(),
+            "calls": self.calls.iter().map(|it| self.call(it)).collect::<Value>(),
             "claims": self.claims.iter().map(|it| self.claim(it)).collect::<Value>(),
             "obligations": self.obligations.iter().map(|it| self.obligation(it)).collect::<Value>(),
             "written": self.written,
         });
         if let Some(text) = &self.emitted {
             object["text"] = json!(text);
+        }
+        if let Some(loops) = &self.loops {
+            object["loops"] = loops.iter().map(|it| self.scheduled(it)).collect();
+        }
+        if let Some(builds) = self.rtl_builds {
+            object["rtl"] = json!({"builds": builds, "caveat": self.caveat()});
         }
         if let Some(sizes) = &self.sizes {
             let table = |value: fn(&StreamSize) -> usize| {
@@ -72,17 +81,63 @@ impl Report {
         })
     }
 
-    fn claim(&self, judged @ JudgedClaim { claim, .. }: &JudgedClaim) -> Value {
+    fn claim(&self, report @ ClaimReport { judged, tested }: &ClaimReport) -> Value {
+        let claim = &judged.claim;
         let object = json!({
             "unit": judged.unit,
             "loop": judged.loop_name,
             "variable": claim.variable,
             "pragma": claim.to_string(),
             "because": claim.because,
-            "status": if judged.provably_false { "provably-false" } else { "unexercised" },
-            "min_distance": judged.min_distance,
+            "status": report.status(),
+            "min_distance": report.min_distance(),
+            "harmful": tested.map(|it| it.harmful),
+            "window": tested.map(|it| it.window),
         });
         self.placed(object, Some(judged.position))
+    }
+
+    fn scheduled(&self, it: &LoopSchedule) -> Value {
+        let object = json!({
+            "unit": it.unit,
+            "loop": it.name,
+            "ii": it.ii,
+            "depth": it.depth,
+            "limit": it.limit,
+            "requested_ii": it.requested_ii,
+            "unrolled": it.unrolled,
+            "generated": it.generated,
+        });
+        self.placed(object, Some(it.position))
+    }
+
+    fn call(&self, call: &CallReport) -> Value {
+        let mut object = json!({
+            "verdict": call.verdict.name(),
+            "steps": call.steps,
+            "tokens": call.tokens,
+            "checked": call.checked,
+            "printed": call.printed,
+        });
+        if let Some(cycles) = call.cycles {
+            object["cycles"] = json!(cycles);
+        }
+        if let Some(divergence) = &call.divergence {
+            object["divergence"] = self.divergence(divergence);
+        }
+        object
+    }
+
+    fn divergence(&self, it: &Divergence) -> Value {
+        let mut object = match &it.place {
+            DivergencePlace::Stream { name, token } => json!({"stream": name, "token": token}),
+            DivergencePlace::Array(key) => json!({"array": key}),
+        };
+        object["element"] = json!(it.element);
+        object["cycle"] = json!(it.cycle);
+        object["rtl"] = json!(it.rtl);
+        object["simulated"] = json!(it.simulated);
+        self.placed(object, it.position)
     }
 
     fn obligation(&self, Obligation { kind, statement, because, position }: &Obligation) -> Value {
@@ -95,14 +150,4 @@ impl Report {
         object["location"] = json!(self.location(position));
         object
     }
-}
-
-fn call(call: &CallReport) -> Value {
-    json!({
-        "verdict": call.verdict.name(),
-        "steps": call.steps,
-        "tokens": call.tokens,
-        "checked": call.checked,
-        "printed": call.printed,
-    })
 }

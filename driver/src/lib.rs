@@ -6,22 +6,29 @@
 //! workspace can use them.
 #![doc(hidden)]
 
+pub use allo_sim_cosim::Options as RtlOptions;
 pub use allo_sim_sim::{Engine, Options};
 pub use allo_sim_testbench::Tolerance;
 pub use check::check;
+pub use claims::{ClaimReport, ClaimTest};
+pub use cosim::{CosimOptions, Divergence, DivergencePlace, cosim};
 pub use directives::Depth;
 pub use emit::{EmitOptions, TARGETS, Target, emit};
 pub use files::{check_outputs, write_whole};
+pub use hardware::LoopSchedule;
 pub use job::{CallFiles, Job, Progress, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, run};
 pub use size::{SizeOptions, size};
 
 mod check;
+mod claims;
+mod cosim;
 mod directives;
 mod elaborate;
 mod emit;
 mod files;
+mod hardware;
 mod job;
 mod json;
 mod plan;

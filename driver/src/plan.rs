@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use allo_sim_ir::{ArgumentSize, Data, Design, Diagnostic, Element, Failure, Parameter};
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{ArgumentSize, Data, Design, Diagnostic, Element, Failure, Parameter, Storage};
 use allo_sim_testbench::{Expected, Fill, Slot, Stimulus, Tensor};
 
 use crate::directives::Directives;
@@ -26,6 +27,13 @@ pub(crate) struct Call {
     pub(crate) arguments: Vec<Data>,
     pub(crate) expected: Option<Expected>,
     pub(crate) output: Option<PathBuf>,
+}
+
+/// The calls that one variant serves.
+pub(crate) struct Batch {
+    pub(crate) variant: usize,
+    /// Indices into [`Plan::calls`], in order.
+    pub(crate) calls: Vec<usize>,
 }
 
 impl Plan {
@@ -84,6 +92,33 @@ impl Plan {
     /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.
     pub(crate) fn design(&self) -> &Design {
         &self.variants[0].design
+    }
+
+    /// The first `count` calls, by the hardware that serves them. State cannot pass from one piece of
+    /// hardware to another.
+    pub(crate) fn batches(&self, count: usize) -> Result<Vec<Batch>, Failure> {
+        let batch = |variant| {
+            let calls = (0..count).filter(|&call| self.calls[call].variant == variant);
+            Batch { variant, calls: calls.collect() }
+        };
+        let batches = (0..self.variants.len()).map(batch).filter(|it| !it.calls.is_empty());
+        let batches: Vec<Batch> = batches.collect();
+        let Some(second) = batches.get(1) else { return Ok(batches) };
+        let netlist = Netlist::of(self.design());
+        let state = self.design().memories.iter().find(|(id, memory)| {
+            matches!(memory.storage, Storage::Global { .. })
+                && !netlist.memories[*id].writers.is_empty()
+        });
+        let Some((_, state)) = state else { return Ok(batches) };
+        let message = format!(
+            "calls 0 and {} have different shapes, so each has hardware of its own, and those \
+             cannot share `{}`",
+            second.calls[0], state.name
+        );
+        let repair = "give every call the same shapes, or make one command for each";
+        Err(Diagnostic::error("state-across-shapes", message, repair)
+            .at(state.origin.position)
+            .invalid())
     }
 
     pub(crate) fn slots(&self, call: &Call) -> &[Slot] {

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use allo_sim_ir::rules::{JudgedClaim, Obligation};
+use allo_sim_ir::rules::Obligation;
 use allo_sim_ir::{Diagnostic, Failure, Position, Severity};
 use allo_sim_sim::Ending;
+
+use crate::{ClaimReport, Divergence, LoopSchedule};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -18,8 +20,8 @@ pub struct Report {
     pub top: Option<String>,
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
-    /// Every dependence claim, as the static rule judges it.
-    pub claims: Vec<JudgedClaim>,
+    /// Every dependence claim.
+    pub claims: Vec<ClaimReport>,
     pub obligations: Vec<Obligation>,
     /// What `emit` printed, unless that went to a file.
     pub emitted: Option<String>,
@@ -30,6 +32,10 @@ pub struct Report {
     pub written: Vec<String>,
     /// Every stream, once `size` has found depths.
     pub sizes: Option<Vec<StreamSize>>,
+    /// Every loop, from a command that makes RTL. With dynamic shapes, they are the first call's.
+    pub loops: Option<Vec<LoopSchedule>>,
+    /// Once there is RTL to run: how many models were built, and not found in the cache.
+    pub rtl_builds: Option<usize>,
     /// The index in `findings` of each warning and note, by what makes two of them the same.
     seen: BTreeMap<(&'static str, Option<Position>, String), usize>,
 }
@@ -66,6 +72,9 @@ pub struct CallReport {
     pub printed: String,
     /// The keys of the outputs that were compared.
     pub checked: Vec<String>,
+    /// How long the RTL took, or how far it came.
+    pub cycles: Option<u64>,
+    pub divergence: Option<Divergence>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +91,12 @@ pub struct StreamSize {
 }
 
 impl Report {
+    /// The limit of what RTL shows, for a report that has run some.
+    pub fn caveat(&self) -> Option<&'static str> {
+        let caveat = "this is allo-sim's own RTL: agreement with it does not certify a vendor's";
+        self.rtl_builds.map(|_| caveat)
+    }
+
     /// The report of a command that could not start.
     pub fn failed(failure: Failure) -> Self {
         let mut report = Self::default();

@@ -1,12 +1,13 @@
 //! The `run` command.
 
-use allo_sim_ir::{Data, Failure, Severity};
+use allo_sim_ir::{Data, Diagnostic, Failure, Severity};
 use allo_sim_sim::{Ending, Exploration, Options, Outcome};
 use allo_sim_testbench::Tolerance;
 
+use crate::claims::Tester;
 use crate::plan::Plan;
 use crate::runner::Runner;
-use crate::{CallReport, Job, Progress, Report, Verdict, files};
+use crate::{CallReport, Job, Progress, Report, Verdict, files, hardware};
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
@@ -14,6 +15,10 @@ pub struct RunOptions {
     pub tolerance: Tolerance,
     /// How many other orders of execution to try, after the calls.
     pub explore: Option<u64>,
+    /// Also test the dependence claims.
+    pub claims: bool,
+    /// For those, in place of the schedule's.
+    pub window: Option<u64>,
 }
 
 /// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
@@ -36,6 +41,17 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
                 break;
             }
         }
+        if options.claims && ending != Ending::Interrupted {
+            // The test has no budget, so it leaves out a call that has no end.
+            let endless = matches!(ending, Ending::Livelock | Ending::OutOfSteps);
+            test_claims(
+                &plan,
+                report.calls.len() - usize::from(endless),
+                options,
+                progress,
+                report,
+            )?;
+        }
         if let Some(orders) = options.explore
             && Verdict::from(ending) != Verdict::Inconclusive
         {
@@ -44,6 +60,40 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
         }
         Ok(())
     })
+}
+
+/// Holds the claims to the first `calls`. One that does harm is a fault.
+fn test_claims(
+    plan: &Plan,
+    calls: usize,
+    options: &RunOptions,
+    progress: &Progress,
+    report: &mut Report,
+) -> Result<(), Failure> {
+    if report.claims.is_empty() {
+        let message = "the design has no dependence claim, so `--claims` has nothing to test";
+        let repair = "a `dependence` step in a directives file adds one";
+        report.add(None, [Diagnostic::note("no-claims", message, repair)]);
+        return Ok(());
+    }
+    for batch in plan.batches(calls)? {
+        let scheduled = &hardware::schedule(plan, batch.variant, progress)?;
+        let (window, options) = (options.window, &options.engine);
+        for found in (Tester { plan, scheduled, window, options, progress }).test(&batch, report)? {
+            report.add(Some(found.call), [found.diagnostic]);
+            if found.harmful {
+                let call = &mut report.calls[found.call];
+                call.verdict = call.verdict.worse(Verdict::Fault);
+                report.verdict = report.verdict.worse(Verdict::Fault);
+            }
+        }
+    }
+    if progress.control.is_interrupted() {
+        let interrupted = Report::interrupted(&progress.stage());
+        report.verdict = report.verdict.worse(interrupted.verdict);
+        report.findings.extend(interrupted.findings);
+    }
+    Ok(())
 }
 
 /// An order that differs gives its own verdict, or a mismatch if it finishes.
@@ -83,7 +133,15 @@ pub(crate) fn conclude(
         // A mismatch is proved, whatever becomes of a later call.
         report.verdict = verdict.worse(report.verdict);
     }
-    report.calls.push(CallReport { verdict, steps, tokens, printed, checked });
+    report.calls.push(CallReport {
+        verdict,
+        steps,
+        tokens,
+        printed,
+        checked,
+        cycles: None,
+        divergence: None,
+    });
     if let Some(path) = call.output.as_ref().filter(|_| ending == Ending::Finished) {
         let name = files::display_name(path);
         let (bytes, warnings) = files::format_of(path).write(&name, plan.slots(call), &values)?;

@@ -1,0 +1,22 @@
+//! What the environment says about tools and folders. An empty variable counts as unset.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub(crate) fn verilator() -> Option<OsString> {
+    variable("ALLO_SIM_VERILATOR")
+}
+
+/// The folder for builds of RTL. A user who names none, and whose own cannot be made, has none.
+pub(crate) fn cache() -> Option<PathBuf> {
+    variable("ALLO_SIM_CACHE").map(PathBuf::from).or_else(|| {
+        let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+        let named = variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+        let folder = named.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("allo-sim");
+        std::fs::create_dir_all(&folder).ok().map(|()| folder)
+    })
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}

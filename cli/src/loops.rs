@@ -1,0 +1,61 @@
+//! The table of loops, with each one's II and depth, and what limits it.
+
+use allo_sim_driver::LoopSchedule;
+
+use crate::summary::more;
+
+const ROWS: usize = 40;
+
+/// Loops that fare alike in the units of one array share a row. An empty line follows the table.
+pub(crate) fn table(loops: &[LoopSchedule]) -> String {
+    let mut groups: Vec<(&LoopSchedule, usize)> = Vec::new();
+    let mut left_out = 0;
+    for it in loops {
+        match groups.iter().position(|(first, _)| are_alike(first, it)) {
+            Some(group) => groups[group].1 += 1,
+            None if groups.len() < ROWS => groups.push((it, 0)),
+            None => left_out += 1,
+        }
+    }
+    if groups.is_empty() {
+        return String::new();
+    }
+    let heading = ["unit", "loop", "line", "II", "depth", "limited by"].map(String::from);
+    let rows: Vec<_> = [heading].into_iter().chain(groups.into_iter().map(row)).collect();
+    let width = |column: usize| rows.iter().map(|it| it[column].chars().count()).max().unwrap_or(0);
+    let [a, b, c, d, e] = std::array::from_fn(width);
+    let mut text = String::new();
+    for [unit, name, line, ii, depth, limit] in &rows {
+        text += format!("  {unit:a$}  {name:b$}  {line:>c$}  {ii:>d$}  {depth:>e$}  {limit}")
+            .trim_end();
+        text += "\n";
+    }
+    if left_out > 0 {
+        text += &format!("  {}\n", more(left_out));
+    }
+    text + "\n"
+}
+
+fn row((it, others): (&LoopSchedule, usize)) -> [String; 6] {
+    let number = |value: Option<u32>| value.map_or("-".into(), |value| value.to_string());
+    let unit = if others == 0 { it.unit.clone() } else { format!("{} and {others} more", it.unit) };
+    let name = match it.unrolled {
+        1 => it.name.clone(),
+        copies => format!("{} (unrolled by {copies})", it.name),
+    };
+    let limit = match (&it.limit, it.ii, it.requested_ii) {
+        (Some(limit), None, _) => format!("not pipelined: {limit}"),
+        (Some(limit), ..) => limit.clone(),
+        (None, _, Some(2..)) => "the II that was asked for".into(),
+        (None, ..) => String::new(),
+    };
+    [unit, name, it.position.line.to_string(), number(it.ii), number(it.depth), limit]
+}
+
+fn are_alike(a: &LoopSchedule, b: &LoopSchedule) -> bool {
+    let [array_a, array_b] =
+        [a, b].map(|it| it.unit.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_'));
+    a.unit != b.unit
+        && (array_a, &a.name, a.unrolled, a.ii, a.depth)
+            == (array_b, &b.name, b.unrolled, b.ii, b.depth)
+}

@@ -1,0 +1,181 @@
+//! Holds dependence claims to the calls of a plan, under the timing of its schedule.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use allo_sim_ir::rules::JudgedClaim;
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, UnitId};
+use allo_sim_schedule::{LoopReport, Scheduled};
+use allo_sim_sim::{ClaimCheck, Options, Timing};
+
+use crate::plan::{Batch, Plan};
+use crate::{Progress, Report};
+
+#[derive(Clone, Debug)]
+pub struct ClaimReport {
+    /// What the static rule found.
+    pub judged: JudgedClaim,
+    /// What the calls showed, if the command tested the claim.
+    pub tested: Option<ClaimTest>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ClaimTest {
+    pub exercised: bool,
+    pub contradicted: bool,
+    pub harmful: bool,
+    pub min_distance: Option<u64>,
+    /// The greatest distance at which a read is stale.
+    pub window: u64,
+}
+
+/// A claim that a call showed to be false.
+pub(crate) struct Contradiction {
+    pub(crate) call: usize,
+    pub(crate) harmful: bool,
+    /// The claim and its unit, in words.
+    pub(crate) subject: String,
+    pub(crate) diagnostic: Diagnostic,
+}
+
+/// Tests the claims of one variant.
+pub(crate) struct Tester<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) scheduled: &'a Scheduled,
+    /// In place of the schedule's.
+    pub(crate) window: Option<u64>,
+    pub(crate) options: &'a Options,
+    pub(crate) progress: &'a Progress,
+}
+
+/// The names of some loops, by their units and positions.
+type Loops = BTreeMap<(UnitId, Position), Option<String>>;
+
+impl ClaimReport {
+    pub fn status(&self) -> &'static str {
+        match self.tested {
+            _ if self.judged.provably_false => "provably-false",
+            Some(ClaimTest { contradicted: true, .. }) => "contradicted",
+            Some(ClaimTest { exercised: true, .. }) => "holds",
+            _ => "unexercised",
+        }
+    }
+
+    /// The least that was proved or seen.
+    pub fn min_distance(&self) -> Option<u64> {
+        self.tested.and_then(|it| it.min_distance).into_iter().chain(self.judged.min_distance).min()
+    }
+
+    fn learn(&mut self, check: &ClaimCheck) {
+        let test = self.tested.get_or_insert_default();
+        test.exercised |= check.exercised;
+        test.contradicted |= check.contradicted;
+        test.harmful |= check.harmful;
+        test.min_distance = test.min_distance.into_iter().chain(check.min_distance).min();
+        test.window = test.window.max(check.window);
+    }
+}
+
+impl Tester<'_> {
+    /// Makes the calls of `batch`, and adds what they show to the claims of `report`.
+    pub(crate) fn test(
+        &self,
+        batch: &Batch,
+        report: &mut Report,
+    ) -> Result<Vec<Contradiction>, Failure> {
+        self.progress.enter("testing the claims");
+        let design = &self.plan.variants[batch.variant].design;
+        let calls: Vec<&[Data]> =
+            batch.calls.iter().map(|&call| &self.plan.calls[call].arguments[..]).collect();
+        let mut found = Vec::new();
+        for loops in rounds(design) {
+            let timing = |unit, position, memory| self.timing(&loops, unit, position, memory);
+            let (only, control) = (with_claims_of(design, &loops), &self.progress.control);
+            for check in allo_sim_sim::check_claims(&only, &calls, &timing, self.options, control)?
+            {
+                let ClaimCheck { unit, position, ref claim, harmful, .. } = check;
+                let (name, loop_name) = (&design.units[unit].name.short, &loops[&(unit, position)]);
+                let same = |ClaimReport { judged: it, .. }: &&mut ClaimReport| {
+                    (&it.unit, it.position, &it.loop_name, it.claim.to_string())
+                        == (name, position, loop_name, claim.to_string())
+                };
+                report.claims.iter_mut().filter(same).for_each(|it| it.learn(&check));
+                let subject = format!("the claim `{claim}` of `{name}`");
+                let Some((call, mut diagnostic)) = check.diagnostic else { continue };
+                let copies = self.pieces(&loops, unit, position).map(|it| it.unrolled).max();
+                if let Some(copies @ 2..) = copies.filter(|_| self.window.is_none()) {
+                    let assumed = format!(
+                        "the loop is unrolled by {copies}, so its window is an estimate, which has \
+                         the iterations start at an even rate; `cosim` shows what the RTL does"
+                    );
+                    diagnostic = diagnostic.with_note(assumed, None);
+                }
+                found.push(Contradiction { call: batch.calls[call], harmful, subject, diagnostic });
+            }
+        }
+        Ok(found)
+    }
+
+    /// The scheduled loops that one of `loops` became. Unrolling may leave several, or none.
+    fn pieces(
+        &self,
+        loops: &Loops,
+        unit: UnitId,
+        position: Position,
+    ) -> impl Iterator<Item = &LoopReport> {
+        let name = loops[&(unit, position)].as_deref();
+        self.scheduled.loops().iter().filter(move |it| {
+            let rest = it.name.strip_suffix(".rest");
+            (it.unit, it.position) == (unit, position)
+                && name.is_none_or(|name| it.name == name || rest == Some(name))
+        })
+    }
+
+    /// That of the piece whose iterations overlap the most.
+    fn timing(&self, loops: &Loops, unit: UnitId, position: Position, memory: MemoryId) -> Timing {
+        let timings = self.pieces(loops, unit, position).filter_map(|it| {
+            let pipelining = it.pipelining.as_ref()?;
+            let accesses = pipelining.claimed.iter().filter(|access| access.memory == memory);
+            let offsets = accesses.clone().map(|access| access.offset);
+            let span = offsets.clone().max()? - offsets.min()?;
+            // Time is counted in such parts of a cycle that an iteration as written starts every II.
+            let parts = if span < pipelining.ii { 1 } else { u64::from(it.unrolled) };
+            let accesses = accesses.map(|it| (it.position, it.write, parts * u64::from(it.offset)));
+            let timing =
+                Timing { ii: pipelining.ii.into(), accesses: accesses.collect(), window: None };
+            Some((parts * u64::from(span) / timing.ii, timing))
+        });
+        let worst = timings.max_by_key(|it| it.0).map(|it| it.1);
+        Timing { window: self.window, ..worst.unwrap_or_default() }
+    }
+}
+
+/// The loops that have claims, in as few groups as keep apart those with one position. The pieces of
+/// a split or peeled loop share its position, and each has a timing of its own.
+fn rounds(design: &Design) -> Vec<Loops> {
+    let mut rounds: Vec<Loops> = Vec::new();
+    for (id, unit) in &design.units {
+        unit.body.walk(&mut |op| {
+            let Some(info) = op.loop_info().filter(|it| !it.claims.is_empty()) else { return };
+            let key = (id, op.origin.position);
+            match rounds.iter_mut().find(|it| it.get(&key).is_none_or(|name| *name == info.name)) {
+                Some(round) => _ = round.insert(key, info.name.clone()),
+                None => rounds.push(Loops::from([(key, info.name.clone())])),
+            }
+        });
+    }
+    rounds
+}
+
+fn with_claims_of(design: &Design, loops: &Loops) -> Arc<Design> {
+    let mut design = design.clone();
+    for (id, unit) in &mut design.units {
+        unit.body.walk_mut(&mut |op| {
+            let kept = loops.get(&(id, op.origin.position));
+            if let Some(info) = op.loop_info_mut().filter(|info| kept != Some(&info.name)) {
+                info.claims.clear();
+            }
+        });
+    }
+    Arc::new(design)
+}

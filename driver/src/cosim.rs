@@ -1,0 +1,268 @@
+//! The `cosim` command.
+
+mod compare;
+mod explain;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use allo_sim_cosim::{Ending as RtlEnding, Model, Tools};
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Diagnostic, Failure, Position, Severity};
+use allo_sim_sim::{Ending, Options, Outcome};
+use allo_sim_testbench::Tolerance;
+
+use crate::claims::{Contradiction, Tester};
+use crate::plan::{Batch, Plan};
+use crate::run::conclude;
+use crate::runner::Runner;
+use crate::{Job, Progress, Report, Verdict, hardware};
+use compare::{Comparison, Judge};
+
+/// The most steps of a call in the plain simulation that comes before the RTL.
+const REHEARSAL_STEPS: u64 = 200_000_000;
+
+#[derive(Clone, Default)]
+pub struct CosimOptions {
+    pub rtl: allo_sim_cosim::Options,
+    /// For the expected values. The RTL is held to the simulator exactly.
+    pub tolerance: Tolerance,
+    /// The command, if it is not `verilator`.
+    pub verilator: Option<OsString>,
+    /// Where builds are kept. Without one, they go when the command ends.
+    pub cache: Option<PathBuf>,
+}
+
+/// Where the RTL first differs from the simulator in one call.
+#[derive(Clone, Debug)]
+pub struct Divergence {
+    pub place: DivergencePlace,
+    /// The subscripts, in an array or in a token that is a block.
+    pub element: Option<Vec<usize>>,
+    /// When the token was put. An array is compared in the last cycle of its call.
+    pub cycle: Option<u64>,
+    /// The value. It is absent on a side that never put the token.
+    pub rtl: Option<String>,
+    pub simulated: Option<String>,
+    /// The `put`, or the last store to the array in the design's text.
+    pub position: Option<Position>,
+}
+
+#[derive(Clone, Debug)]
+pub enum DivergencePlace {
+    /// `token` is counted from 0 over the whole call.
+    Stream { name: String, token: usize },
+    /// By its key.
+    Array(String),
+}
+
+/// Makes the calls on the design's RTL, and holds each to the simulator. A mismatch does not stop the
+/// later calls; any other ending does.
+pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
+    job.perform(|report| {
+        let plan = Plan::new(job, progress, report)?;
+        plan.batches(plan.calls.len())?;
+        let rehearsal = Rehearsal::of(&plan, progress)?;
+        let decided = rehearsal.stop.as_ref().filter(|_| rehearsal.binds_rtl);
+        let scratch;
+        let cache = match &options.cache {
+            Some(cache) => cache,
+            None => {
+                let failed = |error| Failure::Internal(format!("cannot make a folder: {error}"));
+                scratch = tempfile::tempdir().map_err(failed)?;
+                scratch.path()
+            }
+        };
+        let verilator = options.verilator.clone().unwrap_or("verilator".into());
+        let tools = Tools { verilator, cache: cache.into() };
+        let bench = Bench { plan: &plan, options, tools, rehearsal: &rehearsal, progress };
+
+        let mut calls: Vec<Option<Judged>> = plan.calls.iter().map(|_| None).collect();
+        for batch in plan.batches(decided.map_or(plan.calls.len(), |_| rehearsal.finished))? {
+            let Some(judged) = bench.judge(&batch, report)? else { return Ok(()) };
+            batch.calls.iter().zip(judged).for_each(|(&index, it)| calls[index] = Some(it));
+        }
+        if let Some(outcome) = decided {
+            calls[rehearsal.finished] = Some(Judged::without_rtl(outcome.clone()));
+        }
+        for (index, call) in calls.into_iter().map_while(|call| call).enumerate() {
+            let Judged { outcome, cycles, differs, divergence } = call;
+            let ending = outcome.ending;
+            conclude(&plan, index, outcome, options.tolerance, report)?;
+            let call = &mut report.calls[index];
+            (call.cycles, call.divergence) = (cycles, divergence);
+            if differs {
+                call.verdict = call.verdict.worse(Verdict::Mismatch);
+                report.verdict = report.verdict.worse(Verdict::Mismatch);
+            }
+            if ending != Ending::Finished {
+                break;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// A plain simulation of the calls. It explains RTL that gets stuck, and spares RTL a call that is
+/// known to have no meaning or no end.
+struct Rehearsal {
+    /// How many calls finished.
+    finished: usize,
+    /// The next one, if it was proved not to.
+    stop: Option<Outcome>,
+    /// That one faults or never ends, whatever the timing.
+    binds_rtl: bool,
+}
+
+struct Bench<'a> {
+    plan: &'a Plan,
+    options: &'a CosimOptions,
+    tools: Tools,
+    rehearsal: &'a Rehearsal,
+    progress: &'a Progress,
+}
+
+struct Judged {
+    /// With the RTL's ending and outputs.
+    outcome: Outcome,
+    cycles: Option<u64>,
+    differs: bool,
+    divergence: Option<Divergence>,
+}
+
+impl Rehearsal {
+    fn of(plan: &Plan, progress: &Progress) -> Result<Self, Failure> {
+        let options = Options { max_steps: Some(REHEARSAL_STEPS), ..Options::default() };
+        let mut runner = Runner::new(plan, options, progress);
+        for finished in 0..plan.calls.len() {
+            let outcome = runner.call(finished)?;
+            if outcome.ending == Ending::Finished {
+                continue;
+            }
+            let probes = Netlist::of(plan.design()).units.values().any(|unit| unit.probes);
+            let binds_rtl = match outcome.ending {
+                Ending::Fault | Ending::Livelock => !probes,
+                ending => ending == Ending::Interrupted,
+            };
+            let stop = Some(outcome).filter(|it| it.ending != Ending::OutOfSteps);
+            return Ok(Self { finished, stop, binds_rtl });
+        }
+        Ok(Self { finished: plan.calls.len(), stop: None, binds_rtl: false })
+    }
+}
+
+impl Bench<'_> {
+    /// The calls of `batch` that were made. Gives nothing if the RTL cannot be built, and reports why.
+    fn judge(&self, batch: &Batch, report: &mut Report) -> Result<Option<Vec<Judged>>, Failure> {
+        let &Self { plan, progress, .. } = self;
+        let scheduled = hardware::schedule(plan, batch.variant, progress)?;
+        report.loops.get_or_insert_with(|| hardware::loops(&scheduled));
+        let rtl = allo_sim_emit::verilog(&scheduled);
+        progress.enter("building the RTL with Verilator");
+        let model = match Model::build(&rtl, &self.tools) {
+            Err(Failure::Internal(message)) => {
+                report.verdict = Verdict::Error;
+                report.add(None, [explain::unbuilt(message)]);
+                return Ok(None);
+            }
+            model => model?,
+        };
+        *report.rtl_builds.get_or_insert(0) += usize::from(!model.cached);
+
+        progress.enter("running the RTL");
+        let arguments = batch.calls.iter().map(|&call| plan.calls[call].arguments.clone());
+        let arguments: Vec<_> = arguments.collect();
+        let made =
+            model.run(&arguments, &self.options.rtl, &|| progress.control.is_interrupted())?;
+
+        progress.enter("comparing the RTL with the simulator");
+        let mut judge = Judge::new(&plan.variants[batch.variant], &arguments, &made, progress)?;
+        let (mut judged, mut contradictions) = (Vec::<Judged>::new(), None);
+        for (place, (&index, call)) in batch.calls.iter().zip(&made).enumerate() {
+            let comparison = judge.compare(place)?;
+            let went_wrong = comparison.difference.is_some()
+                || matches!(call.ending, RtlEnding::Deadlock { .. } | RtlEnding::OutOfCycles);
+            if went_wrong && contradictions.is_none() {
+                let calls = batch.calls[..made.len()].iter().copied();
+                let calls = calls.filter(|&call| call < self.rehearsal.finished).collect();
+                let options = &Options::default();
+                let tester =
+                    Tester { plan, scheduled: &scheduled, window: None, options, progress };
+                contradictions = Some(tester.test(&Batch { calls, ..*batch }, report)?);
+            }
+            let known = contradictions.as_deref().unwrap_or_default();
+            judged.push(self.verdict(index, call, comparison, known));
+            if judged[place].outcome.ending != Ending::Finished {
+                break;
+            }
+        }
+        for Contradiction { call, diagnostic, .. } in contradictions.into_iter().flatten() {
+            let place = batch.calls.partition_point(|&it| it < call);
+            if let Some(it) = judged.get_mut(place) {
+                it.outcome.diagnostics.push(diagnostic);
+            }
+        }
+        Ok(Some(judged))
+    }
+
+    fn verdict(
+        &self,
+        index: usize,
+        call: &allo_sim_cosim::Call,
+        Comparison { mut outcome, difference }: Comparison,
+        contradictions: &[Contradiction],
+    ) -> Judged {
+        let variant = &self.plan.variants[self.plan.calls[index].variant];
+        if call.ending == RtlEnding::Interrupted || outcome.ending == Ending::Interrupted {
+            (outcome.ending, outcome.diagnostics) =
+                (Ending::Interrupted, vec![explain::interrupted(call)]);
+            return Judged::without_rtl(outcome);
+        }
+        if outcome.ending == Ending::Fault {
+            return Judged::without_rtl(outcome);
+        }
+        let blamed = contradictions.iter().filter(|it| it.harmful && it.call <= index);
+        let blamed: Vec<&Contradiction> = blamed.collect();
+        let mut reasons: Vec<Diagnostic> = Vec::new();
+        reasons.extend(
+            difference.iter().flat_map(|it| explain::mismatch(variant, it, &blamed, index)),
+        );
+        let rehearsed = self.rehearsal.stop.as_ref().filter(|_| self.rehearsal.finished == index);
+        let ending = match &call.ending {
+            RtlEnding::Deadlock { waits, spinning } => {
+                let finishes = index < self.rehearsal.finished;
+                let stop = explain::deadlock(&variant.design, call.cycles, waits, spinning);
+                reasons.insert(0, explain::with_cause(stop, &blamed, index, finishes));
+                reasons.extend(rehearsed.into_iter().flat_map(errors));
+                Ending::Deadlock
+            }
+            RtlEnding::OutOfCycles => {
+                reasons.push(explain::out_of_cycles(self.options.rtl.max_cycles, rehearsed));
+                Ending::OutOfSteps
+            }
+            _ if outcome.ending == Ending::OutOfSteps && difference.is_none() => {
+                reasons.push(explain::out_of_steps());
+                Ending::OutOfSteps
+            }
+            _ => Ending::Finished,
+        };
+        outcome.diagnostics.retain(|it| it.severity != Severity::Error);
+        outcome.diagnostics.splice(..0, reasons);
+        (outcome.ending, outcome.arguments, outcome.results) =
+            (ending, call.arguments.clone(), call.results.clone());
+        outcome.tokens = call.trace.streams.values().map(|it| it.cycles.len() as u64).sum();
+        let differs = difference.is_some();
+        let divergence = difference.and_then(|it| it.divergence);
+        Judged { outcome, cycles: Some(call.cycles), differs, divergence }
+    }
+}
+
+impl Judged {
+    fn without_rtl(outcome: Outcome) -> Self {
+        Self { outcome, cycles: None, differs: false, divergence: None }
+    }
+}
+
+fn errors(outcome: &Outcome) -> impl Iterator<Item = Diagnostic> {
+    outcome.diagnostics.iter().filter(|it| it.severity == Severity::Error).cloned()
+}

@@ -1,0 +1,177 @@
+//! The words for RTL that differs from the simulator, or does not finish.
+
+use allo_sim_cosim::{Call, Wait};
+use allo_sim_ir::{Design, Diagnostic, UnitId};
+use allo_sim_sim::Outcome;
+
+use super::compare::{Difference, stores};
+use super::{Divergence, DivergencePlace};
+use crate::claims::Contradiction;
+use crate::elaborate::Variant;
+
+/// The most notes of one kind.
+const SHOWN: usize = 12;
+
+const REPAIR_CLAIM: &str = "correct the claim or remove it, or keep the inputs to its premise";
+
+/// The difference in call `index`, then the use of uninitialised data if that is its cause.
+pub(super) fn mismatch(
+    variant: &Variant,
+    Difference { divergence, uninitialised }: &Difference,
+    blamed: &[&Contradiction],
+    index: usize,
+) -> Vec<Diagnostic> {
+    let repair = match (uninitialised, blamed) {
+        (Some(cause), _) => &cause.repair,
+        (None, [_, ..]) => REPAIR_CLAIM,
+        (None, []) => {
+            "look for a race with `allo-sim run --sanitize`; if there is none and every claim is \
+             true, this is a bug in allo-sim: please report it with the design"
+        }
+    };
+    let mut mismatch = match divergence {
+        Some(divergence) => diverged(variant, divergence, repair),
+        None => {
+            let message = "the RTL finishes, but the simulator does not, given the same answers to its probes";
+            Diagnostic::error("rtl-mismatch", message, repair)
+        }
+    };
+    if let Some(cause) = uninitialised {
+        let note = format!("the cause is uninitialised data: {}", cause.message);
+        mismatch = mismatch.with_note(note, cause.position);
+    }
+    [blame(mismatch, blamed, index)].into_iter().chain(uninitialised.clone()).collect()
+}
+
+pub(super) fn deadlock(
+    design: &Design,
+    cycle: u64,
+    waits: &[Wait],
+    spinning: &[UnitId],
+) -> Diagnostic {
+    let waiting = waits.iter().map(|wait| {
+        let (unit, stream) = (&design.units[wait.unit].name, &design.streams[wait.stream]);
+        let state = if wait.op.needs_room() { "full" } else { "empty" };
+        let (op, name, depth) = (wait.op.name(), &stream.name, stream.depth);
+        (
+            format!("`{unit}` waits at `{op}` on `{name}`, which is {state} (depth {depth})"),
+            wait.position,
+        )
+    });
+    let spinning = spinning.iter().map(|&unit| &design.units[unit]);
+    let spinning =
+        spinning.map(|it| (format!("`{}` goes round a loop for ever", it.name), it.position));
+    let facts: Vec<_> = spinning.chain(waiting).collect();
+    let message = format!("the RTL stops after cycle {cycle}, and will never finish");
+    let repair = "`allo-sim size` finds depths that cure it, if there are any";
+    let mut stop =
+        Diagnostic::error("rtl-deadlock", message, repair).at(facts.first().map(|it| it.1));
+    for (fact, position) in facts.iter().take(SHOWN) {
+        stop = stop.with_note(fact, *position);
+    }
+    match facts.len().saturating_sub(SHOWN) {
+        0 => stop,
+        more => stop.with_note(format!("and {more} more"), None),
+    }
+}
+
+/// Says why RTL may have stopped in a call that the simulator `finishes`.
+pub(super) fn with_cause(
+    mut stop: Diagnostic,
+    blamed: &[&Contradiction],
+    index: usize,
+    finishes: bool,
+) -> Diagnostic {
+    if finishes {
+        stop = stop.with_note("`allo-sim run` finishes this call", None);
+        stop.repair = match blamed {
+            [] => {
+                "look for uninitialised data or a race with `allo-sim run --sanitize`, and for a \
+                 result that depends on timing with `--explore`"
+            }
+            _ => REPAIR_CLAIM,
+        }
+        .into();
+    }
+    blame(stop, blamed, index)
+}
+
+/// `rehearsed` is the same call in the simulator, if it did not finish there.
+pub(super) fn out_of_cycles(budget: u64, rehearsed: Option<&Outcome>) -> Diagnostic {
+    let message = format!("the RTL did not finish in {budget} cycles, and nothing was proved");
+    let repair = "raise `--max-cycles` if the design needs more";
+    let diagnostic = Diagnostic::error("out-of-cycles", message, repair);
+    match rehearsed.and_then(|it| it.diagnostics.first()) {
+        Some(it) => diagnostic.with_note(format!("in `allo-sim run`, {}", it.message), it.position),
+        None => diagnostic,
+    }
+}
+
+pub(super) fn out_of_steps() -> Diagnostic {
+    let message = "the RTL finished, but the simulator ran out of steps, so they were not compared";
+    Diagnostic::error("out-of-steps", message, "give the call less work")
+}
+
+pub(super) fn interrupted(call: &Call) -> Diagnostic {
+    let message =
+        format!("interrupted with the RTL at cycle {}, and nothing was proved", call.cycles);
+    Diagnostic::error("interrupted", message, "let it run on, or bound it with `--max-cycles`")
+}
+
+pub(super) fn unbuilt(message: String) -> Diagnostic {
+    let repair = "`cosim` needs Verilator 5 and a C++ compiler, and a cache folder that it may write \
+                  to; `allo-sim run --claims` tests dependence claims without them";
+    Diagnostic::error("rtl-build", message, repair)
+}
+
+fn diverged(Variant { design, slots, .. }: &Variant, it: &Divergence, repair: &str) -> Diagnostic {
+    let element = it.element.as_ref().filter(|it| !it.is_empty());
+    let element = element.map(|it| format!("{it:?}")).unwrap_or_default();
+    let cycle = |words: &str| it.cycle.map(|cycle| format!("{words} {cycle}")).unwrap_or_default();
+    let mut others = Vec::new();
+    let (what, when) = match &it.place {
+        DivergencePlace::Stream { name, token } => {
+            let of = if element.is_empty() { element } else { format!("element {element} of ") };
+            (format!("{of}token {token} of `{name}`"), cycle(", put in cycle"))
+        }
+        DivergencePlace::Array(key) => {
+            let mut ports = design.arguments.iter().chain(&design.results).zip(slots);
+            let (port, slot) = ports.find(|(_, slot)| slot.key == *key).expect("one of the slots");
+            others = stores(design, port.memory);
+            others.pop();
+            let name = slot.name.as_ref().filter(|name| *name != key);
+            let name = name.map(|name| format!(" (`{name}`)")).unwrap_or_default();
+            (format!("{key}{element}{name}"), cycle(" when the call ends in cycle"))
+        }
+    };
+    let message = match (&it.rtl, &it.simulated) {
+        (Some(rtl), Some(simulated)) => {
+            format!("{what}{when}: the RTL has {rtl}, and the simulator {simulated}")
+        }
+        (Some(rtl), None) => {
+            format!("{what}{when}: the RTL has {rtl}, and the simulator puts no such token")
+        }
+        (None, simulated) => format!(
+            "{what}: the simulator has {}, and the RTL puts no such token{}",
+            simulated.as_deref().unwrap_or_default(),
+            cycle("; its last is in cycle")
+        ),
+    };
+    let diagnostic =
+        Diagnostic::error("rtl-mismatch", format!("the RTL diverges at {message}"), repair);
+    let also = |it: Diagnostic, position| it.with_note("the array is also written here", position);
+    others.into_iter().take(SHOWN).fold(diagnostic.at(it.position), also)
+}
+
+/// A claim that did harm in an earlier call is only a suspect in call `index`.
+fn blame(diagnostic: Diagnostic, blamed: &[&Contradiction], index: usize) -> Diagnostic {
+    blamed.iter().take(SHOWN).fold(diagnostic, |diagnostic, it| {
+        let note = match it.call == index {
+            true => format!("{} is responsible: this call breaks it", it.subject),
+            false => {
+                format!("{} may be responsible: it first does harm in call {}", it.subject, it.call)
+            }
+        };
+        diagnostic.with_note(note, it.diagnostic.position)
+    })
+}
