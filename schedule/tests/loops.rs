@@ -145,6 +145,17 @@ fn ports_limit_the_ii_until_the_array_is_partitioned() {
 }
 
 #[test]
+fn an_unrolled_sum_into_one_element_reads_and_writes_it_once() {
+    let body = "affine.for %k = 0 to 8 {
+        %x = affine.load %a[%i] : A
+        %old = affine.load %b[%i] : A
+        %new = arith.addi %old, %x : i32
+        affine.store %new, %b[%i] : A
+      }";
+    assert_eq!(ii(&kernel(body, ", pipeline_ii = 1")).0, 1);
+}
+
+#[test]
 fn two_puts_to_a_stream_take_two_cycles_unless_they_exclude_each_other() {
     let put = "allo.stream_put(%out, [], %x) : S contains i32";
     let start = "%x = affine.load %a[%i] : A\n%is = arith.cmpi eq, %x, %one : i32";
@@ -174,10 +185,11 @@ fn an_outer_loop_is_pipelined_only_if_asked_and_its_inner_loops_are_then_unrolle
 
 #[test]
 fn hardware_too_large_to_build_is_refused_with_its_position() {
-    let stores = "affine.for %j = 0 to 8000 {\naffine.store %one, %b[%j] : A\n} {unroll = 0}";
+    let put = "allo.stream_put(%out, [], %one) : S contains i32";
+    let puts = format!("affine.for %j = 0 to 8000 {{\n{put}\n}} {{unroll = 0}}");
     let mut wide = kernel(SUM, "");
     wide.streams.values_mut().for_each(|stream| stream.block = Some(vec![1 << 16]));
-    for design in [kernel(SUM, ", pipeline_ii = 4000000000"), kernel(stores, ""), wide] {
+    for design in [kernel(SUM, ", pipeline_ii = 4000000000"), kernel(&puts, ""), wide] {
         let Err(Failure::Invalid(error)) = schedule(&design, &Library::default()) else {
             panic!("it was not refused");
         };

@@ -4,5 +4,6 @@ mod corpus;
 mod harness;
 mod operators;
 mod other_tools;
+mod pipelines;
 mod random;
 mod support;

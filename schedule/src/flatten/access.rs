@@ -6,13 +6,19 @@ use allo_sim_ir::{Access, Cast, IntOp, IntPredicate, MemoryId, Type, Value};
 use super::place::may_leave;
 use super::{Flattener, Place};
 use crate::form::{Split, width_below};
-use crate::{Action, Bank, Effect};
+use crate::{Action, Bank, Effect, Kind};
+
+/// The most words of a bank that are kept at hand.
+const REMEMBERED: usize = 256;
 
 /// A word whose contents are at hand, if `guard` holds.
 pub(super) struct Known {
     address: Value,
+    place: Option<Box<Place>>,
     guard: Value,
     data: Value,
+    /// The store that put it there, as long as no load may have read it.
+    unread: Option<Value>,
 }
 
 /// One subscript of a partitioned memory.
@@ -24,25 +30,29 @@ struct Subscript {
 }
 
 impl Flattener<'_> {
+    /// A word that is at hand is not loaded again.
     pub(super) fn load(&mut self, access: &Access) -> Value {
         let memory = &self.context.design.memories[access.memory];
-        let (banks, address) = self.locate(access);
+        let ((banks, address), place) = (self.locate(access), self.place(access));
         let mut choices = Vec::new();
         for (bank, chosen) in banks {
-            let outer = self.guard;
-            let guard = self.graph().and(outer, chosen);
-            let graph = &self.flat.segments[self.current].operations;
+            let graph = &mut self.flat.segments[self.current].operations;
+            let guard = graph.and(self.guard, chosen);
             let covers = |it: &&Known| {
                 it.address == address
-                    && (graph.is(it.guard, 1) || [outer, guard].contains(&it.guard))
+                    && (graph.is(it.guard, 1) || [self.guard, guard].contains(&it.guard))
             };
-            let known = self.words.get(&bank).and_then(|words| words.iter().rev().find(covers));
-            let data = known.map(|known| known.data).unwrap_or_else(|| {
-                let data = self.access(Action::Load { bank, address }, guard, access, memory.ty);
-                self.remember(bank, Known { address, guard, data });
-                self.graph().named(data, || format!("{}_word", memory.name))
-            });
-            choices.push((chosen, data));
+            let words = self.words.entry(bank).or_default();
+            if let Some(known) = words.iter().rev().find(covers) {
+                choices.push((chosen, known.data));
+                continue;
+            }
+            words.iter_mut().filter(|it| it.meets(&place)).for_each(|it| it.unread = None);
+            let action = Action::Load { bank, address };
+            let data = graph.leaf(Effect { action, guard, place: place.clone() }, memory.ty);
+            graph.named(address, || format!("{}_index", memory.name));
+            choices.push((chosen, graph.named(data, || format!("{}_word", memory.name))));
+            self.remember(bank, Known { address, place: place.clone(), guard, data, unread: None });
         }
         match choices.is_empty() {
             true => self.graph().constant(0, memory.ty),
@@ -50,18 +60,28 @@ impl Flattener<'_> {
         }
     }
 
+    /// An earlier store that this one overwrites unread is dropped.
     pub(super) fn store(&mut self, access: &Access, value: Value) {
-        let data = self.value(value);
-        let (banks, address) = self.locate(access);
+        let (data, name) = (self.value(value), &self.context.design.memories[access.memory].name);
+        let ((banks, address), place) = (self.locate(access), self.place(access));
         for (bank, chosen) in banks {
-            let outer = self.guard;
-            let guard = self.graph().and(outer, chosen);
-            self.access(Action::Store { bank, address, data }, guard, access, Type::BOOL);
-            let graph = &self.flat.segments[self.current].operations;
-            let fixed = |address: Value| graph.bits(address).is_some();
+            let graph = &mut self.flat.segments[self.current].operations;
+            let (guard, never) = (graph.and(self.guard, chosen), graph.bit(false));
             let words = self.words.entry(bank).or_default();
-            words.retain(|it| fixed(address) && fixed(it.address) && it.address != address);
-            self.remember(bank, Known { address, guard, data });
+            for old in words.extract_if(.., |it| it.address == address || it.meets(&place)) {
+                if old.address == address
+                    && (old.guard == guard || graph.is(guard, 1))
+                    && let Some(store) = old.unread
+                    && let Kind::Leaf(effect) = &mut graph.nodes[store].kind
+                {
+                    effect.guard = never;
+                }
+            }
+            let action = Action::Store { bank, address, data };
+            let unread =
+                Some(graph.leaf(Effect { action, guard, place: place.clone() }, Type::BOOL));
+            graph.named(address, || format!("{name}_index"));
+            self.remember(bank, Known { address, place: place.clone(), guard, data, unread });
         }
     }
 
@@ -72,27 +92,23 @@ impl Flattener<'_> {
         if !self.context.shared.contains(bank.memory)
             && !claims.any(|claim| claim.memory == Some(bank.memory))
         {
-            self.words.entry(bank).or_default().push(known);
+            let words = self.words.entry(bank).or_default();
+            words.drain(..words.len().saturating_sub(REMEMBERED - 1));
+            words.push(known);
         }
     }
 
-    fn access(&mut self, action: Action, guard: Value, access: &Access, ty: Type) -> Value {
-        let (mut form, mut range) = (Some(Linear::default()), Some(Range { min: 0, max: 0 }));
+    fn place(&self, access: &Access) -> Option<Box<Place>> {
+        let (mut form, mut range) = (Linear::default(), Some(Range { min: 0, max: 0 }));
         for (subscript, stride) in self.strides(access) {
-            form = form.and_then(|form| form.plus(&self.forms.get(subscript)?, stride as i64));
+            form = form.plus(&self.forms.get(subscript)?, stride as i64)?;
             range = range.zip(self.ranges.get(subscript)).map(|(sum, it)| Range {
                 min: sum.min + it.min * stride,
                 max: sum.max + it.max * stride,
             });
         }
         let count = self.count.filter(|&count| self.forms.counts(count));
-        let moves = |value| self.moving.contains(value);
-        let place = form.map(|form| Box::new(Place::new(&form, range, count, moves)));
-        if let Action::Load { bank, address } | Action::Store { bank, address, .. } = action {
-            let name = &self.context.design.memories[bank.memory].name;
-            self.graph().named(address, || format!("{name}_index"));
-        }
-        self.graph().leaf(Effect { action, guard, place }, ty)
+        Some(Box::new(Place::new(&form, range, count, |value| self.moving.contains(value))))
     }
 
     fn strides(&self, access: &Access) -> Vec<(Value, i128)> {
@@ -203,6 +219,12 @@ impl Flattener<'_> {
 
     fn elements(&self, memory: MemoryId) -> usize {
         self.context.design.memories[memory].elements()
+    }
+}
+
+impl Known {
+    fn meets(&self, place: &Option<Box<Place>>) -> bool {
+        self.place.as_ref().zip(place.as_ref()).is_none_or(|(a, b)| a.meets(b))
     }
 }
 
