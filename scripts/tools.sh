@@ -13,7 +13,7 @@ install_packages() {
     [ "$(id -u)" = 0 ] || root=(sudo)
     echo "Installing $*" >&2
     if ! { have apt-get && "${root[@]}" apt-get update -qq &&
-        "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@"; }; then
+        "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"; }; then
         echo "Cannot install $*. Install it with your package manager, then run this again." >&2
         exit 1
     fi
@@ -24,8 +24,12 @@ if ! have cargo; then
     echo "Rust is missing. Install it with rustup, then run this again." >&2
     exit 1
 fi
-have cc || install_packages build-essential
-have python3 || install_packages python3
+missing=()
+have cc || missing+=(build-essential)
+for tool in python3 g++ make verilator yosys iverilog; do
+    have "$tool" || missing+=("$tool")
+done
+[ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 
 venv=$target/venv
 if ! cmp -s scripts/requirements.txt "$venv/requirements.txt" || ! "$venv/bin/python" -c ''; then

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::rules::JudgedClaim;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, UnitId};
-use allo_sim_schedule::{LoopReport, Scheduled};
+use allo_sim_schedule::{ClaimedAccess, LoopReport, Pipelining, Scheduled};
 use allo_sim_sim::{ClaimCheck, Options, Timing};
 
 use crate::plan::{Batch, Plan};
@@ -105,8 +105,8 @@ impl Tester<'_> {
                 let copies = self.pieces(&loops, unit, position).map(|it| it.unrolled).max();
                 if let Some(copies @ 2..) = copies.filter(|_| self.window.is_none()) {
                     let assumed = format!(
-                        "the loop is unrolled by {copies}, so its window is an estimate, which has \
-                         the iterations start at an even rate; `cosim` shows what the RTL does"
+                        "the loop is unrolled by {copies}, and is given the window of its worst pair of \
+                         copies, which may overstate the harm; `cosim` shows what the RTL does"
                     );
                     diagnostic = diagnostic.with_note(assumed, None);
                 }
@@ -134,20 +134,47 @@ impl Tester<'_> {
     /// That of the piece whose iterations overlap the most.
     fn timing(&self, loops: &Loops, unit: UnitId, position: Position, memory: MemoryId) -> Timing {
         let timings = self.pieces(loops, unit, position).filter_map(|it| {
-            let pipelining = it.pipelining.as_ref()?;
-            let accesses = pipelining.claimed.iter().filter(|access| access.memory == memory);
-            let offsets = accesses.clone().map(|access| access.offset);
-            let span = offsets.clone().max()? - offsets.min()?;
+            let Pipelining { ii, claimed, .. } = it.pipelining.as_ref()?;
+            let claimed: Vec<_> = claimed.iter().filter(|it| it.memory == memory).collect();
+            let (ii, copies) = (u64::from(*ii), u64::from(it.unrolled));
+            let window = window(&claimed, ii, copies);
             // Time is counted in such parts of a cycle that an iteration as written starts every II.
-            let parts = if span < pipelining.ii { 1 } else { u64::from(it.unrolled) };
-            let accesses = accesses.map(|it| (it.position, it.write, parts * u64::from(it.offset)));
+            let scaled =
+                claimed.iter().map(|it| (it.position, it.write, copies * u64::from(it.offset)));
             let timing =
-                Timing { ii: pipelining.ii.into(), accesses: accesses.collect(), window: None };
-            Some((parts * u64::from(span) / timing.ii, timing))
+                Timing { ii, accesses: scaled.collect(), window: (copies > 1).then_some(window) };
+            Some((window, timing))
         });
-        let worst = timings.max_by_key(|it| it.0).map(|it| it.1);
-        Timing { window: self.window, ..worst.unwrap_or_default() }
+        let worst = timings.max_by_key(|it| it.0).map(|it| it.1).unwrap_or_default();
+        Timing { window: self.window.or(worst.window), ..worst }
     }
+}
+
+/// The greatest distance, in iterations as written, at which a read misses a write, where a new
+/// group of `copies` iterations starts every `ii` cycles.
+fn window(accesses: &[&ClaimedAccess], ii: u64, copies: u64) -> u64 {
+    let mut by_line = BTreeMap::<_, Vec<u64>>::new();
+    for access in accesses {
+        by_line.entry((access.write, access.position)).or_default().push(access.offset.into());
+    }
+    // The accesses of one line are in the order of its copies. Where one stands for several copies,
+    // a write is taken to be the first's, and a read the last's.
+    let (mut reads, mut writes) = (Vec::new(), Vec::new());
+    for ((write, _), offsets) in by_line {
+        let count = offsets.len() as u64;
+        for (k, offset) in (0..).zip(offsets) {
+            match write {
+                true => writes.push((k * copies / count, offset)),
+                false => reads.push((((k + 1) * copies - 1) / count, offset)),
+            }
+        }
+    }
+    let pairs = writes.iter().flat_map(|write| reads.iter().map(move |read| (write, read)));
+    let stale = pairs.filter_map(|(&(writer, written), &(reader, read))| {
+        let groups = written.saturating_sub(read) / ii;
+        (groups > 0).then(|| groups * copies + reader - writer)
+    });
+    stale.max().unwrap_or(0)
 }
 
 /// The loops that have claims, in as few groups as keep apart those with one position. The pieces of

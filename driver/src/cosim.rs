@@ -61,6 +61,7 @@ pub enum DivergencePlace {
 pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
     job.perform(|report| {
         let plan = Plan::new(job, progress, report)?;
+        // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
         let rehearsal = Rehearsal::of(&plan, progress)?;
         let decided = rehearsal.stop.as_ref().filter(|_| rehearsal.binds_rtl);
@@ -246,7 +247,10 @@ impl Bench<'_> {
             }
             _ => Ending::Finished,
         };
-        outcome.diagnostics.retain(|it| it.severity != Severity::Error);
+        // The replay's streams have no bound, so its warnings are true only of RTL that finished.
+        outcome
+            .diagnostics
+            .retain(|it| it.severity != Severity::Error && ending == Ending::Finished);
         outcome.diagnostics.splice(..0, reasons);
         (outcome.ending, outcome.arguments, outcome.results) =
             (ending, call.arguments.clone(), call.results.clone());

@@ -26,7 +26,10 @@ fn every_case_has_its_verdict_and_its_values_on_both_engines() {
                 }
             }
             let report = report(command.assert(), spec["verdict"].as_str().unwrap());
-            words("names").for_each(|name| assert_has(&report["diagnostics"], name));
+            // A claim that only a run can contradict is named by `--claims`.
+            if spec["claim"].is_null() || spec["verdict"] == "refused" {
+                words("names").for_each(|name| assert_has(&report["diagnostics"], name));
+            }
         }
     }
 }
@@ -36,11 +39,21 @@ fn the_commands_in_the_examples_readme_do_what_it_says() {
     let readme = std::fs::read_to_string(repository().join("examples/README.md")).unwrap();
     let readme = readme.replace("\\\n", "");
     let commands = readme.lines().filter_map(|line| line.strip_prefix("allo-sim "));
-    let verdicts = ["finished", "deadlock", "finished", "finished", "finished"];
+    let verdicts = [
+        &["finished"][..],
+        &["deadlock", "finished", "finished"],
+        &["finished", "mismatch", "fault", "finished"],
+        &["finished", "finished", "fault"],
+    ]
+    .concat();
     assert_eq!(commands.clone().count(), verdicts.len());
     for (line, verdict) in commands.zip(verdicts) {
+        if line.starts_with("cosim") && !have_verilator() {
+            continue;
+        }
         let mut command = Command::new(BINARY);
         command.current_dir(repository()).args(line.split_whitespace()).arg("--json");
+        command.env("ALLO_SIM_CACHE", cache());
         report(command.assert(), verdict);
     }
 }

@@ -1,8 +1,10 @@
 //! The `allo-sim` binary, driven as users drive it.
 
 mod calls;
+mod claims;
 mod corpus;
 mod depths;
+mod hardware;
 mod orders;
 mod process;
 mod reports;
@@ -44,12 +46,34 @@ impl Folder {
         folder
     }
 
+    /// It also has the histogram, with calls in which an index repeats at once, late, and never.
+    fn with_histogram() -> Self {
+        let folder = Self::new();
+        folder.copy("examples/histogram/design.mlir", "histogram.mlir");
+        folder.copy("examples/histogram/in.json", "repeats.json");
+        folder.copy("examples/histogram/out.json", "counts.json");
+        folder.copy("examples/histogram/repair.toml", "repair.toml");
+        for (name, indices) in
+            [("distinct.json", [4, 1, 6, 5, 0, 2, 7, 3]), ("late.json", [6, 1, 4, 6, 0, 2, 7, 3])]
+        {
+            folder.write(name, format!(r#"{{"arg0": {indices:?}, "arg1": {:?}}}"#, [0; 8]));
+        }
+        folder
+    }
+
     fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// A shell writes it: a file that this process has had open for writing may be too busy to run.
+    #[cfg(unix)]
+    fn write_script(&self, name: &str, body: &str) {
+        let write = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
+        Command::new("sh").args(["-c", write]).arg(self.path(name)).arg(body).assert().success();
     }
 
     fn read(&self, name: &str) -> String {
@@ -69,6 +93,8 @@ impl Folder {
         command
             .current_dir(self.0.path())
             .args(line.split_whitespace())
+            .env("ALLO_SIM_CACHE", cache())
+            .env_remove("ALLO_SIM_VERILATOR")
             .env_remove("CLICOLOR_FORCE");
         command
     }
@@ -94,6 +120,19 @@ impl Folder {
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Every test of the workspace that builds RTL shares it.
+fn cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
+fn have_verilator() -> bool {
+    let found = Command::new("verilator").arg("--version").output().is_ok();
+    if !found {
+        skip("Verilator is not installed");
+    }
+    found
 }
 
 /// The report of a command that must have ended with `verdict`, and with its exit code.

@@ -94,6 +94,17 @@ fn ctrl_c_stops_a_run_and_says_where_it_was() {
 
 #[cfg(unix)]
 #[test]
+fn a_tool_that_ctrl_c_ends_has_not_failed() {
+    let folder = Folder::new();
+    // As a terminal does, it signals both the command and the tool.
+    folder.write_script("stopped", "kill -INT $PPID\nsleep 1\nkill -INT $$");
+    let mut command = folder.command("cosim divide.mlir -i in.json --json");
+    let report = report(command.env("ALLO_SIM_VERILATOR", "./stopped").assert(), "inconclusive");
+    assert_has(report, "interrupted while building the RTL");
+}
+
+#[cfg(unix)]
+#[test]
 fn ctrl_c_stops_a_command_that_waits_for_its_input() {
     use std::io::Write;
     // More than a pipe holds, so the write returns only when the command is reading.
