@@ -26,7 +26,7 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
         Fault::Race { memory, address, write, earlier } => {
             let (other, cell) = (&design.units[earlier.unit].name, element(design, unit, memory, address));
             let message = format!(
-                "race: `{name}` {} {cell} and `{other}` {} it, with no token to put them in order",
+                "`{name}` {} {cell} and `{other}` {} it, with no token to put them in order",
                 verb(write),
                 verb(earlier.write)
             );

@@ -95,7 +95,7 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
             (message, repair)
         }
     };
-    Diagnostic::error("deadlock", format!("deadlock: {message}"), repair)
+    Diagnostic::error("deadlock", message, repair)
 }
 
 fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
@@ -109,12 +109,12 @@ fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
     let streams: Vec<_> = streams.map(|&stream| &plan.design.streams[stream].name).collect();
     let message = if streams.is_empty() {
         format!(
-            "livelock: a `while` loop of {names} has come back to the same state, in all that decides its exit, so it never ends"
+            "a `while` loop of {names} has come back to the same state, in all that decides its exit, so it never ends"
         )
     } else {
         let streams = listed(streams.into_iter());
         format!(
-            "livelock: tokens keep moving on {streams}, but {names} came back to the same state, so it never ends"
+            "tokens keep moving on {streams}, but {names} came back to the same state, so it never ends"
         )
     };
     let repair =

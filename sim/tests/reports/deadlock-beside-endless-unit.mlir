@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 5: deadlock: `a` and `b` wait for each other
+// > deadlock at 5: `a` and `b` wait for each other
 // >   at 5: `a` waits in `get` on `s` (holding 0 of 2; 0 put, 0 got) for `b`
 // >   at 10: `b` waits in `get` on `t` (holding 0 of 2; 0 put, 0 got) for `a`
 // run: --max-steps=1000000

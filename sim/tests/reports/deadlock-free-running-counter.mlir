@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 23: deadlock: `a` waits for a token from `s`, but `b`, which writes it, has finished
+// > deadlock at 23: `a` waits for a token from `s`, but `b`, which writes it, has finished
 // >   at 23: `a` polls with `try_get` on `s` (holding 0 of 2; 1 put, 1 got) for `b`, which has finished
 // >   at 34: `a` polls with `try_get` on `t` (holding 0 of 2; 1 put, 1 got) for `b`, which has finished
 // run:

@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 17: deadlock: `a` and `b` wait for each other
+// > deadlock at 17: `a` and `b` wait for each other
 // >   at 17: `a` polls with `try_get` on `s` (holding 0 of 2; 0 put, 0 got) for `b`
 // >   at 33: `b` waits in `get` on `t` (holding 0 of 2; 0 put, 0 got) for `a`
 // run:

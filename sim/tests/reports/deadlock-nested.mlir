@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 4: deadlock: `early` waits for a token from `link`, but `late`, which writes it, does not start until this region has ended
+// > deadlock at 4: `early` waits for a token from `link`, but `late`, which writes it, does not start until this region has ended
 // >   at 4: `early` waits in `get` on `link` (holding 0 of 2; 0 put, 0 got) for `late`
 // run:
 // A unit inside a nested region waits for one that the region has not yet reached.

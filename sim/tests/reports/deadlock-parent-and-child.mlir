@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 6: deadlock: `top` and `c` wait for each other
+// > deadlock at 6: `top` and `c` wait for each other
 // >   at 11: `top` waits for the units that it started to finish
 // >   at 6: `c` waits in `get` on `s` (holding 0 of 2; 0 put, 0 got) for `top`
 // run:

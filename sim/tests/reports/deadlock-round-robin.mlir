@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 26: deadlock: `client` waits for a token from `grant`, but no unit writes it
+// > deadlock at 26: `client` waits for a token from `grant`, but no unit writes it
 // >   at 26: `client` waits in `get` on `grant` (holding 0 of 2; 0 put, 0 got)
 // >   at 14: stuck behind it: `arbiter` polls with `empty` on `a` (holding 0 of 2; 0 put, 0 got) for `client`
 // >   at 16: stuck behind it: `arbiter` polls with `try_get` on `b` (holding 0 of 2; 0 put, 0 got) for `client`

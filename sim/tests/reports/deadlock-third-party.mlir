@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 6: deadlock: `watcher` watches `link`, which no unit will change again
+// > deadlock at 6: `watcher` watches `link`, which no unit will change again
 // >   at 6: `watcher` polls with `full` on `link` (holding 1 of 2; 1 put, 0 got)
 // run:
 // The watcher holds neither end of the stream, which never fills.

@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 4: deadlock: `reader` waits for a token from `link`, but no unit writes it
+// > deadlock at 4: `reader` waits for a token from `link`, but no unit writes it
 // >   at 4: `reader` waits in `get` on `link` (holding 0 of 2; 0 put, 0 got)
 // run:
 // Nothing writes the stream.

@@ -1,5 +1,5 @@
 // > Deadlock
-// > deadlock at 11: deadlock: `left` and `right` wait for each other
+// > deadlock at 11: `left` and `right` wait for each other
 // >   at 11: `left` waits in `get` on `reply` (holding 0 of 2; 0 put, 0 got) for `right`
 // >   at 17: `right` waits in `get` on `ask` (holding 0 of 2; 0 put, 0 got) for `left`
 // >   at 6: stuck behind it: `feeder` waits in `put` on `feed` (holding 2 of 2; 2 put, 0 got) for `left`

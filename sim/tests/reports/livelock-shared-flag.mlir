@@ -1,5 +1,5 @@
 // > Livelock
-// > livelock at 5: livelock: a `while` loop of `waiter` has come back to the same state, in all that decides its exit, so it never ends
+// > livelock at 5: a `while` loop of `waiter` has come back to the same state, in all that decides its exit, so it never ends
 // >   at 5: `waiter` repeats itself here
 // >   at 19: stuck behind it: `setter` waits in `get` on `done` (holding 0 of 2; 0 put, 0 got) for `waiter`
 // run:

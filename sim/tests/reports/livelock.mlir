@@ -1,5 +1,5 @@
 // > Livelock
-// > livelock at 7: livelock: a `while` loop of `spinner` has come back to the same state, in all that decides its exit, so it never ends
+// > livelock at 7: a `while` loop of `spinner` has come back to the same state, in all that decides its exit, so it never ends
 // >   at 7: `spinner` repeats itself here
 // >   at 20: stuck behind it: `waiter` waits in `get` on `done` (holding 0 of 2; 0 put, 0 got) for `spinner`
 // run:

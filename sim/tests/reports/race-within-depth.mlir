@@ -1,5 +1,5 @@
 // > Fault
-// > race at 12: race: `reader` reads `data[2]` and `writer` writes it, with no token to put them in order
+// > race at 12: `reader` reads `data[2]` and `writer` writes it, with no token to put them in order
 // >   at 8: `writer` writes `data[2]` here
 // run: --sanitize
 // The second put needs no get.

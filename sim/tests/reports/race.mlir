@@ -1,5 +1,5 @@
 // > Fault
-// > race at 11: race: `reader` reads `data[2]` and `writer` writes it, with no token to put them in order
+// > race at 11: `reader` reads `data[2]` and `writer` writes it, with no token to put them in order
 // >   at 6: `writer` writes `data[2]` here
 // run: --sanitize
 // The token is sent before the write, so it orders nothing.

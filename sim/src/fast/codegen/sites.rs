@@ -1,7 +1,8 @@
 //! Leaving the function, and coming back.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32};
-use cranelift_codegen::ir::{self, InstBuilder, JumpTableData};
+use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
 use super::values::{TRUSTED, offset};
@@ -71,12 +72,41 @@ impl Emitter<'_> {
         block
     }
 
+    /// Searches for the site with compares, which processors predict better than a jump through a table.
+    /// The sites where units switch come first.
     pub(super) fn dispatch(&mut self) {
         let site = self.b.ins().load(I32, TRUSTED, self.frame, offset(Frame::SITE));
-        let targets: Vec<ir::BlockCall> =
-            self.resumes.iter().map(|&block| self.b.func.dfg.block_call(block, &[])).collect();
-        let start = self.b.func.dfg.block_call(self.resumes[0], &[]);
-        let table = self.b.create_jump_table(JumpTableData::new(start, &targets));
-        self.b.ins().br_table(site, table);
+        let resumed = (1..self.resumes.len()).filter(|&it| self.resumes[it] != self.resumes[0]);
+        let switches = |&it: &usize| {
+            matches!(self.layout.sites[it].kind, SiteKind::Ready | SiteKind::Waiting(_))
+        };
+        let (switches, pauses): (Vec<usize>, Vec<usize>) = resumed.partition(switches);
+        for sites in [switches, pauses] {
+            let missed = self.cold_block();
+            self.search(site, &sites, missed);
+            self.b.switch_to_block(missed);
+        }
+        self.jump(self.resumes[0], &[]);
+    }
+
+    fn search(&mut self, site: ir::Value, sites: &[usize], missed: ir::Block) {
+        if sites.len() > 3 {
+            let (low, high) = sites.split_at(sites.len() / 2);
+            let is_low = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, site, high[0] as i64);
+            let blocks = [self.b.create_block(), self.b.create_block()];
+            self.b.ins().brif(is_low, blocks[0], &[], blocks[1], &[]);
+            for (block, half) in blocks.into_iter().zip([low, high]) {
+                self.b.switch_to_block(block);
+                self.search(site, half, missed);
+            }
+            return;
+        }
+        for &candidate in sites {
+            let is_it = self.b.ins().icmp_imm_u(IntCC::Equal, site, candidate as i64);
+            let next = self.b.create_block();
+            self.b.ins().brif(is_it, self.resumes[candidate], &[], next, &[]);
+            self.b.switch_to_block(next);
+        }
+        self.jump(missed, &[]);
     }
 }
