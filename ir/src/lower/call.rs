@@ -267,8 +267,12 @@ impl<'m> Lowerer<'m> {
         op.operands.iter().copied().filter(move |&operand| types.is_stream(values[operand].ty))
     }
 
+    /// A kernel is sequential code, so a call that only hands on the kernel's own ports runs in order.
     fn is_concurrent(&self, call: &Operation) -> bool {
-        self.streams_passed(call).next().is_some()
+        let caller = self.frame.function;
+        let kernel = caller.body.as_ref().filter(|_| caller.attributes.flag("df.kernel"));
+        let is_port = |stream| kernel.is_some_and(|body| body.params.contains(&stream));
+        !self.streams_passed(call).all(is_port)
             || self.module.callee(call).is_some_and(|callee| callee.attributes.flag("df.kernel"))
     }
 

@@ -66,3 +66,37 @@ func.func @one_after_another(%a: memref<i32>) -> memref<i32> attributes {dataflo
   }
   return %a : memref<i32>
 }
+
+// -----
+
+// A kernel with a stream of its own still calls its helpers one after the other.
+// call => 3
+func.func @receive(%s: !allo.stream<i32, 2>, %out: memref<i32>) {
+  %token = allo.stream_get(%s, []) : !allo.stream<i32, 2> -> i32
+  memref.store %token, %out[] : memref<i32>
+  return
+}
+func.func @send(%s: !allo.stream<i32, 2>) attributes {df.kernel} {
+  %one = arith.constant 1 : i32
+  %three = arith.constant 3 : i32
+  allo.stream_put(%s, [], %one) : !allo.stream<i32, 2> contains i32
+  allo.stream_put(%s, [], %three) : !allo.stream<i32, 2> contains i32
+  return
+}
+func.func @kernel(%s: !allo.stream<i32, 2>, %out: memref<i32>) attributes {df.kernel} {
+  %own = allo.stream_construct() {name = "own"} : !allo.stream<i32, 2>
+  %zero = arith.constant 0 : i32
+  allo.stream_put(%own, [], %zero) : !allo.stream<i32, 2> contains i32
+  func.call @receive(%s, %out) : (!allo.stream<i32, 2>, memref<i32>) -> ()
+  %token = allo.stream_get(%own, []) : !allo.stream<i32, 2> -> i32
+  memref.store %token, %out[] : memref<i32>
+  func.call @receive(%s, %out) : (!allo.stream<i32, 2>, memref<i32>) -> ()
+  return
+}
+func.func @top() -> memref<i32> attributes {dataflow} {
+  %out = memref.alloc() : memref<i32>
+  %s = allo.stream_construct() {name = "s"} : !allo.stream<i32, 2>
+  call @send(%s) : (!allo.stream<i32, 2>) -> ()
+  call @kernel(%s, %out) : (!allo.stream<i32, 2>, memref<i32>) -> ()
+  return %out : memref<i32>
+}
