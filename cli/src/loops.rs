@@ -53,9 +53,17 @@ fn row((it, others): (&LoopSchedule, usize)) -> [String; 6] {
 }
 
 fn are_alike(a: &LoopSchedule, b: &LoopSchedule) -> bool {
-    let [array_a, array_b] =
-        [a, b].map(|it| it.unit.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_'));
     a.unit != b.unit
-        && (array_a, &a.name, a.unrolled, a.ii, a.depth)
-            == (array_b, &b.name, b.unrolled, b.ii, b.depth)
+        && (kernel(&a.unit), &a.name, a.unrolled, a.ii, a.depth)
+            == (kernel(&b.unit), &b.name, b.unrolled, b.ii, b.depth)
+}
+
+/// Allo names the instances of a kernel `pe` as `pe_0_1` and so on.
+fn kernel(mut unit: &str) -> &str {
+    while let Some((rest, index)) = unit.rsplit_once('_')
+        && index.parse::<u32>().is_ok()
+    {
+        unit = rest;
+    }
+    unit
 }

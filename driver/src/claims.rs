@@ -32,6 +32,7 @@ pub struct ClaimTest {
 /// A claim that a call showed to be false.
 pub(crate) struct Contradiction {
     pub(crate) call: usize,
+    pub(crate) unit: UnitId,
     pub(crate) harmful: bool,
     /// The claim and its unit, in words.
     pub(crate) subject: String,
@@ -101,16 +102,14 @@ impl Tester<'_> {
                 };
                 report.claims.iter_mut().filter(same).for_each(|it| it.learn(&check));
                 let subject = format!("the claim `{claim}` of `{name}`");
-                let Some((call, mut diagnostic)) = check.diagnostic else { continue };
-                let copies = self.pieces(&loops, unit, position).map(|it| it.unrolled).max();
-                if let Some(copies @ 2..) = copies.filter(|_| self.window.is_none()) {
-                    let assumed = format!(
-                        "the loop is unrolled by {copies}, and is given the window of its worst pair of \
-                         copies, which may overstate the harm; `cosim` shows what the RTL does"
-                    );
-                    diagnostic = diagnostic.with_note(assumed, None);
-                }
-                found.push(Contradiction { call: batch.calls[call], harmful, subject, diagnostic });
+                let Some((call, diagnostic)) = check.diagnostic else { continue };
+                found.push(Contradiction {
+                    call: batch.calls[call],
+                    unit,
+                    harmful,
+                    subject,
+                    diagnostic,
+                });
             }
         }
         Ok(found)
@@ -138,15 +137,14 @@ impl Tester<'_> {
             let claimed: Vec<_> = claimed.iter().filter(|it| it.memory == memory).collect();
             let (ii, copies) = (u64::from(*ii), u64::from(it.unrolled));
             let window = window(&claimed, ii, copies);
-            // Time is counted in such parts of a cycle that an iteration as written starts every II.
-            let scaled =
-                claimed.iter().map(|it| (it.position, it.write, copies * u64::from(it.offset)));
-            let timing =
-                Timing { ii, accesses: scaled.collect(), window: (copies > 1).then_some(window) };
-            Some((window, timing))
+            let accesses =
+                claimed.iter().map(|it| (it.position, it.write, it.offset.into())).collect();
+            Some(Timing { ii, copies, accesses, window, window_is_given: false })
         });
-        let worst = timings.max_by_key(|it| it.0).map(|it| it.1).unwrap_or_default();
-        Timing { window: self.window.or(worst.window), ..worst }
+        let worst = timings.max_by_key(|it| it.window).unwrap_or_default();
+        let (window, window_is_given) =
+            (self.window.unwrap_or(worst.window), self.window.is_some());
+        Timing { window, window_is_given, ..worst }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `cosim` command.
 
+mod blame;
 mod compare;
 mod explain;
 
@@ -222,8 +223,8 @@ impl Bench<'_> {
         if outcome.ending == Ending::Fault {
             return Judged::without_rtl(outcome);
         }
-        let blamed = contradictions.iter().filter(|it| it.harmful && it.call <= index);
-        let blamed: Vec<&Contradiction> = blamed.collect();
+        let divergence = difference.as_ref().and_then(|it| it.divergence.as_ref());
+        let blamed = blame::suspects(variant, contradictions, index, divergence);
         let mut reasons: Vec<Diagnostic> = Vec::new();
         reasons.extend(
             difference.iter().flat_map(|it| explain::mismatch(variant, it, &blamed, index)),
@@ -238,7 +239,9 @@ impl Bench<'_> {
                 Ending::Deadlock
             }
             RtlEnding::OutOfCycles => {
-                reasons.push(explain::out_of_cycles(self.options.rtl.max_cycles, rehearsed));
+                let stop = explain::out_of_cycles(self.options.rtl.max_cycles, rehearsed);
+                let is_suspect = index < self.rehearsal.finished && !blamed.is_empty();
+                reasons.push(explain::with_cause(stop, &blamed, index, is_suspect));
                 Ending::OutOfSteps
             }
             _ if outcome.ending == Ending::OutOfSteps && difference.is_none() => {

@@ -3,18 +3,18 @@
 //! A claim is *contradicted* if a run has a dependence at a distance that it denies. It is *harmful*
 //! if the schedule, running with no stalls, would then read a wrong value, and that value is used. A
 //! first run finds the wrong reads. A second makes them undefined, and follows them as the sanitizer
-//! follows uninitialised data, to a branch, an address, a divisor or an output.
+//! follows uninitialised data, to a branch, an address, a divisor, a token or an output.
 
 use std::sync::Arc;
 
-use allo_sim_ir::transform::{self, ClaimedLoop};
+use allo_sim_ir::transform::{self, ClaimedLoop, Undefined};
 use allo_sim_ir::{
     Claim, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position, Storage, UnitId,
 };
 use cranelift_entity::EntitySet;
 
 use crate::explain::element;
-use crate::observe::{Dependence, Sightings, WatchedClaim};
+use crate::observe::{Dependence, Event, Sightings, WatchedClaim};
 use crate::plan::Plan;
 use crate::{Control, Ending, Options, Outcome, Simulator};
 
@@ -22,10 +22,15 @@ use crate::{Control, Ending, Options, Outcome, Simulator};
 #[derive(Clone, Debug, Default)]
 pub struct Timing {
     pub ii: u64,
-    /// The position of each access, whether it writes, and its cycle within an iteration.
+    /// How many iterations as written start together, if the loop is unrolled.
+    pub copies: u64,
+    /// The position of each access, whether it writes, and its cycle from that start. Those of one
+    /// position are in the order of the copies.
     pub accesses: Vec<(Position, bool, u64)>,
-    /// In place of the schedule's: a read up to this many iterations after a write is stale.
-    pub window: Option<u64>,
+    /// The greatest distance at which a read is stale.
+    pub window: u64,
+    /// The window is not this schedule's, so every read within it is stale.
+    pub window_is_given: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -114,7 +119,7 @@ pub fn check_claims(
             contradicted: contradiction.is_some(),
             harmful: harm.is_some(),
             min_distance: nearest.map(|it| it.1.distance()),
-            window: watched.timing.window(),
+            window: watched.timing.window,
             diagnostic,
         })
     };
@@ -124,30 +129,30 @@ pub fn check_claims(
 impl Timing {
     /// Whether the pipeline would make the two accesses in the wrong order. A RAM reads before it writes.
     pub(crate) fn breaks(&self, dependence: &Dependence) -> bool {
-        if let Some(window) = self.window.filter(|_| dependence.direction == Direction::Raw) {
-            return dependence.distance() <= window;
+        let Dependence { direction, source, sink, .. } = *dependence;
+        if self.window_is_given && direction == Direction::Raw {
+            return dependence.distance() <= self.window;
         }
-        let (source_writes, sink_writes) =
-            (dependence.direction != Direction::War, dependence.direction != Direction::Raw);
-        let cycles = |position: Position, write: bool| {
-            self.accesses.iter().filter(move |it| (it.0, it.1) == (position, write)).map(|it| it.2)
-        };
-        let source = cycles(dependence.source.position, source_writes).max();
-        let sink = cycles(dependence.sink.position, sink_writes).min();
-        let lead = dependence.distance().saturating_mul(self.ii);
-        source.zip(sink).is_some_and(|(source, sink)| {
-            sink.saturating_add(lead) < source + u64::from(source_writes)
-        })
+        // Copies that start together keep their order: a claim is about the iterations of the unrolled loop.
+        let group = |event: Event| event.iteration / self.copies.max(1);
+        let source_writes = direction != Direction::War;
+        let cycles =
+            self.cycles(source, source_writes).zip(self.cycles(sink, direction != Direction::Raw));
+        (dependence.distance() == 0 || group(source) != group(sink))
+            && cycles
+                .is_some_and(|([_, source], [sink, _])| sink < source + u64::from(source_writes))
     }
 
-    fn window(&self) -> u64 {
-        let cycles =
-            |write: bool| self.accesses.iter().filter(move |it| it.1 == write).map(|it| it.2);
-        let span = cycles(true)
-            .max()
-            .zip(cycles(false).min())
-            .map_or(0, |(write, read)| write.saturating_sub(read));
-        self.window.unwrap_or(span / self.ii.max(1))
+    /// The first and the last cycle in which an access may happen, from the start of the loop.
+    pub(crate) fn cycles(&self, event: Event, write: bool) -> Option<[u64; 2]> {
+        let copies = self.copies.max(1);
+        let here = self.accesses.iter().filter(|it| (it.0, it.1) == (event.position, write));
+        let mut offsets = here.map(|it| it.2);
+        let span = match offsets.clone().count() as u64 == copies {
+            true => [offsets.nth((event.iteration % copies) as usize)?; 2],
+            false => [offsets.clone().min()?, offsets.max()?],
+        };
+        Some(span.map(|offset| event.iteration / copies * self.ii + offset))
     }
 }
 
@@ -174,7 +179,7 @@ fn harm(
     if !reads.is_empty() {
         let mut spoilt = design.clone();
         let stale = transform::spoil_reads(&mut spoilt, unit, memory, &reads);
-        transform::track_uninitialised(&mut spoilt, &|memory| memory == stale);
+        transform::track_uninitialised(&mut spoilt, Undefined::Only(stale));
         let outcomes = run(Arc::new(spoilt))?;
         if let Some(last) = outcomes.last().filter(|last| last.undefined == Some(stale)) {
             let used_at = last.diagnostics[0]
@@ -223,7 +228,7 @@ fn explain(
             );
             Diagnostic::error(
                 "harmful-claim",
-                format!("{fact}: the hardware would compute with a wrong value"),
+                format!("{fact}: the hardware would compute with a value from the wrong iteration"),
                 repair,
             )
         }
@@ -245,14 +250,17 @@ fn explain(
     if let Some(at) = harm.and_then(|harm| harm.used_at) {
         diagnostic = diagnostic.with_note("a wrong value is used here", at);
     }
-    let whose = if watched.timing.window.is_some() { "given" } else { "schedule's" };
-    let window = match watched.timing.window() {
+    let whose = if watched.timing.window_is_given { "given" } else { "schedule's" };
+    let window = match watched.timing.window {
         0 => format!("the {whose} window is 0: every iteration sees the writes of the one before"),
         window => format!(
             "the {whose} window is {window}: a read up to that many iterations after a write is stale"
         ),
     };
-    diagnostic = diagnostic.at(position).with_note(window, None);
+    diagnostic = diagnostic.at(position);
+    if shown.direction == Direction::Raw {
+        diagnostic = diagnostic.with_note(window, None);
+    }
     claim.because.iter().fold(diagnostic, |diagnostic, because| {
         diagnostic.with_note(format!("the claim's premise: {because}"), None)
     })

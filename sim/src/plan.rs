@@ -34,7 +34,10 @@ impl Plan {
             watched.extend(
                 design.memories.keys().filter(|&memory| written.memories[memory].is_shared()),
             );
-            transform::track_uninitialised(Arc::make_mut(&mut design), &|_| true);
+            transform::track_uninitialised(
+                Arc::make_mut(&mut design),
+                transform::Undefined::AllLocals,
+            );
         }
         Self::watching(design, options, watched)
     }

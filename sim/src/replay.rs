@@ -17,6 +17,7 @@ pub struct Replayer {
     design: Arc<Design>,
     simulator: Simulator,
     tracks_uninitialised: bool,
+    max_steps: u64,
     /// Units share written memory and never probe, so a full stream may be what orders them.
     keeps_depths: bool,
 }
@@ -29,6 +30,9 @@ pub struct Replayed {
     pub undefined: Undefined,
 }
 
+/// Beyond a step of each unit in each cycle, for unrolled loops.
+const SPARE_STEPS: u64 = 1 << 20;
+
 impl Replayer {
     /// If `tracks_uninitialised`, using such data is a fault, and sending it is noted.
     pub fn new(
@@ -38,12 +42,15 @@ impl Replayer {
     ) -> Result<Self, Failure> {
         let mut executed = design.clone();
         if tracks_uninitialised {
-            transform::track_uninitialised(Arc::make_mut(&mut executed), &|_| true);
+            transform::track_uninitialised(
+                Arc::make_mut(&mut executed),
+                transform::Undefined::AllLocals,
+            );
         }
         let options = Options { engine: Engine::Threads, record: true, ..Options::default() };
         let mut plan = Plan::watching(executed, &options, EntitySet::new());
         // The place in the script is state that no proof of recurrence can see.
-        plan.options.max_steps = Some(plan.max_steps());
+        let max_steps = plan.max_steps();
         plan.relevance = None;
         let shares = plan.netlist.memories.values().any(|memory| memory.is_shared());
         let keeps_depths = shares && !plan.netlist.units.values().any(|unit| unit.probes);
@@ -51,12 +58,23 @@ impl Replayer {
             design,
             simulator: Simulator::planned(plan, control)?,
             tracks_uninitialised,
+            max_steps,
             keeps_depths,
         })
     }
 
-    /// Makes one call as `hardware` did. Globals keep what it writes.
-    pub fn call(&mut self, arguments: &[Data], hardware: &Trace) -> Result<Replayed, Failure> {
+    /// Makes one call as `hardware` did. Globals keep what it writes. If the hardware was `stopped_at`
+    /// a cycle, the replay need not go much further, and may never end if it tried.
+    pub fn call(
+        &mut self,
+        arguments: &[Data],
+        hardware: &Trace,
+        stopped_at: Option<u64>,
+    ) -> Result<Replayed, Failure> {
+        let needed = |cycles: u64| {
+            cycles.saturating_mul(self.design.units.len() as u64).saturating_add(SPARE_STEPS)
+        };
+        self.simulator.set_max_steps(stopped_at.map_or(self.max_steps, needed).min(self.max_steps));
         let depth = |(id, stream): (_, &allo_sim_ir::Stream)| {
             let elements = hardware.streams.get(&id).map_or(0, |tokens| tokens.elements.len());
             stream.depth

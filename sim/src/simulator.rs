@@ -91,6 +91,10 @@ impl Simulator {
         Ok(simulator)
     }
 
+    pub(crate) fn set_max_steps(&mut self, steps: u64) {
+        self.plan.options.max_steps = Some(steps);
+    }
+
     pub(crate) fn call_against(
         &mut self,
         arguments: &[Data],

@@ -55,7 +55,7 @@ fn the_halves_of_a_split_loop_have_a_timing_each() {
 }
 
 #[test]
-fn an_unrolled_loop_has_the_window_of_its_worst_pair_of_copies() {
+fn in_an_unrolled_loop_only_a_repeat_across_groups_does_harm() {
     let folder = Folder::with_histogram();
     folder.write("unroll.toml", "[[step]]\nop = 'unroll'\nloop = 'counter_0:i'\nfactor = 2");
     // Iteration 1 ends one group, and iteration 2 begins the next.
@@ -69,7 +69,12 @@ fn an_unrolled_loop_has_the_window_of_its_worst_pair_of_copies() {
             verdict,
         )
     };
-    assert_has(&run("across.json", "fault")["diagnostics"], "unrolled by 2");
+    folder.write(
+        "within.json",
+        r#"{"arg0": [0, 0, 1, 3, 4, 5, 6, 7], "arg1": [0, 0, 0, 0, 0, 0, 0, 0]}"#,
+    );
+    assert_eq!(findings(&run("across.json", "fault"), 0), json!(["contradicted", 1, true, 1]));
+    assert_eq!(findings(&run("within.json", "finished"), 0), json!(["contradicted", 1, false, 1]));
     assert_eq!(findings(&run("late.json", "finished"), 0), json!(["contradicted", 3, false, 1]));
 }
 
@@ -77,4 +82,22 @@ fn an_unrolled_loop_has_the_window_of_its_worst_pair_of_copies() {
 fn a_design_with_no_claim_says_so() {
     let report = Folder::new().json("run divide.mlir -i in.json --claims", "finished");
     assert_eq!(found(&report, "no-claims").len(), 1);
+}
+
+#[test]
+fn a_slow_write_that_lands_after_several_later_ones_does_harm() {
+    let folder = Folder::new();
+    folder.copy("cli/tests/designs/slow-write.mlir", "design.mlir");
+    folder.write(
+        "in.json",
+        r#"{"arg0": [0, 5, 5, 1], "arg1": [5, 2, 3, 4], "arg2": [0, 0, 0, 0, 0, 0, 0, 0]}"#,
+    );
+    assert_has(&folder.json("run design.mlir -i in.json --claims", "fault")["diagnostics"], "WAW");
+}
+
+#[test]
+fn a_stale_value_is_used_once_it_is_sent() {
+    let folder = Folder::new();
+    folder.copy("cli/tests/designs/stale-token.mlir", "design.mlir");
+    assert_eq!(folder.json("run design.mlir --claims", "fault")["claims"][0]["harmful"], true);
 }

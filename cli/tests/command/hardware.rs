@@ -229,3 +229,21 @@ fn a_bad_latency_is_reported_at_its_line() {
         assert_has(error, said);
     }
 }
+
+#[test]
+fn only_a_claim_that_can_reach_the_divergence_is_blamed() {
+    let Some(folder) = have_verilator().then(Folder::new) else { return };
+    folder.copy("cli/tests/designs/two-claims.mlir", "design.mlir");
+    let report = folder.json("cosim design.mlir", "mismatch");
+    let notes = found(&report, "rtl-mismatch")[0]["notes"].to_string();
+    assert!(notes.contains("`broken` is responsible") && !notes.contains("healthy"), "{notes}");
+}
+
+#[test]
+fn the_cycle_budget_also_bounds_the_replay_of_a_unit_that_spins() {
+    let Some(folder) = have_verilator().then(Folder::new) else { return };
+    folder.copy("cli/tests/designs/spin-on-array.mlir", "design.mlir");
+    folder.write("in.json", r#"{"arg0": [0, 0, 0, 0], "arg1": 100}"#);
+    let report = folder.json("cosim design.mlir -i in.json --max-cycles 20", "inconclusive");
+    assert!(report["calls"][0]["steps"].as_u64().unwrap() < 2_000_000);
+}

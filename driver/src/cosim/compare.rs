@@ -48,7 +48,7 @@ impl<'a> Judge<'a> {
 
     /// Each call must be compared once, in order.
     pub(super) fn compare(&mut self, index: usize) -> Result<Comparison, Failure> {
-        let plain = self.plain.call(&self.arguments[index], &self.made[index].trace)?;
+        let plain = replay(&mut self.plain, &self.arguments[index], &self.made[index])?;
         let difference = match plain.outcome.ending {
             Ending::Fault | Ending::Interrupted => None,
             _ => self.difference(index, &plain)?,
@@ -92,9 +92,9 @@ impl<'a> Judge<'a> {
             empty => empty.insert((replayer(self.variant, true, self.progress)?, 0)),
         };
         for earlier in std::mem::replace(done, index + 1)..index {
-            replayer.call(&self.arguments[earlier], &self.made[earlier].trace)?;
+            replay(replayer, &self.arguments[earlier], &self.made[earlier])?;
         }
-        replayer.call(&self.arguments[index], &self.made[index].trace)
+        replay(replayer, &self.arguments[index], &self.made[index])
     }
 
     fn token(&self, call: &Call, replayed: &Replayed, finished: [bool; 2]) -> Option<Divergence> {
@@ -139,6 +139,11 @@ pub(super) fn stores(design: &Design, memory: MemoryId) -> Vec<Position> {
         });
     }
     found.into_iter().collect()
+}
+
+fn replay(replayer: &mut Replayer, arguments: &[Data], call: &Call) -> Result<Replayed, Failure> {
+    let stopped_at = (call.ending != RtlEnding::Finished).then_some(call.cycles);
+    replayer.call(arguments, &call.trace, stopped_at)
 }
 
 fn replayer(variant: &Variant, tracks: bool, progress: &Progress) -> Result<Replayer, Failure> {

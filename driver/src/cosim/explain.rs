@@ -4,13 +4,14 @@ use allo_sim_cosim::{Call, Wait};
 use allo_sim_ir::{Design, Diagnostic, UnitId};
 use allo_sim_sim::Outcome;
 
+use super::blame::blame;
 use super::compare::{Difference, stores};
 use super::{Divergence, DivergencePlace};
 use crate::claims::Contradiction;
 use crate::elaborate::Variant;
 
 /// The most notes of one kind.
-const SHOWN: usize = 12;
+pub(super) const SHOWN: usize = 12;
 
 const REPAIR_CLAIM: &str = "correct the claim or remove it, or keep the inputs to its premise";
 
@@ -114,7 +115,7 @@ pub(super) fn out_of_steps() -> Diagnostic {
 
 pub(super) fn interrupted(call: &Call) -> Diagnostic {
     let message =
-        format!("interrupted with the RTL at cycle {}, and nothing was proved", call.cycles);
+        format!("interrupted after {} cycles of the RTL, and nothing was proved", call.cycles);
     Diagnostic::error("interrupted", message, "let it run on, or bound it with `--max-cycles`")
 }
 
@@ -161,17 +162,4 @@ fn diverged(Variant { design, slots, .. }: &Variant, it: &Divergence, repair: &s
         Diagnostic::error("rtl-mismatch", format!("the RTL diverges at {message}"), repair);
     let also = |it: Diagnostic, position| it.with_note("the array is also written here", position);
     others.into_iter().take(SHOWN).fold(diagnostic.at(it.position), also)
-}
-
-/// A claim that did harm in an earlier call is only a suspect in call `index`.
-fn blame(diagnostic: Diagnostic, blamed: &[&Contradiction], index: usize) -> Diagnostic {
-    blamed.iter().take(SHOWN).fold(diagnostic, |diagnostic, it| {
-        let note = match it.call == index {
-            true => format!("{} is responsible: this call breaks it", it.subject),
-            false => {
-                format!("{} may be responsible: it first does harm in call {}", it.subject, it.call)
-            }
-        };
-        diagnostic.with_note(note, it.diagnostic.position)
-    })
 }

@@ -178,6 +178,7 @@ pub enum Usage {
     Branch,
     Address(MemoryId),
     Divisor,
+    Token,
     Output(MemoryId),
 }
 

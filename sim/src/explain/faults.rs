@@ -69,6 +69,7 @@ fn uninitialised(
         Usage::Address(memory) => {
             (format!("`{name}` indexes `{}` with", design.memory_name(unit, memory)), position)
         }
+        Usage::Token => (format!("`{name}` sends"), position),
         Usage::Divisor => (format!("`{name}` divides by"), position),
         Usage::Output(memory) => {
             (format!("the output `{}` holds", design.memories[memory].name), source.origin.position)

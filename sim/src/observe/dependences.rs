@@ -61,6 +61,8 @@ struct Recent {
     latest: Option<Event>,
     /// The latest of an iteration before that of `latest`.
     earlier: Option<Event>,
+    /// The one that the pipeline makes last, with its cycle.
+    slowest: Option<(u64, Event)>,
 }
 
 const MOST_SPOILT: usize = 1 << 20;
@@ -122,7 +124,8 @@ impl<'a> Monitor<'a> {
             claim.intra || *self.first_to_touch.get_or_insert(sink.iteration) != sink.iteration;
         let cell = self.cells.entry(address).or_default();
         let [reads, writes] = *cell;
-        cell[usize::from(write)].push(sink);
+        cell[usize::from(write)]
+            .push(sink, self.claim.timing.cycles(sink, write).map_or(0, |it| it[1]));
         let candidates = if write {
             [Some((Direction::War, reads)), Some((Direction::Waw, writes))]
         } else {
@@ -143,13 +146,13 @@ impl<'a> Monitor<'a> {
             if self.sightings.nearest.is_none_or(|nearest| found.distance() < nearest.distance()) {
                 self.sightings.nearest = Some(found);
             }
-            // A later write of this very iteration is what the read sees, and no claim lets that pass it.
-            let is_hidden = direction == Direction::Raw
-                && recent.latest.is_some_and(|it| it.iteration != source.iteration);
-            if claim.denies(found.distance()) && !is_hidden && self.claim.timing.breaks(&found) {
+            // A read wants the last write before it, while a write must not overtake any access at all.
+            let rival = if write { recent.slowest.map(|it| it.1) } else { recent.latest };
+            let found = Dependence { source: rival.unwrap_or(source), ..found };
+            if claim.denies(found.distance()) && self.claim.timing.breaks(&found) {
                 match direction {
                     Direction::Raw => self.spoil(sink.reads, found),
-                    Direction::War => self.spoil(source.reads, found),
+                    Direction::War => self.spoil(found.source.reads, found),
                     Direction::Waw => _ = self.wrong.insert(address, found),
                 }
             }
@@ -164,7 +167,8 @@ impl<'a> Monitor<'a> {
 }
 
 impl Recent {
-    fn push(&mut self, event: Event) {
+    fn push(&mut self, event: Event, cycle: u64) {
+        self.slowest = self.slowest.filter(|it| it.0 > cycle).or(Some((cycle, event)));
         if let Some(latest) =
             self.latest.replace(event).filter(|it| it.iteration != event.iteration)
         {

@@ -234,6 +234,8 @@ impl<'a> Machine<'a> {
         }
         self.complete(op, &[]);
         match (world.plan.observed, ready) {
+            // The answers of a script do not depend on who goes next.
+            _ if self.script.is_some() && it.block.is_none() => Ok(()),
             (true, _) => Err(Halt::Paused(Pause::Did { op: it, ready })),
             (false, false) => Err(Halt::Missed),
             (false, true)

@@ -48,7 +48,13 @@ fn check(
             }
             _ => {}
         });
-        Timing { ii: 1, accesses, window }
+        Timing {
+            ii: 1,
+            copies: 1,
+            accesses,
+            window: window.unwrap_or(store.saturating_sub(load)),
+            window_is_given: window.is_some(),
+        }
     };
     let [fast, reference] = crate::ENGINES.map(|engine| {
         check_claims(

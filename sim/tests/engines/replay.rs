@@ -26,7 +26,7 @@ fn replay(puts: &[bool], gets: &[bool]) -> Replayed {
     trace.streams.insert(stream, Tokens { elements, cycles: Vec::new(), positions: Vec::new() });
     Replayer::new(design.clone(), false, Default::default())
         .unwrap()
-        .call(&crate::zeros(&design), &trace)
+        .call(&crate::zeros(&design), &trace, None)
         .unwrap()
 }
 

@@ -19,9 +19,17 @@ use crate::{
     Port, Storage, Stream, StreamId, Type, Usage, Value,
 };
 
-/// Only the local memories that `starts_undefined` picks do so. Existing units, memories and streams
-/// keep their numbers. Tokens grow to carry their shadows, which [`split_token`] takes off again.
-pub fn track_uninitialised(design: &mut Design, starts_undefined: &dyn Fn(MemoryId) -> bool) {
+/// What starts undefined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Undefined {
+    AllLocals,
+    /// This local stands for a wrong value, so sending it is a fault too.
+    Only(MemoryId),
+}
+
+/// Existing units, memories and streams keep their numbers.
+/// Tokens grow to carry their shadows, which [`split_token`] takes off again.
+pub fn track_uninitialised(design: &mut Design, undefined: Undefined) {
     let netlist = Netlist::of(design);
     let mut shadow_memories = SecondaryMap::new();
     for id in design.memories.keys() {
@@ -49,7 +57,7 @@ pub fn track_uninitialised(design: &mut Design, starts_undefined: &dyn Fn(Memory
             streams: &design.streams,
             shadow_memories: &shadow_memories,
             shadows: SecondaryMap::new(),
-            starts_undefined,
+            undefined,
         };
         tracker.block(&mut body, 0);
         if id == Design::TOP {
@@ -90,7 +98,7 @@ struct Tracker<'a> {
     shadow_memories: &'a SecondaryMap<MemoryId, Option<MemoryId>>,
     /// A value without one is always defined.
     shadows: SecondaryMap<Value, Option<Shadow>>,
-    starts_undefined: &'a dyn Fn(MemoryId) -> bool,
+    undefined: Undefined,
 }
 
 impl Tracker<'_> {
@@ -210,7 +218,7 @@ impl Tracker<'_> {
     fn poison_all(&mut self, memory: MemoryId) {
         let Some(shadow) = self.shadow_memories[memory] else { return };
         self.out.effect(OpKind::Declare(shadow));
-        if !(self.starts_undefined)(memory) {
+        if ![Undefined::AllLocals, Undefined::Only(memory)].contains(&self.undefined) {
             return;
         }
         let poison = self.out.constant(-1, Type::Int(self.memories[memory].ty.width()));

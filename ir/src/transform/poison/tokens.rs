@@ -1,7 +1,7 @@
 //! Shadows cross a stream inside the token: each element is its poison, its source, then its own bits.
 
-use super::{SOURCE, Shadow, Tracker, companion, packed};
-use crate::{Access, Bits, Cast, Expr, MemoryId, Op, OpKind, Storage, Token, Type, Value};
+use super::{SOURCE, Shadow, Tracker, Undefined, companion, packed};
+use crate::{Access, Bits, Cast, Expr, MemoryId, Op, OpKind, Storage, Token, Type, Usage, Value};
 
 /// The bits of an element of a stream that was of type `ty`, and those of them that are undefined.
 pub fn split_token(element: &Bits, ty: Type) -> (Bits, Bits) {
@@ -65,6 +65,9 @@ impl Tracker<'_> {
     }
 
     fn pack(&mut self, value: Value, shadow: Option<Shadow>) -> Value {
+        if self.undefined != Undefined::AllLocals {
+            self.check_shadow(shadow, Usage::Token);
+        }
         let ty = self.out.unit.ty(value);
         let shadow = self.or_defined(shadow, ty);
         let bits = match ty {
