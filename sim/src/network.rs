@@ -25,7 +25,7 @@ pub(crate) trait Network {
     /// Where a unit last stopped.
     fn place(&self, unit: UnitId) -> Place;
 
-    /// The probes that a unit has made since this was last asked.
+    /// The probes that a unit has made since this was last asked, and that moved no token.
     fn take_probes(&mut self, unit: UnitId) -> Vec<StreamOp>;
 
     /// The first access at each of a unit's operations that was past a dimension but inside the array.

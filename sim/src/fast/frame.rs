@@ -29,7 +29,7 @@ pub(super) struct Layout {
     pub(super) homes: FxHashMap<Value, usize>,
     /// The words that hold relevant values.
     pub(super) relevant: Vec<usize>,
-    /// A flag that each probe sets.
+    /// A flag that each probe sets, unless it moves a token.
     pub(super) probes: Vec<(StreamOp, usize)>,
     /// A flag that is set at the first stray access, and followed by its subscripts.
     pub(super) strays: Vec<(Position, Subscripts)>,

@@ -226,7 +226,7 @@ impl<'a> Machine<'a> {
         if !it.action.blocks() {
             // An attempt says whether it succeeded; `empty` and `full` say the opposite.
             self.values[op.results[op.results.len() - 1]] = (ready == it.action.moves()).into();
-            if !self.probes.contains(&it) {
+            if !(self.probes.contains(&it) || ready && it.action.moves()) {
                 self.probes.push(it);
             }
         } else if !ready {

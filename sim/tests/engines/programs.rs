@@ -139,6 +139,11 @@ impl Generator {
                 let hidden = self.random.random();
                 let (lower, upper) =
                     (self.below(builder, 3, false), self.below(builder, 40, hidden));
+                // Some loops cross a multiple of 256, where the meter is read.
+                let base =
+                    builder.constant(*[0, 240, -20].choose(&mut self.random).unwrap(), Type::INDEX);
+                let [lower, upper] = [lower, upper]
+                    .map(|it| builder.expr(Expr::Int(IntOp::Add, it, base), Type::INDEX));
                 let step = builder.constant(self.random.random_range(1..4), Type::INDEX);
                 builder.repeat([lower, upper, step], |builder, count| {
                     self.values.push(count);

@@ -10,6 +10,7 @@ mod control;
 mod float;
 mod int;
 mod memory;
+mod meter;
 mod sites;
 mod stream;
 mod values;

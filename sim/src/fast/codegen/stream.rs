@@ -43,11 +43,8 @@ impl Emitter<'_> {
     }
 
     fn probe(&mut self, op: &Op, it: StreamOp) {
-        let (flag, one) = (self.allocate(1), self.word(1));
+        let flag = self.allocate(1);
         self.layout.probes.push((it, flag));
-        if CHECKED {
-            self.store_limbs(&[one], self.frame, flag);
-        }
         let (ready, miss, join) =
             (self.b.create_block(), self.b.create_block(), self.block_for(&op.results));
         let (ring, count) = self.test(it, ready, miss);
@@ -61,6 +58,8 @@ impl Emitter<'_> {
         if it.action.moves() {
             let token = self.transfer(op, it, ring, count);
             data.iter().for_each(|&result| self.define(result, token[..].into()));
+        } else {
+            self.raise(flag);
         }
         self.report(it, true);
         let results = [self.get_all(data), vec![answer(self, true)]].concat();
@@ -68,6 +67,7 @@ impl Emitter<'_> {
 
         self.b.switch_to_block(miss);
         self.values.epoch = epoch;
+        self.raise(flag);
         op.writes().into_iter().for_each(|memory| self.clear(memory));
         self.report(it, false);
         let zeros = data
@@ -79,6 +79,13 @@ impl Emitter<'_> {
 
         self.values.new_epoch();
         self.enter(join, &op.results);
+    }
+
+    fn raise(&mut self, flag: usize) {
+        if CHECKED {
+            let one = self.word(1);
+            self.store_limbs(&[one], self.frame, flag);
+        }
     }
 
     /// Branches on whether the stream is ready. Returns the ring, and the count at the end that is tested.

@@ -1,0 +1,153 @@
+//! Counts the steps of loops, and pauses a unit whose allowance is spent.
+
+use allo_sim_ir::{self as core, For, Op, OpKind};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::{CHECKED, Emitter};
+use crate::fast::frame::{Frame, SiteKind};
+use crate::network::Pause;
+
+/// A loop nest of at most this many steps pays its fuel in advance and never looks at the meter.
+const SHORT_STEPS: u128 = 4096;
+
+const BATCH: i64 = 256;
+
+/// The most steps of inner `for` loops in an iteration of a loop that pays in batches.
+const LIGHT_STEPS: u128 = 64;
+
+impl Emitter<'_> {
+    /// Spends `steps` of the frame's `meter`, and calls `again` on each path that goes on. Only the path
+    /// that pauses saves `state`, which is the next value of `params`.
+    pub(super) fn metered_back_edge(
+        &mut self,
+        (meter, steps): (usize, ir::Value),
+        pause: Pause,
+        params: &[core::Value],
+        state: &[ir::Value],
+        again: impl Fn(&mut Self, &[ir::Value]),
+    ) {
+        if !CHECKED {
+            return again(self, state);
+        }
+        let left = self.spend(meter, steps);
+        let has_more = self.b.ins().icmp_imm_s(IntCC::SignedGreaterThan, left, 0);
+        let (go_on, spent) = (self.b.create_block(), self.cold_block());
+        self.b.ins().brif(has_more, go_on, &[], spent, &[]);
+        self.b.switch_to_block(go_on);
+        again(self, state);
+
+        self.b.switch_to_block(spent);
+        let first = self.layout.words;
+        let words: Vec<usize> = params.iter().map(|&param| self.allocate_for(param)).collect();
+        self.store_limbs(state, self.frame, first);
+        self.pause(SiteKind::Pause(pause));
+        self.b.set_cold_block(self.resumes[self.resumes.len() - 1]);
+        let saved = params
+            .iter()
+            .zip(words)
+            .flat_map(|(&param, word)| self.load_value(self.unit.ty(param), self.frame, word));
+        let saved: Vec<ir::Value> = saved.collect();
+        // What is left here would tell when the meter last ran out, and so hide a recurrence.
+        let zeros = vec![self.word(0); saved.len()];
+        self.store_limbs(&zeros, self.frame, first);
+        again(self, &saved);
+    }
+
+    /// Whether a long loop is light enough to look at the meter only when its count is a multiple of [`BATCH`].
+    pub(super) fn pays_in_batches(&self, it: &For) -> bool {
+        let mut inner_steps: u128 = 0;
+        it.body.walk(&mut |op| {
+            if let OpKind::For(_) = op.kind {
+                inner_steps = inner_steps.saturating_add(self.steps(op));
+            }
+        });
+        CHECKED && self.ranges.constant(it.step) == Some(1) && inner_steps <= LIGHT_STEPS
+    }
+
+    /// Calls `again` within a batch, and goes on at the end of one, whose steps it returns.
+    pub(super) fn end_of_batch(
+        &mut self,
+        it: &For,
+        next: &[ir::Value],
+        again: impl Fn(&mut Self, &[ir::Value]),
+    ) -> ir::Value {
+        let (within, end) = (self.b.create_block(), self.cold_block());
+        let place = self.b.ins().band_imm_u(next[0], BATCH - 1);
+        self.b.ins().brif(place, within, &[], end, &[]);
+        self.b.switch_to_block(within);
+        again(self, next);
+        self.b.switch_to_block(end);
+        let (lower, whole) = (self.scalar(it.lower), self.word(BATCH as usize));
+        let so_far = self.b.ins().isub(next[0], lower);
+        self.b.ins().umin(so_far, whole)
+    }
+
+    pub(super) fn pay_for_last_batch(&mut self, it: &For) {
+        let (lower, upper) = (self.scalar(it.lower), self.scalar(it.upper));
+        let end = self.b.ins().smax(lower, upper);
+        let (trips, place) =
+            (self.b.ins().isub(end, lower), self.b.ins().band_imm_u(end, BATCH - 1));
+        let steps = self.b.ins().umin(trips, place);
+        self.spend(Frame::FUEL, steps);
+    }
+
+    fn spend(&mut self, meter: usize, steps: ir::Value) -> ir::Value {
+        let had = self.load_word(self.frame, meter);
+        let left = self.b.ins().isub(had, steps);
+        self.store_limbs(&[left], self.frame, meter);
+        left
+    }
+
+    /// Faults on a step that would never reach the bound, and charges a short loop for all its iterations.
+    pub(super) fn check_and_prepay(&mut self, it: &For, is_short: bool) {
+        let [lower, upper, mut step] =
+            [it.lower, it.upper, it.step].map(|bound| self.scalar(bound));
+        if !self.ranges.is_positive(it.step) {
+            let runs = self.b.ins().icmp(IntCC::SignedLessThan, lower, upper);
+            let stalls = self.b.ins().icmp_imm_s(IntCC::SignedLessThan, step, 1);
+            let endless = self.b.ins().band(runs, stalls);
+            self.fault_if(endless, |this| SiteKind::Step { at: this.post(&[step]) });
+            let one = self.word(1);
+            step = self.b.ins().smax(step, one);
+        }
+        if !is_short || !CHECKED {
+            return;
+        }
+        let trips = if [it.lower, it.upper, it.step]
+            .iter()
+            .all(|&bound| self.ranges.constant(bound).is_some())
+        {
+            self.word(self.ranges.max_trips(it).unwrap_or(0) as usize)
+        } else {
+            let (runs, span) = (
+                self.b.ins().icmp(IntCC::SignedLessThan, lower, upper),
+                self.b.ins().isub(upper, lower),
+            );
+            let last = self.b.ins().iadd_imm_s(span, -1);
+            let further = self.b.ins().udiv(last, step);
+            let (trips, none) = (self.b.ins().iadd_imm_s(further, 1), self.word(0));
+            self.b.ins().select(runs, trips, none)
+        };
+        self.spend(Frame::FUEL, trips);
+    }
+
+    /// The most steps that `op` can take.
+    fn steps(&self, op: &Op) -> u128 {
+        let inside = op.blocks().into_iter().flat_map(|block| &block.ops).map(|op| self.steps(op));
+        let inside = inside.fold(0, u128::saturating_add);
+        match &op.kind {
+            OpKind::For(it) => self
+                .ranges
+                .max_trips(it)
+                .unwrap_or(u128::MAX)
+                .saturating_mul(inside.saturating_add(1)),
+            OpKind::While(_) => u128::MAX,
+            _ => inside,
+        }
+    }
+
+    pub(super) fn is_short(&self, op: &Op) -> bool {
+        self.steps(op) <= SHORT_STEPS
+    }
+}
