@@ -1,0 +1,2 @@
+//! Mutation operators, campaigns and the kill matrix.
+#![doc(hidden)]

@@ -1,0 +1,2 @@
+//! The native part of the Python package.
+#![doc(hidden)]
