@@ -11,6 +11,7 @@ pub use number::show;
 pub use slot::{Role, Slot, Tensor};
 pub use stimulus::{Fill, Stimulus};
 pub use trace::{Answers, Tokens, Trace};
+pub use watch::{Event, UnitState, Watcher};
 
 mod divergence;
 mod expected;
@@ -19,3 +20,4 @@ mod number;
 mod slot;
 mod stimulus;
 mod trace;
+mod watch;
