@@ -53,17 +53,33 @@ Examples:
   allo-sim emit design.mlir --target verilog -o rtl
   allo-sim emit design.mlir --target dot | dot -Tsvg > netlist.svg";
 
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  source <(allo-sim completions bash)
+  allo-sim completions zsh > ~/.zfunc/_allo-sim
+  allo-sim completions fish > ~/.config/fish/completions/allo-sim.fish";
+
 /// Simulate hardware accelerators written in Allo, from the IR that Allo prints
 #[derive(Parser)]
 #[command(name = "allo-sim", version, after_help = EXIT_CODES)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(crate) request: Request,
     /// Print one JSON object on standard output, also on failure
     #[arg(long, global = true, help_heading = "Reports")]
     pub(crate) json: bool,
 }
 
+#[derive(Subcommand)]
+pub(crate) enum Request {
+    #[command(flatten)]
+    Designs(Box<Command>),
+    /// Print the script that completes commands and flags in a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The commands that take designs.
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Run a design, check its outputs, and explain it if it gets stuck

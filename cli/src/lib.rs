@@ -1,4 +1,7 @@
 //! The `allo-sim` command: arguments, printing and exit codes. It holds no algorithm.
+//!
+//! This is a library only so that the Python package can carry the command too.
+#![doc(hidden)]
 
 mod arguments;
 mod diagnostics;
@@ -9,26 +12,41 @@ mod output;
 mod summary;
 mod supervise;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use allo_sim_driver::{Report, Verdict, panic_message, write_whole};
 use allo_sim_ir::Failure;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::arguments::{Arguments, Command, usage};
+use crate::arguments::{Arguments, Command, Request, usage};
 use crate::output::Printer;
 
-fn main() -> ExitCode {
+/// Carries out a command line, which begins with the program's name, and gives the exit code.
+pub fn main(words: Vec<OsString>) -> u8 {
     // Known even if the rest of the command line cannot be understood.
-    let json = std::env::args_os().take_while(|it| it != "--").any(|it| it == "--json");
+    let json = words.iter().take_while(|it| *it != "--").any(|it| it == "--json");
     let fail = |failure| Printer::new(json, false).finish_with(Report::failed(failure));
-    let verdict = match Arguments::try_parse() {
-        Ok(Arguments { command, json }) => std::panic::catch_unwind(|| execute(&command, json))
+    let verdict = match Arguments::try_parse_from(words) {
+        Ok(Arguments { request, json }) => std::panic::catch_unwind(|| answer(&request, json))
             .unwrap_or_else(|panic| fail(Failure::Internal(panic_message(&*panic)))),
         Err(error) if json && error.use_stderr() => fail(usage_error(&error)),
         Err(error) => error.exit(),
     };
-    verdict.exit_code().into()
+    verdict.exit_code()
+}
+
+fn answer(request: &Request, json: bool) -> Verdict {
+    match request {
+        Request::Designs(command) => execute(command, json),
+        &Request::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "allo-sim", &mut script);
+            let script = String::from_utf8_lossy(&script).into_owned();
+            let mut report = Report::default();
+            report.emitted = Some(script);
+            Printer::new(json, false).finish_with(report)
+        }
+    }
 }
 
 fn execute(command: &Command, json: bool) -> Verdict {
