@@ -7,7 +7,6 @@ mod table;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::Path;
 use std::str::FromStr;
 
 use allo_sim_ir::rules::{Contract, Findings};
@@ -16,8 +15,8 @@ use allo_sim_ir::{Design, Diagnostic, Failure, limits, suggest};
 use allo_sim_schedule::Library;
 use toml_edit::{Document, DocumentMut, Item, Key};
 
-use crate::files;
 use crate::streams::StreamNames;
+use crate::{Job, files};
 
 const VERSION: i64 = 1;
 
@@ -74,12 +73,12 @@ impl FromStr for Depth {
 }
 
 impl Directives {
-    pub(crate) fn read(path: Option<&Path>, overrides: &[Depth]) -> Result<Self, Failure> {
-        let directives = match path {
+    pub(crate) fn read(job: &Job) -> Result<Self, Failure> {
+        let directives = match &job.directives {
             None => Self::default(),
             Some(path) => {
                 let name = &files::display_name(path);
-                let text = files::read_text(path).map_err(|failure| match failure {
+                let text = files::read_text(&job.held, path).map_err(|failure| match failure {
                     Failure::Invalid(it) if it.code == "not-ir" => {
                         let message = format!("{name} cannot be read as text");
                         Diagnostic::error("bad-directives", message, "save it as UTF-8").invalid()
@@ -90,7 +89,7 @@ impl Directives {
                 Self::parse(&File { name, text: &text, line_ends })?
             }
         };
-        Ok(Self { overrides: overrides.to_vec(), ..directives })
+        Ok(Self { overrides: job.depths.clone(), ..directives })
     }
 
     /// Sets the depths and takes the steps, and gives what the static rules find.

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use allo_sim_ir::{Diagnostic, Failure, limits};
 use allo_sim_testbench::{Arrays, Format, Slot};
 
+use crate::Held;
+
 const ARRAY_FILE_BYTES: u64 = 4 << 30;
 
 /// Checks, before any work is done, that each of `outputs` can be written, and that none is another
@@ -61,14 +63,14 @@ pub(crate) fn display_name(path: &Path) -> String {
     if is_standard_input(path) { "<stdin>".into() } else { path.display().to_string() }
 }
 
-pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
-    allo_sim_ir::decode(&read(path, limits::FILE_BYTES as u64)?)
+pub(crate) fn read_text(held: &Held, path: &Path) -> Result<String, Failure> {
+    allo_sim_ir::decode(&read(held, path, limits::FILE_BYTES as u64)?)
 }
 
 /// A file with one unnamed array is the one of `slots` that the file is named after, if any.
-pub(crate) fn read_arrays(path: &Path, slots: &[Slot]) -> Result<Arrays, Failure> {
-    let parse = |path| Arrays::parse(&display_name(path), read(path, ARRAY_FILE_BYTES)?);
-    if let Some(parts) = keyed_parts(path) {
+pub(crate) fn read_arrays(held: &Held, path: &Path, slots: &[Slot]) -> Result<Arrays, Failure> {
+    let parse = |path| Arrays::parse(&display_name(path), read(held, path, ARRAY_FILE_BYTES)?);
+    if let Some(parts) = keyed_parts(path).filter(|_| !held.contains_key(path)) {
         let parts = parts.into_iter().map(|(key, path)| Ok((key.into(), parse(path)?)));
         return Arrays::join(&display_name(path), parts.collect::<Result<_, Failure>>()?);
     }
@@ -122,9 +124,11 @@ fn is_standard_input(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
+fn read(held: &Held, path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
     let read = || -> io::Result<Option<Vec<u8>>> {
-        let (source, length): (Box<dyn Read>, u64) = if is_standard_input(path) {
+        let (source, length): (Box<dyn Read>, u64) = if let Some(bytes) = held.get(path) {
+            (Box::new(&bytes[..]), bytes.len() as u64)
+        } else if is_standard_input(path) {
             (Box::new(io::stdin().lock()), 0)
         } else {
             let file = File::open(path)?;

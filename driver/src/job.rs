@@ -1,6 +1,7 @@
 //! What every command is given, and the thread on which it works.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -28,7 +29,14 @@ pub struct Job {
     pub calls: Vec<CallFiles>,
     /// The seed for arguments that no file gives.
     pub random: Option<u64>,
+    pub held: Held,
+    /// Keep the values that each finished call left, in [`CallReport`](crate::CallReport).
+    pub keep_values: bool,
 }
+
+/// Files that are in memory, by name. A design, directives, an input or an expected output that has
+/// one of these names is read from here, and messages call it by that name.
+pub type Held = BTreeMap<PathBuf, Arc<[u8]>>;
 
 #[derive(Clone, Debug, Default)]
 pub struct CallFiles {
@@ -47,6 +55,13 @@ pub struct Progress {
 }
 
 impl Job {
+    /// Keeps `bytes` in memory as the file `name`, and gives that path.
+    pub fn hold(&mut self, name: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> PathBuf {
+        let name = name.into();
+        self.held.insert(name.clone(), bytes.into().into());
+        name
+    }
+
     /// What messages call the design's file.
     pub fn design_name(&self) -> String {
         files::display_name(&self.design)

@@ -16,7 +16,7 @@ pub use directives::Depth;
 pub use emit::{EmitOptions, TARGETS, Target, emit};
 pub use files::{check_outputs, write_whole};
 pub use hardware::LoopSchedule;
-pub use job::{CallFiles, Job, Progress, panic_message};
+pub use job::{CallFiles, Held, Job, Progress, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, run};
 pub use size::{SizeOptions, size};

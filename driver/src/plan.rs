@@ -19,6 +19,7 @@ pub(crate) struct Plan {
     pub(crate) variants: Vec<Variant>,
     /// At least one, unless nothing is to run.
     pub(crate) calls: Vec<Call>,
+    pub(crate) keep_values: bool,
 }
 
 pub(crate) struct Call {
@@ -67,9 +68,9 @@ impl Plan {
         report: &mut Report,
     ) -> Result<Self, Failure> {
         progress.enter("reading the design");
-        let text = Arc::new(files::read_text(&job.design)?);
+        let text = Arc::new(files::read_text(&job.held, &job.design)?);
         report.text = Arc::clone(&text);
-        let directives = Directives::read(job.directives.as_deref(), &job.depths)?;
+        let directives = Directives::read(job)?;
         let mut elaborator = Elaborator::new(&text, job, &directives)?;
         report.top = Some(elaborator.signature.top.clone());
         if calls.is_empty() {
@@ -81,12 +82,11 @@ impl Plan {
             elaborator.variant(sizes, report)?;
         }
         let calls = calls.iter().enumerate();
-        let calls =
-            calls.map(|(k, files)| Call::new(k, files, job.random, &mut elaborator, report));
+        let calls = calls.map(|(k, files)| Call::new(k, files, job, &mut elaborator, report));
         let calls: Vec<Call> = calls.collect::<Result<_, _>>()?;
         report.planned_calls = calls.len();
         let variants = elaborator.into_variants();
-        Ok(Self { directives, variants, calls })
+        Ok(Self { directives, variants, calls, keep_values: job.keep_values })
     }
 
     /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.
@@ -130,16 +130,15 @@ impl Call {
     fn new(
         index: usize,
         files: &CallFiles,
-        random: Option<u64>,
+        job: &Job,
         elaborator: &mut Elaborator,
         report: &mut Report,
     ) -> Result<Self, Failure> {
         let parameters = elaborator.signature.arguments.clone();
-        let Stimulus { arguments: given, warnings } =
-            stimulus(files, &parameters, random.is_some())?;
+        let Stimulus { arguments: given, warnings } = stimulus(files, &parameters, job)?;
         report.add(Some(index), warnings);
 
-        let fill = random.map_or(Fill::Zeros, |seed| Fill::Random { seed, call: index as u32 });
+        let fill = job.random.map_or(Fill::Zeros, |seed| Fill::Random { seed, call: index as u32 });
         let sizes = parameters.iter().zip(&given).enumerate();
         let sizes = sizes.map(|(k, (parameter, given))| size(k, parameter, given.as_ref(), fill));
         // Lowering refuses an array that is too large, so nothing is filled before it.
@@ -151,7 +150,7 @@ impl Call {
                 given.map_or_else(|| fill.make(k, port.element, length), |tensor| tensor.data)
             });
 
-        let expected = files.expect.as_ref().map(|path| files::read_arrays(path, slots));
+        let expected = files.expect.as_ref().map(|path| files::read_arrays(&job.held, path, slots));
         let mut expected = expected.map(|arrays| Expected::bind(arrays?, slots)).transpose()?;
         report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
         if let Some(output) = &files.output {
@@ -162,14 +161,10 @@ impl Call {
 }
 
 /// What the call's input gives, and notes on what it leaves to be filled.
-fn stimulus(
-    files: &CallFiles,
-    parameters: &[Parameter],
-    random: bool,
-) -> Result<Stimulus, Failure> {
-    let slots = argument_slots(parameters);
+fn stimulus(files: &CallFiles, parameters: &[Parameter], job: &Job) -> Result<Stimulus, Failure> {
+    let (slots, random) = (argument_slots(parameters), job.random.is_some());
     let mut stimulus = match &files.input {
-        Some(path) => Stimulus::bind(files::read_arrays(path, &slots)?, &slots, random)?,
+        Some(path) => Stimulus::bind(files::read_arrays(&job.held, path, &slots)?, &slots, random)?,
         None => Stimulus { arguments: vec![None; slots.len()], warnings: Vec::new() },
     };
     if files.input.is_none() && !random && !slots.is_empty() {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use allo_sim_ir::rules::Obligation;
-use allo_sim_ir::{Diagnostic, Failure, Position, Severity};
+use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
 use allo_sim_sim::Ending;
+use allo_sim_testbench::Slot;
 
 use crate::{ClaimReport, Divergence, LoopSchedule};
 
@@ -75,6 +76,8 @@ pub struct CallReport {
     /// How long the RTL took, or how far it came.
     pub cycles: Option<u64>,
     pub divergence: Option<Divergence>,
+    /// The arguments, then the results, if the call finished and the job keeps them.
+    pub values: Vec<(Slot, Data)>,
 }
 
 #[derive(Clone, Debug)]

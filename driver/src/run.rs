@@ -133,6 +133,8 @@ pub(crate) fn conclude(
         // A mismatch is proved, whatever becomes of a later call.
         report.verdict = verdict.worse(report.verdict);
     }
+    let kept = plan.slots(call).iter().zip(&values);
+    let kept = kept.filter(|_| plan.keep_values && ending == Ending::Finished);
     report.calls.push(CallReport {
         verdict,
         steps,
@@ -141,6 +143,7 @@ pub(crate) fn conclude(
         checked,
         cycles: None,
         divergence: None,
+        values: kept.map(|(slot, &data)| (slot.clone(), data.clone())).collect(),
     });
     if let Some(path) = call.output.as_ref().filter(|_| ending == Ending::Finished) {
         let name = files::display_name(path);
