@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 /// An expression to be evaluated as the interpreter does. Its operands are numbered from 0.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Recipe {
+pub(crate) struct Recipe {
     pub(super) expr: Expr,
     pub(super) operands: SmallVec<[Type; 3]>,
     pub(super) result: Type,

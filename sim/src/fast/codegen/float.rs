@@ -5,22 +5,22 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::values::register;
+use super::arithmetic::Arithmetic;
+use super::registers::{Registers, register};
 
-impl Emitter<'_> {
+impl Arithmetic<'_, '_, '_> {
     /// `None` for what is left to the interpreter's definition: library functions and the 16-bit formats.
     pub(super) fn float(&mut self, expr: &Expr, ty: Type) -> Option<ir::Value> {
         let (operands, to) = (expr.operands(), register(ty));
         if let Expr::Cast(Cast::Bitcast, a) = *expr {
             let a = self.scalar(a);
-            return Some(self.reinterpret(a, to));
+            return Some(self.b.reinterpret(a, to));
         }
         let is_half = |ty: Type| matches!(ty, Type::Float(_)) && ty.width() == 16;
-        if is_half(ty) || is_half(self.unit.ty(operands[0])) {
+        if is_half(ty) || is_half(self.ty(operands[0])) {
             return None;
         }
-        let x = self.get_all(&operands);
+        let x = operands.iter().map(|&it| self.scalar(it)).collect::<Vec<_>>();
         let ins = self.b.ins();
         Some(match *expr {
             Expr::Float(FloatOp::Add, ..) => ins.fadd(x[0], x[1]),
@@ -42,12 +42,12 @@ impl Emitter<'_> {
             Expr::Cast(Cast::FloatToFloat, _) => ins.fdemote(to, x[0]),
             Expr::Cast(Cast::UnsignedToFloat, _) => ins.fcvt_from_uint(to, x[0]),
             Expr::Cast(Cast::SignedToFloat, a) => {
-                let a = self.signed(a, register(self.unit.ty(a)));
+                let a = self.signed(a, register(self.ty(a)));
                 self.b.ins().fcvt_from_sint(to, a)
             }
             Expr::Cast(Cast::FloatToInt, _) => {
                 let word = self.whole_part(x[0]);
-                let converted = self.convert(word, to);
+                let converted = self.b.convert(word, to);
                 self.mask(converted, ty.width())
             }
             _ => return None,
@@ -76,20 +76,20 @@ impl Emitter<'_> {
             let this = self.b.ins().fcmp(test, a, b);
             holds = self.b.ins().bor(holds, this);
         }
-        self.convert(holds, I32)
+        self.b.convert(holds, I32)
     }
 
     /// The low 64 bits of the integer part. The processor's own conversion saturates, so this shifts the
     /// significand instead; a shift of 64 or more, as for NaN and the infinities, leaves 0.
     fn whole_part(&mut self, float: ir::Value) -> ir::Value {
         let double =
-            if self.type_of(float) == F64 { float } else { self.b.ins().fpromote(F64, float) };
-        let bits = self.reinterpret(double, I64);
+            if self.b.type_of(float) == F64 { float } else { self.b.ins().fpromote(F64, float) };
+        let bits = self.b.reinterpret(double, I64);
         let (fraction, high) = (self.mask(bits, 52), self.b.ins().ushr_imm_u(bits, 52));
         let (significand, biased) =
             (self.b.ins().bor_imm_u(fraction, 1 << 52), self.mask(high, 11));
         let exponent = self.b.ins().iadd_imm_s(biased, -1075);
-        let (distance, zero) = (self.b.ins().iabs(exponent), self.word(0));
+        let (distance, zero) = (self.b.ins().iabs(exponent), self.b.word(0));
         let (up, down) =
             (self.b.ins().ishl(significand, distance), self.b.ins().ushr(significand, distance));
         let is_small = self.b.ins().icmp_imm_s(IntCC::SignedLessThan, exponent, 0);

@@ -1,14 +1,15 @@
 //! Integer expressions of up to 64 bits.
 
+use allo_sim_ir::analysis::Range;
 use allo_sim_ir::{self as core, Cast, Expr, IntOp, IntPredicate, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::values::register;
+use super::arithmetic::Arithmetic;
+use super::registers::{Registers, register};
 
-impl Emitter<'_> {
+impl Arithmetic<'_, '_, '_> {
     /// `None` if `expr` is not one.
     pub(super) fn int(&mut self, expr: &Expr, ty: Type) -> Option<ir::Value> {
         let (width, held_in) = (ty.width(), register(ty));
@@ -34,17 +35,17 @@ impl Emitter<'_> {
             }
             Expr::Int(op, a, b) => self.divide(op, a, b, ty),
             Expr::Compare(predicate, a, b) => {
-                let held_in = register(self.unit.ty(a));
+                let held_in = register(self.ty(a));
                 let [a, b] = [a, b].map(|it| {
                     if predicate.is_signed() { self.signed(it, held_in) } else { self.scalar(it) }
                 });
                 let holds = self.b.ins().icmp(condition(predicate), a, b);
-                return Some(self.convert(holds, I32));
+                return Some(self.b.convert(holds, I32));
             }
             Expr::Cast(Cast::ExtS, a) => self.signed(a, held_in),
             Expr::Cast(kind @ (Cast::Trunc | Cast::ExtU), a) => {
                 let a = self.scalar(a);
-                let converted = self.convert(a, held_in);
+                let converted = self.b.convert(a, held_in);
                 if kind == Cast::ExtU {
                     return Some(converted);
                 }
@@ -78,7 +79,7 @@ impl Emitter<'_> {
 
     /// Clears the bits above `width`.
     pub(super) fn mask(&mut self, limb: ir::Value, width: u32) -> ir::Value {
-        if width >= self.type_of(limb).bits() {
+        if width >= self.b.type_of(limb).bits() {
             limb
         } else {
             self.b.ins().band_imm_u(limb, ((1u64 << width) - 1) as i64)
@@ -87,7 +88,7 @@ impl Emitter<'_> {
 
     /// Copies bit `width - 1` into those above it.
     pub(super) fn sign_extend(&mut self, limb: ir::Value, width: u32) -> ir::Value {
-        let held_in = self.type_of(limb);
+        let held_in = self.b.type_of(limb);
         if width == held_in.bits() {
             return limb;
         }
@@ -102,23 +103,21 @@ impl Emitter<'_> {
 
     /// `value` sign-extended to the whole of a register that is at least as wide as its own.
     pub(super) fn signed(&mut self, value: core::Value, held_in: ir::Type) -> ir::Value {
-        if let Some(constant) = self.ranges.constant(value) {
+        if let Some(Range { min: constant, max }) = self.operand(value).range
+            && constant == max
+        {
             return self
                 .b
                 .ins()
                 .iconst(held_in, constant as i64 & (u64::MAX >> (64 - held_in.bits())) as i64);
         }
         let limb = self.scalar(value);
-        let limb = self.convert(limb, held_in);
-        if self.is_natural(value) {
-            limb
-        } else {
-            self.sign_extend(limb, self.unit.ty(value).width())
-        }
+        let limb = self.b.convert(limb, held_in);
+        if self.is_natural(value) { limb } else { self.sign_extend(limb, self.ty(value).width()) }
     }
 
     fn is_natural(&self, value: core::Value) -> bool {
-        self.ranges.get(value).is_some_and(|range| range.min >= 0)
+        self.operand(value).range.is_some_and(|range| range.min >= 0)
     }
 
     fn shift(&mut self, op: IntOp, a: core::Value, amount: core::Value, ty: Type) -> ir::Value {
@@ -126,7 +125,7 @@ impl Emitter<'_> {
         let a = if op == IntOp::ShrS { self.signed(a, held_in) } else { self.scalar(a) };
         let by = self.scalar(amount);
         let shifted = self.plain(op, a, by);
-        if self.ranges.is_below(amount, width as usize) {
+        if self.operand(amount).range.is_some_and(|it| it.min >= 0 && it.max < width.into()) {
             return shifted;
         }
         let emptied = match op {

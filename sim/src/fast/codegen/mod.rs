@@ -6,42 +6,38 @@
 //! than saving and restoring would, and the code stays linear in size. Loops that cannot stop keep
 //! everything in registers.
 
+mod arithmetic;
 mod control;
 mod float;
 mod int;
 mod memory;
 mod meter;
+mod registers;
 mod sites;
 mod stream;
 mod values;
 mod wide;
 
-use std::sync::Arc;
+pub(crate) use arithmetic::{Helpers, Operand, Recipes, translate};
+pub(crate) use registers::Registers;
 
 use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::{
-    self as core, Expr, MemoryId, Op, OpKind, Position, StreamId, Type, Unit, UnitId,
-};
+use allo_sim_ir::{self as core, Expr, MemoryId, Op, OpKind, Position, StreamId, Unit, UnitId};
 use cranelift_codegen::ir::types::{I8, I64};
-use cranelift_codegen::ir::{
-    self, AbiParam, Function, InstBuilder, Signature, StackSlotData, StackSlotKind,
-};
+use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::PrimaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use self::values::{Limbs, Values};
+use self::values::Values;
 use super::frame::{Frame, Layout, SiteKind};
-use super::runtime::{self, Helper, Recipe};
+use super::runtime::Helper;
 use crate::network::{Fault, Pause};
 use crate::plan::Plan;
 use crate::words::Words;
 
 const CHECKED: bool = !cfg!(feature = "bench-unchecked");
-
-/// Each at an address that never changes.
-pub(super) type Recipes = FxHashSet<Arc<Recipe>>;
 
 pub(super) struct Generator<'a> {
     plan: &'a Plan,
@@ -55,14 +51,13 @@ struct Emitter<'a> {
     b: FunctionBuilder<'a>,
     plan: &'a Plan,
     memories: &'a PrimaryMap<MemoryId, Words>,
-    recipes: &'a mut Recipes,
+    helpers: Helpers<'a>,
     id: UnitId,
     unit: &'a Unit,
     ranges: Ranges,
     /// The function's two arguments.
     frame: ir::Value,
     queue: ir::Value,
-    helper_signature: ir::SigRef,
     layout: Layout,
     /// Where each site resumes.
     resumes: Vec<ir::Block>,
@@ -71,8 +66,6 @@ struct Emitter<'a> {
     rings: FxHashMap<StreamId, usize>,
     /// The first word and the size of the space for a pause's details.
     mailbox: (usize, usize),
-    /// The stack slot for scratch space, and its size in words.
-    buffer: Option<(ir::StackSlot, usize)>,
     /// That of the operation being translated.
     position: Position,
 }
@@ -103,11 +96,10 @@ impl<'a> Generator<'a> {
         let mut emitter = Emitter {
             frame: b.block_params(entry)[0],
             queue: b.block_params(entry)[1],
-            helper_signature: b.import_signature(signature(3)),
+            helpers: Helpers::new(&mut b, self.isa, self.recipes),
             b,
             plan: self.plan,
             memories: self.memories,
-            recipes: self.recipes,
             id,
             unit,
             ranges: Ranges::of(unit),
@@ -116,7 +108,6 @@ impl<'a> Generator<'a> {
             values: Values::default(),
             rings: FxHashMap::default(),
             mailbox: (0, 0),
-            buffer: None,
             position: unit.position,
         };
         emitter.body();
@@ -182,26 +173,18 @@ impl Emitter<'_> {
             let zero = self.b.ins().icmp_imm_u(ir::condcodes::IntCC::Equal, nonzero, 0);
             self.fault_if(zero, |_| SiteKind::Pause(Pause::Fault(Box::new(Fault::DivisionByZero))));
         }
-        let is_wide = expr.operands().iter().any(|&operand| self.unit.ty(operand).words() > 1)
-            || ty.words() > 1;
-        let inline = match *expr {
-            Expr::Const(ref bits) => return self.values.define_constant(result, bits.clone()),
-            Expr::Select(condition, a, b) => {
-                let (condition, a, b) = (self.scalar(condition), self.get(a), self.get(b));
-                Some(self.select(condition, &a, &b))
-            }
-            _ if is_wide => self.wide(expr, ty),
-            _ => self
-                .int(expr, ty)
-                .or_else(|| self.float(expr, ty))
-                .map(|scalar| Limbs::from_elem(scalar, 1)),
+        if let Expr::Const(bits) = expr {
+            return self.values.define_constant(result, bits.clone());
+        }
+        let operand = |value: core::Value| Operand {
+            ty: self.unit.ty(value),
+            limbs: self.get(value),
+            range: self.ranges.get(value),
+            constant: self.values.constant(value).cloned(),
         };
-        let limbs = inline.unwrap_or_else(|| self.evaluate(expr, ty));
+        let operands: Vec<Operand> = expr.operands().into_iter().map(operand).collect();
+        let limbs = translate(&mut self.b, &mut self.helpers, expr, ty, &operands);
         self.define(result, limbs);
-    }
-
-    fn select(&mut self, condition: ir::Value, a: &[ir::Value], b: &[ir::Value]) -> Limbs {
-        a.iter().zip(b).map(|(&a, &b)| self.b.ins().select(condition, a, b)).collect()
     }
 
     /// A value that is not zero if and only if the integer `value` is not.
@@ -210,52 +193,11 @@ impl Emitter<'_> {
         limbs[1..].iter().fold(limbs[0], |any, &limb| self.b.ins().bor(any, limb))
     }
 
-    /// Leaves `expr` to the interpreter's definition.
-    fn evaluate(&mut self, expr: &Expr, result: Type) -> Limbs {
-        let operands = expr.operands();
-        let mut recipe = Recipe {
-            expr: expr.clone(),
-            operands: operands.iter().map(|&it| self.unit.ty(it)).collect(),
-            result,
-        };
-        recipe
-            .expr
-            .operands_mut()
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, operand)| *operand = core::Value::new(index));
-        let recipe = self.recipes.get(&recipe).cloned().unwrap_or_else(|| Arc::new(recipe));
-        let address = Arc::as_ptr(&recipe).expose_provenance();
-        self.recipes.insert(recipe);
-
-        let limbs: Vec<ir::Value> =
-            operands.into_iter().flat_map(|operand| self.get(operand)).collect();
-        let words = limbs.len().max(result.words());
-        let buffer = self.buffer(words);
-        self.store_words(&limbs, buffer, 0);
-        let recipe = self.word(address);
-        self.call(runtime::evaluate, recipe, buffer, words);
-        self.load_value(result, buffer, 0)
-    }
-
-    /// The address of scratch space on the stack.
-    fn buffer(&mut self, words: usize) -> ir::Value {
-        let slot = match self.buffer {
-            Some((slot, size)) if size >= words => slot,
-            _ => {
-                let data = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words as u32, 3);
-                self.buffer.insert((self.b.create_sized_stack_slot(data), words)).0
-            }
-        };
-        self.b.ins().stack_addr(I64, slot, 0)
-    }
-
     fn call(&mut self, helper: Helper, first: ir::Value, second: ir::Value, words: usize) {
-        let (helper, words) = (self.word(helper as usize), self.word(words));
-        self.b.ins().call_indirect(self.helper_signature, helper, &[first, second, words]);
+        self.helpers.call(&mut self.b, helper, [first, second], words);
     }
 
     fn word(&mut self, word: usize) -> ir::Value {
-        self.b.ins().iconst(I64, word as i64)
+        self.b.word(word)
     }
 }

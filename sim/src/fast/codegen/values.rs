@@ -3,18 +3,14 @@
 //! An *epoch* is a stretch of code that no resumption enters. A value's registers serve only in the
 //! epoch that defined them. The first use in another one gives the value a place in the frame.
 
-use allo_sim_ir::{self as core, Bits, Float, Type};
+use allo_sim_ir::{self as core, Bits, Type};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::types::{F32, F64, I32, I64};
-use cranelift_codegen::ir::{self, BlockArg, Function, InstBuilder, MemFlagsData};
+use cranelift_codegen::ir::{self, BlockArg, Function, InstBuilder};
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
 use super::Emitter;
-
-/// One register for a value of up to 64 bits, or else its 64-bit words, the lowest first. The bits
-/// above an integer's width are zero. A 16-bit float is held as its encoding.
-pub(super) type Limbs = SmallVec<[ir::Value; 2]>;
+pub(super) use super::registers::{Limbs, TRUSTED, offset};
+use super::registers::{Registers, register};
 
 #[derive(Default)]
 pub(super) struct Values {
@@ -44,21 +40,6 @@ pub(super) struct Definition {
     block: ir::Block,
     /// `None` at the top of the block.
     after: Option<ir::Inst>,
-}
-
-pub(super) const TRUSTED: MemFlagsData = MemFlagsData::trusted();
-
-pub(super) fn register(ty: Type) -> ir::Type {
-    match ty {
-        Type::Float(Float::F32) => F32,
-        Type::Float(Float::F64) => F64,
-        _ if ty.width() <= 32 => I32,
-        _ => I64,
-    }
-}
-
-pub(super) fn offset(word: usize) -> i32 {
-    i32::try_from(8 * word).expect("the limits on a design keep a frame under 2 GB")
 }
 
 impl Values {
@@ -141,16 +122,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn constant(&mut self, bits: &Bits, ty: Type) -> Limbs {
-        let held_in = register(ty);
-        let limb = |index: usize| {
-            let word = self.b.ins().iconst(held_in.as_int(), bits.word(index) as i64);
-            if held_in.is_float() {
-                self.b.ins().bitcast(held_in, MemFlagsData::new(), word)
-            } else {
-                word
-            }
-        };
-        (0..ty.words()).map(limb).collect()
+        self.b.constant(bits, ty)
     }
 
     /// A block that receives `values`.
@@ -192,52 +164,19 @@ impl Emitter<'_> {
     }
 
     pub(super) fn load_word(&mut self, base: ir::Value, word: usize) -> ir::Value {
-        self.b.ins().load(I64, TRUSTED, base, offset(word))
+        self.b.load_word(base, word)
     }
 
     pub(super) fn load_value(&mut self, ty: Type, base: ir::Value, word: usize) -> Limbs {
-        (0..ty.words())
-            .map(|index| self.b.ins().load(register(ty), TRUSTED, base, offset(word + index)))
-            .collect()
+        self.b.load_value(ty, base, word)
     }
 
-    /// Gives each limb a word. The upper half of a narrow one keeps what it had.
     pub(super) fn store_limbs(&mut self, limbs: &[ir::Value], base: ir::Value, word: usize) {
-        for (index, &limb) in limbs.iter().enumerate() {
-            self.b.ins().store(TRUSTED, limb, base, offset(word + index));
-        }
+        self.b.store_limbs(limbs, base, word);
     }
 
-    /// Gives each limb a whole word, for Rust to read.
     pub(super) fn store_words(&mut self, limbs: &[ir::Value], base: ir::Value, word: usize) {
-        let words: Limbs = limbs.iter().map(|&limb| self.as_word(limb)).collect();
-        self.store_limbs(&words, base, word);
-    }
-
-    pub(super) fn as_word(&mut self, limb: ir::Value) -> ir::Value {
-        let bits = self.reinterpret(limb, self.type_of(limb).as_int());
-        self.convert(bits, I64)
-    }
-
-    pub(super) fn reinterpret(&mut self, limb: ir::Value, to: ir::Type) -> ir::Value {
-        if self.type_of(limb) == to {
-            limb
-        } else {
-            self.b.ins().bitcast(to, MemFlagsData::new(), limb)
-        }
-    }
-
-    /// Truncates or zero-extends an integer register.
-    pub(super) fn convert(&mut self, limb: ir::Value, to: ir::Type) -> ir::Value {
-        match self.type_of(limb).bits().cmp(&to.bits()) {
-            std::cmp::Ordering::Equal => limb,
-            std::cmp::Ordering::Less => self.b.ins().uextend(to, limb),
-            std::cmp::Ordering::Greater => self.b.ins().ireduce(to, limb),
-        }
-    }
-
-    pub(super) fn type_of(&self, limb: ir::Value) -> ir::Type {
-        self.b.func.dfg.value_type(limb)
+        self.b.store_words(limbs, base, word);
     }
 
     fn here(&self, limbs: Limbs) -> Definition {

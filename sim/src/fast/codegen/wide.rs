@@ -5,14 +5,14 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
+use super::arithmetic::Arithmetic;
 use super::int::condition;
-use super::values::{Limbs, register};
+use super::registers::{Limbs, Registers, register};
 
 /// The code for a product grows with the square of its words.
 const INLINE_PRODUCT_WORDS: usize = 9;
 
-impl Emitter<'_> {
+impl Arithmetic<'_, '_, '_> {
     /// `None` for what is left to the interpreter's definition, such as division.
     pub(super) fn wide(&mut self, expr: &Expr, ty: Type) -> Option<Limbs> {
         let words = ty.words();
@@ -28,12 +28,12 @@ impl Emitter<'_> {
             }
             Expr::Compare(predicate, a, b) => {
                 let holds = self.wide_compare(predicate, a, b);
-                Limbs::from_elem(self.convert(holds, I32), 1)
+                Limbs::from_elem(self.b.convert(holds, I32), 1)
             }
             Expr::Cast(kind @ (Cast::Trunc | Cast::ExtS | Cast::ExtU), a) => {
                 let (mut limbs, fill) = self.extended(a, kind == Cast::ExtS);
                 limbs.resize(words, fill);
-                limbs.into_iter().map(|limb| self.convert(limb, register(ty))).collect()
+                limbs.into_iter().map(|limb| self.b.convert(limb, register(ty))).collect()
             }
             _ => return None,
         };
@@ -44,18 +44,18 @@ impl Emitter<'_> {
     /// The whole words of `value`, and the word that continues them upwards.
     fn extended(&mut self, value: core::Value, signed: bool) -> (Limbs, ir::Value) {
         let mut limbs: Limbs =
-            self.get(value).into_iter().map(|limb| self.convert(limb, I64)).collect();
+            self.get(value).into_iter().map(|limb| self.b.convert(limb, I64)).collect();
         if !signed {
-            return (limbs, self.word(0));
+            return (limbs, self.b.word(0));
         }
         let top = limbs.len() - 1;
-        limbs[top] = self.sign_extend(limbs[top], self.unit.ty(value).width() - 64 * top as u32);
+        limbs[top] = self.sign_extend(limbs[top], self.ty(value).width() - 64 * top as u32);
         let fill = self.b.ins().sshr_imm_u(limbs[top], 63);
         (limbs, fill)
     }
 
     fn ripple(&mut self, op: IntOp, a: core::Value, b: core::Value) -> Limbs {
-        let (a, b, mut carry) = (self.get(a), self.get(b), self.word(0));
+        let (a, b, mut carry) = (self.get(a), self.get(b), self.b.word(0));
         let mut step = |(a, b): (ir::Value, ir::Value)| {
             let partial = self.plain(op, a, b);
             let whole = self.plain(op, partial, carry);
@@ -67,7 +67,7 @@ impl Emitter<'_> {
             let [first, second] =
                 wraps.map(|(low, high)| self.b.ins().icmp(IntCC::UnsignedLessThan, low, high));
             let either = self.b.ins().bor(first, second);
-            carry = self.convert(either, I64);
+            carry = self.b.convert(either, I64);
             whole
         };
         a.into_iter().zip(b).map(&mut step).collect()
@@ -98,7 +98,7 @@ impl Emitter<'_> {
 
     /// Long multiplication, without the words that would be cut off.
     fn product(&mut self, a: core::Value, b: core::Value) -> Limbs {
-        let (a, b, zero) = (self.get(a), self.get(b), self.word(0));
+        let (a, b, zero) = (self.get(a), self.get(b), self.b.word(0));
         let mut sum = Limbs::from_elem(zero, a.len());
         for (row, &a) in a.iter().enumerate() {
             let mut carry = zero;
@@ -107,7 +107,7 @@ impl Emitter<'_> {
                 for addend in [*total, carry] {
                     low = self.b.ins().iadd(low, addend);
                     let wrapped = self.b.ins().icmp(IntCC::UnsignedLessThan, low, addend);
-                    let wrapped = self.convert(wrapped, I64);
+                    let wrapped = self.b.convert(wrapped, I64);
                     high = self.b.ins().iadd(high, wrapped);
                 }
                 (*total, carry) = (low, high);
@@ -119,26 +119,27 @@ impl Emitter<'_> {
     /// Each word of the result is 64 bits of the operand, continued by zeros below and by its fill above.
     fn wide_shift(&mut self, op: IntOp, a: core::Value, amount: core::Value, ty: Type) -> Limbs {
         let (width, words) = (i64::from(ty.width()), ty.words());
-        let ((limbs, fill), zero) = (self.extended(a, op == IntOp::ShrS), self.word(0));
+        let ((limbs, fill), zero) = (self.extended(a, op == IntOp::ShrS), self.b.word(0));
         let strip: Vec<ir::Value> =
             [vec![zero; words], limbs.to_vec(), vec![fill; words + 1]].concat();
         let origin = 64 * words as i64;
-        let (window, bit) = if let Some(bits) = self.values.constant(amount) {
+        let (window, bit) = if let Some(bits) = &self.operand(amount).constant {
             let by = bits.to_u128().map_or(width, |by| by.min(width as u128) as i64);
             let first = (if op == IntOp::Shl { origin - by } else { origin + by }) as usize;
-            (strip[first / 64..][..=words].to_vec(), self.word(first % 64))
+            (strip[first / 64..][..=words].to_vec(), self.b.word(first % 64))
         } else {
-            let (by, most) = (self.get(amount), self.word(width as usize));
+            let (by, most) = (self.get(amount), self.b.word(width as usize));
             let high = by[1..].iter().fold(zero, |any, &limb| self.b.ins().bor(any, limb));
             let low = self.b.ins().umin(by[0], most);
-            let (by, origin) = (self.b.ins().select(high, most, low), self.word(origin as usize));
+            let (by, origin) = (self.b.ins().select(high, most, low), self.b.word(origin as usize));
             let first =
                 self.plain(if op == IntOp::Shl { IntOp::Sub } else { IntOp::Add }, origin, by);
-            let (buffer, word) = (self.buffer(strip.len()), self.b.ins().ushr_imm_u(first, 6));
-            self.store_limbs(&strip, buffer, 0);
+            let (buffer, word) =
+                (self.helpers.buffer(self.b, strip.len()), self.b.ins().ushr_imm_u(first, 6));
+            self.b.store_limbs(&strip, buffer, 0);
             let bytes = self.b.ins().ishl_imm_u(word, 3);
             let start = self.b.ins().iadd(buffer, bytes);
-            ((0..=words).map(|index| self.load_word(start, index)).collect(), self.mask(first, 6))
+            ((0..=words).map(|index| self.b.load_word(start, index)).collect(), self.mask(first, 6))
         };
         // The upper word goes left in two steps, since a shift by 64 would be one by 0.
         let rest = self.b.ins().bxor_imm_u(bit, 63);

@@ -1,0 +1,140 @@
+//! Translates one expression, knowing nothing of where its operands came from.
+
+use std::sync::Arc;
+
+use allo_sim_ir::analysis::Range;
+use allo_sim_ir::{self as core, Bits, Expr, Type};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, StackSlotData, StackSlotKind};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_entity::EntityRef;
+use cranelift_frontend::FunctionBuilder;
+use rustc_hash::FxHashSet;
+
+use super::registers::{Limbs, Registers};
+use crate::fast::runtime::{self, Helper, Recipe};
+
+/// Each at an address that never changes.
+pub(crate) type Recipes = FxHashSet<Arc<Recipe>>;
+
+pub(crate) struct Operand {
+    pub(crate) ty: Type,
+    pub(crate) limbs: Limbs,
+    pub(crate) range: Option<Range>,
+    pub(crate) constant: Option<Bits>,
+}
+
+/// What one function needs in order to call out to Rust.
+pub(crate) struct Helpers<'a> {
+    recipes: &'a mut Recipes,
+    signature: ir::SigRef,
+    /// The stack slot for scratch space, and its size in words.
+    buffer: Option<(ir::StackSlot, usize)>,
+}
+
+/// Value `k` of the expression is operand `k`.
+pub(super) struct Arithmetic<'a, 'f, 'h> {
+    pub(super) b: &'a mut FunctionBuilder<'f>,
+    pub(super) helpers: &'a mut Helpers<'h>,
+    operands: &'a [Operand],
+}
+
+/// `operands` are in the order of [`Expr::operands`]. A divisor among them must not be zero.
+pub(crate) fn translate(
+    b: &mut FunctionBuilder<'_>,
+    helpers: &mut Helpers<'_>,
+    expr: &Expr,
+    ty: Type,
+    operands: &[Operand],
+) -> Limbs {
+    let mut expr = expr.clone();
+    for (index, operand) in expr.operands_mut().into_iter().enumerate() {
+        *operand = core::Value::new(index);
+    }
+    let mut this = Arithmetic { b, helpers, operands };
+    let inline = match expr {
+        Expr::Const(ref bits) => Some(this.b.constant(bits, ty)),
+        Expr::Select(condition, a, b) => {
+            let (condition, pairs) =
+                (this.scalar(condition), this.get(a).into_iter().zip(this.get(b)));
+            Some(pairs.map(|(a, b)| this.b.ins().select(condition, a, b)).collect())
+        }
+        _ if ty.words() > 1 || operands.iter().any(|it| it.ty.words() > 1) => this.wide(&expr, ty),
+        _ => this
+            .int(&expr, ty)
+            .or_else(|| this.float(&expr, ty))
+            .map(|scalar| Limbs::from_elem(scalar, 1)),
+    };
+    inline.unwrap_or_else(|| this.evaluate(expr, ty))
+}
+
+impl<'a> Helpers<'a> {
+    pub(crate) fn new(
+        b: &mut FunctionBuilder<'_>,
+        isa: &dyn TargetIsa,
+        recipes: &'a mut Recipes,
+    ) -> Self {
+        let params = vec![AbiParam::new(I64); 3];
+        let signature = Signature { params, ..Signature::new(isa.default_call_conv()) };
+        Self { recipes, signature: b.import_signature(signature), buffer: None }
+    }
+
+    pub(super) fn call(
+        &self,
+        b: &mut FunctionBuilder<'_>,
+        helper: Helper,
+        [first, second]: [ir::Value; 2],
+        words: usize,
+    ) {
+        let (helper, words) = (b.word(helper as usize), b.word(words));
+        b.ins().call_indirect(self.signature, helper, &[first, second, words]);
+    }
+
+    /// The address of scratch space on the stack.
+    pub(super) fn buffer(&mut self, b: &mut FunctionBuilder<'_>, words: usize) -> ir::Value {
+        let slot = match self.buffer {
+            Some((slot, size)) if size >= words => slot,
+            _ => {
+                let data = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words as u32, 3);
+                self.buffer.insert((b.create_sized_stack_slot(data), words)).0
+            }
+        };
+        b.ins().stack_addr(I64, slot, 0)
+    }
+}
+
+impl<'a> Arithmetic<'a, '_, '_> {
+    pub(super) fn operand(&self, value: core::Value) -> &'a Operand {
+        &self.operands[value.index()]
+    }
+
+    pub(super) fn ty(&self, value: core::Value) -> Type {
+        self.operand(value).ty
+    }
+
+    pub(super) fn get(&self, value: core::Value) -> Limbs {
+        self.operand(value).limbs.clone()
+    }
+
+    /// A value of up to 64 bits.
+    pub(super) fn scalar(&self, value: core::Value) -> ir::Value {
+        self.operand(value).limbs[0]
+    }
+
+    /// Leaves `expr` to the interpreter's definition.
+    fn evaluate(&mut self, expr: Expr, result: Type) -> Limbs {
+        let recipe =
+            Recipe { expr, operands: self.operands.iter().map(|it| it.ty).collect(), result };
+        let recipe = self.helpers.recipes.get(&recipe).cloned().unwrap_or_else(|| Arc::new(recipe));
+        let address = Arc::as_ptr(&recipe).expose_provenance();
+        self.helpers.recipes.insert(recipe);
+
+        let limbs: Vec<ir::Value> = self.operands.iter().flat_map(|it| it.limbs.clone()).collect();
+        let words = limbs.len().max(result.words());
+        let buffer = self.helpers.buffer(self.b, words);
+        self.b.store_words(&limbs, buffer, 0);
+        let recipe = self.b.word(address);
+        self.helpers.call(self.b, runtime::evaluate, [recipe, buffer], words);
+        self.b.load_value(result, buffer, 0)
+    }
+}
