@@ -3,6 +3,7 @@
 pub(crate) use tasks::{Action, Task, usage};
 
 mod tasks;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -138,6 +139,8 @@ pub(crate) struct Cosim {
     /// End a call as inconclusive after N cycles
     #[arg(long, value_name = "N", value_parser = count, default_value_t = RtlOptions::default().max_cycles, help_heading = "RTL")]
     max_cycles: u64,
+    #[command(flatten)]
+    watch: watch::WatchFlags,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@
 //! one for each argument and result that is a wire.
 
 use allo_sim_emit::{Interface, Protocol, Rtl};
+use allo_sim_testbench::UnitState;
 
 const IMPORTS: &str = "\
   import \"DPI-C\" function longint bench_read(int memory, longint index);
@@ -14,11 +15,13 @@ const IMPORTS: &str = "\
   import \"DPI-C\" function void bench_probe(int site, bit is_ready, longint occupancy);
   import \"DPI-C\" function void bench_waits(int site);
   import \"DPI-C\" function void bench_works(int unit);
+  import \"DPI-C\" function void bench_strobe(int stream, bit is_clear);
+  import \"DPI-C\" function void bench_state(int unit, int state);
   import \"DPI-C\" function bit bench_stall(int index);
 ";
 
-/// The name of the module, and its text.
-pub(crate) fn module(rtl: &Rtl) -> (String, String) {
+/// The name of the module, and its text. Only one that is `watched` tells of every event.
+pub(crate) fn module(rtl: &Rtl, watched: bool) -> (String, String) {
     let mut name = String::from("bench");
     while rtl.files.values().any(|text| text.contains(&format!("module {name}"))) {
         name += "x";
@@ -27,7 +30,10 @@ pub(crate) fn module(rtl: &Rtl) -> (String, String) {
     bench.memories(rtl);
     bench.wires(rtl);
     bench.streams(rtl);
-    bench.watch(rtl);
+    bench.recurrence(rtl);
+    if watched {
+        bench.events(rtl);
+    }
     let Bench { nets, pins, clocked } = bench;
     let text = format!(
         "module {name} (
@@ -147,8 +153,37 @@ impl Bench {
         }
     }
 
+    /// What a watcher needs besides the tokens.
+    fn events(&mut self, rtl: &Rtl) {
+        let monitor = &rtl.monitor;
+        for (stream, fifo) in &monitor.fifos {
+            for (is_clear, strobe) in [&fifo.read, &fifo.clear].into_iter().enumerate() {
+                let stream = stream.as_u32();
+                self.line(&format!("if (dut.{strobe}) bench_strobe({stream}, {is_clear});"));
+            }
+        }
+        let mut waits = vec![[Vec::new(), Vec::new()]; monitor.idle.len()];
+        for site in &monitor.sites {
+            let of_unit = &mut waits[site.unit.as_u32() as usize];
+            of_unit[usize::from(site.op.needs_room())].push(site.waits.clone());
+        }
+        self.nets += "  int state;\n";
+        for (unit, (idle, [starved, blocked])) in monitor.idle.iter().zip(waits).enumerate() {
+            self.nets += &format!("  int shown_{unit};\n");
+            self.line(&format!("state = {};", UnitState::Busy as u8));
+            for (state, bits) in [(UnitState::Blocked, blocked), (UnitState::Starved, starved)] {
+                for bits in bits.chunks(32) {
+                    self.line(&format!("if ({}) state = {};", any(bits), state as u8));
+                }
+            }
+            self.line(&format!("if (load || dut.{idle}) state = {};", UnitState::Idle as u8));
+            self.line(&format!("if (state != shown_{unit}) bench_state({unit}, state);"));
+            self.line(&format!("shown_{unit} = state;"));
+        }
+    }
+
     /// With no state to watch, the design is never found to be stuck.
-    fn watch(&mut self, rtl: &Rtl) {
+    fn recurrence(&mut self, rtl: &Rtl) {
         let monitor = &rtl.monitor;
         self.line("progress <= 0;");
         for bits in monitor.progress.chunks(32) {

@@ -17,7 +17,7 @@
 
 namespace harness {
 
-enum Record : uint64_t { TOKEN, PROBE, WAITS, WORKS, EVALUATE, HEARTBEAT, END };
+enum Record : uint64_t { TOKEN, PROBE, WAITS, WORKS, EVALUATE, HEARTBEAT, END, GET, CLEAR, STATE };
 enum Ending : uint64_t { FINISHED, STUCK, OUT_OF_CYCLES, INTERRUPTED };
 
 // The cycles with no progress after which stalls cease and the state is watched.
@@ -56,6 +56,8 @@ void tick() {
   cycle++;
   if (pins.ready) pins.start = false;
 }
+
+bool is_in_call() { return !pins.reset && !pins.load && !pins.census; }
 
 // Looks for a state that recurs by Brent's method: it is saved after 1, 2, 4... cycles.
 Ending call(bool stalls, uint64_t max_cycles, uint64_t& cycles) {
@@ -114,6 +116,14 @@ extern "C" void bench_probe(int site, unsigned char ready, long long occupancy) 
 extern "C" void bench_waits(int site) { send({WAITS, uint64_t(site)}); }
 
 extern "C" void bench_works(int unit) { send({WORKS, uint64_t(unit)}); }
+
+extern "C" void bench_strobe(int stream, unsigned char is_clear) {
+  if (is_in_call()) send({is_clear ? CLEAR : GET, uint64_t(stream), cycle});
+}
+
+extern "C" void bench_state(int unit, int state) {
+  if (is_in_call()) send({STATE, uint64_t(unit), cycle, uint64_t(state)});
+}
 
 // Most stalls are short, and a few are long enough to fill the FIFOs behind them.
 extern "C" unsigned char bench_stall(int index) {

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 use allo_sim_emit::{Rtl, StreamOp};
 use allo_sim_ir::{Data, Failure, Position, StreamId, UnitId};
-use allo_sim_testbench::Trace;
+use allo_sim_testbench::{Trace, Watcher};
 
 /// What a build needs. The C++ compiler is the one that `CXX` names, or else the system's.
 #[derive(Clone, Debug)]
@@ -87,7 +87,12 @@ impl Default for Options {
 
 impl<'a> Model<'a> {
     pub fn build(rtl: &'a Rtl, tools: &Tools) -> Result<Self, Failure> {
-        let (directory, cached) = tools::build(rtl, tools).map_err(Failure::Internal)?;
+        Self::build_for(rtl, false, tools)
+    }
+
+    /// Only a model that is `watched` tells a watcher of more than its tokens, and it is slower.
+    pub fn build_for(rtl: &'a Rtl, watched: bool, tools: &Tools) -> Result<Self, Failure> {
+        let (directory, cached) = tools::build(rtl, watched, tools).map_err(Failure::Internal)?;
         Ok(Self { cached, rtl, directory })
     }
 
@@ -99,6 +104,17 @@ impl<'a> Model<'a> {
         options: &Options,
         interrupted: &dyn Fn() -> bool,
     ) -> Result<Vec<Call>, Failure> {
-        session::run(self, arguments, options, interrupted).map_err(Failure::Internal)
+        self.watch(arguments, options, interrupted, None)
+    }
+
+    /// As [`Model::run`], with each event told to `watcher` as it comes.
+    pub fn watch(
+        &self,
+        arguments: &[Vec<Data>],
+        options: &Options,
+        interrupted: &dyn Fn() -> bool,
+        watcher: Option<&mut dyn Watcher>,
+    ) -> Result<Vec<Call>, Failure> {
+        session::run(self, arguments, options, interrupted, watcher).map_err(Failure::Internal)
     }
 }

@@ -5,8 +5,8 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
 use allo_sim_emit::{Interface, Protocol, Rtl, Site};
-use allo_sim_ir::{Bits, Data, Position, StreamId, Type, eval};
-use allo_sim_testbench::{Fill, Tokens, Trace};
+use allo_sim_ir::{Bits, Data, Position, StreamId, Type, UnitId, eval};
+use allo_sim_testbench::{Event, Fill, Tokens, Trace, UnitState, Watcher};
 
 use crate::{Call, Ending, Model, Options, Wait, bench, tools};
 
@@ -17,12 +17,16 @@ const WORKS: u64 = 3;
 const EVALUATE: u64 = 4;
 const HEARTBEAT: u64 = 5;
 const END: u64 = 6;
+const GET: u64 = 7;
+const CLEAR: u64 = 8;
+const STATE: u64 = 9;
 
 pub(crate) fn run(
     model: &Model<'_>,
     arguments: &[Vec<Data>],
     options: &Options,
     interrupted: &dyn Fn() -> bool,
+    watcher: Option<&mut dyn Watcher>,
 ) -> Result<Vec<Call>, String> {
     let rtl = model.rtl;
     let shape = |data: &Data| (data.ty(), data.len());
@@ -40,7 +44,8 @@ pub(crate) fn run(
         start().map_err(|error| format!("cannot run the RTL's model: {error}"))?;
     let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
     let (input, output) = (BufWriter::new(input), BufReader::new(output));
-    let calls = Session { rtl, options, interrupted, input, output }.calls(arguments);
+    let watcher = watcher.map(|it| it as &mut dyn Watcher);
+    let calls = Session { rtl, options, interrupted, watcher, input, output }.calls(arguments);
     _ = child.kill();
     let status = child.wait().map_or(String::new(), |status| format!(" ({status})"));
     calls.map_err(|error| match error.kind() {
@@ -60,6 +65,7 @@ struct Session<'a> {
     rtl: &'a Rtl,
     options: &'a Options,
     interrupted: &'a dyn Fn() -> bool,
+    watcher: Option<&'a mut dyn Watcher>,
     input: BufWriter<ChildStdin>,
     output: BufReader<ChildStdout>,
 }
@@ -119,6 +125,9 @@ impl<'a> Session<'a> {
         let mut seen = Seen::default();
         while self.record(&mut seen)? {}
         let [ending, cycles] = self.receive()?;
+        if let Some(watcher) = &mut self.watcher {
+            watcher.end_call(cycles);
+        }
         for word in memories.words.iter_mut().flatten() {
             [*word] = self.receive()?;
         }
@@ -158,6 +167,17 @@ impl<'a> Session<'a> {
                 self.answer(value.unwrap_or_default().word(0))?;
             }
             [HEARTBEAT] => self.answer((self.interrupted)().into())?,
+            [kind @ (GET | CLEAR)] => {
+                let [stream, cycle] = self.receive()?;
+                let event = if kind == GET { Event::Get } else { Event::Clear };
+                self.tell(cycle, event(StreamId::from_u32(stream as u32)));
+            }
+            [STATE] => {
+                use UnitState::{Blocked, Busy, Idle, Starved};
+                let [unit, cycle, state] = self.receive()?;
+                let state = [Idle, Busy, Starved, Blocked][state as usize];
+                self.tell(cycle, Event::State(UnitId::from_u32(unit as u32), state));
+            }
             [END] => return Ok(false),
             _ => return Err(io::ErrorKind::InvalidData.into()),
         }
@@ -170,6 +190,11 @@ impl<'a> Session<'a> {
         let width = fifo.ty.width() as usize;
         let mut token = vec![0; (fifo.elements * width).div_ceil(64).max(1) * 8];
         self.output.read_exact(&mut token)?;
+        if self.watcher.is_some() {
+            let words: Vec<u64> =
+                token.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+            self.tell(cycle, Event::Put(site.stream, &words));
+        }
         let Sent { bytes, cycles, positions } = seen.tokens.entry(site.stream).or_default();
         for low in (0..fifo.elements).map(|element| element * width) {
             let start = bytes.len();
@@ -211,6 +236,12 @@ impl<'a> Session<'a> {
         let working = seen.works.iter().map(|&index| monitor.working[index].0);
         let spinning = working.filter(|&unit| waits.iter().all(|wait| wait.unit != unit)).collect();
         Ending::Deadlock { waits, spinning }
+    }
+
+    fn tell(&mut self, cycle: u64, event: Event<'_>) {
+        if let Some(watcher) = &mut self.watcher {
+            watcher.event(cycle, event);
+        }
     }
 
     fn site(&mut self) -> io::Result<&'a Site> {

@@ -29,10 +29,10 @@ const COMPILER_FLAGS: &str = "-std=c++17 -w -ffp-contract=off -pthread -DALLO_SI
     -DVL_TIME_CONTEXT -DVM_COVERAGE=0 -DVM_SC=0 -DVM_TRACE=0";
 
 /// The directory that holds the [`MODEL`] of `rtl` and its data files, and whether it was cached.
-pub(crate) fn build(rtl: &Rtl, tools: &Tools) -> Result<(PathBuf, bool), String> {
+pub(crate) fn build(rtl: &Rtl, watched: bool, tools: &Tools) -> Result<(PathBuf, bool), String> {
     let chain = Chain::find(&tools.verilator)?;
     let runtime = cache::key([&chain.identity, COMPILER_FLAGS, RUNTIME, HEADER, HARNESS]);
-    let (bench, text) = bench::module(rtl);
+    let (bench, text) = bench::module(rtl, watched);
     let files = rtl.files.iter().flat_map(|(name, text)| [&**name, &**text]);
     let model = cache::key([&runtime, VERILATOR_FLAGS, GLUE, &text].into_iter().chain(files));
     cache::entry(&tools.cache, &format!("model-{model}"), |scratch, product| {

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 
 use allo_sim_cosim::{Ending as RtlEnding, Model, Tools};
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Diagnostic, Failure, Position, Severity};
+use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
+use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Ending, Options, Outcome};
 use allo_sim_testbench::Tolerance;
 
@@ -17,7 +18,8 @@ use crate::claims::{Contradiction, Tester};
 use crate::plan::{Batch, Plan};
 use crate::run::conclude;
 use crate::runner::Runner;
-use crate::{Job, Progress, Report, Verdict, hardware};
+use crate::watch::Recording;
+use crate::{Job, Progress, Report, Verdict, WatchOptions, hardware};
 use compare::{Comparison, Judge};
 
 /// The most steps of a call in the plain simulation that comes before the RTL.
@@ -32,6 +34,7 @@ pub struct CosimOptions {
     pub verilator: Option<OsString>,
     /// Where builds are kept. Without one, they go when the command ends.
     pub cache: Option<PathBuf>,
+    pub watch: WatchOptions,
 }
 
 /// Where the RTL first differs from the simulator in one call.
@@ -64,6 +67,7 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         let plan = Plan::new(job, progress, report)?;
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
+        let mut recording = options.watch.open(plan.design())?;
         let rehearsal = Rehearsal::of(&plan, progress)?;
         let decided = rehearsal.stop.as_ref().filter(|_| rehearsal.binds_rtl);
         let scratch;
@@ -80,8 +84,14 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         let bench = Bench { plan: &plan, options, tools, rehearsal: &rehearsal, progress };
 
         let mut calls: Vec<Option<Judged>> = plan.calls.iter().map(|_| None).collect();
-        for batch in plan.batches(decided.map_or(plan.calls.len(), |_| rehearsal.finished))? {
-            let Some(judged) = bench.judge(&batch, report)? else { return Ok(()) };
+        let batches = plan.batches(decided.map_or(plan.calls.len(), |_| rehearsal.finished))?;
+        // All the RTL runs first, so that its waveform is there whatever becomes of the rest.
+        let runs = batches.iter().map(|batch| bench.run(batch, recording.as_mut(), report));
+        let runs: Result<Option<Vec<RtlRun>>, Failure> = runs.collect();
+        recording.map(|it| it.finish(report)).transpose()?;
+        let Some(runs) = runs? else { return Ok(()) };
+        for (batch, run) in batches.iter().zip(runs) {
+            let judged = bench.judge(batch, run, report)?;
             batch.calls.iter().zip(judged).for_each(|(&index, it)| calls[index] = Some(it));
         }
         if let Some(outcome) = decided {
@@ -124,6 +134,13 @@ struct Bench<'a> {
     progress: &'a Progress,
 }
 
+/// The calls of one batch, as the RTL made them.
+struct RtlRun {
+    scheduled: Scheduled,
+    arguments: Vec<Vec<Data>>,
+    made: Vec<allo_sim_cosim::Call>,
+}
+
 struct Judged {
     /// With the RTL's ending and outputs.
     outcome: Outcome,
@@ -154,14 +171,19 @@ impl Rehearsal {
 }
 
 impl Bench<'_> {
-    /// The calls of `batch` that were made. Gives nothing if the RTL cannot be built, and reports why.
-    fn judge(&self, batch: &Batch, report: &mut Report) -> Result<Option<Vec<Judged>>, Failure> {
+    /// Gives nothing if the RTL cannot be built, and reports why.
+    fn run(
+        &self,
+        batch: &Batch,
+        recording: Option<&mut Recording>,
+        report: &mut Report,
+    ) -> Result<Option<RtlRun>, Failure> {
         let &Self { plan, progress, .. } = self;
         let scheduled = hardware::schedule(plan, batch.variant, progress)?;
         report.loops.get_or_insert_with(|| hardware::loops(&scheduled));
         let rtl = allo_sim_emit::verilog(&scheduled);
         progress.enter("building the RTL with Verilator");
-        let model = match Model::build(&rtl, &self.tools) {
+        let model = match Model::build_for(&rtl, recording.is_some(), &self.tools) {
             Err(Failure::Internal(message)) => {
                 report.verdict = Verdict::Error;
                 report.add(None, [explain::unbuilt(message)]);
@@ -174,9 +196,20 @@ impl Bench<'_> {
         progress.enter("running the RTL");
         let arguments = batch.calls.iter().map(|&call| plan.calls[call].arguments.clone());
         let arguments: Vec<_> = arguments.collect();
-        let made =
-            model.run(&arguments, &self.options.rtl, &|| progress.control.is_interrupted())?;
+        let watcher = recording.map(|it| it.watcher(&batch.calls) as _);
+        let interrupted = || progress.control.is_interrupted();
+        let made = model.watch(&arguments, &self.options.rtl, &interrupted, watcher)?;
+        Ok(Some(RtlRun { scheduled, arguments, made }))
+    }
 
+    /// The calls of `batch` that were made.
+    fn judge(
+        &self,
+        batch: &Batch,
+        run: RtlRun,
+        report: &mut Report,
+    ) -> Result<Vec<Judged>, Failure> {
+        let (&Self { plan, progress, .. }, RtlRun { scheduled, arguments, made }) = (self, run);
         progress.enter("comparing the RTL with the simulator");
         let mut judge = Judge::new(&plan.variants[batch.variant], &arguments, &made, progress)?;
         let (mut judged, mut contradictions) = (Vec::<Judged>::new(), None);
@@ -204,7 +237,7 @@ impl Bench<'_> {
                 it.outcome.diagnostics.push(diagnostic);
             }
         }
-        Ok(Some(judged))
+        Ok(judged)
     }
 
     fn verdict(

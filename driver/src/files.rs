@@ -96,28 +96,53 @@ pub(crate) fn format_of(output: &Path) -> Format {
     }
 }
 
+/// A file that is being written under another name. It is removed unless it is published.
+pub(crate) struct Draft {
+    path: PathBuf,
+    /// Its name for now, and the file that it will replace. A device or a pipe is written directly.
+    rename: Option<(tempfile::TempPath, PathBuf)>,
+}
+
+impl Draft {
+    pub(crate) fn create(path: &Path) -> Result<(Self, File), Failure> {
+        let create = || {
+            let Some(target) = replaceable(path)? else { return Ok((None, File::create(path)?)) };
+            let folder = target.parent().expect("a file is in a folder");
+            // `File::create_new` follows the umask, where a plain temporary file would be private.
+            let mut draft = tempfile::Builder::new();
+            let draft = draft.prefix(".allo-sim").make_in(folder, |it| File::create_new(it))?;
+            if let Ok(old) = fs::metadata(&target) {
+                draft.as_file().set_permissions(old.permissions())?;
+            }
+            let (file, name) = draft.into_parts();
+            Ok((Some((name, target)), file))
+        };
+        let (rename, file) = create().map_err(|error| unwritable(path, &error))?;
+        Ok((Self { path: path.into(), rename }, file))
+    }
+
+    pub(crate) fn failed(&self, error: &io::Error) -> Failure {
+        unwritable(&self.path, error)
+    }
+
+    /// Gives the file its name, and returns that.
+    pub(crate) fn publish(self) -> Result<PathBuf, Failure> {
+        if let Some((name, target)) = self.rename {
+            name.persist(target).map_err(|it| unwritable(&self.path, &it.error))?;
+        }
+        Ok(self.path)
+    }
+}
+
 /// No file takes its name until all have been written.
 fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Failure> {
     let mut drafts = Vec::new();
     for &(path, bytes) in files {
-        let mut write = || {
-            let Some(target) = replaceable(path)? else { return fs::write(path, bytes) };
-            let folder = target.parent().expect("a file is in a folder");
-            // `File::create_new` follows the umask, where a plain temporary file would be private.
-            let mut draft = tempfile::Builder::new();
-            let mut draft = draft.prefix(".allo-sim").make_in(folder, |it| File::create_new(it))?;
-            if let Ok(old) = fs::metadata(&target) {
-                draft.as_file().set_permissions(old.permissions())?;
-            }
-            draft.as_file_mut().write_all(bytes)?;
-            drafts.push((path, draft.into_temp_path(), target));
-            Ok(())
-        };
-        write().map_err(|error| unwritable(path, &error))?;
+        let (draft, mut file) = Draft::create(path)?;
+        file.write_all(bytes).map_err(|error| draft.failed(&error))?;
+        drafts.push(draft);
     }
-    drafts.into_iter().try_for_each(|(path, draft, target)| {
-        draft.persist(target).map_err(|it| unwritable(path, &it.error))
-    })
+    drafts.into_iter().try_for_each(|draft| draft.publish().map(drop))
 }
 
 fn is_standard_input(path: &Path) -> bool {

@@ -20,6 +20,7 @@ pub use job::{CallFiles, Held, Job, Progress, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, run};
 pub use size::{SizeOptions, size};
+pub use watch::WatchOptions;
 
 mod check;
 mod claims;
@@ -37,3 +38,4 @@ mod run;
 mod runner;
 mod size;
 mod streams;
+mod watch;

@@ -72,7 +72,7 @@ fn split(path: &str) -> (&str, &str) {
 }
 
 /// Allo calls `fifo[0, 1]` `fifo_0_1`, which is part of `fifo_0` and of `fifo`.
-fn arrays_of(name: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn arrays_of(name: &str) -> impl Iterator<Item = &str> {
     let outer = std::iter::successors(Some(name), |name| {
         name.rsplit_once('_').filter(|(_, index)| index.parse::<u32>().is_ok()).map(|it| it.0)
     });

@@ -80,11 +80,14 @@ fn same(a: &Bits, b: &Bits, undefined: &Bits, ty: Type) -> bool {
 }
 
 fn show(bits: &Bits, stream: &Stream) -> String {
-    let element = match stream.ty {
+    crate::show(bits, element_of(stream))
+}
+
+pub(crate) fn element_of(stream: &Stream) -> Element {
+    match stream.ty {
         Type::Int(width) => Element::Int { width, signed: !stream.unsigned && width > 1 },
         Type::Float(format) => Element::Float(format),
-    };
-    crate::show(bits, element)
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The numbers that go into a design and come out of it: array files, stimuli and comparison.
 //!
-//! This crate works on bytes. It opens no file, and does not know which engine ran. It is internal
+//! This crate opens no file by name, and does not know which engine ran. It is internal
 //! to `allo-sim`: its items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
@@ -11,7 +11,9 @@ pub use number::show;
 pub use slot::{Role, Slot, Tensor};
 pub use stimulus::{Fill, Stimulus};
 pub use trace::{Answers, Tokens, Trace};
-pub use watch::{Event, UnitState, Watcher};
+pub use watch::{
+    Event, RecordError, Recorder, Selection, TokenLog, UnitState, Watcher, WaveFormat, Waveform,
+};
 
 mod divergence;
 mod expected;

@@ -3,6 +3,16 @@
 //! Every source of events, whether RTL or a model of it, gives the same events in the same cycles.
 //! Their order within a cycle is not specified, so nothing that a [`Watcher`] writes may depend on it.
 
+pub use dump::WaveFormat;
+pub use log::TokenLog;
+pub use recorder::{RecordError, Recorder, Selection};
+pub use wave::Waveform;
+
+mod dump;
+mod log;
+mod recorder;
+mod wave;
+
 use allo_sim_ir::{StreamId, UnitId};
 
 pub trait Watcher {

@@ -49,6 +49,9 @@ impl Command {
             let sized = if let Action::Size(options) = action { &options.output } else { &None };
             read.extend(job.directives.clone().filter(|_| job.directives != *sized));
             written.extend(sized.clone());
+            if let Action::Cosim(options) = action {
+                written.extend(options.watch.outputs().cloned());
+            }
             // The files in a folder are checked once their names are known.
             if let Action::Emit(options) = action
                 && !options.target.writes_folder()
@@ -80,12 +83,13 @@ impl Command {
                 });
                 Task { job: common.job(design)?, action }
             }
-            &Command::Cosim(Cosim { ref common, stalls, scramble, max_cycles }) => {
+            &Command::Cosim(Cosim { ref common, stalls, scramble, max_cycles, ref watch }) => {
                 let action = Action::Cosim(CosimOptions {
                     rtl: RtlOptions { stalls, scramble, max_cycles },
                     tolerance: common.tolerance(),
                     verilator: environment::verilator(),
                     cache: environment::cache(),
+                    watch: watch.options(design),
                 });
                 Task { job: common.job(design)?, action }
             }
@@ -186,7 +190,7 @@ pub(crate) fn usage(message: impl Into<String>, repair: impl Into<String>) -> Fa
 }
 
 /// `path` with the folder and the name of `design` in place of `{dir}` and `{stem}`.
-fn expand(path: &Path, design: &Path) -> PathBuf {
+pub(super) fn expand(path: &Path, design: &Path) -> PathBuf {
     let Some(template) = path.to_str() else { return path.into() };
     let folder = design.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let fields =

@@ -66,6 +66,8 @@ pub struct Monitor {
     pub fifos: BTreeMap<StreamId, Fifo>,
     /// Those of one unit that act in one cycle are in program order.
     pub sites: Vec<Site>,
+    /// For each unit in order, the bit that is high while it is idle.
+    pub idle: Vec<String>,
     /// For each unit, bits of which one is high while it is at work itself.
     pub working: Vec<(UnitId, Vec<String>)>,
     /// Bits that are high when a token moves, or a memory that matters to control is written.
@@ -86,6 +88,9 @@ pub struct Fifo {
     /// The token that is being written.
     pub token: String,
     pub occupancy: String,
+    /// The strobes that take a token, and that drop them all.
+    pub read: String,
+    pub clear: String,
 }
 
 /// One stream operation.

@@ -44,6 +44,8 @@ pub(super) fn build(scheduled: &Scheduled, mut project: Project) -> Rtl {
             ends.entry(stream).or_default().push(id);
         }
         units.push(top.instance(id, module, instance, pins));
+        let idle = top.net(id, Pin::Idle, 1);
+        top.monitor.idle.push(idle);
     }
     let mut parts = top.handshake();
     if !ends.is_empty() {
@@ -174,9 +176,10 @@ impl Top<'_> {
             (port.into(), self.net(Design::TOP, Pin::Input(source), width))
         });
         let name = self.names.claim(&format!("{}_fifo", stream.name.short));
-        let (token, occupancy) = (format!("{name}.din"), format!("{name}.count"));
+        let [token, occupancy, read, clear] =
+            ["din", "count", "read", "clear"].map(|net| format!("{name}.{net}"));
         let (ty, elements, depth) = (stream.ty, stream.elements(), stream.depth);
-        self.monitor.fifos.insert(id, Fifo { ty, elements, depth, token, occupancy });
+        self.monitor.fifos.insert(id, Fifo { ty, elements, depth, token, occupancy, read, clear });
         let instance = Instance {
             module: module.into(),
             name,

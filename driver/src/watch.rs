@@ -1,0 +1,172 @@
+//! `--wave` and `--trace`: the files, and what goes into them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use allo_sim_ir::{Design, Diagnostic, Failure, Name, Target, suggest};
+use allo_sim_testbench::{
+    RecordError, Recorder, Selection, TokenLog, Watcher, WaveFormat, Waveform,
+};
+
+use crate::Report;
+use crate::files::{self, Draft};
+use crate::streams::arrays_of;
+
+#[derive(Clone, Debug, Default)]
+pub struct WatchOptions {
+    /// Its name ends in `.vcd` or `.fst`.
+    pub wave: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
+    /// The token log gives the cycles of each token's `put` and `get`.
+    pub trace_cycles: bool,
+    /// The streams and units to record, where `*` stands for any text. With none, all are recorded.
+    pub names: Vec<String>,
+}
+
+/// Files that are being written. They take their names in [`Recording::finish`], and not otherwise.
+pub(crate) struct Recording {
+    recorder: Recorder,
+    wave: Option<Draft>,
+    trace: Option<Draft>,
+}
+
+impl WatchOptions {
+    pub fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.wave.iter().chain(&self.trace)
+    }
+
+    /// Gives nothing if no file is asked for.
+    pub(crate) fn open(&self, design: &Design) -> Result<Option<Recording>, Failure> {
+        if self.outputs().next().is_none() {
+            return Ok(None);
+        }
+        let selection = self.select(design)?;
+        let wave = self.wave.as_deref().map(|path| {
+            let format = format_of(path)?;
+            let (draft, file) = Draft::create(path)?;
+            let wave = Waveform::new(design, &selection, format, file);
+            Ok((wave.map_err(|error| draft.failed(&error))?, draft))
+        });
+        let (waveform, wave) = wave.transpose()?.unzip();
+        let trace = self.trace.as_deref().map(|path| {
+            let (draft, file) = Draft::create(path)?;
+            // Beside the log, since the system's temporary folder may be in memory.
+            let scratch = tempfile::tempfile_in(path.parent().unwrap_or(path));
+            let log = scratch.or_else(|_| tempfile::tempfile()).and_then(|scratch| {
+                TokenLog::new(design, &selection, self.trace_cycles, [file, scratch])
+            });
+            Ok((log.map_err(|error| draft.failed(&error))?, draft))
+        });
+        let (log, trace) = trace.transpose()?.unzip();
+        Ok(Some(Recording {
+            recorder: Recorder::new(design, &selection, waveform, log),
+            wave,
+            trace,
+        }))
+    }
+
+    /// A unit brings the units inside it, and the streams that any of them is handed or declares.
+    fn select(&self, design: &Design) -> Result<Selection, Failure> {
+        if self.names.is_empty() {
+            return Ok(Selection::all(design));
+        }
+        let (mut units, mut streams) = (BTreeSet::new(), BTreeSet::new());
+        for pattern in &self.names {
+            let is_named = |name: &Name| spellings(name).any(|it| matches(pattern, it));
+            let named_units = design.units.iter().filter(|it| is_named(&it.1.name));
+            let named_streams = design.streams.iter().filter(|it| is_named(&it.1.name));
+            let named_units: Vec<_> = named_units.map(|it| it.0).collect();
+            let named_streams: Vec<_> = named_streams.map(|it| it.0).collect();
+            if named_units.is_empty() && named_streams.is_empty() {
+                return Err(unknown(design, pattern));
+            }
+            units.extend(named_units);
+            streams.extend(named_streams);
+        }
+        for (id, unit) in &design.units {
+            if units.contains(&id) || unit.parent.is_some_and(|parent| units.contains(&parent)) {
+                units.insert(id);
+                streams.extend(unit.bindings.iter().filter_map(|binding| match binding.target {
+                    Target::Stream(stream) => Some(stream),
+                    Target::Memory(_) => None,
+                }));
+            }
+        }
+        Ok(Selection { units: units.into_iter().collect(), streams: streams.into_iter().collect() })
+    }
+}
+
+impl Recording {
+    /// Where the events of `calls` go. They must be made in that order, but may stop short.
+    pub(crate) fn watcher(&mut self, calls: &[usize]) -> &mut (dyn Watcher + Send) {
+        self.recorder.number_calls(calls);
+        &mut self.recorder
+    }
+
+    /// To be called however the calls ended, and soon: an interrupted command has little time left.
+    pub(crate) fn finish(self, report: &mut Report) -> Result<(), Failure> {
+        let Self { recorder, wave, trace } = self;
+        if !recorder.has_calls() {
+            let message = "no call reached the hardware, so no waveform or token log was written";
+            let repair = "remove what stopped the first call";
+            report.add(None, [Diagnostic::note("nothing-recorded", message, repair)]);
+            return Ok(());
+        }
+        match (recorder.finish(), &wave, &trace) {
+            (Err(RecordError::Wave(error)), Some(draft), _)
+            | (Err(RecordError::Log(error)), _, Some(draft)) => return Err(draft.failed(&error)),
+            _ => {}
+        }
+        for draft in wave.into_iter().chain(trace) {
+            report.written.push(files::display_name(&draft.publish()?));
+        }
+        Ok(())
+    }
+}
+
+fn format_of(path: &Path) -> Result<WaveFormat, Failure> {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("vcd") => Ok(WaveFormat::Vcd),
+        Some("fst") => Ok(WaveFormat::Fst),
+        _ => {
+            let message = format!("--wave {}: the name does not tell the format", path.display());
+            Err(Diagnostic::error("usage", message, "end it in .vcd or .fst").invalid())
+        }
+    }
+}
+
+/// Its path and its own name, and those of the arrays that it is in.
+fn spellings(name: &Name) -> impl Iterator<Item = &str> {
+    let own = name.path.rsplit_once('/').map_or(&*name.path, |it| it.1);
+    [&*name.path, own].into_iter().flat_map(|it| [it].into_iter().chain(arrays_of(it)))
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = name.strip_prefix(start).and_then(|it| it.strip_suffix(end));
+    let after =
+        |left| middle.split('*').try_fold(left, |it: &str, part| Some(it.split_once(part)?.1));
+    inside.and_then(after).is_some()
+}
+
+fn unknown(design: &Design, pattern: &str) -> Failure {
+    let names = design.streams.values().map(|it| &it.name);
+    let names = names.chain(design.units.values().map(|it| &it.name));
+    let known: Vec<&str> = names.map(|name| &*name.short).collect();
+    let message = format!("--watch: the design has no stream or unit `{}`", pattern.escape_debug());
+    Diagnostic::error("unknown-name", message, suggest(pattern, &known, "names")).invalid()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn a_star_stands_for_any_text_and_the_rest_must_match_in_full() {
+        let fits = ["fifo_a_1", "*", "fifo*", "*_1", "f*a*1", "**a**", "fifo_a_1*"];
+        let misses = ["fifo", "", "*a", "i*", "f*1*a*", "fifo_a*a_1"];
+        assert!(fits.iter().all(|pattern| matches(pattern, "fifo_a_1")));
+        assert!(!misses.iter().any(|pattern| matches(pattern, "fifo_a_1")));
+    }
+}

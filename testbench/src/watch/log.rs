@@ -1,0 +1,155 @@
+//! The token log: a line for each token, by call, then by stream, then in order.
+//!
+//! Tokens come in the order of time, which must not show. So each stream's lines are set aside
+//! until the call ends, in a chain of chunks in a scratch file once they outgrow memory.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+
+use allo_sim_ir::{Bits, Design, Element};
+
+use super::Selection;
+use super::recorder::Cycle;
+use crate::divergence::element_of;
+
+const HEADING: &str = "# allo-sim token log, version 1";
+const BUFFERED_BYTES: usize = 4 << 20;
+
+pub struct TokenLog {
+    out: BufWriter<File>,
+    scratch: File,
+    with_cycles: bool,
+    lanes: Vec<Lane>,
+    buffered: usize,
+}
+
+struct Lane {
+    name: String,
+    element: Element,
+    /// The number of elements, for a stream of blocks.
+    block: Option<usize>,
+    /// The lines of the tokens in the FIFO, which lack the cycle of their `get`.
+    held: VecDeque<String>,
+    lines: Vec<u8>,
+    /// Where its first and its last chunk are. A chunk is the offset of the next or 0, its own
+    /// length, and lines.
+    chunks: Option<(u64, u64)>,
+}
+
+impl TokenLog {
+    /// `scratch` is an empty file that can be read and written.
+    pub fn new(
+        design: &Design,
+        selection: &Selection,
+        with_cycles: bool,
+        [out, scratch]: [File; 2],
+    ) -> io::Result<Self> {
+        let lanes = selection.streams.iter().map(|&id| &design.streams[id]).map(|stream| Lane {
+            name: stream.name.short.escape_debug().to_string().replace(' ', "\\u{20}"),
+            element: element_of(stream),
+            block: stream.block.as_ref().map(|_| stream.elements()),
+            held: VecDeque::new(),
+            lines: Vec::new(),
+            chunks: None,
+        });
+        let mut out = BufWriter::new(out);
+        writeln!(out, "{HEADING}")?;
+        Ok(Self { out, scratch, with_cycles, lanes: lanes.collect(), buffered: 0 })
+    }
+
+    pub(super) fn begin_call(&mut self, number: usize) -> io::Result<()> {
+        writeln!(self.out, "# call {number}")
+    }
+
+    pub(super) fn cycle(&mut self, cycle: u64, events: &Cycle) -> io::Result<()> {
+        for &place in &events.streams {
+            let (lane, strobes) = (&mut self.lanes[place], &events.strobes[place]);
+            let before = lane.lines.len();
+            if strobes.get
+                && let Some(line) = lane.held.pop_front()
+            {
+                writeln!(lane.lines, "{line} get={cycle}")?;
+            }
+            if strobes.put {
+                let value = lane.show(&strobes.token);
+                match self.with_cycles {
+                    true => lane.held.push_back(format!("{} {value} put={cycle}", lane.name)),
+                    false => writeln!(lane.lines, "{} {value}", lane.name)?,
+                }
+            }
+            if strobes.clear {
+                lane.drop_held()?;
+            }
+            self.buffered += lane.lines.len() - before;
+        }
+        if self.buffered > BUFFERED_BYTES {
+            self.buffered = 0;
+            self.lanes.iter_mut().try_for_each(|lane| lane.set_aside(&mut self.scratch))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_call(&mut self) -> io::Result<()> {
+        for lane in &mut self.lanes {
+            let mut next = lane.chunks.take().map(|chunks| chunks.0);
+            while let Some(chunk) = next {
+                let mut header = [[0; 8]; 2];
+                self.scratch.seek(SeekFrom::Start(chunk))?;
+                self.scratch.read_exact(header.as_flattened_mut())?;
+                let [following, length] = header.map(u64::from_le_bytes);
+                io::copy(&mut (&self.scratch).take(length), &mut self.out)?;
+                next = Some(following).filter(|&offset| offset != 0);
+            }
+            lane.drop_held()?;
+            self.out.write_all(&std::mem::take(&mut lane.lines))?;
+        }
+        self.buffered = 0;
+        self.scratch.set_len(0)
+    }
+
+    pub(super) fn finish(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+impl Lane {
+    fn show(&self, token: &[u64]) -> String {
+        let width = self.element.ty().width() as usize;
+        let element = |index: usize| crate::show(&field(token, index * width, width), self.element);
+        match self.block {
+            Some(count) => format!("[{}]", (0..count).map(element).collect::<Vec<_>>().join(",")),
+            None => element(0),
+        }
+    }
+
+    fn drop_held(&mut self) -> io::Result<()> {
+        self.held.drain(..).try_for_each(|line| writeln!(self.lines, "{line} get=never"))
+    }
+
+    fn set_aside(&mut self, scratch: &mut File) -> io::Result<()> {
+        let lines = std::mem::take(&mut self.lines);
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let chunk = scratch.seek(SeekFrom::End(0))?;
+        scratch.write_all([0, lines.len() as u64].map(u64::to_le_bytes).as_flattened())?;
+        scratch.write_all(&lines)?;
+        if let Some((_, last)) = self.chunks {
+            scratch.seek(SeekFrom::Start(last))?;
+            scratch.write_all(&chunk.to_le_bytes())?;
+        }
+        self.chunks = Some((self.chunks.map_or(chunk, |chunks| chunks.0), chunk));
+        Ok(())
+    }
+}
+
+/// The `width` bits of `words` from bit `low` up.
+fn field(words: &[u64], low: usize, width: usize) -> Bits {
+    let at = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));
+    Bits::from_words((0..width.div_ceil(64)).map(|index| {
+        let first = low / 64 + index;
+        let word = ((at(first) | at(first + 1) << 64) >> (low % 64)) as u64;
+        word & u64::MAX >> (64 * index + 64).saturating_sub(width)
+    }))
+}

@@ -1,0 +1,198 @@
+//! Gathers events into whole cycles, and hands those to the waveform and the token log.
+
+use std::collections::VecDeque;
+use std::io;
+
+use allo_sim_ir::{Design, StreamId, UnitId};
+
+use super::{Event, TokenLog, UnitState, Watcher, Waveform};
+
+/// What is recorded, each in ascending order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    pub units: Vec<UnitId>,
+    pub streams: Vec<StreamId>,
+}
+
+/// Its memory is that of the FIFOs and of some buffers, however long the run.
+pub struct Recorder {
+    wave: Option<Waveform>,
+    log: Option<TokenLog>,
+    /// For each unit and stream of the design, its place in the selection.
+    unit_places: Vec<Option<usize>>,
+    stream_places: Vec<Option<usize>>,
+    gathered: Cycle,
+    /// The cycle that is being gathered, once the call has had an event.
+    cycle: Option<u64>,
+    /// The number of the next call, and of those known to follow it.
+    numbers: VecDeque<usize>,
+    calls: usize,
+    /// After the first, nothing more is written.
+    error: Option<RecordError>,
+}
+
+#[derive(Debug)]
+pub enum RecordError {
+    Wave(io::Error),
+    Log(io::Error),
+}
+
+/// What happens in one cycle. Units and streams go by their places in the [`Selection`].
+pub(super) struct Cycle {
+    pub(super) strobes: Vec<Strobes>,
+    /// The streams that have a strobe.
+    pub(super) streams: Vec<usize>,
+    pub(super) states: Vec<(usize, UnitState)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Strobes {
+    pub(super) put: bool,
+    pub(super) get: bool,
+    pub(super) clear: bool,
+    /// What is put, in exactly as many words as its width needs.
+    pub(super) token: Vec<u64>,
+}
+
+impl Selection {
+    pub fn all(design: &Design) -> Self {
+        Self { units: design.units.keys().collect(), streams: design.streams.keys().collect() }
+    }
+}
+
+impl Recorder {
+    /// Both writers must have been made for `selection`.
+    pub fn new(
+        design: &Design,
+        selection: &Selection,
+        wave: Option<Waveform>,
+        log: Option<TokenLog>,
+    ) -> Self {
+        let Selection { units, streams } = selection;
+        let strobes = |&id: &StreamId| {
+            let words = design.streams[id].bits().div_ceil(64).max(1);
+            Strobes { token: vec![0; words as usize], ..Strobes::default() }
+        };
+        let strobes = streams.iter().map(strobes).collect();
+        Self {
+            wave,
+            log,
+            unit_places: design.units.keys().map(|id| units.binary_search(&id).ok()).collect(),
+            stream_places: design
+                .streams
+                .keys()
+                .map(|id| streams.binary_search(&id).ok())
+                .collect(),
+            gathered: Cycle { strobes, streams: Vec::new(), states: Vec::new() },
+            cycle: None,
+            numbers: VecDeque::new(),
+            calls: 0,
+            error: None,
+        }
+    }
+
+    /// Gives the numbers of the calls that come next. Otherwise calls are counted from 0.
+    pub fn number_calls(&mut self, numbers: &[usize]) {
+        self.numbers = numbers.iter().copied().collect();
+    }
+
+    /// Whether any call has begun.
+    pub fn has_calls(&self) -> bool {
+        self.calls > 0
+    }
+
+    /// A call that has not ended is taken to end with its last event.
+    pub fn finish(mut self) -> Result<(), RecordError> {
+        if let Some(cycle) = self.cycle {
+            self.end_call(cycle);
+        }
+        self.write(Waveform::finish, TokenLog::finish);
+        self.error.map_or(Ok(()), Err)
+    }
+
+    fn advance(&mut self, cycle: u64) {
+        match self.cycle.replace(cycle) {
+            Some(last) => self.commit(last),
+            None => {
+                let number = self.numbers.pop_front().unwrap_or(self.calls);
+                self.calls += 1;
+                self.write(|wave| wave.begin_call(number), |log| log.begin_call(number));
+            }
+        }
+    }
+
+    fn commit(&mut self, cycle: u64) {
+        let Self { wave, log, gathered, error, .. } = self;
+        gathered.streams.sort_unstable();
+        gathered.states.sort_by_key(|change| change.0);
+        if error.is_none() {
+            *error =
+                wave.as_mut().and_then(|it| it.cycle(cycle, gathered).err()).map(RecordError::Wave);
+        }
+        if error.is_none() {
+            *error =
+                log.as_mut().and_then(|it| it.cycle(cycle, gathered).err()).map(RecordError::Log);
+        }
+        for place in gathered.streams.drain(..) {
+            let strobes = &mut gathered.strobes[place];
+            (strobes.put, strobes.get, strobes.clear) = (false, false, false);
+        }
+        gathered.states.clear();
+    }
+
+    fn write(
+        &mut self,
+        wave: impl FnOnce(&mut Waveform) -> io::Result<()>,
+        log: impl FnOnce(&mut TokenLog) -> io::Result<()>,
+    ) {
+        if self.error.is_none() {
+            let wave = self.wave.as_mut().map_or(Ok(()), wave).map_err(RecordError::Wave);
+            let log = || self.log.as_mut().map_or(Ok(()), log).map_err(RecordError::Log);
+            self.error = wave.and_then(|()| log()).err();
+        }
+    }
+}
+
+impl Watcher for Recorder {
+    fn event(&mut self, cycle: u64, event: Event<'_>) {
+        let place = match event {
+            Event::Put(id, _) | Event::Get(id) | Event::Clear(id) => {
+                self.stream_places[id.as_u32() as usize]
+            }
+            Event::State(id, _) => self.unit_places[id.as_u32() as usize],
+        };
+        let Some(place) = place else { return };
+        if self.cycle != Some(cycle) {
+            self.advance(cycle);
+        }
+        match event {
+            Event::Put(_, token) => {
+                let strobes = self.gathered.touch(place);
+                strobes.put = true;
+                let given = token.iter().copied().chain(std::iter::repeat(0));
+                strobes.token.iter_mut().zip(given).for_each(|(word, given)| *word = given);
+            }
+            Event::Get(_) => self.gathered.touch(place).get = true,
+            Event::Clear(_) => self.gathered.touch(place).clear = true,
+            Event::State(_, state) => self.gathered.states.push((place, state)),
+        }
+    }
+
+    fn end_call(&mut self, cycles: u64) {
+        // Units settle into their waits after the last token has moved, which ends a deadlock's count.
+        let last = self.cycle.unwrap_or(0).max(cycles);
+        self.advance(last);
+        self.cycle = None;
+        self.write(|wave| wave.end_call(last), TokenLog::end_call);
+    }
+}
+
+impl Cycle {
+    fn touch(&mut self, place: usize) -> &mut Strobes {
+        let strobes = &mut self.strobes[place];
+        if !(strobes.put || strobes.get || strobes.clear) {
+            self.streams.push(place);
+        }
+        strobes
+    }
+}

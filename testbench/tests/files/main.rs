@@ -1,0 +1,4 @@
+//! The files that this crate reads and writes.
+
+mod arrays;
+mod recordings;
