@@ -2,11 +2,10 @@
 
 mod contract;
 mod steps;
-mod table;
+pub mod table;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::str::FromStr;
 
 use allo_sim_ir::rules::{Contract, Findings};
@@ -15,6 +14,7 @@ use allo_sim_ir::{Design, Diagnostic, Failure, limits, suggest};
 use allo_sim_schedule::Library;
 use toml_edit::{Document, DocumentMut, Item, Key};
 
+use self::table::File;
 use crate::streams::StreamNames;
 use crate::{Job, files};
 
@@ -55,12 +55,6 @@ pub(crate) struct Directives {
     pub(crate) library: Library,
 }
 
-struct File<'a> {
-    name: &'a str,
-    text: &'a str,
-    line_ends: Vec<usize>,
-}
-
 /// Reads `STREAM=N`.
 impl FromStr for Depth {
     type Err = String;
@@ -85,8 +79,7 @@ impl Directives {
                     }
                     other => other,
                 })?;
-                let line_ends = text.match_indices('\n').map(|(end, _)| end).collect();
-                Self::parse(&File { name, text: &text, line_ends })?
+                Self::parse(&File::new(name, &text, "bad-directives"))?
             }
         };
         Ok(Self { overrides: job.depths.clone(), ..directives })
@@ -152,29 +145,6 @@ impl Directives {
             ));
         }
         Ok(Self { document: document.into_mut(), ..directives })
-    }
-}
-
-impl File<'_> {
-    fn line(&self, span: Option<Range<usize>>) -> Option<usize> {
-        let start = span?.start;
-        Some(self.line_ends.partition_point(|&end| end < start) + 1)
-    }
-
-    fn place(&self, span: Option<Range<usize>>) -> String {
-        let line = self.line(span).map(|line| format!(":{line}"));
-        format!("{}{}", self.name, line.unwrap_or_default())
-    }
-
-    fn error(&self, span: Option<Range<usize>>, message: &str, repair: &str) -> Failure {
-        let message = format!("{}: {message}", self.place(span.clone()));
-        let mut error = Diagnostic::error("bad-directives", message, repair);
-        if let Some(line) = self.line(span).and_then(|line| self.text.lines().nth(line - 1)) {
-            // Escaped, so that a character which looks like a space shows.
-            let line: String = line.chars().take(100).collect();
-            error = error.with_note(format!("the line is {line:?}"), None);
-        }
-        error.invalid()
     }
 }
 

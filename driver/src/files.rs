@@ -33,6 +33,11 @@ pub fn check_outputs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Fail
     Ok(())
 }
 
+/// All of a file of any kind.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, Failure> {
+    read(&Held::new(), path, ARRAY_FILE_BYTES)
+}
+
 /// Afterwards `path` holds either all of `bytes` or what it held before.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     write_all(&[(path, bytes)])

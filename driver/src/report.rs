@@ -51,6 +51,8 @@ pub enum Verdict {
     Livelock,
     Fault,
     Refused,
+    /// A campaign has mutants that no stage caught.
+    Survivors,
     Invalid,
     Inconclusive,
     Error,
@@ -142,7 +144,7 @@ impl Report {
 
     /// Adds what one step found. A warning or note that an earlier step gave at the same place,
     /// perhaps with other numbers, is kept once.
-    pub(crate) fn add(&mut self, call: Option<usize>, found: impl IntoIterator<Item = Diagnostic>) {
+    pub fn add(&mut self, call: Option<usize>, found: impl IntoIterator<Item = Diagnostic>) {
         let earlier = self.findings.len();
         for diagnostic in found {
             if diagnostic.severity != Severity::Error {
@@ -170,6 +172,7 @@ impl Verdict {
             Verdict::Livelock => "livelock",
             Verdict::Fault => "fault",
             Verdict::Refused => "refused",
+            Verdict::Survivors => "survivors",
             Verdict::Invalid => "invalid",
             Verdict::Inconclusive => "inconclusive",
             Verdict::Error => "error",
@@ -183,7 +186,8 @@ impl Verdict {
             | Verdict::Deadlock
             | Verdict::Livelock
             | Verdict::Fault
-            | Verdict::Refused => 1,
+            | Verdict::Refused
+            | Verdict::Survivors => 1,
             Verdict::Invalid => 2,
             Verdict::Inconclusive => 3,
             Verdict::Error => 4,

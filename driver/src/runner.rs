@@ -34,6 +34,12 @@ impl<'a> Runner<'a> {
         self
     }
 
+    /// The next call starts from fresh globals.
+    pub(crate) fn restart(&mut self) {
+        self.last = None;
+        self.simulators.iter_mut().flatten().for_each(Simulator::reset);
+    }
+
     /// Makes call `index`, with the globals that the call before it left.
     pub(crate) fn call(&mut self, index: usize) -> Result<Outcome, Failure> {
         let call = &self.plan.calls[index];

@@ -16,7 +16,7 @@ pub use design::*;
 pub use diagnostic::{Diagnostic, Failure, Note, Position, Severity};
 pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
 pub use print::print;
-pub use syntax::{Module, decode, parse};
+pub use syntax::{Heading, Module, decode, parse};
 pub use verify::verify;
 pub use wording::{nearest, suggest};
 

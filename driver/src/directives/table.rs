@@ -1,34 +1,68 @@
-//! Reads the keys of one table, with errors that give the line and the repair.
+//! Reads the keys of one TOML table, with errors that give the line and the repair.
 
 use std::ops::Range;
 
-use allo_sim_ir::{Failure, suggest};
+use allo_sim_ir::{Diagnostic, Failure, suggest};
 use toml_edit::{Item, Key, TableLike};
 
-use super::File;
+/// A TOML file, for the places of errors in it.
+pub struct File<'a> {
+    name: &'a str,
+    pub(super) text: &'a str,
+    /// That of its errors.
+    code: &'static str,
+    line_ends: Vec<usize>,
+}
 
-pub(super) struct Table<'a> {
+pub struct Table<'a> {
     file: &'a File<'a>,
     entries: &'a dyn TableLike,
     span: Option<Range<usize>>,
 }
 
 /// What a key may hold: the words for that, and how to read it.
-pub(super) struct Kind<T>(pub(super) &'static str, pub(super) fn(&Item) -> Option<T>);
+pub struct Kind<T>(pub &'static str, pub fn(&Item) -> Option<T>);
 
-pub(super) const TEXT: Kind<String> = Kind("a string", |it| it.as_str().map(String::from));
-pub(super) const FLAG: Kind<bool> = Kind("true or false", Item::as_bool);
-pub(super) const COUNT: Kind<u32> =
+pub const TEXT: Kind<String> = Kind("a string", |it| it.as_str().map(String::from));
+pub const FLAG: Kind<bool> = Kind("true or false", Item::as_bool);
+pub const COUNT: Kind<u32> =
     Kind("a whole number from 0 to 4294967295", |it| it.as_integer()?.try_into().ok());
-pub(super) const POSITIVE: Kind<u32> =
+pub const POSITIVE: Kind<u32> =
     Kind("a whole number from 1 to 4294967295", |it| COUNT.1(it).filter(|&count| count > 0));
-pub(super) const TEXTS: Kind<Vec<String>> = Kind("a list of strings", |it| {
+pub const TEXTS: Kind<Vec<String>> = Kind("a list of strings", |it| {
     it.as_array()?.iter().map(|it| it.as_str().map(String::from)).collect()
 });
 
+impl<'a> File<'a> {
+    pub fn new(name: &'a str, text: &'a str, code: &'static str) -> Self {
+        Self { name, text, code, line_ends: text.match_indices('\n').map(|(end, _)| end).collect() }
+    }
+
+    fn line(&self, span: Option<Range<usize>>) -> Option<usize> {
+        let start = span?.start;
+        Some(self.line_ends.partition_point(|&end| end < start) + 1)
+    }
+
+    pub fn place(&self, span: Option<Range<usize>>) -> String {
+        let line = self.line(span).map(|line| format!(":{line}"));
+        format!("{}{}", self.name, line.unwrap_or_default())
+    }
+
+    pub fn error(&self, span: Option<Range<usize>>, message: &str, repair: &str) -> Failure {
+        let message = format!("{}: {message}", self.place(span.clone()));
+        let mut error = Diagnostic::error(self.code, message, repair);
+        if let Some(line) = self.line(span).and_then(|line| self.text.lines().nth(line - 1)) {
+            // Escaped, so that a character which looks like a space shows.
+            let line: String = line.chars().take(100).collect();
+            error = error.with_note(format!("the line is {line:?}"), None);
+        }
+        error.invalid()
+    }
+}
+
 impl<'a> Table<'a> {
     /// `item` is what the file has under `name`.
-    pub(super) fn new(file: &'a File, name: &str, item: &'a Item) -> Result<Self, Failure> {
+    pub fn new(file: &'a File, name: &str, item: &'a Item) -> Result<Self, Failure> {
         let entries = item.as_table_like().ok_or_else(|| {
             let repair = format!("write [{name}] on a line of its own, and its keys below it");
             file.error(item.span(), &format!("`{name}` is not a table"), &repair)
@@ -37,7 +71,7 @@ impl<'a> Table<'a> {
     }
 
     /// The tables written as `[[name]]`, or as a list.
-    pub(super) fn list(file: &'a File, name: &str, item: &'a Item) -> Result<Vec<Self>, Failure> {
+    pub fn list(file: &'a File, name: &str, item: &'a Item) -> Result<Vec<Self>, Failure> {
         let table = |entries, span| Self { file, entries, span };
         let tables = match item {
             Item::ArrayOfTables(tables) => {
@@ -54,7 +88,7 @@ impl<'a> Table<'a> {
     }
 
     /// Refuses any other key.
-    pub(super) fn only(self, known: &[&str]) -> Result<Self, Failure> {
+    pub fn only(self, known: &[&str]) -> Result<Self, Failure> {
         match self.entries.iter().find(|(key, _)| !known.contains(key)) {
             Some((key, _)) => {
                 Err(self.error(key, &format!("unknown key `{key}`"), &suggest(key, known, "keys")))
@@ -63,31 +97,27 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = (&'a str, &'a Item)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&'a str, &'a Item)> {
         self.entries.iter()
     }
 
-    pub(super) fn get<T>(
-        &self,
-        key: &str,
-        Kind(what, read): Kind<T>,
-    ) -> Result<Option<T>, Failure> {
+    pub fn item(&self, key: &str) -> Option<&'a Item> {
+        self.entries.get(key)
+    }
+
+    pub fn get<T>(&self, key: &str, Kind(what, read): Kind<T>) -> Result<Option<T>, Failure> {
         let wrong =
             || self.error(key, &format!("`{key}` is not {what}"), &format!("give it {what}"));
         self.entries.get(key).map(|item| read(item).ok_or_else(wrong)).transpose()
     }
 
-    pub(super) fn need<T>(&self, key: &str, kind: Kind<T>) -> Result<T, Failure> {
+    pub fn need<T>(&self, key: &str, kind: Kind<T>) -> Result<T, Failure> {
         let repair = format!("add `{key}`, which is {}", kind.0);
         self.get(key, kind)?.ok_or_else(|| self.error(key, &format!("`{key}` is missing"), &repair))
     }
 
     /// What `choices` has for the word under `key`, in upper or lower case.
-    pub(super) fn choice<T: Clone>(
-        &self,
-        key: &str,
-        choices: &[(&str, T)],
-    ) -> Result<Option<T>, Failure> {
+    pub fn choice<T: Clone>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Failure> {
         let Some(word) = self.get(key, TEXT)? else { return Ok(None) };
         let exact = choices.iter().find(|choice| choice.0 == word);
         let chosen =
@@ -103,12 +133,12 @@ impl<'a> Table<'a> {
     }
 
     /// At the line of `key`, or of the table if it has no such key.
-    pub(super) fn error(&self, key: &str, message: &str, repair: &str) -> Failure {
+    pub fn error(&self, key: &str, message: &str, repair: &str) -> Failure {
         let span = self.entries.key(key).and_then(Key::span);
         self.file.error(span.or(self.span.clone()), message, repair)
     }
 
-    pub(super) fn place(&self) -> String {
+    pub fn place(&self) -> String {
         self.file.place(self.span.clone())
     }
 }

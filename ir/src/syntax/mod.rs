@@ -5,6 +5,7 @@ pub(crate) use affine::{AffineMap, Term};
 pub(crate) use attribute::{Attribute, Attributes};
 pub(crate) use catalog::*;
 pub(crate) use dense::Dense;
+pub use outline::Heading;
 pub use text::decode;
 pub(crate) use types::{TypeId, TypeKind, Types};
 
@@ -19,6 +20,7 @@ mod format;
 mod location;
 mod module;
 mod operation;
+mod outline;
 mod structured;
 mod table;
 mod text;
