@@ -6,6 +6,7 @@
 //! internal to `allo-sim`.
 #![doc(hidden)]
 
+pub use cache::Cache;
 pub use claims::{ClaimCheck, Timing, check_claims};
 pub use explore::{Exploration, explore};
 pub use options::{Control, Engine, Options};
@@ -14,6 +15,7 @@ pub use replay::{Replayed, Replayer};
 pub use simulator::Simulator;
 pub use size::{Sizing, cure, size};
 
+mod cache;
 mod claims;
 mod explain;
 mod explore;

@@ -1,6 +1,9 @@
 //! How to run, and how to watch or stop a run from another thread.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::Cache;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -24,6 +27,8 @@ pub struct Options {
     pub max_steps: Option<u64>,
     /// Keeps each probe's answer and each stream's peak occupancy.
     pub record: bool,
+    /// Shared by simulators of variants of one design, so that each compiles only the units that differ.
+    pub cache: Option<Arc<Cache>>,
 }
 
 #[derive(Debug, Default)]
@@ -42,6 +47,7 @@ impl Default for Options {
             sanitize: false,
             max_steps: None,
             record: false,
+            cache: None,
         }
     }
 }

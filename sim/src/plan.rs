@@ -51,7 +51,12 @@ impl Plan {
         if options.engine == Engine::Fast {
             let whole_registers =
                 |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
-            transform::optimise_watched(Arc::make_mut(&mut design), whole_registers, &watched);
+            let design = Arc::make_mut(&mut design);
+            let optimiser = transform::Optimiser::new(design, whole_registers, &watched);
+            match &options.cache {
+                Some(cache) => cache.optimise(design, &optimiser, options.sanitize),
+                None => design.units.keys().for_each(|unit| optimiser.run(design, unit)),
+            }
         }
         debug_assert_eq!(allo_sim_ir::verify(&design), Ok(()));
         let netlist = Netlist::of(&design);

@@ -18,30 +18,49 @@ mod unroll;
 
 use cranelift_entity::EntitySet;
 
-use crate::{Design, MemoryId};
+use crate::{Design, MemoryId, UnitId};
 
 /// Turns scalar variables into values, narrows arithmetic to the bits that are used, and removes
 /// what that leaves unused. Units, memories and streams keep their numbers.
 ///
 /// `round_up` gives the width to use where the given one would do: a processor likes whole registers.
 pub fn optimise(design: &mut Design, round_up: fn(u32) -> u32) {
-    optimise_watched(design, round_up, &EntitySet::new());
+    let watched = EntitySet::new();
+    let optimiser = Optimiser::new(design, round_up, &watched);
+    design.units.keys().for_each(|unit| optimiser.run(design, unit));
 }
 
-/// As [`optimise`], but every access to the `watched` memories stays, for a monitor to see.
-pub fn optimise_watched(
-    design: &mut Design,
+/// Does what [`optimise`] does, a unit at a time.
+pub struct Optimiser<'a> {
     round_up: fn(u32) -> u32,
-    watched: &EntitySet<MemoryId>,
-) {
-    let mut promotable = promote::candidates(design);
-    watched.iter().for_each(|memory| _ = promotable.remove(memory));
-    for id in design.units.keys() {
-        promote::run(&mut design.units[id], &design.memories, &promotable);
+    watched: &'a EntitySet<MemoryId>,
+    promotable: EntitySet<MemoryId>,
+}
+
+impl<'a> Optimiser<'a> {
+    /// Every access to the `watched` memories stays, for a monitor to see.
+    pub fn new(
+        design: &Design,
+        round_up: fn(u32) -> u32,
+        watched: &'a EntitySet<MemoryId>,
+    ) -> Self {
+        let mut promotable = promote::candidates(design);
+        watched.iter().for_each(|memory| _ = promotable.remove(memory));
+        Self { round_up, watched, promotable }
+    }
+
+    pub fn run(&self, design: &mut Design, id: UnitId) {
+        promote::run(&mut design.units[id], &design.memories, &self.promotable);
         simplify::run(&mut design.units[id]);
-        prune::run(design, id, watched);
-        narrow::run(&mut design.units[id], round_up);
+        prune::run(design, id, self.watched);
+        narrow::run(&mut design.units[id], self.round_up);
         simplify::run(&mut design.units[id]);
-        prune::run(design, id, watched);
+        prune::run(design, id, self.watched);
+    }
+
+    /// Whether `memory` is promoted, and whether it is watched. What becomes of a unit depends only on
+    /// the unit, and on this, the type and the shape of each memory that it names.
+    pub fn treatment(&self, memory: MemoryId) -> [bool; 2] {
+        [self.promotable.contains(memory), self.watched.contains(memory)]
     }
 }

@@ -1,8 +1,12 @@
 //! All the state of one compiled unit, and the map that lets the scheduler read it.
 
-use allo_sim_ir::{Bits, Failure, MemoryId, Position, Print, StreamId, Type, Usage, Value};
+use allo_sim_ir::{
+    Bits, Failure, MemoryId, OpKind, Position, Print, StreamId, Type, Unit, Usage, Value, While,
+};
+use cranelift_codegen::ir::MemFlagsData;
 use rustc_hash::FxHashMap;
 
+use super::Routine;
 use crate::network::{BadAccess, Fault, Meter, Pause, Place, StreamOp};
 use crate::words::Words;
 
@@ -11,9 +15,10 @@ use crate::words::Words;
 pub(super) type Entry = unsafe extern "C" fn(frame: usize, queue: usize) -> bool;
 
 pub(super) struct Frame {
-    pub(super) entry: Entry,
     pub(super) words: Words,
-    pub(super) layout: Layout,
+    pub(super) routine: Routine,
+    /// The address of each `While` of the unit in the plan's design, in program order.
+    whiles: Vec<usize>,
 }
 
 /// Places in a frame are counted in words.
@@ -25,6 +30,10 @@ pub(super) struct Layout {
     pub(super) sites: Vec<Site>,
     /// Where the address of each stream's ring goes.
     pub(super) rings: Vec<(StreamId, usize)>,
+    /// Where the address of each memory goes.
+    pub(super) memories: FxHashMap<MemoryId, usize>,
+    /// How many `while` loops the unit has.
+    pub(super) whiles: usize,
     /// The first word of each value that is kept. For one that a loop carries, where a pause saves it.
     pub(super) homes: FxHashMap<Value, usize>,
     /// The words that hold relevant values.
@@ -46,6 +55,8 @@ pub(super) enum SiteKind {
     Ready,
     Waiting(StreamOp),
     Pause(Pause),
+    /// Its laps are spent, in the `while` loop of this number.
+    Lap(usize),
     Access {
         memory: MemoryId,
         write: bool,
@@ -79,15 +90,29 @@ impl Frame {
     pub(super) const FUEL: usize = 1;
     pub(super) const LAPS: usize = 2;
     pub(super) const HEADER: usize = 3;
+    /// For reading a word that does not change while the unit runs.
+    pub(super) const FIXED: MemFlagsData = MemFlagsData::trusted().with_readonly().with_can_move();
 
-    pub(super) fn new(entry: Entry, layout: Layout, constants: &[u64]) -> Result<Self, Failure> {
-        let words = Words::zeroed(layout.words + constants.len())?;
-        words.write(layout.words, constants.iter().copied());
-        Ok(Self { entry, words, layout })
+    pub(super) fn new(routine: Routine, unit: &Unit) -> Result<Self, Failure> {
+        let words = Words::zeroed(routine.layout.words + routine.constants.len())?;
+        words.write(routine.layout.words, routine.constants.iter().copied());
+        let mut whiles = Vec::new();
+        if routine.layout.whiles > 0 {
+            unit.body.walk(&mut |op| {
+                if let OpKind::While(it) = &op.kind {
+                    whiles.push(std::ptr::from_ref::<While>(it).addr());
+                }
+            });
+        }
+        Ok(Self { words, routine, whiles })
+    }
+
+    pub(super) fn layout(&self) -> &Layout {
+        &self.routine.layout
     }
 
     pub(super) fn reset(&self) {
-        self.words.write(0, std::iter::repeat_n(0, self.layout.words));
+        self.words.write(0, std::iter::repeat_n(0, self.layout().words));
     }
 
     pub(super) fn meter(&self) -> Meter {
@@ -114,6 +139,7 @@ impl Frame {
                 unreachable!("a unit does not pause where it sees to itself")
             }
             SiteKind::Pause(ref pause) => pause.clone(),
+            SiteKind::Lap(number) => Pause::Lap(self.whiles[number]),
             SiteKind::Access { memory, write, at } => {
                 Pause::Access { memory, address: self.words.get(at) as usize, write }
             }
@@ -130,13 +156,13 @@ impl Frame {
     }
 
     pub(super) fn take_probes(&self) -> Vec<StreamOp> {
-        let made = self.layout.probes.iter().filter(|&&(_, flag)| self.words.get(flag) != 0);
+        let made = self.layout().probes.iter().filter(|&&(_, flag)| self.words.get(flag) != 0);
         made.inspect(|&&(_, flag)| self.words.set(flag, 0)).map(|&(op, _)| op).collect()
     }
 
     pub(super) fn strays(&self) -> Vec<(Position, BadAccess)> {
         let seen = self
-            .layout
+            .layout()
             .strays
             .iter()
             .filter(|(_, subscripts)| self.words.get(subscripts.at - 1) != 0);
@@ -145,12 +171,12 @@ impl Frame {
 
     pub(super) fn record(&self, out: &mut Vec<u64>) {
         out.extend(
-            [Self::SITE].iter().chain(&self.layout.relevant).map(|&word| self.words.get(word)),
+            [Self::SITE].iter().chain(&self.layout().relevant).map(|&word| self.words.get(word)),
         );
     }
 
     fn site(&self) -> &Site {
-        &self.layout.sites[self.words.get(Self::SITE) as usize]
+        &self.layout().sites[self.words.get(Self::SITE) as usize]
     }
 
     fn access(&self, Subscripts { memory, write, count, at }: Subscripts) -> BadAccess {

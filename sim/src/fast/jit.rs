@@ -1,24 +1,34 @@
 //! Turns a plan into machine code with Cranelift, and owns that code.
 
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
-use allo_sim_ir::{Failure, MemoryId, UnitId};
+use allo_sim_ir::{Failure, UnitId};
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleReloc, default_libcall_names};
 use parking_lot::Mutex;
 
 use super::codegen::{Generator, Recipes};
-use super::frame::{Entry, Frame, Layout};
+use super::frame::{Entry, Layout};
 use super::sharing::Groups;
 use crate::plan::Plan;
-use crate::words::Words;
 
-pub(super) struct Code {
+/// One unit's code. It holds no address of a run, so it serves any simulator with the same unit.
+#[derive(Clone)]
+pub(crate) struct Routine {
+    pub(super) entry: Entry,
+    pub(super) layout: Arc<Layout>,
+    /// What follows the layout's words in a frame.
+    pub(super) constants: Arc<[u64]>,
+    _code: Arc<Mutex<Code>>,
+}
+
+struct Code {
     module: ManuallyDrop<JITModule>,
     /// The code holds their addresses.
     recipes: Recipes,
@@ -31,11 +41,11 @@ struct Compiled {
     relocations: Vec<ModuleReloc>,
 }
 
-/// The frames' entries are valid while the code and `memories` live.
-pub(super) fn compile(
-    plan: &Plan,
-    memories: &PrimaryMap<MemoryId, Words>,
-) -> Result<(Code, PrimaryMap<UnitId, Frame>), Failure> {
+/// In the order of `units`.
+pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Failure> {
+    if units.is_empty() {
+        return Ok(Vec::new());
+    }
     let isa = host()?;
     let module = ManuallyDrop::new(JITModule::new(JITBuilder::with_isa(
         isa.clone(),
@@ -43,9 +53,9 @@ pub(super) fn compile(
     )));
     let mut code = Code { module, recipes: Recipes::default() };
     let mut groups = Groups::default();
-    let mut generator = Generator::new(plan, memories, &*isa, &mut code.recipes);
-    let mut layouts = PrimaryMap::<UnitId, Layout>::new();
-    for unit in plan.design.units.keys() {
+    let mut generator = Generator::new(plan, &*isa, &mut code.recipes);
+    let mut layouts = Vec::new();
+    for &unit in units {
         let (function, layout) = generator.unit(unit);
         groups.add(unit, function, layout.words);
         layouts.push(layout);
@@ -65,19 +75,25 @@ pub(super) fn compile(
     }
     code.module.finalize_definitions().map_err(failed)?;
 
-    let frame = |(unit, layout): (UnitId, Layout)| {
+    let code = Arc::new(Mutex::new(code));
+    let routine = |(&unit, layout): (&UnitId, Layout)| {
         let (id, constants) = &members[unit];
-        let address = code.module.get_finalized_function(FuncId::from_u32(*id));
+        let address = code.lock().module.get_finalized_function(FuncId::from_u32(*id));
         // SAFETY: the generator gives every function the signature of `Entry`, in the C convention.
-        Frame::new(unsafe { std::mem::transmute::<*const u8, Entry>(address) }, layout, constants)
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
+        Routine {
+            entry,
+            layout: layout.into(),
+            constants: constants[..].into(),
+            _code: code.clone(),
+        }
     };
-    let frames = layouts.into_iter().map(frame).collect::<Result<_, _>>()?;
-    Ok((code, frames))
+    Ok(units.iter().zip(layouts).map(routine).collect())
 }
 
 impl Drop for Code {
     fn drop(&mut self) {
-        // SAFETY: the module is not used again, and the frames that point into it are dropped with it.
+        // SAFETY: the module is not used again, and the last routine that pointed into it is gone.
         unsafe { ManuallyDrop::take(&mut self.module).free_memory() }
     }
 }

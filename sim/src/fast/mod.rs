@@ -11,6 +11,7 @@ mod frame;
 mod jit;
 mod pacing;
 mod placement;
+mod reuse;
 mod ring;
 #[allow(unsafe_code)]
 mod runtime;
@@ -19,9 +20,12 @@ mod spread;
 #[allow(unsafe_code)]
 mod worker;
 
-use allo_sim_ir::{Data, Failure, MemoryId, StreamId, UnitId};
+use allo_sim_ir::{Data, Failure, Memory, MemoryId, StreamId, UnitId};
 use allo_sim_testbench::Trace;
 use cranelift_entity::PrimaryMap;
+
+pub(crate) use self::jit::Routine;
+pub(crate) use self::reuse::Facts;
 
 use self::frame::Frame;
 use self::ring::Ring;
@@ -32,10 +36,8 @@ use crate::simulator::Backend;
 use crate::turns::Turns;
 use crate::words::Words;
 
-/// Generated code holds the addresses of the memories, so they live as long as it does.
 pub(crate) struct Program {
     units: Units,
-    _code: jit::Code,
 }
 
 /// What workers share. Each frame is used by one of them at a time.
@@ -47,14 +49,11 @@ struct Units {
 
 impl Program {
     pub(crate) fn compile(plan: &Plan) -> Result<Self, Failure> {
-        let words = plan
-            .design
-            .memories
-            .values()
-            .map(|memory| (memory.elements() * memory.ty.bytes()).div_ceil(8));
+        let words = plan.design.memories.values().map(memory_words);
         let memories = words.map(Words::zeroed).collect::<Result<_, _>>()?;
-        let (code, frames) = jit::compile(plan, &memories)?;
-        Ok(Self { units: Units { frames, memories }, _code: code })
+        let routines = reuse::routines(plan)?.into_iter().zip(plan.design.units.values());
+        let frames = routines.map(|(routine, unit)| Frame::new(routine, unit));
+        Ok(Self { units: Units { frames: frames.collect::<Result<_, _>>()?, memories } })
     }
 }
 
@@ -86,4 +85,8 @@ impl Backend for Program {
         let mut pacer = pacing::Pacer::new();
         turns.drive(&mut worker, |turns, worker, until| pacer.run(turns, worker, until))
     }
+}
+
+fn memory_words(memory: &Memory) -> usize {
+    (memory.elements() * memory.ty.bytes()).div_ceil(8)
 }

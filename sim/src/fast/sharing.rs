@@ -1,16 +1,16 @@
 //! Finds units whose code differs only in its integer constants, so that they are compiled once.
 //!
-//! A mapped kernel gives many such units: their numbers, addresses and position in the grid are all
+//! A mapped kernel gives many such units: their numbers and their position in the grid are
 //! constants. Those that differ within a group move into the frames. Comparing generated code, and
 //! not the source, keeps this right whatever the code generator has proved about each unit.
 
 use std::hash::BuildHasher;
 
 use allo_sim_ir::UnitId;
-use cranelift_codegen::ir::{
-    Function, Inst, InstBuilder, InstructionData, MemFlagsData, Opcode, ValueDef,
-};
+use cranelift_codegen::ir::{Function, Inst, InstBuilder, InstructionData, Opcode, ValueDef};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::frame::Frame;
 
 #[derive(Default)]
 pub(super) struct Groups {
@@ -80,8 +80,7 @@ impl Group {
                 next
             });
             let ty = function.dfg.ctrl_typevar(inst);
-            let fixed = MemFlagsData::trusted().with_readonly().with_can_move();
-            function.replace(inst).load(ty, fixed, frame, 8 * word as i32);
+            function.replace(inst).load(ty, Frame::FIXED, frame, 8 * word as i32);
         }
         (function, tables)
     }

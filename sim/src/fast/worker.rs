@@ -28,18 +28,24 @@ impl<'a> Worker<'a> {
         own: impl Iterator<Item = UnitId>,
     ) -> Result<Self, Failure> {
         let queue = Queue::new(plan.design.units.len(), plan.design.streams.len())?;
-        let entries =
-            units.frames.values().map(|frame| (frame.entry, frame.words.address())).collect();
+        let entries = units
+            .frames
+            .values()
+            .map(|frame| (frame.routine.entry, frame.words.address()))
+            .collect();
         let worker = Self { units, rings, queue, entries };
         worker.connect(own);
         Ok(worker)
     }
 
-    /// Points the frames of `own` at this worker's rings.
+    /// Points the frames of `own` at the memories, and at this worker's rings.
     pub(super) fn connect(&self, own: impl Iterator<Item = UnitId>) {
         for frame in own.map(|unit| &self.units.frames[unit]) {
-            for &(stream, word) in &frame.layout.rings {
+            for &(stream, word) in &frame.layout().rings {
                 frame.words.set(word, self.ring(stream).address() as u64);
+            }
+            for (&memory, &word) in &frame.layout().memories {
+                frame.words.set(word, self.units.memories[memory].address() as u64);
             }
         }
     }
@@ -105,7 +111,7 @@ impl Network for Worker<'_> {
 
     fn value(&self, unit: UnitId, value: Value, ty: Type) -> Option<Bits> {
         let frame = &self.units.frames[unit];
-        let first = *frame.layout.homes.get(&value)?;
+        let first = *frame.layout().homes.get(&value)?;
         Some(Bits::from_words(frame.words.read(first..first + ty.words())))
     }
 

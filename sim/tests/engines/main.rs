@@ -1,6 +1,7 @@
 //! Holds the engines to each other, and both to models that share no code with them.
 
 mod builder;
+mod cache;
 mod claims;
 mod expressions;
 mod networks;

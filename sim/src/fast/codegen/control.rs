@@ -6,7 +6,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
 use super::values::arguments;
-use crate::fast::frame::Frame;
+use crate::fast::frame::{Frame, SiteKind};
 use crate::network::Pause;
 
 impl Emitter<'_> {
@@ -61,7 +61,13 @@ impl Emitter<'_> {
         } else {
             let steps =
                 if pays_in_batches { self.end_of_batch(it, &next, test) } else { self.word(1) };
-            self.metered_back_edge((Frame::FUEL, steps), Pause::Tick, &it.body.params, &next, test);
+            self.metered_back_edge(
+                (Frame::FUEL, steps),
+                SiteKind::Pause(Pause::Tick),
+                &it.body.params,
+                &next,
+                test,
+            );
         }
         self.values.restore(preloaded);
         self.enter_loop(exit, &op.results, stops);
@@ -71,6 +77,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn while_loop(&mut self, op: &Op, it: &While) {
+        let number = self.layout.whiles;
+        self.layout.whiles += 1;
         let (before, after, exit) = (
             self.block_for(&it.before.params),
             self.block_for(&it.after.params),
@@ -91,7 +99,7 @@ impl Emitter<'_> {
         let lap = self.word(1);
         self.metered_back_edge(
             (Frame::LAPS, lap),
-            Pause::Lap(std::ptr::from_ref(it).addr()),
+            SiteKind::Lap(number),
             &it.before.params,
             &next,
             |this, state| this.jump(before, state),

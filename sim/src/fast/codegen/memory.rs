@@ -2,13 +2,13 @@
 
 use allo_sim_ir::{Access, MemoryId, Op, OpKind, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
-use super::values::{Limbs, TRUSTED};
-use crate::fast::frame::{SiteKind, Subscripts};
-use crate::fast::runtime;
+use super::values::{Limbs, TRUSTED, offset};
+use crate::fast::frame::{Frame, SiteKind, Subscripts};
+use crate::fast::{memory_words, runtime};
 use crate::network::Pause;
 
 /// Up to this many words are copied or cleared without a call.
@@ -44,11 +44,16 @@ impl Emitter<'_> {
     }
 
     pub(super) fn base(&mut self, memory: MemoryId) -> ir::Value {
-        self.word(self.memories[memory].address())
+        let word = match self.layout.memories.get(&memory) {
+            Some(&word) => word,
+            None => self.allocate(1),
+        };
+        self.layout.memories.insert(memory, word);
+        self.b.ins().load(I64, Frame::FIXED, self.frame, offset(word))
     }
 
     pub(super) fn clear(&mut self, memory: MemoryId) {
-        let (base, zero, words) = (self.base(memory), self.word(0), self.memories[memory].len());
+        let (base, zero, words) = (self.base(memory), self.word(0), self.words_of(memory));
         if words <= INLINE_WORDS {
             self.store_limbs(&vec![zero; words], base, 0);
         } else {
@@ -67,7 +72,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn is_bulky(&self, memory: MemoryId) -> bool {
-        self.memories[memory].len() > Pause::BULK_WORDS
+        self.words_of(memory) > Pause::BULK_WORDS
     }
 
     pub(super) fn tick_if_bulky(&mut self, memory: MemoryId) {
@@ -82,6 +87,10 @@ impl Emitter<'_> {
             2 => Limbs::from_elem(self.b.ins().uload16(I32, TRUSTED, address, 0), 1),
             _ => self.load_value(ty, address, 0),
         }
+    }
+
+    fn words_of(&self, memory: MemoryId) -> usize {
+        memory_words(&self.plan.design.memories[memory])
     }
 
     /// The row-major number of the element. Control goes on only if it is inside the array.

@@ -6,7 +6,6 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::{CHECKED, Emitter};
 use crate::fast::frame::{Frame, SiteKind};
-use crate::network::Pause;
 
 /// A loop nest of at most this many steps pays its fuel in advance and never looks at the meter.
 const SHORT_STEPS: u128 = 4096;
@@ -22,7 +21,7 @@ impl Emitter<'_> {
     pub(super) fn metered_back_edge(
         &mut self,
         (meter, steps): (usize, ir::Value),
-        pause: Pause,
+        pause: SiteKind,
         params: &[core::Value],
         state: &[ir::Value],
         again: impl Fn(&mut Self, &[ir::Value]),
@@ -41,7 +40,7 @@ impl Emitter<'_> {
         let first = self.layout.words;
         let words: Vec<usize> = params.iter().map(|&param| self.allocate_for(param)).collect();
         self.store_limbs(state, self.frame, first);
-        self.pause(SiteKind::Pause(pause));
+        self.pause(pause);
         self.b.set_cold_block(self.resumes[self.resumes.len() - 1]);
         let saved = params
             .iter()

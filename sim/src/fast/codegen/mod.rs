@@ -22,11 +22,10 @@ pub(crate) use arithmetic::{Helpers, Operand, Recipes, translate};
 pub(crate) use registers::Registers;
 
 use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::{self as core, Expr, MemoryId, Op, OpKind, Position, StreamId, Unit, UnitId};
+use allo_sim_ir::{self as core, Expr, Op, OpKind, Position, StreamId, Unit, UnitId};
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_entity::PrimaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
@@ -35,13 +34,11 @@ use super::frame::{Frame, Layout, SiteKind};
 use super::runtime::Helper;
 use crate::network::{Fault, Pause};
 use crate::plan::Plan;
-use crate::words::Words;
 
 const CHECKED: bool = !cfg!(feature = "bench-unchecked");
 
 pub(super) struct Generator<'a> {
     plan: &'a Plan,
-    memories: &'a PrimaryMap<MemoryId, Words>,
     isa: &'a dyn TargetIsa,
     recipes: &'a mut Recipes,
     scratch: FunctionBuilderContext,
@@ -50,7 +47,6 @@ pub(super) struct Generator<'a> {
 struct Emitter<'a> {
     b: FunctionBuilder<'a>,
     plan: &'a Plan,
-    memories: &'a PrimaryMap<MemoryId, Words>,
     helpers: Helpers<'a>,
     id: UnitId,
     unit: &'a Unit,
@@ -71,13 +67,8 @@ struct Emitter<'a> {
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn new(
-        plan: &'a Plan,
-        memories: &'a PrimaryMap<MemoryId, Words>,
-        isa: &'a dyn TargetIsa,
-        recipes: &'a mut Recipes,
-    ) -> Self {
-        Self { plan, memories, isa, recipes, scratch: FunctionBuilderContext::new() }
+    pub(super) fn new(plan: &'a Plan, isa: &'a dyn TargetIsa, recipes: &'a mut Recipes) -> Self {
+        Self { plan, isa, recipes, scratch: FunctionBuilderContext::new() }
     }
 
     pub(super) fn unit(&mut self, id: UnitId) -> (Function, Layout) {
@@ -99,7 +90,6 @@ impl<'a> Generator<'a> {
             helpers: Helpers::new(&mut b, self.isa, self.recipes),
             b,
             plan: self.plan,
-            memories: self.memories,
             id,
             unit,
             ranges: Ranges::of(unit),

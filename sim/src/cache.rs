@@ -1,0 +1,156 @@
+//! Lets simulators of nearly the same design share the work of optimising and compiling its units.
+//!
+//! An entry is found by its unit's number, and used only if everything that it was made from is equal.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use allo_sim_ir::transform::Optimiser;
+use allo_sim_ir::{Design, MemoryId, OpKind, StreamId, Type, Unit, UnitId};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::fast;
+
+/// For [`Options::cache`](crate::Options). Any number of threads may use one.
+///
+/// Its size is bounded by that of the design. For each unit, and each way of running it, it keeps the
+/// version that was last reused and the newest other one. So the original of a campaign stays, and
+/// each variant of a unit makes room for the next.
+#[derive(Default)]
+pub struct Cache {
+    optimised: Shelf<Vec<bool>, Arc<Unit>>,
+    pub(crate) compiled: Shelf<fast::Facts, fast::Routine>,
+}
+
+/// The versions of each unit, where `F` is whatever else a `V` depends on.
+pub(crate) struct Shelf<F, V> {
+    places: Mutex<FxHashMap<(UnitId, Mode), Versions<F, V>>>,
+    made: AtomicU64,
+}
+
+type Versions<F, V> = Vec<(Key<F>, V)>;
+
+/// Runs that differ in these share no code, and do not displace each other's.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Mode {
+    pub(crate) observed: bool,
+    pub(crate) sanitize: bool,
+}
+
+pub(crate) struct Key<F> {
+    unit: Unit,
+    surroundings: Surroundings,
+    facts: F,
+}
+
+/// The shapes of what a unit's operations name, in the order of their numbers.
+#[derive(PartialEq)]
+pub(crate) struct Surroundings {
+    memories: Vec<(MemoryId, Type, bool, Vec<usize>)>,
+    streams: Vec<(StreamId, Type, usize)>,
+}
+
+impl Cache {
+    /// How many units have been optimised because the cache did not have them.
+    pub fn optimised_units(&self) -> u64 {
+        self.optimised.made.load(Relaxed)
+    }
+
+    /// How many units have been compiled because the cache did not have them.
+    pub fn compiled_units(&self) -> u64 {
+        self.compiled.made.load(Relaxed)
+    }
+
+    pub(crate) fn optimise(&self, design: &mut Design, optimiser: &Optimiser<'_>, sanitize: bool) {
+        let mode = Mode { observed: false, sanitize };
+        for id in design.units.keys() {
+            let surroundings = Surroundings::of(design, id);
+            let facts = surroundings.memories().flat_map(|it| optimiser.treatment(it)).collect();
+            match self.optimised.find(design, (id, mode), surroundings, facts) {
+                Ok(unit) => design.units[id] = Unit::clone(&unit),
+                Err(key) => {
+                    optimiser.run(design, id);
+                    self.optimised.keep((id, mode), *key, Arc::new(design.units[id].clone()));
+                }
+            }
+        }
+    }
+}
+
+impl<F: PartialEq, V: Clone> Shelf<F, V> {
+    /// What was made from the same, or else the key to keep it under.
+    pub(crate) fn find(
+        &self,
+        design: &Design,
+        place: (UnitId, Mode),
+        surroundings: Surroundings,
+        facts: F,
+    ) -> Result<V, Box<Key<F>>> {
+        let unit = &design.units[place.0];
+        if let Some(versions) = self.places.lock().get_mut(&place)
+            && let Some(at) = versions.iter().position(|it| it.0.is(unit, &surroundings, &facts))
+        {
+            versions.swap(0, at);
+            return Ok(versions[0].1.clone());
+        }
+        Err(Box::new(Key { unit: unit.clone(), surroundings, facts }))
+    }
+
+    pub(crate) fn keep(&self, place: (UnitId, Mode), key: Key<F>, made: V) {
+        self.made.fetch_add(1, Relaxed);
+        let mut places = self.places.lock();
+        let versions = places.entry(place).or_default();
+        // Another thread may have made the same meanwhile.
+        if !versions.iter().any(|it| it.0.is(&key.unit, &key.surroundings, &key.facts)) {
+            versions.truncate(1);
+            versions.push((key, made));
+        }
+    }
+}
+
+impl<F: PartialEq> Key<F> {
+    fn is(&self, unit: &Unit, surroundings: &Surroundings, facts: &F) -> bool {
+        self.facts == *facts && self.surroundings == *surroundings && self.unit == *unit
+    }
+}
+
+impl Surroundings {
+    pub(crate) fn of(design: &Design, unit: UnitId) -> Self {
+        let (mut memories, mut streams) = (Vec::new(), Vec::new());
+        design.units[unit].body.walk(&mut |op| {
+            let declared = if let OpKind::Declare(memory) = op.kind { Some(memory) } else { None };
+            memories.extend(op.reads().or(op.writes()).or(declared));
+            streams.extend(op.stream());
+        });
+        memories.sort_unstable();
+        memories.dedup();
+        streams.sort_unstable();
+        streams.dedup();
+        let memory = |id: MemoryId| {
+            let memory = &design.memories[id];
+            (id, memory.ty, memory.unsigned, memory.shape.clone())
+        };
+        let stream = |id: StreamId| (id, design.streams[id].ty, design.streams[id].elements());
+        Self {
+            memories: memories.into_iter().map(memory).collect(),
+            streams: streams.into_iter().map(stream).collect(),
+        }
+    }
+
+    pub(crate) fn memories(&self) -> impl Iterator<Item = MemoryId> {
+        self.memories.iter().map(|memory| memory.0)
+    }
+}
+
+impl<F, V> Default for Shelf<F, V> {
+    fn default() -> Self {
+        Self { places: Mutex::default(), made: AtomicU64::new(0) }
+    }
+}
+
+impl std::fmt::Debug for Cache {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Cache").finish_non_exhaustive()
+    }
+}
