@@ -18,6 +18,7 @@ use crate::claims::{Contradiction, Tester};
 use crate::plan::{Batch, Plan};
 use crate::run::conclude;
 use crate::runner::Runner;
+use crate::style::blame_style;
 use crate::watch::Recording;
 use crate::{Job, Progress, Report, Verdict, WatchOptions, hardware};
 use compare::{Comparison, Judge};
@@ -227,6 +228,15 @@ impl Bench<'_> {
             }
             let known = contradictions.as_deref().unwrap_or_default();
             judged.push(self.verdict(index, call, comparison, known));
+            if let RtlEnding::Deadlock { waits, .. } = &call.ending
+                && judged[place].outcome.ending == Ending::Deadlock
+            {
+                let design = &plan.variants[batch.variant].design;
+                let diagnostics = &mut judged[place].outcome.diagnostics;
+                blame_style(design, &plan.directives.library, waits, diagnostics, |other| {
+                    self.finishes(other, &arguments[..=place])
+                })?;
+            }
             if judged[place].outcome.ending != Ending::Finished {
                 break;
             }
@@ -238,6 +248,15 @@ impl Bench<'_> {
             }
         }
         Ok(judged)
+    }
+
+    /// Whether the RTL of another schedule finishes all the calls.
+    fn finishes(&self, scheduled: &Scheduled, calls: &[Vec<Data>]) -> Result<bool, Failure> {
+        self.progress.enter("running the RTL with pipelines that drain");
+        let rtl = allo_sim_emit::verilog(scheduled);
+        let interrupted = || self.progress.control.is_interrupted();
+        let made = Model::build(&rtl, &self.tools)?.run(calls, &self.options.rtl, &interrupted)?;
+        Ok(made.iter().all(|call| call.ending == RtlEnding::Finished))
     }
 
     fn verdict(

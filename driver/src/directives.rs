@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use allo_sim_ir::rules::{Contract, Findings};
-use allo_sim_ir::transform::{Intrinsic, Step, apply_steps};
-use allo_sim_ir::{Design, Diagnostic, Failure, limits, suggest};
+use allo_sim_ir::transform::{Intrinsic, Step, apply_steps, default_style};
+use allo_sim_ir::{Design, Diagnostic, Failure, Style, limits, suggest};
 use allo_sim_schedule::Library;
 use toml_edit::{Document, DocumentMut, Item, Key};
 
@@ -28,6 +28,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("deadlock", contract::read_deadlock),
     ("intrinsics", contract::read_intrinsics),
     ("operators", read_operators),
+    ("pipelines", steps::read_pipelines),
     ("step", steps::read_steps),
 ];
 
@@ -51,6 +52,7 @@ pub(crate) struct Directives {
     overrides: Vec<Depth>,
     contract: Contract,
     intrinsics: Vec<Intrinsic>,
+    style: Option<Style>,
     steps: Vec<Step>,
     pub(crate) library: Library,
 }
@@ -85,7 +87,8 @@ impl Directives {
         Ok(Self { overrides: job.depths.clone(), ..directives })
     }
 
-    /// Sets the depths and takes the steps, and gives what the static rules find.
+    /// Sets the depths and takes the steps, and gives what the static rules find. Pins are
+    /// judged by making the schedule.
     ///
     /// In the file, and again on the command line, a stream's own depth beats its array's.
     pub(crate) fn apply(&self, design: &mut Design) -> Result<Findings, Failure> {
@@ -102,7 +105,15 @@ impl Directives {
             }
         }
         check_storage(design)?;
-        apply_steps(design, &self.steps, &self.contract)
+        self.style.into_iter().for_each(|style| default_style(design, style));
+        let mut findings = apply_steps(design, &self.steps, &self.contract)?;
+        if !findings.refuses() && design.has_pins() {
+            match allo_sim_schedule::schedule(design, &self.library) {
+                Err(Failure::Refused(errors)) => findings.diagnostics.extend(errors),
+                other => drop(other?),
+            }
+        }
+        Ok(findings)
     }
 
     /// The text of the file with `depths` as its `[depths]`, and all else as it was.

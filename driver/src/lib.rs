@@ -39,5 +39,6 @@ mod run;
 mod runner;
 mod size;
 mod streams;
+mod style;
 mod trial;
 mod watch;

@@ -103,7 +103,7 @@ fn unroll_inside_pipeline(op: &mut Op, ranges: &Ranges) {
 fn pack_blocks(block: &mut Block, unit: &mut Unit, streams: &PrimaryMap<StreamId, Stream>) {
     for mut op in std::mem::take(&mut block.ops) {
         op.blocks_mut().into_iter().for_each(|inner| pack_blocks(inner, unit, streams));
-        let mut packer = Packer { unit, origin: Origin { generated: true, ..op.origin } };
+        let mut packer = Packer { unit, origin: Origin::generated(op.origin.position) };
         match &mut op.kind {
             OpKind::Put { stream, token, .. } => {
                 if let Token::Block(memory) = *token {

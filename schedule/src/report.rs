@@ -1,5 +1,7 @@
 //! What became of each loop, in the author's names.
 
+mod pins;
+
 use allo_sim_ir::{Design, Direction, MemoryId, Position, UnitId, Value};
 use cranelift_entity::PrimaryMap;
 
@@ -8,6 +10,8 @@ use crate::library::operator;
 use crate::modulo::{Cause, Edge, Obstacle};
 use crate::prepare::Context;
 use crate::{Action, Bank, Kind, Layout, Segment, Variable, VariableId};
+
+const MOST_STEPS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoopReport {
@@ -101,11 +105,11 @@ impl LoopReport {
     }
 }
 
-struct Words<'a> {
-    context: &'a Context<'a>,
-    unit: UnitId,
-    variables: &'a PrimaryMap<VariableId, Variable>,
-    segment: &'a Segment,
+pub(crate) struct Words<'a> {
+    pub(crate) context: &'a Context<'a>,
+    pub(crate) unit: UnitId,
+    pub(crate) variables: &'a PrimaryMap<VariableId, Variable>,
+    pub(crate) segment: &'a Segment,
 }
 
 impl Words<'_> {
@@ -119,11 +123,16 @@ impl Words<'_> {
                 format!("the ports of {} are not free when its accesses need them", self.bank(bank))
             }
             Obstacle::Recurrence(edges) => self.recurrence(edges),
+            Obstacle::Late { task, path, .. } => {
+                format!("{} would come too late: {}", self.pinned(*task), self.path(path))
+            }
+            &Obstacle::Taken(bank, task) => {
+                format!("{} finds no free port on {}", self.pinned(task), self.bank(bank))
+            }
         }
     }
 
     fn recurrence(&self, edges: &[Edge]) -> String {
-        const MOST_STEPS: usize = 8;
         let mut causes = Vec::new();
         for cause in edges.iter().filter(|edge| edge.distance > 0).map(|edge| self.cause(edge)) {
             if !causes.contains(&cause) && causes.len() < MOST_STEPS {
@@ -132,12 +141,16 @@ impl Words<'_> {
         }
         let first = edges.iter().position(|edge| edge.distance > 0).unwrap_or(0);
         let around = edges[first..].iter().chain(&edges[..first]);
-        let mut steps: Vec<String> = around.filter_map(|edge| self.step(edge.to)).collect();
+        format!("{}: {}", causes.join(", and "), self.steps(around.map(|edge| edge.to)))
+    }
+
+    fn steps(&self, values: impl Iterator<Item = Value>) -> String {
+        let mut steps: Vec<String> = values.filter_map(|value| self.step(value)).collect();
         if steps.len() > MOST_STEPS {
             let more = steps.split_off(MOST_STEPS).len();
             steps.push(format!("{more} more"));
         }
-        format!("{}: {}", causes.join(", and "), steps.join(", then "))
+        steps.join(", then ")
     }
 
     fn cause(&self, edge: &Edge) -> String {

@@ -9,6 +9,7 @@ mod orders;
 mod process;
 mod reports;
 mod rules;
+mod stages;
 mod waves;
 
 use std::path::{Path, PathBuf};

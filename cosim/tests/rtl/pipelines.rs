@@ -1,6 +1,8 @@
 //! Corners of pipelines that random designs seldom reach.
 
 use allo_sim_cosim::Options;
+use allo_sim_ir::Style;
+use allo_sim_ir::transform::default_style;
 
 use crate::support::{Hardware, have, lower, words};
 
@@ -61,15 +63,19 @@ fn stalls_make_no_iteration_take_the_port_or_the_word_of_another() {
         return;
     }
     let text = DESIGN.replace('A', "memref<64xi32>").replace('S', "!allo.stream<i32, 2>");
-    let hardware = Hardware::of(lower(&text));
     let link = |at: u64| (5 * at + 3) % 64;
     let halves = || (0..64).map(link).map(link);
     let ends = halves().map(|b| link(link(link(b.pow(5) % 64))));
     let evens = halves().map(|b| if b % 2 == 0 { b } else { 1 });
     let wanted = [words((0..64).map(link)), words(ends), words(evens)];
     let calls = [vec![wanted[0].clone(), words([0; 64]), words([0; 64])]];
-    for stalls in [None, Some(1), Some(2), Some(3)] {
-        let call = hardware.run(&calls, Options { stalls, ..Options::default() }).remove(0);
-        assert!(call.arguments == wanted, "with stalls {stalls:?}");
+    for style in [Style::Drain, Style::Stall] {
+        let mut design = lower(&text);
+        default_style(&mut design, style);
+        let hardware = Hardware::of(design);
+        for stalls in [None, Some(1), Some(2), Some(3)] {
+            let call = hardware.run(&calls, Options { stalls, ..Options::default() }).remove(0);
+            assert!(call.arguments == wanted, "{style:?}, with stalls {stalls:?}");
+        }
     }
 }

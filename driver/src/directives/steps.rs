@@ -1,7 +1,7 @@
-//! The `[[step]]` tables.
+//! The `[[step]]` tables, and `[pipelines]`.
 
-use allo_sim_ir::transform::{Action, Banking, Step};
-use allo_sim_ir::{Claim, Direction, Failure};
+use allo_sim_ir::transform::{Action, Banking, Scope, Step, Verb};
+use allo_sim_ir::{Claim, Direction, Failure, Style};
 use toml_edit::Item;
 
 use super::table::{COUNT, FLAG, POSITIVE, TEXT, TEXTS, Table};
@@ -22,8 +22,10 @@ const CLAIM_KEYS: &[&str] = &[
     "because",
 ];
 
-const OPS: [(&str, Reader); 8] = [
+const OPS: [(&str, Reader); 10] = [
     ("pipeline", (&["loop", "ii"], pipeline)),
+    ("style", (&["loop", "unit", "style"], style)),
+    ("pin", (&["loop", "operation", "occurrence", "stage"], pin)),
     ("dependence", (CLAIM_KEYS, dependence)),
     ("split", (&["loop", "factor"], split)),
     ("reorder", (&["loops"], reorder)),
@@ -48,10 +50,54 @@ pub(super) fn read_steps(
     Ok(())
 }
 
+pub(super) fn read_pipelines(
+    file: &File,
+    item: &Item,
+    directives: &mut Directives,
+) -> Result<(), Failure> {
+    let table = Table::new(file, "pipelines", item)?.only(&["style"])?;
+    directives.style = table.choice("style", &Style::NAMED)?;
+    Ok(())
+}
+
 fn pipeline(table: &Table, _: &Directives) -> Result<Action, Failure> {
     Ok(Action::Pipeline {
         target: table.need("loop", TEXT)?,
         ii: table.get("ii", POSITIVE)?.unwrap_or(1),
+    })
+}
+
+fn style(table: &Table, _: &Directives) -> Result<Action, Failure> {
+    let scope = match (table.get("loop", TEXT)?, table.get("unit", TEXT)?) {
+        (Some(target), None) => Scope::Loop(target),
+        (None, Some(unit)) => Scope::Unit(unit),
+        _ => {
+            let repair = "give one of them; for the whole design, write `style` under [pipelines]";
+            return Err(table.error("unit", "a style is for a `loop` or for a `unit`", repair));
+        }
+    };
+    table.need("style", TEXT)?;
+    let style = table.choice("style", &Style::NAMED)?.expect("the key is there");
+    Ok(Action::Style { scope, style })
+}
+
+fn pin(table: &Table, _: &Directives) -> Result<Action, Failure> {
+    let operation = table.need("operation", TEXT)?;
+    let parts = operation
+        .rsplit_once('.')
+        .and_then(|(subject, verb)| Some((subject, Verb::NAMED.iter().find(|it| it.0 == verb)?.1)));
+    let (subject, verb) = parts.ok_or_else(|| {
+        let verbs = Verb::NAMED.map(|it| it.0).join(", ");
+        let repair =
+            format!("write a stream or array, a dot and one of {verbs}, as in \"keys.put\"");
+        table.error("operation", "`operation` names no operation", &repair)
+    })?;
+    Ok(Action::Pin {
+        target: table.need("loop", TEXT)?,
+        subject: subject.into(),
+        verb,
+        occurrence: table.get("occurrence", POSITIVE)?.map(|it| it as usize),
+        stage: table.need("stage", COUNT)?,
     })
 }
 

@@ -81,7 +81,7 @@ fn mark(block: &mut Block, unit: &mut Unit, flags: MemoryId, blocks: &mut Vec<Ve
     // Constants are gathered at the top of a function, far from what uses them.
     let work = block.ops.iter().filter(|op| !matches!(op.kind, OpKind::Expr(Expr::Const(_))));
     let lines = work.map(|op| op.origin.position.line).collect();
-    let origin = Origin { position: unit.position, generated: true };
+    let origin = Origin::generated(unit.position);
     let (at, set) = (unit.new_value(Type::INDEX), unit.new_value(Type::BOOL));
     let constant = |value, bits: Bits| Op::new(OpKind::Expr(Expr::Const(bits)), [value], origin);
     let access = Access { memory: flags, subscripts: [at][..].into(), affine: false };

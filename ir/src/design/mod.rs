@@ -150,6 +150,15 @@ pub struct Port {
 impl Design {
     pub const TOP: UnitId = UnitId(0);
 
+    /// Whether some operation is pinned to a stage.
+    pub fn has_pins(&self) -> bool {
+        let mut found = false;
+        for unit in self.units.values() {
+            unit.body.walk(&mut |op| found |= op.origin.stage.is_some());
+        }
+        found
+    }
+
     /// What `unit` calls `memory`: units may know one argument by different names.
     pub fn memory_name(&self, unit: UnitId, memory: MemoryId) -> &str {
         let mut bindings = self.units[unit].bindings.iter();

@@ -28,6 +28,8 @@ pub struct Origin {
     pub position: Position,
     /// The tool made it, to carry out what the author wrote at `position`.
     pub generated: bool,
+    /// The stage of its pipelined loop that an operation is pinned to. This changes no result.
+    pub stage: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -133,9 +135,20 @@ pub struct LoopInfo {
     /// The function that it was written in, if that was inlined.
     pub inlined_from: Option<String>,
     pub pipeline_ii: Option<u32>,
+    /// How it waits if it is pipelined. With none, it drains.
+    pub style: Option<Style>,
     /// The factor; 0 unrolls fully.
     pub unroll: Option<u32>,
     pub claims: Vec<Claim>,
+}
+
+/// What the rest of a pipeline does while one of its stream operations waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// Older iterations go on, as in Vitis's `flp`.
+    Drain,
+    /// Nothing happens in any stage, as in Vitis's `stp`.
+    Stall,
 }
 
 /// A dependence pragma, as written.
@@ -180,6 +193,22 @@ pub enum Usage {
     Divisor,
     Token,
     Output(MemoryId),
+}
+
+impl Origin {
+    /// For what the tool makes to carry out what the author wrote at `position`.
+    pub fn generated(position: Position) -> Self {
+        Self { position, generated: true, stage: None }
+    }
+}
+
+impl Style {
+    /// As directives and attributes spell them.
+    pub const NAMED: [(&str, Style); 2] = [("drain", Style::Drain), ("stall", Style::Stall)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
 }
 
 impl Claim {

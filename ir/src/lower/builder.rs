@@ -50,7 +50,7 @@ impl Builder {
                 if let Some(bits) =
                     self.constants[value.index()].as_ref().filter(|_| seen.insert(value))
                 {
-                    let origin = Origin { position, generated: true };
+                    let origin = Origin::generated(position);
                     constants.push(Op::new(
                         OpKind::Expr(Expr::Const(bits.clone())),
                         [value],
@@ -120,7 +120,7 @@ impl Builder {
 
     pub(super) fn emit(&mut self, kind: OpKind, types: &[Type]) -> SmallVec<[Value; 2]> {
         let results: SmallVec<_> = types.iter().map(|&ty| self.value(ty)).collect();
-        let origin = Origin { position: self.position, generated: true };
+        let origin = Origin::generated(self.position);
         self.ops.push(Op { kind, results: results.clone(), origin });
         self.spend(1 + types.len() / 2);
         results

@@ -1,10 +1,12 @@
-//! The attributes of a loop: its names, its directives and its dependence claims.
+//! The attributes of a loop: its names, its directives, its dependence claims and its pins.
 
 use cranelift_entity::EntityRef;
 
 use super::{Item, Lowerer};
 use crate::syntax::{Attribute, Attributes, Operation, Result, Ssa};
-use crate::{Claim, Diagnostic, Direction, Failure, LoopInfo, MemoryId, quote};
+use crate::{
+    Cast, Claim, Diagnostic, Direction, Expr, Failure, LoopInfo, MemoryId, Op, OpKind, Style, quote,
+};
 
 impl Lowerer<'_> {
     /// To be called after the loop's body, since a claim may name an array that is declared there.
@@ -21,6 +23,14 @@ impl Lowerer<'_> {
             _ => Err(self.bad_claim("is not a dictionary")),
         });
         let claims = claims.collect::<Result<_>>()?;
+        let style = attributes.get("pipeline_style").map(|_| {
+            let named =
+                Style::NAMED.iter().find(|it| attributes.text("pipeline_style") == Some(it.0));
+            named.map(|it| it.1).ok_or_else(|| {
+                self.bad_directive("pipeline_style", "write `\"drain\"` or `\"stall\"`")
+            })
+        });
+        let style = style.transpose()?;
         let function = self.frame.inlined.then_some(&*self.frame.function.name);
         let mut text = |text: Option<&str>| text.map(|text| self.b.text(text));
         Ok(LoopInfo {
@@ -28,9 +38,33 @@ impl Lowerer<'_> {
             band: text(attributes.text("op_name")),
             inlined_from: text(attributes.text("inlined_from").or(function)),
             pipeline_ii: count("pipeline_ii"),
+            style,
             unroll: count("unroll").or(attributes.flag("unroll").then_some(0)),
             claims,
         })
+    }
+
+    /// Gives the `stage` of `op` to the operation that does its work, among those from `first` on.
+    pub(super) fn pin(&mut self, op: &Operation, first: usize) -> Result<()> {
+        let Some(stage) = op.attributes.get("stage") else { return Ok(()) };
+        let stage = stage.integer().and_then(|it| u32::try_from(it).ok());
+        let stage = stage.ok_or_else(|| self.bad_directive("stage", "count stages from 0"))?;
+        let made = &mut self.b.ops[first..];
+        let acts = |it: &Op| it.stream().is_some() || it.reads().or(it.writes()).is_some();
+        let computes = |it: &Op| match it.kind {
+            OpKind::Expr(Expr::Cast(Cast::Trunc | Cast::ExtS | Cast::ExtU, _)) => false,
+            _ => matches!(it.kind, OpKind::Expr(_)),
+        };
+        if let Some(index) = made.iter().rposition(acts).or_else(|| made.iter().position(computes))
+        {
+            made[index].origin.stage = Some(stage);
+        }
+        Ok(())
+    }
+
+    fn bad_directive(&self, key: &str, repair: &str) -> Failure {
+        let message = format!("the attribute `{key}` cannot have this value");
+        Diagnostic::error("bad-attribute", message, repair).at(self.b.position).invalid()
     }
 
     fn claim(&mut self, claim: &Attributes) -> Result<Claim> {

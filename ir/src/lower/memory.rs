@@ -38,7 +38,7 @@ impl Lowerer<'_> {
         shape: &[usize],
         unsigned: bool,
     ) -> Result<View> {
-        let origin = Origin { position: self.b.position, generated: true };
+        let origin = Origin::generated(self.b.position);
         let (name, shape, partition) = (self.b.text(name), shape.to_vec(), Vec::new());
         self.declare(Memory {
             name,
@@ -76,7 +76,7 @@ impl Lowerer<'_> {
             unsigned: definition.unsigned,
             storage: Storage::Local,
             partition: partition.filter(|it| it.len() == shape.len()).unwrap_or_default(),
-            origin: Origin { position: self.b.position, generated: true },
+            origin: Origin::generated(self.b.position),
         })
     }
 
@@ -182,8 +182,11 @@ impl Lowerer<'_> {
             _ => None,
         };
         let mut memory = Memory { ty, ..self.describe(result, symbol, &shape)? };
-        memory.origin =
-            Origin { position: global.position, generated: global.attributes.flag("generated") };
+        memory.origin = Origin {
+            position: global.position,
+            generated: global.attributes.flag("generated"),
+            stage: None,
+        };
         // The printer states a global's name where it differs from the symbol.
         if let Some(name) = global.attributes.text("variable") {
             memory.name = name.into();

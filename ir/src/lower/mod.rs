@@ -165,6 +165,7 @@ impl<'m> Lowerer<'m> {
         {
             self.b.mark_written();
         }
+        self.pin(op, ops)?;
         if results.len() != op.results.len() && op.code != Code::View(crate::syntax::ViewOp::Cast) {
             return Err(op.malformed(format!(
                 "{} results, not {}",

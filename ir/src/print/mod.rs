@@ -1,7 +1,8 @@
 //! A design as MLIR in Allo's dialects, with one function for each unit.
 //!
 //! The text lowers to the same design. What the dialects cannot say is in attributes that other
-//! tools ignore: `generated`, `affine`, `join`, `instance_of`, `inames`, `inlined_from` and `variable`.
+//! tools ignore: `generated`, `affine`, `join`, `instance_of`, `inames`, `inlined_from`, `variable`,
+//! `pipeline_style` and `stage`.
 
 mod expr;
 mod function;

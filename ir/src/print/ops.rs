@@ -3,8 +3,8 @@
 use super::function::{Printer, Spelling};
 use super::spell::{self, Attributes, list};
 use crate::{
-    Access, Block, Claim, Direction, Expr, For, LoopInfo, MemoryId, Op, OpKind, StreamId, Target,
-    Token, Type, UnitId, Value, While,
+    Access, Block, Claim, Direction, Expr, For, LoopInfo, MemoryId, Op, OpKind, StreamId, Style,
+    Target, Token, Type, UnitId, Value, While,
 };
 
 impl Printer<'_> {
@@ -18,8 +18,10 @@ impl Printer<'_> {
 
     fn op(&mut self, op: &Op, previous: Option<&Op>) {
         let unsigned = op.results.first().is_some_and(|&result| self.unit.values[result].unsigned);
-        let marks =
-            Attributes::default().flag("generated", op.origin.generated).flag("unsigned", unsigned);
+        let marks = Attributes::default()
+            .flag("generated", op.origin.generated)
+            .value("stage", op.origin.stage)
+            .flag("unsigned", unsigned);
         let (design, port) =
             (self.design, op.reads().or(op.writes()).filter(|it| self.by_value.contains_key(it)));
         let text = match (&op.kind, port) {
@@ -205,6 +207,7 @@ impl Printer<'_> {
         };
         let marks = Attributes::default()
             .text("name", Some(&memory.name))
+            .value("stage", op.origin.stage)
             .flag("unsigned", memory.unsigned);
         let text = match op.results.first().map(|&flag| self.define(flag, false)) {
             Some(flag) => format!(
@@ -303,6 +306,7 @@ impl Printer<'_> {
             .text("loop_name", info.name.as_ref())
             .text("op_name", info.band.as_ref())
             .value("pipeline_ii", info.pipeline_ii.map(|ii| format!("{ii} : ui32")))
+            .text("pipeline_style", info.style.map(Style::name))
             .value("unroll", info.unroll.map(|factor| format!("{factor} : ui32")))
     }
 

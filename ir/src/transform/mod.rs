@@ -1,7 +1,9 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
 pub use poison::{Undefined, split_token, track_uninitialised};
-pub use steps::{Action, Banking, Intrinsic, Operand, Step, apply_steps};
+pub use steps::{
+    Action, Banking, Intrinsic, Operand, Scope, Step, Verb, apply_steps, default_style,
+};
 pub use tracing::{ClaimedLoop, Mark, mark_claimed_loops, spoil_reads};
 pub use unroll::unroll_marked;
 

@@ -105,10 +105,7 @@ pub fn spoil_reads(design: &mut Design, unit: UnitId, memory: MemoryId, reads: &
         );
         out.ops.push(Op { kind: OpKind::Expr(Expr::Select(is_next, undefined, fresh)), ..op });
     });
-    body.ops.insert(
-        0,
-        Op::new(OpKind::Declare(stale), [], Origin { position: unit.position, generated: true }),
-    );
+    body.ops.insert(0, Op::new(OpKind::Declare(stale), [], Origin::generated(unit.position)));
     unit.body = body;
     stale
 }

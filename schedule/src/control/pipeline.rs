@@ -2,7 +2,7 @@
 //!
 //! A stage fires when it is valid and neither it nor any later stage waits. Bubbles are never
 //! squeezed out, so iterations stay at least an II apart. One register therefore serves a value for
-//! II stages.
+//! II stages. In the `stall` style, a stage also does nothing while an earlier one waits.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,7 @@ use allo_sim_ir::{Type, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
+use super::stage::Turn;
 use super::{Ends, Parts};
 use crate::prepare::Context;
 use crate::{Action, Bank, Kind, Segment, Source, VariableId};
@@ -31,6 +32,7 @@ pub(super) fn build(context: &Context<'_>, segment: &Segment, parts: &mut Parts)
         writes: BTreeMap::new(),
         ports: BTreeMap::new(),
         fresh: FxHashMap::default(),
+        turns: Vec::new(),
     };
     pipeline.survey();
     let mut stages = vec![Vec::new(); segment.depth as usize];
@@ -41,6 +43,11 @@ pub(super) fn build(context: &Context<'_>, segment: &Segment, parts: &mut Parts)
     let mut stall = pipeline.parts.signals.bit(false);
     for (stage, operations) in stages.iter().enumerate().rev() {
         stall = pipeline.stage(stage as u32, operations, stall);
+    }
+    let frozen = if segment.stalls() { stall } else { pipeline.parts.signals.bit(false) };
+    for turn in std::mem::take(&mut pipeline.turns) {
+        let operations = &stages[turn.stage as usize];
+        pipeline.act(turn, operations, frozen);
     }
     let ends = pipeline.advance();
     while let Some((register, value, stage)) = pipeline.undriven.pop() {
@@ -70,6 +77,8 @@ pub(super) struct Pipeline<'a> {
     pub(super) ports: BTreeMap<(Bank, u8), Vec<u32>>,
     /// For a load whose word must be caught, the flag that says that it was made in the last cycle.
     pub(super) fresh: FxHashMap<Value, Value>,
+    /// What each stage would do if nothing froze it, the last stage first.
+    pub(super) turns: Vec<Turn>,
 }
 
 impl Pipeline<'_> {
@@ -109,10 +118,13 @@ impl Pipeline<'_> {
         }
     }
 
-    /// Only a stream makes a stage wait, and only in a loop does that part one iteration from another.
+    /// Only a stream makes a stage wait, and only in a loop that drains does that part one
+    /// iteration from another.
     pub(super) fn may_spread(&self) -> bool {
         let mut effects = self.segment.effects();
-        self.segment.ii.is_some() && effects.any(|it| matches!(it.1.action, Action::Stream { .. }))
+        self.segment.ii.is_some()
+            && !self.segment.stalls()
+            && effects.any(|it| matches!(it.1.action, Action::Stream { .. }))
     }
 
     /// The stage whose signals include `value` itself. An operator with a latency is logic in its

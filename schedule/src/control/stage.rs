@@ -1,23 +1,27 @@
 //! One stage of a pipeline. Its stream operations take effect in program order, each as soon as it
-//! can and only once. Everything else takes effect when the stage fires.
+//! can and only once. Everything else takes effect when the stage fires. In the `stall` style the
+//! stream operations do too.
 
 use allo_sim_ir::{StreamId, Type, Value};
 
 use super::Parts;
 use super::pipeline::Pipeline;
+use crate::prepare::Context;
 use crate::{Action, Effect, Kind, Site, Source, StreamOp};
 
 /// The progress of a stage through its stream operations.
-struct Turn {
-    stage: u32,
+pub(super) struct Turn {
+    pub(super) stage: u32,
     /// The stage is at work, and no operation so far waits.
     reached: Value,
     /// Those that may be done before the stage fires: the flag that says so, and when they act.
     early: Vec<(Value, Value)>,
+    /// Each stream operation, with the token that it sends.
+    sites: Vec<(Site, Option<Value>)>,
 }
 
 impl Pipeline<'_> {
-    /// Builds a stage, given whether a later one waits. Says whether this or a later one does.
+    /// Builds what a stage computes, given whether a later one waits. Says whether this or a later one does.
     pub(super) fn stage(&mut self, stage: u32, operations: &[Value], later: Value) -> Value {
         let (segment, valid) = (self.segment, self.valid[stage as usize]);
         let effect = |&value: &Value| match &segment.operations.nodes[value].kind {
@@ -29,29 +33,53 @@ impl Pipeline<'_> {
         let crowded = self.crowded(stage);
         let held = self.parts.signals.or(later, crowded);
         let reached = self.parts.signals.and_not(valid, held);
-        let mut turn = Turn { stage, reached, early: Vec::new() };
+        let mut turn = Turn { stage, reached, early: Vec::new(), sites: Vec::new() };
         for value in operations {
             match effect(value) {
-                Some((value, effect)) => self.result(value, effect, Some(value) == last, &mut turn),
+                Some((value, effect)) => {
+                    self.result(value, effect, segment.stalls() || Some(value) == last, &mut turn);
+                }
                 None => self.compute(*value),
             }
         }
-        let signals = &mut self.parts.signals;
-        let fire = signals.named(turn.reached, || format!("{}_fire{stage}", segment.name));
-        self.fire[stage as usize] = fire;
-        for (flag, acts) in turn.early {
-            let done = self.parts.signals.or(flag, acts);
-            let next = self.parts.signals.and_not(done, fire);
-            self.parts.drive_flag(flag, next);
-        }
-        operations.iter().filter_map(effect).for_each(|(value, it)| self.commit(value, it, stage));
-        let signals = &mut self.parts.signals;
+        let (signals, through) = (&mut self.parts.signals, turn.reached);
+        self.turns.push(turn);
         if last.is_none() && signals.is(crowded, 0) {
             return later;
         }
-        let waits = signals.and_not(valid, fire);
+        let waits = signals.and_not(valid, through);
         let stall = signals.or(later, waits);
         signals.named(stall, || format!("{}_stall{stage}", segment.name))
+    }
+
+    /// Builds what a stage does, which is nothing while it is `frozen`.
+    pub(super) fn act(&mut self, turn: Turn, operations: &[Value], frozen: Value) {
+        let (segment, stage, parts) = (self.segment, turn.stage, &mut *self.parts);
+        for (site, token) in turn.sites {
+            let Site { stream, op, ready, .. } = site;
+            let acts = parts.signals.and_not(site.acts, frozen);
+            parts.signals.named(acts, || site_name(self.context, stream, op));
+            parts.sites.push(Site { acts, ..site });
+            let strobe = if op.waits() { acts } else { parts.signals.and(acts, ready) };
+            if let Some(token) = token {
+                parts.fifos.entry(stream).or_default().writes.push((strobe, token));
+            } else if op.moves() {
+                parts.fifos.entry(stream).or_default().reads.push(strobe);
+            }
+        }
+        let fire = parts.signals.and_not(turn.reached, frozen);
+        self.fire[stage as usize] =
+            parts.signals.named(fire, || format!("{}_fire{stage}", segment.name));
+        for (flag, acts) in turn.early {
+            let done = parts.signals.or(flag, acts);
+            let next = parts.signals.and_not(done, fire);
+            parts.drive_flag(flag, next);
+        }
+        for &value in operations {
+            if let Kind::Leaf(effect) = &segment.operations.nodes[value].kind {
+                self.commit(value, effect, stage);
+            }
+        }
     }
 
     /// Whether an older iteration is in a stage that uses one of this stage's ports. The schedule
@@ -68,7 +96,7 @@ impl Pipeline<'_> {
     }
 
     /// Makes the signal of an effect that has one in its own stage.
-    fn result(&mut self, value: Value, effect: &Effect, is_last: bool, turn: &mut Turn) {
+    fn result(&mut self, value: Value, effect: &Effect, acts_on_firing: bool, turn: &mut Turn) {
         let ty = self.segment.operations.ty(value);
         match effect.action {
             Action::Read(variable) => {
@@ -88,8 +116,9 @@ impl Pipeline<'_> {
             Action::Stream { stream, op, token } => {
                 let guard = self.at(effect.guard, turn.stage);
                 let token = token.map(|token| self.at(token, turn.stage));
-                let (site, done) = self.take_turn(value, stream, op, guard, is_last, turn);
-                self.transfer(value, site, token, done);
+                let (site, done) = self.take_turn(value, stream, op, guard, acts_on_firing, turn);
+                turn.sites.push((site, token));
+                self.answer(value, site, done);
             }
             _ => {}
         }
@@ -103,34 +132,30 @@ impl Pipeline<'_> {
         stream: StreamId,
         op: StreamOp,
         guard: Value,
-        is_last: bool,
+        acts_on_firing: bool,
         turn: &mut Turn,
     ) -> (Site, Option<Value>) {
         let parts = &mut *self.parts;
-        let name = format!("{}_{}", self.context.design.streams[stream].name.short, op.name());
+        let name = site_name(self.context, stream, op);
         let flag = if op.needs_room() { Source::HasRoom(stream) } else { Source::HasToken(stream) };
         let [ready, pause] = [flag, Source::Pause(stream)].map(|it| parts.source(it, Type::BOOL));
-        let done = (!is_last).then(|| parts.register(format!("{name}_done"), Type::BOOL));
+        let done = (!acts_on_firing).then(|| parts.register(format!("{name}_done"), Type::BOOL));
         let signals = &mut parts.signals;
         let due = signals.and(turn.reached, guard);
         let due = done.map_or(due, |done| signals.and_not(due, done));
         let able = if op.waits() { signals.and_not(ready, pause) } else { signals.not(pause) };
         let (acts, waits) = (signals.and(due, able), signals.and_not(due, able));
         signals.named(waits, || format!("{name}_waits"));
-        signals.named(acts, || name);
         turn.reached = signals.and_not(turn.reached, waits);
         turn.early.extend(done.map(|done| (done, acts)));
         let position = self.segment.operations.nodes[value].position;
-        let site = Site { stream, op, position, acts, waits, ready };
-        parts.sites.push(site);
-        (site, done)
+        (Site { stream, op, position, acts, waits, ready }, done)
     }
 
-    /// Moves the token of a stream operation, and gives the operation its results.
-    fn transfer(&mut self, value: Value, site: Site, token: Option<Value>, done: Option<Value>) {
+    /// Gives a stream operation its results.
+    fn answer(&mut self, value: Value, site: Site, done: Option<Value>) {
         let Site { stream, op, acts, ready, .. } = site;
         let (name, parts) = (&self.context.design.streams[stream].name.short, &mut *self.parts);
-        let strobe = if op.waits() { acts } else { parts.signals.and(acts, ready) };
         let lasting = |parts: &mut Parts, signal: Value, what: &str| {
             let Some(done) = done else { return signal };
             let held = parts.register(format!("{name}_{what}"), parts.signals.ty(signal));
@@ -139,10 +164,7 @@ impl Pipeline<'_> {
         };
         let answer = lasting(parts, ready, "answer");
         let mut result = answer;
-        if let Some(token) = token {
-            parts.fifos.entry(stream).or_default().writes.push((strobe, token));
-        } else if op.moves() {
-            parts.fifos.entry(stream).or_default().reads.push(strobe);
+        if op.moves() && !op.needs_room() {
             let ty = self.segment.operations.ty(value);
             result = parts.source(Source::Token(stream), ty);
             if op == StreamOp::TryGet {
@@ -188,4 +210,8 @@ impl Pipeline<'_> {
             _ => {}
         }
     }
+}
+
+fn site_name(context: &Context<'_>, stream: StreamId, op: StreamOp) -> String {
+    format!("{}_{}", context.design.streams[stream].name.short, op.name())
 }

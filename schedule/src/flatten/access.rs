@@ -30,8 +30,8 @@ struct Subscript {
 }
 
 impl Flattener<'_> {
-    /// A word that is at hand is not loaded again.
-    pub(super) fn load(&mut self, access: &Access) -> Value {
+    /// A word that is at hand is not loaded again, unless the load is pinned.
+    pub(super) fn load(&mut self, access: &Access, is_pinned: bool) -> Value {
         let memory = &self.context.design.memories[access.memory];
         let ((banks, address), place) = (self.locate(access), self.place(access));
         let mut choices = Vec::new();
@@ -43,7 +43,7 @@ impl Flattener<'_> {
                     && (graph.is(it.guard, 1) || [self.guard, guard].contains(&it.guard))
             };
             let words = self.words.entry(bank).or_default();
-            if let Some(known) = words.iter().rev().find(covers) {
+            if let Some(known) = words.iter().rev().find(covers).filter(|_| !is_pinned) {
                 choices.push((chosen, known.data));
                 continue;
             }
@@ -60,8 +60,8 @@ impl Flattener<'_> {
         }
     }
 
-    /// An earlier store that this one overwrites unread is dropped.
-    pub(super) fn store(&mut self, access: &Access, value: Value) {
+    /// An earlier store that this one overwrites unread is dropped, unless it is pinned.
+    pub(super) fn store(&mut self, access: &Access, value: Value, is_pinned: bool) {
         let (data, name) = (self.value(value), &self.context.design.memories[access.memory].name);
         let ((banks, address), place) = (self.locate(access), self.place(access));
         for (bank, chosen) in banks {
@@ -78,8 +78,8 @@ impl Flattener<'_> {
                 }
             }
             let action = Action::Store { bank, address, data };
-            let unread =
-                Some(graph.leaf(Effect { action, guard, place: place.clone() }, Type::BOOL));
+            let store = graph.leaf(Effect { action, guard, place: place.clone() }, Type::BOOL);
+            let unread = (!is_pinned).then_some(store);
             graph.named(address, || format!("{name}_index"));
             self.remember(bank, Known { address, place: place.clone(), guard, data, unread });
         }

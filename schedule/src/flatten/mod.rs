@@ -5,14 +5,16 @@ pub(crate) use place::Place;
 
 mod access;
 mod loops;
+mod pins;
 mod place;
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{
-    Bits, Block, Cast, Expr, LoopInfo, Op, OpKind, Origin, Token, Type, Unit, UnitId, Value,
+    Bits, Block, Cast, Expr, LoopInfo, Op, OpKind, Origin, Position, Token, Type, Unit, UnitId,
+    Value,
 };
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::prepare::{Context, token_type};
 use crate::{
@@ -54,11 +56,12 @@ pub(crate) fn flatten(context: &Context<'_>, id: UnitId) -> Flat {
         words: FxHashMap::default(),
         count: None,
         moving: EntitySet::new(),
+        pinned: FxHashSet::default(),
     };
     flattener.block(&unit.body);
     flattener.close();
     let mut flat = flattener.flat;
-    flat.segments.values_mut().for_each(|segment| sweep(&mut segment.operations));
+    flat.segments.values_mut().for_each(sweep);
     drop_empty(&mut flat.steps, &flat.segments);
     flat
 }
@@ -81,6 +84,8 @@ struct Flattener<'a> {
     count: Option<Value>,
     /// The values that may differ between its iterations.
     moving: EntitySet<Value>,
+    /// Where the operations were written that the current segment has pinned.
+    pinned: FxHashSet<Position>,
 }
 
 /// Where a value of the unit is to be found.
@@ -98,7 +103,9 @@ impl Flat {
         let mut operations = Graph::default();
         let always = operations.bit(true);
         let (name, slots) = (format!("step{}", self.segments.len()), SecondaryMap::new());
-        let segment = Segment { name, operations, slots, ii: None, depth: 0, pipelined: None };
+        let pins = SecondaryMap::new();
+        let segment =
+            Segment { name, operations, slots, pins, ii: None, depth: 0, pipelined: None };
         (self.segments.push(segment), always)
     }
 }
@@ -110,6 +117,7 @@ impl Flattener<'_> {
 
     fn op(&mut self, op: &Op) {
         self.graph().position = op.origin.position;
+        let (first, is_pinned) = (self.graph().nodes.len(), op.origin.stage.is_some());
         match op.kind {
             OpKind::Expr(ref expr) => {
                 let is_natural = |&it: &Value| self.ranges.get(it).is_some_and(|it| it.min >= 0);
@@ -120,10 +128,10 @@ impl Flattener<'_> {
                 self.define(op.results[0], node);
             }
             OpKind::Load(ref access) => {
-                let node = self.load(access);
+                let node = self.load(access, is_pinned);
                 self.define(op.results[0], node);
             }
-            OpKind::Store(ref access, value) => self.store(access, value),
+            OpKind::Store(ref access, value) => self.store(access, value, is_pinned),
             OpKind::Open(stream) => _ = self.effect(Action::Open(stream), Type::BOOL),
             OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
                 self.stream(op);
@@ -139,6 +147,7 @@ impl Flattener<'_> {
             }
             OpKind::Declare(_) | OpKind::Print(_) | OpKind::CheckInitialised { .. } => {}
         }
+        self.pin(op, first);
     }
 
     fn stream(&mut self, source: &Op) {
@@ -229,6 +238,7 @@ impl Flattener<'_> {
         self.graph().position = position;
         self.reads.clear();
         self.words.clear();
+        self.pinned.clear();
     }
 
     /// The steps that `add` makes, apart from those before and after.
@@ -344,7 +354,8 @@ fn is_straight(block: &Block) -> bool {
 }
 
 /// Removes the operations that nothing needs, and numbers the rest afresh.
-fn sweep(graph: &mut Graph<Effect>) {
+fn sweep(segment: &mut Segment) {
+    let (graph, pins) = (&mut segment.operations, std::mem::take(&mut segment.pins));
     let mut needed = EntitySet::new();
     for (value, node) in graph.nodes.iter().rev() {
         let (acts, operands) = match &node.kind {
@@ -370,7 +381,8 @@ fn sweep(graph: &mut Graph<Effect>) {
                 Kind::Leaf(effect) => effect.operands_mut(),
             };
             operands.into_iter().for_each(|it| *it = numbers[*it].unwrap_or(*it));
-            numbers[value] = Some(graph.nodes.push(node));
+            let number = graph.nodes.push(node);
+            (numbers[value], segment.pins[number]) = (Some(number), pins[value]);
         }
     }
 }

@@ -93,7 +93,7 @@ pub struct Site {
     pub position: Position,
     /// It is carried out in this cycle.
     pub acts: Value,
-    /// Its turn has come, and it is not carried out.
+    /// Its turn has come, and its stream holds it up. One that is only frozen by another does not wait.
     pub waits: Value,
     /// The flag that it goes by.
     pub ready: Value,

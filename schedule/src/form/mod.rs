@@ -6,7 +6,7 @@ pub use layout::*;
 mod circuit;
 mod layout;
 
-use allo_sim_ir::{Design, MemoryId, StreamId, Type, UnitId, Value};
+use allo_sim_ir::{Design, MemoryId, StreamId, Style, Type, UnitId, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::{SmallVec, smallvec};
 
@@ -79,6 +79,8 @@ pub struct Segment {
     pub ii: Option<u32>,
     /// The number of stages, which is at least the II.
     pub depth: u32,
+    /// The operations whose stage is not the scheduler's to choose.
+    pub(crate) pins: SecondaryMap<Value, Option<Pin>>,
     /// The loop as written, if it is one.
     pub(crate) pipelined: Option<Pipelined>,
 }
@@ -87,6 +89,13 @@ pub struct Segment {
 pub(crate) struct Pipelined {
     pub(crate) info: allo_sim_ir::LoopInfo,
     pub(crate) max_trips: Option<u128>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pin {
+    pub(crate) stage: u32,
+    /// Otherwise it may be later. Of the copies that unrolling makes, only the first is exact.
+    pub(crate) exact: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -152,6 +161,11 @@ impl Scheduled {
 }
 
 impl Segment {
+    /// It is a loop in the `stall` style: while one operation waits, nothing happens in any stage.
+    pub fn stalls(&self) -> bool {
+        self.pipelined.as_ref().is_some_and(|it| it.info.style == Some(Style::Stall))
+    }
+
     pub fn effects(&self) -> impl Iterator<Item = (Value, &Effect)> {
         self.operations.nodes.iter().filter_map(|(value, node)| match &node.kind {
             Kind::Leaf(effect) => Some((value, effect)),

@@ -5,6 +5,7 @@
 //! 3. Each edge is kept, given its distance.
 //! 4. An access has a port that exists. Two have the same one in cycles that are equal modulo the
 //!    II only if they are in one stage and exclude each other.
+//! 5. A task that is pinned is in its stage, or if the pin is not exact in no earlier one.
 
 use std::collections::BTreeMap;
 
@@ -27,6 +28,12 @@ pub(super) fn check(problem: &Problem, solution: &Solution) -> Result<(), String
     for (value, task) in &problem.tasks {
         if when(value).0 < 0 || when(value).1 + task.timing.delay >= CYCLE {
             return Err(format!("{value} does not fit in its cycle"));
+        }
+        if let Some(pin) = task.pin {
+            let past = when(value).0 - i64::from(pin.stage);
+            if past < 0 || past > 0 && pin.exact {
+                return Err(format!("{value} is not in stage {}", pin.stage));
+            }
         }
     }
     for edge in &problem.edges {
@@ -115,6 +122,16 @@ mod tests {
     fn a_task_that_crosses_a_clock_edge_is_refused() {
         assert!(objection(|it| it.starts[tasks()[2]] = 197).contains("does not fit"));
         assert!(objection(|it| it.starts[tasks()[3]] = -100).contains("does not fit"));
+    }
+
+    #[test]
+    fn a_task_that_leaves_its_pin_is_refused() {
+        let (mut problem, solution) = histogram();
+        let mut with = |stage, exact| {
+            problem.tasks[tasks()[2]].pin = Some(crate::Pin { stage, exact });
+            check(&problem, &solution).is_ok()
+        };
+        assert!(with(1, true) && with(0, false) && !with(0, true) && !with(2, false));
     }
 
     #[test]

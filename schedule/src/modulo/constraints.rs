@@ -67,7 +67,7 @@ impl Builder<'_> {
                 }
                 Kind::Leaf(effect) => (self.task(effect), effect.operands()),
             };
-            self.problem.tasks.push(task);
+            self.problem.tasks.push(Task { pin: self.segment.pins[value], ..task });
             for from in operands.into_iter().filter(|&it| graph.bits(it).is_none()) {
                 self.edge(from, value, 0, None, Cause::Operand);
             }
@@ -82,7 +82,7 @@ impl Builder<'_> {
             _ => Timing::default(),
         };
         let lazy = matches!(effect.action, Action::Read(_));
-        Task { timing, ram, guard: guard(&self.segment.operations, effect.guard), lazy }
+        Task { timing, ram, guard: guard(&self.segment.operations, effect.guard), lazy, pin: None }
     }
 
     /// One register carries a variable, so an iteration reads it before it writes it.
@@ -190,6 +190,11 @@ impl Builder<'_> {
             && a.zip(b)
                 .is_none_or(|(a, b)| a.moves() && (!b.waits() || a.needs_room() == b.needs_room()));
         let cause = if first == second { Cause::Stream(first) } else { Cause::Order };
+        // Two pins say in which order they want operations on different streams.
+        let is_fixed = |it: Value| self.problem.tasks[it].fixed().is_some();
+        if first != second && is_fixed(from) && is_fixed(to) {
+            return;
+        }
         if from < to && !self.exclusive(from, to) {
             // No reply comes in the cycle of its request, and to wait there would hold up the next.
             let reply = (a, b) == (Some(StreamOp::Put), Some(StreamOp::Get));

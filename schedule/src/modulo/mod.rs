@@ -11,7 +11,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use crate::library::{CYCLE, Timing};
 use crate::limits::{self, PAIRS, STAGES};
 use crate::prepare::Context;
-use crate::{Bank, Segment, Slot, Variable, VariableId};
+use crate::report::Words;
+use crate::{Bank, Pin, Segment, Slot, Variable, VariableId};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Problem {
@@ -32,6 +33,7 @@ struct Task {
     guard: Guard,
     /// It costs least if it comes as late as its users allow.
     lazy: bool,
+    pin: Option<Pin>,
 }
 
 /// Facts that hold whenever an operation takes effect: a value equals a constant, or does not.
@@ -83,6 +85,10 @@ pub(crate) enum Obstacle {
     Ports(Bank, usize),
     /// The bank's ports are not free in the cycles that dependences allow.
     Crowded(Bank),
+    /// These edges push a task past its pin, to that stage.
+    Late { task: Value, path: Vec<Edge>, stage: u32 },
+    /// The bank has no port free in the stage that a task is pinned to.
+    Taken(Bank, Value),
 }
 
 /// Gives each operation of `segment` its slot. Says why the II is not lower, if it is above the
@@ -104,8 +110,20 @@ pub(crate) fn schedule(
         limits::exceeded("the number of cycles in this schedule", STAGES, repair, position)
     };
     let problem = constraints::problem(context, variables, segment);
-    if problem.least_ii > Some(STAGES) {
+    let pins = || segment.pins.iter().filter_map(|(value, pin)| Some((value, (*pin)?)));
+    if problem.least_ii > Some(STAGES) || pins().any(|(_, pin)| pin.stage >= STAGES) {
         return Err(too_long());
+    }
+    let first_pin = pins().next();
+    for (value, task) in &problem.tasks {
+        segment.slots[value].latency = task.timing.latency;
+    }
+    if let Some((pinned, _)) = first_pin {
+        let words = Words { context, unit, variables, segment };
+        if problem.least_ii.is_none() {
+            return Err(words.stray_pin(pinned));
+        }
+        solve::at_any_ii(&problem).map_err(|obstacle| words.impossible_pin(pinned, &obstacle))?;
     }
     let failure = |fault: String| {
         let (name, unit) = (segment.name.escape_debug(), &context.design.units[unit].name.short);
@@ -123,6 +141,13 @@ pub(crate) fn schedule(
         segment.depth = segment.depth.max(stage + 1);
     }
     if segment.depth > STAGES { Err(too_long()) } else { Ok(obstacle) }
+}
+
+impl Task {
+    /// The one stage that it may be in.
+    fn fixed(&self) -> Option<i64> {
+        self.pin.filter(|pin| pin.exact).map(|pin| pin.stage.into())
+    }
 }
 
 impl Guard {

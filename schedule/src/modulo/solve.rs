@@ -44,6 +44,11 @@ pub(super) fn solve(problem: &Problem) -> Option<(Solution, Option<Obstacle>)> {
     None
 }
 
+/// What is in the way even if iterations never overlap. Only a pin can be.
+pub(super) fn at_any_ii(problem: &Problem) -> Result<(), Obstacle> {
+    Constraints::new(problem, Vec::new()).attempt(NEVER).map(drop)
+}
+
 /// The least number from `low` up that `works`, given that `high` does.
 fn least_that(mut low: u32, mut high: u32, mut works: impl FnMut(u32) -> bool) -> u32 {
     while low < high {
@@ -101,6 +106,17 @@ struct Constraints<'a> {
     successors: SecondaryMap<Value, Vec<Edge>>,
     /// Start times that still move after so many sweeps are taken to grow without end.
     sweeps: usize,
+    urgency: SecondaryMap<Value, Urgency>,
+}
+
+/// The order in which accesses choose their ports.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Pinned,
+    /// The last stage in which it can still come before the pins that follow it.
+    Before(i64),
+    #[default]
+    Free,
 }
 
 struct Times {
@@ -118,12 +134,30 @@ impl<'a> Constraints<'a> {
             successors[edge.from].push(edge);
             backward += usize::from(edge.to <= edge.from);
         }
-        Self { problem, successors, sweeps: 8 + backward.min(64) }
+        let mut urgency = SecondaryMap::new();
+        let mut deadlines = SecondaryMap::<Value, Option<i64>>::new();
+        for (value, task) in problem.tasks.iter().rev() {
+            let later = successors[value].iter().filter(|edge| edge.distance == 0);
+            let bounds = later.filter_map(|edge| {
+                Some(
+                    deadlines[edge.to]? - edge.cycles.map_or(task.timing.latency.into(), i64::from),
+                )
+            });
+            deadlines[value] = task.fixed().or(bounds.min());
+            urgency[value] = match task.fixed() {
+                Some(_) => Urgency::Pinned,
+                None => deadlines[value].map_or(Urgency::Free, Urgency::Before),
+            };
+        }
+        Self { problem, successors, sweeps: 8 + backward.min(64), urgency }
     }
 
     /// The earliest times that the dependences allow.
     fn earliest(&self, ii: u32) -> Result<Times, Obstacle> {
         let mut times = Times { ii, starts: SecondaryMap::new(), reasons: SecondaryMap::new() };
+        for (value, task) in &self.problem.tasks {
+            times.starts[value] = task.pin.map_or(0, |pin| i64::from(pin.stage) * PERIOD);
+        }
         self.propagate(&mut times, self.problem.tasks.keys())?;
         Ok(times)
     }
@@ -132,16 +166,17 @@ impl<'a> Constraints<'a> {
         let tasks = &self.problem.tasks;
         let mut times = self.earliest(ii)?;
         let accesses = tasks.iter().filter_map(|(value, task)| Some((value, task.ram?)));
+        let entry = |cycle: i64, it: Value, bank| Reverse((self.urgency[it], cycle, it, bank));
         let mut waiting: BinaryHeap<_> =
-            accesses.map(|(it, bank)| Reverse((times.starts[it] / PERIOD, it, bank))).collect();
+            accesses.map(|(it, bank)| entry(times.starts[it] / PERIOD, it, bank)).collect();
         let mut budget = 32 + 8 * waiting.len();
         // For each port and each cycle modulo the II, those who use it.
         let mut table = FxHashMap::<(Bank, u8, i64), Vec<Value>>::default();
         let mut placed = SecondaryMap::<Value, Option<(i64, u8)>>::new();
-        while let Some(Reverse((queued, value, bank))) = waiting.pop() {
+        while let Some(Reverse((_, queued, value, bank))) = waiting.pop() {
             let earliest = times.starts[value] / PERIOD;
             if queued < earliest {
-                waiting.push(Reverse((earliest, value, bank)));
+                waiting.push(entry(earliest, value, bank));
                 continue;
             }
             let is_free = |&(cycle, port): &(i64, u8)| {
@@ -161,6 +196,9 @@ impl<'a> Constraints<'a> {
             if cycle == earliest {
                 continue;
             }
+            if tasks[value].fixed().is_some() {
+                return Err(Obstacle::Taken(bank, value));
+            }
             (times.starts[value], times.reasons[value]) = (cycle * PERIOD, None);
             for moved in self.propagate(&mut times, [value])? {
                 let now = times.starts[moved] / PERIOD;
@@ -170,7 +208,7 @@ impl<'a> Constraints<'a> {
                     let users = table.entry((bank, port, cycle % i64::from(ii))).or_default();
                     users.retain(|&user| user != moved);
                     placed[moved] = None;
-                    waiting.push(Reverse((now, moved, bank)));
+                    waiting.push(entry(now, moved, bank));
                 }
             }
         }
@@ -190,7 +228,7 @@ impl<'a> Constraints<'a> {
         let mut moved = Vec::new();
         while let Some((sweep, from)) = pending.pop_first() {
             if sweep > self.sweeps {
-                return Err(times.recurrence(from));
+                return Err(Obstacle::Recurrence(times.causes(from)));
             }
             let (start, timing) = (times.starts[from], self.problem.tasks[from].timing);
             let cycle = |later: i64| (start / PERIOD + later) * PERIOD;
@@ -213,7 +251,15 @@ impl<'a> Constraints<'a> {
                 pending.insert((sweep + usize::from(edge.to <= from), edge.to));
             }
         }
-        Ok(moved)
+        let stage = |task: Value| times.starts[task] / PERIOD;
+        let is_late =
+            |it: &Value| self.problem.tasks[*it].fixed().is_some_and(|pin| stage(*it) > pin);
+        match moved.iter().copied().filter(is_late).min() {
+            Some(task) => {
+                Err(Obstacle::Late { task, path: times.causes(task), stage: stage(task) as u32 })
+            }
+            None => Ok(moved),
+        }
     }
 
     /// Moves each lazy task to the cycle of its first successor.
@@ -227,8 +273,8 @@ impl<'a> Constraints<'a> {
 }
 
 impl Times {
-    /// The cycle of edges that keeps moving `value`.
-    fn recurrence(&self, mut value: Value) -> Obstacle {
+    /// The edges that moved `value`, or only their cycle if they have one.
+    fn causes(&self, mut value: Value) -> Vec<Edge> {
         let (mut path, mut seen) = (Vec::new(), FxHashMap::default());
         while let Some(edge) = self.reasons[value] {
             if let Some(first) = seen.insert(value, path.len()) {
@@ -239,6 +285,6 @@ impl Times {
             value = edge.from;
         }
         path.reverse();
-        Obstacle::Recurrence(path)
+        path
     }
 }

@@ -33,7 +33,8 @@ impl Builder {
     pub(crate) fn op(&mut self, kind: OpKind, types: &[Type]) -> Vec<Value> {
         let results: Vec<Value> = types.iter().map(|&ty| self.value(ty)).collect();
         self.line += 1;
-        let origin = Origin { position: Position { line: self.line, column: 1 }, generated: false };
+        let origin =
+            Origin { position: Position { line: self.line, column: 1 }, ..Origin::default() };
         self.ops.push(Op::new(kind, results.clone(), origin));
         results
     }

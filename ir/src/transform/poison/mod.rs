@@ -160,7 +160,7 @@ impl Tracker<'_> {
 
     /// Arguments start defined, and they and the results must end so.
     fn boundary(&mut self, body: &mut Block, arguments: &[Port], results: &[Port]) {
-        self.out.origin = Origin { position: self.out.unit.position, generated: true };
+        self.out.origin = Origin::generated(self.out.unit.position);
         for shadow in arguments.iter().filter_map(|port| self.shadow_memories[port.memory]) {
             self.out.effect(OpKind::Declare(shadow));
         }

@@ -1,18 +1,20 @@
 //! Schedule steps. Each has a legality rule, and keeps every result unless it leaves an obligation.
 
 pub use arrays::Banking;
+pub use stages::{Scope, Verb, default_style};
 pub use tensorize::{Intrinsic, Operand};
 
 mod arrays;
 mod loops;
 mod names;
 mod reorder;
+mod stages;
 mod tensorize;
 
 use rustc_hash::FxHashSet;
 
 use crate::rules::{self, Contract, Encoding, Findings, Obligation};
-use crate::{Claim, Design, Diagnostic, Failure, Op, Severity};
+use crate::{Claim, Design, Diagnostic, Failure, Op, Severity, Style};
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -27,6 +29,18 @@ pub enum Action {
     Pipeline {
         target: String,
         ii: u32,
+    },
+    Style {
+        scope: Scope,
+        style: Style,
+    },
+    /// `occurrence` counts from 1 among the loop's operations with that subject and verb.
+    Pin {
+        target: String,
+        subject: String,
+        verb: Verb,
+        occurrence: Option<usize>,
+        stage: u32,
     },
     /// The step finds the claim's memory, by `arg_index` if there is one.
     Dependence {
@@ -112,6 +126,10 @@ impl Action {
     fn take(&self, design: &mut Design) -> Result<Option<Obligation>, Failure> {
         match self {
             Action::Pipeline { target, ii } => loops::pipeline(design, target, *ii)?,
+            Action::Style { scope, style } => stages::style(design, scope, *style)?,
+            Action::Pin { target, subject, verb, occurrence, stage } => {
+                stages::pin(design, target, (subject, *verb), *occurrence, *stage)?
+            }
             Action::Dependence { target, claim, arg_index } => {
                 arrays::claim(design, target, claim, *arg_index)?
             }

@@ -1,0 +1,189 @@
+//! The steps that say how a pipeline waits, and in which stage an operation is.
+
+use std::collections::BTreeSet;
+
+use super::names::{Named, find, units_named};
+use crate::wording::loop_name;
+use crate::{
+    Design, Diagnostic, Failure, Op, OpKind, Position, Style, Target, UnitId, quote, suggest,
+};
+
+/// The loops that a style is for. Those inside them have it too.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    Unit(String),
+    Loop(String),
+}
+
+/// What an operation does to its stream or array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Put,
+    TryPut,
+    Full,
+    Get,
+    TryGet,
+    Empty,
+    Load,
+    Store,
+}
+
+/// Gives `style` to every loop that has none.
+pub fn default_style(design: &mut Design, style: Style) {
+    for unit in design.units.values_mut() {
+        unit.body.walk_mut(&mut |op| {
+            op.loop_info_mut().into_iter().for_each(|info| _ = info.style.get_or_insert(style));
+        });
+    }
+}
+
+pub(super) fn style(design: &mut Design, scope: &Scope, style: Style) -> Result<(), Failure> {
+    let mut set =
+        |op: &mut Op| op.loop_info_mut().into_iter().for_each(|it| it.style = Some(style));
+    match scope {
+        Scope::Unit(name) => {
+            let mut units = BTreeSet::from_iter(units_named(design, name)?);
+            for (id, unit) in &mut design.units {
+                if units.contains(&id) || unit.parent.is_some_and(|it| units.contains(&it)) {
+                    units.insert(id);
+                    unit.body.walk_mut(&mut set);
+                }
+            }
+        }
+        Scope::Loop(target) => {
+            let loops: Vec<_> =
+                find(design, target)?.iter().map(|it| (it.unit, it.number)).collect();
+            for (unit, number) in loops {
+                change_loop(design, unit, number, |op| {
+                    set(op);
+                    op.blocks_mut().into_iter().for_each(|block| block.walk_mut(&mut set));
+                });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether the operation can be in that stage is for the scheduler to say.
+pub(super) fn pin(
+    design: &mut Design,
+    target: &str,
+    operation: (&str, Verb),
+    occurrence: Option<usize>,
+    stage: u32,
+) -> Result<(), Failure> {
+    let locate = |it: &Named| Ok((it.unit, it.number, choose(design, it, operation, occurrence)?));
+    let chosen: Result<Vec<_>, Failure> = find(design, target)?.iter().map(locate).collect();
+    for (unit, number, place) in chosen? {
+        let mut places = 0..;
+        change_loop(design, unit, number, |op| {
+            for block in op.blocks_mut() {
+                block.walk_mut(&mut |op| {
+                    if places.next() == Some(place) {
+                        op.origin.stage = Some(stage);
+                    }
+                });
+            }
+        });
+    }
+    Ok(())
+}
+
+impl Verb {
+    /// As Allo spells them.
+    pub const NAMED: [(&str, Verb); 8] = [
+        ("put", Verb::Put),
+        ("try_put", Verb::TryPut),
+        ("full", Verb::Full),
+        ("get", Verb::Get),
+        ("try_get", Verb::TryGet),
+        ("empty", Verb::Empty),
+        ("load", Verb::Load),
+        ("store", Verb::Store),
+    ];
+
+    fn of(op: &Op) -> Option<(Target, Verb)> {
+        Some(match op.kind {
+            OpKind::Put { stream, blocking: true, .. } => (Target::Stream(stream), Verb::Put),
+            OpKind::Put { stream, .. } => (Target::Stream(stream), Verb::TryPut),
+            OpKind::Full(stream) => (Target::Stream(stream), Verb::Full),
+            OpKind::Get { stream, blocking: true, .. } => (Target::Stream(stream), Verb::Get),
+            OpKind::Get { stream, .. } => (Target::Stream(stream), Verb::TryGet),
+            OpKind::Empty(stream) => (Target::Stream(stream), Verb::Empty),
+            OpKind::Load(ref access) => (Target::Memory(access.memory), Verb::Load),
+            OpKind::Store(ref access, _) => (Target::Memory(access.memory), Verb::Store),
+            _ => return None,
+        })
+    }
+
+    fn on(self, subject: &str) -> String {
+        format!("{subject}.{}", Self::NAMED[self as usize].0)
+    }
+}
+
+/// The place of the operation among all that are inside the loop, in program order.
+fn choose(
+    design: &Design,
+    named: &Named,
+    (subject, verb): (&str, Verb),
+    occurrence: Option<usize>,
+) -> Result<usize, Failure> {
+    let (mut known, mut found) = (BTreeSet::new(), Vec::<(usize, Position)>::new());
+    let mut places = 0..;
+    for block in named.op.blocks() {
+        block.walk(&mut |op| {
+            let (Some(place), Some((target, does))) = (places.next(), Verb::of(op)) else { return };
+            let names = names(design, named.unit, target);
+            known.extend(names.first().map(|name| does.on(name)));
+            if does == verb && names.contains(&subject) {
+                found.push((place, op.origin.position));
+            }
+        });
+    }
+    let (spelt, owner) = (verb.on(subject), loop_name(named.info));
+    let (code, message, repair) = match (&found[..], occurrence) {
+        ([only], None) => return Ok(only.0),
+        (_, Some(number)) if (1..=found.len()).contains(&number) => return Ok(found[number - 1].0),
+        ([], _) => (
+            "unknown-operation",
+            format!("{owner} has no {}", quote(&spelt)),
+            suggest(
+                &spelt,
+                &Vec::from_iter(known.iter().map(|it| &**it)),
+                "operations with a stage",
+            ),
+        ),
+        _ => (
+            if occurrence.is_some() { "unknown-operation" } else { "ambiguous-operation" },
+            format!("{owner} has {} of {}", found.len(), quote(&spelt)),
+            format!("say which with `occurrence`, from 1 to {}", found.len()),
+        ),
+    };
+    let error = Diagnostic::error(code, message, repair).at(named.op.origin.position);
+    let listed = found.iter().zip(1..=8);
+    Err(listed.fold(error, |all, (it, k)| all.with_note(format!("occurrence {k}"), it.1)).invalid())
+}
+
+/// What a user may call it, the best name first. A local scalar becomes a value, so it has none.
+fn names(design: &Design, unit: UnitId, target: Target) -> Vec<&str> {
+    match target {
+        Target::Stream(stream) => {
+            let (stream, path) = (&design.streams[stream], &*design.streams[stream].name.path);
+            let others = [path.rsplit('/').next(), stream.array()].into_iter().flatten();
+            [&*stream.name.short, path].into_iter().chain(others).collect()
+        }
+        Target::Memory(id) => match &design.memories[id] {
+            it if it.shape.is_empty() && it.storage == crate::Storage::Local => Vec::new(),
+            it => vec![design.memory_name(unit, id), &it.name],
+        },
+    }
+}
+
+fn change_loop(design: &mut Design, unit: UnitId, number: usize, mut change: impl FnMut(&mut Op)) {
+    let mut numbers = 0..;
+    design.units[unit].body.walk_mut(&mut |op| {
+        if op.loop_info().is_some() && numbers.next() == Some(number) {
+            change(op);
+        }
+    });
+}

@@ -1,0 +1,30 @@
+//! Hands the pin of an operation on to the nodes that carry it out.
+
+use allo_sim_ir::{Op, OpKind, Value};
+
+use super::Flattener;
+use crate::library::operator;
+use crate::{Action, Kind, Pin};
+
+impl Flattener<'_> {
+    /// `op` has made the nodes from `first` on. An access is pinned in each of its banks, and an
+    /// expression at its first operator. What works out an address stays free.
+    pub(super) fn pin(&mut self, op: &Op, first: usize) {
+        let Some(stage) = op.origin.stage.filter(|_| op.blocks().is_empty()) else { return };
+        let segment = &mut self.flat.segments[self.current];
+        let graph = &segment.operations;
+        let mut made = (first..graph.nodes.len()).map(|index| Value::from_u32(index as u32));
+        let acts = |&node: &Value| match &graph.nodes[node].kind {
+            Kind::Leaf(it) => {
+                it.action.bank().is_some() || matches!(it.action, Action::Stream { .. })
+            }
+            Kind::Expr(_) => false,
+        };
+        let nodes: Vec<Value> = match op.kind {
+            OpKind::Expr(_) => made.find(|&it| operator(graph, it).is_some()).into_iter().collect(),
+            _ => made.filter(acts).collect(),
+        };
+        let pin = Pin { stage, exact: self.pinned.insert(op.origin.position) };
+        nodes.into_iter().for_each(|node| segment.pins[node] = Some(pin));
+    }
+}
