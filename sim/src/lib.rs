@@ -14,6 +14,7 @@ pub use outcome::{Bench, Ending, Outcome};
 pub use replay::{Replayed, Replayer};
 pub use simulator::Simulator;
 pub use size::{Sizing, cure, size};
+pub use timed::{Handoff, Link, Profile, Standstill, StreamProfile, Timed, TimedCall, UnitProfile};
 
 mod cache;
 mod claims;
@@ -32,5 +33,6 @@ mod shift;
 mod simulator;
 mod size;
 mod sync;
+mod timed;
 mod turns;
 mod words;

@@ -46,6 +46,27 @@ pub trait Bench {
     fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure>;
 }
 
+impl Outcome {
+    /// With nothing counted, printed or recorded.
+    pub(crate) fn bare(ending: Ending, arguments: Vec<Data>, results: Vec<Data>) -> Self {
+        let (diagnostics, printed, shortages, record) = Default::default();
+        let (steps, tokens, threads, undefined) = (0, 0, 1, None);
+        Self {
+            ending,
+            arguments,
+            results,
+            diagnostics,
+            steps,
+            tokens,
+            threads,
+            printed,
+            shortages,
+            undefined,
+            record,
+        }
+    }
+}
+
 impl Ending {
     /// How the last of these calls ended.
     pub(crate) fn of(calls: &[Outcome]) -> Self {

@@ -101,13 +101,9 @@ impl Simulator {
         script: Option<&Trace>,
     ) -> Result<Outcome, Failure> {
         let design = &self.plan.design;
-        let ports = || design.arguments.iter().zip(arguments);
-        if arguments.len() != design.arguments.len()
-            || !ports().all(|(port, data)| fits(design, port.memory, data))
-        {
-            return Err(Failure::Internal("the arguments do not match the design's ports".into()));
-        }
-        ports().for_each(|(port, data)| self.backend.store(port.memory, data));
+        check_arguments(design, arguments)?;
+        let ports = design.arguments.iter().zip(arguments);
+        ports.for_each(|(port, data)| self.backend.store(port.memory, data));
         let scene = self.backend.run(Turns::new(&self.plan, &self.control, self.calls), script)?;
         self.calls += 1;
         let load = |ports: &[Port]| {
@@ -115,6 +111,14 @@ impl Simulator {
         };
         Ok(explain::outcome(&self.plan, scene, load(&design.arguments), load(&design.results)))
     }
+}
+
+pub(crate) fn check_arguments(design: &Design, arguments: &[Data]) -> Result<(), Failure> {
+    let mut ports = design.arguments.iter().zip(arguments);
+    let fit = arguments.len() == design.arguments.len()
+        && ports.all(|(port, data)| fits(design, port.memory, data));
+    fit.then_some(())
+        .ok_or_else(|| Failure::Internal("the arguments do not match the design's ports".into()))
 }
 
 fn backend(plan: &Plan) -> Result<Box<dyn Backend>, Failure> {

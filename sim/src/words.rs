@@ -49,6 +49,23 @@ impl Words {
         self.0[start..].iter().zip(words).for_each(|(cell, word)| cell.store(word, Relaxed));
     }
 
+    /// The first `count` bytes, with each word's lowest first.
+    pub(crate) fn bytes(&self, count: usize) -> Vec<u8> {
+        let mut bytes: Vec<u8> =
+            self.read(0..count.div_ceil(8)).flat_map(u64::to_le_bytes).collect();
+        bytes.truncate(count);
+        bytes
+    }
+
+    /// From the first word. The rest of the last is zeroed.
+    pub(crate) fn write_bytes(&self, bytes: &[u8]) {
+        let (whole, rest) = bytes.as_chunks();
+        let last =
+            rest.iter().rev().map(|&byte| u64::from(byte)).reduce(|word, byte| word << 8 | byte);
+        self.write(0, whole.iter().map(|&word| u64::from_le_bytes(word)));
+        self.write(whole.len(), last);
+    }
+
     pub(crate) fn clear(&self) {
         self.write(0, std::iter::repeat_n(0, self.len()));
     }

@@ -11,6 +11,7 @@
 
 use allo_sim_ir::{Position, StreamId, UnitId, Value};
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Bank, Graph, Kind, SegmentId, StreamOp};
 
@@ -102,7 +103,7 @@ pub struct Site {
 impl Circuit {
     /// The signals that have a bearing on anything outside.
     pub fn live(&self) -> EntitySet<Value> {
-        let mut roots = self.strobes();
+        let mut roots = self.control_inputs();
         roots.extend(self.streams.iter().filter_map(|port| Some(port.write?.1)));
         for port in &self.memories {
             roots.extend([port.enable, port.address]);
@@ -118,10 +119,11 @@ impl Circuit {
             let kind = &self.signals.nodes[value].kind;
             matches!(kind, Kind::Leaf(Source::Register(_) | Source::ReadData(..)))
         };
-        self.cone(self.strobes()).iter().filter(is_state).collect()
+        self.cone(self.control_inputs()).iter().filter(is_state).collect()
     }
 
-    fn strobes(&self) -> Vec<Value> {
+    /// The strobes, and all else that says when the unit acts.
+    pub fn control_inputs(&self) -> Vec<Value> {
         let mut strobes = vec![self.idle];
         strobes.extend(self.starts.iter().map(|start| start.1));
         for port in &self.streams {
@@ -132,23 +134,27 @@ impl Circuit {
         strobes
     }
 
+    /// What `value` depends on directly: in this cycle, or for a register or a RAM in the one before.
+    pub fn inputs_of(&self, value: Value) -> SmallVec<[Value; 3]> {
+        match self.signals.nodes[value].kind {
+            Kind::Expr(ref expr) => expr.operands().into_iter().collect(),
+            Kind::Leaf(Source::Register(id)) => {
+                smallvec![self.registers[id].enable, self.registers[id].next]
+            }
+            Kind::Leaf(Source::ReadData(bank, port)) => {
+                let own = self.memories.iter().filter(|it| (it.bank, it.port) == (bank, port));
+                own.flat_map(|it| [it.enable, it.address]).collect()
+            }
+            Kind::Leaf(_) => smallvec![],
+        }
+    }
+
     /// Everything that `pending` depends on, in this cycle or an earlier one.
     fn cone(&self, mut pending: Vec<Value>) -> EntitySet<Value> {
         let mut cone = EntitySet::new();
         while let Some(value) = pending.pop() {
-            if !cone.insert(value) {
-                continue;
-            }
-            match &self.signals.nodes[value].kind {
-                Kind::Expr(expr) => pending.extend(expr.operands()),
-                &Kind::Leaf(Source::Register(id)) => {
-                    pending.extend([self.registers[id].enable, self.registers[id].next]);
-                }
-                &Kind::Leaf(Source::ReadData(bank, port)) => {
-                    let own = self.memories.iter().filter(|it| (it.bank, it.port) == (bank, port));
-                    pending.extend(own.flat_map(|it| [it.enable, it.address]));
-                }
-                Kind::Leaf(_) => {}
+            if cone.insert(value) {
+                pending.extend(self.inputs_of(value));
             }
         }
         cone

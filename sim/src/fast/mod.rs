@@ -4,11 +4,13 @@
 //! allocation and runs no atomic instruction. Units start on one worker, and are spread over more
 //! only where their measured work pays for the tokens that would have to cross.
 
-mod codegen;
+pub(crate) mod codegen;
 mod courier;
 mod frame;
 #[allow(unsafe_code)]
 mod jit;
+#[allow(unsafe_code)]
+pub(crate) mod machine_code;
 mod pacing;
 mod placement;
 mod reuse;
@@ -60,15 +62,11 @@ impl Program {
 impl Backend for Program {
     fn load(&self, plan: &Plan, memory: MemoryId) -> Data {
         let (words, memory) = (&self.units.memories[memory], &plan.design.memories[memory]);
-        let mut bytes: Vec<u8> = words.all().flat_map(u64::to_le_bytes).collect();
-        bytes.truncate(memory.elements() * memory.ty.bytes());
-        Data::from_bytes(memory.ty, bytes)
+        Data::from_bytes(memory.ty, words.bytes(memory.elements() * memory.ty.bytes()))
     }
 
     fn store(&mut self, memory: MemoryId, data: &Data) {
-        let word =
-            |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        self.units.memories[memory].write(0, data.bytes().chunks(8).map(word));
+        self.units.memories[memory].write_bytes(data.bytes());
     }
 
     fn run(&mut self, turns: Turns<'_>, _: Option<&Trace>) -> Result<Scene, Failure> {

@@ -19,7 +19,7 @@ mod values;
 mod wide;
 
 pub(crate) use arithmetic::{Helpers, Operand, Recipes, translate};
-pub(crate) use registers::Registers;
+pub(crate) use registers::{Limbs, Registers};
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{self as core, Expr, Op, OpKind, Position, StreamId, Unit, UnitId};

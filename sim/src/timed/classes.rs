@@ -1,0 +1,141 @@
+//! Gathers units whose logic differs only in its constants, and keeps each class's code up to date.
+//!
+//! A class starts with code that serves every state of its flags. The clock samples those states, and
+//! once enough time has gone into some of them, the class is compiled again with code for just those.
+
+use allo_sim_ir::{Bits, Expr, Failure, IntOp, UnitId, Value};
+use allo_sim_schedule::Scheduled;
+use cranelift_entity::{EntitySet, PrimaryMap};
+use rustc_hash::FxHashMap;
+
+use super::codegen;
+use super::logic::{Kind, Logic, header};
+use super::sharing::Sharing;
+use super::step::Step;
+use super::translate::{Wiring, translate};
+use crate::words::Words;
+
+/// The most states that have code of their own, in one class.
+const HOT_STATES: usize = 32;
+/// The most states that are counted.
+const COUNTED_STATES: usize = 4096;
+
+/// One word of flags, and its value.
+pub(super) type State = (usize, u64);
+
+pub(super) struct Class {
+    pub(super) logic: Logic,
+    pub(super) step: Option<Step>,
+    /// The commonest first.
+    hot: Vec<State>,
+    valid_bits: Vec<u64>,
+    samples: FxHashMap<State, u64>,
+    /// The samples that found a state with no code of its own, since the class was last compiled.
+    misses: u64,
+    /// Each time that it is compiled again, it takes more misses to do so once more.
+    rounds: u32,
+}
+
+/// Also gives each unit's class and wiring.
+pub(super) fn classify(
+    scheduled: &Scheduled,
+    sharing: &Sharing,
+) -> (Vec<Class>, PrimaryMap<UnitId, (usize, Wiring)>) {
+    let mut numbers = FxHashMap::<Logic, usize>::default();
+    let mut members: Vec<Vec<(UnitId, Vec<(Value, Bits)>)>> = Vec::new();
+    let mut units = PrimaryMap::new();
+    for unit in scheduled.design.units.keys() {
+        let (mut logic, wiring) = translate(scheduled, sharing, unit);
+        let constants = take_constants(&mut logic);
+        let class = *numbers.entry(logic).or_insert(members.len());
+        members.resize_with(members.len().max(class + 1), Vec::new);
+        members[class].push((unit, constants));
+        units.push((class, wiring));
+    }
+    let mut logics: Vec<(Logic, usize)> = numbers.into_iter().collect();
+    logics.sort_by_key(|it| it.1);
+    let class = |((mut logic, _), members): ((Logic, usize), Vec<(UnitId, Vec<(Value, Bits)>)>)| {
+        for (index, (value, bits)) in members[0].1.iter().enumerate() {
+            if members.iter().all(|member| member.1[index].1 == *bits) {
+                logic.nodes[*value].kind = Kind::Expr(Expr::Const(bits.clone()));
+                continue;
+            }
+            logic.nodes[*value].kind = Kind::Kept(logic.words);
+            for (unit, constants) in &members {
+                let (_, wiring): &mut (usize, Wiring) = &mut units[*unit];
+                wiring.constants.push((logic.words, constants[index].1.word(0)));
+            }
+            logic.words += 1;
+        }
+        let valid_bits = (0..logic.flags.len()).map(|word| logic.valid_bits(word)).collect();
+        let (hot, samples) = Default::default();
+        Class { logic, step: None, hot, valid_bits, samples, misses: 0, rounds: 0 }
+    };
+    (logics.into_iter().zip(members).map(class).collect(), units)
+}
+
+/// Gives code to the classes that have none.
+pub(super) fn compile(classes: &mut [Class], watched: bool, workers: usize) -> Result<(), Failure> {
+    let mut bare: Vec<&mut Class> = classes.iter_mut().filter(|it| it.step.is_none()).collect();
+    let steps = Step::compile(bare.len(), workers, |index, isa, recipes| {
+        codegen::function(&bare[index].logic, &bare[index].hot, watched, isa, recipes)
+    })?;
+    bare.iter_mut().zip(steps).for_each(|(class, step)| class.step = Some(step));
+    Ok(())
+}
+
+impl Class {
+    /// Counts the state of the frame that begins at `frame`.
+    pub(super) fn sample(&mut self, frames: &Words, frame: usize) {
+        let flags =
+            (0..self.valid_bits.len()).map(|it| (it, frames.get(frame + header::FLAGS + it)));
+        let Some(state) = { flags }.find(|&(word, flags)| flags & self.valid_bits[word] != 0)
+        else {
+            return;
+        };
+        if self.samples.len() < COUNTED_STATES || self.samples.contains_key(&state) {
+            *self.samples.entry(state).or_default() += 1;
+        }
+        self.misses += u64::from(!self.hot.contains(&state));
+    }
+
+    /// Drops the code if better can be had, and `patience` misses for each signal have paid for that.
+    pub(super) fn reconsider(&mut self, patience: u64) -> bool {
+        let price = (patience * self.logic.nodes.len().min(500) as u64).max(2);
+        if self.misses >> (2 * self.rounds).min(63) < price {
+            return false;
+        }
+        (self.misses, self.rounds) = (0, self.rounds + 1);
+        let total: u64 = self.samples.values().sum();
+        let common = self.samples.iter().filter(|&(_, &count)| 400 * count >= total);
+        let mut common: Vec<_> = common.map(|(&state, &count)| (count, state)).collect();
+        common.sort_unstable_by(|a, b| b.cmp(a));
+        let hot: Vec<State> = common.into_iter().take(HOT_STATES).map(|it| it.1).collect();
+        if hot.iter().all(|state| self.hot.contains(state)) {
+            return false;
+        }
+        (self.hot, self.step) = (hot, None);
+        true
+    }
+}
+
+/// Leaves zeros in their place. Bits, shift amounts and divisors stay, as they shape the code.
+fn take_constants(logic: &mut Logic) -> Vec<(Value, Bits)> {
+    let mut fixed = EntitySet::new();
+    for node in logic.nodes.values() {
+        if let Kind::Expr(Expr::Int(op, _, operand)) = node.kind
+            && (op.divides() || matches!(op, IntOp::Shl | IntOp::ShrS | IntOp::ShrU))
+        {
+            fixed.insert(operand);
+        }
+    }
+    let movable = logic
+        .nodes
+        .iter_mut()
+        .filter(|(value, node)| (2..=64).contains(&node.ty.width()) && !fixed.contains(*value));
+    let constants = movable.filter_map(|(value, node)| match &mut node.kind {
+        Kind::Expr(Expr::Const(bits)) => Some((value, std::mem::take(bits))),
+        _ => None,
+    });
+    constants.collect()
+}

@@ -1,0 +1,104 @@
+//! Computes signals as they are asked for.
+
+use allo_sim_ir::analysis::Range;
+use allo_sim_ir::{Expr, Type, Value};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::facts::Term;
+use super::{Emitter, Scope};
+use crate::fast::codegen::{Limbs, Operand, Registers, translate};
+use crate::timed::fifo::Fifo;
+use crate::timed::logic::{End, Kind, header};
+
+impl Emitter<'_> {
+    pub(super) fn signal(&mut self, scope: &mut Scope<'_>, value: Value) -> Limbs {
+        let value = match scope.facts.term(value) {
+            Term::Bit(bit) => return Limbs::from_elem(self.b.ins().iconst(I32, i64::from(bit)), 1),
+            Term::Same(value) => value,
+        };
+        if let Some(limbs) = scope.computed.get(&value) {
+            return limbs.clone();
+        }
+        let node = &self.logic.nodes[value];
+        let limbs = match node.kind {
+            Kind::Expr(ref expr) => self.expr(scope, expr, node.ty),
+            Kind::Flag { word, bit, .. } => {
+                let flags = self.b.load_word(self.frame, header::FLAGS + word);
+                let shifted = self.b.ins().ushr_imm_u(flags, bit as i64);
+                let shifted = self.b.convert(shifted, I32);
+                Limbs::from_elem(self.b.ins().band_imm_u(shifted, 1), 1)
+            }
+            Kind::Kept(word) => self.b.load_value(node.ty, self.frame, word),
+            Kind::Pointed(word) => {
+                let address = self.b.load_word(self.frame, word);
+                self.b.load_element(node.ty, address)
+            }
+            Kind::HasRoom(end) | Kind::HasToken(end) => {
+                let slot = self.slot(scope, end);
+                let stamp = self.b.load_word(slot, Fifo::STAMP);
+                let ready = if let Kind::HasRoom(_) = node.kind {
+                    self.b.ins().icmp(IntCC::UnsignedLessThan, stamp, self.now)
+                } else {
+                    let filled_now = self.b.ins().bnot(self.now);
+                    self.b.ins().icmp(IntCC::UnsignedGreaterThan, stamp, filled_now)
+                };
+                Limbs::from_elem(self.b.convert(ready, I32), 1)
+            }
+            Kind::Token(end) => {
+                let slot = self.slot(scope, end);
+                self.b.load_value(node.ty, slot, Fifo::TOKEN)
+            }
+        };
+        scope.computed.insert(value, limbs.clone());
+        limbs
+    }
+
+    /// Goes to the first block if the bit is set, and else to the second.
+    pub(super) fn branch(
+        &mut self,
+        scope: &mut Scope<'_>,
+        bit: Value,
+        [set, clear]: [ir::Block; 2],
+    ) {
+        if let Some(complement) = scope.facts.complement_of(bit) {
+            return self.branch(scope, complement, [clear, set]);
+        }
+        let condition = self.signal(scope, bit)[0];
+        self.b.ins().brif(condition, set, &[], clear, &[]);
+    }
+
+    pub(super) fn slot(&mut self, scope: &mut Scope<'_>, end: End) -> ir::Value {
+        *scope.slots.entry(end.word).or_insert_with(|| {
+            let address = self.b.load_word(self.frame, end.word);
+            if end.shared { self.b.load_word(address, 0) } else { address }
+        })
+    }
+
+    fn expr(&mut self, scope: &mut Scope<'_>, expr: &Expr, ty: Type) -> Limbs {
+        let operand = |value: Value| {
+            let node = &self.logic.nodes[value];
+            let constant = match &node.kind {
+                Kind::Expr(Expr::Const(bits)) => Some(bits.clone()),
+                _ => None,
+            };
+            let number = constant.as_ref().filter(|_| matches!(node.ty, Type::Int(_)));
+            let range = number.and_then(|bits| bits.to_i128(node.ty.width()));
+            let range = range.map(|number| Range { min: number, max: number });
+            Operand { ty: node.ty, limbs: self.signal(scope, value), range, constant }
+        };
+        let mut operands: Vec<Operand> = expr.operands().into_iter().map(operand).collect();
+        // Logic divides whether or not its stage is at work, and the processor would trap on zero.
+        if expr.divisor().is_some()
+            && let [_, Operand { limbs, range, .. }] = &mut operands[..]
+            && let [divisor] = &mut limbs[..]
+            && range.is_none_or(|it| it.min == 0)
+        {
+            let held_in = self.b.type_of(*divisor);
+            let one = self.b.ins().iconst(held_in, 1);
+            (*divisor, *range) = (self.b.ins().umax(*divisor, one), None);
+        }
+        translate(&mut self.b, &mut self.helpers, expr, ty, &operands)
+    }
+}

@@ -1,0 +1,99 @@
+//! A ring of slots whose time stamps make it behave as registered flags do.
+//!
+//! An empty slot's stamp is the time at which it was emptied, and a full one's is the complement of
+//! the time at which it was filled. One comparison then says whether a slot was ready *before* this
+//! cycle, so the two ends may take their turns in either order.
+
+use allo_sim_ir::Failure;
+
+use crate::words::Words;
+
+pub(super) struct Fifo {
+    slots: Words,
+    /// The words of a slot.
+    stride: usize,
+    /// Where, among the frames, the addresses of the consumer's and the producer's slot are kept.
+    cursors: [usize; 2],
+}
+
+impl Fifo {
+    pub(super) const STAMP: usize = 0;
+    /// The bytes from the end of this slot to the next one. It is 0 for all but the last, so a deep
+    /// FIFO costs only the pages that it reaches.
+    pub(super) const LINK: usize = 1;
+    pub(super) const TOKEN: usize = 2;
+    /// A bit of the link: whoever changes the slot must wake the other end.
+    pub(super) const AWAITED: u64 = 1;
+
+    pub(super) fn new(
+        depth: usize,
+        token_words: usize,
+        cursors: [usize; 2],
+        frames: &Words,
+    ) -> Result<Self, Failure> {
+        let stride = Self::TOKEN + token_words;
+        let slots = Words::zeroed(depth.max(1).saturating_mul(stride))?;
+        slots.set(slots.len() - stride + Self::LINK, (8 * slots.len() as u64).wrapping_neg());
+        cursors.iter().for_each(|&cursor| frames.set(cursor, slots.address() as u64));
+        Ok(Self { slots, stride, cursors })
+    }
+
+    pub(super) fn token_words(&self) -> usize {
+        self.stride - Self::TOKEN
+    }
+
+    pub(super) fn occupancy(&self, frames: &Words) -> usize {
+        let (head, tail, len) =
+            (self.slot(frames, false), self.slot(frames, true), self.slots.len());
+        let words =
+            if head == tail && self.is_full(head) { len } else { (tail + len - head) % len };
+        words / self.stride
+    }
+
+    /// The words of the tokens, counted from the first of the oldest.
+    pub(super) fn word(&self, frames: &Words, index: usize) -> u64 {
+        let (token, word) = (index / self.token_words(), index % self.token_words());
+        let slot = (self.slot(frames, false) + token * self.stride) % self.slots.len();
+        self.slots.get(slot + Self::TOKEN + word)
+    }
+
+    /// Has one end woken when it becomes ready, unless it is.
+    pub(super) fn await_change(&self, frames: &Words, is_producer: bool) {
+        let slot = self.slot(frames, is_producer);
+        if self.is_full(slot) == is_producer {
+            self.slots.set(slot + Self::LINK, self.slots.get(slot + Self::LINK) | Self::AWAITED);
+        }
+    }
+
+    /// Between cycles, for a shared FIFO.
+    pub(super) fn put(&self, frames: &Words, token: &[u64]) {
+        self.slots.write(self.slot(frames, true) + Self::TOKEN, token.iter().copied());
+        self.advance(frames, true);
+    }
+
+    /// Between cycles, for a shared FIFO.
+    pub(super) fn get(&self, frames: &Words) {
+        self.advance(frames, false);
+    }
+
+    pub(super) fn clear(&self, frames: &Words) {
+        (0..self.occupancy(frames)).for_each(|_| self.get(frames));
+    }
+
+    /// Stamps the slot as changed long ago.
+    fn advance(&self, frames: &Words, is_producer: bool) {
+        let slot = self.slot(frames, is_producer);
+        self.slots.set(slot + Self::STAMP, if is_producer { !0 } else { 0 });
+        let next = self.slots.address() + 8 * ((slot + self.stride) % self.slots.len());
+        frames.set(self.cursors[usize::from(is_producer)], next as u64);
+    }
+
+    /// The first word of an end's current slot.
+    fn slot(&self, frames: &Words, is_producer: bool) -> usize {
+        (frames.get(self.cursors[usize::from(is_producer)]) as usize - self.slots.address()) / 8
+    }
+
+    fn is_full(&self, slot: usize) -> bool {
+        (self.slots.get(slot + Self::STAMP) as i64) < 0
+    }
+}

@@ -1,0 +1,134 @@
+//! A unit's circuit in the terms of its frame. It names no stream, memory or unit, so units that are
+//! alike have equal logic and share their code.
+
+use allo_sim_ir::{Expr, Type, Value};
+use cranelift_entity::PrimaryMap;
+
+/// The words with which every frame begins. The flags follow, 64 to a word.
+pub(super) mod header {
+    /// The unit's number, in the upper half.
+    pub(crate) const UNIT: usize = 0;
+    pub(crate) const START: usize = 1;
+    /// How many tokens it has put.
+    pub(crate) const PUTS: usize = 2;
+    /// When it last moved a token.
+    pub(crate) const MOVED: usize = 3;
+    /// When it last had any other effect.
+    pub(crate) const WROTE: usize = 4;
+    /// In watched code, one more than the number of the site that waits, or 0.
+    pub(crate) const WAITING: usize = 5;
+    pub(crate) const FLAGS: usize = 6;
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Logic {
+    /// An operand comes before its user.
+    pub(super) nodes: PrimaryMap<Value, Node>,
+    /// For each word of flags, each bit's signal and its next value.
+    pub(super) flags: Vec<Vec<(Value, Value)>>,
+    /// The valid bits of each segment.
+    pub(super) segments: Vec<Vec<Value>>,
+    /// What is known whenever a segment is at work.
+    pub(super) at_work: Vec<(Value, bool)>,
+    /// Each with its guard.
+    pub(super) actions: Vec<(Value, Action)>,
+    /// Those that only watched code takes.
+    pub(super) reports: Vec<(Value, Action)>,
+    /// For each site, the signal that it waits, and whether that is for room.
+    pub(super) waits: Vec<(Value, bool)>,
+    /// The note that says that another site waits, or none.
+    pub(super) waiting_note: usize,
+    /// The size of the frame.
+    pub(super) words: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Node {
+    pub(super) ty: Type,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Expr(Expr),
+    Flag {
+        word: usize,
+        bit: usize,
+        /// The segment whose valid bit it is.
+        segment: Option<usize>,
+    },
+    /// It is kept in the frame, from this word on.
+    Kept(usize),
+    /// It is at the address in this word.
+    Pointed(usize),
+    HasRoom(End),
+    HasToken(End),
+    Token(End),
+}
+
+/// One end of a FIFO.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct End {
+    /// It holds the address of the current slot or, if the FIFO is shared, the address of that.
+    pub(super) word: usize,
+    pub(super) shared: bool,
+    pub(super) token_words: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Action {
+    /// Puts `token`, or gets one if there is none. The note `wake` is left if the peer asked for it.
+    Move {
+        end: End,
+        token: Option<Value>,
+        wake: usize,
+    },
+    /// Leaves a note for the end of the cycle.
+    Tell {
+        note: usize,
+        payload: Vec<Value>,
+    },
+    /// Into the frame, from the bank whose address is in the word `bank`.
+    Read {
+        word: usize,
+        ty: Type,
+        bank: usize,
+        address: Value,
+    },
+    Write {
+        bank: usize,
+        address: Value,
+        data: Value,
+    },
+    Keep {
+        word: usize,
+        next: Value,
+    },
+}
+
+impl Action {
+    pub(super) fn operands(&self) -> Vec<Value> {
+        match *self {
+            Action::Move { token, .. } => token.into_iter().collect(),
+            Action::Tell { ref payload, .. } => payload.clone(),
+            Action::Read { address, .. } => vec![address],
+            Action::Write { address, data, .. } => vec![address, data],
+            Action::Keep { next, .. } => vec![next],
+        }
+    }
+}
+
+impl Logic {
+    /// The valid bits in one word of flags, as a mask.
+    pub(super) fn valid_bits(&self, word: usize) -> u64 {
+        let bits = 0..self.flags[word].len();
+        bits.filter(|&bit| self.segment_at(word, bit).is_some()).map(|bit| 1 << bit).sum()
+    }
+
+    pub(super) fn segment_at(&self, word: usize, bit: usize) -> Option<usize> {
+        match self.nodes[self.flags[word].get(bit)?.0].kind {
+            Kind::Flag { segment, .. } => segment,
+            _ => None,
+        }
+    }
+}

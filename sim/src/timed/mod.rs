@@ -1,0 +1,229 @@
+//! The timed engine: it executes the circuits that the Verilog prints, cycle for cycle.
+//!
+//! Units that are alike share one compiled function, which takes all of them that are awake through one
+//! cycle. It runs on one thread, since in hardware every unit can affect its neighbours in every cycle.
+
+pub use census::Standstill;
+pub use profile::{Handoff, Link, Profile, StreamProfile, UnitProfile};
+
+mod banks;
+mod census;
+mod classes;
+mod clock;
+mod codegen;
+mod critical;
+mod fifo;
+mod logic;
+mod observer;
+mod profile;
+mod recurrence;
+mod sharing;
+mod sleep;
+mod state;
+#[allow(unsafe_code)]
+mod step;
+mod translate;
+
+use std::sync::Arc;
+
+use allo_sim_ir::{Data, Failure, Port, StreamId};
+use allo_sim_schedule::Scheduled;
+use allo_sim_testbench::Watcher;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use self::clock::Clock;
+use self::logic::header;
+use self::observer::{Observer, Relay, States};
+use self::profile::Profiler;
+use self::recurrence::{Part, Recurrence};
+use self::sleep::Sleepers;
+use self::state::State;
+use crate::simulator::check_arguments;
+use crate::{Control, Ending, Options, Outcome};
+
+/// The mean number of cycles from one sample of the units' states to the next.
+const SAMPLE_CYCLES: u64 = 64;
+/// The samples, for each of its signals, that pay for compiling a class again.
+const PATIENCE: u64 = 8;
+
+/// Hardware made ready for calls.
+pub struct Timed {
+    state: State,
+    depths: Vec<usize>,
+    control: Arc<Control>,
+    workers: usize,
+    max_cycles: u64,
+    /// Whether the code reports all that happens.
+    watched: bool,
+    is_eager: bool,
+    /// Whether the last call finished, if there has been one.
+    finished: Option<bool>,
+    decisive: Vec<Part>,
+}
+
+pub struct TimedCall {
+    /// Its steps are cycles, and it has no diagnostics.
+    pub outcome: Outcome,
+    /// The cycle of `ap_done`, where that of `ap_start` is 0. For a deadlock, the last in which a token moved.
+    pub cycles: u64,
+    /// For a deadlock or a livelock.
+    pub standstill: Option<Standstill>,
+    /// The streams that still hold tokens, with how many.
+    pub leftovers: Vec<(StreamId, usize)>,
+    pub profile: Option<Profile>,
+}
+
+impl Timed {
+    /// Of the options it takes `workers`, which only compile, and `max_steps`, which counts cycles.
+    pub fn new(
+        scheduled: Arc<Scheduled>,
+        options: &Options,
+        control: Arc<Control>,
+    ) -> Result<Self, Failure> {
+        let depths = scheduled.design.streams.values().map(|it| it.depth).collect();
+        let state = State::new(scheduled)?;
+        state.fill_memories(false);
+        Ok(Self {
+            state,
+            depths,
+            control,
+            workers: options.workers,
+            max_cycles: options.max_steps.unwrap_or(u64::MAX / 4),
+            watched: false,
+            is_eager: false,
+            finished: None,
+            decisive: Vec::new(),
+        })
+    }
+
+    /// Specialises the code almost at once, so that a short test reaches what a long run would.
+    pub fn eager(self) -> Self {
+        Self { is_eager: true, ..self }
+    }
+
+    /// Returns to the state before the first call, with a depth for each stream. Nothing is compiled again.
+    pub fn reset(&mut self, depths: &[usize]) {
+        self.depths.copy_from_slice(depths);
+        self.state.fill_memories(self.finished.take().is_some());
+    }
+
+    pub fn set_max_cycles(&mut self, cycles: u64) {
+        self.max_cycles = cycles;
+    }
+
+    /// Makes one call. Memories and registers keep what it writes.
+    pub fn call(
+        &mut self,
+        arguments: &[Data],
+        watcher: Option<&mut dyn Watcher>,
+        profile: bool,
+    ) -> Result<TimedCall, Failure> {
+        let scheduled = Arc::clone(&self.state.scheduled);
+        let design = &scheduled.design;
+        check_arguments(design, arguments)?;
+        if self.finished.replace(false) != Some(true) {
+            self.state.reset(&self.depths)?;
+        }
+        let memories = &self.state.memories;
+        for port in design.results.iter().filter(|it| scheduled.layouts[it.memory].external) {
+            memories[port.memory].words.clear();
+        }
+        design
+            .arguments
+            .iter()
+            .zip(arguments)
+            .for_each(|(it, data)| memories[it.memory].store(data));
+        self.state.units.keys().for_each(|unit| self.state.set(unit, header::PUTS, 0));
+
+        let relay = watcher.map(|watcher| Relay { watcher, states: States::default() });
+        let mut observers = (relay, profile.then(|| Profiler::new(design, &self.depths)));
+        let watched = observers.0.is_some() || profile;
+        let (ending, cycles, standstill) = self.run(watched.then_some(&mut observers))?;
+        self.finished = Some(ending == Ending::Finished);
+        observers.0.into_iter().for_each(|relay| relay.end_call(cycles));
+
+        let state = &self.state;
+        let load =
+            |ports: &[Port]| ports.iter().map(|it| state.memories[it.memory].load()).collect();
+        let tokens = state.units.keys().map(|unit| state.get(unit, header::PUTS)).sum();
+        let (arguments, results) = (load(&design.arguments), load(&design.results));
+        let occupancies = state.fifos.iter().map(|(id, fifo)| (id, fifo.occupancy(&state.frames)));
+        Ok(TimedCall {
+            outcome: Outcome { steps: cycles, tokens, ..Outcome::bare(ending, arguments, results) },
+            cycles,
+            standstill,
+            leftovers: occupancies.filter(|&(_, tokens)| tokens > 0).collect(),
+            profile: observers.1.map(|profiler| profiler.finish(cycles)),
+        })
+    }
+
+    fn run(
+        &mut self,
+        mut observer: Option<&mut dyn Observer>,
+    ) -> Result<(Ending, u64, Option<Standstill>), Failure> {
+        compile(&mut self.state, &mut self.watched, observer.is_some(), self.workers)?;
+        let mut clock = Clock::start(&mut self.state, &mut observer);
+        let (gap, patience) = if self.is_eager { (1, 0) } else { (SAMPLE_CYCLES, PATIENCE) };
+        // Samples come at random, or they would keep meeting the same cycle of an II.
+        let (mut chance, mut recurrence) = (ChaCha8Rng::seed_from_u64(0), Recurrence::default());
+        let (mut sample, mut review) = (clock.origin + gap, clock.origin + Sleepers::INTERVAL);
+        let limit = clock.origin.saturating_add(self.max_cycles);
+        let period = loop {
+            clock.run(sample.min(review).min(limit), &mut observer);
+            let now = clock.state.now;
+            if clock.is_finished {
+                self.control.count(now + Sleepers::INTERVAL - review);
+                return Ok((Ending::Finished, clock.cycle(), None));
+            }
+            if now == sample {
+                sample += chance.random_range(1..2 * gap);
+                if take_sample(clock.state, patience) {
+                    classes::compile(&mut clock.state.classes, self.watched, self.workers)?;
+                }
+            }
+            if now == review {
+                review += Sleepers::INTERVAL;
+                self.control.count(Sleepers::INTERVAL);
+                clock.sleepers.review(clock.state);
+                if clock.state.shifts.is_empty() {
+                    break clock.sleepers.longest_period();
+                }
+                if let Some(period) = recurrence.check(&clock, &mut self.decisive) {
+                    break period;
+                }
+            }
+            if self.control.is_interrupted() {
+                return Ok((Ending::Interrupted, clock.cycle(), None));
+            }
+            if now >= limit {
+                return Ok((Ending::OutOfSteps, clock.cycle(), None));
+            }
+        };
+        let state = &*clock.state;
+        let moved = state.units.keys().map(|unit| state.get(unit, header::MOVED)).max();
+        let (moved, proved) = (moved.unwrap_or(0).saturating_sub(clock.origin), clock.cycle());
+        compile(clock.state, &mut self.watched, true, self.workers)?;
+        let standstill = Standstill::of(&mut clock, period.max(Sleepers::INTERVAL));
+        let cycles = if standstill.ending() == Ending::Deadlock { moved } else { proved };
+        Ok((standstill.ending(), cycles, Some(standstill)))
+    }
+}
+
+fn compile(state: &mut State, is: &mut bool, watched: bool, workers: usize) -> Result<(), Failure> {
+    if std::mem::replace(is, watched) != watched {
+        state.classes.iter_mut().for_each(|class| class.step = None);
+    }
+    classes::compile(&mut state.classes, watched, workers)
+}
+
+/// Says whether any class is to be compiled again.
+fn take_sample(state: &mut State, patience: u64) -> bool {
+    let mut is_stale = false;
+    for shift in &state.shifts {
+        let class = &mut state.classes[shift.class];
+        shift.units.iter().for_each(|&unit| class.sample(&state.frames, state.units[unit].frame));
+        is_stale |= class.reconsider(patience);
+    }
+    is_stale
+}

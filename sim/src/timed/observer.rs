@@ -1,0 +1,125 @@
+//! What watched code reports, and how that reaches a [`Watcher`].
+
+use allo_sim_ir::{StreamId, UnitId};
+use allo_sim_schedule::Site;
+use allo_sim_testbench::{Event, UnitState, Watcher};
+use cranelift_entity::SecondaryMap;
+
+pub(super) trait Observer {
+    /// Only for a cycle in which something happened. A unit's start comes before its finish.
+    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]);
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Happening<'a> {
+    /// The unit is at work from the next cycle.
+    Start,
+    /// It is idle from the next cycle.
+    Finish,
+    Put(StreamId, &'a [u64]),
+    Get(StreamId),
+    Clear(StreamId),
+    /// A probe found its stream not ready. A unit that sleeps does not say so again.
+    Miss(Site),
+    /// From this cycle on, this is where the unit waits.
+    Waits(Option<Site>),
+}
+
+/// Turns happenings into changes of the units' states.
+#[derive(Default)]
+pub(super) struct States {
+    /// Whether the unit is at work, where it waits, and its state as last given.
+    units: SecondaryMap<UnitId, (bool, Option<Site>, UnitState)>,
+    /// The units whose state may change in the cycle `due`.
+    stale: Vec<UnitId>,
+    due: u64,
+}
+
+/// Feeds a watcher.
+pub(super) struct Relay<'a> {
+    pub(super) watcher: &'a mut dyn Watcher,
+    pub(super) states: States,
+}
+
+/// Either or both.
+impl<A: Observer, B: Observer> Observer for (Option<A>, Option<B>) {
+    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]) {
+        self.0.iter_mut().for_each(|it| it.cycle(cycle, happenings));
+        self.1.iter_mut().for_each(|it| it.cycle(cycle, happenings));
+    }
+}
+
+impl States {
+    /// Calls `change` with each cycle, unit and new state, up to this cycle.
+    pub(super) fn update(
+        &mut self,
+        cycle: u64,
+        happenings: &[(UnitId, Happening<'_>)],
+        mut change: impl FnMut(u64, UnitId, UnitState),
+    ) {
+        if self.due < cycle {
+            self.flush(&mut change);
+        }
+        self.due = cycle;
+        for &(unit, happening) in happenings {
+            if let Happening::Waits(site) = happening {
+                self.units[unit].1 = site;
+                self.stale.push(unit);
+            }
+        }
+        self.flush(&mut change);
+        self.due = cycle + 1;
+        for &(unit, happening) in happenings {
+            if let Happening::Start | Happening::Finish = happening {
+                self.units[unit].0 = matches!(happening, Happening::Start);
+                self.stale.push(unit);
+            }
+        }
+    }
+
+    /// Gives the changes that are still due.
+    pub(super) fn flush(&mut self, change: &mut impl FnMut(u64, UnitId, UnitState)) {
+        for unit in self.stale.drain(..) {
+            let (is_at_work, site, given) = &mut self.units[unit];
+            let state = match site {
+                _ if !*is_at_work => UnitState::Idle,
+                Some(site) if site.op.needs_room() => UnitState::Blocked,
+                Some(_) => UnitState::Starved,
+                None => UnitState::Busy,
+            };
+            if std::mem::replace(given, state) != state {
+                change(self.due, unit, state);
+            }
+        }
+    }
+
+    pub(super) fn site(&self, unit: UnitId) -> Option<Site> {
+        self.units[unit].1
+    }
+}
+
+impl Relay<'_> {
+    pub(super) fn end_call(mut self, cycles: u64) {
+        let watcher = &mut *self.watcher;
+        self.states
+            .flush(&mut |cycle, unit, state| watcher.event(cycle, Event::State(unit, state)));
+        watcher.end_call(cycles);
+    }
+}
+
+impl Observer for Relay<'_> {
+    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]) {
+        let watcher = &mut *self.watcher;
+        self.states.update(cycle, happenings, |cycle, unit, state| {
+            watcher.event(cycle, Event::State(unit, state));
+        });
+        for &(_, happening) in happenings {
+            match happening {
+                Happening::Put(stream, token) => watcher.event(cycle, Event::Put(stream, token)),
+                Happening::Get(stream) => watcher.event(cycle, Event::Get(stream)),
+                Happening::Clear(stream) => watcher.event(cycle, Event::Clear(stream)),
+                _ => {}
+            }
+        }
+    }
+}

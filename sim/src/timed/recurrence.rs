@@ -1,0 +1,163 @@
+//! Proves that hardware never finishes: all the state that decides what it does next has recurred.
+//!
+//! The state is saved at times that double, and compared at every review (Brent's method). A comparison
+//! starts with the word that differed last time, which is usually a counter and differs again.
+
+use allo_sim_ir::{MemoryId, StreamId, UnitId, Value};
+use allo_sim_schedule::{Kind, Scheduled, Source};
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::clock::Clock;
+use super::logic::header;
+use super::state::State;
+
+/// The first cycle at which the state is saved, unless it is larger than that.
+const FIRST_SAVE: u64 = 256;
+
+#[derive(Default)]
+pub(super) struct Recurrence {
+    saved: Vec<(Part, Vec<u64>)>,
+    /// The cycle at which it was saved.
+    since: u64,
+    /// The part and the word.
+    last_difference: (usize, usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    /// So many words of the frames, from the first.
+    Frames(usize, usize),
+    Lag(UnitId),
+    Occupancy(StreamId),
+    Tokens(StreamId),
+    Memory(MemoryId),
+}
+
+impl Recurrence {
+    /// The period, if the state has recurred. `parts` is filled when it is first needed.
+    pub(super) fn check(&mut self, clock: &Clock<'_>, parts: &mut Vec<Part>) -> Option<u64> {
+        let cycle = clock.cycle();
+        if !self.saved.is_empty() && self.is_same(clock) {
+            return Some(cycle - self.since);
+        }
+        if cycle >= FIRST_SAVE.max(2 * self.since) {
+            if parts.is_empty() {
+                *parts = decisive_parts(clock.state);
+            }
+            self.since = cycle;
+            self.saved.clear();
+            // Saving costs no more than the cycles before it did.
+            if parts.iter().map(|it| it.len(clock.state) as u64).sum::<u64>() <= 64 * cycle {
+                let words =
+                    |part: Part| (0..part.len(clock.state)).map(move |at| part.word(clock, at));
+                self.saved.extend(parts.iter().map(|&part| (part, words(part).collect())));
+            }
+        }
+        None
+    }
+
+    fn is_same(&mut self, clock: &Clock<'_>) -> bool {
+        let differs = |&(part, at): &(usize, usize)| {
+            let (part, words) = &self.saved[part];
+            words.get(at).is_some_and(|&word| word != part.word(clock, at))
+        };
+        if differs(&self.last_difference) {
+            return false;
+        }
+        let parts = self.saved.iter().enumerate();
+        let mut places = parts.flat_map(|(part, it)| (0..it.1.len()).map(move |at| (part, at)));
+        let Some(place) = places.find(differs) else { return true };
+        self.last_difference = place;
+        false
+    }
+}
+
+impl Part {
+    fn len(self, state: &State) -> usize {
+        match self {
+            Part::Frames(_, words) => words,
+            Part::Lag(_) | Part::Occupancy(_) => 1,
+            Part::Tokens(stream) => {
+                state.fifos[stream].occupancy(&state.frames) * state.fifos[stream].token_words()
+            }
+            Part::Memory(memory) => state.memories[memory].words.len(),
+        }
+    }
+
+    fn word(self, clock: &Clock<'_>, at: usize) -> u64 {
+        let state = &*clock.state;
+        match self {
+            Part::Frames(first, _) => state.frames.get(first + at),
+            Part::Lag(unit) => clock.sleepers.lag(state, unit),
+            Part::Occupancy(stream) => state.fifos[stream].occupancy(&state.frames) as u64,
+            Part::Tokens(stream) => state.fifos[stream].word(&state.frames, at),
+            Part::Memory(memory) => state.memories[memory].words.get(at),
+        }
+    }
+}
+
+/// The parts that change most often come first.
+fn decisive_parts(state: &State) -> Vec<Part> {
+    let Decisive { signals, streams, memories } = Decisive::of(&state.scheduled);
+    let mut parts = Vec::new();
+    for (id, unit) in &state.units {
+        let kept = unit.wiring.kept.iter().filter(|(signal, _)| signals[id].contains(*signal));
+        parts.extend(kept.map(|(_, words)| Part::Frames(unit.frame + words.start, words.len())));
+        let flags = state.classes[unit.class].logic.flags.len();
+        parts.extend([Part::Frames(unit.frame + header::FLAGS, flags), Part::Lag(id)]);
+    }
+    parts.extend(state.fifos.keys().map(Part::Occupancy));
+    parts.extend(streams.iter().map(Part::Tokens));
+    parts.extend(memories.iter().map(Part::Memory));
+    parts
+}
+
+/// What has a bearing on any flag or strobe, through logic, registers, streams and memories.
+#[derive(Default)]
+struct Decisive {
+    signals: SecondaryMap<UnitId, EntitySet<Value>>,
+    streams: EntitySet<StreamId>,
+    /// Only those that are written.
+    memories: EntitySet<MemoryId>,
+}
+
+impl Decisive {
+    fn of(scheduled: &Scheduled) -> Self {
+        type Signals = Vec<(UnitId, Value)>;
+        let mut tokens = SecondaryMap::<StreamId, Signals>::new();
+        let mut writes = SecondaryMap::<MemoryId, Signals>::new();
+        let mut pending = Signals::new();
+        for (unit, machine) in &scheduled.machines {
+            let circuit = &machine.circuit;
+            pending.extend(circuit.control_inputs().into_iter().map(|it| (unit, it)));
+            for port in &circuit.streams {
+                tokens[port.stream].extend(port.write.map(|(_, token)| (unit, token)));
+            }
+            for port in &circuit.memories {
+                let signals = port.write.into_iter().flat_map(|(_, data)| [port.address, data]);
+                writes[port.bank.memory].extend(signals.map(|it| (unit, it)));
+            }
+        }
+        let mut this = Self::default();
+        while let Some((unit, signal)) = pending.pop() {
+            if !this.signals[unit].insert(signal) {
+                continue;
+            }
+            let circuit = &scheduled.machines[unit].circuit;
+            pending.extend(circuit.inputs_of(signal).into_iter().map(|it| (unit, it)));
+            match circuit.signals.nodes[signal].kind {
+                Kind::Leaf(Source::Token(stream)) if this.streams.insert(stream) => {
+                    pending.append(&mut tokens[stream]);
+                }
+                Kind::Leaf(Source::ReadData(bank, _) | Source::Word(bank))
+                    if !writes[bank.memory].is_empty() =>
+                {
+                    this.memories.insert(bank.memory);
+                    pending.append(&mut writes[bank.memory]);
+                }
+                _ => {}
+            }
+        }
+        this
+    }
+}

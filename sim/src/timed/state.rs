@@ -1,0 +1,226 @@
+//! Everything that generated code reads and writes, and which units are to take their turns.
+
+use std::sync::Arc;
+
+use allo_sim_ir::{Failure, MemoryId, Storage, StreamId, UnitId};
+use allo_sim_schedule::{Scheduled, token_type};
+use cranelift_entity::{EntityRef, PrimaryMap};
+
+use super::banks::Banks;
+use super::classes::{Class, classify};
+use super::fifo::Fifo;
+use super::logic::{Action, header};
+use super::sharing::Sharing;
+use super::translate::Wiring;
+use crate::words::Words;
+
+pub(super) struct State {
+    pub(super) scheduled: Arc<Scheduled>,
+    pub(super) sharing: Sharing,
+    pub(super) classes: Vec<Class>,
+    pub(super) units: PrimaryMap<UnitId, Unit>,
+    /// One after another, then two cursors for each FIFO whose ends have none.
+    pub(super) frames: Words,
+    pub(super) fifos: PrimaryMap<StreamId, Fifo>,
+    pub(super) memories: PrimaryMap<MemoryId, Banks>,
+    /// The cycle that comes next. It only grows, and starts above the stamp of a fresh slot.
+    pub(super) now: u64,
+    /// For each class that has any, the units that are awake.
+    pub(super) shifts: Vec<Shift>,
+    /// Where each class is among the shifts.
+    shift_of: Vec<Option<usize>>,
+    /// The address of its end, then the notes of this cycle.
+    log: Words,
+}
+
+pub(super) struct Unit {
+    pub(super) class: usize,
+    pub(super) wiring: Wiring,
+    /// Its first word.
+    pub(super) frame: usize,
+    /// Where it is in its shift, if it is awake.
+    place: Option<usize>,
+}
+
+pub(super) struct Shift {
+    pub(super) class: usize,
+    pub(super) units: Vec<UnitId>,
+    /// The addresses of their frames.
+    frames: Vec<usize>,
+}
+
+impl State {
+    pub(super) fn new(scheduled: Arc<Scheduled>) -> Result<Self, Failure> {
+        let sharing = Sharing::of(&scheduled);
+        let (classes, wirings) = classify(&scheduled, &sharing);
+        let (mut units, mut words, mut notes) = (PrimaryMap::new(), 0, 0);
+        for (_, (class, wiring)) in wirings {
+            let logic = &classes[class].logic;
+            notes += wiring.notes.len();
+            for (_, action) in logic.actions.iter().chain(&logic.reports) {
+                if let Action::Tell { payload, .. } = action {
+                    notes += payload.iter().map(|&it| logic.nodes[it].ty.words()).sum::<usize>();
+                }
+            }
+            units.push(Unit { class, wiring, frame: words, place: None });
+            words += logic.words;
+        }
+        let design = &scheduled.design;
+        let banks = design.memories.iter().map(|(id, it)| Banks::new(it, &scheduled.layouts[id]));
+        Ok(Self {
+            frames: Words::zeroed(words + 2 * design.streams.len())?,
+            fifos: PrimaryMap::new(),
+            memories: banks.collect::<Result<_, _>>()?,
+            now: 1,
+            shifts: Vec::new(),
+            shift_of: vec![None; classes.len()],
+            // A unit that catches up leaves its notes after those of a whole cycle.
+            log: Words::zeroed(1 + 2 * notes)?,
+            scheduled,
+            sharing,
+            classes,
+            units,
+        })
+    }
+
+    /// Gives globals their first contents. `used` says that there has been a call to undo.
+    pub(super) fn fill_memories(&self, used: bool) {
+        for (id, memory) in &self.scheduled.design.memories {
+            match &memory.storage {
+                Storage::Global { initial, .. } => self.memories[id].store(initial),
+                _ if used => self.memories[id].words.clear(),
+                _ => {}
+            }
+        }
+    }
+
+    /// Makes every unit idle and every FIFO empty. Nothing may run before the first reset.
+    pub(super) fn reset(&mut self, depths: &[usize]) -> Result<(), Failure> {
+        self.shifts.clear();
+        self.shift_of.fill(None);
+        self.frames.clear();
+        self.log.set(0, self.log_start());
+        let spare = self.frames.len() - 2 * depths.len();
+        let mut cursors: Vec<[usize; 2]> =
+            (0..depths.len()).map(|it| [spare + 2 * it, spare + 2 * it + 1]).collect();
+        for (id, unit) in &mut self.units {
+            unit.place = None;
+            let set = |word: usize, value: u64| self.frames.set(unit.frame + word, value);
+            set(header::UNIT, u64::from(id.as_u32()) << 32);
+            unit.wiring.children.values().for_each(|&word| set(word, 1));
+            unit.wiring.constants.iter().for_each(|&(word, value)| set(word, value));
+            for (bank, &word) in &unit.wiring.banks {
+                set(word, self.memories[bank.memory].address(bank.index) as u64);
+            }
+            for (&(stream, is_producer), end) in &unit.wiring.ends {
+                let cursor = &mut cursors[stream.index()][usize::from(is_producer)];
+                match end.shared {
+                    true => set(end.word, (self.frames.address() + 8 * *cursor) as u64),
+                    false => *cursor = unit.frame + end.word,
+                }
+            }
+        }
+        let streams = self.scheduled.design.streams.values().zip(depths).zip(cursors);
+        let fifos = streams.map(|((stream, &depth), cursors)| {
+            Fifo::new(depth, token_type(stream).words(), cursors, &self.frames)
+        });
+        self.fifos = fifos.collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
+    /// Runs cycles up to `until`, but stops in the first that leaves notes, and then says so.
+    #[inline]
+    pub(super) fn run(&mut self, until: u64) -> bool {
+        let start = self.log_start();
+        while self.now < until {
+            for shift in &self.shifts {
+                if let Some(step) = &self.classes[shift.class].step {
+                    step.run(&shift.frames, self.now, &self.log);
+                }
+            }
+            if self.log.get(0) != start {
+                return true;
+            }
+            self.now += 1;
+        }
+        false
+    }
+
+    /// Takes one unit through the current cycle.
+    pub(super) fn run_alone(&self, unit: UnitId) {
+        if let Some(step) = &self.classes[self.units[unit].class].step {
+            step.run(&[self.address(unit)], self.now, &self.log);
+        }
+    }
+
+    /// Takes a unit through cycles in which it has no effect, and sees what it does in the current one.
+    pub(super) fn catch_up(&self, unit: UnitId, cycles: u64) {
+        let end = self.log.get(0);
+        for _ in 0..cycles {
+            self.run_alone(unit);
+            self.log.set(0, end);
+        }
+    }
+
+    /// Moves the log's words to the end of `notes`.
+    pub(super) fn take_notes(&self, notes: &mut Vec<u64>) {
+        let words = (self.log.get(0) - self.log_start()) as usize / 8;
+        notes.extend(self.log.read(1..1 + words));
+        self.log.set(0, self.log_start());
+    }
+
+    pub(super) fn get(&self, unit: UnitId, word: usize) -> u64 {
+        self.frames.get(self.units[unit].frame + word)
+    }
+
+    pub(super) fn set(&self, unit: UnitId, word: usize, value: u64) {
+        self.frames.set(self.units[unit].frame + word, value);
+    }
+
+    pub(super) fn frame(&self, unit: UnitId) -> impl ExactSizeIterator<Item = u64> {
+        let Unit { class, frame, .. } = self.units[unit];
+        self.frames.read(frame..frame + self.classes[class].logic.words)
+    }
+
+    /// It takes its turn from the next cycle on.
+    pub(super) fn enlist(&mut self, unit: UnitId) {
+        let (class, address) = (self.units[unit].class, self.address(unit));
+        let shift = *self.shift_of[class].get_or_insert_with(|| {
+            self.shifts.push(Shift { class, units: Vec::new(), frames: Vec::new() });
+            self.shifts.len() - 1
+        });
+        let shift = &mut self.shifts[shift];
+        self.units[unit].place = Some(shift.units.len());
+        shift.units.push(unit);
+        shift.frames.push(address);
+    }
+
+    pub(super) fn release(&mut self, unit: UnitId) {
+        let Unit { class, ref mut place, .. } = self.units[unit];
+        let (Some(place), Some(index)) = (place.take(), self.shift_of[class]) else { return };
+        let shift = &mut self.shifts[index];
+        shift.units.swap_remove(place);
+        shift.frames.swap_remove(place);
+        if let Some(&moved) = shift.units.get(place) {
+            self.units[moved].place = Some(place);
+        } else if shift.units.is_empty() {
+            self.shifts.swap_remove(index);
+            self.shift_of[class] = None;
+            if let Some(moved) = self.shifts.get(index) {
+                self.shift_of[moved.class] = Some(index);
+            }
+        }
+    }
+
+    pub(super) fn awake(&self) -> impl Iterator<Item = UnitId> {
+        self.shifts.iter().flat_map(|shift| shift.units.iter().copied())
+    }
+
+    fn address(&self, unit: UnitId) -> usize {
+        self.frames.address() + 8 * self.units[unit].frame
+    }
+
+    fn log_start(&self) -> u64 {
+        self.log.address() as u64 + 8
+    }
+}

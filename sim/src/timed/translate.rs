@@ -1,0 +1,292 @@
+//! Parts a unit's circuit into its [`Logic`], and the [`Wiring`] that ties that to the design.
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{Bits, Expr, IntOp, StreamId, Type, UnitId, Value};
+use allo_sim_schedule::{self as schedule, Bank, Circuit, Scheduled, Source, token_type};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::logic::{Action, End, Kind, Logic, Node, header};
+use super::sharing::Sharing;
+
+/// Places are words of the unit's frame.
+#[derive(Default)]
+pub(super) struct Wiring {
+    pub(super) notes: Vec<Note>,
+    /// Each end of a FIFO that the unit uses, by the stream and whether it is the producer's.
+    pub(super) ends: BTreeMap<(StreamId, bool), End>,
+    /// Where each bank's address goes.
+    pub(super) banks: BTreeMap<Bank, usize>,
+    /// The word that says that a child is idle.
+    pub(super) children: BTreeMap<UnitId, usize>,
+    /// Where the circuit's registers, other than flags, and its RAM outputs are.
+    pub(super) kept: Vec<(Value, std::ops::Range<usize>)>,
+    /// The constants in which the unit differs from others of its class.
+    pub(super) constants: Vec<(usize, u64)>,
+    /// It reads something that is shared.
+    pub(super) listens: bool,
+}
+
+/// What generated code can ask of the clock, or tell it. Some have words that follow them.
+#[derive(Clone, Copy)]
+pub(super) enum Note {
+    /// What the unit at the other end of a FIFO waits for has come.
+    Wake(Option<UnitId>),
+    Start(UnitId),
+    Finish,
+    Clear(StreamId),
+    /// With the token.
+    Put(StreamId),
+    Get(StreamId),
+    /// With the address and the data.
+    Write(Bank),
+    /// The probe at this site found its stream not ready.
+    Miss(usize),
+    Waiting,
+}
+
+pub(super) fn translate(scheduled: &Scheduled, sharing: &Sharing, unit: UnitId) -> (Logic, Wiring) {
+    let circuit = &scheduled.machines[unit].circuit;
+    let mut this = Translator {
+        scheduled,
+        sharing,
+        circuit,
+        logic: Logic::default(),
+        wiring: Wiring::default(),
+        values: SecondaryMap::new(),
+        outputs: FxHashMap::default(),
+    };
+    let live = circuit.live();
+    this.signals(&live);
+    this.registers(&live);
+    this.streams();
+    this.memories();
+    this.control();
+    (this.logic, this.wiring)
+}
+
+struct Translator<'a> {
+    scheduled: &'a Scheduled,
+    sharing: &'a Sharing,
+    circuit: &'a Circuit,
+    logic: Logic,
+    wiring: Wiring,
+    /// By the circuit's signal.
+    values: SecondaryMap<Value, Option<Value>>,
+    /// Where each RAM port's output is kept.
+    outputs: FxHashMap<(Bank, u8), usize>,
+}
+
+impl Translator<'_> {
+    fn signals(&mut self, live: &EntitySet<Value>) {
+        let flags = self.place_flags(live);
+        self.logic.words = header::FLAGS + self.logic.flags.len();
+        for value in live.iter() {
+            let node = &self.circuit.signals.nodes[value];
+            let kind = match (&node.kind, flags.get(&value)) {
+                (_, Some(flag)) => flag.clone(),
+                (schedule::Kind::Expr(expr), _) => {
+                    let mut expr = expr.clone();
+                    expr.operands_mut().into_iter().for_each(|it| *it = self.value(*it));
+                    Kind::Expr(expr)
+                }
+                (&schedule::Kind::Leaf(source), _) => self.source(value, source, node.ty),
+            };
+            self.values[value] = Some(self.logic.nodes.push(Node { ty: node.ty, kind }));
+        }
+        let renamed = |flag: &(Value, Value)| (self.value(flag.0), self.value(flag.1));
+        let flags = self.logic.flags.iter().map(|word| word.iter().map(renamed).collect());
+        self.logic.flags = flags.collect();
+        let valid = self.circuit.valid.iter();
+        let valid =
+            valid.map(|(_, bits)| bits.iter().filter_map(|&bit| self.values[bit]).collect());
+        self.logic.segments = valid.collect();
+    }
+
+    /// A segment's flags are made one after another. They are kept in one word if they fit one.
+    fn place_flags(&mut self, live: &EntitySet<Value>) -> FxHashMap<Value, Kind> {
+        let valid = self.circuit.valid.iter().enumerate();
+        let segments: FxHashMap<Value, usize> =
+            valid.flat_map(|(at, (_, bits))| bits.iter().map(move |&bit| (bit, at))).collect();
+        let registers = self.circuit.registers.values();
+        let flags: Vec<_> = registers.filter(|it| it.reset && live.contains(it.output)).collect();
+        let (mut kinds, words) = (FxHashMap::default(), &mut self.logic.flags);
+        let together = flags.chunk_by(|before, flag| {
+            segments.get(&flag.output).is_none_or(|it| segments.get(&before.output) == Some(it))
+        });
+        for group in together.flat_map(|group| group.chunks(64)) {
+            if words.last().is_none_or(|word| word.len() + group.len() > 64) {
+                words.push(Vec::new());
+            }
+            let word = words.len() - 1;
+            for flag in group {
+                let (bit, segment) = (words[word].len(), segments.get(&flag.output).copied());
+                kinds.insert(flag.output, Kind::Flag { word, bit, segment });
+                words[word].push((flag.output, flag.next));
+            }
+        }
+        kinds
+    }
+
+    fn source(&mut self, value: Value, source: Source, ty: Type) -> Kind {
+        match source {
+            Source::Register(_) | Source::ReadData(..) => {
+                let word = self.allocate(ty.words());
+                self.wiring.kept.push((value, word..self.logic.words));
+                if let Source::ReadData(bank, port) = source {
+                    self.outputs.insert((bank, port), word);
+                    self.wiring.listens |= self.sharing.memories.contains(bank.memory);
+                }
+                Kind::Kept(word)
+            }
+            Source::Start => {
+                self.logic.at_work.push((self.logic.nodes.next_key(), false));
+                Kind::Kept(header::START)
+            }
+            Source::ChildIdle(child) => {
+                let word = self.allocate(1);
+                self.wiring.children.insert(child, word);
+                Kind::Kept(word)
+            }
+            Source::HasRoom(stream) => Kind::HasRoom(self.end(stream, true)),
+            Source::HasToken(stream) => Kind::HasToken(self.end(stream, false)),
+            Source::Token(stream) => Kind::Token(self.end(stream, false)),
+            Source::Pause(_) => Kind::Expr(Expr::Const(Bits::ZERO)),
+            Source::Word(bank) => {
+                self.wiring.listens |= self.sharing.memories.contains(bank.memory);
+                Kind::Pointed(self.bank(bank))
+            }
+        }
+    }
+
+    fn registers(&mut self, live: &EntitySet<Value>) {
+        for register in self.circuit.registers.values().filter(|it| live.contains(it.output)) {
+            if let Kind::Kept(word) = self.logic.nodes[self.value(register.output)].kind {
+                self.act(register.enable, Action::Keep { word, next: self.value(register.next) });
+            }
+        }
+    }
+
+    fn streams(&mut self) {
+        for port in &self.circuit.streams {
+            let stream = port.stream;
+            let put = port.write.map(|(strobe, token)| (strobe, Some(self.value(token))));
+            for (strobe, token) in put.into_iter().chain(port.read.map(|strobe| (strobe, None))) {
+                let (note, peers) = match token {
+                    Some(_) => (Note::Put(stream), &self.sharing.consumers[stream]),
+                    None => (Note::Get(stream), &self.sharing.producers[stream]),
+                };
+                let tell = self.tell(note, token.into_iter().collect());
+                if self.sharing.is_shared(stream) {
+                    self.act(strobe, tell);
+                } else {
+                    let end = self.end(stream, token.is_some());
+                    let wake = self.note(Note::Wake(peers.first().copied()));
+                    self.act(strobe, Action::Move { end, token, wake });
+                    self.logic.reports.push((self.value(strobe), tell));
+                }
+            }
+            if let Some(strobe) = port.clear {
+                let tell = self.tell(Note::Clear(stream), Vec::new());
+                self.act(strobe, tell);
+            }
+        }
+        for (index, site) in self.circuit.sites.iter().enumerate() {
+            self.logic.waits.push((self.value(site.waits), site.op.needs_room()));
+            if !site.op.waits() {
+                let not_ready = self.not(self.value(site.ready));
+                let misses = self.bit(Expr::Int(IntOp::And, self.value(site.acts), not_ready));
+                let tell = self.tell(Note::Miss(index), Vec::new());
+                self.logic.reports.push((misses, tell));
+            }
+        }
+        self.logic.waiting_note = self.note(Note::Waiting);
+    }
+
+    fn memories(&mut self) {
+        for port in &self.circuit.memories {
+            let (bank, ty) =
+                (self.bank(port.bank), self.scheduled.design.memories[port.bank.memory].ty);
+            let address = match self.scheduled.layouts[port.bank.memory].is_registers() {
+                true => self.bit(Expr::Const(Bits::ZERO)),
+                false => self.value(port.address),
+            };
+            let layout = &self.scheduled.layouts[port.bank.memory];
+            // Banks are padded to a power of two, and generated code checks no address.
+            assert!(self.logic.nodes[address].ty.width() <= layout.address_width());
+            if let Some(&word) = self.outputs.get(&(port.bank, port.port)) {
+                self.act(port.enable, Action::Read { word, ty, bank, address });
+            }
+            if let Some((strobe, data)) = port.write {
+                let data = self.value(data);
+                let write = match self.sharing.memories.contains(port.bank.memory) {
+                    true => self.tell(Note::Write(port.bank), vec![address, data]),
+                    false => Action::Write { bank, address, data },
+                };
+                self.act(strobe, write);
+            }
+        }
+    }
+
+    fn control(&mut self) {
+        for &(child, start) in &self.circuit.starts {
+            let tell = self.tell(Note::Start(child), Vec::new());
+            self.act(start, tell);
+        }
+        let busy = self.circuit.signals.complement_of(self.circuit.idle).map(|it| self.value(it));
+        let flag = self.logic.flags.iter().flatten().find(|flag| Some(flag.0) == busy);
+        let &(busy, next) = flag.expect("a unit is idle unless a flag says that it is busy");
+        self.logic.at_work.push((busy, true));
+        let finish = (self.not(next), self.tell(Note::Finish, Vec::new()));
+        self.logic.actions.push(finish);
+    }
+
+    fn value(&self, signal: Value) -> Value {
+        self.values[signal].expect("what a live signal needs is live")
+    }
+
+    fn bit(&mut self, expr: Expr) -> Value {
+        self.logic.nodes.push(Node { ty: Type::BOOL, kind: Kind::Expr(expr) })
+    }
+
+    fn not(&mut self, value: Value) -> Value {
+        let one = self.bit(Expr::Const(Bits::from(true)));
+        self.bit(Expr::Int(IntOp::Xor, value, one))
+    }
+
+    fn act(&mut self, guard: Value, action: Action) {
+        self.logic.actions.push((self.value(guard), action));
+    }
+
+    fn note(&mut self, note: Note) -> usize {
+        self.wiring.notes.push(note);
+        self.wiring.notes.len() - 1
+    }
+
+    fn tell(&mut self, note: Note, payload: Vec<Value>) -> Action {
+        Action::Tell { note: self.note(note), payload }
+    }
+
+    fn allocate(&mut self, words: usize) -> usize {
+        self.logic.words += words;
+        self.logic.words - words
+    }
+
+    fn end(&mut self, stream: StreamId, is_producer: bool) -> End {
+        if let Some(&end) = self.wiring.ends.get(&(stream, is_producer)) {
+            return end;
+        }
+        let token_words = token_type(&self.scheduled.design.streams[stream]).words();
+        let end =
+            End { word: self.allocate(1), shared: self.sharing.is_shared(stream), token_words };
+        self.wiring.listens |= end.shared;
+        self.wiring.ends.insert((stream, is_producer), end);
+        end
+    }
+
+    fn bank(&mut self, bank: Bank) -> usize {
+        let word = self.wiring.banks.get(&bank).copied().unwrap_or_else(|| self.allocate(1));
+        *self.wiring.banks.entry(bank).or_insert(word)
+    }
+}
