@@ -3,6 +3,8 @@
 //! This is a library only so that the Python package can carry the command too.
 #![doc(hidden)]
 
+pub mod embed;
+
 mod arguments;
 mod diagnostics;
 mod environment;

@@ -79,7 +79,7 @@ impl Printer {
 }
 
 /// The user's text with nothing in it that a terminal would act on. Each character stays one.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|c| is_active(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 

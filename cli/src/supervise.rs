@@ -37,19 +37,26 @@ pub(crate) fn perform(tasks: Vec<Task>, mut done: impl FnMut(Report, Duration)) 
     }
 }
 
-fn watch(Task { job, action }: Task, signalled: &AtomicBool) -> Report {
+impl Task {
+    pub(crate) fn perform(self, progress: &Progress) -> Report {
+        let Task { job, action } = self;
+        match action {
+            Action::Run(options) => allo_sim_driver::run(&job, &options, progress),
+            Action::Cosim(options) => allo_sim_driver::cosim(&job, &options, progress),
+            Action::Check => allo_sim_driver::check(&job, progress),
+            Action::Emit(options) => allo_sim_driver::emit(&job, &options, progress),
+            Action::Size(options) => allo_sim_driver::size(&job, &options, progress),
+        }
+    }
+}
+
+fn watch(task: Task, signalled: &AtomicBool) -> Report {
     let progress = Arc::new(Progress::default());
     let (sender, receiver) = mpsc::channel();
     let shared = Arc::clone(&progress);
     // If this thread cannot start, the sender is dropped, which is reported below.
     let _ = std::thread::Builder::new().spawn(move || {
-        let _ = sender.send(match action {
-            Action::Run(options) => allo_sim_driver::run(&job, &options, &shared),
-            Action::Cosim(options) => allo_sim_driver::cosim(&job, &options, &shared),
-            Action::Check => allo_sim_driver::check(&job, &shared),
-            Action::Emit(options) => allo_sim_driver::emit(&job, &options, &shared),
-            Action::Size(options) => allo_sim_driver::size(&job, &options, &shared),
-        });
+        let _ = sender.send(task.perform(&shared));
     });
     let (mut line, mut interrupted) = (ProgressLine::new(), None);
     loop {

@@ -94,7 +94,7 @@ impl<'a> Elaborator<'a> {
 }
 
 impl Variant {
-    fn serves(&self, sizes: &[ArgumentSize]) -> bool {
+    pub(crate) fn serves(&self, sizes: &[ArgumentSize]) -> bool {
         self.sizes.iter().zip(sizes).all(|(ours, theirs)| ours.shape == theirs.shape)
             && self.sized_by_value.iter().all(|&k| self.sizes[k].value == sizes[k].value)
     }

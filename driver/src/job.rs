@@ -4,6 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
 
 use allo_sim_ir::Failure;
 use allo_sim_sim::Control;
@@ -85,12 +86,7 @@ impl Job {
         let mut report = Report::of(self.design_name());
         let result = std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().name("driver".into()).stack_size(STACK_BYTES);
-            match thread.spawn_scoped(scope, || command(&mut report)) {
-                Ok(thread) => {
-                    thread.join().unwrap_or_else(|it| Err(Failure::Internal(panic_message(&*it))))
-                }
-                Err(error) => Err(Failure::Internal(format!("cannot start a thread: {error}"))),
-            }
+            joined(thread.spawn_scoped(scope, || command(&mut report)))?
         });
         if let Err(failure) = result {
             report.fail(failure);
@@ -100,6 +96,25 @@ impl Job {
 }
 
 impl Progress {
+    /// See [`Control::watched`].
+    pub fn watched(watcher: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { control: Arc::new(Control::watched(watcher)), stage: Mutex::default() }
+    }
+
+    /// Does `work` on another thread, while this one asks the watcher whether to stop it.
+    pub fn attend(&self, work: impl FnOnce() -> Report + Send) -> Report {
+        let (alive, running) = std::sync::mpsc::channel();
+        let done = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().spawn_scoped(scope, move || {
+                let _alive = alive;
+                work()
+            });
+            self.control.attend(&running);
+            joined(thread)
+        });
+        done.unwrap_or_else(Report::failed)
+    }
+
     pub fn interrupt(&self) {
         self.control.interrupt();
     }
@@ -122,6 +137,11 @@ pub fn panic_message(payload: &(dyn Any + Send)) -> String {
     let text = payload.downcast_ref::<String>().map(String::as_str);
     let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
     format!("allo-sim panicked: {}", text.unwrap_or("no reason was given"))
+}
+
+fn joined<T>(thread: std::io::Result<ScopedJoinHandle<'_, T>>) -> Result<T, Failure> {
+    let thread = thread.map_err(|error| format!("cannot start a thread: {error}"));
+    thread.and_then(|it| it.join().map_err(|it| panic_message(&*it))).map_err(Failure::Internal)
 }
 
 #[cfg(test)]

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{ArgumentSize, Data, Design, Diagnostic, Element, Failure, Parameter, Storage};
+use allo_sim_ir::{
+    ArgumentSize, Data, Design, Diagnostic, Element, Failure, Memory, Parameter, Storage,
+};
 use allo_sim_testbench::{Expected, Fill, Slot, Stimulus, Tensor};
 
 use crate::directives::Directives;
@@ -104,12 +106,7 @@ impl Plan {
         let batches = (0..self.variants.len()).map(batch).filter(|it| !it.calls.is_empty());
         let batches: Vec<Batch> = batches.collect();
         let Some(second) = batches.get(1) else { return Ok(batches) };
-        let netlist = Netlist::of(self.design());
-        let state = self.design().memories.iter().find(|(id, memory)| {
-            matches!(memory.storage, Storage::Global { .. })
-                && !netlist.memories[*id].writers.is_empty()
-        });
-        let Some((_, state)) = state else { return Ok(batches) };
+        let Some(state) = state_of(self.design()) else { return Ok(batches) };
         let message = format!(
             "calls 0 and {} have different shapes, so each has hardware of its own, and those \
              cannot share `{}`",
@@ -160,6 +157,26 @@ impl Call {
     }
 }
 
+/// A global that the design writes, and so carries from call to call.
+pub(crate) fn state_of(design: &Design) -> Option<&Memory> {
+    let netlist = Netlist::of(design);
+    let state = design.memories.iter().find(|(id, memory)| {
+        matches!(memory.storage, Storage::Global { .. })
+            && !netlist.memories[*id].writers.is_empty()
+    });
+    state.map(|(_, memory)| memory)
+}
+
+pub(crate) fn given_size(parameter: &Parameter, given: &Tensor) -> ArgumentSize {
+    let value = match parameter.element {
+        Element::Int { width, .. } if parameter.scalar => {
+            given.data.get(0).to_i128(width).and_then(|value| value.try_into().ok())
+        }
+        _ => None,
+    };
+    ArgumentSize { shape: given.shape.clone(), value }
+}
+
 /// What the call's input gives, and notes on what it leaves to be filled.
 fn stimulus(files: &CallFiles, parameters: &[Parameter], job: &Job) -> Result<Stimulus, Failure> {
     let (slots, random) = (argument_slots(parameters), job.random.is_some());
@@ -201,16 +218,8 @@ fn open_shape_note(slot: &Slot) -> Option<Diagnostic> {
 }
 
 fn size(index: usize, parameter: &Parameter, given: Option<&Tensor>, fill: Fill) -> ArgumentSize {
-    let value = match parameter.element {
-        element @ Element::Int { width, .. } if parameter.scalar => {
-            let bits =
-                given.map_or_else(|| fill.make(index, element, 1).get(0), |it| it.data.get(0));
-            bits.to_i128(width).and_then(|value| value.try_into().ok())
-        }
-        _ => None,
-    };
-    ArgumentSize {
-        shape: given.map_or_else(|| open_shape(parameter), |tensor| tensor.shape.clone()),
-        value,
-    }
+    // Only a scalar's value can matter, so one element stands for all.
+    let filled =
+        || Tensor { shape: open_shape(parameter), data: fill.make(index, parameter.element, 1) };
+    given.map_or_else(|| given_size(parameter, &filled()), |it| given_size(parameter, it))
 }

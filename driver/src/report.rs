@@ -66,7 +66,7 @@ pub struct Finding {
     pub calls: Vec<usize>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CallReport {
     pub verdict: Verdict,
     pub steps: u64,

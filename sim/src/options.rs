@@ -2,6 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+/// How often a watcher is asked, by a thread that runs units and by one that waits.
+const WATCH_STEPS: u64 = 1 << 14;
+const WATCH_PERIOD: Duration = Duration::from_millis(50);
 
 use crate::Cache;
 
@@ -31,10 +37,11 @@ pub struct Options {
     pub cache: Option<Arc<Cache>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Control {
     interrupted: AtomicBool,
     steps: AtomicU64,
+    watcher: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Default for Options {
@@ -53,6 +60,27 @@ impl Default for Options {
 }
 
 impl Control {
+    /// For a caller that has no other thread to interrupt from. Every thread of a run, the caller's
+    /// among them, asks `watcher` now and then, and an answer of true interrupts the run.
+    pub fn watched(watcher: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { watcher: Some(Box::new(watcher)), ..Self::default() }
+    }
+
+    /// Keeps asking the watcher, if there is one, until other threads have dropped all of `running`'s
+    /// senders.
+    pub fn attend(&self, running: &Receiver<()>) {
+        while self.watcher.is_some()
+            && running.recv_timeout(WATCH_PERIOD) == Err(RecvTimeoutError::Timeout)
+        {
+            self.watch();
+        }
+    }
+
+    /// Lets calls run again after an interrupt.
+    pub fn resume(&self) {
+        self.interrupted.store(false, Relaxed);
+    }
+
     /// Ends the current call, and every later one, as [`Ending::Interrupted`](crate::Ending).
     pub fn interrupt(&self) {
         self.interrupted.store(true, Relaxed);
@@ -68,6 +96,14 @@ impl Control {
     }
 
     pub(crate) fn count(&self, steps: u64) {
-        self.steps.fetch_add(steps, Relaxed);
+        if self.steps.fetch_add(steps, Relaxed) % WATCH_STEPS + steps >= WATCH_STEPS {
+            self.watch();
+        }
+    }
+
+    fn watch(&self) {
+        if self.watcher.as_ref().is_some_and(|watcher| watcher()) {
+            self.interrupt();
+        }
     }
 }

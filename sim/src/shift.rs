@@ -47,9 +47,10 @@ impl<'a> Shift<'a> {
                 self.0.stop();
             }
         }
+        let (alive, running) = std::sync::mpsc::channel();
         std::thread::scope(|scope| {
             for (me, member) in members.enumerate() {
-                let (work, guard) = (&work, StopOnExit(&self.crew));
+                let (work, guard) = (&work, (StopOnExit(&self.crew), alive.clone()));
                 let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(
                     scope,
                     move || {
@@ -61,6 +62,8 @@ impl<'a> Shift<'a> {
                     Failure::Internal(format!("cannot start thread {}: {error}", me + 1))
                 })?;
             }
+            drop(alive);
+            self.control.attend(&running);
             Ok(())
         })?;
         Ok(self.fault.lock().take().map(|(unit, fault)| Stop::Fault(unit, fault)))

@@ -8,11 +8,12 @@ use crate::{
     Binding, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote, verify,
 };
 
-/// What a call of the top must supply.
+/// What a call of the top must supply, and what it gets back.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
     pub top: String,
     pub arguments: Vec<Parameter>,
+    pub results: Vec<Parameter>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +47,13 @@ impl Module<'_> {
     /// Without a name, the top is the one function that nothing calls.
     pub fn signature(&self, top: Option<&str>) -> Result<Signature> {
         let function = &self.functions[self.top(top)?];
-        Ok(Signature { top: function.name.to_string(), arguments: self.parameters(function)? })
+        let results = function.outputs.iter().enumerate();
+        let results = results.map(|(index, &ty)| self.parameter(function, ty, "otypes", index));
+        Ok(Signature {
+            top: function.name.to_string(),
+            arguments: self.parameters(function)?,
+            results: results.collect::<Result<_>>()?,
+        })
     }
 
     /// `sizes` has an entry for each argument. Any size or value that it lacks is taken to be 1.
@@ -81,15 +88,28 @@ impl Module<'_> {
     fn parameters(&self, function: &Function) -> Result<Vec<Parameter>> {
         let parameter = |(index, &param)| {
             let definition = &function.values[param];
-            let shape = self.types.shaped(definition.ty).map(|shaped| shaped.shape.to_vec());
             Ok(Parameter {
                 name: definition.name.as_deref().map(String::from),
-                element: self.port(function, definition.ty, "itypes", index)?,
-                scalar: shape.is_none(),
-                shape: shape.unwrap_or_default(),
+                ..self.parameter(function, definition.ty, "itypes", index)?
             })
         };
         function.params().iter().enumerate().map(parameter).collect()
+    }
+
+    fn parameter(
+        &self,
+        function: &Function,
+        ty: TypeId,
+        letters: &str,
+        index: usize,
+    ) -> Result<Parameter> {
+        let shape = self.types.shaped(ty).map(|shaped| shaped.shape.to_vec());
+        Ok(Parameter {
+            name: None,
+            element: self.port(function, ty, letters, index)?,
+            scalar: shape.is_none(),
+            shape: shape.unwrap_or_default(),
+        })
     }
 
     /// `letters` is `itypes` for an argument, and `otypes` for a result.

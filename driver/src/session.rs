@@ -1,0 +1,227 @@
+//! A design that is compiled once, and then called as often as its owner likes.
+
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use allo_sim_ir::{ArgumentSize, Data, Diagnostic, Failure, Position, Signature};
+use allo_sim_sim::{Bench, Ending, Options, Outcome, Simulator};
+use allo_sim_testbench::{Slot, Tensor};
+
+use crate::directives::Directives;
+use crate::elaborate::{Elaborator, Variant};
+use crate::plan::{given_size, state_of};
+use crate::{CallReport, Job, Progress, Report, files, panic_message};
+
+/// How many sets of shapes stay compiled. The one that has gone unused longest is dropped.
+const VARIANTS_KEPT: usize = 16;
+
+/// A call that finishes, at shapes seen before and with nothing new to say, runs on the caller's
+/// thread and makes no report.
+pub struct Session {
+    source: Source,
+    signature: Signature,
+    /// The last one holds the globals.
+    compiled: Vec<Compiled>,
+    /// No call has been made since the start or the last reset.
+    fresh: bool,
+    /// The warnings that calls have given. Each is given once.
+    warned: BTreeSet<(&'static str, Option<Position>)>,
+}
+
+/// What a call that finished left behind.
+pub struct Called {
+    /// The arguments, then the results.
+    pub slots: Arc<[Slot]>,
+    /// One for each slot.
+    pub values: Vec<Data>,
+    pub printed: String,
+    /// Only if there are new findings.
+    pub report: Option<Box<Report>>,
+}
+
+struct Source {
+    job: Job,
+    text: Arc<String>,
+    directives: Directives,
+    options: Options,
+    progress: Progress,
+}
+
+struct Compiled {
+    variant: Variant,
+    slots: Arc<[Slot]>,
+    simulator: Simulator,
+    /// What every report about this variant starts from. It has no findings.
+    blank: Report,
+}
+
+/// One call from fresh state, to be tried at other depths.
+struct Retry<'a> {
+    simulator: &'a mut Simulator,
+    arguments: &'a [Data],
+}
+
+impl Session {
+    /// Reads the job's design and applies the rules, whose findings are in the report. The job's
+    /// calls are not made. A design with dynamic shapes is compiled when it is first called.
+    pub fn open(job: Job, options: Options, progress: Progress) -> (Option<Self>, Report) {
+        let (mut session, outer) = (None, job.clone());
+        let report = outer.perform(|report| {
+            let text = Arc::new(files::read_text(&job.held, &job.design)?);
+            report.text = Arc::clone(&text);
+            let directives = Directives::read(&job)?;
+            let source = Source { job, text, directives, options, progress };
+            let elaborator = source.elaborator()?;
+            let signature = elaborator.signature.clone();
+            let sizes = signature.arguments.iter().map(|it| {
+                let shape = it.shape.iter().copied().collect::<Option<_>>()?;
+                Some(ArgumentSize { shape, value: None })
+            });
+            let sizes: Option<Vec<_>> = sizes.collect();
+            let compiled = sizes.map(|sizes| source.compile(elaborator, sizes, report));
+            let compiled = Vec::from_iter(compiled.transpose()?);
+            let warned = report.findings.iter().map(|it| key(&it.diagnostic)).collect();
+            session = Some(Self { source, signature, compiled, fresh: true, warned });
+            Ok(())
+        });
+        (session, report)
+    }
+
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// Gives the globals their first values again.
+    pub fn reset(&mut self) {
+        self.compiled.iter_mut().for_each(|it| it.simulator.reset());
+        self.fresh = true;
+    }
+
+    /// Makes one call. `arguments` must have the types and the static extents of the signature.
+    pub fn call(&mut self, arguments: Vec<Tensor>) -> Result<Called, Box<Report>> {
+        self.source.progress.control.resume();
+        let parameters = self.signature.arguments.iter();
+        let sizes = parameters.zip(&arguments).map(|(it, given)| given_size(it, given)).collect();
+        let mut found = self.select(sizes)?;
+        let arguments: Vec<Data> = arguments.into_iter().map(|it| it.data).collect();
+        let fresh = std::mem::take(&mut self.fresh);
+        let current = self.compiled.last_mut().expect("one was selected");
+        let outcome = catch_unwind(AssertUnwindSafe(|| current.simulator.call(&arguments)))
+            .unwrap_or_else(|panic| Err(Failure::Internal(panic_message(&*panic))));
+        let outcome = match outcome {
+            Ok(outcome) if outcome.ending == Ending::Finished => outcome,
+            failed => return Err(current.explain(failed, &arguments, fresh, &self.source)),
+        };
+        let Outcome { arguments: mut values, results, diagnostics, printed, .. } = outcome;
+        values.extend(results);
+        found.extend(diagnostics);
+        found.retain(|it| !self.warned.contains(&key(it)));
+        self.warned.extend(found.iter().map(key));
+        let report = (!found.is_empty()).then(|| {
+            let mut report = Box::new(current.blank.clone());
+            report.add(None, found);
+            report
+        });
+        Ok(Called { slots: Arc::clone(&current.slots), values, printed, report })
+    }
+
+    /// Makes the variant for `sizes` the last, with the globals. Gives what compiling it found.
+    fn select(&mut self, sizes: Vec<ArgumentSize>) -> Result<Vec<Diagnostic>, Box<Report>> {
+        let found = self.compiled.iter().rposition(|it| it.variant.serves(&sizes));
+        if found.is_some_and(|index| index + 1 == self.compiled.len()) {
+            return Ok(Vec::new());
+        }
+        let globals = self.compiled.last().map(|it| it.simulator.globals());
+        let (mut next, mut news) = (found.map(|index| self.compiled.remove(index)), Vec::new());
+        if next.is_none() {
+            let source = &self.source;
+            let report = source.job.perform(|report| {
+                next = Some(source.compile(source.elaborator()?, sizes, report)?);
+                Ok(())
+            });
+            if next.is_none() {
+                return Err(Box::new(report));
+            }
+            news.extend(report.findings.into_iter().map(|it| it.diagnostic));
+        }
+        let mut next = next.expect("found or compiled");
+        next.simulator.set_globals(&globals.unwrap_or_default());
+        if self.compiled.len() == VARIANTS_KEPT {
+            self.compiled.remove(0);
+        }
+        self.compiled.push(next);
+        Ok(news)
+    }
+}
+
+impl Source {
+    fn elaborator(&self) -> Result<Elaborator<'_>, Failure> {
+        Elaborator::new(&self.text, &self.job, &self.directives)
+    }
+
+    fn compile(
+        &self,
+        mut elaborator: Elaborator,
+        sizes: Vec<ArgumentSize>,
+        report: &mut Report,
+    ) -> Result<Compiled, Failure> {
+        report.text = Arc::clone(&self.text);
+        report.top = Some(elaborator.signature.top.clone());
+        elaborator.variant(sizes, report)?;
+        let variant = elaborator.into_variants().pop().expect("one was just made");
+        let (design, control) = (Arc::clone(&variant.design), Arc::clone(&self.progress.control));
+        let simulator = Simulator::new(design, &self.options, control)?;
+        let mut blank = Report::of(self.job.design_name());
+        (blank.text, blank.top) = (Arc::clone(&self.text), report.top.clone());
+        blank.locations = report.locations.clone();
+        Ok(Compiled { slots: variant.slots.clone().into(), variant, simulator, blank })
+    }
+}
+
+impl Compiled {
+    /// The report of a call that did not finish.
+    fn explain(
+        &mut self,
+        outcome: Result<Outcome, Failure>,
+        arguments: &[Data],
+        fresh: bool,
+        source: &Source,
+    ) -> Box<Report> {
+        let command = |report: &mut Report| {
+            *report = self.blank.clone();
+            let Outcome { ending, diagnostics, steps, tokens, printed, .. } = outcome?;
+            let verdict = ending.into();
+            (report.verdict, report.planned_calls) = (verdict, 1);
+            report.calls.push(CallReport { verdict, steps, tokens, printed, ..Default::default() });
+            report.add(Some(0), diagnostics);
+            // The state from before the call is gone, so only a call that had none can be repeated.
+            let design = &self.variant.design;
+            if ending == Ending::Deadlock && (fresh || state_of(design).is_none()) {
+                let simulator = &mut self.simulator;
+                let mut retry = Retry { simulator, arguments };
+                let cure = allo_sim_sim::cure(design, &mut retry, source.options.seed);
+                let depths: Vec<usize> = design.streams.values().map(|it| it.depth).collect();
+                simulator.reset();
+                simulator.set_depths(&depths);
+                simulator.set_seed(source.options.seed);
+                report.add(Some(0), [cure?]);
+            }
+            Ok(())
+        };
+        Box::new(source.progress.attend(|| source.job.perform(command)))
+    }
+}
+
+impl Bench for Retry<'_> {
+    fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure> {
+        self.simulator.reset();
+        self.simulator.set_depths(depths);
+        self.simulator.set_seed(seed);
+        Ok(vec![self.simulator.call(self.arguments)?])
+    }
+}
+
+fn key(diagnostic: &Diagnostic) -> (&'static str, Option<Position>) {
+    (diagnostic.code, diagnostic.position)
+}

@@ -1,0 +1,117 @@
+//! A compiled design, called with the bytes of its arguments.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use allo_sim_driver as driver;
+use allo_sim_ir::{Data, Element, Float, Parameter, Signature};
+use allo_sim_testbench::Tensor;
+use parking_lot::ReentrantMutex;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use serde_json::{Value, json};
+
+use crate::report::{Output, Told, outputs};
+use crate::signals::Signals;
+use crate::{Files, held};
+
+/// Calls from several threads take turns.
+#[pyclass(frozen, module = "allo_sim._native")]
+pub(crate) struct Session {
+    /// Only a signal handler can enter twice, and it must get an error, not wait for itself.
+    session: ReentrantMutex<RefCell<driver::Session>>,
+    signature: Signature,
+    signals: Arc<Signals>,
+}
+
+#[pyfunction]
+pub(crate) fn open(py: Python<'_>, words: Vec<String>, files: Files) -> (Option<Session>, Told) {
+    let (signals, progress) = Signals::new();
+    let (session, report) = py.detach(|| allo_sim::embed::open(&words, held(&files), progress));
+    let session = session.map(|session| Session {
+        signature: session.signature().clone(),
+        session: ReentrantMutex::new(RefCell::new(session)),
+        signals,
+    });
+    (session, Told::of(py, &report))
+}
+
+#[pymethods]
+impl Session {
+    fn signature(&self) -> String {
+        let all = |ports: &[Parameter]| ports.iter().map(describe).collect::<Value>();
+        let Signature { top, arguments, results } = &self.signature;
+        json!({"top": top, "arguments": all(arguments), "results": all(results)}).to_string()
+    }
+
+    fn call(
+        &self,
+        py: Python<'_>,
+        arguments: Vec<PyBackedBytes>,
+        shapes: Option<Vec<Vec<usize>>>,
+    ) -> PyResult<(Option<Vec<Output>>, String, Option<Told>)> {
+        let mut shapes = shapes.into_iter().flatten();
+        let tensors = self.signature.arguments.iter().zip(&arguments);
+        let tensors = tensors.map(|(parameter, bytes)| tensor(parameter, bytes, shapes.next()));
+        let tensors = tensors.collect::<PyResult<_>>()?;
+        Ok(match self.with(py, |session| session.call(tensors))? {
+            Ok(driver::Called { slots, values, printed, report }) => (
+                Some(outputs(py, slots.iter().zip(&values))),
+                allo_sim::embed::printable(&printed),
+                report.map(|report| Told::of(py, &report)),
+            ),
+            Err(report) => {
+                let printed = report.calls.first().map_or("", |call| &call.printed);
+                (None, allo_sim::embed::printable(printed), Some(Told::of(py, &report)))
+            }
+        })
+    }
+
+    fn reset(&self, py: Python<'_>) -> PyResult<()> {
+        self.with(py, driver::Session::reset)
+    }
+}
+
+impl Session {
+    fn with<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut driver::Session) -> T + Send,
+    ) -> PyResult<T> {
+        py.detach(|| {
+            let session = self.session.lock();
+            let busy = |_| PyRuntimeError::new_err("the module is in the middle of a call");
+            let mut session = session.try_borrow_mut().map_err(busy)?;
+            self.signals.heed(|| work(&mut session))
+        })
+    }
+}
+
+fn tensor(parameter: &Parameter, bytes: &[u8], shape: Option<Vec<usize>>) -> PyResult<Tensor> {
+    let shape = shape.unwrap_or_else(|| parameter.shape.iter().flatten().copied().collect());
+    let ty = parameter.element.ty();
+    match shape.iter().try_fold(ty.bytes(), |size, &it| size.checked_mul(it)) == Some(bytes.len()) {
+        true => Ok(Tensor { shape, data: Data::from_bytes(ty, bytes.to_vec()) }),
+        false => Err(PyValueError::new_err("an argument's bytes do not fill its shape")),
+    }
+}
+
+fn describe(Parameter { name, element, shape, .. }: &Parameter) -> Value {
+    let (kind, frac, signed) = match *element {
+        Element::Int { signed, .. } => ("int", 0, signed),
+        Element::Fixed { frac, signed, .. } => ("fixed", frac, signed),
+        Element::Float(Float::BF16) => ("bfloat", 0, true),
+        Element::Float(_) => ("float", 0, true),
+    };
+    json!({
+        "name": name,
+        "type": element.to_string(),
+        "kind": kind,
+        "width": element.ty().width(),
+        "frac": frac,
+        "signed": signed,
+        "bytes": element.ty().bytes(),
+        "shape": shape,
+    })
+}
