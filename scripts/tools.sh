@@ -33,7 +33,7 @@ done
 
 venv=$target/venv
 if ! cmp -s scripts/requirements.txt "$venv/requirements.txt" || ! "$venv/bin/python" -c ''; then
-    echo "Installing numpy, ruff and mypy in $venv" >&2
+    echo "Installing the packages of scripts/requirements.txt in $venv" >&2
     if python3 -c 'import ensurepip' 2>/dev/null; then
         python3 -m venv --clear "$venv"
         pip=("$venv/bin/python" -m pip)
