@@ -14,7 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 const EXIT_CODES: &str = "\
 Exit codes:
   0  finished or accepted
-  1  mismatch, deadlock, livelock, fault or refused: the design or its testbench is at fault
+  1  mismatch, deadlock, livelock, fault, refused or survivors: the design or its testbench is at fault
   2  invalid: the command or a file cannot be understood
   3  inconclusive: the budget ran out, or the run was interrupted
   4  error: a tool is missing, the machine failed, or the bug is allo-sim's";
@@ -75,6 +75,9 @@ pub(crate) struct Arguments {
 pub(crate) enum Request {
     #[command(flatten)]
     Designs(Box<Command>),
+    /// Put faults in a design, and report which tests catch each
+    #[command(after_help = crate::mutate::EXAMPLES)]
+    Mutate(Box<crate::mutate::Mutate>),
     /// Print the script that completes commands and flags in a shell
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: clap_complete::Shell },

@@ -13,15 +13,24 @@ use crate::output::printable;
 const NAME: &str = "allo-sim";
 
 pub(crate) fn render(reports: &[Report], times: &[Duration]) -> Result<String, Failure> {
+    let cases = reports.iter().zip(times).map(|(report, time)| case(report, *time));
+    of_cases(cases, Some(times.iter().sum()))
+}
+
+pub(crate) fn of_cases(
+    cases: impl Iterator<Item = TestCase>,
+    time: Option<Duration>,
+) -> Result<String, Failure> {
     let mut suite = TestSuite::new(NAME);
-    suite.add_test_cases(reports.iter().zip(times).map(|(report, time)| case(report, *time)));
+    suite.add_test_cases(cases);
     let mut junit = quick_junit::Report::new(NAME);
-    junit.set_time(times.iter().sum()).add_test_suite(suite);
+    junit.time = time;
+    junit.add_test_suite(suite);
     junit.to_string().map_err(|error| Failure::Internal(error.to_string()))
 }
 
 /// A faulty design is a failure. A run that proved nothing is an error, and never a pass.
-fn case(report: &Report, time: Duration) -> TestCase {
+pub(crate) fn case(report: &Report, time: Duration) -> TestCase {
     let text = diagnostics::render(report, &Renderer::plain(), usize::MAX);
     let name = printable(report.design.as_deref().unwrap_or(NAME));
     let mut case = TestCase::new(name, TestCaseStatus::success());

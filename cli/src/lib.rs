@@ -10,6 +10,7 @@ mod diagnostics;
 mod environment;
 mod junit;
 mod loops;
+mod mutate;
 mod output;
 mod summary;
 mod supervise;
@@ -40,6 +41,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
 fn answer(request: &Request, json: bool) -> Verdict {
     match request {
         Request::Designs(command) => execute(command, json),
+        Request::Mutate(mutate) => mutate.execute(json),
         &Request::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "allo-sim", &mut script);

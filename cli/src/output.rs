@@ -32,9 +32,7 @@ impl Printer {
                 let ended = call.printed.is_empty() || call.printed.ends_with('\n');
                 self.print(&(printable(&call.printed) + if ended { "" } else { "\n" }));
             }
-            let text =
-                diagnostics::render(&report, &Renderer::styled(), diagnostics::REPEATS_SHOWN);
-            let _ = anstream::stderr().write_all(text.as_bytes());
+            diagnose(&report);
             // Emitted text is all that standard output carries, so that it can be piped.
             let emitted = report.emitted.as_deref().map(printable);
             self.print(&emitted.unwrap_or_else(|| summary::of_one(&report, time)));
@@ -66,6 +64,22 @@ impl Printer {
         if self.lost { Verdict::Error } else { verdict }
     }
 
+    /// Ends a command that has an object and a summary of its own.
+    pub(crate) fn finish_as(
+        mut self,
+        report: &Report,
+        object: impl FnOnce() -> serde_json::Value,
+        summary: impl FnOnce() -> String,
+    ) -> Verdict {
+        if self.json {
+            self.print(&(escape_controls(&object().to_string()) + "\n"));
+        } else {
+            diagnose(report);
+            self.print(&summary());
+        }
+        if self.lost { Verdict::Error } else { report.verdict }
+    }
+
     fn print(&mut self, text: &str) {
         let mut out = anstream::stdout().lock();
         match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
@@ -81,6 +95,11 @@ impl Printer {
 /// The user's text with nothing in it that a terminal would act on. Each character stays one.
 pub fn printable(text: &str) -> String {
     text.replace(|c| is_active(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+fn diagnose(report: &Report) {
+    let text = diagnostics::render(report, &Renderer::styled(), diagnostics::REPEATS_SHOWN);
+    let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
 /// JSON escapes only the first 32 control characters by itself.

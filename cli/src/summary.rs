@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict};
+use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict, shell_word};
 use anstyle::AnsiColor;
 
 use crate::loops;
@@ -57,7 +57,7 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
 }
 
-fn styled(verdict: Verdict) -> String {
+pub(crate) fn styled(verdict: Verdict) -> String {
     let colour = match verdict {
         Verdict::Finished | Verdict::Accepted => AnsiColor::Green,
         Verdict::Inconclusive => AnsiColor::Yellow,
@@ -174,15 +174,7 @@ fn sizes(sizes: &[StreamSize]) -> String {
     let (before, after) = (bits(|size| size.declared), bits(|size| size.depth));
     let flags = changed
         .iter()
-        .map(|it| format!("--depth {}", quoted(&format!("{}={}", it.name, it.depth))));
+        .map(|it| format!("--depth {}", shell_word(&format!("{}={}", it.name, it.depth))));
     let flags = flags.collect::<Vec<_>>().join(" ");
     format!("{text}\n  FIFO storage goes from {before} to {after}\n\n{flags}\n")
-}
-
-/// As one word of a POSIX shell.
-fn quoted(word: &str) -> String {
-    match word.chars().all(|c| c.is_alphanumeric() || "_/=.%-".contains(c)) {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }

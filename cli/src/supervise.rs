@@ -21,11 +21,7 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// Gives `done` the report of each task in order, with the time that it took.
 pub(crate) fn perform(tasks: Vec<Task>, mut done: impl FnMut(Report, Duration)) {
-    let signalled = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        // Without a handler the signal still ends the process, only with no report.
-        let _ = signal_hook::flag::register(signal, Arc::clone(&signalled));
-    }
+    let signalled = signals();
     for task in tasks {
         let (start, design) = (Instant::now(), Some(task.job.design_name()));
         let mut report = match signalled.load(Ordering::Relaxed) {
@@ -48,6 +44,16 @@ impl Task {
             Action::Size(options) => allo_sim_driver::size(&job, &options, progress),
         }
     }
+}
+
+/// A flag that Ctrl-C and SIGTERM set, from now on.
+pub(crate) fn signals() -> Arc<AtomicBool> {
+    let signalled = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler the signal still ends the process, only with no report.
+        let _ = signal_hook::flag::register(signal, Arc::clone(&signalled));
+    }
+    signalled
 }
 
 fn watch(task: Task, signalled: &AtomicBool) -> Report {

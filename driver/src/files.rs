@@ -64,6 +64,14 @@ pub(crate) fn write_folder(
     Ok(paths)
 }
 
+/// As one word of a POSIX shell.
+pub fn shell_word(word: &str) -> String {
+    match word.chars().all(|c| c.is_alphanumeric() || "_/=.,%-".contains(c)) {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
 pub(crate) fn display_name(path: &Path) -> String {
     if is_standard_input(path) { "<stdin>".into() } else { path.display().to_string() }
 }

@@ -7,14 +7,14 @@
 #![doc(hidden)]
 
 pub use allo_sim_cosim::Options as RtlOptions;
-pub use allo_sim_sim::{Engine, Options};
+pub use allo_sim_sim::{Cache, Engine, Options};
 pub use allo_sim_testbench::Tolerance;
 pub use check::check;
 pub use claims::{ClaimReport, ClaimTest};
 pub use cosim::{CosimOptions, Divergence, DivergencePlace, cosim};
 pub use directives::{Depth, table};
 pub use emit::{EmitOptions, TARGETS, Target, emit};
-pub use files::{check_outputs, read_file, write_whole};
+pub use files::{check_outputs, read_file, shell_word, write_whole};
 pub use hardware::LoopSchedule;
 pub use job::{CallFiles, Held, Job, Progress, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};

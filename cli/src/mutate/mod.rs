@@ -1,0 +1,192 @@
+//! The `mutate` command.
+
+mod junit;
+mod matrix;
+mod summary;
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use allo_sim_driver::{
+    CosimOptions, Job, Progress, Verdict, check_outputs, read_file, write_whole,
+};
+use allo_sim_ir::Failure;
+use allo_sim_mutants::{Request, Results, Shard, Store, Watch};
+use clap::{Args, value_parser};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::arguments::usage;
+use crate::output::{Printer, printable};
+use crate::{environment, supervise};
+
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  allo-sim mutate --init design.mlir
+  allo-sim mutate campaign.toml
+  allo-sim mutate campaign.toml --only 'fetch_0.*' --full
+  allo-sim mutate campaign.toml --shard 2/8 --results part2.jsonl
+  allo-sim mutate --merge part*.jsonl --junit mutants.xml
+
+A campaign that was stopped goes on from there when it is run again. It exits 1 if a mutant
+survives, or if the unmutated design fails.";
+
+const RUNNING: [&str; 10] =
+    ["only", "stages", "sample", "seed", "full", "list", "shard", "results", "fresh", "jobs"];
+
+#[derive(Args)]
+pub(crate) struct Mutate {
+    /// The campaign file. With --merge, the results of its shards
+    #[arg(value_name = "CAMPAIGN.toml", required_unless_present = "init")]
+    files: Vec<PathBuf>,
+    /// Write a campaign for this design to start from [default name: campaign.toml]
+    #[arg(long, value_name = "DESIGN", conflicts_with_all = RUNNING, conflicts_with_all = ["merge", "junit"])]
+    init: Option<PathBuf>,
+    /// With --init, the function to call
+    #[arg(long, value_name = "NAME", requires = "init")]
+    top: Option<String>,
+    /// With --init, the design's directives
+    #[arg(long, value_name = "FILE.toml", requires = "init")]
+    directives: Option<PathBuf>,
+
+    /// Run only the mutants of this name, in which * is any text; repeatable
+    #[arg(long, value_name = "NAME", help_heading = "Mutants")]
+    only: Vec<String>,
+    /// Take N of the generated mutants
+    #[arg(long, value_name = "N", help_heading = "Mutants")]
+    sample: Option<usize>,
+    /// Draw another sample
+    #[arg(long, value_name = "N", help_heading = "Mutants")]
+    seed: Option<u64>,
+    /// Name the mutants, and run nothing
+    #[arg(long, conflicts_with = "junit", help_heading = "Mutants")]
+    list: bool,
+
+    /// Run only these stages
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Stages")]
+    stages: Vec<String>,
+    /// Run claims, timed and cosim also on what a suite has caught
+    #[arg(long, help_heading = "Stages")]
+    full: bool,
+
+    /// How many mutants run at once [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..), help_heading = "Sharing the work")]
+    jobs: Option<u16>,
+    /// Run part K of N, counted from 1, and write its results
+    #[arg(long, value_name = "K/N", help_heading = "Sharing the work")]
+    shard: Option<Shard>,
+    /// Join the results of shards into one report
+    #[arg(long, conflicts_with_all = RUNNING, help_heading = "Sharing the work")]
+    merge: bool,
+    /// Keep the results here as they arrive [default for a shard: CAMPAIGN.K-of-N.jsonl]
+    #[arg(long, value_name = "FILE", help_heading = "Sharing the work")]
+    results: Option<PathBuf>,
+    /// Start again, without the results of an earlier run
+    #[arg(long, help_heading = "Sharing the work")]
+    fresh: bool,
+
+    /// Also write a JUnit test case for each mutant
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    junit: Option<PathBuf>,
+}
+
+impl Mutate {
+    pub(crate) fn execute(&self, json: bool) -> Verdict {
+        let (printer, start) = (Printer::new(json, false), Instant::now());
+        let mut results = match (&self.init, &self.files[..]) {
+            _ if self.merge => self.merged().unwrap_or_else(Results::failed),
+            (Some(design), files @ ([] | [_])) => {
+                let (top, directives) = (self.top.clone(), self.directives.clone());
+                let job = Job { design: design.clone(), top, directives, ..Job::default() };
+                let campaign = files.first().cloned().unwrap_or("campaign.toml".into());
+                return printer.finish_with(allo_sim_mutants::init(
+                    &job,
+                    &campaign,
+                    &Progress::default(),
+                ));
+            }
+            (_, [campaign]) => watched(&self.request(campaign.clone())),
+            _ => {
+                Results::failed(usage("mutate takes one campaign", "to join results, add --merge"))
+            }
+        };
+        // After a failure of the command its path may be the very thing that is wrong.
+        if let Some(path) = self.junit.as_ref().filter(|_| results.header.is_some()) {
+            match junit::render(&results).and_then(|xml| write_whole(path, xml.as_bytes())) {
+                Ok(()) => results.report.written.push(path.display().to_string()),
+                Err(failure) => results.report.fail(failure),
+            }
+        }
+        let time = (!self.merge).then(|| start.elapsed());
+        let text = || match self.list {
+            true => matrix::list(&results),
+            false => summary::render(&results, !self.only.is_empty(), time),
+        };
+        printer.finish_as(&results.report, || results.to_json(), text)
+    }
+
+    fn request(&self, campaign: PathBuf) -> Request {
+        let of_shard = self.shard.map(|shard| {
+            let stem = campaign.file_stem().unwrap_or_default().to_string_lossy();
+            format!("{stem}.{}-of-{}.jsonl", shard.number(), shard.count()).into()
+        });
+        let (verilator, cache) = (environment::verilator(), environment::cache());
+        let store = self.results.clone().or(of_shard).map(Store::File);
+        Request {
+            campaign,
+            only: self.only.clone(),
+            stages: self.stages.clone(),
+            sample: self.sample,
+            seed: self.seed,
+            full: self.full,
+            list: self.list,
+            shard: self.shard.unwrap_or_default(),
+            store: store.or(cache.clone().map(Store::Cache)).unwrap_or_default(),
+            fresh: self.fresh,
+            outputs: self.junit.iter().cloned().collect(),
+            jobs: self.jobs.map(usize::from),
+            cosim: CosimOptions { verilator, cache, ..CosimOptions::default() },
+        }
+    }
+
+    fn merged(&self) -> Result<Results, Failure> {
+        check_outputs(&self.files, self.junit.as_slice())?;
+        let read = |path: &PathBuf| {
+            Ok((
+                path.display().to_string(),
+                String::from_utf8_lossy(&read_file(path)?).into_owned(),
+            ))
+        };
+        Ok(allo_sim_mutants::merge(
+            &self.files.iter().map(read).collect::<Result<Vec<_>, Failure>>()?,
+        ))
+    }
+}
+
+/// Runs the campaign on another thread, while this one draws the bar and listens for Ctrl-C.
+fn watched(request: &Request) -> Results {
+    const TICK: Duration = Duration::from_millis(20);
+    let (signalled, watch) = (supervise::signals(), Watch::default());
+    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
+    let bar =
+        ProgressBar::new(0).with_style(style.expect("the template is right").progress_chars("=> "));
+    std::thread::scope(|scope| {
+        let campaign = scope.spawn(|| allo_sim_mutants::run(request, &watch));
+        while !campaign.is_finished() {
+            std::thread::sleep(TICK);
+            if signalled.load(Ordering::Relaxed) {
+                watch.interrupt();
+            }
+            let [done, total, survivors] = watch.counts();
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+            bar.set_message(format!("{survivors} survived; {}", one_line(&watch.doing())));
+        }
+        bar.finish_and_clear();
+        campaign.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn one_line(text: &str) -> String {
+    printable(&text.replace(['\n', '\t'], " "))
+}

@@ -1,0 +1,300 @@
+//! Takes the control, and then each mutant, through the stages.
+
+pub(crate) use subject::Subject;
+
+mod evidence;
+mod subject;
+
+use std::sync::{Arc, OnceLock};
+
+use allo_sim_driver::{
+    Cache, CosimOptions, Coverage, Options, Report, RunOptions, Trial, TrialOptions, Verdict,
+};
+use allo_sim_ir::{Diagnostic, Failure};
+
+use crate::campaign::Campaign;
+use crate::mutant::{self, Change, Mutant};
+use crate::{
+    CLAIMS, COSIM, COSTLY, Evidence, Outcome, Reach, Record, Request, STATIC, StageResult, Watch,
+};
+
+/// The least budgets of a call. A proof that a state recurs needs some steps, however short the control.
+const LEAST_STEPS: u64 = 1 << 18;
+const LEAST_CYCLES: u64 = 1 << 14;
+/// The least that a mutant's arrays and streams may take.
+const LEAST_BYTES: u64 = 256 << 20;
+
+pub(crate) struct Bench<'a> {
+    campaign: &'a Campaign,
+    request: &'a Request,
+    watch: &'a Watch,
+    control: Subject,
+    /// What each stage made of the control.
+    pub(crate) baseline: Vec<Evidence>,
+    /// With the budgets, once the control has set them.
+    options: TrialOptions,
+    max_cycles: Option<u64>,
+    coverage: OnceLock<Option<Coverage>>,
+}
+
+impl<'a> Bench<'a> {
+    pub(crate) fn new(
+        campaign: &'a Campaign,
+        request: &'a Request,
+        watch: &'a Watch,
+        control: Subject,
+    ) -> Self {
+        // The mutants are what runs in parallel.
+        let engine = Options {
+            workers: 1,
+            sanitize: campaign.sanitize,
+            cache: Some(Arc::new(Cache::default())),
+            ..Options::default()
+        };
+        let options =
+            TrialOptions { engine, tolerance: campaign.tolerance, ..TrialOptions::default() };
+        let (baseline, coverage) = Default::default();
+        Self { campaign, request, watch, control, baseline, options, max_cycles: None, coverage }
+    }
+
+    /// Sets the baseline and the budgets. If a stage fails the control, gives that stage's report.
+    pub(crate) fn run_control(&mut self) -> Result<(), Box<Report>> {
+        self.announce("the control", "the suites");
+        let trial = self.control.trial(&self.options, &self.watch.progress);
+        self.baseline = self.cheap(&self.control, &trial);
+        let steps = trial.suites.iter().flat_map(|it| &it.calls).map(|call| call.steps).max();
+        let suites = self.control.suites.iter().map(|it| &*it.name).zip(&trial.suites);
+        let mut reports = [(STATIC, &trial.check)].into_iter().chain(suites);
+        if let Some((stage, report)) = reports.find(|it| it.1.verdict.exit_code() != 0) {
+            return Err(failing_control(stage, report.clone()));
+        }
+        let mut cycles = None;
+        for stage in self.costly_stages() {
+            self.announce("the control", stage);
+            let (evidence, reports) = self.costly(stage, &self.control);
+            let calls = reports.iter().flat_map(|it| &it.calls);
+            cycles = cycles.max(calls.filter_map(|call| call.cycles).max());
+            // A design may have no hardware, as a machine may have no Verilator.
+            let result = match evidence.result {
+                StageResult::Refusal => StageResult::NotRun,
+                result => result,
+            };
+            self.baseline.push(Evidence { result, ..evidence });
+            if !matches!(result, StageResult::Passed | StageResult::NotRun) {
+                return Err(failing_control(stage, reports.into_iter().last().unwrap_or_default()));
+            }
+        }
+        let budget = |used: u64, least| used.saturating_mul(self.campaign.budget).max(least);
+        self.options.engine.max_steps = Some(budget(steps.unwrap_or(0), LEAST_STEPS));
+        self.options.max_bytes = Some(trial.bytes.saturating_mul(4).max(LEAST_BYTES));
+        self.max_cycles = cycles.map(|cycles| budget(cycles, LEAST_CYCLES));
+        Ok(())
+    }
+
+    pub(crate) fn judge(&self, index: usize, mutant: &Mutant) -> Record {
+        self.announce(&mutant.name, "the suites");
+        let mut record = describe(self.campaign, index, mutant);
+        let mut subject = match self.build(mutant, &mut record.diff) {
+            Ok(subject) => subject,
+            Err(failure) => {
+                return self.unbuildable(record, &self.control, &Report::failed(failure));
+            }
+        };
+        let trial = subject.trial(&self.options, &self.watch.progress);
+        let is_staged = self.campaign.stages.iter().any(|it| it == STATIC);
+        match trial.check.verdict {
+            Verdict::Accepted => {}
+            Verdict::Refused if is_staged => {}
+            _ => return self.unbuildable(record, &subject, &trial.check),
+        }
+        // Only the design's own cycles can be compared with the control's.
+        let same_calls = !matches!(mutant.change, Change::Program(_));
+        let weigh = |evidence| self.against_control(evidence, same_calls);
+        record.stages = self.cheap(&subject, &trial).into_iter().map(weigh).collect();
+        let is_endless = trial.suites.iter().any(|it| it.verdict == Verdict::Inconclusive);
+        let spared = match record.caught_by().next() {
+            _ if trial.check.verdict == Verdict::Refused => Some(evidence::REFUSED),
+            // These stages keep a record of every token.
+            _ if is_endless => Some("it ran out of steps in a suite"),
+            Some(_) if !self.request.full => Some("it was caught before; --full runs every stage"),
+            _ => None,
+        };
+        for stage in self.costly_stages() {
+            let is_absent =
+                self.of_control(stage).is_none_or(|it| it.result != StageResult::Passed);
+            record.stages.push(match spared {
+                _ if is_absent => Evidence::skipped(stage, "it could not run on the control"),
+                Some(why) => Evidence::skipped(stage, why),
+                None => {
+                    self.announce(&mutant.name, stage);
+                    weigh(self.costly(stage, &subject).0)
+                }
+            });
+        }
+        let is_open = |it: &Evidence| it.result == StageResult::Inconclusive || it.broke_down();
+        record.outcome = match &record.because {
+            _ if record.caught_by().next().is_some() => Outcome::Caught,
+            _ if record.stages.iter().any(is_open) => Outcome::Inconclusive,
+            _ if record.stages.iter().all(|it| it.result == StageResult::NotRun) => {
+                Outcome::Inconclusive
+            }
+            Some(_) => Outcome::Equivalent,
+            None => Outcome::Survived,
+        };
+        if matches!(record.outcome, Outcome::Survived | Outcome::Equivalent) {
+            record.reach = self.reach(mutant, &subject);
+        }
+        record
+    }
+
+    fn build(&self, mutant: &Mutant, diff: &mut String) -> Result<Subject, Failure> {
+        let (mut subject, Campaign { design, directives, .. }) =
+            (self.control.clone(), self.campaign);
+        match &mutant.change {
+            Change::Edits(edits) => {
+                subject.hold(design, mutant::apply_in_line(&design.text, edits))
+            }
+            Change::Patch(it) => {
+                subject.hold(design, mutant::apply(&design.text, it.edits.clone()))
+            }
+            Change::Directives(text) => subject.hold(directives, text.clone()),
+            Change::Program(it) => {
+                *diff = it.apply(&mut subject.suites, &mut subject.job.held, self.watch)?
+            }
+        }
+        Ok(subject)
+    }
+
+    fn unbuildable(&self, record: Record, subject: &Subject, report: &Report) -> Record {
+        let (result, outcome) = match report.verdict {
+            Verdict::Error => (StageResult::NotRun, Outcome::Inconclusive),
+            _ => (StageResult::Unbuildable, Outcome::Unbuildable),
+        };
+        let mut stages = self.campaign.stages.iter();
+        let first = stages
+            .next()
+            .map(|it| Evidence { result, ..evidence::of(it, report, &subject.calls()) });
+        let rest = stages.map(|stage| Evidence::skipped(stage, "it cannot be built"));
+        Record { outcome, stages: first.into_iter().chain(rest).collect(), ..record }
+    }
+
+    /// The static rules and the suites, as far as they are stages.
+    fn cheap(&self, subject: &Subject, trial: &Trial) -> Vec<Evidence> {
+        let mut stages = vec![evidence::of(STATIC, &trial.check, &subject.calls())];
+        for (index, suite) in subject.suites.iter().enumerate() {
+            stages.push(match trial.suites.get(index) {
+                Some(report) => evidence::of(&suite.name, report, &suite.calls),
+                None => Evidence::skipped(&suite.name, evidence::REFUSED),
+            });
+        }
+        stages.retain(|it| self.campaign.stages.contains(&it.stage));
+        stages
+    }
+
+    fn costly_stages(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.campaign.stages.iter().map(String::as_str).filter(|it| COSTLY.contains(it))
+    }
+
+    /// The stage's command on each suite, up to the first that fails.
+    fn costly(&self, stage: &str, subject: &Subject) -> (Evidence, Vec<Report>) {
+        let (tolerance, progress) = (self.campaign.tolerance, &self.watch.progress);
+        let engine = Options { sanitize: false, ..self.options.engine.clone() };
+        let run = RunOptions { engine, tolerance, ..RunOptions::default() };
+        let mut cosim = CosimOptions { tolerance, ..self.request.cosim.clone() };
+        cosim.rtl.max_cycles = self.max_cycles.unwrap_or(cosim.rtl.max_cycles);
+        let (mut whole, mut reports) = (Evidence::new(stage, StageResult::Passed), Vec::new());
+        for suite in &subject.suites {
+            let job = subject.job_of(suite.calls.clone());
+            let report = match stage {
+                CLAIMS => allo_sim_driver::run(
+                    &job,
+                    &RunOptions { claims: true, ..run.clone() },
+                    progress,
+                ),
+                COSIM => allo_sim_driver::cosim(&job, &cosim, progress),
+                _ => {
+                    return (Evidence::skipped(stage, "this allo-sim has no timed engine"), reports);
+                }
+            };
+            whole = evidence::join(whole, evidence::of(stage, &report, &suite.calls));
+            reports.push(report);
+            if whole.result != StageResult::Passed {
+                break;
+            }
+        }
+        (whole, reports)
+    }
+
+    fn of_control(&self, stage: &str) -> Option<&Evidence> {
+        self.baseline.iter().find(|it| it.stage == stage)
+    }
+
+    fn against_control(&self, found: Evidence, same_calls: bool) -> Evidence {
+        let Some(control) = self.of_control(&found.stage) else { return found };
+        let slowdown = self.campaign.max_slowdown.filter(|_| same_calls);
+        evidence::against(found, control, self.campaign.deny_warnings, slowdown)
+    }
+
+    /// A mutant runs as the control does until it comes to its change, so the control's coverage
+    /// tells whether it ever does. Only the lines that a patch adds need a run of their own.
+    fn reach(&self, mutant: &Mutant, subject: &Subject) -> Option<Reach> {
+        let measure = |it: &Subject| it.coverage(&self.options, &self.watch.progress);
+        let any = |coverage: &Coverage, lines: &[u32]| {
+            lines.iter().filter_map(|it| coverage.get(it)).max().copied()
+        };
+        let mut reached = match mutant.change {
+            Change::Program(_) => Some(true),
+            _ => any(self.coverage.get_or_init(|| measure(&self.control)).as_ref()?, &mutant.lines),
+        };
+        if let Change::Patch(patch) = &mutant.change
+            && reached != Some(true)
+        {
+            let coverage = measure(subject)?;
+            // A line that does no work itself, such as a constant, counts with the next that does.
+            let next = || Some(*coverage.range(patch.added.first()?..).next()?.1);
+            reached = reached.max(any(&coverage, &patch.added)).or_else(next);
+        }
+        reached.map(|reached| if reached { Reach::NoEffect } else { Reach::Never })
+    }
+
+    fn announce(&self, whom: &str, stage: &str) {
+        *self.watch.doing.lock() = format!("{whom}: {stage}");
+    }
+}
+
+/// A mutant that has not run.
+pub(crate) fn describe(campaign: &Campaign, index: usize, mutant: &Mutant) -> Record {
+    let Campaign { design, directives, .. } = campaign;
+    Record {
+        index,
+        name: mutant.name.clone(),
+        kind: mutant.kind.into(),
+        what: mutant.what.clone(),
+        function: mutant.function.clone(),
+        line: mutant.line,
+        outcome: Outcome::NotRun,
+        stages: Vec::new(),
+        reach: None,
+        because: campaign.equivalents.get(&mutant.name).map(|it| it.because.clone()),
+        diff: match &mutant.change {
+            Change::Edits(edits) => {
+                mutant::diff(design, &mutant::apply_tidily(&design.text, edits))
+            }
+            Change::Patch(it) => {
+                mutant::diff(design, &mutant::apply(&design.text, it.edits.clone()))
+            }
+            Change::Directives(text) => mutant::diff(directives, text),
+            Change::Program(_) => String::new(),
+        },
+    }
+}
+
+fn failing_control(stage: &str, mut report: Report) -> Box<Report> {
+    if report.verdict.exit_code() % 2 == 1 {
+        let message = format!("the unmutated design does not pass `{stage}`, so no mutant was run");
+        let repair = "correct the design or its calls: a test that fails anyway catches nothing";
+        report.add(None, [Diagnostic::error("failing-control", message, repair)]);
+    }
+    report.calls.clear();
+    report.into()
+}

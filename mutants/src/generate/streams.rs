@@ -1,0 +1,170 @@
+//! Faults in communication: lost and swapped operations, waiting against not waiting, and depths.
+
+use allo_sim_ir::{OpKind, StreamId};
+use toml_edit::{table, value};
+
+use super::source::{Source, Statement};
+use super::{Context, Draft};
+use crate::mutant::Change;
+
+const PUT: &str = "allo.stream_put";
+const GET: &str = "allo.stream_get";
+const TRY_PUT: &str = "allo.stream_try_put";
+const TRY_GET: &str = "allo.stream_try_get";
+
+pub(super) fn drops(context: &Context, statement: &Statement) -> Vec<Draft> {
+    let source = &context.source;
+    let Some(transfer) = Transfer::of(source, statement) else { return Vec::new() };
+    let (slug, what, token) = match transfer.token {
+        None => ("put-dropped", "the token is never sent", None),
+        Some((name, ty)) => {
+            let zero = match ty.as_bytes() {
+                [b'i', ..] => format!("{name} = arith.constant 0 : {ty}"),
+                [b'f' | b'b', ..] => format!("{name} = arith.constant 0.0 : {ty}"),
+                [b'm', ..] => format!("{name} = memref.alloc() : {ty}"),
+                // These have no constants, but fresh memory reads as zero.
+                _ => {
+                    let fresh = &source.fresh;
+                    let cell = format!("{fresh} = memref.alloc() : memref<{ty}>");
+                    format!("{cell} {name} = affine.load {fresh}[] : memref<{ty}>")
+                }
+            };
+            ("get-dropped", "no token is taken, and zero stands for it", Some(zero))
+        }
+    };
+    let lines: Vec<String> = token.into_iter().chain(transfer.succeeded()).collect();
+    vec![Draft::new(slug, what, [source.replace(source.whole(statement), lines.join(" "))])]
+}
+
+/// With the next transfer of its region: in the other order, and each on the other's stream.
+pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Draft> {
+    let source = &context.source;
+    let transfers = |it: &&Statement| Transfer::of(source, it).is_some();
+    let second = Some(first).filter(transfers).and_then(|it| source.following(it).find(transfers));
+    let Some(second) = second else { return Vec::new() };
+    let mut drafts = Vec::new();
+    let [one, other] = [first, second].map(|it| source.whole(it));
+    let is_ready = |definition: Option<usize>| definition.is_none_or(|it| it < first.index);
+    let edits = if first.users.iter().all(|&user| user > second.index) {
+        Some([source.replace(one.clone(), ""), source.after(second, source.spell(one))])
+    } else if second.operands.iter().all(|it| is_ready(it.definition)) {
+        Some([
+            source.before(first, &[source.spell(other.clone()).into()]),
+            source.replace(other, ""),
+        ])
+    } else {
+        None
+    };
+    let what = format!("it trades places with the operation on line {}", second.line());
+    drafts.extend(edits.map(|edits| Draft::new("order-swapped", what, edits)));
+
+    let [a, b] = [first, second].map(|it| it.operands[0]);
+    let types = |it: &Statement| {
+        let colon = source.find(source.head(it), &[":"]);
+        colon.map(|colon| source.spell(colon..it.tokens.end))
+    };
+    let (one, other) = (source.token(a.token), source.token(b.token));
+    if first.name() == second.name()
+        && types(first) == types(second)
+        && one != other
+        && is_ready(b.definition)
+    {
+        let what = format!("it trades streams with the operation on line {}", second.line());
+        let edits = [source.replace_token(a.token, other), source.replace_token(b.token, one)];
+        drafts.push(Draft::new("streams-swapped", what, edits));
+    }
+    drafts
+}
+
+pub(super) fn blocking(context: &Context, statement: &Statement) -> Vec<Draft> {
+    let (source, fresh) = (&context.source, &context.source.fresh);
+    let Some(transfer) = Transfer::of(source, statement) else { return Vec::new() };
+    let (start, end) = (statement.tokens.start, statement.tokens.end);
+    let named = start..statement.name_at + 1;
+    let (slug, what, mut edits) = match (statement.name(), transfer.token) {
+        (PUT, _) => (
+            "put-to-try_put",
+            "the token is lost if the stream is full",
+            vec![
+                source.replace(named, format!("{fresh} = {TRY_PUT}")),
+                source.append(end - 1, " -> i1"),
+            ],
+        ),
+        (GET, Some((token, _))) => (
+            "get-to-try_get",
+            "zero stands for the token if the stream is empty",
+            vec![
+                source.replace(named, format!("{token}, {fresh} = {TRY_GET}")),
+                source.append(end - 1, ", i1"),
+            ],
+        ),
+        (_, token) => {
+            let (slug, name) = match token {
+                None => ("try_put-to-put", PUT.into()),
+                Some((token, _)) => ("try_get-to-get", format!("{token} = {GET}")),
+            };
+            // The last two tokens are `-> i1` or `, i1`.
+            let flag = source.replace(end - 3..end, source.token(end - 3));
+            (slug, "it waits, and always succeeds", vec![source.replace(named, name), flag])
+        }
+    };
+    edits.extend(transfer.succeeded().map(|line| source.after(statement, &line)));
+    vec![Draft::new(slug, what, Change::Edits(edits))]
+}
+
+/// A depth is part of a type in every function that has the stream, so the directives change it.
+pub(super) fn depths(context: &Context, statement: &Statement) -> Vec<Draft> {
+    let opened = context.lowered(statement).filter(|_| statement.name() == "allo.stream_construct");
+    let streams =
+        opened.filter_map(|op| if let OpKind::Open(id) = op.kind { Some(id) } else { None });
+    let mut streams: Vec<StreamId> = streams.collect();
+    streams.dedup();
+    let mut drafts = Vec::new();
+    for id in streams {
+        let stream = &context.design.streams[id];
+        let (name, old) = (&stream.name.short, stream.depth);
+        let users = context.ops.iter().filter(|it| it.1.iter().any(|op| op.stream() == Some(id)));
+        let lines: Vec<u32> = users.map(|(&line, _)| line).collect();
+        for new in [(old > 2).then(|| old - 1), (old > 1).then_some(1)].into_iter().flatten() {
+            let mut directives = context.directives.clone();
+            directives.entry("depths").or_insert(table())[name] = value(new as i64);
+            let what = format!("the stream holds {new} in place of {old}");
+            let change = Change::Directives(directives.to_string());
+            let draft = Draft::new(format!("depth-{old}-to-{new}"), what, change);
+            drafts.push(Draft { subject: Some(name.clone()), lines: Some(lines.clone()), ..draft });
+        }
+    }
+    drafts
+}
+
+/// A `put` or a `get`, waiting or not, in its custom form.
+struct Transfer<'a> {
+    /// The name and the type of what a `get` gives.
+    token: Option<(&'a str, &'a str)>,
+    /// The name of the result that says whether it succeeded.
+    flag: Option<&'a str>,
+}
+
+impl<'a> Transfer<'a> {
+    fn of(source: &Source<'a>, statement: &Statement) -> Option<Self> {
+        let name = source.token(statement.name_at);
+        if !matches!(name, PUT | GET | TRY_PUT | TRY_GET) {
+            return None;
+        }
+        let (results, end): (Vec<&str>, _) =
+            (source.results(statement).collect(), statement.tokens.end);
+        let ty = |end| Some(source.spell(source.find(source.head(statement), &["->"])? + 1..end));
+        let (token, flag) = match (name, &results[..]) {
+            (PUT, []) => (None, None),
+            (GET, &[token]) => (Some((token, ty(end)?)), None),
+            (TRY_PUT, &[flag]) => (None, Some(flag)),
+            (TRY_GET, &[token, flag]) => (Some((token, ty(end - 2)?)), Some(flag)),
+            _ => return None,
+        };
+        Some(Self { token, flag })
+    }
+
+    fn succeeded(&self) -> Option<String> {
+        self.flag.map(|flag| format!("{flag} = arith.constant true"))
+    }
+}

@@ -1,0 +1,103 @@
+//! Mutants that are unified diffs of the design, or of its directives.
+
+use allo_sim_ir::{Diagnostic, Failure};
+use diffy::{Hunk, Line, Patch};
+
+use crate::campaign::Text;
+use crate::mutant::{Change, Edit, Mutant, apply};
+
+#[derive(Clone)]
+pub(crate) struct Patched {
+    pub(crate) edits: Vec<Edit>,
+    /// The lines of the result that are new.
+    pub(crate) added: Vec<u32>,
+}
+
+/// The mutant is named after the file. Any text above the diff says what it does.
+pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mutant, Failure> {
+    let shown = file.path.display();
+    let bad = |why: &str| {
+        let repair = format!("make it with `diff -u {} changed.mlir`", design.name);
+        Diagnostic::error("bad-patch", format!("{shown} {why}"), repair).invalid()
+    };
+    let text = if file.text.ends_with('\n') { file.text.clone() } else { file.text.clone() + "\n" };
+    let patch =
+        Patch::from_str(&text).map_err(|it| bad(&format!("is not a unified diff: {it}")))?;
+    let of_directives = patch.original().is_some_and(|name| name.trim_end().ends_with(".toml"));
+    let target = if of_directives { directives } else { design };
+    let (patched, removed) = place(&patch, &target.text).map_err(|(hunk, why)| {
+        let message = format!("{shown} is stale: hunk {hunk} {why} in {}", target.name);
+        let repair = "make the patch again from today's file, or remove it";
+        Diagnostic::error("stale-patch", message, repair).invalid()
+    })?;
+    let result = apply(&target.text, patched.edits.iter().cloned());
+    if result == target.text {
+        return Err(bad("changes nothing"));
+    }
+    let is_prose = |line: &&str| !["--- ", "@@ ", "diff "].iter().any(|it| line.starts_with(it));
+    let prose: Vec<&str> =
+        text.lines().take_while(is_prose).flat_map(str::split_whitespace).collect();
+    let first = removed.first().or(patched.added.first()).copied();
+    Ok(Mutant {
+        name: file.path.file_stem().unwrap_or_default().to_string_lossy().into(),
+        kind: "patch",
+        what: if prose.is_empty() { format!("the patch {}", file.name) } else { prose.join(" ") },
+        function: None,
+        line: first.filter(|_| !of_directives),
+        lines: if of_directives { Vec::new() } else { removed },
+        change: if of_directives { Change::Directives(result) } else { Change::Patch(patched) },
+    })
+}
+
+/// Also gives the lines that are removed. It fails with the number of a hunk and the reason.
+///
+/// A hunk may have moved, but only if it then fits in one place. The copies of a mapped kernel are
+/// so alike that the nearest fit, which `patch` would take, may be in the wrong unit.
+fn place(patch: &Patch<str>, text: &str) -> Result<(Patched, Vec<u32>), (usize, &'static str)> {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let offset = |line: usize| lines[..line].iter().map(|it| it.len()).sum::<usize>();
+    let (mut edits, mut added, mut removed) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut from, mut shift, mut growth) = (0, 0, 0);
+    for (hunk, number) in patch.hunks().iter().zip(1..) {
+        let [old, new] = sides(hunk);
+        let fits = |&at: &usize| {
+            let there = lines.get(at..at + old.len()).filter(|_| at >= from);
+            there.is_some_and(|it| it.iter().zip(&old).all(|(a, b)| a.trim_end() == b.trim_end()))
+        };
+        let stated = hunk.old_range().start().saturating_sub(usize::from(!old.is_empty()));
+        let mut others = (0..=lines.len()).filter(fits);
+        let at = match stated.checked_add_signed(shift).filter(|&it| it <= lines.len()).filter(fits)
+        {
+            Some(at) => at,
+            None => match (others.next(), others.next()) {
+                (Some(at), None) => at,
+                (None, _) => return Err((number, "fits nowhere")),
+                _ => return Err((number, "has moved, and fits in several places")),
+            },
+        };
+        let (mut old_line, mut new_line) = (at as u32, at.saturating_add_signed(growth) as u32);
+        for line in hunk.lines() {
+            old_line += u32::from(!matches!(line, Line::Insert(_)));
+            new_line += u32::from(!matches!(line, Line::Delete(_)));
+            removed.extend(matches!(line, Line::Delete(_)).then_some(old_line));
+            added.extend(matches!(line, Line::Insert(_)).then_some(new_line));
+        }
+        (from, shift) = (at + old.len(), (at as isize).wrapping_sub_unsigned(stated));
+        growth += new.len() as isize - old.len() as isize;
+        edits.push(Edit { bytes: offset(at)..offset(from), text: new.concat() });
+    }
+    Ok((Patched { edits, added }, removed))
+}
+
+/// Its lines before and after.
+fn sides<'a>(hunk: &Hunk<'a, str>) -> [Vec<&'a str>; 2] {
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for &line in hunk.lines() {
+        match line {
+            Line::Context(text) => [&mut old, &mut new].into_iter().for_each(|it| it.push(text)),
+            Line::Delete(text) => old.push(text),
+            Line::Insert(text) => new.push(text),
+        }
+    }
+    [old, new]
+}

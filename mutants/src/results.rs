@@ -1,0 +1,188 @@
+//! The kill matrix of a campaign or of a shard, its verdict, and the merging of shards.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use allo_sim_driver::{Report, Verdict, shell_word};
+use allo_sim_ir::{Diagnostic, Failure};
+use serde_json::{Map, Value, json};
+
+use crate::{CLAIMS, Evidence, Outcome, Record, Shard, StageResult, TIMED, journal};
+
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    /// The verdict and the diagnostics of the campaign as a whole.
+    pub report: Report,
+    /// Absent if the campaign could not be read.
+    pub header: Option<Header>,
+    /// In the campaign's order.
+    pub mutants: Vec<Record>,
+    /// How many of them an earlier run had done.
+    pub resumed: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Header {
+    /// It differs if anything does that the results depend on.
+    pub fingerprint: String,
+    pub shard: Shard,
+    /// The mutants of all shards.
+    pub total: usize,
+    pub campaign: String,
+    /// Those of the command that change what becomes of a mutant.
+    pub flags: Vec<String>,
+    pub design: String,
+    pub top: Option<String>,
+    pub stages: Vec<String>,
+    /// What each stage made of the unmutated design, as far as it came.
+    pub control: Vec<Evidence>,
+}
+
+/// Joins results files, each given by its name and its text, into what one run would have found.
+pub fn merge(files: &[(String, String)]) -> Results {
+    let merged = || {
+        let (mut first, mut mutants, mut counts) = (None, BTreeMap::new(), BTreeSet::new());
+        for (name, text) in files {
+            let (header, records) = journal::parse(name, text)?;
+            counts.insert(header.shard.count());
+            let (other, kept): &(&String, Header) =
+                first.get_or_insert_with(|| (name, header.clone()));
+            if kept.fingerprint != header.fingerprint {
+                let message = format!("{other} and {name} are the results of different campaigns");
+                let repair = "run every shard with the same files, flags and version of allo-sim";
+                return Err(Diagnostic::error("different-campaigns", message, repair).invalid());
+            }
+            mutants.extend(records.into_iter().map(|it| (it.index, it)));
+        }
+        let none =
+            || Diagnostic::error("usage", "there is nothing to merge", "name the shards' files");
+        let (_, header) = first.ok_or_else(|| none().invalid())?;
+        let count = counts.pop_last().unwrap_or(1);
+        let absent = (0..header.total).filter(|index| !mutants.contains_key(index));
+        let absent: BTreeSet<usize> = absent.take(1000).map(|index| index % count + 1).collect();
+        let absent: Vec<String> = absent.iter().map(|number| format!("{number}/{count}")).collect();
+        let repair =
+            format!("finish these shards, and merge their results too: {}", absent.join(", "));
+        let header = Header { shard: Shard::default(), ..header };
+        Ok(Results::of(header, mutants.into_values().collect(), &repair))
+    };
+    merged().unwrap_or_else(Results::failed)
+}
+
+impl Results {
+    pub fn failed(failure: Failure) -> Self {
+        Self { report: Report::failed(failure), ..Self::default() }
+    }
+
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.mutants.iter().filter(|it| it.outcome == outcome).count()
+    }
+
+    /// As a results file, which [`merge`] reads. A campaign whose control did not pass has none.
+    pub fn to_text(&self) -> Option<String> {
+        let header = self.header.as_ref().filter(|it| it.control_holds())?;
+        Some(journal::print(header, &self.mutants))
+    }
+
+    pub fn to_json(&self) -> Value {
+        let mut object = self.report.to_json();
+        object["mutants"] = json!([]);
+        let Some(header) = &self.header else { return object };
+        let mutant = |record: &Record| {
+            let mut object = record.to_json();
+            object["rerun"] = header.rerun(record).into();
+            object
+        };
+        let in_rtl = self.mutants.iter().filter(|it| it.fails_only_in_rtl()).map(|it| {
+            let result = |stage| it.stage(stage).map_or(StageResult::NotRun, |it| it.result).name();
+            json!({"name": it.name, CLAIMS: result(CLAIMS), TIMED: result(TIMED)})
+        });
+        let counts = Outcome::ALL.iter().map(|&it| (it.name().into(), self.count(it).into()));
+        object["campaign"] = json!(header.campaign);
+        object["shard"] = json!(header.shard.to_string());
+        object["stages"] = json!(header.stages);
+        object["control"] = Evidence::all_to_json(&header.control);
+        object["mutants"] = self.mutants.iter().map(mutant).collect();
+        object["outcomes"] = counts.collect::<Map<_, _>>().into();
+        object["only_in_rtl"] = in_rtl.collect();
+        object["resumed"] = json!(self.resumed);
+        object
+    }
+
+    /// Everything here follows from the arguments, so that a merge says what one run says.
+    /// `repair` is for results that are not all there.
+    pub(crate) fn of(header: Header, mutants: Vec<Record>, repair: &str) -> Self {
+        let mut report = header.report();
+        for Evidence { stage, message, .. } in
+            header.control.iter().filter(|it| it.result == StageResult::NotRun)
+        {
+            let message = format!(
+                "the stage `{stage}` is not run: {}",
+                message.as_deref().unwrap_or_default()
+            );
+            let repair = "it neither catches nor passes any mutant: make it work, or leave it out of `stages`";
+            report.add(None, [Diagnostic::warning("stage-not-run", message, repair)]);
+        }
+        report.add(None, mutants.iter().filter_map(remark));
+        let has = |test: fn(&Record) -> bool| mutants.iter().any(test);
+        let (number, count) = (header.shard.number(), header.shard.count());
+        let wanted = header.total.saturating_sub(number - 1).div_ceil(count);
+        report.verdict = if mutants.len() < wanted {
+            let message = format!("only {} of {wanted} mutants have a result", mutants.len());
+            report.add(None, [Diagnostic::error("incomplete", message, repair)]);
+            Verdict::Inconclusive
+        } else if has(|it| it.outcome == Outcome::Survived) {
+            Verdict::Survivors
+        } else if has(|it| it.outcome == Outcome::Inconclusive || it.is_wasted()) {
+            Verdict::Inconclusive
+        } else {
+            Verdict::Finished
+        };
+        Self { report, header: Some(header), mutants, resumed: 0 }
+    }
+}
+
+impl Header {
+    /// The command that runs only `mutant` again.
+    pub fn rerun(&self, mutant: &Record) -> String {
+        let words = ["allo-sim", "mutate", &self.campaign, "--only", &mutant.name];
+        let words = words.into_iter().chain(self.flags.iter().map(String::as_str));
+        words.map(shell_word).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn control_holds(&self) -> bool {
+        let holds = |it: &Evidence| matches!(it.result, StageResult::Passed | StageResult::NotRun);
+        self.control.len() == self.stages.len() && self.control.iter().all(holds)
+    }
+
+    pub(crate) fn report(&self) -> Report {
+        let mut report = Report::default();
+        (report.design, report.top) = (Some(self.design.clone()), self.top.clone());
+        report
+    }
+}
+
+/// What the author of the campaign should hear about one mutant.
+fn remark(mutant: &Record) -> Option<Diagnostic> {
+    let why = |it: &Evidence| it.message.clone().unwrap_or_default();
+    let name = &mutant.name;
+    if let Some(catch) = mutant.caught_by().next().filter(|_| mutant.because.is_some()) {
+        let message = format!(
+            "`{name}` is listed as equivalent, but `{}` catches it: {}",
+            catch.stage,
+            why(catch)
+        );
+        return Some(Diagnostic::warning("not-equivalent", message, "remove it from the list"));
+    }
+    if mutant.is_wasted() {
+        let message = format!("`{name}` cannot be built: {}", why(mutant.cause()?));
+        return Some(Diagnostic::error(
+            "unbuildable",
+            message,
+            "it tests nothing: correct it, or remove it",
+        ));
+    }
+    let broken = mutant.stages.iter().find(|it| it.broke_down())?;
+    let message =
+        format!("the stage `{}` could not run on `{name}`: {}", broken.stage, why(broken));
+    Some(Diagnostic::warning("stage-not-run", message, "run that mutant again with --only"))
+}

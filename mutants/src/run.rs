@@ -1,0 +1,276 @@
+//! One run of a campaign: chooses its mutants, runs the control, and shares the rest among threads.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+
+use allo_sim_driver::{Report, TrialOptions, check_outputs, read_file, trial};
+use allo_sim_ir::{Diagnostic, Failure, nearest};
+use glob::Pattern;
+use parking_lot::Mutex;
+
+use crate::bench::{Bench, Subject, describe};
+use crate::campaign::{self, Campaign};
+use crate::journal::Journal;
+use crate::mutant::{Change, Mutant};
+use crate::{Digest, Header, Outcome, Record, Request, Results, Store, Watch, generate};
+
+/// Parsing a design and walking it recurse over its nesting.
+const STACK_BYTES: usize = 256 << 20;
+const LIST: &str = "`--list` names the campaign's mutants";
+
+/// Runs the campaign, or the shard of it that `request` names. Every failure is a verdict.
+pub fn run(request: &Request, watch: &Watch) -> Results {
+    let results = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = thread.spawn_scoped(scope, || conduct(request, watch));
+        let thread =
+            thread.map_err(|it| Failure::Internal(format!("cannot start a thread: {it}")))?;
+        thread
+            .join()
+            .unwrap_or_else(|it| Err(Failure::Internal(allo_sim_driver::panic_message(&*it))))
+    });
+    results.unwrap_or_else(Results::failed)
+}
+
+fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
+    *watch.doing.lock() = "reading the campaign".into();
+    let campaign = &read(request)?;
+    let control = Subject::control(campaign)?;
+    let mut header = Header {
+        fingerprint: fingerprint(campaign, request, &control)?,
+        shard: request.shard,
+        campaign: request.campaign.display().to_string(),
+        flags: flags(request),
+        design: control.job.design_name(),
+        stages: campaign.stages.clone(),
+        ..Header::default()
+    };
+    let mut journal = if request.list { None } else { Journal::open(&request.store, &header)? };
+    let checked =
+        trial(&control.job_of(control.calls()), &TrialOptions::default(), &watch.progress);
+    header.top = checked.check.top.clone();
+    // A design that is not accepted has no mutants, and the control will say why.
+    let mutants = match &checked.design {
+        Some(design) => choose(
+            campaign,
+            request,
+            generate::all(&campaign.design.text, &campaign.directives.text, design)?,
+        )?,
+        None => Vec::new(),
+    };
+    header.total = mutants.len();
+    let mut pending: Vec<_> =
+        mutants.iter().enumerate().filter(|it| request.shard.has(it.0)).collect();
+    if request.list && checked.design.is_some() {
+        let mutants = pending.iter().map(|&(index, it)| describe(campaign, index, it)).collect();
+        return Ok(Results::of(header, mutants, ""));
+    }
+
+    let mut bench = Bench::new(campaign, request, watch, control);
+    let passed = bench.run_control();
+    header.control = bench.baseline.clone();
+    if watch.is_interrupted() {
+        return Ok(Results {
+            report: Report::interrupted("running the control"),
+            ..Results::default()
+        });
+    }
+    if let Err(report) = passed {
+        return Ok(Results { report: *report, header: Some(header), ..Results::default() });
+    }
+
+    let mut records =
+        journal.as_mut().map_or(Ok(Vec::new()), |it| it.begin(&header, request.fresh))?;
+    let (resumed, done) = (records.len(), BTreeSet::from_iter(records.iter().map(|it| it.index)));
+    let wanted = pending.len();
+    pending.retain(|(index, _)| !done.contains(index));
+    records.iter().for_each(|record| count(watch, record));
+    watch.total.store(wanted, Relaxed);
+    records.extend(share(&bench, pending, journal.as_ref(), request.jobs, watch)?);
+    records.sort_by_key(|record| record.index);
+
+    let is_complete = records.len() == wanted;
+    let repair = match journal {
+        Some(_) => "it was interrupted: run the same command again, which goes on from here",
+        None => {
+            "it was interrupted: run it again, with --results FILE if it should be able to resume"
+        }
+    };
+    let mut results = Results { resumed, ..Results::of(header, records, repair) };
+    if let (Store::File(path), Some(journal)) = (&request.store, &journal) {
+        let name = path.display().to_string();
+        let message =
+            format!("{name} had the results of other files or flags, so this run began anew");
+        let note = Diagnostic::note("stale-results", message, "");
+        results.report.add(None, journal.was_stale.then_some(note));
+        results.report.written.push(name);
+    }
+    journal.filter(|_| is_complete).into_iter().for_each(Journal::finish);
+    Ok(results)
+}
+
+/// The campaign, as the request changes it.
+fn read(request: &Request) -> Result<Campaign, Failure> {
+    let mut campaign = Campaign::read(&request.campaign)?;
+    if !request.stages.is_empty() {
+        campaign.stages =
+            campaign::stages(&campaign.suites, &request.stages).map_err(Failure::Invalid)?;
+    }
+    if request.sample.is_some() || request.seed.is_some() {
+        let selection = campaign.generate.get_or_insert_default();
+        selection.sample = request.sample.or(selection.sample);
+        selection.seed = request.seed.unwrap_or(selection.seed);
+    }
+    Ok(campaign)
+}
+
+fn flags(request: &Request) -> Vec<String> {
+    let stages =
+        (!request.stages.is_empty()).then(|| ["--stages".into(), request.stages.join(",")]);
+    stages.into_iter().flatten().chain(request.full.then(|| "--full".into())).collect()
+}
+
+/// Of everything that a result depends on, and of no path, so that shards may run anywhere. It also
+/// checks that no output would replace one of those files.
+fn fingerprint(
+    campaign: &Campaign,
+    request: &Request,
+    control: &Subject,
+) -> Result<String, Failure> {
+    let Request { only, sample, seed, full, .. } = request;
+    let settings = format!("{:?} {only:?} {sample:?} {seed:?} {full}", campaign.stages);
+    let mut digest = Digest::default().with(env!("CARGO_PKG_VERSION")).with(settings);
+    let mut inputs = Vec::new();
+    for file in [&campaign.file, &campaign.design, &campaign.directives]
+        .into_iter()
+        .chain(&campaign.patches)
+    {
+        digest = digest.with(&file.name).with(&file.text);
+        inputs.push(file.path.clone());
+    }
+    for suite in &mut campaign.suites.clone() {
+        digest = digest.with(&suite.name);
+        for path in suite.files() {
+            digest = digest.with(control.job.held.get(path).map_or(&[][..], |bytes| bytes));
+            inputs.push(path.clone());
+        }
+    }
+    for mutant in &campaign.written {
+        let Change::Program(program) = &mutant.change else { continue };
+        for path in program.sources(&campaign.suites) {
+            digest = digest.with(read_file(&path)?);
+            inputs.push(path);
+        }
+    }
+    let mut outputs: Vec<PathBuf> = request.outputs.clone();
+    if let Store::File(path) = &request.store {
+        outputs.push(path.clone());
+    }
+    check_outputs(&inputs, &outputs)?;
+    Ok(digest.finish())
+}
+
+/// The mutants of all shards.
+fn choose(
+    campaign: &Campaign,
+    request: &Request,
+    generated: Vec<Mutant>,
+) -> Result<Vec<Mutant>, Failure> {
+    let bad = |code, message: String, repair: &str| {
+        Err(Diagnostic::error(code, message, repair).invalid())
+    };
+    let mut names = BTreeMap::new();
+    for mutant in campaign.written.iter().chain(&generated) {
+        if let Some(other) = names.insert(&*mutant.name, mutant) {
+            let message = format!(
+                "two mutants are called `{}`: {} and {}",
+                mutant.name, other.what, mutant.what
+            );
+            return bad("bad-campaign", message, "rename one of them");
+        }
+    }
+    let unknown = |code, place: &str, name: &str| {
+        let near = nearest(name, names.keys().copied()).map(|it| format!("did you mean `{it}`?"));
+        bad(code, format!("{place}: there is no mutant `{name}`"), near.as_deref().unwrap_or(LIST))
+    };
+    if let Some((name, it)) = campaign.equivalents.iter().find(|it| !names.contains_key(&**it.0)) {
+        return unknown("bad-campaign", &it.place, name);
+    }
+    let mut asked = BTreeSet::new();
+    for text in &request.only {
+        let pattern = Pattern::new(text).ok().filter(|_| !names.contains_key(&**text));
+        let matches =
+            |name: &&&str| *name == text || pattern.as_ref().is_some_and(|it| it.matches(name));
+        let found: Vec<String> = names.keys().filter(matches).map(|it| it.to_string()).collect();
+        if found.is_empty() {
+            return unknown("usage", "--only", text);
+        }
+        asked.extend(found);
+    }
+    let mut mutants = campaign.written.clone();
+    if !asked.is_empty() {
+        mutants.extend(generated);
+        mutants.retain(|it| asked.contains(&it.name));
+    } else if let Some(selection) = &campaign.generate {
+        let functions: BTreeSet<&str> =
+            generated.iter().filter_map(|it| it.function.as_deref()).collect();
+        if let Some(stray) =
+            selection.functions.iter().find(|it| !functions.iter().any(|name| it.matches(name)))
+        {
+            let repair =
+                allo_sim_ir::suggest(stray.as_str(), &Vec::from_iter(functions), "functions");
+            return bad(
+                "bad-campaign",
+                format!("no function that has mutants is called `{stray}`"),
+                &repair,
+            );
+        }
+        mutants.extend(selection.choose(generated));
+    }
+    if mutants.is_empty() {
+        let repair = "add `patches`, a [[program]], or a [generate] that allows more";
+        return bad(
+            "bad-campaign",
+            format!("{} has no mutants", request.campaign.display()),
+            repair,
+        );
+    }
+    Ok(mutants)
+}
+
+/// Each thread holds one mutant at a time, so memory does not grow with their number.
+fn share(
+    bench: &Bench,
+    pending: Vec<(usize, &Mutant)>,
+    journal: Option<&Journal>,
+    jobs: Option<usize>,
+    watch: &Watch,
+) -> Result<Vec<Record>, Failure> {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let helpers = jobs.unwrap_or_else(cores).min(pending.len()).saturating_sub(1);
+    let (pending, done) = (Mutex::new(pending.into_iter()), Mutex::new(Ok(Vec::new())));
+    let work = || {
+        while let Some((index, mutant)) = { pending.lock().next() } {
+            let record = bench.judge(index, mutant);
+            let mut done = done.lock();
+            let (Ok(records), false) = (&mut *done, watch.is_interrupted()) else { return };
+            count(watch, &record);
+            match journal.map_or(Ok(()), |it| it.add(&record)) {
+                Ok(()) => records.push(record),
+                Err(failure) => *done = Err(failure),
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        // If a thread cannot be had, the others do its share.
+        (0..helpers).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
+        work();
+    });
+    done.into_inner()
+}
+
+fn count(watch: &Watch, record: &Record) {
+    watch.done.fetch_add(1, Relaxed);
+    watch.survivors.fetch_add(usize::from(record.outcome == Outcome::Survived), Relaxed);
+}
