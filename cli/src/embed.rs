@@ -5,10 +5,18 @@ use allo_sim_driver::{Held, Progress, Report, Session};
 use allo_sim_ir::Failure;
 use annotate_snippets::Renderer;
 use clap::Parser;
+use serde_json::Value;
 
 use crate::arguments::{Action, Arguments, Request, Task, usage};
 pub use crate::output::printable;
 use crate::{diagnostics, summary, usage_error};
+
+/// What the command would print, with no colour.
+pub struct Described {
+    pub json: Value,
+    pub diagnostics: String,
+    pub summary: String,
+}
 
 /// Carries out a command on one design. The report keeps the values of its calls.
 pub fn perform(words: &[String], held: Held, progress: &Progress) -> Report {
@@ -29,13 +37,31 @@ pub fn open(words: &[String], held: Held, progress: Progress) -> (Option<Session
     }
 }
 
-/// What the command prints on standard error, then on standard output, with no colour.
-pub fn describe(report: &Report) -> (String, String) {
-    let summary = summary::of_one(report, None);
-    (
-        diagnostics::render(report, &Renderer::plain(), diagnostics::REPEATS_SHOWN),
-        anstream::adapter::strip_str(&summary).to_string(),
-    )
+/// Runs the campaign of a `mutate` command until `stop` says true, or merges `parts` if there are
+/// any. Also gives the text of the results file, unless the campaign could not start.
+pub fn mutate(
+    words: &[String],
+    parts: Vec<String>,
+    stop: &dyn Fn() -> bool,
+) -> (Described, Option<String>) {
+    let failure = match request(words) {
+        Ok(Request::Mutate(mutate)) => return mutate.embedded(parts, stop),
+        Ok(_) => usage("only `mutate` runs a campaign", "use `mutate`"),
+        Err(failure) => failure,
+    };
+    (Described::of(&Report::failed(failure)), None)
+}
+
+impl Described {
+    pub fn of(report: &Report) -> Self {
+        Self::new(report, report.to_json(), &summary::of_one(report, None))
+    }
+
+    pub(crate) fn new(report: &Report, json: Value, summary: &str) -> Self {
+        let diagnostics =
+            diagnostics::render(report, &Renderer::plain(), diagnostics::REPEATS_SHOWN);
+        Self { json, diagnostics, summary: anstream::adapter::strip_str(summary).to_string() }
+    }
 }
 
 fn request(words: &[String]) -> Result<Request, Failure> {

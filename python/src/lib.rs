@@ -26,6 +26,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<session::Session>()?;
     module.add_function(wrap_pyfunction!(session::open, module)?)?;
     module.add_function(wrap_pyfunction!(perform, module)?)?;
+    module.add_function(wrap_pyfunction!(mutate, module)?)?;
     module.add_function(wrap_pyfunction!(bad_argument, module)?)?;
     module.add_function(wrap_pyfunction!(lost_task, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)
@@ -37,6 +38,18 @@ fn perform(py: Python<'_>, words: Vec<String>, files: Files) -> PyResult<Told> {
     let report =
         py.detach(|| signals.heed(|| allo_sim::embed::perform(&words, held(&files), &progress)))?;
     Ok(Told::of(py, &report))
+}
+
+#[pyfunction]
+fn mutate(
+    py: Python<'_>,
+    words: Vec<String>,
+    parts: Vec<String>,
+) -> PyResult<(Told, Option<String>)> {
+    let signals = Signals::default();
+    let campaign = || allo_sim::embed::mutate(&words, parts, &|| signals.ask());
+    let (described, results) = py.detach(|| signals.heed(campaign))?;
+    Ok((Told::new(described, Vec::new()), results))
 }
 
 #[pyfunction]

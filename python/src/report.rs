@@ -1,5 +1,6 @@
 //! Reports and values, as plain Python data.
 
+use allo_sim::embed::Described;
 use allo_sim_driver::Report;
 use allo_sim_ir::Data;
 use allo_sim_testbench::{Role, Slot};
@@ -15,10 +16,13 @@ pub(crate) type Output = (usize, Py<PyBytes>, Vec<usize>);
 
 impl Told {
     pub(crate) fn of(py: Python<'_>, report: &Report) -> Self {
-        let (diagnostics, summary) = allo_sim::embed::describe(report);
         let calls = report.calls.iter().map(|call| call.values.iter().map(|it| (&it.0, &it.1)));
         let calls = calls.map(|values| outputs(py, values)).collect();
-        Self(report.to_json().to_string(), diagnostics, summary, calls)
+        Self::new(Described::of(report), calls)
+    }
+
+    pub(crate) fn new(described: Described, calls: Vec<Vec<Output>>) -> Self {
+        Self(described.json.to_string(), described.diagnostics, described.summary, calls)
     }
 }
 

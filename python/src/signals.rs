@@ -39,7 +39,8 @@ impl Signals {
         *self.due.lock() = Some((thread::current().id(), Instant::now() + PERIOD));
     }
 
-    fn ask(&self) -> bool {
+    /// Whether a handler has just raised.
+    pub(crate) fn ask(&self) -> bool {
         let due = *self.due.lock();
         if !due.is_some_and(|(who, when)| who == thread::current().id() && Instant::now() >= when) {
             return false;

@@ -17,6 +17,7 @@ use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::arguments::usage;
+use crate::embed::Described;
 use crate::output::{Printer, printable};
 use crate::{environment, supervise};
 
@@ -110,19 +111,57 @@ impl Mutate {
                 Results::failed(usage("mutate takes one campaign", "to join results, add --merge"))
             }
         };
+        self.write_reports(&mut results);
+        let time = (!self.merge).then(|| start.elapsed());
+        printer.finish_as(&results.report, || results.to_json(), || self.text(&results, time))
+    }
+
+    /// See [`crate::embed::mutate`]. A shard's results go to the caller, and by default to no file.
+    pub(crate) fn embedded(
+        &self,
+        parts: Vec<String>,
+        stop: &dyn Fn() -> bool,
+    ) -> (Described, Option<String>) {
+        let mut results = match &self.files[..] {
+            [campaign] if !parts.is_empty() => {
+                // Listing reads the campaign, and so checks that no report would replace a file of it.
+                let listing = Request { list: true, ..self.request(campaign.clone()) };
+                let listed = allo_sim_mutants::run(&listing, &Watch::default());
+                let names = (1..).map(|number| format!("shard {number}"));
+                match listed.header {
+                    Some(_) => allo_sim_mutants::merge(&Vec::from_iter(names.zip(parts))),
+                    None => listed,
+                }
+            }
+            [campaign] if self.init.is_none() && !self.merge => {
+                let mut request = self.request(campaign.clone());
+                if self.shard.is_some() && self.results.is_none() {
+                    request.store = Store::Nowhere;
+                }
+                polled(&request, |_| stop())
+            }
+            _ => Results::failed(usage("this runs one campaign", "leave out --init and --merge")),
+        };
+        self.write_reports(&mut results);
+        let summary = self.text(&results, None);
+        (Described::new(&results.report, results.to_json(), &summary), results.to_text())
+    }
+
+    fn write_reports(&self, results: &mut Results) {
         // After a failure of the command its path may be the very thing that is wrong.
         if let Some(path) = self.junit.as_ref().filter(|_| results.header.is_some()) {
-            match junit::render(&results).and_then(|xml| write_whole(path, xml.as_bytes())) {
+            match junit::render(results).and_then(|xml| write_whole(path, xml.as_bytes())) {
                 Ok(()) => results.report.written.push(path.display().to_string()),
                 Err(failure) => results.report.fail(failure),
             }
         }
-        let time = (!self.merge).then(|| start.elapsed());
-        let text = || match self.list {
-            true => matrix::list(&results),
-            false => summary::render(&results, !self.only.is_empty(), time),
-        };
-        printer.finish_as(&results.report, || results.to_json(), text)
+    }
+
+    fn text(&self, results: &Results, time: Option<Duration>) -> String {
+        match self.list {
+            true => matrix::list(results),
+            false => summary::render(results, !self.only.is_empty(), time),
+        }
     }
 
     fn request(&self, campaign: PathBuf) -> Request {
@@ -163,26 +202,35 @@ impl Mutate {
     }
 }
 
-/// Runs the campaign on another thread, while this one draws the bar and listens for Ctrl-C.
+/// Runs the campaign, draws the bar and listens for Ctrl-C.
 fn watched(request: &Request) -> Results {
-    const TICK: Duration = Duration::from_millis(20);
-    let (signalled, watch) = (supervise::signals(), Watch::default());
+    let signalled = supervise::signals();
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
     let bar =
         ProgressBar::new(0).with_style(style.expect("the template is right").progress_chars("=> "));
+    let results = polled(request, |watch| {
+        let [done, total, survivors] = watch.counts();
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        bar.set_message(format!("{survivors} survived; {}", one_line(&watch.doing())));
+        signalled.load(Ordering::Relaxed)
+    });
+    bar.finish_and_clear();
+    results
+}
+
+/// Runs the campaign on another thread, while this one keeps asking whether to `stop` it.
+fn polled(request: &Request, stop: impl Fn(&Watch) -> bool) -> Results {
+    const TICK: Duration = Duration::from_millis(20);
+    let watch = Watch::default();
     std::thread::scope(|scope| {
         let campaign = scope.spawn(|| allo_sim_mutants::run(request, &watch));
         while !campaign.is_finished() {
             std::thread::sleep(TICK);
-            if signalled.load(Ordering::Relaxed) {
+            if stop(&watch) {
                 watch.interrupt();
             }
-            let [done, total, survivors] = watch.counts();
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-            bar.set_message(format!("{survivors} survived; {}", one_line(&watch.doing())));
         }
-        bar.finish_and_clear();
         campaign.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
