@@ -3,6 +3,7 @@
 pub(crate) use tasks::{Action, Task, usage};
 
 mod tasks;
+mod timed;
 mod watch;
 
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ Exit codes:
 const RUN_EXAMPLES: &str = "\
 Examples:
   allo-sim run design.mlir --input in.npz --expect out.npz
+  allo-sim run design.mlir --input in.npz --timed --profile --wave run.fst
   allo-sim run designs/*.mlir --input '{dir}/{stem}.npz' --junit report.xml
 
 In a path, {dir} and {stem} stand for each design's folder and name.";
@@ -41,6 +43,7 @@ The RTL is allo-sim's own. Agreement with it does not certify a vendor's.";
 const SIZE_EXAMPLES: &str = "\
 Examples:
   allo-sim size design.mlir --input in.npz -o depths.toml
+  allo-sim size design.mlir --input in.npz --throughput -o depths.toml
   allo-sim run design.mlir --input in.npz --directives depths.toml";
 
 const CHECK_EXAMPLES: &str = "\
@@ -126,6 +129,9 @@ pub(crate) struct Run {
     /// Take a read up to N iterations after a write to be stale [default: as scheduled]
     #[arg(long, value_name = "N", requires = "claims", help_heading = "Claims")]
     window: Option<u64>,
+
+    #[command(flatten)]
+    timed: timed::TimedFlags,
 }
 
 #[derive(Args)]
@@ -155,6 +161,9 @@ pub(crate) struct Size {
     /// Also go below the declared depths
     #[arg(long, help_heading = "Design")]
     shrink: bool,
+    /// Find the least depths at which the hardware is as fast as with unbounded FIFOs
+    #[arg(long, help_heading = "Design")]
+    throughput: bool,
     /// Write the depths as a directives file
     #[arg(short, value_name = "FILE.toml", help_heading = "Reports")]
     out: Option<PathBuf>,

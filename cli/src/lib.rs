@@ -14,6 +14,8 @@ mod mutate;
 mod output;
 mod summary;
 mod supervise;
+mod table;
+mod timing;
 
 use std::ffi::OsString;
 

@@ -2,7 +2,8 @@
 
 use allo_sim_driver::LoopSchedule;
 
-use crate::summary::more;
+use crate::table::Align::{Left, Right};
+use crate::table::render;
 
 const ROWS: usize = 40;
 
@@ -20,20 +21,15 @@ pub(crate) fn table(loops: &[LoopSchedule]) -> String {
     if groups.is_empty() {
         return String::new();
     }
-    let heading = ["unit", "loop", "line", "II", "depth", "limited by"].map(String::from);
-    let rows: Vec<_> = [heading].into_iter().chain(groups.into_iter().map(row)).collect();
-    let width = |column: usize| rows.iter().map(|it| it[column].chars().count()).max().unwrap_or(0);
-    let [a, b, c, d, e] = std::array::from_fn(width);
-    let mut text = String::new();
-    for [unit, name, line, ii, depth, limit] in &rows {
-        text += format!("  {unit:a$}  {name:b$}  {line:>c$}  {ii:>d$}  {depth:>e$}  {limit}")
-            .trim_end();
-        text += "\n";
-    }
-    if left_out > 0 {
-        text += &format!("  {}\n", more(left_out));
-    }
-    text + "\n"
+    let columns = [
+        ("unit", Left),
+        ("loop", Left),
+        ("line", Right),
+        ("II", Right),
+        ("depth", Right),
+        ("limited by", Left),
+    ];
+    render(columns, groups.into_iter().map(row), left_out)
 }
 
 fn row((it, others): (&LoopSchedule, usize)) -> [String; 6] {

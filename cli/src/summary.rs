@@ -6,8 +6,8 @@ use std::time::Duration;
 use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict, shell_word};
 use anstyle::AnsiColor;
 
-use crate::loops;
 use crate::output::printable;
+use crate::{loops, timing};
 
 /// Empty for a failure that concerns no one design: its diagnostic says it all.
 pub(crate) fn of_one(report: &Report, time: Option<Duration>) -> String {
@@ -28,12 +28,14 @@ pub(crate) fn of_one(report: &Report, time: Option<Duration>) -> String {
     }
     let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };
     let mut text = printable(&report.loops.as_deref().map(loops::table).unwrap_or_default());
+    text += &printable(&timing::profile(report));
     text += &format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
     let lines = agreement(report).into_iter().chain(comparison(report)).chain(claims(report));
     let lines = lines.chain(written(report)).chain(obligations(report));
     for line in lines.chain(report.caveat().map(String::from)) {
         text += &format!("  {}\n", printable(&line));
     }
+    text += &printable(&report.throughput.as_ref().map(timing::trade).unwrap_or_default());
     text + &printable(&report.sizes.as_deref().map(sizes).unwrap_or_default())
 }
 
@@ -52,9 +54,13 @@ pub(crate) fn of_all(reports: &[Report]) -> String {
 
 /// Such as `1 call` and `12,000 tokens`.
 pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn grouped(count: u64) -> String {
     let digits = count.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+    groups.join(",")
 }
 
 pub(crate) fn styled(verdict: Verdict) -> String {
@@ -72,7 +78,7 @@ fn agreement(report: &Report) -> Vec<String> {
     const SHOWN: usize = 8;
     let cycles: Vec<u64> = report.calls.iter().filter_map(|call| call.cycles).collect();
     let mut lines = Vec::new();
-    if report.verdict == Verdict::Finished && !cycles.is_empty() {
+    if report.verdict == Verdict::Finished && report.rtl_builds.is_some() && !cycles.is_empty() {
         lines.push("the RTL agrees with the simulator on every token and array".into());
     }
     if cycles.len() > 1 {

@@ -2,13 +2,12 @@
 
 mod blame;
 mod compare;
-mod explain;
+pub(crate) mod explain;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use allo_sim_cosim::{Ending as RtlEnding, Model, Tools};
-use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
 use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Ending, Options, Outcome};
@@ -16,15 +15,12 @@ use allo_sim_testbench::Tolerance;
 
 use crate::claims::{Contradiction, Tester};
 use crate::plan::{Batch, Plan};
+use crate::rehearsal::Rehearsal;
 use crate::run::conclude;
-use crate::runner::Runner;
 use crate::style::blame_style;
 use crate::watch::Recording;
 use crate::{Job, Progress, Report, Verdict, WatchOptions, hardware};
 use compare::{Comparison, Judge};
-
-/// The most steps of a call in the plain simulation that comes before the RTL.
-const REHEARSAL_STEPS: u64 = 200_000_000;
 
 #[derive(Clone, Default)]
 pub struct CosimOptions {
@@ -69,8 +65,8 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
         let mut recording = options.watch.open(plan.design())?;
-        let rehearsal = Rehearsal::of(&plan, progress)?;
-        let decided = rehearsal.stop.as_ref().filter(|_| rehearsal.binds_rtl);
+        let rehearsal = Rehearsal::of(&plan, &Default::default(), progress)?;
+        let decided = rehearsal.decided();
         let scratch;
         let cache = match &options.cache {
             Some(cache) => cache,
@@ -116,17 +112,6 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
     })
 }
 
-/// A plain simulation of the calls. It explains RTL that gets stuck, and spares RTL a call that is
-/// known to have no meaning or no end.
-struct Rehearsal {
-    /// How many calls finished.
-    finished: usize,
-    /// The next one, if it was proved not to.
-    stop: Option<Outcome>,
-    /// That one faults or never ends, whatever the timing.
-    binds_rtl: bool,
-}
-
 struct Bench<'a> {
     plan: &'a Plan,
     options: &'a CosimOptions,
@@ -148,27 +133,6 @@ struct Judged {
     cycles: Option<u64>,
     differs: bool,
     divergence: Option<Divergence>,
-}
-
-impl Rehearsal {
-    fn of(plan: &Plan, progress: &Progress) -> Result<Self, Failure> {
-        let options = Options { max_steps: Some(REHEARSAL_STEPS), ..Options::default() };
-        let mut runner = Runner::new(plan, options, progress);
-        for finished in 0..plan.calls.len() {
-            let outcome = runner.call(finished)?;
-            if outcome.ending == Ending::Finished {
-                continue;
-            }
-            let probes = Netlist::of(plan.design()).units.values().any(|unit| unit.probes);
-            let binds_rtl = match outcome.ending {
-                Ending::Fault | Ending::Livelock => !probes,
-                ending => ending == Ending::Interrupted,
-            };
-            let stop = Some(outcome).filter(|it| it.ending != Ending::OutOfSteps);
-            return Ok(Self { finished, stop, binds_rtl });
-        }
-        Ok(Self { finished: plan.calls.len(), stop: None, binds_rtl: false })
-    }
 }
 
 impl Bench<'_> {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::thread::ScopedJoinHandle;
+use std::thread::{Scope, ScopedJoinHandle};
 
 use allo_sim_ir::Failure;
 use allo_sim_sim::Control;
@@ -84,10 +84,7 @@ impl Job {
         command: impl FnOnce(&mut Report) -> Result<(), Failure> + Send,
     ) -> Report {
         let mut report = Report::of(self.design_name());
-        let result = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().name("driver".into()).stack_size(STACK_BYTES);
-            joined(thread.spawn_scoped(scope, || command(&mut report)))?
-        });
+        let result = std::thread::scope(|scope| on_large_stack(scope, || command(&mut report))());
         if let Err(failure) = result {
             report.fail(failure);
         }
@@ -137,6 +134,16 @@ pub fn panic_message(payload: &(dyn Any + Send)) -> String {
     let text = payload.downcast_ref::<String>().map(String::as_str);
     let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
     format!("allo-sim panicked: {}", text.unwrap_or("no reason was given"))
+}
+
+/// Starts `work` on another thread, and gives the function that waits for its result.
+pub(crate) fn on_large_stack<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> Result<T, Failure> + Send + 's,
+) -> impl FnOnce() -> Result<T, Failure> + 's {
+    let thread = std::thread::Builder::new().name("driver".into()).stack_size(STACK_BYTES);
+    let thread = thread.spawn_scoped(scope, work);
+    move || joined(thread)?
 }
 
 fn joined<T>(thread: std::io::Result<ScopedJoinHandle<'_, T>>) -> Result<T, Failure> {

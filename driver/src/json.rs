@@ -34,6 +34,9 @@ impl Report {
         if let Some(builds) = self.rtl_builds {
             object["rtl"] = json!({"builds": builds, "caveat": self.caveat()});
         }
+        if let Some(throughput) = &self.throughput {
+            object["throughput"] = throughput.to_json();
+        }
         if let Some(sizes) = &self.sizes {
             let table = |value: fn(&StreamSize) -> usize| {
                 sizes.iter().map(|it| (it.name.clone(), value(it).into())).collect::<Map<_, _>>()
@@ -121,6 +124,9 @@ impl Report {
         });
         if let Some(cycles) = call.cycles {
             object["cycles"] = json!(cycles);
+        }
+        if let Some(profile) = &call.profile {
+            object["profile"] = profile.to_json();
         }
         if let Some(divergence) = &call.divergence {
             object["divergence"] = self.divergence(divergence);

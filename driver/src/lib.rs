@@ -21,6 +21,9 @@ pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, run};
 pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
+pub use timed::{
+    ChainLink, ProfileReport, StreamUse, ThroughputReport, TimedOptions, TradePoint, UnitUse,
+};
 pub use trial::{Coverage, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
 
@@ -35,6 +38,7 @@ mod hardware;
 mod job;
 mod json;
 mod plan;
+mod rehearsal;
 mod report;
 mod run;
 mod runner;
@@ -42,5 +46,6 @@ mod session;
 mod size;
 mod streams;
 mod style;
+mod timed;
 mod trial;
 mod watch;

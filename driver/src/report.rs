@@ -8,7 +8,7 @@ use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
 use allo_sim_sim::Ending;
 use allo_sim_testbench::Slot;
 
-use crate::{ClaimReport, Divergence, LoopSchedule};
+use crate::{ClaimReport, Divergence, LoopSchedule, ProfileReport, ThroughputReport};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -33,6 +33,7 @@ pub struct Report {
     pub written: Vec<String>,
     /// Every stream, once `size` has found depths.
     pub sizes: Option<Vec<StreamSize>>,
+    pub throughput: Option<ThroughputReport>,
     /// Every loop, from a command that makes RTL. With dynamic shapes, they are the first call's.
     pub loops: Option<Vec<LoopSchedule>>,
     /// Once there is RTL to run: how many models were built, and not found in the cache.
@@ -75,9 +76,10 @@ pub struct CallReport {
     pub printed: String,
     /// The keys of the outputs that were compared.
     pub checked: Vec<String>,
-    /// How long the RTL took, or how far it came.
+    /// How long the hardware took, or how far it came.
     pub cycles: Option<u64>,
     pub divergence: Option<Divergence>,
+    pub profile: Option<ProfileReport>,
     /// The arguments, then the results, if the call finished and the job keeps them.
     pub values: Vec<(Slot, Data)>,
 }

@@ -7,7 +7,7 @@ use allo_sim_testbench::Tolerance;
 use crate::claims::Tester;
 use crate::plan::Plan;
 use crate::runner::Runner;
-use crate::{CallReport, Job, Progress, Report, Verdict, files, hardware};
+use crate::{CallReport, Job, Progress, Report, TimedOptions, Verdict, files, hardware, timed};
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
@@ -19,6 +19,8 @@ pub struct RunOptions {
     pub claims: bool,
     /// For those, in place of the schedule's.
     pub window: Option<u64>,
+    /// Run the hardware, cycle for cycle. The engine's steps are then cycles.
+    pub timed: Option<TimedOptions>,
 }
 
 /// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
@@ -27,20 +29,10 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
         let plan = Plan::new(job, progress, report)?;
         let engine = Options { record: options.explore.is_some(), ..options.engine.clone() };
         let mut runner = Runner::new(&plan, engine, progress);
-        let mut ending = Ending::Finished;
-        for index in 0..plan.calls.len() {
-            let outcome = runner.call(index)?;
-            ending = outcome.ending;
-            conclude(&plan, index, outcome, options.tolerance, report)?;
-            if ending == Ending::Deadlock {
-                let bench = runner.bench("looking for depths that cure the deadlock");
-                let cure = allo_sim_sim::cure(plan.design(), bench, options.engine.seed)?;
-                report.add(Some(index), [cure]);
-            }
-            if ending != Ending::Finished {
-                break;
-            }
-        }
+        let ending = match &options.timed {
+            Some(timed) => timed::run(&plan, options, timed, progress, report)?,
+            None => untimed(&plan, &mut runner, options, report)?,
+        };
         if options.claims && ending != Ending::Interrupted {
             // The test has no budget, so it leaves out a call that has no end.
             let endless = matches!(ending, Ending::Livelock | Ending::OutOfSteps);
@@ -60,6 +52,30 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
         }
         Ok(())
     })
+}
+
+/// Gives the ending of the last call that was made.
+fn untimed(
+    plan: &Plan,
+    runner: &mut Runner<'_>,
+    options: &RunOptions,
+    report: &mut Report,
+) -> Result<Ending, Failure> {
+    let mut ending = Ending::Finished;
+    for index in 0..plan.calls.len() {
+        let outcome = runner.call(index)?;
+        ending = outcome.ending;
+        conclude(plan, index, outcome, options.tolerance, report)?;
+        if ending == Ending::Deadlock {
+            let bench = runner.bench("looking for depths that cure the deadlock");
+            let cure = allo_sim_sim::cure(plan.design(), bench, options.engine.seed)?;
+            report.add(Some(index), [cure]);
+        }
+        if ending != Ending::Finished {
+            break;
+        }
+    }
+    Ok(ending)
 }
 
 /// Holds the claims to the first `calls`. One that does harm is a fault.
@@ -143,6 +159,7 @@ pub(crate) fn conclude(
         checked,
         cycles: None,
         divergence: None,
+        profile: None,
         values: kept.map(|(slot, &data)| (slot.clone(), data.clone())).collect(),
     });
     if let Some(path) = call.output.as_ref().filter(|_| ending == Ending::Finished) {

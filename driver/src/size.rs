@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use allo_sim_ir::Failure;
 use allo_sim_sim::{Options, Sizing};
 use allo_sim_testbench::Tolerance;
 
 use crate::plan::Plan;
 use crate::run::conclude;
 use crate::runner::Runner;
-use crate::{Job, Progress, Report, StreamSize, Verdict, files};
+use crate::{Job, Progress, Report, StreamSize, Verdict, files, timed};
 
 #[derive(Clone, Default)]
 pub struct SizeOptions {
@@ -16,6 +17,8 @@ pub struct SizeOptions {
     pub tolerance: Tolerance,
     /// Also go below the depths that the design has.
     pub shrink: bool,
+    /// Find the least depths that reach the cycles of unbounded FIFOs, and not just those that finish.
+    pub throughput: bool,
     /// Where to write the depths, as a directives file.
     pub output: Option<PathBuf>,
 }
@@ -24,15 +27,8 @@ pub struct SizeOptions {
 pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
     job.perform(|report| {
         let plan = Plan::new(job, progress, report)?;
-        let mut runner =
-            Runner::new(&plan, Options { record: true, ..options.engine.clone() }, progress);
-        let Sizing { ending, depths, peaks, calls, diagnostics, .. } =
-            allo_sim_sim::size(plan.design(), runner.bench("sizing"), options.shrink)?;
-        for (index, outcome) in calls.into_iter().enumerate() {
-            conclude(&plan, index, outcome, options.tolerance, report)?;
-        }
-        report.add(None, diagnostics);
-        report.verdict = Verdict::from(ending).worse(report.verdict);
+        let search = if options.throughput { timed::size } else { to_finish };
+        let found = search(&plan, options, progress, report)?;
         if report.verdict != Verdict::Finished {
             return Ok(());
         }
@@ -40,8 +36,8 @@ pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
             name: stream.name.short.clone(),
             declared: plan.variants[0].declared_depths[k],
             given: stream.depth,
-            depth: depths[k],
-            peak: peaks[k],
+            depth: found[k].0,
+            peak: found[k].1,
             token_bits: stream.bits(),
         });
         let sizes = report.sizes.insert(sizes.collect());
@@ -53,4 +49,23 @@ pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
         }
         Ok(())
     })
+}
+
+/// Reports the calls, and gives each stream's depth and peak occupancy.
+fn to_finish(
+    plan: &Plan,
+    options: &SizeOptions,
+    progress: &Progress,
+    report: &mut Report,
+) -> Result<Vec<(usize, usize)>, Failure> {
+    let mut runner =
+        Runner::new(plan, Options { record: true, ..options.engine.clone() }, progress);
+    let Sizing { ending, depths, peaks, calls, diagnostics, .. } =
+        allo_sim_sim::size(plan.design(), runner.bench("sizing"), options.shrink)?;
+    for (index, outcome) in calls.into_iter().enumerate() {
+        conclude(plan, index, outcome, options.tolerance, report)?;
+    }
+    report.add(None, diagnostics);
+    report.verdict = Verdict::from(ending).worse(report.verdict);
+    Ok(depths.into_iter().zip(peaks).collect())
 }

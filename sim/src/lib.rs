@@ -13,8 +13,10 @@ pub use options::{Control, Engine, Options};
 pub use outcome::{Bench, Ending, Outcome};
 pub use replay::{Replayed, Replayer};
 pub use simulator::Simulator;
-pub use size::{Sizing, cure, size};
-pub use timed::{Handoff, Link, Profile, Standstill, StreamProfile, Timed, TimedCall, UnitProfile};
+pub use size::{Point, Sizing, Throughput, TimedBench, cure, peak, size, size_for_throughput};
+pub use timed::{
+    Handoff, Link, Observe, Profile, Standstill, StreamProfile, Timed, TimedCall, UnitProfile,
+};
 
 mod cache;
 mod claims;

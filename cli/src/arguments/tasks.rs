@@ -52,6 +52,9 @@ impl Command {
             if let Action::Cosim(options) = action {
                 written.extend(options.watch.outputs().cloned());
             }
+            if let Action::Run(RunOptions { timed: Some(timed), .. }) = action {
+                written.extend(timed.watch.outputs().cloned());
+            }
             // The files in a folder are checked once their names are known.
             if let Action::Emit(options) = action
                 && !options.target.writes_folder()
@@ -72,9 +75,10 @@ impl Command {
     fn task(&self, design: &Path) -> Result<Task, Failure> {
         Ok(match self {
             Command::Run(run @ Run { common, .. }) => {
-                let engine =
+                let mut engine =
                     Options { seed: run.seed, sanitize: run.sanitize, ..run.engine.options() };
                 let action = Action::Run(RunOptions {
+                    timed: run.timed.options(&mut engine, design)?,
                     engine,
                     tolerance: common.tolerance(),
                     explore: run.explore,
@@ -101,11 +105,15 @@ impl Command {
                         "write the depths with -o FILE.toml",
                     ));
                 }
+                if size.throughput {
+                    super::timed::require_fast(&size.engine.options(), "--throughput")?;
+                }
                 let output = size.out.as_ref().map(|path| expand(path, design));
                 let options = SizeOptions {
                     engine: size.engine.options(),
                     tolerance: common.tolerance(),
                     shrink: size.shrink,
+                    throughput: size.throughput,
                     output,
                 };
                 Task { job: common.job(design)?, action: Action::Size(options) }

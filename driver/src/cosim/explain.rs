@@ -44,7 +44,7 @@ pub(super) fn mismatch(
     [blame(mismatch, blamed, index)].into_iter().chain(uninitialised.clone()).collect()
 }
 
-pub(super) fn deadlock(
+pub(crate) fn deadlock(
     design: &Design,
     cycle: u64,
     waits: &[Wait],
@@ -63,7 +63,7 @@ pub(super) fn deadlock(
     let spinning =
         spinning.map(|it| (format!("`{}` goes round a loop for ever", it.name), it.position));
     let facts: Vec<_> = spinning.chain(waiting).collect();
-    let message = format!("the RTL stops after cycle {cycle}, and will never finish");
+    let message = format!("the hardware stops after cycle {cycle}, and will never finish");
     let repair = "`allo-sim size` finds depths that cure it, if there are any";
     let mut stop =
         Diagnostic::error("rtl-deadlock", message, repair).at(facts.first().map(|it| it.1));
@@ -77,7 +77,7 @@ pub(super) fn deadlock(
 }
 
 /// Says why RTL may have stopped in a call that the simulator `finishes`.
-pub(super) fn with_cause(
+pub(crate) fn with_cause(
     mut stop: Diagnostic,
     blamed: &[&Contradiction],
     index: usize,

@@ -213,7 +213,10 @@ impl<'a> Bench<'a> {
                 ),
                 COSIM => allo_sim_driver::cosim(&job, &cosim, progress),
                 _ => {
-                    return (Evidence::skipped(stage, "this allo-sim has no timed engine"), reports);
+                    return (
+                        Evidence::skipped(stage, "this allo-sim has no timed engine"),
+                        reports,
+                    );
                 }
             };
             whole = evidence::join(whole, evidence::of(stage, &report, &suite.calls));

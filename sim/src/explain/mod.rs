@@ -6,7 +6,7 @@ mod faults;
 mod stuck;
 mod waits;
 
-use allo_sim_ir::{Data, Design, Diagnostic, Position, StreamId, UnitId};
+use allo_sim_ir::{Data, Design, Diagnostic, Position, Stream, StreamId, UnitId};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
@@ -225,11 +225,12 @@ fn leftovers(plan: &Plan, scene: &Scene, id: StreamId, counts: Counts) -> Diagno
     };
     let (put, got) =
         (did(End::Producer, "put", counts.puts), did(End::Consumer, "got", counts.gets));
-    let message = format!(
-        "{} left in `{}` when its region ended: {put}, and {got}",
-        counted(counts.held(), "token"),
-        stream.name
-    );
+    leftover_tokens(stream, counts.held(), &format!(": {put}, and {got}"))
+}
+
+pub(crate) fn leftover_tokens(stream: &Stream, tokens: usize, details: &str) -> Diagnostic {
+    let (tokens, name) = (counted(tokens, "token"), &stream.name);
+    let message = format!("{tokens} left in `{name}` when its region ended{details}");
     let repair = "make both ends move the same number of tokens; in hardware the next call would read what is left";
     Diagnostic::warning("leftover-tokens", message, repair).at(stream.position)
 }

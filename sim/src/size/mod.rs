@@ -5,8 +5,11 @@
 //! run that deadlocks proves a requirement. The search runs the cheapest depths that meet all those
 //! known, until a run finishes: nothing cheaper can. Nothing is reported that was not run.
 
+pub use throughput::{Point, Throughput, TimedBench, peak, size_for_throughput};
+
 mod requirements;
 mod search;
+mod throughput;
 
 use std::collections::BTreeMap;
 

@@ -26,7 +26,7 @@ mod translate;
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Data, Failure, Port, StreamId};
+use allo_sim_ir::{Data, Failure, Port};
 use allo_sim_schedule::Scheduled;
 use allo_sim_testbench::Watcher;
 use rand::{Rng, SeedableRng};
@@ -39,6 +39,7 @@ use self::profile::Profiler;
 use self::recurrence::{Part, Recurrence};
 use self::sleep::Sleepers;
 use self::state::State;
+use crate::explain::leftover_tokens;
 use crate::simulator::check_arguments;
 use crate::{Control, Ending, Options, Outcome};
 
@@ -53,7 +54,7 @@ pub struct Timed {
     depths: Vec<usize>,
     control: Arc<Control>,
     workers: usize,
-    max_cycles: u64,
+    max_cycles: Option<u64>,
     /// Whether the code reports all that happens.
     watched: bool,
     is_eager: bool,
@@ -62,15 +63,22 @@ pub struct Timed {
     decisive: Vec<Part>,
 }
 
+/// What a call gives besides its outputs.
+#[derive(Default)]
+pub struct Observe<'a> {
+    pub watcher: Option<&'a mut dyn Watcher>,
+    pub profile: bool,
+    /// Asked now and then whether to end the call as interrupted.
+    pub abandon: Option<&'a dyn Fn() -> bool>,
+}
+
 pub struct TimedCall {
-    /// Its steps are cycles, and it has no diagnostics.
+    /// Its steps are cycles, and no diagnostic says why it ended.
     pub outcome: Outcome,
     /// The cycle of `ap_done`, where that of `ap_start` is 0. For a deadlock, the last in which a token moved.
     pub cycles: u64,
     /// For a deadlock or a livelock.
     pub standstill: Option<Standstill>,
-    /// The streams that still hold tokens, with how many.
-    pub leftovers: Vec<(StreamId, usize)>,
     pub profile: Option<Profile>,
 }
 
@@ -89,7 +97,7 @@ impl Timed {
             depths,
             control,
             workers: options.workers,
-            max_cycles: options.max_steps.unwrap_or(u64::MAX / 4),
+            max_cycles: options.max_steps,
             watched: false,
             is_eager: false,
             finished: None,
@@ -108,7 +116,7 @@ impl Timed {
         self.state.fill_memories(self.finished.take().is_some());
     }
 
-    pub fn set_max_cycles(&mut self, cycles: u64) {
+    pub fn set_max_cycles(&mut self, cycles: Option<u64>) {
         self.max_cycles = cycles;
     }
 
@@ -116,8 +124,7 @@ impl Timed {
     pub fn call(
         &mut self,
         arguments: &[Data],
-        watcher: Option<&mut dyn Watcher>,
-        profile: bool,
+        Observe { watcher, profile, abandon }: Observe<'_>,
     ) -> Result<TimedCall, Failure> {
         let scheduled = Arc::clone(&self.state.scheduled);
         let design = &scheduled.design;
@@ -139,7 +146,8 @@ impl Timed {
         let relay = watcher.map(|watcher| Relay { watcher, states: States::default() });
         let mut observers = (relay, profile.then(|| Profiler::new(design, &self.depths)));
         let watched = observers.0.is_some() || profile;
-        let (ending, cycles, standstill) = self.run(watched.then_some(&mut observers))?;
+        let (ending, cycles, standstill) =
+            self.run(watched.then_some(&mut observers), abandon.unwrap_or(&|| false))?;
         self.finished = Some(ending == Ending::Finished);
         observers.0.into_iter().for_each(|relay| relay.end_call(cycles));
 
@@ -148,12 +156,19 @@ impl Timed {
             |ports: &[Port]| ports.iter().map(|it| state.memories[it.memory].load()).collect();
         let tokens = state.units.keys().map(|unit| state.get(unit, header::PUTS)).sum();
         let (arguments, results) = (load(&design.arguments), load(&design.results));
-        let occupancies = state.fifos.iter().map(|(id, fifo)| (id, fifo.occupancy(&state.frames)));
+        let left = state.fifos.iter().map(|(id, fifo)| (id, fifo.occupancy(&state.frames)));
+        let left = left.filter(|&(_, tokens)| tokens > 0 && ending == Ending::Finished);
+        let diagnostics =
+            left.map(|(id, tokens)| leftover_tokens(&design.streams[id], tokens, "")).collect();
         Ok(TimedCall {
-            outcome: Outcome { steps: cycles, tokens, ..Outcome::bare(ending, arguments, results) },
+            outcome: Outcome {
+                steps: cycles,
+                tokens,
+                diagnostics,
+                ..Outcome::bare(ending, arguments, results)
+            },
             cycles,
             standstill,
-            leftovers: occupancies.filter(|&(_, tokens)| tokens > 0).collect(),
             profile: observers.1.map(|profiler| profiler.finish(cycles)),
         })
     }
@@ -161,6 +176,7 @@ impl Timed {
     fn run(
         &mut self,
         mut observer: Option<&mut dyn Observer>,
+        abandon: &dyn Fn() -> bool,
     ) -> Result<(Ending, u64, Option<Standstill>), Failure> {
         compile(&mut self.state, &mut self.watched, observer.is_some(), self.workers)?;
         let mut clock = Clock::start(&mut self.state, &mut observer);
@@ -168,7 +184,7 @@ impl Timed {
         // Samples come at random, or they would keep meeting the same cycle of an II.
         let (mut chance, mut recurrence) = (ChaCha8Rng::seed_from_u64(0), Recurrence::default());
         let (mut sample, mut review) = (clock.origin + gap, clock.origin + Sleepers::INTERVAL);
-        let limit = clock.origin.saturating_add(self.max_cycles);
+        let limit = self.max_cycles.map_or(u64::MAX, |it| clock.origin.saturating_add(it));
         let period = loop {
             clock.run(sample.min(review).min(limit), &mut observer);
             let now = clock.state.now;
@@ -189,12 +205,12 @@ impl Timed {
                 if clock.state.shifts.is_empty() {
                     break clock.sleepers.longest_period();
                 }
+                if self.control.is_interrupted() || abandon() {
+                    return Ok((Ending::Interrupted, clock.cycle(), None));
+                }
                 if let Some(period) = recurrence.check(&clock, &mut self.decisive) {
                     break period;
                 }
-            }
-            if self.control.is_interrupted() {
-                return Ok((Ending::Interrupted, clock.cycle(), None));
             }
             if now >= limit {
                 return Ok((Ending::OutOfSteps, clock.cycle(), None));

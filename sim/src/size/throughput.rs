@@ -1,0 +1,228 @@
+//! Finds the least depths at which hardware is as fast as with unbounded FIFOs, and what less would cost.
+//!
+//! A FIFO that is never full behaves as an unbounded one, so depths grow until none fills. They then
+//! come down, those of the widest tokens first, for as long as cycles and outputs stay the same.
+//! Nothing is reported that was not run.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Design, Failure, StreamId};
+use cranelift_entity::EntityRef;
+
+use crate::{Ending, TimedCall};
+
+/// The most bits that one FIFO is given, in the search for depths that never fill.
+const MOST_BITS: u64 = 1 << 30;
+/// The most runs that are spent on the trade.
+const TRADE_RUNS: u64 = 200;
+/// Depths that take this many times the cycles are left out of the trade.
+const SLOWEST: u64 = 16;
+
+/// A design's hardware with its calls, which can be run again and again.
+pub trait TimedBench {
+    /// Makes the calls in order from fresh state, and stops after the first that does not finish.
+    /// `budget` is for the cycles of all of them.
+    fn run(
+        &mut self,
+        depths: &[usize],
+        budget: Option<u64>,
+        profile: bool,
+    ) -> Result<Vec<TimedCall>, Failure>;
+}
+
+pub enum Throughput {
+    Reached {
+        /// The calls at the least depths, with their profiles.
+        calls: Vec<TimedCall>,
+        /// From the least storage that was found to finish, up to those depths. Each is faster than the last.
+        trade: Vec<Point>,
+        /// At the design's own depths, if it finishes with the same outputs.
+        given_cycles: Option<u64>,
+    },
+    /// The last of these calls does not finish, whatever the depths, or the search was interrupted.
+    Unfinished(Vec<TimedCall>),
+    /// It fills at every depth up to this one.
+    Bottomless(StreamId, usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Point {
+    /// By stream.
+    pub depths: Vec<usize>,
+    pub bits: u64,
+    /// Over all calls.
+    pub cycles: u64,
+}
+
+pub fn size_for_throughput(
+    design: &Design,
+    bench: &mut dyn TimedBench,
+) -> Result<Throughput, Failure> {
+    let given: Vec<usize> = design.streams.values().map(|it| it.depth).collect();
+    let mut depths: Vec<usize> = given.iter().map(|&depth| depth.max(64)).collect();
+    let unbounded = loop {
+        let calls = bench.run(&depths, None, true)?;
+        let full = design.streams.keys().filter(|&id| peak(&calls, id) == depths[id.index()]);
+        let full: Vec<StreamId> = full.collect();
+        if full.is_empty() || matches!(ending(&calls), Ending::Interrupted | Ending::OutOfSteps) {
+            break calls;
+        }
+        for id in full {
+            let depth = &mut depths[id.index()];
+            if *depth as u64 * design.streams[id].bits().max(64) >= MOST_BITS {
+                return Ok(Throughput::Bottomless(id, *depth));
+            }
+            *depth *= 8;
+        }
+    };
+    if ending(&unbounded) != Ending::Finished {
+        return Ok(Throughput::Unfinished(unbounded));
+    }
+
+    // A stream that no unit touches has no FIFO, and keeps its depth.
+    let netlist = Netlist::of(design);
+    let used = netlist.units.values().flat_map(|unit| &unit.streams).map(|id| id.index());
+    let mut search = Search { design, bench, unbounded, used: used.collect(), runs: 0, stop: None };
+    search.used.sort_unstable();
+    search.used.dedup();
+    depths.clone_from(&given);
+    search.used.iter().for_each(|&it| depths[it] = peak(&search.unbounded, StreamId::new(it)) + 1);
+    // Where units probe, one FIFO may make room for another by being shallower.
+    let probes = netlist.units.values().any(|unit| unit.probes);
+    while search.lower(&mut depths)? && probes {}
+
+    let calls = search.bench.run(&depths, None, true)?;
+    let given_cycles = search.cycles(&given, SLOWEST * cycles(&calls))?;
+    let trade = search.trade(search.point(depths, cycles(&calls)))?;
+    Ok(match search.stop {
+        Some(calls) => Throughput::Unfinished(calls),
+        None if ending(&calls) != Ending::Finished => Throughput::Unfinished(calls),
+        None => Throughput::Reached { calls, trade, given_cycles },
+    })
+}
+
+/// The most tokens that a stream held in calls that were profiled.
+pub fn peak(calls: &[TimedCall], stream: StreamId) -> usize {
+    let profiles = calls.iter().filter_map(|call| call.profile.as_ref());
+    profiles.map(|profile| profile.streams[stream].peak).max().unwrap_or(0)
+}
+
+struct Search<'a> {
+    design: &'a Design,
+    bench: &'a mut dyn TimedBench,
+    unbounded: Vec<TimedCall>,
+    used: Vec<usize>,
+    runs: u64,
+    /// The run that was interrupted. None is made after it.
+    stop: Option<Vec<TimedCall>>,
+}
+
+impl Search<'_> {
+    /// One pass over the streams. Says whether any became shallower.
+    fn lower(&mut self, depths: &mut Vec<usize>) -> Result<bool, Failure> {
+        let (before, target) = (depths.clone(), cycles(&self.unbounded));
+        let widths = self.groups(|stream| Reverse(self.bits(stream)));
+        let alone = |group: &Vec<usize>| group.iter().map(|&it| vec![it]).collect::<Vec<_>>();
+        for group in &widths {
+            let singles = if group.len() > 1 { alone(group) } else { Vec::new() };
+            for group in [group].into_iter().chain(&singles) {
+                // `fails` is too little. Most FIFOs need few slots, so it doubles before it bisects.
+                let (mut fails, mut works) =
+                    (0, group.iter().map(|&it| depths[it]).fold(0, usize::max));
+                while fails + 1 < works {
+                    let limit = (2 * fails + 2).min(fails.midpoint(works));
+                    let mut trial = depths.clone();
+                    group.iter().for_each(|&it| trial[it] = trial[it].min(limit));
+                    match self.cycles(&trial, target)? {
+                        Some(_) => (*depths, works) = (trial, limit),
+                        None => fails = limit,
+                    }
+                }
+            }
+        }
+        Ok(*depths != before)
+    }
+
+    /// Comes down from `fastest`, each time by the step that loses the fewest cycles for the bits it saves.
+    fn trade(&mut self, fastest: Point) -> Result<Vec<Point>, Failure> {
+        let (budget, last_run) = (SLOWEST * fastest.cycles, self.runs + TRADE_RUNS);
+        // Each with how much shallower it is next tried.
+        let groups = self.groups(|stream| (self.bits(stream), fastest.depths[stream])).into_iter();
+        let mut groups: Vec<_> = groups.map(|it| (fastest.depths[it[0]] / 2, it)).collect();
+        let (mut points, mut current) = (vec![fastest.clone()], fastest);
+        while self.runs < last_run {
+            let mut tried = Vec::new();
+            for (step, group) in &mut groups {
+                *step = (*step).min(current.depths[group[0]] / 2);
+                while *step > 0 && self.runs < last_run {
+                    let mut depths = current.depths.clone();
+                    group.iter().for_each(|&it| depths[it] -= *step);
+                    if let Some(cycles) = self.cycles(&depths, budget)? {
+                        tried.push(self.point(depths, cycles));
+                        break;
+                    }
+                    *step /= 2;
+                }
+            }
+            let price = |it: &Point| {
+                it.cycles.saturating_sub(current.cycles) as f64 / (current.bits - it.bits) as f64
+            };
+            let Some(best) = tried.iter().min_by(|a, b| price(a).total_cmp(&price(b))) else {
+                break;
+            };
+            current = best.clone();
+            points.extend(tried);
+        }
+        // Where units probe, a point with less storage may be faster still. The trade ends at the target.
+        let target = points[0].clone();
+        points.retain(|it| it.cycles > target.cycles);
+        points.sort_by_key(|it| (it.bits, it.cycles));
+        points.dedup_by(|larger, smaller| larger.cycles >= smaller.cycles);
+        points.push(target);
+        Ok(points)
+    }
+
+    /// Nothing unless every call finishes within `budget`, with the outputs of unbounded FIFOs.
+    fn cycles(&mut self, depths: &[usize], budget: u64) -> Result<Option<u64>, Failure> {
+        if self.stop.is_some() {
+            return Ok(None);
+        }
+        self.runs += 1;
+        let calls = self.bench.run(depths, Some(budget), false)?;
+        let agree = calls.iter().zip(&self.unbounded).all(|(a, b)| {
+            (&a.outcome.arguments, &a.outcome.results) == (&b.outcome.arguments, &b.outcome.results)
+        });
+        match ending(&calls) {
+            Ending::Finished if agree => return Ok(Some(cycles(&calls))),
+            Ending::Interrupted => self.stop = Some(calls),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn groups<K: Ord>(&self, key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
+        let mut groups = BTreeMap::<K, Vec<usize>>::new();
+        self.used.iter().for_each(|&stream| groups.entry(key(stream)).or_default().push(stream));
+        groups.into_values().collect()
+    }
+
+    fn bits(&self, stream: usize) -> u64 {
+        self.design.streams[StreamId::new(stream)].bits()
+    }
+
+    fn point(&self, depths: Vec<usize>, cycles: u64) -> Point {
+        let bits =
+            depths.iter().enumerate().map(|(stream, &depth)| depth as u64 * self.bits(stream));
+        Point { bits: bits.sum(), depths, cycles }
+    }
+}
+
+fn ending(calls: &[TimedCall]) -> Ending {
+    calls.last().map_or(Ending::Finished, |call| call.outcome.ending)
+}
+
+fn cycles(calls: &[TimedCall]) -> u64 {
+    calls.iter().map(|call| call.cycles).sum()
+}
