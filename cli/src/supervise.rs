@@ -13,11 +13,11 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use crate::arguments::{Action, Task};
 use crate::summary::counted;
 
-const TICK: Duration = Duration::from_millis(50);
+pub(crate) const TICK: Duration = Duration::from_millis(50);
 /// A shorter run shows no progress line.
 const QUIET: Duration = Duration::from_millis(700);
 /// How long an interrupted task has to say where it was. One that waits for its input never will.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
 /// Gives `done` the report of each task in order, with the time that it took.
 pub(crate) fn perform(tasks: Vec<Task>, mut done: impl FnMut(Report, Duration)) {

@@ -67,7 +67,7 @@ impl Journal {
     /// Once every mutant has its result. The next run of a complete campaign is a new one.
     pub(crate) fn finish(self) {
         if self.is_private {
-            _ = fs::remove_file(&self.path);
+            _ = cut(&self.file, 0);
         }
     }
 
@@ -113,6 +113,15 @@ impl Journal {
         let failed =
             |error| Failure::Internal(format!("cannot write {}: {error}", self.path.display()));
         if self.is_private { Ok(()) } else { result.map_err(failed) }
+    }
+}
+
+/// A campaign that is complete, or never began, leaves nothing in the cache.
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if self.is_private && self.file.metadata().is_ok_and(|it| it.len() == 0) {
+            _ = fs::remove_file(&self.path);
+        }
     }
 }
 

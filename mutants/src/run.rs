@@ -34,7 +34,7 @@ pub fn run(request: &Request, watch: &Watch) -> Results {
 }
 
 fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
-    *watch.doing.lock() = "reading the campaign".into();
+    *watch.doing.lock() = "the campaign: its files".into();
     let campaign = &read(request)?;
     let control = Subject::control(campaign)?;
     let mut header = Header {

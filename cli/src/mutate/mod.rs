@@ -5,16 +5,18 @@ mod matrix;
 mod summary;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use allo_sim_driver::{
-    CosimOptions, Job, Progress, Verdict, check_outputs, read_file, write_whole,
+    CosimOptions, Job, Progress, Report, Verdict, check_outputs, read_file, write_whole,
 };
 use allo_sim_ir::Failure;
 use allo_sim_mutants::{Request, Results, Shard, Store, Watch};
 use clap::{Args, value_parser};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::arguments::usage;
 use crate::embed::Described;
@@ -106,7 +108,7 @@ impl Mutate {
                     &Progress::default(),
                 ));
             }
-            (_, [campaign]) => watched(&self.request(campaign.clone())),
+            (_, [campaign]) => watched(self.request(campaign.clone())),
             _ => {
                 Results::failed(usage("mutate takes one campaign", "to join results, add --merge"))
             }
@@ -138,7 +140,7 @@ impl Mutate {
                 if self.shard.is_some() && self.results.is_none() {
                     request.store = Store::Nowhere;
                 }
-                polled(&request, |_| stop())
+                polled(request, |_| stop())
             }
             _ => Results::failed(usage("this runs one campaign", "leave out --init and --merge")),
         };
@@ -203,36 +205,43 @@ impl Mutate {
 }
 
 /// Runs the campaign, draws the bar and listens for Ctrl-C.
-fn watched(request: &Request) -> Results {
+fn watched(request: Request) -> Results {
     let signalled = supervise::signals();
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
-    let bar =
-        ProgressBar::new(0).with_style(style.expect("the template is right").progress_chars("=> "));
-    let results = polled(request, |watch| {
+    let style = style.expect("the template is right").progress_chars("=> ");
+    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    polled(request, |watch| {
         let [done, total, survivors] = watch.counts();
         bar.set_length(total as u64);
         bar.set_position(done as u64);
         bar.set_message(format!("{survivors} survived; {}", one_line(&watch.doing())));
         signalled.load(Ordering::Relaxed)
-    });
-    bar.finish_and_clear();
-    results
+    })
 }
 
 /// Runs the campaign on another thread, while this one keeps asking whether to `stop` it.
-fn polled(request: &Request, stop: impl Fn(&Watch) -> bool) -> Results {
-    const TICK: Duration = Duration::from_millis(20);
-    let watch = Watch::default();
-    std::thread::scope(|scope| {
-        let campaign = scope.spawn(|| allo_sim_mutants::run(request, &watch));
-        while !campaign.is_finished() {
-            std::thread::sleep(TICK);
-            if stop(&watch) {
-                watch.interrupt();
-            }
+fn polled(request: Request, stop: impl Fn(&Watch) -> bool) -> Results {
+    let (watch, mut interrupted) = (Arc::new(Watch::default()), None);
+    let ((sender, receiver), shared) = (mpsc::channel(), Arc::clone(&watch));
+    // If this thread cannot start, the sender is dropped, which is reported below.
+    _ = std::thread::Builder::new()
+        .spawn(move || _ = sender.send(allo_sim_mutants::run(&request, &shared)));
+    loop {
+        match receiver.recv_timeout(supervise::TICK) {
+            Ok(results) => return results,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(_) => return Results::failed(Failure::Internal("cannot start a thread".into())),
         }
-        campaign.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+        if stop(&watch) {
+            watch.interrupt();
+            interrupted.get_or_insert_with(Instant::now);
+        }
+        // A build of RTL does not stop, and what was done before it is already on disk.
+        if interrupted.is_some_and(|it| it.elapsed() > supervise::GRACE) {
+            let report = Report::interrupted(&format!("running {}", watch.doing()));
+            return Results { report, ..Results::default() };
+        }
+    }
 }
 
 fn one_line(text: &str) -> String {

@@ -134,7 +134,7 @@ impl<'a> Bench<'a> {
         let is_open = |it: &Evidence| it.result == StageResult::Inconclusive || it.broke_down();
         record.outcome = match &record.because {
             _ if record.caught_by().next().is_some() => Outcome::Caught,
-            _ if record.stages.iter().any(is_open) => Outcome::Inconclusive,
+            _ if is_endless || record.stages.iter().any(is_open) => Outcome::Inconclusive,
             _ if record.stages.iter().all(|it| it.result == StageResult::NotRun) => {
                 Outcome::Inconclusive
             }
@@ -247,6 +247,7 @@ impl<'a> Bench<'a> {
         };
         let mut reached = match mutant.change {
             Change::Program(_) => Some(true),
+            Change::Directives(_) if mutant.line.is_none() => Some(true),
             _ => any(self.coverage.get_or_init(|| measure(&self.control)).as_ref()?, &mutant.lines),
         };
         if let Change::Patch(patch) = &mutant.change
@@ -257,7 +258,7 @@ impl<'a> Bench<'a> {
             let next = || Some(*coverage.range(patch.added.first()?..).next()?.1);
             reached = reached.max(any(&coverage, &patch.added)).or_else(next);
         }
-        reached.map(|reached| if reached { Reach::NoEffect } else { Reach::Never })
+        Some(if reached == Some(true) { Reach::NoEffect } else { Reach::Never })
     }
 
     fn announce(&self, whom: &str, stage: &str) {
@@ -300,4 +301,29 @@ fn failing_control(stage: &str, mut report: Report) -> Box<Report> {
     }
     report.calls.clear();
     report.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_unit_that_a_mutant_changes_is_compiled_again() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/tilecore/campaign.toml");
+        let mut campaign = Campaign::read(path.as_ref()).unwrap();
+        campaign.stages = vec!["bench".into()];
+        let (request, watch, mut control) =
+            (Request::default(), Watch::default(), Subject::control(&campaign).unwrap());
+        let design = control.trial(&TrialOptions::default(), &watch.progress).design.unwrap();
+        let generated = crate::generate::all(&campaign.design.text, "", &design).unwrap();
+        let mut bench = Bench::new(&campaign, &request, &watch, control);
+        bench.run_control().unwrap();
+        let compiled = || bench.options.engine.cache.as_ref().unwrap().compiled_units();
+        // The first adds lines above every other unit, and the second changes no code.
+        for (name, units) in [("fetch_0.pc.1-to-2", 1), ("tilecore.to_load.depth-4-to-1", 0)] {
+            let before = compiled();
+            bench.judge(0, generated.iter().find(|it| it.name == name).unwrap());
+            assert_eq!(compiled() - before, units, "{name}");
+        }
+    }
 }

@@ -30,9 +30,16 @@ pub(super) fn claims(context: &Context, statement: &Statement) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for claim in &held {
         for twist in twists(claim) {
-            let change = in_directives(context, statement, claim, &twist)
-                .or_else(|| Some([in_text(context, statement, claim, &twist)?].into()));
-            let what = format!("the claim `{claim}` becomes `{}`", twist.result);
+            let mut what = format!("the claim `{claim}` becomes `{}`", twist.result);
+            let (step, written) = (
+                in_directives(context, statement, claim, &twist),
+                in_text(context, statement, claim, &twist),
+            );
+            // A step replaces only a claim of its own type and direction.
+            if step.is_some() && written.is_some() && matches!(twist.key, "type" | "direction") {
+                what += ", and so no longer replaces the claim in the IR";
+            }
+            let change = step.or(written.map(|edit| [edit].into()));
             let draft = change.map(|change| Draft::new(twist.slug, what, change));
             drafts.extend(draft.map(|it| about(context, statement, &claim.variable, it)));
         }
@@ -151,13 +158,13 @@ fn added(context: &Context, statement: &Statement, held: &[&Claim]) -> Vec<Draft
     let (mut drafts, mut seen) = (Vec::new(), Vec::new());
     for (store, array) in inside.iter().filter_map(|it| Some((it, it.stored()?))) {
         let value = source.token(array.token);
-        let is_read =
-            inside.iter().filter_map(Statement::loaded).any(|it| source.token(it.token) == value);
         let is_scalar = source.token(array.token + 2) == "]";
         let is_fresh = array.definition.is_some_and(|it| {
             it > statement.index && source.statements[it].name() != "memref.get_global"
         });
-        if !is_read || is_scalar || is_fresh || seen.contains(&value) {
+        let mut loaded =
+            inside.iter().filter_map(Statement::loaded).map(|it| source.token(it.token));
+        if is_scalar || is_fresh || seen.contains(&value) || !loaded.any(|it| it == value) {
             continue;
         }
         seen.push(value);

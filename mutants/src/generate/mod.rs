@@ -11,7 +11,7 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use allo_sim_ir::{Design, Failure, Op};
+use allo_sim_ir::{Design, Expr, Failure, Op, OpKind, StreamId};
 use glob::Pattern;
 use toml_edit::DocumentMut;
 
@@ -55,6 +55,8 @@ struct Context<'a> {
     directives: DocumentMut,
     /// What each line was lowered to.
     ops: BTreeMap<u32, Vec<&'a Op>>,
+    /// The lines that use each stream.
+    uses: BTreeMap<StreamId, Vec<u32>>,
 }
 
 /// A mutant that has yet to get its name.
@@ -81,8 +83,14 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
     for unit in design.units.values() {
         unit.body.walk(&mut |op| ops.entry(op.origin.position.line).or_default().push(op));
     }
+    let mut uses = BTreeMap::<StreamId, Vec<u32>>::new();
+    for (&line, ops) in &ops {
+        ops.iter()
+            .filter_map(|op| op.stream())
+            .for_each(|it| uses.entry(it).or_default().push(line));
+    }
     let directives = directives.parse().map_err(|it| Failure::Internal(format!("{it}")))?;
-    let context = Context { source, design, directives, ops };
+    let context = Context { source, design, directives, ops, uses };
     let statements = &context.source.statements;
     let lowered = statements.iter().filter(|it| context.ops.contains_key(&it.line()));
     let used: BTreeSet<&str> = lowered.map(|it| it.heading.function).collect();
@@ -106,7 +114,8 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
                     change,
                     function: Some(function.into()),
                     line: Some(statement.line()),
-                    lines: lines.unwrap_or_else(|| vec![statement.line()]),
+                    lines: lines
+                        .unwrap_or_else(|| context.witness(statement).into_iter().collect()),
                 });
             }
         }
@@ -143,6 +152,26 @@ impl Selection {
 impl Context<'_> {
     fn lowered(&self, statement: &Statement) -> impl Iterator<Item = &Op> {
         self.ops.get(&statement.line()).into_iter().flatten().copied()
+    }
+
+    /// A line that is executed whenever it is. Lowering folds some statements away, and then another
+    /// of their region stands in. If that has no work either, it is dead code.
+    fn witness(&self, statement: &Statement) -> Option<u32> {
+        let works = |it: &&Statement| {
+            self.lowered(it).any(|op| !matches!(op.kind, OpKind::Expr(Expr::Const(_))))
+        };
+        let own = &self.source.statements[statement.index];
+        let earlier =
+            self.source.statements[..own.index].iter().rev().filter(|it| it.parent == own.parent);
+        let earlier = earlier.scan(own.heading.first, |ended, it| {
+            (!std::mem::replace(ended, it.heading.first)).then_some(it)
+        });
+        [own]
+            .into_iter()
+            .chain(self.source.following(own))
+            .chain(earlier)
+            .find(works)
+            .map(Statement::line)
     }
 
     /// The author's name for the loop, variable or stream that it touches itself.

@@ -123,8 +123,7 @@ pub(super) fn depths(context: &Context, statement: &Statement) -> Vec<Draft> {
     for id in streams {
         let stream = &context.design.streams[id];
         let (name, old) = (&stream.name.short, stream.depth);
-        let users = context.ops.iter().filter(|it| it.1.iter().any(|op| op.stream() == Some(id)));
-        let lines: Vec<u32> = users.map(|(&line, _)| line).collect();
+        let lines = context.uses.get(&id).cloned().unwrap_or_default();
         for new in [(old > 2).then(|| old - 1), (old > 1).then_some(1)].into_iter().flatten() {
             let mut directives = context.directives.clone();
             directives.entry("depths").or_insert(table())[name] = value(new as i64);
