@@ -137,7 +137,7 @@ pub fn panic_message(payload: &(dyn Any + Send)) -> String {
 }
 
 /// Starts `work` on another thread, and gives the function that waits for its result.
-pub(crate) fn on_large_stack<'s, T: Send + 's>(
+pub fn on_large_stack<'s, T: Send + 's>(
     scope: &'s Scope<'s, '_>,
     work: impl FnOnce() -> Result<T, Failure> + Send + 's,
 ) -> impl FnOnce() -> Result<T, Failure> + 's {

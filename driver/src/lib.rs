@@ -16,7 +16,7 @@ pub use directives::{Depth, table};
 pub use emit::{EmitOptions, TARGETS, Target, emit};
 pub use files::{check_outputs, read_file, shell_word, write_whole};
 pub use hardware::LoopSchedule;
-pub use job::{CallFiles, Held, Job, Progress, panic_message};
+pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, run};
 pub use session::{Called, Session};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use allo_sim_driver::{Report, TrialOptions, check_outputs, read_file, trial};
+use allo_sim_driver::{Report, TrialOptions, check_outputs, on_large_stack, read_file, trial};
 use allo_sim_ir::{Diagnostic, Failure, nearest};
 use glob::Pattern;
 use parking_lot::Mutex;
@@ -15,21 +15,11 @@ use crate::journal::Journal;
 use crate::mutant::{Change, Mutant};
 use crate::{Digest, Header, Outcome, Record, Request, Results, Store, Watch, generate};
 
-/// Parsing a design and walking it recurse over its nesting.
-const STACK_BYTES: usize = 256 << 20;
 const LIST: &str = "`--list` names the campaign's mutants";
 
 /// Runs the campaign, or the shard of it that `request` names. Every failure is a verdict.
 pub fn run(request: &Request, watch: &Watch) -> Results {
-    let results = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let thread = thread.spawn_scoped(scope, || conduct(request, watch));
-        let thread =
-            thread.map_err(|it| Failure::Internal(format!("cannot start a thread: {it}")))?;
-        thread
-            .join()
-            .unwrap_or_else(|it| Err(Failure::Internal(allo_sim_driver::panic_message(&*it))))
-    });
+    let results = std::thread::scope(|scope| on_large_stack(scope, || conduct(request, watch))());
     results.unwrap_or_else(Results::failed)
 }
 

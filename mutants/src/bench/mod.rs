@@ -8,14 +8,16 @@ mod subject;
 use std::sync::{Arc, OnceLock};
 
 use allo_sim_driver::{
-    Cache, CosimOptions, Coverage, Options, Report, RunOptions, Trial, TrialOptions, Verdict,
+    Cache, CosimOptions, Coverage, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions,
+    Verdict,
 };
 use allo_sim_ir::{Diagnostic, Failure};
 
 use crate::campaign::Campaign;
 use crate::mutant::{self, Change, Mutant};
 use crate::{
-    CLAIMS, COSIM, COSTLY, Evidence, Outcome, Reach, Record, Request, STATIC, StageResult, Watch,
+    CLAIMS, COSIM, COSTLY, Evidence, Outcome, Reach, Record, Request, STATIC, StageResult, TIMED,
+    Watch,
 };
 
 /// The least budgets of a call. A proof that a state recurs needs some steps, however short the control.
@@ -199,25 +201,19 @@ impl<'a> Bench<'a> {
     fn costly(&self, stage: &str, subject: &Subject) -> (Evidence, Vec<Report>) {
         let (tolerance, progress) = (self.campaign.tolerance, &self.watch.progress);
         let engine = Options { sanitize: false, ..self.options.engine.clone() };
-        let run = RunOptions { engine, tolerance, ..RunOptions::default() };
+        let mut run =
+            RunOptions { engine, tolerance, claims: stage == CLAIMS, ..RunOptions::default() };
+        if stage == TIMED {
+            (run.timed, run.engine.max_steps) = (Some(TimedOptions::default()), self.max_cycles);
+        }
         let mut cosim = CosimOptions { tolerance, ..self.request.cosim.clone() };
         cosim.rtl.max_cycles = self.max_cycles.unwrap_or(cosim.rtl.max_cycles);
         let (mut whole, mut reports) = (Evidence::new(stage, StageResult::Passed), Vec::new());
         for suite in &subject.suites {
             let job = subject.job_of(suite.calls.clone());
             let report = match stage {
-                CLAIMS => allo_sim_driver::run(
-                    &job,
-                    &RunOptions { claims: true, ..run.clone() },
-                    progress,
-                ),
                 COSIM => allo_sim_driver::cosim(&job, &cosim, progress),
-                _ => {
-                    return (
-                        Evidence::skipped(stage, "this allo-sim has no timed engine"),
-                        reports,
-                    );
-                }
+                _ => allo_sim_driver::run(&job, &run, progress),
             };
             whole = evidence::join(whole, evidence::of(stage, &report, &suite.calls));
             reports.push(report);
