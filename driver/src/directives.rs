@@ -1,6 +1,7 @@
 //! What the user changes in a design without editing it: the directives file, and `--depth`.
 
 mod contract;
+mod hls;
 mod steps;
 pub mod table;
 
@@ -29,6 +30,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("intrinsics", contract::read_intrinsics),
     ("operators", read_operators),
     ("pipelines", steps::read_pipelines),
+    ("hls", hls::read),
     ("step", steps::read_steps),
 ];
 
@@ -55,6 +57,7 @@ pub(crate) struct Directives {
     style: Option<Style>,
     steps: Vec<Step>,
     pub(crate) library: Library,
+    pub(crate) hls: allo_sim_emit::HlsOptions,
 }
 
 /// Reads `STREAM=N`.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use allo_sim_emit::HlsTool;
 use allo_sim_ir::{Design, Diagnostic, Failure};
 
 use crate::plan::Plan;
-use crate::{Job, Progress, Report, files, hardware};
+use crate::{Job, Progress, Report, files, hardware, hls};
 
 /// A language that a design can be printed in.
 #[derive(Clone, Copy)]
@@ -26,6 +27,27 @@ enum Render {
 type Files = BTreeMap<String, String>;
 
 pub const TARGETS: &[Target] = &[
+    Target {
+        name: "vitis",
+        about: "C++, a testbench and a script for Vitis HLS, as a folder",
+        render: Render::Folder(|plan, progress, report| {
+            hls::files(HlsTool::Vitis, plan, progress, report)
+        }),
+    },
+    Target {
+        name: "catapult",
+        about: "the same for Catapult",
+        render: Render::Folder(|plan, progress, report| {
+            hls::files(HlsTool::Catapult, plan, progress, report)
+        }),
+    },
+    Target {
+        name: "tapa",
+        about: "the same for TAPA",
+        render: Render::Folder(|plan, progress, report| {
+            hls::files(HlsTool::Tapa, plan, progress, report)
+        }),
+    },
     Target {
         name: "verilog",
         about: "the RTL that `cosim` runs, as a folder",

@@ -35,6 +35,7 @@ mod elaborate;
 mod emit;
 mod files;
 mod hardware;
+mod hls;
 mod job;
 mod json;
 mod plan;

@@ -5,7 +5,9 @@
 #![doc(hidden)]
 
 pub use dot::dot;
+pub use hls::*;
 pub use verilog::*;
 
 mod dot;
+mod hls;
 mod verilog;

@@ -1,0 +1,77 @@
+//! The projects that `emit` writes for HLS tools.
+
+use std::collections::BTreeMap;
+
+use allo_sim_emit::{BenchCall, HlsProject, HlsTool};
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Data, Diagnostic, Failure};
+use allo_sim_sim::{Ending, Options};
+
+use crate::plan::Plan;
+use crate::runner::Runner;
+use crate::{Progress, Report};
+
+/// The project for one variant of the design. What the target warns of goes in `report`.
+pub(crate) fn project(
+    plan: &Plan,
+    variant: usize,
+    tool: HlsTool,
+    report: &mut Report,
+) -> Result<HlsProject, Failure> {
+    let design = &plan.variants[variant].design;
+    let mut project = allo_sim_emit::hls(design, &report.obligations, tool, &plan.directives.hls)?;
+    report.add(None, std::mem::take(&mut project.warnings));
+    Ok(project)
+}
+
+/// The files of the project, with the job's calls and the outputs that the simulator gives them.
+pub(crate) fn files(
+    tool: HlsTool,
+    plan: &Plan,
+    progress: &Progress,
+    report: &mut Report,
+) -> Result<BTreeMap<String, String>, Failure> {
+    if let Some(other) = plan.calls.iter().position(|call| call.variant != 0) {
+        let message =
+            format!("calls 0 and {other} have different shapes, and one project has one set");
+        return Err(
+            Diagnostic::error("usage", message, "emit a project for each set of shapes").invalid()
+        );
+    }
+    let (design, mut files) = (plan.design(), project(plan, 0, tool, report)?.files);
+    let memories = design.arguments.iter().map(|port| &design.memories[port.memory]);
+    let zeros: Vec<Data> = memories.map(|it| Data::zeros(it.ty, it.elements())).collect();
+    let mut calls: Vec<BenchCall> = plan
+        .calls
+        .iter()
+        .map(|call| BenchCall { arguments: &call.arguments, expected: None })
+        .collect();
+    let mut runner = Runner::new(plan, Options::default(), progress);
+    for (index, call) in calls.iter_mut().enumerate() {
+        let outcome = runner.call(index)?;
+        if outcome.ending != Ending::Finished {
+            let message = format!(
+                "call {index} does not finish in the simulator, so the testbench checks nothing from it on"
+            );
+            let repair = "`allo-sim run` says why";
+            report.add(Some(index), [Diagnostic::warning("unchecked-call", message, repair)]);
+            break;
+        }
+        call.expected = Some([outcome.arguments, outcome.results].concat());
+    }
+    if calls.is_empty() {
+        let message =
+            "no --input was given, so the testbench makes one call on zeros and checks nothing";
+        report.add(
+            None,
+            [Diagnostic::note("no-input", message, "give --input FILE.npz for each call")],
+        );
+        calls.push(BenchCall { arguments: &zeros, expected: None });
+    } else if tool == HlsTool::Vitis && Netlist::of(design).units.values().any(|unit| unit.probes) {
+        let message = "the design probes its streams, so the outputs that the testbench expects may be only one of several right ones";
+        let repair = "`allo-sim run --explore` shows whether they depend on timing";
+        report.add(None, [Diagnostic::note("timing-dependent-outputs", message, repair)]);
+    }
+    files.insert(HlsProject::CALLS.into(), allo_sim_emit::calls_file(design, &calls));
+    Ok(files)
+}

@@ -1,0 +1,210 @@
+//! The design as C++ for a high-level synthesis tool, with a testbench and a script.
+//!
+//! The C++ is printed from the design as written, so it keeps the author's variables and loops. Each
+//! unit is a function, and the units that start together are the calls of one dataflow function.
+
+pub use calls::{BenchCall, calls_file, read_outputs};
+
+mod body;
+mod calls;
+mod control;
+mod float;
+mod function;
+mod integer;
+mod layout;
+mod memory;
+mod names;
+mod pragmas;
+mod refusals;
+mod script;
+mod spins;
+mod stream;
+mod term;
+mod testbench;
+mod text;
+mod usage;
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::rules::Obligation;
+use allo_sim_ir::{Design, Diagnostic, Failure, MemoryId, UnitId, transform};
+use cranelift_entity::{EntitySet, PrimaryMap};
+
+use body::Body;
+use layout::Layout;
+use names::Names;
+use text::Text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HlsTool {
+    Vitis,
+    Catapult,
+    Tapa,
+}
+
+/// What a project says beyond the design. None of it changes a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HlsOptions {
+    pub part: String,
+    pub clock_mhz: u32,
+    /// The top's arrays are AXI masters, and not memory ports.
+    pub axi: bool,
+    /// A promise that each of the top's arrays starts at a multiple of this many bytes.
+    pub align_value: Option<u32>,
+}
+
+pub struct HlsProject {
+    /// Each file's text, by its name. The calls are not among them.
+    pub files: BTreeMap<String, String>,
+    /// The design and its testbench as one text, with lines added that bound the streams and start the
+    /// units together. No line is changed or left out.
+    pub concurrent: String,
+    /// The vendor's headers of numbers that the files include.
+    pub headers: Vec<&'static str>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl HlsTool {
+    /// As the command line spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            HlsTool::Vitis => "vitis",
+            HlsTool::Catapult => "catapult",
+            HlsTool::Tapa => "tapa",
+        }
+    }
+}
+
+impl Default for HlsOptions {
+    fn default() -> Self {
+        Self { part: "xcu280-fsvh2892-2L-e".into(), clock_mhz: 300, axi: false, align_value: None }
+    }
+}
+
+impl HlsProject {
+    /// The file that the testbench reads, unless its first argument names another.
+    pub const CALLS: &str = "calls.txt";
+}
+
+/// `design` must have passed the static rules, which left `obligations`.
+pub fn hls(
+    design: &Design,
+    obligations: &[Obligation],
+    tool: HlsTool,
+    options: &HlsOptions,
+) -> Result<HlsProject, Failure> {
+    let mut design = design.clone();
+    if tool == HlsTool::Catapult {
+        spins::block(&mut design);
+    }
+    let tidied = &tidy(design);
+    let layout = &Layout::of(tidied);
+    let warnings = refusals::check(tidied, layout, tool)?;
+    let cx = &Context::new(tidied, layout, obligations, tool, options);
+
+    let mut definitions = memory::shared_tables(cx);
+    let mut signature = String::new();
+    for unit in layout.callees_first() {
+        signature = Body::new(cx, unit).define(&mut definitions);
+    }
+    let needs = text::Needs::of(&definitions, tool);
+    let mut kernel = Text::default();
+    kernel.line(format!("// {}, printed by allo-sim.", text::quote(cx.source_name())));
+    kernel.line("#include \"kernel.h\"");
+    kernel.append(definitions);
+    let bench = testbench::main(cx);
+
+    let mut files = BTreeMap::from([
+        ("kernel.cpp".into(), kernel.emitted()),
+        ("kernel.h".into(), needs.header(&signature)),
+        ("testbench.cpp".into(), bench.emitted()),
+        ("testbench.h".into(), include_str!("testbench.h").into()),
+        script::script(cx),
+    ]);
+    if needs.support {
+        files.insert("allo_support.h".into(), include_str!("allo_support.h").into());
+    }
+    let concurrent = kernel.concurrent() + &bench.concurrent();
+    Ok(HlsProject { files, concurrent, headers: needs.numbers, warnings })
+}
+
+/// What every function of the file shares.
+struct Context<'a> {
+    design: &'a Design,
+    layout: &'a Layout,
+    obligations: &'a [Obligation],
+    tool: HlsTool,
+    options: &'a HlsOptions,
+    ranges: PrimaryMap<UnitId, Ranges>,
+    /// The scope of the file.
+    names: Names<'static>,
+    /// What the testbench calls.
+    top: String,
+    functions: PrimaryMap<UnitId, String>,
+    /// For each unit, a name for each of its dataflow regions.
+    regions: PrimaryMap<UnitId, Vec<String>>,
+    /// The constant arrays that several units read.
+    tables: BTreeMap<MemoryId, String>,
+}
+
+impl<'a> Context<'a> {
+    fn new(
+        design: &'a Design,
+        layout: &'a Layout,
+        obligations: &'a [Obligation],
+        tool: HlsTool,
+        options: &'a HlsOptions,
+    ) -> Self {
+        let mut names = Names::default();
+        let top = names.claim_function(&design.units[Design::TOP].function);
+        let is_wrapped =
+            tool == HlsTool::Tapa && layout.netlist.units[Design::TOP].children.is_empty();
+        let function = |(id, unit): (UnitId, &allo_sim_ir::Unit)| match id {
+            Design::TOP if is_wrapped => names.claim_function(&format!("{top}_task")),
+            Design::TOP => top.clone(),
+            _ => names.claim_function(&unit.name.short),
+        };
+        let functions: PrimaryMap<UnitId, String> = design.units.iter().map(function).collect();
+        let regions = functions.iter().map(|(id, function)| {
+            (0..layout.runs[id]).map(|_| names.claim(&format!("{function}_region"))).collect()
+        });
+        let regions = regions.collect();
+        let table =
+            |&id: &MemoryId| (id, names.claim(&format!("{}_rom", design.memories[id].name)));
+        let tables = layout.shared_tables.iter().map(table).collect();
+        let ranges = design.units.values().map(Ranges::of).collect();
+        Self {
+            design,
+            layout,
+            obligations,
+            tool,
+            options,
+            ranges,
+            names,
+            top,
+            functions,
+            regions,
+            tables,
+        }
+    }
+
+    /// It is an argument or result of the top that is not passed by value.
+    fn is_mapped(&self, memory: MemoryId) -> bool {
+        let by_address = self.design.arguments.iter().filter(|port| !port.scalar);
+        by_address.chain(&self.design.results).any(|port| port.memory == memory)
+    }
+
+    fn source_name(&self) -> &str {
+        &self.design.units[Design::TOP].function
+    }
+}
+
+/// Folds constants and merges repeats, but leaves every variable and every width as it was.
+fn tidy(mut design: Design) -> Design {
+    let mut all = EntitySet::new();
+    all.extend(design.memories.keys());
+    let optimiser = transform::Optimiser::new(&design, |_| u32::MAX, &all);
+    design.units.keys().for_each(|unit| optimiser.run(&mut design, unit));
+    design
+}

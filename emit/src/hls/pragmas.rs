@@ -1,0 +1,129 @@
+//! The directives of loops, arrays and ports, with the premises that they rest on.
+
+use allo_sim_ir::{Claim, LoopInfo, MemoryId, Op, OpKind, Partition, Position, Style};
+
+use super::HlsTool;
+use super::body::Body;
+use super::refusals::drops_partition;
+use super::text::quote;
+
+impl Body<'_> {
+    pub(super) fn pragmas_before_loop(&mut self, op: &Op, info: &LoopInfo) {
+        self.obligations_at(op.origin.position);
+        if self.cx.tool != HlsTool::Catapult {
+            return;
+        }
+        for claim in &info.claims {
+            self.premise(claim.because.as_deref());
+            self.out.line(format!("// Catapult is not told of the claim {}.", self.options(claim)));
+        }
+        if let Some(ii @ 1..) = info.pipeline_ii {
+            self.out.line(format!("#pragma hls_pipeline_init_interval {ii}"));
+        }
+        match info.unroll {
+            Some(0) => self.out.line("#pragma hls_unroll yes"),
+            Some(1) => self.out.line("#pragma hls_unroll no"),
+            Some(factor) => self.out.line(format!("#pragma hls_unroll {factor}")),
+            None => {}
+        }
+    }
+
+    pub(super) fn pragmas_inside_loop(&mut self, op: &Op, info: &LoopInfo) {
+        if self.cx.tool == HlsTool::Catapult {
+            return;
+        }
+        let style = match info.style {
+            Some(Style::Stall) => " style=stp",
+            Some(Style::Drain) | None => " style=flp",
+        };
+        match info.pipeline_ii {
+            Some(0) => self.out.line("#pragma HLS pipeline off"),
+            Some(ii) => self.out.line(format!("#pragma HLS pipeline II={ii}{style}")),
+            // The tool pipelines an innermost loop unasked, in the style that the script sets.
+            None if info.style == Some(Style::Stall)
+                && is_innermost(op)
+                && info.unroll != Some(0) =>
+            {
+                self.out.line(format!("#pragma HLS pipeline{style}"));
+            }
+            None => {}
+        }
+        match info.unroll {
+            Some(0) => self.out.line("#pragma HLS unroll"),
+            Some(factor) => self.out.line(format!("#pragma HLS unroll factor={factor}")),
+            None => {}
+        }
+        for claim in info.claims.iter().filter(|claim| claim.memory.is_some()) {
+            self.premise(claim.because.as_deref());
+            self.out.line(format!("#pragma HLS dependence {}", self.options(claim)));
+        }
+    }
+
+    pub(super) fn partition(&mut self, id: MemoryId) {
+        let (memory, name) = (&self.cx.design.memories[id], self.memory(id));
+        if drops_partition(self.cx.design, self.cx.tool, id) {
+            return;
+        }
+        for (dimension, (partition, extent)) in
+            (1..).zip(memory.partition.iter().zip(&memory.shape))
+        {
+            let kind = match *partition {
+                Partition::None => continue,
+                Partition::Complete => "complete".into(),
+                Partition::Cyclic { banks } => format!("cyclic factor={banks}"),
+                Partition::Block { size } => {
+                    format!("block factor={}", extent.div_ceil(size.max(1)))
+                }
+            };
+            self.out.line(format!(
+                "#pragma HLS array_partition variable={name} {kind} dim={dimension}"
+            ));
+        }
+    }
+
+    /// Puts each of the top's ports on an AXI bus: its name, with its elements if it is an array.
+    pub(super) fn axi_ports(&mut self, ports: &[(String, Option<usize>)]) {
+        for (bundle, (name, elements)) in
+            ports.iter().filter_map(|it| Some((&it.0, it.1?))).enumerate()
+        {
+            self.out.line(format!(
+                "#pragma HLS interface m_axi port={name} offset=slave bundle=gmem{bundle} depth={elements}"
+            ));
+        }
+        for name in ports.iter().map(|it| &*it.0).chain(["return"]) {
+            self.out.line(format!("#pragma HLS interface s_axilite port={name} bundle=control"));
+        }
+    }
+
+    /// What the loop or stream at `position` relies on, other than a claim.
+    pub(super) fn obligations_at(&mut self, position: Position) {
+        let here = self.cx.obligations.iter().filter(|it| it.position == Some(position));
+        for obligation in here.filter(|it| it.kind != "dependence") {
+            self.out.line(format!("// Obligation: {}", quote(&obligation.statement)));
+            self.premise(obligation.because.as_deref());
+        }
+    }
+
+    fn premise(&mut self, because: Option<&str>) {
+        self.out.line(format!("// Premise: {}", because.map_or("none is given".into(), quote)));
+    }
+
+    /// Every option is spelt out, since Vitis's defaults make a claim stronger.
+    fn options(&self, claim: &Claim) -> String {
+        let mut variable =
+            claim.memory.map_or_else(|| quote(&claim.variable), |id| self.memory(id));
+        let class = claim.class.as_deref().map(str::to_ascii_lowercase);
+        if let Some(class @ ("array" | "pointer")) = class.as_deref() {
+            variable += &format!(" {class}");
+        }
+        Claim { variable, ..claim.clone() }.to_string()
+    }
+}
+
+/// It starts no unit, and every loop inside it is unrolled fully.
+fn is_innermost(op: &Op) -> bool {
+    op.blocks().iter().flat_map(|block| &block.ops).all(|op| {
+        let is_straight = op.loop_info().is_none_or(|info| info.unroll == Some(0));
+        is_straight && !matches!(op.kind, OpKind::Run(_)) && is_innermost(op)
+    })
+}
