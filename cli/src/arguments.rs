@@ -24,6 +24,7 @@ const RUN_EXAMPLES: &str = "\
 Examples:
   allo-sim run design.mlir --input in.npz --expect out.npz
   allo-sim run design.mlir --input in.npz --timed --profile --wave run.fst
+  allo-sim run design.mlir --input in.npz --timed --report run.html
   allo-sim run designs/*.mlir --input '{dir}/{stem}.npz' --junit report.xml
 
 In a path, {dir} and {stem} stand for each design's folder and name.";
@@ -233,6 +234,9 @@ pub(crate) struct Common {
     /// Absolute tolerance for floats and fixed point
     #[arg(long, value_name = "X", default_value = "0", value_parser = tolerance, allow_negative_numbers = true, help_heading = "Calls")]
     atol: f64,
+
+    #[command(flatten)]
+    page: crate::report::ReportFlag,
 }
 
 #[derive(Args)]

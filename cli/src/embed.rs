@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::arguments::{Action, Arguments, Request, Task, usage};
 pub use crate::output::printable;
+use crate::report::Pages;
 use crate::{diagnostics, summary, usage_error};
 
 /// What the command would print, with no colour.
@@ -21,7 +22,11 @@ pub struct Described {
 /// Carries out a command on one design. The report keeps the values of its calls.
 pub fn perform(words: &[String], held: Held, progress: &Progress) -> Report {
     match task(words, held) {
-        Ok(task) => progress.attend(|| task.perform(progress)),
+        Ok((task, mut pages)) => {
+            let mut report = progress.attend(|| task.perform(progress));
+            pages.add(&mut report);
+            report
+        }
         Err(failure) => Report::failed(failure),
     }
 }
@@ -29,7 +34,7 @@ pub fn perform(words: &[String], held: Held, progress: &Progress) -> Report {
 /// Compiles the design of a `run` command, for calls that come later.
 pub fn open(words: &[String], held: Held, progress: Progress) -> (Option<Session>, Report) {
     match task(words, held) {
-        Ok(Task { job, action: Action::Run(options) }) => {
+        Ok((Task { job, action: Action::Run(options) }, _)) => {
             Session::open(job, options.engine, progress)
         }
         Ok(_) => (None, Report::failed(usage("only `run` makes calls later", "use `run`"))),
@@ -69,13 +74,13 @@ fn request(words: &[String]) -> Result<Request, Failure> {
     Arguments::try_parse_from(words).map(|it| it.request).map_err(|error| usage_error(&error))
 }
 
-fn task(words: &[String], held: Held) -> Result<Task, Failure> {
-    let tasks = match request(words)? {
-        Request::Designs(command) => command.tasks()?,
-        _ => Vec::new(),
+fn task(words: &[String], held: Held) -> Result<(Task, Pages), Failure> {
+    let (tasks, pages) = match request(words)? {
+        Request::Designs(command) => (command.tasks()?, command.pages()),
+        _ => Default::default(),
     };
     let one = || usage("this takes exactly one design", "make one call for each design");
     let [mut task] = <[Task; 1]>::try_from(tasks).map_err(|_| one())?;
     (task.job.held, task.job.keep_values) = (held, true);
-    Ok(task)
+    Ok((task, pages))
 }

@@ -12,6 +12,7 @@ mod junit;
 mod loops;
 mod mutate;
 mod output;
+mod report;
 mod summary;
 mod supervise;
 mod table;
@@ -58,13 +59,15 @@ fn answer(request: &Request, json: bool) -> Verdict {
 fn execute(command: &Command, json: bool) -> Verdict {
     let source = command.source();
     let mut printer = Printer::new(json, source.has_several_designs());
+    let mut pages = command.pages();
     let tasks = match command.tasks() {
         Ok(tasks) => tasks,
         // No JUnit file is written: its path may be the very thing that is wrong.
-        Err(failure) => return printer.finish_with(Report::failed(failure)),
+        Err(failure) => return printer.finish_with(pages.refuse(failure)),
     };
     let mut times = Vec::new();
-    supervise::perform(tasks, |report, time| {
+    supervise::perform(tasks, |mut report, time| {
+        pages.add(&mut report);
         printer.add(report, Some(time));
         times.push(time);
     });

@@ -103,7 +103,7 @@ fn diagnose(report: &Report) {
 }
 
 /// JSON escapes only the first 32 control characters by itself.
-fn escape_controls(json: &str) -> String {
+pub(crate) fn escape_controls(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
         match is_active(c) {

@@ -17,6 +17,7 @@ use crate::claims::{Contradiction, Tester};
 use crate::plan::{Batch, Plan};
 use crate::rehearsal::Rehearsal;
 use crate::run::conclude;
+use crate::stuck::knots_in_hardware;
 use crate::style::blame_style;
 use crate::watch::Recording;
 use crate::{Job, Progress, Report, Verdict, WatchOptions, hardware};
@@ -64,7 +65,7 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         let plan = Plan::new(job, progress, report)?;
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
-        let mut recording = options.watch.open(plan.design())?;
+        let mut recording = options.watch.open(&plan)?;
         let rehearsal = Rehearsal::of(&plan, &Default::default(), progress)?;
         let decided = rehearsal.decided();
         let scratch;
@@ -249,6 +250,7 @@ impl Bench<'_> {
         let ending = match &call.ending {
             RtlEnding::Deadlock { waits, spinning } => {
                 let finishes = index < self.rehearsal.finished;
+                outcome.knots = knots_in_hardware(&variant.design, waits, spinning, &[]);
                 let stop = explain::deadlock(&variant.design, call.cycles, waits, spinning);
                 reasons.insert(0, explain::with_cause(stop, &blamed, index, finishes));
                 reasons.extend(rehearsed.into_iter().flat_map(errors));

@@ -13,6 +13,7 @@ pub(crate) struct Elaborator<'a> {
     module: Module<'a>,
     directives: &'a Directives,
     deny_warnings: bool,
+    figures: bool,
     pub(crate) signature: Signature,
     pub(crate) variants: Vec<Variant>,
 }
@@ -40,6 +41,7 @@ impl<'a> Elaborator<'a> {
             module,
             directives,
             deny_warnings: job.deny_warnings,
+            figures: job.figures,
             signature,
             variants: Vec::new(),
         })
@@ -59,6 +61,9 @@ impl<'a> Elaborator<'a> {
         report.locations.extend(design.locations.iter().map(|(at, place)| (*at, place.clone())));
         let declared_depths = design.streams.values().map(|stream| stream.depth).collect();
         let mut findings = self.directives.apply(&mut design)?;
+        if self.figures {
+            report.draw(&design);
+        }
         findings.diagnostics.splice(..0, lowered.warnings);
         for finding in &mut findings.diagnostics {
             if self.deny_warnings && finding.severity == Severity::Warning {

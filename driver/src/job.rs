@@ -33,6 +33,8 @@ pub struct Job {
     pub held: Held,
     /// Keep the values that each finished call left, in [`CallReport`](crate::CallReport).
     pub keep_values: bool,
+    /// Gather what [`Report::to_json_with_figures`] adds. Hardware is then watched and profiled.
+    pub figures: bool,
 }
 
 /// Files that are in memory, by name. A design, directives, an input or an expected output that has

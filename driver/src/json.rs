@@ -25,6 +25,9 @@ impl Report {
             "obligations": self.obligations.iter().map(|it| self.obligation(it)).collect::<Value>(),
             "written": self.written,
         });
+        if !self.stuck.is_empty() {
+            object["stuck"] = self.stuck_to_json();
+        }
         if let Some(text) = &self.emitted {
             object["text"] = json!(text);
         }
@@ -150,7 +153,7 @@ impl Report {
         self.placed(json!({"kind": kind, "statement": statement, "because": because}), *position)
     }
 
-    fn placed(&self, mut object: Value, position: Option<Position>) -> Value {
+    pub(crate) fn placed(&self, mut object: Value, position: Option<Position>) -> Value {
         object["line"] = json!(position.map(|it| it.line));
         object["column"] = json!(position.map(|it| it.column));
         object["location"] = json!(self.location(position));

@@ -22,6 +22,7 @@ pub(crate) struct Plan {
     /// At least one, unless nothing is to run.
     pub(crate) calls: Vec<Call>,
     pub(crate) keep_values: bool,
+    pub(crate) figures: bool,
 }
 
 pub(crate) struct Call {
@@ -88,7 +89,7 @@ impl Plan {
         let calls: Vec<Call> = calls.collect::<Result<_, _>>()?;
         report.planned_calls = calls.len();
         let variants = elaborator.into_variants();
-        Ok(Self { directives, variants, calls, keep_values: job.keep_values })
+        Ok(Self { directives, variants, calls, keep_values: job.keep_values, figures: job.figures })
     }
 
     /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.

@@ -8,6 +8,8 @@ use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
 use allo_sim_sim::Ending;
 use allo_sim_testbench::Slot;
 
+use crate::figures::Figures;
+use crate::stuck::Stuck;
 use crate::{ClaimReport, Divergence, LoopSchedule, ProfileReport, ThroughputReport};
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +40,9 @@ pub struct Report {
     pub loops: Option<Vec<LoopSchedule>>,
     /// Once there is RTL to run: how many models were built, and not found in the cache.
     pub rtl_builds: Option<usize>,
+    /// The causes of the first deadlock or livelock.
+    pub(crate) stuck: Vec<Stuck>,
+    pub(crate) figures: Figures,
     /// The index in `findings` of each warning and note, by what makes two of them the same.
     seen: BTreeMap<(&'static str, Option<Position>, String), usize>,
 }

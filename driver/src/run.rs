@@ -48,7 +48,8 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
             && Verdict::from(ending) != Verdict::Inconclusive
         {
             let (bench, first_seed) = (runner.bench("exploring"), options.engine.seed.unwrap_or(1));
-            explored(allo_sim_sim::explore(plan.design(), bench, orders, first_seed)?, report);
+            let found = allo_sim_sim::explore(plan.design(), bench, orders, first_seed)?;
+            explored(&plan, found, report);
         }
         Ok(())
     })
@@ -113,7 +114,11 @@ fn test_claims(
 }
 
 /// An order that differs gives its own verdict, or a mismatch if it finishes.
-fn explored(Exploration { differing, diagnostic, .. }: Exploration, report: &mut Report) {
+fn explored(
+    plan: &Plan,
+    Exploration { differing, diagnostic, .. }: Exploration,
+    report: &mut Report,
+) {
     report.add(None, [diagnostic]);
     let Some((_, mut calls)) = differing else { return };
     let Some(last) = calls.pop() else { return };
@@ -122,6 +127,7 @@ fn explored(Exploration { differing, diagnostic, .. }: Exploration, report: &mut
         ending => ending.into(),
     };
     report.verdict = report.verdict.worse(verdict);
+    report.note_stuck(plan.design(), calls.len(), &last);
     let reasons = last.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
     report.add(Some(calls.len()), reasons);
 }
@@ -134,6 +140,10 @@ pub(crate) fn conclude(
     tolerance: Tolerance,
     report: &mut Report,
 ) -> Result<(), Failure> {
+    report.note_stuck(plan.design(), index, &outcome);
+    if plan.figures {
+        report.figures.traffic.insert(index, outcome.traffic);
+    }
     let Outcome { ending, arguments, results, diagnostics, steps, tokens, printed, .. } = outcome;
     let call = &plan.calls[index];
     let values: Vec<&Data> = arguments.iter().chain(&results).collect();

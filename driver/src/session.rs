@@ -190,7 +190,9 @@ impl Compiled {
     ) -> Box<Report> {
         let command = |report: &mut Report| {
             *report = self.blank.clone();
-            let Outcome { ending, diagnostics, steps, tokens, printed, .. } = outcome?;
+            let outcome = outcome?;
+            report.note_stuck(&self.variant.design, 0, &outcome);
+            let Outcome { ending, diagnostics, steps, tokens, printed, .. } = outcome;
             let verdict = ending.into();
             (report.verdict, report.planned_calls) = (verdict, 1);
             report.calls.push(CallReport { verdict, steps, tokens, printed, ..Default::default() });

@@ -41,7 +41,7 @@ pub(crate) fn run(
     progress: &Progress,
     report: &mut Report,
 ) -> Result<Ending, Failure> {
-    let mut recording = timed.watch.open(plan.design())?;
+    let mut recording = timed.watch.open(plan)?;
     let mut bench = Bench::new(plan, &options.engine, progress)?;
     report.loops = Some(hardware::loops(bench.scheduled(0)));
     let is_doubtful = options.engine.sanitize
@@ -66,7 +66,8 @@ pub(crate) fn run(
                 let index = calls.len();
                 let watcher = recording.as_mut().map(|it| it.watcher(&[index]) as _);
                 let abandon = || index >= doomed.load(Relaxed);
-                let observe = Observe { watcher, profile: timed.profile, abandon: Some(&abandon) };
+                let profile = timed.profile || plan.figures;
+                let observe = Observe { watcher, profile, abandon: Some(&abandon) };
                 calls.push(bench.call(index, observe)?);
             }
             Ok(())

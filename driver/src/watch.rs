@@ -1,15 +1,17 @@
-//! `--wave` and `--trace`: the files, and what goes into them.
+//! What watches hardware: the files of `--wave` and `--trace`, and the timelines of a page.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use allo_sim_ir::{Design, Diagnostic, Failure, Name, Target, suggest};
 use allo_sim_testbench::{
-    RecordError, Recorder, Selection, TokenLog, Watcher, WaveFormat, Waveform,
+    Event, RecordError, Recorder, Selection, Timeline, TokenLog, Watcher, WaveFormat, Waveform,
 };
 
 use crate::Report;
+use crate::figures::timeline_for;
 use crate::files::{self, Draft};
+use crate::plan::Plan;
 use crate::streams::arrays_of;
 
 #[derive(Clone, Debug, Default)]
@@ -23,8 +25,15 @@ pub struct WatchOptions {
     pub names: Vec<String>,
 }
 
-/// Files that are being written. They take their names in [`Recording::finish`], and not otherwise.
 pub(crate) struct Recording {
+    files: Option<Files>,
+    timeline: Option<Timeline>,
+    /// The numbers of the calls that have been announced, in order.
+    calls: Vec<usize>,
+}
+
+/// Files that are being written. They take their names in [`Recording::finish`], and not otherwise.
+struct Files {
     recorder: Recorder,
     wave: Option<Draft>,
     trace: Option<Draft>,
@@ -35,8 +44,14 @@ impl WatchOptions {
         self.wave.iter().chain(&self.trace)
     }
 
-    /// Gives nothing if no file is asked for.
-    pub(crate) fn open(&self, design: &Design) -> Result<Option<Recording>, Failure> {
+    /// Gives nothing if no file is asked for, and the plan wants no figures.
+    pub(crate) fn open(&self, plan: &Plan) -> Result<Option<Recording>, Failure> {
+        let (files, timeline) = (self.create(plan.design())?, timeline_for(plan));
+        let is_wanted = files.is_some() || timeline.is_some();
+        Ok(is_wanted.then(|| Recording { files, timeline, calls: Vec::new() }))
+    }
+
+    fn create(&self, design: &Design) -> Result<Option<Files>, Failure> {
         if self.outputs().next().is_none() {
             return Ok(None);
         }
@@ -58,11 +73,7 @@ impl WatchOptions {
             Ok((log.map_err(|error| draft.failed(&error))?, draft))
         });
         let (log, trace) = trace.transpose()?.unzip();
-        Ok(Some(Recording {
-            recorder: Recorder::new(design, &selection, waveform, log),
-            wave,
-            trace,
-        }))
+        Ok(Some(Files { recorder: Recorder::new(design, &selection, waveform, log), wave, trace }))
     }
 
     /// A unit brings the units inside it, and the streams that any of them is handed or declares.
@@ -99,12 +110,38 @@ impl WatchOptions {
 impl Recording {
     /// Where the events of `calls` go. They must be made in that order, but may stop short.
     pub(crate) fn watcher(&mut self, calls: &[usize]) -> &mut (dyn Watcher + Send) {
-        self.recorder.number_calls(calls);
-        &mut self.recorder
+        self.files.iter_mut().for_each(|it| it.recorder.number_calls(calls));
+        // Those of an earlier batch that stopped short are dropped.
+        self.calls.truncate(self.timeline.as_ref().map_or(0, Timeline::calls));
+        self.calls.extend(calls);
+        self
     }
 
     /// To be called however the calls ended, and soon: an interrupted command has little time left.
     pub(crate) fn finish(self, report: &mut Report) -> Result<(), Failure> {
+        let timelines = self.timeline.map(Timeline::finish).unwrap_or_default();
+        report.figures.timelines.extend(self.calls.into_iter().zip(timelines));
+        self.files.map_or(Ok(()), |it| it.finish(report))
+    }
+
+    fn each(&mut self, mut tell: impl FnMut(&mut dyn Watcher)) {
+        self.files.iter_mut().for_each(|it| tell(&mut it.recorder));
+        self.timeline.iter_mut().for_each(|it| tell(it));
+    }
+}
+
+impl Watcher for Recording {
+    fn event(&mut self, cycle: u64, event: Event<'_>) {
+        self.each(|it| it.event(cycle, event));
+    }
+
+    fn end_call(&mut self, cycles: u64) {
+        self.each(|it| it.end_call(cycles));
+    }
+}
+
+impl Files {
+    fn finish(self, report: &mut Report) -> Result<(), Failure> {
         let Self { recorder, wave, trace } = self;
         if !recorder.has_calls() {
             let message = "no call reached the hardware, so no waveform or token log was written";

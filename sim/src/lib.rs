@@ -8,9 +8,10 @@
 
 pub use cache::Cache;
 pub use claims::{ClaimCheck, Timing, check_claims};
+pub use explain::{Knot, Waiting};
 pub use explore::{Exploration, explore};
 pub use options::{Control, Engine, Options};
-pub use outcome::{Bench, Ending, Outcome};
+pub use outcome::{Bench, Ending, Outcome, Traffic};
 pub use replay::{Replayed, Replayer};
 pub use simulator::Simulator;
 pub use size::{Point, Sizing, Throughput, TimedBench, cure, peak, size, size_for_throughput};

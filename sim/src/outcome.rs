@@ -2,6 +2,7 @@
 
 use allo_sim_ir::{Data, Diagnostic, Failure, MemoryId, StreamId};
 
+use crate::Knot;
 use crate::observe::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,10 @@ pub struct Outcome {
     pub steps: u64,
     /// Tokens put, over all streams.
     pub tokens: u64,
+    /// By stream. Hardware gives none.
+    pub traffic: Vec<Traffic>,
+    /// The causes of a deadlock or livelock.
+    pub knots: Vec<Knot>,
     /// The most threads that ran units at once.
     pub threads: usize,
     pub printed: String,
@@ -37,6 +42,14 @@ pub struct Outcome {
     /// The memory whose uninitialised data was used, if that is the fault.
     pub(crate) undefined: Option<MemoryId>,
     pub(crate) record: Record,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Traffic {
+    /// How many were put.
+    pub tokens: u64,
+    /// How many were in the stream when the call ended.
+    pub held: usize,
 }
 
 /// A design with its calls, which can be run again and again.
@@ -49,7 +62,7 @@ pub trait Bench {
 impl Outcome {
     /// With nothing counted, printed or recorded.
     pub(crate) fn bare(ending: Ending, arguments: Vec<Data>, results: Vec<Data>) -> Self {
-        let (diagnostics, printed, shortages, record) = Default::default();
+        let (diagnostics, printed, shortages, record, traffic, knots) = Default::default();
         let (steps, tokens, threads, undefined) = (0, 0, 1, None);
         Self {
             ending,
@@ -58,6 +71,8 @@ impl Outcome {
             diagnostics,
             steps,
             tokens,
+            traffic,
+            knots,
             threads,
             printed,
             shortages,

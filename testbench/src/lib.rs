@@ -12,7 +12,8 @@ pub use slot::{Role, Slot, Tensor};
 pub use stimulus::{Fill, Stimulus};
 pub use trace::{Answers, Tokens, Trace};
 pub use watch::{
-    Event, RecordError, Recorder, Selection, TokenLog, UnitState, Watcher, WaveFormat, Waveform,
+    CallTimeline, Event, RecordError, Recorder, Selection, StreamTimeline, Timeline, TokenLog,
+    UnitState, UnitTimeline, Watcher, WaveFormat, Waveform,
 };
 
 mod divergence;

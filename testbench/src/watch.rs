@@ -6,11 +6,13 @@
 pub use dump::WaveFormat;
 pub use log::TokenLog;
 pub use recorder::{RecordError, Recorder, Selection};
+pub use timeline::{CallTimeline, StreamTimeline, Timeline, UnitTimeline};
 pub use wave::Waveform;
 
 mod dump;
 mod log;
 mod recorder;
+mod timeline;
 mod wave;
 
 use allo_sim_ir::{StreamId, UnitId};

@@ -11,6 +11,7 @@ use allo_sim_ir::{Diagnostic, Failure};
 
 use super::{Command, Common, Cosim, Emit, EngineFlags, EngineName, Run, Size, Source};
 use crate::environment;
+use crate::report::Pages;
 
 /// One command on one design.
 pub(crate) struct Task {
@@ -36,12 +37,25 @@ impl Command {
         }
     }
 
+    pub(crate) fn pages(&self) -> Pages {
+        let (command, common) = match self {
+            Command::Run(Run { common, .. }) => ("run", common),
+            Command::Cosim(Cosim { common, .. }) => ("cosim", common),
+            Command::Size(Size { common, .. }) => ("size", common),
+            Command::Check(_) | Command::Emit(_) => return Pages::default(),
+        };
+        let designs = common.source.designs.iter();
+        let paths = designs.filter_map(|it| Some(expand(common.page.report.as_ref()?, it)));
+        Pages::new(command, paths.collect())
+    }
+
     /// One for each design. No file that they write is one that they read.
     pub(crate) fn tasks(&self) -> Result<Vec<Task>, Failure> {
         let source = self.source();
         let tasks = source.designs.iter().map(|design| self.task(design));
         let tasks: Vec<Task> = tasks.collect::<Result<_, _>>()?;
         let (mut read, mut written) = (Vec::new(), Vec::from_iter(source.junit.clone()));
+        written.extend(self.pages().outputs());
         for Task { job, action } in &tasks {
             read.extend(job.sources());
             written.extend(job.calls.iter().filter_map(|call| call.output.clone()));
@@ -169,6 +183,7 @@ impl Common {
         Ok(Job {
             calls: (0..count).map(call).collect(),
             random: self.random,
+            figures: self.page.report.is_some(),
             ..self.source.job(design)
         })
     }

@@ -21,12 +21,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::arguments::usage;
 use crate::embed::Described;
 use crate::output::{Printer, printable};
+use crate::report::{ReportFlag, write_campaign};
 use crate::{environment, supervise};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
   allo-sim mutate --init design.mlir
-  allo-sim mutate campaign.toml
+  allo-sim mutate campaign.toml --report mutants.html
   allo-sim mutate campaign.toml --only 'fetch_0.*' --full
   allo-sim mutate campaign.toml --shard 2/8 --results part2.jsonl
   allo-sim mutate --merge part*.jsonl --junit mutants.xml
@@ -43,7 +44,7 @@ pub(crate) struct Mutate {
     #[arg(value_name = "CAMPAIGN.toml", required_unless_present = "init")]
     files: Vec<PathBuf>,
     /// Write a campaign for this design to start from [default name: campaign.toml]
-    #[arg(long, value_name = "DESIGN", conflicts_with_all = RUNNING, conflicts_with_all = ["merge", "junit"])]
+    #[arg(long, value_name = "DESIGN", conflicts_with_all = RUNNING, conflicts_with_all = ["merge", "junit", "report"])]
     init: Option<PathBuf>,
     /// With --init, the function to call
     #[arg(long, value_name = "NAME", requires = "init")]
@@ -62,7 +63,7 @@ pub(crate) struct Mutate {
     #[arg(long, value_name = "N", help_heading = "Mutants")]
     seed: Option<u64>,
     /// Name the mutants, and run nothing
-    #[arg(long, conflicts_with = "junit", help_heading = "Mutants")]
+    #[arg(long, conflicts_with_all = ["junit", "report"], help_heading = "Mutants")]
     list: bool,
 
     /// Run only these stages
@@ -91,6 +92,8 @@ pub(crate) struct Mutate {
     /// Also write a JUnit test case for each mutant
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    page: ReportFlag,
 }
 
 impl Mutate {
@@ -157,6 +160,11 @@ impl Mutate {
                 Err(failure) => results.report.fail(failure),
             }
         }
+        self.page.report.iter().for_each(|path| write_campaign(path, results));
+    }
+
+    fn outputs(&self) -> Vec<PathBuf> {
+        self.junit.iter().chain(&self.page.report).cloned().collect()
     }
 
     fn text(&self, results: &Results, time: Option<Duration>) -> String {
@@ -184,14 +192,14 @@ impl Mutate {
             shard: self.shard.unwrap_or_default(),
             store: store.or(cache.clone().map(Store::Cache)).unwrap_or_default(),
             fresh: self.fresh,
-            outputs: self.junit.iter().cloned().collect(),
+            outputs: self.outputs(),
             jobs: self.jobs.map(usize::from),
             cosim: CosimOptions { verilator, cache, ..CosimOptions::default() },
         }
     }
 
     fn merged(&self) -> Result<Results, Failure> {
-        check_outputs(&self.files, self.junit.as_slice())?;
+        check_outputs(&self.files, &self.outputs())?;
         let read = |path: &PathBuf| {
             Ok((
                 path.display().to_string(),

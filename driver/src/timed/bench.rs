@@ -7,7 +7,7 @@ use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Ending, Observe, Options, Timed, TimedBench, TimedCall};
 
 use crate::plan::Plan;
-use crate::{Progress, hardware};
+use crate::{Progress, Report, WatchOptions, hardware};
 
 pub(crate) struct Bench<'a> {
     pub(super) plan: &'a Plan,
@@ -51,6 +51,24 @@ impl<'a> Bench<'a> {
         });
         let call = &self.plan.calls[index];
         self.engines[call.variant].1.call(&call.arguments, observe)
+    }
+
+    /// Makes the calls once more at `depths`, if the plan wants their timelines.
+    pub(super) fn draw(&mut self, depths: &[usize], report: &mut Report) -> Result<(), Failure> {
+        let Some(mut recording) = WatchOptions::default().open(self.plan)? else { return Ok(()) };
+        for (_, timed) in &mut self.engines {
+            timed.reset(depths);
+            timed.set_max_cycles(self.options.max_steps);
+        }
+        for index in 0..self.plan.calls.len() {
+            let watcher = Some(recording.watcher(&[index]) as _);
+            let call = self.call(index, Observe { watcher, ..Observe::default() })?;
+            if call.outcome.ending != Ending::Finished {
+                // It was interrupted, and its timeline would pass for that of a whole call.
+                return Ok(());
+            }
+        }
+        recording.finish(report)
     }
 
     /// Whether other hardware finishes call `index`, after the calls that the same hardware serves.

@@ -8,6 +8,7 @@ use super::Bench;
 use crate::cosim::explain::{deadlock, with_cause};
 use crate::rehearsal::Rehearsal;
 use crate::runner::Runner;
+use crate::stuck::knots_in_hardware;
 use crate::style::blame_style;
 
 /// Puts the reason for the ending first among the call's diagnostics.
@@ -18,7 +19,7 @@ pub(super) fn explain(
     rehearsal: Option<&Rehearsal>,
 ) -> Result<(), Failure> {
     let (cycles, plan) = (call.cycles, bench.plan);
-    let design = &*plan.variants[plan.calls[index].variant].design;
+    let design = &plan.variants[plan.calls[index].variant].design;
     let reasons = match (call.outcome.ending, &call.standstill) {
         (Ending::Interrupted, _) => {
             let message = format!("interrupted after {cycles} cycles, and nothing was proved");
@@ -40,6 +41,8 @@ pub(super) fn explain(
                 position: it.position,
             });
             let waits: Vec<Wait> = waits.collect();
+            let Standstill { spinning, circulating, .. } = standstill;
+            call.outcome.knots = knots_in_hardware(design, &waits, spinning, circulating);
             let stop = match ending {
                 Ending::Deadlock => deadlock(design, cycles, &waits, &[]),
                 _ => livelock(design, cycles, &waits, standstill),

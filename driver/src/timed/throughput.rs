@@ -37,6 +37,7 @@ pub(crate) fn size(
     let rehearsal = Rehearsal::of(plan, &rehearsal_options(&options.engine), progress)?;
     if let Some(stop) = rehearsal.decided() {
         report.add(Some(rehearsal.finished), stop.diagnostics.clone());
+        report.note_stuck(design, rehearsal.finished, stop);
         report.verdict = stop.ending.into();
         return Ok(Vec::new());
     }
@@ -56,6 +57,7 @@ pub(crate) fn size(
         Throughput::Unfinished(calls) => (calls, Vec::new()),
         Throughput::Reached { calls, trade, given_cycles } => {
             let depths = trade.last().iter().flat_map(|it| it.depths.clone()).collect::<Vec<_>>();
+            bench.draw(&depths, report)?;
             let peaks = design.streams.keys().map(|stream| peak(&calls, stream));
             let sizes = depths.into_iter().zip(peaks).collect();
             let names = || design.streams.values().map(|it| it.name.short.clone());

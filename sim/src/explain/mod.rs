@@ -1,8 +1,10 @@
 //! Turns the state in which a call stopped into its ending and its diagnostics, in the author's names.
 
 pub(crate) use faults::element;
+pub use knot::{Knot, Waiting};
 
 mod faults;
+mod knot;
 mod stuck;
 mod waits;
 
@@ -14,7 +16,7 @@ use crate::network::{BadAccess, Counts, End, Fault, Network, StreamOp};
 use crate::observe::Record;
 use crate::plan::Plan;
 use crate::turns::{Ledger, Period, Status, Stop, Turns};
-use crate::{Ending, Outcome};
+use crate::{Ending, Outcome, Traffic};
 
 /// A stopped call, in terms that no longer depend on the engine.
 pub(crate) struct Scene {
@@ -135,8 +137,12 @@ pub(crate) fn outcome(
     arguments: Vec<Data>,
     results: Vec<Data>,
 ) -> Outcome {
-    let traffic = scene.streams.iter().map(|(id, &counts)| scene.ledger.lifetime(id, counts).puts);
-    let tokens = traffic.sum();
+    let traffic = scene.streams.iter().map(|(id, &counts)| Traffic {
+        tokens: scene.ledger.lifetime(id, counts).puts,
+        held: counts.held(),
+    });
+    let traffic: Vec<Traffic> = traffic.collect();
+    let tokens = traffic.iter().map(|it| it.tokens).sum();
     let mut causes = Vec::new();
     if matches!(scene.cause, Cause::Stuck | Cause::OutOfSteps) {
         // Units that are stuck for good prove the verdict, whatever others were still doing.
@@ -145,6 +151,7 @@ pub(crate) fn outcome(
         causes.retain(|it| matches!(scene.cause, Cause::Stuck) || !it.units.iter().any(is_running));
     }
     let shortages = causes.iter().map(|cause| cause.candidates(plan, &scene)).collect();
+    let knots = causes.iter().map(|cause| Knot::of(plan, &scene, cause)).collect();
     let cut_short = |code: &'static str, what: String, repair: &str| {
         let diagnostic = Diagnostic::error(code, format!("{what}, and nothing was proved"), repair);
         vec![stuck::whereabouts(plan, &scene, diagnostic)]
@@ -209,6 +216,8 @@ pub(crate) fn outcome(
         diagnostics,
         steps,
         tokens,
+        traffic,
+        knots,
         threads: ledger.threads.max(1),
         printed: ledger.printed,
         shortages,

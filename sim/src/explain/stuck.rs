@@ -100,19 +100,13 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
 
 fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
     let names = listed(cause.units.iter().map(|&unit| &plan.design.units[unit].name));
-    let streams = cause.units.iter().flat_map(|&unit| {
-        let puts = move |&&stream: &&_| {
-            scene.circulating[stream] > 0 && plan.holds(unit, stream, End::Producer)
-        };
-        plan.netlist.units[unit].streams.iter().filter(puts)
-    });
-    let streams: Vec<_> = streams.map(|&stream| &plan.design.streams[stream].name).collect();
+    let streams = cause.circulating(plan, scene);
     let message = if streams.is_empty() {
         format!(
             "a `while` loop of {names} has come back to the same state, in all that decides its exit, so it never ends"
         )
     } else {
-        let streams = listed(streams.into_iter());
+        let streams = listed(streams.iter().map(|&stream| &plan.design.streams[stream].name));
         format!(
             "tokens keep moving on {streams}, but {names} came back to the same state, so it never ends"
         )

@@ -1,0 +1,87 @@
+// The verdict, the diagnostics beside their lines of IR, and the first divergence.
+
+const TONES = { finished: "good", accepted: "good", inconclusive: "warn" };
+const verdictBadge = (verdict) => h(`span.badge.${TONES[verdict] ?? "bad"}`, verdict);
+
+function verdictHeader(design) {
+  const { calls, netlist, planned_calls: planned } = design;
+  const timed = calls.filter((it) => it.cycles != null);
+  const tokens = sum(calls, (it) => it.tokens);
+  const compared = calls.filter((it) => it.checked.length);
+  const agreeing = compared.filter((it) => it.verdict === "finished").length;
+  const facts = [
+    design.top && ["top ", h("code", design.top)],
+    netlist?.units.length > 1 && counted(netlist.units.length - 1, "unit"),
+    netlist?.streams.length > 0 && counted(netlist.streams.length, "stream"),
+    design.campaign && ["design ", h("code", design.design)],
+    design.campaign && counted(design.mutants.length, "mutant"),
+    design.shard && design.shard !== "1/1" && `shard ${design.shard}`,
+    calls.length > 0 && (calls.length < planned ? `${calls.length} of ` : "") + counted(planned, "call"),
+    tokens > 0 && counted(tokens, "token"),
+    timed.length > 0 && counted(sum(timed, (it) => it.cycles), "cycle"),
+    compared.length > 0 && `${agreeing} of ${counted(compared.length, "call")} as expected`,
+    calls.length > 0 && !compared.length && design.verdict === "finished" && "no expected values were given",
+  ];
+  return h("header",
+    h("h1", verdictBadge(design.verdict), " ", design.campaign ?? design.design),
+    h("p.facts", facts.filter(Boolean).map((it) => h("span", it))),
+    design.rtl?.caveat && h("p.quiet", design.rtl.caveat),
+  );
+}
+
+/** Errors are open, and so is the rest if there is little of it. */
+function diagnosticsSection(design) {
+  const { diagnostics } = design;
+  if (!diagnostics.length) return null;
+  const card = (it, at) => {
+    const isOpen = it.severity === "error" ? at < 3 : diagnostics.length <= 3;
+    const calls = design.planned_calls > 1 && it.calls.length > 0 &&
+      (it.calls.length > 1 ? `in ${it.calls.length} calls, first in call ` : "in call ") + it.calls[0];
+    return h(`details.diagnostic.${it.severity}`, { open: isOpen },
+      h("summary", h("b", it.severity), h("span.message", prose(it.message)), h("span.code", it.code)),
+      excerpt(design, it, 2),
+      calls && h("p.quiet", calls),
+      it.notes.length > 0 && paged(h("div.notes"), it.notes, (note) => placed(design, note, prose(note.message)), 4),
+      it.repair && h("p.repair", h("b", "Repair "), prose(it.repair)),
+    );
+  };
+  return section("Diagnostics", paged(h("div"), diagnostics, card, 6));
+}
+
+function placeName({ line, location }) {
+  return [line && `line ${line}`, location].filter(Boolean).join(", ");
+}
+
+/** `words`, which open to show the line of IR at `place`. */
+function placed(design, place, words) {
+  const where = h("span.place", placeName(place));
+  const lines = excerpt(design, place, 0);
+  return lines ? h("details.placed", h("summary", words, " ", where), lines) : h("div.placed", words, " ", where);
+}
+
+/** The line at a place, with `context` lines on each side. */
+function excerpt(design, { line, location }, context) {
+  if (design.source?.[line] == null) return null;
+  const numbers = Array.from({ length: 2 * context + 1 }, (_, at) => line - context + at);
+  const known = numbers.filter((it) => design.source[it] != null);
+  const indents = known.map((it) => design.source[it].search(/\S/)).filter((it) => it >= 0);
+  const row = (number) => h(number === line ? "div.here" : "div",
+    h("span.gutter", number), design.source[number].slice(Math.min(...indents)));
+  const caption = `${design.design}:${line}` + (location ? `, from ${location}` : "");
+  return h("figure.source", context > 0 && h("figcaption", caption), h("pre", known.map(row)));
+}
+
+function divergenceSection(design) {
+  const call = design.calls.findIndex((it) => it.divergence);
+  if (call < 0) return null;
+  const it = design.calls[call].divergence;
+  const element = it.element?.length ? `[${it.element.join(", ")}]` : "";
+  const fact = (label, value, kind = "") => h(`div.${kind}`, h("dt", label), h("dd", value));
+  return section("First divergence", h("dl.figures",
+    design.planned_calls > 1 && fact("call", call),
+    it.array == null ? [fact("stream", it.stream), fact("token", it.token + element)] : fact("array", it.array + element),
+    it.cycle != null && fact(it.array == null ? "cycle" : "compared in cycle", grouped(it.cycle)),
+    fact("the RTL has", it.rtl ?? "no such token", "bad"),
+    fact("the simulator has", it.simulated ?? "no such token"),
+  ), it.line && placed(design, it, it.array == null ? "It is put at" : "It is last written at"));
+}
