@@ -4,6 +4,7 @@ pub(crate) use tasks::{Action, Task, usage};
 
 mod tasks;
 mod timed;
+mod vendor;
 mod watch;
 
 use std::path::PathBuf;
@@ -33,13 +34,15 @@ const COSIM_EXAMPLES: &str = "\
 Examples:
   allo-sim cosim design.mlir --input in.npz --expect out.npz
   allo-sim cosim design.mlir --random 1 --stalls 1 --scramble 1
+  allo-sim cosim design.mlir --input in.npz --wave run.fst
+  allo-sim cosim design.mlir --input in.npz --rtl out.prj/solution1
 
 Environment:
   ALLO_SIM_CACHE      the folder for builds [default: allo-sim in your cache folder]
   ALLO_SIM_VERILATOR  the command [default: verilator]
   CXX                 the C++ compiler
 
-The RTL is allo-sim's own. Agreement with it does not certify a vendor's.";
+Without --rtl, the RTL is allo-sim's own. Agreement with it does not certify a vendor's.";
 
 const SIZE_EXAMPLES: &str = "\
 Examples:
@@ -151,6 +154,8 @@ pub(crate) struct Cosim {
     max_cycles: u64,
     #[command(flatten)]
     watch: watch::WatchFlags,
+    #[command(flatten)]
+    vendor: vendor::VendorFlags,
 }
 
 #[derive(Args)]

@@ -79,7 +79,9 @@ fn agreement(report: &Report) -> Vec<String> {
     let cycles: Vec<u64> = report.calls.iter().filter_map(|call| call.cycles).collect();
     let mut lines = Vec::new();
     if report.verdict == Verdict::Finished && report.rtl_builds.is_some() && !cycles.is_empty() {
-        lines.push("the RTL agrees with the simulator on every token and array".into());
+        let what =
+            if report.vendor.is_some() { "output that was checked" } else { "token and array" };
+        lines.push(format!("the RTL agrees with the simulator on every {what}"));
     }
     if cycles.len() > 1 {
         let shown: Vec<String> = cycles.iter().take(SHOWN).map(u64::to_string).collect();

@@ -10,6 +10,7 @@ use allo_sim_testbench::UnitState;
 const IMPORTS: &str = "\
   import \"DPI-C\" function longint bench_read(int memory, longint index);
   import \"DPI-C\" function void bench_write(int memory, longint index, longint word);
+  import \"DPI-C\" function longint bench_size(int memory);
   import \"DPI-C\" function void bench_token(int site);
   import \"DPI-C\" function void bench_token_word(longint word);
   import \"DPI-C\" function void bench_probe(int site, bit is_ready, longint occupancy);
@@ -22,10 +23,7 @@ const IMPORTS: &str = "\
 
 /// The name of the module, and its text. Only one that is `watched` tells of every event.
 pub(crate) fn module(rtl: &Rtl, watched: bool) -> (String, String) {
-    let mut name = String::from("bench");
-    while rtl.files.values().any(|text| text.contains(&format!("module {name}"))) {
-        name += "x";
-    }
+    let name = name(rtl);
     let mut bench = Bench::default();
     bench.memories(rtl);
     bench.wires(rtl);
@@ -36,12 +34,7 @@ pub(crate) fn module(rtl: &Rtl, watched: bool) -> (String, String) {
     }
     let Bench { nets, pins, clocked } = bench;
     let text = format!(
-        "module {name} (
-  input clock, reset, start, load, stall, save, compare, census,
-  output reg ready, done, progress, same
-);
-  {IMPORTS}  wire is_ready, is_done;
-{nets}  {} dut (
+        "{}{nets}  {} dut (
     .ap_clk(clock), .ap_rst(reset), .ap_start(start), .ap_ready(is_ready), .ap_done(is_done),
     .ap_idle(){pins}
   );
@@ -51,9 +44,35 @@ pub(crate) fn module(rtl: &Rtl, watched: bool) -> (String, String) {
 {clocked}  end
 endmodule
 ",
+        heading(&name),
         rtl.top
     );
     (name, text)
+}
+
+/// A name for a bench that no module of `rtl` has.
+pub(crate) fn name(rtl: &Rtl) -> String {
+    let mut name = String::from("bench");
+    while rtl
+        .files
+        .iter()
+        .any(|(file, text)| file.starts_with(&name) || text.contains(&format!("module {name}")))
+    {
+        name += "x";
+    }
+    name
+}
+
+/// How every bench begins.
+pub(crate) fn heading(name: &str) -> String {
+    format!(
+        "module {name} (
+  input clock, reset, start, load, stall, save, compare, census,
+  output reg ready, done, progress, same
+);
+  {IMPORTS}  wire is_ready, is_done;
+"
+    )
 }
 
 /// The arguments and results that are wires, each with its port and whether it is a result.

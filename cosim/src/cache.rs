@@ -3,14 +3,16 @@
 //! An entry is made under a lock in a scratch directory, and takes its name only when it is whole.
 //! It has a digest of its files, so that one that was damaged later is made again.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::process;
+
 /// Changes when the layout of entries does.
-const VERSION: &str = "rtl-1";
+const VERSION: &str = "rtl-2";
 const DIGEST: &str = "digest";
 
 /// A name for `parts`, in their order.
@@ -28,6 +30,7 @@ pub(crate) fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
 pub(crate) fn entry(
     cache: &Path,
     name: &str,
+    interrupted: &dyn Fn() -> bool,
     make: impl FnOnce(&Path, &Path) -> Result<(), String>,
 ) -> Result<(PathBuf, bool), String> {
     let failed = |error: io::Error| format!("cannot use the cache {}: {error}", cache.display());
@@ -38,24 +41,33 @@ pub(crate) fn entry(
     }
     fs::create_dir_all(&root).map_err(failed)?;
     let lock = File::create(entry.with_extension("lock")).map_err(failed)?;
-    lock.lock().map_err(failed)?;
+    let take = || match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(None),
+        taken => Ok(Some(taken?)),
+    };
+    process::wait_for(take, interrupted).map_err(failed)?;
     if is_whole(&entry) {
         return Ok((entry, true));
     }
     // Under the lock, so what is there is left from a process that was killed.
     let scratch = entry.with_extension("scratch");
     let product = scratch.join("product");
-    _ = fs::remove_dir_all(&scratch);
+    remove(&scratch);
     fs::create_dir_all(&product).map_err(failed)?;
     let made = make(&scratch, &product).and_then(|()| publish(&product, &entry).map_err(failed));
-    _ = fs::remove_dir_all(&scratch);
+    remove(&scratch);
     made.map(|()| (entry, false))
 }
 
 fn publish(product: &Path, entry: &Path) -> io::Result<()> {
     fs::write(product.join(DIGEST), digest(product)?)?;
-    _ = fs::remove_dir_all(entry);
+    remove(entry);
     fs::rename(product, entry)
+}
+
+/// Whatever it is.
+fn remove(path: &Path) {
+    _ = fs::remove_dir_all(path).or_else(|_| fs::remove_file(path));
 }
 
 fn is_whole(entry: &Path) -> bool {
@@ -69,7 +81,11 @@ fn digest(directory: &Path) -> io::Result<String> {
     names.sort();
     let mut parts = Vec::new();
     for name in names.into_iter().filter(|name| name != DIGEST) {
-        parts.extend([fs::read(directory.join(&name))?, name.into_encoded_bytes()]);
+        let path = directory.join(&name);
+        // A program that may no longer be run is damaged too.
+        #[cfg(unix)]
+        parts.push(vec![std::os::unix::fs::MetadataExt::mode(&fs::metadata(&path)?) as u8 & 0o100]);
+        parts.extend([fs::read(path)?, name.into_encoded_bytes()]);
     }
     Ok(key(parts))
 }
@@ -94,7 +110,7 @@ mod tests {
         std::thread::scope(|scope| {
             for _ in 0..8 {
                 scope.spawn(|| {
-                    let (entry, _) = entry(cache.path(), "a", counted).unwrap();
+                    let (entry, _) = entry(cache.path(), "a", &|| false, counted).unwrap();
                     assert_eq!(fs::read(entry.join("model")).unwrap(), b"whole");
                 });
             }
@@ -106,11 +122,16 @@ mod tests {
     fn an_entry_that_failed_halfway_or_was_damaged_is_made_again() {
         let cache = tempfile::tempdir().unwrap();
         let halfway = |scratch: &Path, product: &Path| fill(scratch, product).and(Err("no".into()));
-        assert_eq!(entry(cache.path(), "a", halfway), Err("no".into()));
-        let (path, was_there) = entry(cache.path(), "a", fill).unwrap();
-        assert!(!was_there && entry(cache.path(), "a", fill).unwrap().1);
+        assert_eq!(entry(cache.path(), "a", &|| false, halfway), Err("no".into()));
+        let (path, was_there) = entry(cache.path(), "a", &|| false, fill).unwrap();
+        assert!(!was_there && entry(cache.path(), "a", &|| false, fill).unwrap().1);
         fs::write(path.join("model"), "who").unwrap();
-        assert!(!entry(cache.path(), "a", fill).unwrap().1);
+        assert!(!entry(cache.path(), "a", &|| false, fill).unwrap().1);
         assert_eq!(fs::read(path.join("model")).unwrap(), b"whole");
+        fs::remove_dir_all(&path).unwrap();
+        for debris in [path.clone(), path.with_extension("scratch")] {
+            fs::write(debris, "not a folder").unwrap();
+        }
+        assert_eq!(entry(cache.path(), "a", &|| false, fill), Ok((path, false)));
     }
 }

@@ -5,6 +5,10 @@ static Vbench* model;
 
 void model_create(VerilatedContext* context) { model = new Vbench{context}; }
 
+std::string_view model_state() {
+  return {reinterpret_cast<const char*>(model->rootp->vlSymsp), sizeof(Vbench__Syms)};
+}
+
 void model_tick(Pins& pins) {
   model->reset = pins.reset;
   model->start = pins.start;

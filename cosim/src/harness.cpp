@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <map>
 #include <random>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "verilated.h"
@@ -33,6 +35,10 @@ struct Line {
 FILE* channel;
 Pins pins;
 uint64_t cycle;
+// The bench cannot see inside the design, so it tells of no progress and of no state.
+bool is_opaque;
+// A word of a memory has changed since this was cleared.
+bool has_changed;
 std::vector<std::vector<uint64_t>> memories;
 std::vector<Line> lines;
 std::mt19937_64 generator;
@@ -59,6 +65,16 @@ void tick() {
 
 bool is_in_call() { return !pins.reset && !pins.load && !pins.census; }
 
+// For a design that is opaque: whether all of the model is as it was when it was last saved. That is
+// much to compare, so it is done once in a while.
+bool recurs(uint64_t quiet) {
+  static std::string saved;
+  if (quiet < PATIENCE || quiet % PATIENCE != 0) return false;
+  if (quiet > PATIENCE && saved == model_state()) return true;
+  if ((quiet & (quiet - 1)) == 0) saved = model_state();
+  return false;
+}
+
 // Looks for a state that recurs by Brent's method: it is saved after 1, 2, 4... cycles.
 Ending call(bool stalls, uint64_t max_cycles, uint64_t& cycles) {
   uint64_t moved = 0, saved = 0;
@@ -69,13 +85,16 @@ Ending call(bool stalls, uint64_t max_cycles, uint64_t& cycles) {
   for (cycle = 0; cycle <= max_cycles;) {
     uint64_t quiet = cycle - moved;
     pins.stall = stalls && quiet < PATIENCE / 2;
-    pins.compare = quiet > PATIENCE;
-    pins.save = quiet >= PATIENCE && (quiet & (quiet - 1)) == 0;
+    pins.compare = !is_opaque && quiet > PATIENCE;
+    pins.save = !is_opaque && quiet >= PATIENCE && (quiet & (quiet - 1)) == 0;
     cycles = cycle;
     tick();
     if (pins.done) return FINISHED;
-    if (pins.progress) {
+    if (is_opaque ? std::exchange(has_changed, false) : pins.progress) {
       moved = cycles;
+    } else if (is_opaque && recurs(quiet)) {
+      cycles = moved;
+      return STUCK;
     } else if (pins.compare && pins.same) {
       pins.census = true;
       for (uint64_t period = cycles - saved; period > 0; period--) tick();
@@ -98,8 +117,11 @@ extern "C" long long bench_read(int memory, long long index) {
 }
 
 extern "C" void bench_write(int memory, long long index, long long word) {
-  if (uint64_t(index) < memories[memory].size()) memories[memory][index] = word;
+  if (uint64_t(index) >= memories[memory].size()) return;
+  has_changed |= std::exchange(memories[memory][index], word) != uint64_t(word);
 }
+
+extern "C" long long bench_size(int memory) { return memories[memory].size(); }
 
 extern "C" void bench_token(int site) { send({TOKEN, uint64_t(site), cycle}); }
 
@@ -152,6 +174,7 @@ int main() {
   signal(SIGINT, SIG_IGN);
   channel = fdopen(dup(1), "wb");
   dup2(2, 1);
+  is_opaque = receive();
   uint64_t max_cycles = receive(), stalls = receive(), stall_seed = receive();
   uint64_t scramble = receive(), scramble_seed = receive();
   generator.seed(scramble_seed);
@@ -167,8 +190,10 @@ int main() {
       memory.resize(receive());
       if (fread(memory.data(), 8, memory.size(), stdin) != memory.size()) _exit(0);
     }
-    for (int cycles = is_first ? 3 : 0; cycles > 0; cycles--) {
-      pins.reset = true;
+    // Vitis may pass its reset through a few registers, so it is long, and a pause follows it.
+    int length = !is_first ? 0 : is_opaque ? 16 : 3;
+    for (int cycles = 0; cycles < length * (is_opaque ? 2 : 1); cycles++) {
+      pins.reset = cycles < length;
       tick();
     }
     pins = Pins{};

@@ -1,14 +1,18 @@
 //! Builds RTL with Verilator, and makes calls on it.
 //!
 //! The model runs as a process of its own, since Verilator's fatal errors abort. This crate knows
-//! of the RTL only what [`Rtl`] says. It is internal to `allo-sim`: its items are public only so
-//! that the other crates of the workspace can use them.
+//! of the RTL only what [`Rtl`] says, or of a vendor's what its ports tell. It is internal to
+//! `allo-sim`: its items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
+
+pub use vendor::{Mapping, Match, Sources, Traffic, Vendor, Wired};
 
 mod bench;
 mod cache;
+mod process;
 mod session;
 mod tools;
+mod vendor;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -33,6 +37,8 @@ pub struct Model<'a> {
     pub cached: bool,
     rtl: &'a Rtl,
     directory: PathBuf,
+    /// Nothing is known of the inside of the RTL.
+    is_opaque: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,13 +93,21 @@ impl Default for Options {
 
 impl<'a> Model<'a> {
     pub fn build(rtl: &'a Rtl, tools: &Tools) -> Result<Self, Failure> {
-        Self::build_for(rtl, false, tools)
+        Self::build_for(rtl, false, tools, &|| false)
     }
 
     /// Only a model that is `watched` tells a watcher of more than its tokens, and it is slower.
-    pub fn build_for(rtl: &'a Rtl, watched: bool, tools: &Tools) -> Result<Self, Failure> {
-        let (directory, cached) = tools::build(rtl, watched, tools).map_err(Failure::Internal)?;
-        Ok(Self { cached, rtl, directory })
+    pub fn build_for(
+        rtl: &'a Rtl,
+        watched: bool,
+        tools: &Tools,
+        interrupted: &dyn Fn() -> bool,
+    ) -> Result<Self, Failure> {
+        let (name, text) = bench::module(rtl, watched);
+        let bench = tools::Bench { name, text, flags: "-DALLO_SIM_STALLS".into() };
+        let (directory, cached) =
+            tools::build(rtl, &bench, tools, interrupted).map_err(Failure::Internal)?;
+        Ok(Self { cached, rtl, directory, is_opaque: false })
     }
 
     /// Resets the RTL, makes the calls in order, and stops after the first that does not finish.

@@ -1,13 +1,14 @@
 //! One run of a model's process: the other end of the channel in harness.cpp.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
 use allo_sim_emit::{Interface, Protocol, Rtl, Site};
 use allo_sim_ir::{Bits, Data, Position, StreamId, Type, UnitId, eval};
 use allo_sim_testbench::{Event, Fill, Tokens, Trace, UnitState, Watcher};
 
+use crate::process::{self, Group};
 use crate::{Call, Ending, Model, Options, Wait, bench, tools};
 
 const TOKEN: u64 = 0;
@@ -38,25 +39,22 @@ pub(crate) fn run(
         let log = tempfile::tempfile_in(&model.directory).or_else(|_| tempfile::tempfile())?;
         let mut command = Command::new(model.directory.join(tools::MODEL));
         command.current_dir(&model.directory).stdin(Stdio::piped()).stdout(Stdio::piped());
-        io::Result::Ok((command.stderr(log.try_clone()?).spawn()?, log))
+        io::Result::Ok((Group::spawn(command.stderr(log.try_clone()?))?, log))
     };
-    let (mut child, mut log) =
+    let ((_group, mut child), log) =
         start().map_err(|error| format!("cannot run the RTL's model: {error}"))?;
     let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
     let (input, output) = (BufWriter::new(input), BufReader::new(output));
     let watcher = watcher.map(|it| it as &mut dyn Watcher);
-    let calls = Session { rtl, options, interrupted, watcher, input, output }.calls(arguments);
+    let calls = Session { rtl, options, interrupted, watcher, input, output }
+        .calls(model.is_opaque, arguments);
     _ = child.kill();
     let status = child.wait().map_or(String::new(), |status| format!(" ({status})"));
     calls.map_err(|error| match error.kind() {
         io::ErrorKind::Other => error.to_string(),
         _ => {
-            let mut said = Vec::new();
-            _ = log.rewind().and_then(|()| log.take(1 << 16).read_to_end(&mut said));
-            format!(
-                "the RTL's model stopped before its call ended{status}{}",
-                tools::excerpt(&said)
-            )
+            let said = tools::excerpt(&process::said(log));
+            format!("the RTL's model stopped before its call ended{status}{said}")
         }
     })
 }
@@ -88,9 +86,9 @@ struct Sent {
 }
 
 impl<'a> Session<'a> {
-    fn calls(mut self, arguments: &[Vec<Data>]) -> io::Result<Vec<Call>> {
+    fn calls(mut self, is_opaque: bool, arguments: &[Vec<Data>]) -> io::Result<Vec<Call>> {
         let Options { stalls, scramble, max_cycles } = *self.options;
-        self.send(&[max_cycles])?;
+        self.send(&[is_opaque.into(), max_cycles])?;
         for seed in [stalls, scramble] {
             self.send(&[seed.is_some().into(), seed.unwrap_or(0)])?;
         }

@@ -4,15 +4,15 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use allo_sim_emit::Rtl;
 
-use crate::{Tools, bench, cache};
+use crate::{Tools, cache, process};
 
 pub(crate) const MODEL: &str = "model";
 
-const GET_VERILATOR: &str = "install Verilator 5 with `apt install verilator`, \
+pub(crate) const GET_VERILATOR: &str = "install Verilator 5 with `apt install verilator`, \
     `brew install verilator` or `conda install -c conda-forge verilator`";
 const GET_COMPILER: &str = "install one with `apt install g++`, or name it in CXX";
 
@@ -24,60 +24,92 @@ const RUNTIME: &str = "#include \"verilated.cpp\"\n#include \"verilated_threads.
 
 const VERILATOR_FLAGS: &str = "--cc --prefix Vbench -Mdir . --no-timing -O3 --x-assign 0 \
     --x-initial unique -Wno-fatal -Wno-lint -Wno-style --max-num-width 1000000000 \
-    --output-split-cfuncs 1000 -DALLO_SIM_STALLS";
-const COMPILER_FLAGS: &str = "-std=c++17 -w -ffp-contract=off -pthread -DALLO_SIM_HOST \
+    --output-split-cfuncs 1000 -Irtl";
+const COMPILER_FLAGS: &str = "-std=c++17 -w -ffp-contract=off -pthread \
     -DVL_TIME_CONTEXT -DVM_COVERAGE=0 -DVM_SC=0 -DVM_TRACE=0";
 
+/// The module around some RTL.
+pub(crate) struct Bench {
+    pub(crate) name: String,
+    pub(crate) text: String,
+    /// What Verilator needs for this RTL, besides what it is always given.
+    pub(crate) flags: String,
+}
+
 /// The directory that holds the [`MODEL`] of `rtl` and its data files, and whether it was cached.
-pub(crate) fn build(rtl: &Rtl, watched: bool, tools: &Tools) -> Result<(PathBuf, bool), String> {
-    let chain = Chain::find(&tools.verilator)?;
+pub(crate) fn build(
+    rtl: &Rtl,
+    bench: &Bench,
+    tools: &Tools,
+    interrupted: &dyn Fn() -> bool,
+) -> Result<(PathBuf, bool), String> {
+    let chain = Chain::find(&tools.verilator, interrupted)?;
     let runtime = cache::key([&chain.identity, COMPILER_FLAGS, RUNTIME, HEADER, HARNESS]);
-    let (bench, text) = bench::module(rtl, watched);
+    let host = if rtl.hosted.is_empty() { "" } else { "#define ALLO_SIM_HOST\n" };
     let files = rtl.files.iter().flat_map(|(name, text)| [&**name, &**text]);
-    let model = cache::key([&runtime, VERILATOR_FLAGS, GLUE, &text].into_iter().chain(files));
-    cache::entry(&tools.cache, &format!("model-{model}"), |scratch, product| {
-        let sources = scratch.join("rtl");
-        fs::create_dir(&sources).map_err(|error| cannot_write(&sources, &error))?;
-        let bench_file = format!("{bench}.sv");
-        let (mut modules, mut models) = (String::new(), String::new());
-        for (name, text) in rtl.files.iter().chain([(&bench_file, &text)]) {
-            write(&sources, name, text)?;
-            match Path::new(name).extension().and_then(OsStr::to_str) {
-                Some("v" | "sv") => modules += &format!("rtl/{name}\n"),
-                Some("cpp") => models += &format!("#include \"rtl/{name}\"\n"),
+    let recipe = [&runtime, VERILATOR_FLAGS, &bench.flags, host, GLUE, &bench.text];
+    let model = cache::key(recipe.into_iter().chain(files));
+    cache::entry(&tools.cache, &format!("model-{model}"), interrupted, |scratch, product| {
+        let bench_file = format!("{}.sv", bench.name);
+        stage(scratch, rtl.files.iter().chain([(&bench_file, &bench.text)]))?;
+        let mut models = String::from(host);
+        for (name, text) in &rtl.files {
+            match extension(name) {
+                "v" | "sv" | "vh" => {}
+                "cpp" => models += &format!("#include \"rtl/{name}\"\n"),
                 _ => write(product, name, text)?,
             }
         }
-        write(scratch, "modules.f", &modules)?;
-        let mut verilator = Command::new(&chain.verilator);
-        verilator.args(VERILATOR_FLAGS.split(' ')).args([
-            "--top-module",
-            &bench,
-            "-f",
-            "modules.f",
-        ]);
-        output(verilator.current_dir(scratch), "Verilator", GET_VERILATOR)?;
+        succeeded(chain.verilate(scratch, &bench.name, &bench.flags)?, "Verilator", GET_VERILATOR)?;
 
-        let (runtime, _) =
-            cache::entry(&tools.cache, &format!("runtime-{runtime}"), |at, product| {
+        let (runtime, _) = cache::entry(
+            &tools.cache,
+            &format!("runtime-{runtime}"),
+            interrupted,
+            |at, product| {
                 write(at, "harness.cpp", HARNESS)?;
                 chain.compile(at, RUNTIME, &["-c".as_ref()], &product.join("runtime.o"))
-            })?;
+            },
+        )?;
         let whole = format!("{}{models}{GLUE}", includes(scratch)?);
         chain.compile(scratch, &whole, &[runtime.join("runtime.o").as_ref()], &product.join(MODEL))
     })
 }
 
-struct Chain {
+/// Writes `files` where [`Chain::verilate`] reads them.
+pub(crate) fn stage<'a>(
+    scratch: &Path,
+    files: impl Iterator<Item = (&'a String, &'a String)>,
+) -> Result<(), String> {
+    let (sources, mut modules) = (scratch.join("rtl"), String::new());
+    fs::create_dir(&sources).map_err(|error| cannot_write(&sources, &error))?;
+    for (name, text) in files {
+        write(&sources, name, text)?;
+        if matches!(extension(name), "v" | "sv") {
+            modules += &format!("rtl/{name}\n");
+        }
+    }
+    write(scratch, "modules.f", &modules)
+}
+
+fn extension(name: &str) -> &str {
+    name.rsplit_once('.').map_or("", |it| it.1)
+}
+
+pub(crate) struct Chain<'a> {
     verilator: PathBuf,
     include: PathBuf,
     compiler: cc::Tool,
     /// Differs if either tool does.
-    identity: String,
+    pub(crate) identity: String,
+    interrupted: &'a dyn Fn() -> bool,
 }
 
-impl Chain {
-    fn find(verilator: &OsStr) -> Result<Self, String> {
+impl<'a> Chain<'a> {
+    pub(crate) fn find(
+        verilator: &OsStr,
+        interrupted: &'a dyn Fn() -> bool,
+    ) -> Result<Self, String> {
         let mut verilator = PathBuf::from(verilator);
         if verilator.components().count() > 1 {
             verilator = std::path::absolute(&verilator).unwrap_or(verilator);
@@ -110,7 +142,21 @@ impl Chain {
         let built_by =
             output(compiler.to_command().arg("--version"), "the C++ compiler", GET_COMPILER)?;
         let identity = format!("{version}{}{built_by}{:?}", include.display(), compiler.args());
-        Ok(Self { verilator, include, compiler, identity })
+        Ok(Self { verilator, include, compiler, identity, interrupted })
+    }
+
+    /// Verilator may fail, which its output then tells.
+    pub(crate) fn verilate(
+        &self,
+        scratch: &Path,
+        top: &str,
+        flags: &str,
+    ) -> Result<Output, String> {
+        let mut verilator = Command::new(&self.verilator);
+        verilator.args(VERILATOR_FLAGS.split(' ')).args(flags.split(' '));
+        verilator.args(["--top-module", top, "-f", "modules.f"]);
+        process::run(&mut verilator, scratch, self.interrupted)
+            .map_err(|error| cannot_run(&verilator, "Verilator", GET_VERILATOR, &error))
     }
 
     fn compile(
@@ -123,10 +169,12 @@ impl Chain {
         write(at, "harness.h", HEADER)?;
         write(at, "whole.cpp", text)?;
         let mut compiler = self.compiler.to_command();
-        compiler.current_dir(at).args(COMPILER_FLAGS.split(' '));
+        compiler.args(COMPILER_FLAGS.split(' '));
         compiler.arg("-I").arg(&self.include).arg("-I").arg(self.include.join("vltstd"));
         compiler.arg("whole.cpp").args(more).arg("-o").arg(product);
-        output(&mut compiler, "the C++ compiler", GET_COMPILER).map(drop)
+        let done = process::run(&mut compiler, at, self.interrupted)
+            .map_err(|error| cannot_run(&compiler, "the C++ compiler", GET_COMPILER, &error))?;
+        succeeded(done, "the C++ compiler", GET_COMPILER).map(drop)
     }
 }
 
@@ -142,19 +190,31 @@ fn includes(directory: &Path) -> Result<String, String> {
     Ok(names.iter().map(|name| format!("#include \"{name}\"\n")).collect())
 }
 
-/// What a tool prints, if it succeeds.
+/// What a tool answers to a short question.
 fn output(command: &mut Command, tool: &str, remedy: &str) -> Result<String, String> {
-    let program = command.get_program().display().to_string();
-    let output = command.stdin(Stdio::null()).output();
-    let output =
-        output.map_err(|error| format!("cannot run {tool} as `{program}`: {error}; {remedy}"))?;
-    if !output.status.success() {
-        let (status, said) = (output.status, excerpt(&output.stderr));
-        return Err(format!(
-            "{tool} failed ({status}). If it is broken or too old, {remedy}.{said}"
-        ));
+    let done = command.stdin(Stdio::null()).output();
+    succeeded(done.map_err(|error| cannot_run(command, tool, remedy, &error))?, tool, remedy)
+}
+
+/// What a tool printed, if it succeeded.
+pub(crate) fn succeeded(done: Output, tool: &str, remedy: &str) -> Result<String, String> {
+    let (status, said) = (done.status, excerpt(&done.stderr));
+    // Verilator's script and the compiler's driver each say so when their child is killed.
+    let was_killed =
+        status.code().is_none() || ["signal 9", "Killed"].iter().any(|it| said.contains(it));
+    match status.success() {
+        true => Ok(String::from_utf8_lossy(&done.stdout).into()),
+        false if was_killed => Err(format!(
+            "{tool} was killed ({status}), perhaps for want of memory. Nothing of its work was kept.{said}"
+        )),
+        false => {
+            Err(format!("{tool} failed ({status}). If it is broken or too old, {remedy}.{said}"))
+        }
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into())
+}
+
+fn cannot_run(command: &Command, tool: &str, remedy: &str, error: &std::io::Error) -> String {
+    format!("cannot run {tool} as `{}`: {error}; {remedy}", command.get_program().display())
 }
 
 /// The first lines of a tool's complaint, each after a line break, fit for a terminal.
@@ -164,7 +224,7 @@ pub(crate) fn excerpt(text: &[u8]) -> String {
     String::from_utf8_lossy(text).lines().take(20).map(|it| format!("\n{}", line(it))).collect()
 }
 
-fn write(directory: &Path, name: &str, text: &str) -> Result<(), String> {
+pub(crate) fn write(directory: &Path, name: &str, text: &str) -> Result<(), String> {
     let path = directory.join(name);
     fs::write(&path, text).map_err(|error| cannot_write(&path, &error))
 }

@@ -1,8 +1,11 @@
 //! The `cosim` command.
 
+pub use vendor::{VendorOptions, VendorReport};
+
 mod blame;
 mod compare;
 pub(crate) mod explain;
+mod vendor;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -26,13 +29,15 @@ use compare::{Comparison, Judge};
 #[derive(Clone, Default)]
 pub struct CosimOptions {
     pub rtl: allo_sim_cosim::Options,
-    /// For the expected values. The RTL is held to the simulator exactly.
+    /// For the expected values. Only a vendor's RTL has it against the simulator too.
     pub tolerance: Tolerance,
     /// The command, if it is not `verilator`.
     pub verilator: Option<OsString>,
     /// Where builds are kept. Without one, they go when the command ends.
     pub cache: Option<PathBuf>,
     pub watch: WatchOptions,
+    /// The Verilog to run in place of our own.
+    pub vendor: Option<VendorOptions>,
 }
 
 /// Where the RTL first differs from the simulator in one call.
@@ -65,9 +70,6 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         let plan = Plan::new(job, progress, report)?;
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
-        let mut recording = options.watch.open(&plan)?;
-        let rehearsal = Rehearsal::of(&plan, &Default::default(), progress)?;
-        let decided = rehearsal.decided();
         let scratch;
         let cache = match &options.cache {
             Some(cache) => cache,
@@ -79,6 +81,12 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         };
         let verilator = options.verilator.clone().unwrap_or("verilator".into());
         let tools = Tools { verilator, cache: cache.into() };
+        if let Some(given) = &options.vendor {
+            return vendor::cosim(&plan, (options, given), &tools, progress, report);
+        }
+        let mut recording = options.watch.open(&plan)?;
+        let rehearsal = Rehearsal::of(&plan, &Default::default(), progress)?;
+        let decided = rehearsal.decided();
         let bench = Bench { plan: &plan, options, tools, rehearsal: &rehearsal, progress };
 
         let mut calls: Vec<Option<Judged>> = plan.calls.iter().map(|_| None).collect();
@@ -95,22 +103,53 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         if let Some(outcome) = decided {
             calls[rehearsal.finished] = Some(Judged::without_rtl(outcome.clone()));
         }
-        for (index, call) in calls.into_iter().map_while(|call| call).enumerate() {
-            let Judged { outcome, cycles, differs, divergence } = call;
-            let ending = outcome.ending;
-            conclude(&plan, index, outcome, options.tolerance, report)?;
-            let call = &mut report.calls[index];
-            (call.cycles, call.divergence) = (cycles, divergence);
-            if differs {
-                call.verdict = call.verdict.worse(Verdict::Mismatch);
-                report.verdict = report.verdict.worse(Verdict::Mismatch);
-            }
-            if ending != Ending::Finished {
-                break;
-            }
-        }
-        Ok(())
+        report_calls(&plan, calls, options.tolerance, report)
     })
+}
+
+/// Reports the calls in order, up to the first that did not finish or was not made.
+fn report_calls(
+    plan: &Plan,
+    calls: Vec<Option<Judged>>,
+    tolerance: Tolerance,
+    report: &mut Report,
+) -> Result<(), Failure> {
+    for (index, call) in calls.into_iter().map_while(|call| call).enumerate() {
+        let Judged { outcome, cycles, differs, divergence } = call;
+        let ending = outcome.ending;
+        conclude(plan, index, outcome, tolerance, report)?;
+        let call = &mut report.calls[index];
+        (call.cycles, call.divergence) = (cycles, divergence);
+        if differs {
+            call.verdict = call.verdict.worse(Verdict::Mismatch);
+            report.verdict = report.verdict.worse(Verdict::Mismatch);
+        }
+        if ending != Ending::Finished {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Gives nothing if the tools failed or were interrupted, and reports that.
+fn built<T>(
+    result: Result<T, Failure>,
+    progress: &Progress,
+    report: &mut Report,
+) -> Result<Option<T>, Failure> {
+    match result {
+        Err(Failure::Internal(_)) if progress.control.is_interrupted() => {
+            let interrupted = Report::interrupted(&progress.stage());
+            report.verdict = interrupted.verdict;
+            report.findings.extend(interrupted.findings);
+        }
+        Err(Failure::Internal(message)) => {
+            report.verdict = Verdict::Error;
+            report.add(None, [explain::unbuilt(message)]);
+        }
+        result => return result.map(Some),
+    }
+    Ok(None)
 }
 
 struct Bench<'a> {
@@ -149,21 +188,15 @@ impl Bench<'_> {
         report.loops.get_or_insert_with(|| hardware::loops(&scheduled));
         let rtl = allo_sim_emit::verilog(&scheduled);
         progress.enter("building the RTL with Verilator");
-        let model = match Model::build_for(&rtl, recording.is_some(), &self.tools) {
-            Err(Failure::Internal(message)) => {
-                report.verdict = Verdict::Error;
-                report.add(None, [explain::unbuilt(message)]);
-                return Ok(None);
-            }
-            model => model?,
-        };
+        let interrupted = || progress.control.is_interrupted();
+        let model = Model::build_for(&rtl, recording.is_some(), &self.tools, &interrupted);
+        let Some(model) = built(model, progress, report)? else { return Ok(None) };
         *report.rtl_builds.get_or_insert(0) += usize::from(!model.cached);
 
         progress.enter("running the RTL");
         let arguments = batch.calls.iter().map(|&call| plan.calls[call].arguments.clone());
         let arguments: Vec<_> = arguments.collect();
         let watcher = recording.map(|it| it.watcher(&batch.calls) as _);
-        let interrupted = || progress.control.is_interrupted();
         let made = model.watch(&arguments, &self.options.rtl, &interrupted, watcher)?;
         Ok(Some(RtlRun { scheduled, arguments, made }))
     }
@@ -220,7 +253,8 @@ impl Bench<'_> {
         self.progress.enter("running the RTL with pipelines that drain");
         let rtl = allo_sim_emit::verilog(scheduled);
         let interrupted = || self.progress.control.is_interrupted();
-        let made = Model::build(&rtl, &self.tools)?.run(calls, &self.options.rtl, &interrupted)?;
+        let model = Model::build_for(&rtl, false, &self.tools, &interrupted)?;
+        let made = model.run(calls, &self.options.rtl, &interrupted)?;
         Ok(made.iter().all(|call| call.ending == RtlEnding::Finished))
     }
 

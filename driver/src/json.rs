@@ -36,6 +36,10 @@ impl Report {
         }
         if let Some(builds) = self.rtl_builds {
             object["rtl"] = json!({"builds": builds, "caveat": self.caveat()});
+            if let Some(vendor) = &self.vendor {
+                object["rtl"]["top"] = json!(vendor.top);
+                object["rtl"]["ports"] = vendor.ports.iter().cloned().collect();
+            }
         }
         if let Some(throughput) = &self.throughput {
             object["throughput"] = throughput.to_json();

@@ -40,6 +40,8 @@ pub struct Report {
     pub loops: Option<Vec<LoopSchedule>>,
     /// Once there is RTL to run: how many models were built, and not found in the cache.
     pub rtl_builds: Option<usize>,
+    /// Present if the RTL is another tool's.
+    pub vendor: Option<crate::VendorReport>,
     /// The causes of the first deadlock or livelock.
     pub(crate) stuck: Vec<Stuck>,
     pub(crate) figures: Figures,
@@ -105,7 +107,10 @@ pub struct StreamSize {
 impl Report {
     /// The limit of what RTL shows, for a report that has run some.
     pub fn caveat(&self) -> Option<&'static str> {
-        let caveat = "this is allo-sim's own RTL: agreement with it does not certify a vendor's";
+        let caveat = match self.vendor {
+            Some(_) => "this RTL is compared at its ports, and not on the streams inside it",
+            None => "this is allo-sim's own RTL: agreement with it does not certify a vendor's",
+        };
         self.rtl_builds.map(|_| caveat)
     }
 

@@ -28,6 +28,13 @@ struct Check {
     array: Array,
 }
 
+impl Tolerance {
+    /// Any NaN is near any other.
+    pub fn allows(self, got: &Bits, expected: &Bits, element: Element) -> bool {
+        agrees(got, &Number::decode(expected, element), element, self)
+    }
+}
+
 impl Expected {
     /// Matches `arrays` to the outputs among `slots`, which are those of [`Slot::all`].
     pub fn bind(arrays: Arrays, slots: &[Slot]) -> Result<Self, Failure> {

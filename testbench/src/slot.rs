@@ -72,7 +72,7 @@ impl Slot {
     }
 
     /// The slot that `key` stands for: by its key, or else by a name that only one has.
-    pub(crate) fn find(slots: &[Slot], key: &str) -> Option<usize> {
+    pub fn find(slots: &[Slot], key: &str) -> Option<usize> {
         slots.iter().position(|slot| slot.key == key).or_else(|| {
             let mut named = (0..slots.len()).filter(|&k| slots[k].name.as_deref() == Some(key));
             named.next().filter(|_| named.next().is_none())

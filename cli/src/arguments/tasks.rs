@@ -101,13 +101,21 @@ impl Command {
                 });
                 Task { job: common.job(design)?, action }
             }
-            &Command::Cosim(Cosim { ref common, stalls, scramble, max_cycles, ref watch }) => {
+            &Command::Cosim(Cosim {
+                ref common,
+                stalls,
+                scramble,
+                max_cycles,
+                ref watch,
+                ref vendor,
+            }) => {
                 let action = Action::Cosim(CosimOptions {
                     rtl: RtlOptions { stalls, scramble, max_cycles },
                     tolerance: common.tolerance(),
                     verilator: environment::verilator(),
                     cache: environment::cache(),
                     watch: watch.options(design),
+                    vendor: vendor.options(design),
                 });
                 Task { job: common.job(design)?, action }
             }

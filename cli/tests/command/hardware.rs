@@ -104,9 +104,7 @@ fn one_wrong_bit_in_the_rtl_is_caught_though_no_output_shows_it() {
                   exec verilator \"$@\"\n";
     folder.write_script("flip", script);
     // The damaged model must stay out of the shared cache, but Verilator's runtime may come from it.
-    let copy = "cd \"$1\" && for it in */runtime-*/; do mkdir -p \"$2/$it\" && cp \"$it\"* \"$2/$it\"; done";
-    let own = folder.path("cache");
-    Command::new("sh").args(["-c", copy, "sh"]).args([cache(), own.clone()]).assert().success();
+    let own = folder.share_runtime("cache");
 
     let mut command = folder.command("cosim lookup.mlir -i unseen --json");
     command.env("ALLO_SIM_VERILATOR", "./flip").env("ALLO_SIM_CACHE", own);

@@ -1,5 +1,6 @@
 //! The `allo-sim` binary, driven as users drive it.
 
+mod builds;
 mod calls;
 mod claims;
 mod corpus;
@@ -10,6 +11,7 @@ mod process;
 mod reports;
 mod rules;
 mod stages;
+mod vendor;
 mod waves;
 
 use std::path::{Path, PathBuf};
@@ -76,6 +78,18 @@ impl Folder {
     fn write_script(&self, name: &str, body: &str) {
         let write = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
         Command::new("sh").args(["-c", write]).arg(self.path(name)).arg(body).assert().success();
+    }
+
+    /// Makes a cache called `name`, with only Verilator's runtime from the shared one.
+    #[cfg(unix)]
+    fn share_runtime(&self, name: &str) -> PathBuf {
+        let copy = "cd \"$1\" && for it in */runtime-*[0-9a-f]/; do mkdir -p \"$2/$it\" && cp \"$it\"* \"$2/$it\"; done";
+        Command::new("sh")
+            .args(["-c", copy, "sh"])
+            .args([cache(), self.path(name)])
+            .assert()
+            .success();
+        self.path(name)
     }
 
     fn read(&self, name: &str) -> String {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use allo_sim_cosim::{Call, Ending as RtlEnding};
 use allo_sim_ir::{Bits, Data, Design, Diagnostic, Failure, MemoryId, Position, Type, eval};
 use allo_sim_sim::{Ending, Outcome, Replayed, Replayer};
-use allo_sim_testbench::{first_divergence, show};
+use allo_sim_testbench::{Tolerance, first_divergence, show};
 
 use super::{Divergence, DivergencePlace};
 use crate::Progress;
@@ -112,22 +112,35 @@ impl<'a> Judge<'a> {
     }
 
     fn array(&self, call: &Call, simulated: &Outcome) -> Option<Divergence> {
-        let Variant { design, slots, .. } = self.variant;
-        let ports = design.arguments.iter().chain(&design.results).zip(slots);
-        let rtl = call.arguments.iter().chain(&call.results);
-        let both = rtl.zip(simulated.arguments.iter().chain(&simulated.results));
-        ports.zip(both).find_map(|((port, slot), (rtl, simulated))| {
-            let at = first_difference(rtl, simulated)?;
-            Some(Divergence {
-                place: DivergencePlace::Array(slot.key.clone()),
-                element: Some(subscripts(&design.memories[port.memory].shape, at)),
-                cycle: Some(call.cycles),
-                rtl: Some(show(&rtl.get(at), slot.element)),
-                simulated: Some(show(&simulated.get(at), slot.element)),
-                position: stores(design, port.memory).pop(),
-            })
-        })
+        let wrong =
+            |slot| first_wrong_element(self.variant, slot, call, simulated, Tolerance::default());
+        (0..self.variant.slots.len()).find_map(wrong)
     }
+}
+
+/// Where the RTL first differs from the simulator in the argument or result `index`.
+pub(super) fn first_wrong_element(
+    Variant { design, slots, .. }: &Variant,
+    index: usize,
+    call: &Call,
+    simulated: &Outcome,
+    tolerance: Tolerance,
+) -> Option<Divergence> {
+    let (port, slot) = (design.arguments.iter().chain(&design.results).nth(index)?, &slots[index]);
+    let rtl = call.arguments.iter().chain(&call.results).nth(index)?;
+    let simulated = simulated.arguments.iter().chain(&simulated.results).nth(index)?;
+    let is_near = |a: &Bits, b: &Bits| {
+        tolerance != Tolerance::default() && tolerance.allows(a, b, slot.element)
+    };
+    let at = first_difference(rtl, simulated, is_near)?;
+    Some(Divergence {
+        place: DivergencePlace::Array(slot.key.clone()),
+        element: Some(subscripts(&design.memories[port.memory].shape, at)),
+        cycle: Some(call.cycles),
+        rtl: Some(show(&rtl.get(at), slot.element)),
+        simulated: Some(show(&simulated.get(at), slot.element)),
+        position: stores(design, port.memory).pop(),
+    })
 }
 
 /// Where `memory` is written, in the order of the text.
@@ -151,9 +164,9 @@ fn replayer(variant: &Variant, tracks: bool, progress: &Progress) -> Result<Repl
 }
 
 /// Any NaN equals any other.
-fn first_difference(a: &Data, b: &Data) -> Option<usize> {
+fn first_difference(a: &Data, b: &Data, is_near: impl Fn(&Bits, &Bits) -> bool) -> Option<usize> {
     let is_nan = |bits: &Bits| matches!(a.ty(), Type::Float(format) if eval::decode_float(bits, format).is_nan());
-    let differ = |(a, b): (Bits, Bits)| a != b && !(is_nan(&a) && is_nan(&b));
+    let differ = |(a, b): (Bits, Bits)| a != b && !(is_nan(&a) && is_nan(&b)) && !is_near(&a, &b);
     (a != b).then(|| a.iter().zip(b.iter()).position(differ)).flatten()
 }
 

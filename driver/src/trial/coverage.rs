@@ -70,7 +70,7 @@ fn instrument(design: &mut Design) -> Vec<Vec<u32>> {
         origin: Origin::default(),
     });
     let element = Element::Int { width: 1, signed: false };
-    design.results.push(Port { memory: flags, element, scalar: false });
+    design.results.push(Port { memory: flags, element, scalar: false, stream: false });
     blocks
 }
 

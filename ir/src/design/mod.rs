@@ -145,6 +145,8 @@ pub struct Port {
     pub element: Element,
     /// It is passed by value, and its memory has rank 0.
     pub scalar: bool,
+    /// The source has a stream here, and the rows of its memory are the tokens.
+    pub stream: bool,
 }
 
 impl Design {

@@ -69,9 +69,10 @@ impl Lowerer<'_> {
         let definition = self.definition(value);
         let partition =
             self.module.types.shaped(definition.ty).map(|shaped| shaped.partition.clone());
+        let ty = self.module.stream_token(definition.ty).map_or(definition.ty, |it| it.0);
         Ok(Memory {
             name: self.b.text(definition.name.as_deref().unwrap_or(unnamed)),
-            ty: self.element(definition.ty)?.ty(),
+            ty: self.element(ty)?.ty(),
             shape: shape.to_vec(),
             unsigned: definition.unsigned,
             storage: Storage::Local,

@@ -17,6 +17,7 @@ mod graph;
 mod linalg;
 mod memory;
 mod names;
+mod ports;
 mod scalar;
 mod stream;
 mod surprises;

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::{Item, Items, Lowerer};
-use crate::syntax::{Operation, Result, Ssa, StreamOp, TypeId, TypeKind};
+use crate::syntax::{Operation, Result, Ssa, StreamOp, TypeId};
 use crate::{Element, OpKind, Stream, StreamId, Token, Type, Value};
 
 impl Lowerer<'_> {
@@ -73,10 +73,7 @@ impl Lowerer<'_> {
     }
 
     fn stream_type(&self, value: Ssa) -> Result<(TypeId, usize)> {
-        match *self.module.types.kind(self.ty(value)) {
-            TypeKind::Stream { token, depth } => Ok((token, depth)),
-            _ => Err(self.misplaced(value, "a stream")),
-        }
+        self.module.stream_token(self.ty(value)).ok_or_else(|| self.misplaced(value, "a stream"))
     }
 
     /// Allo does not cast what it puts, so this converts `value` by its own sign.

@@ -21,7 +21,7 @@ pub struct Parameter {
     /// The author's name for it, where the IR tells.
     pub name: Option<String>,
     pub element: Element,
-    /// A dynamic dimension is `None`.
+    /// A dynamic dimension is `None`. A stream is an array with a row for each token.
     pub shape: Vec<Option<usize>>,
     /// It is passed by value.
     pub scalar: bool,
@@ -88,10 +88,17 @@ impl Module<'_> {
     fn parameters(&self, function: &Function) -> Result<Vec<Parameter>> {
         let parameter = |(index, &param)| {
             let definition = &function.values[param];
-            Ok(Parameter {
-                name: definition.name.as_deref().map(String::from),
-                ..self.parameter(function, definition.ty, "itypes", index)?
-            })
+            let token = self.stream_token(definition.ty).map(|it| it.0);
+            let ty = token.unwrap_or(definition.ty);
+            let mut parameter = self.parameter(function, ty, "itypes", index)?;
+            if token.is_some() {
+                parameter.scalar = false;
+                parameter.shape.insert(0, None);
+                if let Element::Int { signed, .. } = &mut parameter.element {
+                    *signed &= !definition.unsigned;
+                }
+            }
+            Ok(Parameter { name: definition.name.as_deref().map(String::from), ..parameter })
         };
         function.params().iter().enumerate().map(parameter).collect()
     }
@@ -154,10 +161,18 @@ impl Lowerer<'_> {
     ) -> Result<Lowered> {
         let function = self.frame.function;
         self.add_unit(function, None, Vec::new());
-        let mut arguments = Vec::new();
+        let (mut arguments, mut streams) = (Vec::new(), Vec::new());
         for (index, parameter) in parameters.iter().enumerate() {
             let (size, is_fixed) = (sizes.get(index), fixed.binary_search(&index).is_ok());
-            let item = self.argument(index, parameter, size.map_or(&[], |size| &size.shape))?;
+            let mut item = self.argument(index, parameter, size.map_or(&[], |size| &size.shape))?;
+            let param = function.params()[index];
+            if let (Some((_, depth)), Item::Array(array)) =
+                (self.module.stream_token(self.ty(param)), &item)
+            {
+                let port = self.stream_port(param, array.clone(), depth)?;
+                item = Item::Stream(port.stream);
+                streams.push(port);
+            }
             arguments.push(match parameter.element.ty() {
                 Type::Int(width) if is_fixed => {
                     Item::Scalar(self.b.int(size.and_then(|it| it.value).unwrap_or(1), width))
@@ -165,7 +180,9 @@ impl Lowerer<'_> {
                 _ => item,
             });
         }
+        self.serve(&streams, true)?;
         let results = self.invoke(function, arguments, false)?;
+        self.serve(&streams, false)?;
         self.results(results)?;
         self.b.check()?;
         let builder = std::mem::replace(&mut self.b, Builder::new(function.position, 0));
@@ -197,14 +214,15 @@ impl Lowerer<'_> {
         let size =
             |(dim, size): (usize, &Option<usize>)| size.or(given.get(dim).copied()).unwrap_or(1);
         let shape: Vec<usize> = parameter.shape.iter().enumerate().map(size).collect();
-        let mut memory =
-            self.describe(self.frame.function.params()[index], &format!("arg{index}"), &shape)?;
+        let param = self.frame.function.params()[index];
+        let mut memory = self.describe(param, &format!("arg{index}"), &shape)?;
         (memory.storage, memory.origin.generated) = (Storage::Argument, false);
         let view = self.add_memory(memory)?;
         self.design.arguments.push(Port {
             memory: view.memory,
             element: parameter.element,
             scalar: parameter.scalar,
+            stream: self.module.types.is_stream(self.ty(param)),
         });
         let binding = Binding { target: Target::Memory(view.memory), name: parameter.name.clone() };
         self.design.units[Design::TOP].bindings.push(binding);
@@ -243,7 +261,7 @@ impl Lowerer<'_> {
                 }
                 _ => unreachable!("a port holds numbers"),
             };
-            self.design.results.push(Port { memory, element, scalar });
+            self.design.results.push(Port { memory, element, scalar, stream: false });
         }
         Ok(())
     }

@@ -91,7 +91,9 @@ func.func @f(%a: memref<index>) {
   %0 = memref.alloc(%n) {name = "buffer"} : memref<?xi32> // invalid run-time-size: `buffer`
 }
 // -----
-func.func @f(%s: !allo.stream<i32, 2>) { // invalid stream-at-top: argument 0
+func.func @f(%s: !allo.stream<i32, 2>) { // invalid stream-at-top: both puts on and gets from
+  %0 = allo.stream_get(%s, []) : !allo.stream<i32, 2> -> i32
+  allo.stream_put(%s, [], %0) : !allo.stream<i32, 2> contains i32
 }
 // -----
 func.func @f(%s: memref<4x!allo.stream<i32, 2>>) { // invalid stream-array: array of streams

@@ -33,7 +33,7 @@ impl Layout {
     /// The ports that one unit may have on a RAM.
     pub const PORTS: u8 = 2;
 
-    pub(crate) fn of(design: &Design, id: MemoryId) -> Result<Self, Failure> {
+    pub fn of(design: &Design, id: MemoryId) -> Result<Self, Failure> {
         let memory = &design.memories[id];
         let split = |(dimension, &extent): (usize, &usize)| {
             let extent = extent.max(1);
@@ -62,7 +62,11 @@ impl Layout {
     }
 
     pub fn banks(&self) -> usize {
-        self.splits.iter().map(|split| split.banks).product()
+        self.banks_by_dimension().product()
+    }
+
+    pub fn banks_by_dimension(&self) -> impl Iterator<Item = usize> {
+        self.splits.iter().map(|split| split.banks)
     }
 
     /// The size of each bank.

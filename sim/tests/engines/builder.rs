@@ -63,7 +63,7 @@ impl Builder {
             Type::Int(width) => Element::Int { width, signed: true },
             Type::Float(format) => Element::Float(format),
         };
-        self.design.arguments.push(Port { memory, element, scalar: false });
+        self.design.arguments.push(Port { memory, element, scalar: false, stream: false });
         memory
     }
 

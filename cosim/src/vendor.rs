@@ -1,0 +1,180 @@
+//! Verilog that another tool made, such as Vitis HLS. Nothing is known of it but its top's ports.
+//!
+//! The files are read, Verilator lists the ports, those are grouped by protocol and matched to the
+//! design's arguments, and a bench is written that plays the other end of each.
+
+pub use matching::{Mapping, Match};
+
+mod bench;
+mod folder;
+mod inspect;
+mod layout;
+mod lexer;
+mod matching;
+mod ports;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use allo_sim_emit::{Interface, Protocol, Ram, Rtl};
+use allo_sim_ir::{Design, Expr, Failure, Type};
+use allo_sim_testbench::Slot;
+
+use crate::tools::{self, Bench};
+use crate::{Call, Model, Tools};
+use layout::Wiring;
+use ports::{Kind, Ports};
+
+/// The files of some Verilog, with its top.
+pub struct Sources {
+    pub top: String,
+    /// By the names that they have in a build, as in [`Rtl::files`].
+    pub files: BTreeMap<String, String>,
+    /// As in [`Rtl::hosted`]. Without it, every model of an operator uses the C library.
+    pub hosted: Vec<(Expr, Type)>,
+    /// The words in the top's heading, which has its ports in order.
+    heading: Vec<String>,
+    /// The Tcl scripts beside the files.
+    scripts: Vec<String>,
+}
+
+/// Verilog that Verilator accepts, and whose protocols can be driven.
+pub struct Vendor {
+    pub sources: Sources,
+    ports: Ports,
+    flags: String,
+}
+
+/// A [`Vendor`] with its ports matched to a design's arguments and results.
+pub struct Wired {
+    pub matches: Vec<Match>,
+    /// Its last result is the bench's own: the number of tokens that each FIFO port has moved.
+    rtl: Rtl,
+    bench: Bench,
+    fifos: Vec<Traffic>,
+}
+
+/// What one FIFO port did in a call.
+#[derive(Clone, Debug)]
+pub struct Traffic {
+    pub port: String,
+    /// The argument or result, as an index into the slots.
+    pub slot: usize,
+    pub is_input: bool,
+    /// The tokens that its array has, or has room for.
+    pub tokens: u64,
+    pub moved: u64,
+}
+
+impl Sources {
+    /// `folder` holds the Verilog, or is a solution or a project above it. Without a `top`, that is
+    /// the module named as `function`, or the one that the files mark or imply.
+    pub fn read(folder: &Path, top: Option<&str>, function: &str) -> Result<Self, Failure> {
+        let sources = folder::read(folder, top, function)?;
+        ports::refuse_axi(&sources.top, &sources.heading)?;
+        Ok(sources)
+    }
+
+    /// A tool that is missing or fails is [`Failure::Internal`].
+    pub fn inspect(self, tools: &Tools, interrupted: &dyn Fn() -> bool) -> Result<Vendor, Failure> {
+        let (pins, flags) = inspect::pins(&self, tools, interrupted)?;
+        Ok(Vendor { ports: Ports::group(&self.top, pins)?, sources: self, flags })
+    }
+}
+
+impl Vendor {
+    pub fn wire(
+        &self,
+        design: &Design,
+        slots: &[Slot],
+        mappings: &[Mapping],
+    ) -> Result<Wired, Failure> {
+        let Sources { top, files, hosted, .. } = &self.sources;
+        let (matches, wirings) = matching::pair(design, slots, &self.ports, mappings)?;
+        let mut rtl = Rtl {
+            top: top.clone(),
+            files: files.clone(),
+            hosted: hosted.clone(),
+            ..Rtl::default()
+        };
+        let (mut links, mut fifos) = (Vec::new(), Vec::new());
+        let ports = design.arguments.iter().chain(&design.results);
+        for (slot, (port, wiring)) in ports.zip(&wirings).enumerate() {
+            let Wiring { banks, words, ref places, .. } = *wiring;
+            let (ty, elements) = (port.element.ty(), design.memories[port.memory].elements());
+            for link in &wiring.links {
+                links.push((rtl.rams.len() + link.bank, link));
+                if let Kind::Fifo(fifo) = &link.kind {
+                    let (port, is_input) = (link.name.clone(), fifo.data.is_input);
+                    let tokens = (words / link.lanes) as u64;
+                    fifos.push(Traffic { port, slot, is_input, tokens, moved: 0 });
+                }
+            }
+            let interface = add_rams(&mut rtl, ty, elements, [banks, words], places.clone());
+            if slot < design.arguments.len() { &mut rtl.arguments } else { &mut rtl.results }
+                .push(interface);
+        }
+        // An output that nothing asks for must still be acknowledged.
+        let mut control = self.ports.control.clone();
+        for channel in &self.ports.channels {
+            if let Kind::Wires(wires) = &channel.kind
+                && links.iter().all(|it| it.1.name != channel.name)
+            {
+                control.extend(wires[0].acknowledge.clone());
+            }
+        }
+        let (name, text) = bench::module(&rtl, &control, &links, rtl.rams.len());
+        let counts = add_rams(&mut rtl, Type::Int(64), fifos.len(), [1, fifos.len()], Vec::new());
+        rtl.results.push(counts);
+        Ok(Wired { matches, rtl, bench: Bench { name, text, flags: self.flags.clone() }, fifos })
+    }
+}
+
+impl Wired {
+    /// Its calls must go through [`Wired::traffic`].
+    pub fn build(
+        &self,
+        tools: &Tools,
+        interrupted: &dyn Fn() -> bool,
+    ) -> Result<Model<'_>, Failure> {
+        let (directory, cached) =
+            tools::build(&self.rtl, &self.bench, tools, interrupted).map_err(Failure::Internal)?;
+        Ok(Model { cached, rtl: &self.rtl, directory, is_opaque: true })
+    }
+
+    /// Takes the bench's own result out of `call`.
+    pub fn traffic(&self, call: &mut Call) -> Vec<Traffic> {
+        let counts = call.results.pop().expect("the bench has a result");
+        let counted = self.fifos.iter().zip(counts.iter());
+        counted.map(|(fifo, count)| Traffic { moved: count.word(0), ..fifo.clone() }).collect()
+    }
+}
+
+/// Gives an array its memories in the harness. The bench alone knows their ports.
+fn add_rams(
+    rtl: &mut Rtl,
+    ty: Type,
+    elements: usize,
+    [banks, words]: [usize; 2],
+    places: Vec<(usize, usize)>,
+) -> Interface {
+    let (first, ram) =
+        (rtl.rams.len(), Ram { words, width: ty.width(), address_width: 0, ports: Vec::new() });
+    rtl.rams.resize(first + banks, ram);
+    Interface { ty, elements, protocol: Protocol::Memory { banks: first..first + banks, places } }
+}
+
+/// Text from the user's files, fit for a message.
+fn quote(text: &str) -> String {
+    format!("`{}`", text.escape_debug())
+}
+
+/// The first few of `names`.
+fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 8;
+    let names: Vec<String> = names.into_iter().map(|name| quote(name.as_ref())).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
+    }
+}
