@@ -1,0 +1,53 @@
+"""Simulate hardware accelerators written in Allo.
+
+`build` compiles a design into a `Module`, which is called as Allo's modules are. `install` makes
+Allo itself build such modules, as `pytest --allo-sim` does for a test suite.
+"""
+
+from ._campaign import mutate
+from ._dropin import install
+from ._errors import (
+    ArgumentError,
+    ConversionWarning,
+    DeadlockError,
+    DesignError,
+    DesignWarning,
+    Error,
+    FaultError,
+    InconclusiveError,
+    InvalidError,
+    LivelockError,
+    MismatchError,
+    RefusedError,
+)
+from ._module import Module, build
+from ._native import __version__
+from ._report import Report
+from ._sweep import Sweep
+
+__all__ = [
+    "ArgumentError",
+    "ConversionWarning",
+    "DeadlockError",
+    "DesignError",
+    "DesignWarning",
+    "Error",
+    "FaultError",
+    "InconclusiveError",
+    "InvalidError",
+    "LivelockError",
+    "MismatchError",
+    "Module",
+    "RefusedError",
+    "Report",
+    "Sweep",
+    "__version__",
+    "build",
+    "install",
+    "mutate",
+]
+
+# Tracebacks and pickles then give the public names.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,233 @@
+"""Building a design, and the module that results."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _native
+from ._campaign import Campaign, conduct
+from ._design import Design, Directives, Option, read_directives, read_ir
+from ._errors import DesignWarning, bad_argument, error_of, warn
+from ._ports import Ports
+from ._report import Report, read_report
+from ._save import Saver
+from ._sweep import Sweep, sweep
+
+if TYPE_CHECKING:
+    from ._native import Told
+
+#: The arguments of each of several calls, which share `Stateful` data.
+Calls = Iterable[Sequence[Any]]
+
+
+def build(
+    design: Any,
+    *,
+    top: str | None = None,
+    directives: Directives | None = None,
+    depths: Mapping[str, int] | None = None,
+    engine: Literal["fast", "threads"] | None = None,
+    workers: int | None = None,
+    seed: int | None = None,
+    sanitize: bool = False,
+    max_steps: int | None = None,
+    save: str | os.PathLike[str] | None = None,
+) -> Module:
+    """Apply the static rules to a design, and compile it.
+
+    `design` is a dataflow region, a kernel, a schedule, an MLIR module, IR text or the path of a
+    file of it. With `save`, the design and its calls are kept in that folder for the command line.
+    The other options are those of `allo-sim run`.
+    """
+    if callable(design) and not hasattr(design, "top_func_name"):
+        # Allo takes constants from the locals of every frame above it, unless that is named `build`
+        # or `customize`. So it must be called from here, where it cannot see `seed` or `workers`.
+        design = _front_end(design).customize(design)
+    if hasattr(design, "top_func_name") and hasattr(design, "module"):
+        design, top = design.module, top or design.top_func_name
+    given = None if directives is None else read_directives(directives)
+    options: dict[str, Option] = {
+        "engine": engine,
+        "workers": workers,
+        "seed": seed,
+        "sanitize": sanitize,
+        "max_steps": max_steps,
+    }
+    folder = None if save is None else Path(save)
+    return Module(Design(read_ir(design), top, given, dict(depths or {})), options, save=folder)
+
+
+class Module:
+    """A compiled design, from `build`.
+
+    Calling it runs the design, and keeps `Stateful` data for the next call. Every other method
+    starts from fresh state and leaves the module's own alone. Those take the arguments of one
+    call, or `calls=` with those of several, and their command's flags as keywords.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        options: Mapping[str, Option],
+        any_shape: bool = False,
+        save: Path | None = None,
+    ) -> None:
+        self._design, self._options, self._any_shape = design, dict(options), any_shape
+        self._saver = None if save is None else Saver(save, design, options)
+        session, told = _native.open(*design.command("run", options))
+        if session is None:
+            raise error_of(read_report(told))
+        _warn_of(told)
+        self._session = session
+        self._ports = Ports(session.signature(), any_shape)
+        self.top_func_name = self._ports.top
+        #: The type and shape of each argument and result, as Allo gives them.
+        self.in_types = [port.allo_type() for port in self._ports.arguments]
+        self.out_types = [port.allo_type() for port in self._ports.results]
+
+    @property
+    def module(self) -> str:
+        """The IR."""
+        return self._design.ir.data.decode(errors="replace")
+
+    def __call__(self, *args: Any) -> Any:
+        """Update arrays in place, and return one result bare or several as a list."""
+        __tracebackhide__ = True
+        ports, saver = self._ports, self._saver
+        packed = ports.pack(args)
+        if saver:
+            saver.called(ports, args, packed)
+        shapes = ports.shapes(args) if ports.dynamic else None
+        outputs, printed, told = self._session.call(packed, shapes)
+        if printed:
+            sys.stdout.write(printed)
+        if outputs is None:
+            assert told is not None
+            raise error_of(read_report(told))
+        if saver:
+            saver.returned(ports, outputs)
+        ports.write_back(args, outputs)
+        if told:
+            _warn_of(told)
+        return ports.returned(outputs)
+
+    def reset(self) -> None:
+        """Give `Stateful` data its first values again."""
+        self._session.reset()
+        if self._saver:
+            self._saver.restart()
+
+    def check(self, **options: Option) -> Report:
+        """Report what the static rules find, and what they leave unproved."""
+        return self._command("check", [], options)
+
+    def run(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
+        """Run with a report, as for `claims=True` or `explore=100`. Arrays are updated in place."""
+        return self._command("run", _calls(args, calls), self._options | options)
+
+    def timed(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
+        """Run cycle by cycle, as the hardware would. Arrays are updated in place."""
+        return self._command("run", _calls(args, calls), {"timed": True, **options})
+
+    def cosim(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
+        """Run RTL under Verilator, against the simulator. Arrays are updated in place."""
+        return self._command("cosim", _calls(args, calls), options)
+
+    def size(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
+        """Find the least FIFO depths at which every call finishes. No array is changed."""
+        engine = {name: self._options.get(name) for name in ("engine", "workers", "max_steps")}
+        return self._command("size", _calls(args, calls), engine | options, in_place=False)
+
+    def sweep(
+        self,
+        *args: Any,
+        calls: Calls | None = None,
+        seeds: int | Iterable[int] = 100,
+        executor: Executor | None = None,
+    ) -> Sweep:
+        """Run one legal order of execution for each seed, and compare each with the default order.
+
+        No array is changed. With an `executor`, each seed is a task of its own.
+        """
+        seeds = range(1, seeds + 1) if isinstance(seeds, int) else seeds
+        inputs = self._inputs(_calls(args, calls))
+        return sweep(self._design, self._options, self._ports, inputs, seeds, executor)
+
+    def mutate(
+        self,
+        *args: Any,
+        calls: Calls | Mapping[str, Calls] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        executor: Executor | None = None,
+        shards: int = 16,
+        **options: Option,
+    ) -> Report:
+        """Find the generated mutants that these calls cannot tell from the design.
+
+        `calls` may be a dictionary of suites, by name. `settings` are further keys of the campaign
+        file. The rest is as in `allo_sim.mutate`, but workers need no files. No array is changed.
+        """
+        named = calls if isinstance(calls, Mapping) else {"calls": calls}
+        suites = {name: self._inputs(_calls(args, it)) for name, it in named.items()}
+        settings = {"sanitize": self._options.get("sanitize") or None, **(settings or {})}
+        return conduct(Campaign.of(self._design, suites, settings), executor, shards, options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is compiled again, and starts from fresh state."""
+        return Module, (self._design, self._options, self._any_shape)
+
+    def __repr__(self) -> str:
+        return f"<allo_sim.Module {self._ports}>"
+
+    def _inputs(self, calls: list[Sequence[Any]]) -> list[bytes]:
+        return [self._ports.input_file(args, self._ports.pack(args)) for args in calls]
+
+    def _command(
+        self,
+        name: str,
+        calls: list[Sequence[Any]],
+        options: Mapping[str, Option],
+        in_place: bool = True,
+    ) -> Report:
+        __tracebackhide__ = True
+        if calls == [()] and self._ports.arguments and options.get("random") is not None:
+            calls = []
+        told = _native.perform(*self._design.command(name, options, self._inputs(calls)))
+        if in_place:
+            for args, outputs in zip(calls, told[3], strict=False):
+                self._ports.write_back(args, outputs)
+        report = read_report(told, tuple(map(self._ports.returned, told[3])))
+        if not report.ok:
+            raise error_of(report)
+        return report
+
+
+def _front_end(function: object) -> Any:
+    """The module of Allo whose `customize` takes `function`. A region has `mappings`."""
+    allo = importlib.import_module("allo")
+    is_kernel = inspect.isfunction(function) and not hasattr(function, "mappings")
+    if is_kernel and callable(getattr(allo, "customize", None)):
+        return allo
+    return importlib.import_module("allo.dataflow")
+
+
+def _calls(args: Sequence[Any], calls: Calls | None) -> list[Sequence[Any]]:
+    if calls is None:
+        return [args]
+    listed = list(calls)
+    if args or not listed or not all(isinstance(it, tuple | list) for it in listed):
+        repair = "give the arguments of one call, or only calls=[(a, b), (c, d)]"
+        raise bad_argument("`calls` takes a tuple of arguments for each call", repair)
+    return listed
+
+
+def _warn_of(told: Told) -> None:
+    if any(it["severity"] == "warning" for it in read_report(told).diagnostics):
+        warn("\n" + told[1].rstrip(), DesignWarning)

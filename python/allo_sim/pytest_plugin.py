@@ -1,0 +1,82 @@
+"""`pytest --allo-sim` runs a suite of Allo tests on this engine."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from . import __version__
+from ._dropin import Installation, install
+from ._save import file_name
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("allo-sim")
+    group.addoption("--allo-sim", action="store_true", help="run Allo's modules on allo-sim")
+    group.addoption(
+        "--allo-sim-save",
+        metavar="DIR",
+        help="as --allo-sim, and keep each design and its calls in DIR for the command line",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    save = config.getoption("--allo-sim-save")
+    if save or config.getoption("--allo-sim"):
+        config.pluginmanager.register(_Plugin(Path(save).absolute() if save else None))
+
+
+class _Plugin:
+    def __init__(self, save: Path | None) -> None:
+        self.save = save
+        self.installation: Installation | None = None
+        #: Modules built here and left to Allo, in the workers of pytest-xdist.
+        self.built = self.left = 0
+        if save:
+            try:
+                save.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise pytest.UsageError(f"--allo-sim-save: {error}") from None
+
+    def pytest_report_header(self) -> str:
+        return f"allo-sim {__version__} stands in for Allo's simulator"
+
+    def pytest_collectstart(self) -> None:
+        """Tests may build as they are imported, and any conftest.py may make Allo importable."""
+        with contextlib.suppress(ImportError):
+            self._install()
+
+    def pytest_collection_finish(self) -> None:
+        try:
+            self._install()
+        except ImportError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self.save and self.installation:
+            self.installation.save = self.save / file_name(item.nodeid)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.installation:
+            self.installation.uninstall()
+            self.built += self.installation.built
+            self.left += self.installation.left
+        getattr(session.config, "workeroutput", {})["allo_sim"] = (self.built, self.left)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        built, left = getattr(node, "workeroutput", {}).get("allo_sim", (0, 0))
+        self.built, self.left = self.built + built, self.left + left
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        line = f"allo-sim built {self.built} module{'' if self.built == 1 else 's'}"
+        line += f", and left {self.left} to Allo" if self.left else ""
+        terminalreporter.write_line(line + (f"; see {self.save}" if self.save else ""))
+
+    def _install(self) -> None:
+        if self.installation is None:
+            self.installation = install(save=self.save)

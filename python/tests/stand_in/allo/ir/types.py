@@ -1,0 +1,6 @@
+class Type:
+    def __getitem__(self, shape):
+        return self
+
+
+Stream = float32 = Type()

@@ -1,0 +1,124 @@
+"""`install` and the pytest plugin, against the stand-in for Allo."""
+
+import os
+import subprocess
+import sys
+
+import allo
+import allo.dataflow as df
+import numpy as np
+import pytest
+from allo.customize import Schedule
+from designs import CORPUS, STUCK, TOTAL, copy
+
+import allo_sim
+
+#: Knows nothing of allo-sim.
+SUITE = f"""
+import allo, allo.dataflow as df, numpy as np, pytest
+
+def total():
+    {TOTAL!r}
+
+@df.region()
+def centre():
+    {STUCK.read_text()!r}
+
+kernel = allo.customize(total).build()
+
+def test_built_at_import():
+    assert kernel(np.ones(2, np.int32)) == 102
+
+@pytest.mark.parametrize("name", ["../../up"])
+def test_state(name):
+    mod = allo.customize(total).build()
+    assert [mod(np.ones(n, np.int32)) for n in (1, 2)] == [101, 103]
+
+def test_region():
+    df.build(centre, target="simulator")(np.arange(12, dtype=np.int32), np.zeros(12, np.int32))
+"""
+
+
+def run_pytest(folder, env, *flags):
+    (folder / "test_suite.py").write_text(SUITE)
+    command = [sys.executable, "-m", "pytest", "-p", "allo_sim.pytest_plugin", *flags]
+    env = {**env, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def replay(folder, *words):
+    return subprocess.run([folder / "replay", *words], capture_output=True, text=True)
+
+
+def test_install_replaces_the_names_until_it_is_undone():
+    def total():
+        pass
+
+    total.__doc__ = TOTAL
+    schedule, region = allo.customize(total), df.region()(total)
+
+    def results():
+        direct = allo.LLVMModule(schedule.module, "total")
+        modules = [schedule.build(), df.build(region, target="simulator"), direct]
+        return [mod(np.ones(1, np.int32)) for mod in modules]
+
+    with allo_sim.install():
+        with allo_sim.install(engine="threads"):
+            assert results() == [101] * 3
+        assert results() == [101] * 3
+    assert results() == ["ran on Allo"] * 3
+
+
+def test_what_only_allo_can_run_stays_on_allo_and_a_faulty_design_does_not():
+    recursive = "func.func @f() {\n call @f() : () -> ()\n return }"
+    faulty = (CORPUS / "fault_two_producers" / "design.mlir").read_text()
+    with allo_sim.install(), allo_sim.install() as installation:
+        assert Schedule(TOTAL, "total", ["blas"]).build().ext_libs == ["blas"]
+        with pytest.warns(allo_sim.DesignWarning, match="f stays on Allo"):
+            assert Schedule(recursive, "f").build()() == "ran on Allo"
+        with pytest.raises(allo_sim.RefusedError):
+            Schedule(faulty, None).build()
+    assert (installation.built, installation.left) == (0, 2)
+
+
+def test_under_install_an_array_needs_only_to_be_large_enough():
+    with allo_sim.install():
+        mod = Schedule(copy("i32", "s", "2x2"), "copy").build()
+    a, b = np.arange(4, dtype="i4"), np.full((2, 3), 9, "i4")
+    with pytest.warns(allo_sim.ConversionWarning, match="first elements"):
+        mod(a, b)
+        with pytest.raises(allo_sim.ArgumentError):
+            mod(a, a[:3])
+    assert b.tolist() == [[0, 1, 2], [3, 9, 9]]
+
+
+def test_a_suite_runs_unchanged_and_its_calls_can_be_replayed(tmp_path, with_stand_in):
+    done = run_pytest(tmp_path, with_stand_in, "--allo-sim-save", "kept")
+    for said in ("1 failed, 2 passed", "allo_sim.DeadlockError", "bypass=12", "built 3 modules"):
+        assert said in done.stdout
+    kept = tmp_path / "kept"
+    [stateful], [stuck] = kept.glob("*test_state*/total"), kept.glob("*test_region/centre")
+    assert "as expected: 2 of 2 calls" in replay(stateful).stdout
+    assert replay(stuck).returncode == 1
+    assert "--depth bypass=12" in replay(stuck, "size").stdout
+
+
+def test_without_its_flag_the_plugin_does_nothing(tmp_path, with_stand_in):
+    assert "assert 'ran on Allo' == 102" in run_pytest(tmp_path, with_stand_in).stdout
+
+
+def test_without_allo_the_flag_is_a_usage_error(tmp_path):
+    done = run_pytest(tmp_path, os.environ, "--allo-sim")
+    assert done.returncode == pytest.ExitCode.USAGE_ERROR
+    assert "No module named 'allo'" in done.stderr
+
+
+def test_a_reset_starts_another_saved_folder_and_none_is_reused(tmp_path):
+    for _ in range(2):
+        mod = allo_sim.build(TOTAL, top="total", directives={"version": 1}, save=tmp_path)
+        mod(np.ones(1, np.int32))
+        mod.reset()
+        mod(np.ones(2, np.int32))
+    folders = sorted(tmp_path.iterdir())
+    assert [np.load(it / "out0.npz")["ret0"] for it in folders] == [101, 102, 101, 102]
+    assert "as expected: ret0" in replay(folders[1]).stdout
