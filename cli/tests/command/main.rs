@@ -11,6 +11,7 @@ mod process;
 mod reports;
 mod rules;
 mod stages;
+mod timed;
 mod vendor;
 mod waves;
 

@@ -10,6 +10,7 @@ mod replay;
 mod reports;
 mod scripts;
 mod sizing;
+mod timed;
 
 use std::sync::Arc;
 

@@ -1,0 +1,237 @@
+//! `run --timed`, its profile, and `size --throughput`.
+
+use serde_json::json;
+
+use super::*;
+
+const TOKENS: u64 = 40;
+
+/// `source` counts into `ahead`, `relay` passes that on to `behind`, and `sink` stores it. The loops
+/// have these IIs.
+fn line(iis: [u32; 3], depth: usize) -> Folder {
+    let ([source, relay, sink], stream) = (iis, format!("!allo.stream<i32, {depth}>"));
+    let array = format!("memref<{TOKENS}xi32>");
+    let folder = Folder::new();
+    folder.write(
+        "line.mlir",
+        format!(
+            r#"func.func @source(%s: {stream}) attributes {{df.kernel}} {{
+  affine.for %i = 0 to {TOKENS} {{
+    %0 = arith.index_cast %i : index to i32
+    allo.stream_put(%s, [], %0) : {stream} contains i32
+  }} {{pipeline_ii = {source} : ui32}}
+  return
+}}
+func.func @relay(%s: {stream}, %t: {stream}) attributes {{df.kernel}} {{
+  affine.for %i = 0 to {TOKENS} {{
+    %0 = allo.stream_get(%s, []) : {stream} -> i32
+    allo.stream_put(%t, [], %0) : {stream} contains i32
+  }} {{pipeline_ii = {relay} : ui32}}
+  return
+}}
+func.func @sink(%t: {stream}, %a: {array}) attributes {{df.kernel}} {{
+  affine.for %i = 0 to {TOKENS} {{
+    %0 = allo.stream_get(%t, []) : {stream} -> i32
+    affine.store %0, %a[%i] : {array}
+  }} {{pipeline_ii = {sink} : ui32}}
+  return
+}}
+func.func @line(%a: {array}) attributes {{dataflow}} {{
+  %s = allo.stream_construct() {{name = "ahead"}} : {stream}
+  %t = allo.stream_construct() {{name = "behind"}} : {stream}
+  call @source(%s) : ({stream}) -> ()
+  call @relay(%s, %t) : ({stream}, {stream}) -> ()
+  call @sink(%t, %a) : ({stream}, {array}) -> ()
+  return
+}}"#
+        ),
+    );
+    folder
+}
+
+fn cycles(report: &Value) -> u64 {
+    report["calls"][0]["cycles"].as_u64().unwrap()
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().unwrap().iter()
+}
+
+fn flags(depths: &Value) -> String {
+    let depths = depths.as_object().unwrap().iter();
+    depths.map(|(name, depth)| format!(" --depth {name}={depth}")).collect()
+}
+
+#[test]
+fn the_slowest_loop_is_named_as_the_bottleneck_wherever_it_is() {
+    for (slow, name) in ["source", "relay", "sink"].into_iter().enumerate() {
+        let iis = std::array::from_fn(|unit| if unit == slow { 5 } else { 1 });
+        let folder = line(iis, 2);
+        let report = folder.json("run line.mlir --timed --profile", "finished");
+        let (total, profile) = (cycles(&report), &report["calls"][0]["profile"]);
+        assert!((5 * TOKENS..5 * TOKENS + 12).contains(&total), "{total}");
+        assert_eq!(
+            (&profile["bottleneck"], &profile["chain"][0]["unit"]),
+            (&json!(name), &json!(name))
+        );
+        assert_eq!(
+            items(&profile["chain"]).map(|it| it["cycles"].as_u64().unwrap()).sum::<u64>(),
+            total
+        );
+        // Those before it are held up, those after it go hungry, and it does neither for long.
+        for (place, unit) in items(&profile["units"]).skip(1).enumerate() {
+            let [blocked, starved] =
+                ["blocked", "starved"].map(|it| unit[it].as_u64().unwrap() > 2 * TOKENS);
+            assert_eq!((blocked, starved), (place < slow, place > slow), "{unit}");
+        }
+        for (place, stream) in items(&profile["streams"]).enumerate() {
+            let peak = if place < slow { 2 } else { 1 };
+            assert_eq!((&stream["tokens"], &stream["peak"]), (&json!(TOKENS), &json!(peak)));
+        }
+        let (text, _) = folder.text("run line.mlir --timed --profile", 0);
+        assert_has(text, &format!("bottleneck: `{name}`"));
+    }
+}
+
+#[test]
+fn a_depth_of_one_halves_the_throughput_and_the_profile_and_the_sizing_say_so() {
+    let folder = line([1; 3], 1);
+    let slow = cycles(&folder.json("run line.mlir --timed", "finished"));
+    assert!((2 * TOKENS..2 * TOKENS + 10).contains(&slow), "{slow}");
+    assert_has(folder.text("run line.mlir --timed --profile", 0).0, "for room in `");
+    let report = folder.json("size line.mlir --throughput -o depths.toml", "finished");
+    assert_eq!(report["depths"], json!({"ahead": 2, "behind": 2}));
+    assert_eq!(report["throughput"]["given_cycles"], slow);
+    let fast = cycles(&folder.json("run line.mlir --timed --directives depths.toml", "finished"));
+    assert!((TOKENS..TOKENS + 10).contains(&fast), "{fast}");
+    let trade =
+        items(&report["throughput"]["trade"]).map(|it| (it["bits"].clone(), it["cycles"].clone()));
+    assert_eq!(trade.collect::<Vec<_>>(), [(json!(64), json!(slow)), (json!(128), json!(fast))]);
+}
+
+#[test]
+fn no_depth_for_throughput_can_be_less_and_each_point_of_the_trade_is_true() {
+    let folder = Folder::new();
+    folder.copy("examples/deadlock/in.json", "call.json");
+    for name in ["design.mlir", "in0.npz"] {
+        folder.copy(&format!("cli/tests/designs/late-redirect/{name}"), name);
+    }
+    for (design, probes) in [("stuck.mlir -i call.json", false), ("design.mlir -i in0.npz", true)] {
+        let report = folder.json(&format!("size {design} --throughput"), "finished");
+        assert_eq!(found(&report, "outputs-unchanged").len(), usize::from(probes));
+        let run = |depths: &Value| {
+            let line = format!("run {design} --timed --json --output made.json{}", flags(depths));
+            let done = folder.command(&line).output().unwrap();
+            let report = serde_json::from_slice(&done.stdout).unwrap();
+            done.status.success().then(|| (cycles(&report), folder.read("made.json")))
+        };
+        let names = || report["depths"].as_object().unwrap().keys();
+        let (target, outputs) =
+            run(&names().map(|it| (it.clone(), json!(5000))).collect()).unwrap();
+        assert_eq!(run(&report["depths"]), Some((target, outputs.clone())));
+        for name in names().filter(|it| report["depths"][it] != 1) {
+            let mut less = report["depths"].clone();
+            less[name] = json!(less[name].as_u64().unwrap() - 1);
+            assert!(run(&less).is_none_or(|it| it.0 > target || it.1 != outputs), "{less}");
+        }
+        for point in items(&report["throughput"]["trade"]) {
+            assert_eq!(
+                run(&point["depths"]),
+                Some((point["cycles"].as_u64().unwrap(), outputs.clone()))
+            );
+        }
+    }
+}
+
+#[test]
+fn the_waveform_and_the_token_log_are_those_of_the_rtl_byte_for_byte() {
+    let Some(folder) = have_verilator().then(Folder::new) else { return };
+    folder.copy("examples/deadlock/in.json", "call.json");
+    let files = |command: &str, depth: &str, verdict: &str| {
+        let record = "--wave a.vcd --trace log --trace-cycles";
+        folder.json(
+            &format!("{command} stuck.mlir -i call.json -i call.json {depth} {record}"),
+            verdict,
+        );
+        (folder.read("a.vcd"), folder.read("log"))
+    };
+    let depth = "--depth bypass=12";
+    assert_eq!(files("run --timed", depth, "finished"), files("cosim", depth, "finished"));
+    assert_eq!(files("run --timed", "", "deadlock").1, files("cosim", "", "deadlock").1);
+}
+
+#[test]
+fn a_false_claim_gives_wrong_values_as_it_does_in_hardware() {
+    let folder = Folder::with_histogram();
+    let line = "run histogram.mlir -i repeats.json -e counts.json";
+    folder.json(line, "finished");
+    assert_eq!(
+        found(&folder.json(&format!("{line} --timed"), "mismatch"), "claims-trusted").len(),
+        1
+    );
+    folder.json(&format!("{line} --timed --directives repair.toml"), "finished");
+}
+
+#[test]
+fn the_stall_style_is_blamed_with_no_rtl_and_no_depth_is_offered() {
+    let folder = Folder::new();
+    for name in ["design.mlir", "stall.toml"] {
+        folder.copy(&format!("examples/stall/{name}"), name);
+    }
+    folder.json("run design.mlir --timed", "finished");
+    for command in ["run --timed", "size --throughput"] {
+        let report =
+            folder.json(&format!("{command} design.mlir --directives stall.toml"), "deadlock");
+        assert_eq!(report["diagnostics"][0]["code"], "stall-deadlock");
+        assert_eq!(report["depths"], Value::Null);
+    }
+}
+
+#[test]
+fn pinned_stages_give_the_published_counts_of_a_late_redirect() {
+    let folder = Folder::new();
+    for name in ["design.mlir", "in0.npz", "pins.toml"] {
+        folder.copy(&format!("cli/tests/designs/late-redirect/{name}"), name);
+    }
+    for workers in [1, 2] {
+        let files = "design.mlir -i in0.npz --directives pins.toml --output made.json";
+        let report = folder.json(&format!("run {files} --timed --workers {workers}"), "finished");
+        assert!(cycles(&report).abs_diff(958) <= 9);
+        let made = folder.read_json("made.json");
+        assert_eq!((&made["arg1"], &made["arg2"]), (&json!([955]), &json!([51])));
+    }
+}
+
+#[test]
+fn faults_and_deadlocks_are_explained_as_in_an_untimed_run() {
+    let folder = Folder::new();
+    let fault = folder.json("run divide.mlir --timed", "fault");
+    assert_eq!(
+        (found(&fault, "division-by-zero").len(), &fault["calls"][0]["cycles"]),
+        (1, &Value::Null)
+    );
+    folder.json("run divide.mlir --timed -i in.json -e out.json", "finished");
+    let stuck = folder.json("run stuck.mlir --timed --profile", "deadlock");
+    assert_has(&found(&stuck, "rtl-deadlock")[0]["notes"], "`put` on `bypass`, which is full");
+    assert_has(&found(&stuck, "depth-cure")[0]["repair"], "bypass=12");
+    assert_eq!(stuck["calls"][0]["profile"]["chain"], json!([]));
+}
+
+#[test]
+fn a_budget_of_cycles_is_exact_and_flags_that_do_not_go_together_are_invalid() {
+    let folder = line([1; 3], 2);
+    let needed = cycles(&folder.json("run line.mlir --timed", "finished"));
+    folder.json(&format!("run line.mlir --timed --max-cycles {needed}"), "finished");
+    let short =
+        folder.json(&format!("run line.mlir --timed --max-cycles {}", needed - 1), "inconclusive");
+    assert_eq!(found(&short, "out-of-cycles").len(), 1);
+    for (flags, said) in [
+        ("--timed --seed 1", "--seed"),
+        ("--timed --engine threads", "fast engine"),
+        ("--profile", "--timed"),
+        ("--wave a.vcd", "add --timed"),
+        ("--timed --trace line.mlir", "line.mlir"),
+    ] {
+        assert_has(folder.invalid(&format!("run line.mlir {flags}")), said);
+    }
+}
