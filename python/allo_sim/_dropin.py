@@ -7,9 +7,9 @@ import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from ._design import Design, File, Option
+from ._design import Design, File, Option, engine_options
 from ._errors import DesignWarning, InvalidError, RefusedError, warn
 from ._module import Module
 
@@ -23,12 +23,21 @@ _NAMES = [
 _UNSUPPORTED = {"no-body", "recursive-call", "run-time-size", "unknown-operation", "unsupported"}
 
 
-def install(*, save: str | os.PathLike[str] | None = None, **options: Option) -> Installation:
+def install(
+    *,
+    engine: Literal["fast", "threads"] | None = None,
+    workers: int | None = None,
+    seed: int | None = None,
+    sanitize: bool = False,
+    max_steps: int | None = None,
+    save: str | os.PathLike[str] | None = None,
+) -> Installation:
     """Make `df.build(top, target="simulator")` and `s.build()` give a `Module`.
 
-    `options` are the engine's, as in `build`. The result undoes this at the end of a `with` block,
+    The options are as in `build`. The result undoes this at the end of a `with` block,
     or through `uninstall()`.
     """
+    options = engine_options(engine, workers, seed, sanitize, max_steps)
     return Installation(None if save is None else Path(save).absolute(), options)
 
 

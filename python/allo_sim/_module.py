@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
 from ._campaign import Campaign, conduct
-from ._design import Design, Directives, Option, read_directives, read_ir
+from ._design import Design, Directives, Option, engine_options, read_directives, read_ir
 from ._errors import DesignWarning, bad_argument, error_of, warn
 from ._ports import Ports
 from ._report import Report, read_report
@@ -53,13 +53,7 @@ def build(
     if hasattr(design, "top_func_name") and hasattr(design, "module"):
         design, top = design.module, top or design.top_func_name
     given = None if directives is None else read_directives(directives)
-    options: dict[str, Option] = {
-        "engine": engine,
-        "workers": workers,
-        "seed": seed,
-        "sanitize": sanitize,
-        "max_steps": max_steps,
-    }
+    options = engine_options(engine, workers, seed, sanitize, max_steps)
     folder = None if save is None else Path(save)
     return Module(Design(read_ir(design), top, given, dict(depths or {})), options, save=folder)
 
@@ -197,6 +191,8 @@ class Module:
         in_place: bool = True,
     ) -> Report:
         __tracebackhide__ = True
+        if options.get("junit"):
+            raise bad_argument("only `mutate` takes `junit`", "use pytest's --junitxml")
         if calls == [()] and self._ports.arguments and options.get("random") is not None:
             calls = []
         told = _native.perform(*self._design.command(name, options, self._inputs(calls)))

@@ -135,6 +135,9 @@ def test_check_lists_a_claim_and_a_run_can_test_it():
     assert caught.value.report.claims[0]["min_distance"] == 1
     with pytest.raises(allo_sim.InvalidError, match="--claims"):
         mod.run(*indices(), claim=True)
+    with pytest.raises(allo_sim.ArgumentError, match="junit"):
+        mod.check(junit="never.xml")
+    assert allo_sim.build(copy("i64")).run(random=1).result.all()
 
 
 def test_cosim_and_timed_show_a_false_claim_and_pass_its_repair(verilator):

@@ -35,7 +35,7 @@ def customize(fn):
 def schedule_of(fn):
     # Allo reads constants from its callers' frames, so a library in between must not add any.
     for frame, *_ in inspect.stack(0):
-        if frame.f_globals["__name__"].startswith("allo_sim"):
+        if frame.f_globals.get("__name__", "").startswith("allo_sim"):
             assert frame.f_code.co_name in ("build", "customize")
     text = fn.__doc__ or Path(inspect.getfile(fn)).with_name("design.mlir").read_text()
     return Schedule(text, fn.__name__)
