@@ -68,8 +68,9 @@ class Port:
         if not isinstance(target, np.ndarray):
             return
         flags = target.flags
-        if target.dtype is self._native and flags.carray and target.nbytes == len(raw) > 0:
-            memoryview(target).cast("B")[:] = raw
+        is_plain = type(target) is np.ndarray and flags.carray and target.dtype is self._native
+        if is_plain and target.nbytes == len(raw) > 0:
+            target.data.cast("B")[:] = raw
             return
         if not flags.writeable:
             message = f"the design writes {self.label}, but that array is read-only"

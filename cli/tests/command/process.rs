@@ -117,3 +117,33 @@ fn ctrl_c_stops_a_command_that_waits_for_its_input() {
         "interrupted while reading the design",
     );
 }
+
+#[test]
+fn every_command_has_an_example_in_its_help_and_is_completed() {
+    let folder = Folder::new();
+    let (help, completions) = (folder.text("--help", 0).0, folder.text("completions bash", 0).0);
+    let listed = help.lines().skip_while(|it| *it != "Commands:").skip(1);
+    let commands = listed.map_while(|it| it.split_whitespace().next()).filter(|it| *it != "help");
+    assert!(commands.clone().count() >= 7, "{help}");
+    for command in commands {
+        let help = folder.text(&format!("{command} --help"), 0).0;
+        let (_, examples) = help.split_once("Examples:").expect(command);
+        assert!(examples.contains(&format!("allo-sim {command} ")), "{command}");
+        assert!(completions.contains(&format!(",{command})")), "{command}");
+    }
+    assert_eq!(folder.text("--version", 0).0, format!("allo-sim {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn no_color_turns_off_even_forced_colour() {
+    let folder = Folder::new();
+    for line in ["run stuck.mlir", "--help", "run --bad"] {
+        let is_coloured = |no_color| {
+            let mut command = folder.command(line);
+            let done =
+                command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).output().unwrap();
+            [done.stdout, done.stderr].concat().contains(&0x1b)
+        };
+        assert_eq!((is_coloured(""), is_coloured("1")), (true, false), "{line}");
+    }
+}
