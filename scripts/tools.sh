@@ -50,3 +50,12 @@ if ! cmp -s scripts/requirements.txt "$venv/requirements.txt" || ! "$venv/bin/py
     cp scripts/requirements.txt "$venv/requirements.txt"
 fi
 export PATH=$venv/bin:$PATH
+
+# Unoptimised, since it compiles only small kernels. Its build puts its library where this variable says.
+if ! [ -x "$target/calyx/bin/calyx" ]; then
+    echo "Installing Calyx in $target/calyx" >&2
+    CALYX_PRIMITIVES_DIR=$target/calyx CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 \
+        cargo install --quiet --locked --debug calyx@0.7.1 --root "$target/calyx" --target-dir "$target/calyx/build"
+    rm -r "$target/calyx/build"
+fi
+export PATH=$target/calyx/bin:$PATH

@@ -1,10 +1,12 @@
 //! The `emit` command.
 
+mod scheduled;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use allo_sim_emit::HlsTool;
-use allo_sim_ir::{Design, Diagnostic, Failure};
+use allo_sim_ir::{Diagnostic, Failure};
 
 use crate::plan::Plan;
 use crate::{Job, Progress, Report, files, hardware, hls};
@@ -19,7 +21,7 @@ pub struct Target {
 
 #[derive(Clone, Copy)]
 enum Render {
-    Text(fn(&Design) -> String),
+    Text(fn(&Plan, &Progress, &mut Report) -> Result<String, Failure>),
     Folder(fn(&Plan, &Progress, &mut Report) -> Result<Files, Failure>),
 }
 
@@ -54,14 +56,24 @@ pub const TARGETS: &[Target] = &[
         render: Render::Folder(verilog),
     },
     Target {
+        name: "loopschedule",
+        about: "the schedule, as MLIR for CIRCT",
+        render: Render::Text(scheduled::loopschedule),
+    },
+    Target {
+        name: "calyx",
+        about: "the schedule of an integer kernel with no streams, for Calyx",
+        render: Render::Text(scheduled::calyx),
+    },
+    Target {
         name: "mlir",
         about: "the design with its directives applied",
-        render: Render::Text(allo_sim_ir::print),
+        render: Render::Text(|plan, _, _| Ok(allo_sim_ir::print(plan.design()))),
     },
     Target {
         name: "dot",
         about: "the netlist, for Graphviz",
-        render: Render::Text(allo_sim_emit::dot),
+        render: Render::Text(|plan, _, _| Ok(allo_sim_emit::dot(plan.design()))),
     },
 ];
 
@@ -85,9 +97,9 @@ pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
         let name = options.target.name;
         progress.enter(format!("printing {name}"));
         match (options.target.render, &options.output) {
-            (Render::Text(render), None) => report.emitted = Some(render(plan.design())),
+            (Render::Text(render), None) => report.emitted = Some(render(&plan, progress, report)?),
             (Render::Text(render), Some(path)) => {
-                files::write_whole(path, render(plan.design()).as_bytes())?;
+                files::write_whole(path, render(&plan, progress, report)?.as_bytes())?;
                 report.written.push(files::display_name(path));
             }
             (Render::Folder(_), None) => {

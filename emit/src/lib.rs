@@ -4,10 +4,12 @@
 //! items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
+pub use calyx::{calyx, check_calyx};
 pub use dot::dot;
 pub use hls::*;
 pub use verilog::*;
 
+mod calyx;
 mod dot;
 mod hls;
 mod verilog;

@@ -15,7 +15,7 @@ pub use data::Data;
 pub use design::*;
 pub use diagnostic::{Diagnostic, Failure, Note, Position, Severity};
 pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
-pub use print::print;
+pub use print::{print, print_for_circt};
 pub use syntax::{Heading, Module, decode, parse};
 pub use verify::verify;
 pub use wording::{nearest, suggest};

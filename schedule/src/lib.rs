@@ -8,11 +8,13 @@
 //! public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
+pub use control::{Piece, Pieces};
 pub use form::*;
 pub use graph::{Graph, Kind, Node};
 pub use library::Library;
 pub use prepare::token_type;
 pub use report::{ClaimedAccess, LoopReport, Pipelining};
+pub use staged::staged;
 
 mod control;
 mod flatten;
@@ -23,6 +25,7 @@ mod limits;
 mod modulo;
 mod prepare;
 mod report;
+mod staged;
 
 use allo_sim_ir::{Design, Failure};
 
@@ -31,8 +34,7 @@ use allo_sim_ir::{Design, Failure};
 pub fn schedule(design: &Design, library: &Library) -> Result<Scheduled, Failure> {
     let written = design;
     let design = prepare::prepare(written)?;
-    let layouts = design.memories.keys().map(|memory| Layout::of(&design, memory));
-    let layouts = layouts.collect::<Result<_, _>>()?;
+    let layouts = Layout::all(&design)?;
     let context = prepare::Context::new(&design, &layouts, library);
     let mut machines = cranelift_entity::PrimaryMap::new();
     let mut loops = Vec::new();

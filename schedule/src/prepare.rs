@@ -23,6 +23,8 @@ pub(crate) struct Context<'a> {
     pub(crate) shared: EntitySet<MemoryId>,
     /// The streams that some unit asks about without waiting.
     pub(crate) probed: EntitySet<StreamId>,
+    /// The stages of scheduled loops are still being found, so their pins and IIs are only floors.
+    pub(crate) drafting: bool,
 }
 
 pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
@@ -69,7 +71,7 @@ impl<'a> Context<'a> {
         for unit in design.units.values() {
             unit.body.walk(&mut |op| probed.extend(op.stream().filter(|_| op.is_probe())));
         }
-        Self { design, layouts, library, shared, probed }
+        Self { design, layouts, library, shared, probed, drafting: false }
     }
 }
 
@@ -78,6 +80,7 @@ fn unroll_inside_pipeline(op: &mut Op, ranges: &Ranges) {
     fn size(block: &Block, ranges: &Ranges) -> Option<u128> {
         block.ops.iter().try_fold(0u128, |sum, op| {
             let copies = match &op.kind {
+                OpKind::For(it) if it.info.scheduled => return None,
                 OpKind::For(it) => {
                     ranges.trips(it).or(ranges.max_trips(it).filter(|&n| n <= 64))?
                 }

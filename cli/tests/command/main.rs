@@ -6,6 +6,7 @@ mod claims;
 mod corpus;
 mod depths;
 mod hardware;
+mod loopschedule;
 mod orders;
 mod process;
 mod reports;

@@ -14,7 +14,7 @@ const SAMPLE: &str = "claim_histogram,mesh_block_streams,mesh_shared_state,poll_
     stuck_polling_full,timed_3,values_nested_in_loop,lang_sched_partition";
 
 pub(crate) struct Case {
-    spec: Value,
+    pub(crate) spec: Value,
     pub(crate) hardware: Hardware,
     pub(crate) calls: Vec<Vec<Data>>,
     outputs: Vec<PathBuf>,
@@ -104,11 +104,11 @@ fn check(case: &Case) {
     }
 }
 
-fn verdict(spec: &Value) -> &str {
+pub(crate) fn verdict(spec: &Value) -> &str {
     spec["verdict"].as_str().or(spec["verdict"][0].as_str()).unwrap()
 }
 
-fn read_spec(folder: &Path) -> Value {
+pub(crate) fn read_spec(folder: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(folder.join("case.json")).unwrap()).unwrap()
 }
 
@@ -117,7 +117,7 @@ fn arrays(path: &Path) -> Arrays {
 }
 
 impl Case {
-    fn read(folder: &Path, edit: impl FnOnce(String) -> String) -> Self {
+    pub(crate) fn read(folder: &Path, edit: impl FnOnce(String) -> String) -> Self {
         let spec = read_spec(folder);
         let files = |call: usize| match spec["calls"][call].as_str() {
             Some(stem) => [format!("{stem}.in.npz"), format!("{stem}.out.npz")],
@@ -147,13 +147,22 @@ impl Case {
     /// How the outputs of `calls`, which must all have finished, differ from the recorded ones.
     pub(crate) fn differences(&self, calls: &[Call]) -> Vec<String> {
         assert_eq!(calls.last().map(|call| &call.ending), Some(&Ending::Finished));
+        self.differences_in(
+            calls.iter().map(|call| call.arguments.iter().chain(&call.results).collect()),
+        )
+    }
+
+    /// The same, given the arguments and then the results of each call.
+    pub(crate) fn differences_in<'d>(
+        &self,
+        calls: impl ExactSizeIterator<Item = Vec<&'d Data>>,
+    ) -> Vec<String> {
         assert_eq!(calls.len(), self.calls.len());
         let slots = Slot::all(&self.hardware.design, &[]);
         let [relative, absolute] =
             ["rtol", "atol"].map(|key| self.spec[key].as_f64().unwrap_or(0.0));
         let mut differences = Vec::new();
-        for (call, output) in calls.iter().zip(&self.outputs).filter(|it| it.1.exists()) {
-            let values: Vec<&Data> = call.arguments.iter().chain(&call.results).collect();
+        for (values, output) in calls.zip(&self.outputs).filter(|it| it.1.exists()) {
             let expected = Expected::bind(arrays(output), &slots).unwrap();
             let found = expected.compare(&values, Tolerance { relative, absolute });
             differences.extend(found.into_iter().map(|it| it.message));

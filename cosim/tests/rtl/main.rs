@@ -1,5 +1,6 @@
 //! The whole way from text to RTL that runs, held to the simulator and to recorded outputs.
 
+mod calyx;
 mod corpus;
 mod harness;
 mod operators;

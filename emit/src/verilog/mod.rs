@@ -4,7 +4,7 @@
 pub use rtl::*;
 
 mod memories;
-mod names;
+pub(crate) mod names;
 mod operators;
 mod rtl;
 mod top;

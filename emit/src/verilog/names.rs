@@ -40,19 +40,19 @@ const RESERVED: &str = "\
 
 /// One scope. Its names differ by more than case, since some become the names of files.
 #[derive(Default)]
-pub(super) struct Names {
+pub(crate) struct Names {
     taken: BTreeSet<String>,
     suffixes: BTreeMap<String, usize>,
 }
 
 impl Names {
     /// A scope in which `fixed` are taken.
-    pub(super) fn without(fixed: &[&str]) -> Self {
+    pub(crate) fn without(fixed: &[&str]) -> Self {
         Self { taken: fixed.iter().map(|it| it.to_ascii_lowercase()).collect(), ..Self::default() }
     }
 
     /// A new identifier, as much like `wish` as can be.
-    pub(super) fn claim(&mut self, wish: &str) -> String {
+    pub(crate) fn claim(&mut self, wish: &str) -> String {
         let words = wish.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
         let mut base = words.collect::<Vec<_>>().join("_");
         if base.len() > LONGEST {
@@ -76,7 +76,7 @@ impl Names {
 }
 
 /// The author's text, for a comment.
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     format!("\"{}\"", text.escape_default())
 }
 

@@ -135,6 +135,8 @@ pub struct LoopInfo {
     /// The function that it was written in, if that was inlined.
     pub inlined_from: Option<String>,
     pub pipeline_ii: Option<u32>,
+    /// It is a `loopschedule.pipeline`: its II is exact, and all its operations are pinned.
+    pub scheduled: bool,
     /// How it waits if it is pipelined. With none, it drains.
     pub style: Option<Style>,
     /// The factor; 0 unrolls fully.

@@ -18,6 +18,8 @@ pub(super) struct Builder {
     /// The current block.
     pub ops: Vec<Op>,
     pub position: Position,
+    /// The `start` of the `loopschedule.pipeline.stage` that is being lowered.
+    pub stage: Option<u32>,
     /// The work done on the whole design, in operations.
     pub spent: usize,
     constants: Vec<Option<Bits>>,
@@ -37,7 +39,7 @@ pub(super) struct OpenLoop {
 impl Builder {
     pub(super) fn new(position: Position, spent: usize) -> Self {
         let (values, ops, constants, pool) = Default::default();
-        Self { values, ops, position, spent, constants, pool, failure: None }
+        Self { values, ops, position, stage: None, spent, constants, pool, failure: None }
     }
 
     /// The unit's values and body. The constants that it uses come first, in the order of their use.

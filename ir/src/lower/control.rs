@@ -31,6 +31,8 @@ impl<'m> Lowerer<'m> {
             ControlOp::AffineParallel => self.affine_parallel(op),
             ControlOp::Parallel => self.scf_parallel(op),
             ControlOp::Forall => self.scf_forall(op),
+            ControlOp::Pipeline => self.pipeline(op),
+            ControlOp::Stage => self.stage(op),
             ControlOp::Scope => self.region(op.region(0)?, Vec::new()),
         }
     }

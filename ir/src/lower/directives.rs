@@ -38,17 +38,20 @@ impl Lowerer<'_> {
             band: text(attributes.text("op_name")),
             inlined_from: text(attributes.text("inlined_from").or(function)),
             pipeline_ii: count("pipeline_ii"),
+            scheduled: attributes.flag("scheduled") && count("pipeline_ii") > Some(0),
             style,
             unroll: count("unroll").or(attributes.flag("unroll").then_some(0)),
             claims,
         })
     }
 
-    /// Gives the `stage` of `op` to the operation that does its work, among those from `first` on.
+    /// Gives the stage of `op` to the operation that does its work, among those from `first` on.
     pub(super) fn pin(&mut self, op: &Operation, first: usize) -> Result<()> {
-        let Some(stage) = op.attributes.get("stage") else { return Ok(()) };
-        let stage = stage.integer().and_then(|it| u32::try_from(it).ok());
-        let stage = stage.ok_or_else(|| self.bad_directive("stage", "count stages from 0"))?;
+        let own = op.attributes.get("stage").map(|stage| {
+            let stage = stage.integer().and_then(|it| u32::try_from(it).ok());
+            stage.ok_or_else(|| self.bad_directive("stage", "count stages from 0"))
+        });
+        let Some(stage) = self.b.stage.or(own.transpose()?) else { return Ok(()) };
         let made = &mut self.b.ops[first..];
         let acts = |it: &Op| it.stream().is_some() || it.reads().or(it.writes()).is_some();
         let computes = |it: &Op| match it.kind {

@@ -17,6 +17,7 @@ mod graph;
 mod linalg;
 mod memory;
 mod names;
+mod pipeline;
 mod ports;
 mod scalar;
 mod stream;
@@ -198,7 +199,7 @@ impl<'m> Lowerer<'m> {
                 | Select
                 | Fma,
             ) => !op.results.iter().any(|&result| self.module.types.is_tensor(self.ty(result))),
-            Code::Control(control) => control != ControlOp::Scope,
+            Code::Control(control) => !matches!(control, ControlOp::Scope | ControlOp::Stage),
             Code::Array(array) => {
                 use ArrayOp::*;
                 matches!(array, Alloc | Load | Store | AffineLoad | AffineStore)

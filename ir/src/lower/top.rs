@@ -3,7 +3,7 @@
 use super::memory::RUN_TIME_SIZE;
 use super::surprises::surprises;
 use super::{Builder, Item, Lowerer, names};
-use crate::syntax::{Function, Module, Result, TypeId};
+use crate::syntax::{Attribute, Function, Module, Result, TypeId};
 use crate::{
     Binding, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote, verify,
 };
@@ -119,7 +119,8 @@ impl Module<'_> {
         })
     }
 
-    /// `letters` is `itypes` for an argument, and `otypes` for a result.
+    /// `letters` is `itypes` for an argument, and `otypes` for a result. `ielements` and `oelements`
+    /// may say that integers hold fixed-point numbers.
     fn port(
         &self,
         function: &Function,
@@ -127,7 +128,13 @@ impl Module<'_> {
         letters: &str,
         index: usize,
     ) -> Result<Element> {
-        match self.types.element(ty) {
+        let key = if letters == "itypes" { "ielements" } else { "oelements" };
+        let meant = match function.attributes.list(key).and_then(|list| list.get(index)) {
+            Some(&Attribute::Type(meant)) => self.types.element(meant),
+            _ => None,
+        };
+        let written = self.types.element(ty);
+        match meant.filter(|it| Some(it.ty()) == written.map(Element::ty)).or(written) {
             Some(Element::Int { width, signed }) => {
                 let letter =
                     function.attributes.text(letters).and_then(|text| text.as_bytes().get(index));

@@ -1,5 +1,6 @@
 //! Each expression as an operation of `arith` or `math`.
 
+use super::Reader;
 use super::function::{Printer, Spelling};
 use super::spell::Attributes;
 use crate::syntax::{Code, FLOAT_PREDICATES, INT_PREDICATES, ScalarOp};
@@ -61,7 +62,11 @@ impl Printer<'_> {
             }
             Expr::Const(_) => unreachable!("a constant has no operand"),
         };
-        let operands = self.operands(&operands, takes);
+        let (inputs, operands) = (self.types(&operands), self.operands(&operands, takes));
+        if self.reader == Reader::Circt && name.starts_with("math.") {
+            let result = self.define(result, false);
+            return format!("{result} = \"{name}\"({operands}){marks} : ({inputs}) -> {to}");
+        }
         format!("{} = {name} {operands}{marks} : {types}", self.define(result, gives))
     }
 

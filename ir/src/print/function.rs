@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Reader;
 use super::interface::Interfaces;
 use super::spell::{self, Attributes, list};
 use crate::{
@@ -13,6 +14,7 @@ pub(super) struct Printer<'d> {
     pub design: &'d Design,
     pub interfaces: &'d Interfaces,
     pub unit: &'d Unit,
+    pub reader: Reader,
     pub values: SecondaryMap<Value, Spelling>,
     pub targets: FxHashMap<Target, String>,
     /// The place of each parameter.
@@ -41,6 +43,7 @@ pub(super) fn print<'d>(
     design: &'d Design,
     interfaces: &'d Interfaces,
     id: UnitId,
+    reader: Reader,
     out: &mut String,
 ) {
     let unit = &design.units[id];
@@ -49,6 +52,7 @@ pub(super) fn print<'d>(
         design,
         interfaces,
         unit,
+        reader,
         values,
         targets,
         params,
@@ -74,7 +78,7 @@ pub(super) fn print<'d>(
     printer.ops(&unit.body.ops);
     let results = if id == Design::TOP { &design.results[..] } else { &[] };
     let returned = list(results.iter().map(|port| printer.result(port)));
-    let types = list(results.iter().map(|port| port_types(design, port).0));
+    let types = list(results.iter().map(|port| printer.port_types(port).0));
     printer.line(if results.is_empty() {
         "return".into()
     } else {
@@ -91,6 +95,17 @@ pub(super) fn print<'d>(
 impl Printer<'_> {
     pub(super) fn line(&mut self, text: impl AsRef<str>) {
         self.body.extend(std::iter::repeat_n("  ", self.indent).chain([text.as_ref(), "\n"]));
+    }
+
+    /// The place of the next line, for [`Self::insert_line`].
+    pub(super) fn reserve_line(&self) -> usize {
+        self.body.len()
+    }
+
+    pub(super) fn insert_line(&mut self, place: usize, text: String) {
+        let rest = self.body.split_off(place);
+        self.line(text);
+        self.body += &rest;
     }
 
     pub(super) fn fresh(&mut self) -> String {
@@ -197,8 +212,7 @@ impl Printer<'_> {
         self.by_value =
             self.ports_by_value().into_iter().map(|memory| (memory, String::new())).collect();
         let params = list(design.arguments.iter().enumerate().map(|(index, port)| {
-            let (target, (outside, inside)) =
-                (Target::Memory(port.memory), port_types(design, port));
+            let (target, (outside, inside)) = (Target::Memory(port.memory), self.port_types(port));
             let mut name = self.reinterpret(format!("%arg{index}"), &outside, &inside);
             if let Some(value) = self.by_value.get_mut(&port.memory) {
                 value.clone_from(&name);
@@ -235,8 +249,10 @@ impl Printer<'_> {
         (
             params,
             attributes
+                .value("ielements", self.elements(&design.arguments))
                 .value("inames", inames)
                 .text("itypes", Some(itypes))
+                .value("oelements", self.elements(&design.results))
                 .text("otypes", Some(otypes)),
         )
     }
@@ -278,8 +294,23 @@ impl Printer<'_> {
             let (name, ty) = self.target(Target::Memory(port.memory));
             if port.scalar { self.temporary(format!("memref.load {name}[] : {ty}")) } else { name }
         });
-        let (outside, inside) = port_types(self.design, port);
+        let (outside, inside) = self.port_types(port);
         self.reinterpret(name, &inside, &outside)
+    }
+
+    /// As the caller sees it, and as the body does. A memref cannot hold a type that CIRCT does not know.
+    fn port_types(&self, port: &Port) -> (String, String) {
+        let memory = &self.design.memories[port.memory];
+        let of = |element| if port.scalar { element } else { spell::memref(memory, element) };
+        let inside = of(port.element.ty().to_string());
+        (if self.reader == Reader::Allo { of(port.element.mlir()) } else { inside.clone() }, inside)
+    }
+
+    /// What the ports hold, if their types do not tell.
+    fn elements(&self, ports: &[Port]) -> Option<String> {
+        let is_fixed = |port: &Port| matches!(port.element, Element::Fixed { .. });
+        (self.reader == Reader::Circt && ports.iter().any(is_fixed))
+            .then(|| format!("[{}]", list(ports.iter().map(|port| port.element.mlir()))))
     }
 
     /// Allo has no operation that gives the raw bits of a fixed-point number.
@@ -299,14 +330,6 @@ fn target_type(design: &Design, target: Target) -> String {
         }
         Target::Stream(stream) => spell::stream(&design.streams[stream]),
     }
-}
-
-/// As the caller sees it, and as the body does.
-fn port_types(design: &Design, port: &Port) -> (String, String) {
-    let of = |element| {
-        if port.scalar { element } else { spell::memref(&design.memories[port.memory], element) }
-    };
-    (of(port.element.mlir()), of(port.element.ty().to_string()))
 }
 
 fn letter(unsigned: bool, signed: bool) -> char {

@@ -1,5 +1,6 @@
 //! Each core operation as MLIR.
 
+use super::Reader;
 use super::function::{Printer, Spelling};
 use super::spell::{self, Attributes, list};
 use crate::{
@@ -20,7 +21,7 @@ impl Printer<'_> {
         let unsigned = op.results.first().is_some_and(|&result| self.unit.values[result].unsigned);
         let marks = Attributes::default()
             .flag("generated", op.origin.generated)
-            .value("stage", op.origin.stage)
+            .value("stage", op.origin.stage.filter(|_| self.reader == Reader::Allo))
             .flag("unsigned", unsigned);
         let (design, port) =
             (self.design, op.reads().or(op.writes()).filter(|it| self.by_value.contains_key(it)));
@@ -36,6 +37,10 @@ impl Printer<'_> {
                 return drop(self.by_value.insert(port, name));
             }
             (OpKind::Declare(memory), _) if self.by_value.contains_key(memory) => return,
+            _ if self.reader == Reader::Circt && op.stream().is_some() => self.generic(op, marks),
+            _ if self.reader == Reader::Circt && op.loop_info().is_some_and(|it| it.scheduled) => {
+                self.pipeline(op)
+            }
             (OpKind::Expr(expr), _) => self.expr(op.results[0], expr, marks),
             (&OpKind::Declare(id), _) => {
                 let (memory, name) = (&design.memories[id], self.name(Target::Memory(id)));
@@ -59,7 +64,13 @@ impl Printer<'_> {
                 let marks = marks
                     .text("name", stream.name.path.rsplit('/').next())
                     .flag("unsigned", stream.unsigned);
-                format!("{name} = allo.stream_construct(){marks} : {}", spell::stream(stream))
+                let ty = spell::stream(stream);
+                match self.reader {
+                    Reader::Allo => format!("{name} = allo.stream_construct(){marks} : {ty}"),
+                    Reader::Circt => {
+                        format!("{name} = \"allo.stream_construct\"(){marks} : () -> {ty}")
+                    }
+                }
             }
             (&OpKind::Put { stream, token, blocking }, _) => {
                 self.put(op, stream, token, blocking, marks)
@@ -121,7 +132,7 @@ impl Printer<'_> {
     }
 
     /// Names the results, and gives what stands before the operation's name.
-    fn results(&mut self, op: &Op) -> String {
+    pub(super) fn results(&mut self, op: &Op) -> String {
         let names = list(op.results.iter().map(|&result| self.define(result, false)));
         if names.is_empty() { names } else { names + " = " }
     }
@@ -190,6 +201,32 @@ impl Printer<'_> {
         )
     }
 
+    /// An operation on a stream of scalars, in the form that needs no knowledge of its dialect.
+    fn generic(&mut self, op: &Op, marks: Attributes) -> String {
+        let (verb, stream) = match op.kind {
+            OpKind::Put { stream, blocking, .. } => {
+                (if blocking { "put" } else { "try_put" }, stream)
+            }
+            OpKind::Get { stream, blocking, .. } => {
+                (if blocking { "get" } else { "try_get" }, stream)
+            }
+            OpKind::Empty(stream) => ("empty", stream),
+            OpKind::Full(stream) => ("full", stream),
+            _ => unreachable!("it has a stream"),
+        };
+        let (mut operands, mut inputs) = self.target(Target::Stream(stream));
+        for token in op.operands() {
+            operands += &format!(", {}", self.operand(token, false));
+            inputs += &format!(", {}", self.unit.ty(token));
+        }
+        let (marks, outputs) =
+            (marks.value("indices", Some("array<i64>")), self.types(&op.results));
+        format!(
+            "{}\"allo.stream_{verb}\"({operands}){marks} : ({inputs}) -> ({outputs})",
+            self.results(op)
+        )
+    }
+
     /// Whether `declare` makes a memory only for `get` to fill, as a block `get` in MLIR does itself.
     fn is_made_by_get(&self, declare: Option<&Op>, get: &Op) -> bool {
         let OpKind::Get { stream, into: Some(id), .. } = get.kind else { return false };
@@ -253,7 +290,7 @@ impl Printer<'_> {
     }
 
     /// `%param = %initial, ...`
-    fn assignments(&mut self, params: &[Value], initial: &[Value]) -> String {
+    pub(super) fn assignments(&mut self, params: &[Value], initial: &[Value]) -> String {
         list(params.iter().zip(initial).map(|(&param, &value)| {
             format!("{} = {}", self.define(param, false), self.operand(value, false))
         }))
@@ -297,7 +334,7 @@ impl Printer<'_> {
         format!("}}{}", self.directives(&it.info, marks).introduced())
     }
 
-    fn directives(&self, info: &LoopInfo, marks: Attributes) -> Attributes {
+    pub(super) fn directives(&self, info: &LoopInfo, marks: Attributes) -> Attributes {
         let claims =
             list(info.claims.iter().map(|claim| self.claim(claim).to_string().split_off(1)));
         marks
@@ -307,6 +344,7 @@ impl Printer<'_> {
             .text("op_name", info.band.as_ref())
             .value("pipeline_ii", info.pipeline_ii.map(|ii| format!("{ii} : ui32")))
             .text("pipeline_style", info.style.map(Style::name))
+            .flag("scheduled", info.scheduled)
             .value("unroll", info.unroll.map(|factor| format!("{factor} : ui32")))
     }
 

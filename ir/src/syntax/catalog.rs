@@ -114,6 +114,9 @@ pub(crate) enum ControlOp {
     Parallel,
     Forall,
     Switch,
+    /// A loop whose stages are given.
+    Pipeline,
+    Stage,
     /// A region that runs once.
     Scope,
 }

@@ -24,6 +24,8 @@ impl<'a> Parser<'a> {
             ControlOp::Parallel => self.scf_parallel(draft)?,
             ControlOp::Forall => self.scf_forall(draft)?,
             ControlOp::Switch => return self.switch(draft),
+            ControlOp::Pipeline => return self.pipeline(draft),
+            ControlOp::Stage => self.stage(draft)?,
             ControlOp::Scope => {
                 self.formatted(draft, "$arrow")?;
                 self.cursor.eat("no_inline");
@@ -44,7 +46,7 @@ impl<'a> Parser<'a> {
         self.dictionary(&mut draft.op.attributes)
     }
 
-    fn body(&mut self, draft: &mut Draft<'a>, params: Params<'a>) -> Result<()> {
+    pub(super) fn body(&mut self, draft: &mut Draft<'a>, params: Params<'a>) -> Result<()> {
         let region = self.region(params)?;
         draft.op.regions.reserve_exact(1);
         draft.op.regions.push(region);
@@ -119,7 +121,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `(%param = %initial, ...)`.
-    fn assignments(&mut self, draft: &mut Draft<'a>) -> Result<Params<'a>> {
+    pub(super) fn assignments(&mut self, draft: &mut Draft<'a>) -> Result<Params<'a>> {
         self.list("(", ")", |this| {
             let name = this.value_name()?;
             this.location()?;

@@ -21,6 +21,7 @@ mod location;
 mod module;
 mod operation;
 mod outline;
+mod pipeline;
 mod structured;
 mod table;
 mod text;

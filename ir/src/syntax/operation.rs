@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{
     Attribute, Attributes, Code, Definition, Operation, Parser, Region, Result, ScalarOp, Ssa,
-    TypeId, catalog, table,
+    TypeId, catalog, pipeline, table,
 };
 use crate::{Diagnostic, Failure, Position, REPRINT, quote};
 
@@ -74,6 +74,7 @@ impl<'a> Parser<'a> {
             _ => self.formatted(&mut draft, format)?,
         }
         self.locate(position)?;
+        self.verify_pipeline(&draft)?;
         self.name_results(draft, &names)
     }
 
@@ -266,6 +267,7 @@ impl<'a> Parser<'a> {
             Code::Control(control) => self.control(draft, control),
             Code::Linalg(linalg) => self.linalg(draft, linalg),
             Code::Yield if draft.op.name == "scf.reduce" => self.reduce(draft),
+            Code::Yield if draft.op.name == pipeline::TERMINATOR => self.terminator(draft),
             Code::Yield => self.formatted(draft, "( % ) {} $yielded"),
             Code::Function => self.function(draft),
             Code::Global => self.global(draft),

@@ -1,13 +1,16 @@
 //! Makes the circuit of a unit: a pipeline for each segment, and the pulses that lead from one to
 //! the next.
 
+pub use pieces::{Piece, Pieces};
+
+mod pieces;
 mod pipeline;
 mod stage;
 
 use std::collections::BTreeMap;
 
 use allo_sim_ir::{StreamId, Type, UnitId, Value};
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::prepare::Context;
@@ -22,21 +25,13 @@ pub(crate) fn circuit(
     segments: &PrimaryMap<SegmentId, Segment>,
     variables: &PrimaryMap<VariableId, Variable>,
 ) -> Circuit {
-    let mut parts = Parts::default();
-    for variable in variables.values() {
-        let output = parts.register(variable.name.clone(), variable.ty);
-        parts.variables.push(output);
-    }
+    let mut parts = Parts::new(variables);
     let mut ends = BTreeMap::new();
     for (id, segment) in segments.iter().filter(|(_, segment)| segment.depth > 0) {
         ends.insert(id, pipeline::build(context, segment, &mut parts));
     }
-    for (variable, &output) in parts.variables.clone().iter() {
-        let writes = std::mem::take(&mut parts.writes[variable]);
-        if !writes.is_empty() {
-            let (enable, next) = parts.merge(&writes);
-            parts.drive(output, enable, next);
-        }
+    for Register { output, enable, next, .. } in parts.variable_loads() {
+        parts.drive(output, enable, next);
     }
 
     let start = parts.source(Source::Start, Type::BOOL);
@@ -72,7 +67,7 @@ struct Parts {
     registers: PrimaryMap<RegisterId, Register>,
     sources: FxHashMap<Source, Value>,
     variables: PrimaryMap<VariableId, Value>,
-    writes: SecondaryMap<VariableId, Vec<(Value, Value)>>,
+    writes: BTreeMap<VariableId, Vec<(Value, Value)>>,
     fifos: BTreeMap<StreamId, FifoUsers>,
     ports: BTreeMap<(Bank, u8), PortUsers>,
     sites: Vec<Site>,
@@ -103,6 +98,15 @@ struct Ends {
 }
 
 impl Parts {
+    fn new(variables: &PrimaryMap<VariableId, Variable>) -> Self {
+        let mut parts = Self::default();
+        for variable in variables.values() {
+            let output = parts.register(variable.name.clone(), variable.ty);
+            parts.variables.push(output);
+        }
+        parts
+    }
+
     fn source(&mut self, source: Source, ty: Type) -> Value {
         *self.sources.entry(source).or_insert_with(|| self.signals.leaf(source, ty))
     }
@@ -140,6 +144,15 @@ impl Parts {
     fn upcoming(&mut self, variable: VariableId) -> Value {
         let Register { output, enable, next, .. } = *self.behind(self.variables[variable]);
         self.signals.select(enable, next, output)
+    }
+
+    fn variable_loads(&mut self) -> Vec<Register> {
+        let writes = std::mem::take(&mut self.writes);
+        let load = |(variable, writes): (VariableId, Vec<_>)| {
+            let (enable, next) = self.merge(&writes);
+            Register { output: self.variables[variable], enable, next, reset: false }
+        };
+        writes.into_iter().map(load).collect()
     }
 
     fn streams(&mut self) -> Vec<StreamPort> {

@@ -190,7 +190,7 @@ impl Pipeline<'_> {
         match effect.action {
             Action::Write(variable, written) => {
                 let written = self.at(written, stage);
-                self.parts.writes[variable].push((enable, written));
+                self.parts.writes.entry(variable).or_default().push((enable, written));
             }
             Action::Load { bank, address } if slot.latency > 0 => {
                 let address = self.at(address, stage);

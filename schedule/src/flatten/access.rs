@@ -17,6 +17,8 @@ pub(super) struct Known {
     place: Option<Box<Place>>,
     guard: Value,
     data: Value,
+    /// The value of the unit that `data` is.
+    source: Value,
     /// The store that put it there, as long as no load may have read it.
     unread: Option<Value>,
 }
@@ -31,10 +33,10 @@ struct Subscript {
 
 impl Flattener<'_> {
     /// A word that is at hand is not loaded again, unless the load is pinned.
-    pub(super) fn load(&mut self, access: &Access, is_pinned: bool) -> Value {
+    pub(super) fn load(&mut self, access: &Access, result: Value, is_pinned: bool) -> Value {
         let memory = &self.context.design.memories[access.memory];
         let ((banks, address), place) = (self.locate(access), self.place(access));
-        let mut choices = Vec::new();
+        let (mut choices, mut sources) = (Vec::new(), Vec::new());
         for (bank, chosen) in banks {
             let graph = &mut self.flat.segments[self.current].operations;
             let guard = graph.and(self.guard, chosen);
@@ -45,6 +47,7 @@ impl Flattener<'_> {
             let words = self.words.entry(bank).or_default();
             if let Some(known) = words.iter().rev().find(covers).filter(|_| !is_pinned) {
                 choices.push((chosen, known.data));
+                sources.push(known.source);
                 continue;
             }
             words.iter_mut().filter(|it| it.meets(&place)).for_each(|it| it.unread = None);
@@ -52,7 +55,13 @@ impl Flattener<'_> {
             let data = graph.leaf(Effect { action, guard, place: place.clone() }, memory.ty);
             graph.named(address, || format!("{}_index", memory.name));
             choices.push((chosen, graph.named(data, || format!("{}_word", memory.name))));
-            self.remember(bank, Known { address, place: place.clone(), guard, data, unread: None });
+            self.remember(
+                bank,
+                Known { address, place: place.clone(), guard, data, source: result, unread: None },
+            );
+        }
+        if sources.len() == choices.len() && sources.iter().all(|&it| it == sources[0]) {
+            self.flat.fates.forwarded[result] = sources.first().copied();
         }
         match choices.is_empty() {
             true => self.graph().constant(0, memory.ty),
@@ -81,7 +90,10 @@ impl Flattener<'_> {
             let store = graph.leaf(Effect { action, guard, place: place.clone() }, Type::BOOL);
             let unread = (!is_pinned).then_some(store);
             graph.named(address, || format!("{name}_index"));
-            self.remember(bank, Known { address, place: place.clone(), guard, data, unread });
+            self.remember(
+                bank,
+                Known { address, place: place.clone(), guard, data, source: value, unread },
+            );
         }
     }
 

@@ -115,6 +115,7 @@ impl Flattener<'_> {
             listed.segment = Some(self.current);
             segment.name = format!("loop_{}", listed.name);
         }
+        self.flat.fates.pipelines.insert(op, self.current);
         op.blocks().into_iter().for_each(|block| defined_in(block, &mut self.moving));
     }
 

@@ -4,6 +4,7 @@
 pub(crate) use place::Place;
 
 mod access;
+mod fates;
 mod loops;
 mod pins;
 mod place;
@@ -28,6 +29,7 @@ pub(crate) struct Flat {
     pub(crate) segments: PrimaryMap<SegmentId, Segment>,
     pub(crate) variables: PrimaryMap<VariableId, Variable>,
     pub(crate) loops: Vec<Loop>,
+    pub(crate) fates: fates::Fates,
 }
 
 pub(crate) struct Loop {
@@ -61,7 +63,10 @@ pub(crate) fn flatten(context: &Context<'_>, id: UnitId) -> Flat {
     flattener.block(&unit.body);
     flattener.close();
     let mut flat = flattener.flat;
-    flat.segments.values_mut().for_each(sweep);
+    flat.fates.homes = flattener.homes;
+    for (id, segment) in &mut flat.segments {
+        flat.fates.numbers[id] = sweep(segment);
+    }
     drop_empty(&mut flat.steps, &flat.segments);
     flat
 }
@@ -128,7 +133,7 @@ impl Flattener<'_> {
                 self.define(op.results[0], node);
             }
             OpKind::Load(ref access) => {
-                let node = self.load(access, is_pinned);
+                let node = self.load(access, op.results[0], is_pinned);
                 self.define(op.results[0], node);
             }
             OpKind::Store(ref access, value) => self.store(access, value, is_pinned),
@@ -353,8 +358,8 @@ fn is_straight(block: &Block) -> bool {
     })
 }
 
-/// Removes the operations that nothing needs, and numbers the rest afresh.
-fn sweep(segment: &mut Segment) {
+/// Removes the operations that nothing needs, and gives the rest their new numbers.
+fn sweep(segment: &mut Segment) -> SecondaryMap<Value, Option<Value>> {
     let (graph, pins) = (&mut segment.operations, std::mem::take(&mut segment.pins));
     let mut needed = EntitySet::new();
     for (value, node) in graph.nodes.iter().rev() {
@@ -385,6 +390,7 @@ fn sweep(segment: &mut Segment) {
             (numbers[value], segment.pins[number]) = (Some(number), pins[value]);
         }
     }
+    numbers
 }
 
 fn drop_empty(steps: &mut Vec<Step>, segments: &PrimaryMap<SegmentId, Segment>) {

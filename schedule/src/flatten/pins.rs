@@ -10,7 +10,9 @@ impl Flattener<'_> {
     /// `op` has made the nodes from `first` on. An access is pinned in each of its banks, and an
     /// expression at its first operator. What works out an address stays free.
     pub(super) fn pin(&mut self, op: &Op, first: usize) {
-        let Some(stage) = op.origin.stage.filter(|_| op.blocks().is_empty()) else { return };
+        if !op.blocks().is_empty() || op.origin.stage.is_none() && !self.context.drafting {
+            return;
+        }
         let segment = &mut self.flat.segments[self.current];
         let graph = &segment.operations;
         let mut made = (first..graph.nodes.len()).map(|index| Value::from_u32(index as u32));
@@ -24,7 +26,15 @@ impl Flattener<'_> {
             OpKind::Expr(_) => made.find(|&it| operator(graph, it).is_some()).into_iter().collect(),
             _ => made.filter(acts).collect(),
         };
-        let pin = Pin { stage, exact: self.pinned.insert(op.origin.position) };
-        nodes.into_iter().for_each(|node| segment.pins[node] = Some(pin));
+        if let Some(stage) = op.origin.stage {
+            let exact = match segment.is_given() {
+                true => !self.context.drafting,
+                false => self.pinned.insert(op.origin.position),
+            };
+            nodes.iter().for_each(|&node| segment.pins[node] = Some(Pin { stage, exact }));
+        }
+        if self.context.drafting {
+            self.flat.fates.add(op, self.current, nodes);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! How each memory is spread over banks.
 
 use allo_sim_ir::{Design, Failure, MemoryId, Partition};
+use cranelift_entity::PrimaryMap;
 
 use crate::limits::{self, BANKS};
 
@@ -32,6 +33,10 @@ pub(crate) struct Split {
 impl Layout {
     /// The ports that one unit may have on a RAM.
     pub const PORTS: u8 = 2;
+
+    pub(crate) fn all(design: &Design) -> Result<PrimaryMap<MemoryId, Self>, Failure> {
+        design.memories.keys().map(|memory| Self::of(design, memory)).collect()
+    }
 
     pub fn of(design: &Design, id: MemoryId) -> Result<Self, Failure> {
         let memory = &design.memories[id];

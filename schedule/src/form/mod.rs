@@ -166,6 +166,11 @@ impl Segment {
         self.pipelined.as_ref().is_some_and(|it| it.info.style == Some(Style::Stall))
     }
 
+    /// It is a loop whose II and stages are given.
+    pub(crate) fn is_given(&self) -> bool {
+        self.pipelined.as_ref().is_some_and(|it| it.info.scheduled)
+    }
+
     pub fn effects(&self) -> impl Iterator<Item = (Value, &Effect)> {
         self.operations.nodes.iter().filter_map(|(value, node)| match &node.kind {
             Kind::Leaf(effect) => Some((value, effect)),

@@ -29,6 +29,11 @@ pub(super) fn problem(
     builder.memories();
     builder.streams();
     builder.exit(variables);
+    // Whoever gave the stages has chosen the clock, and the distance between any two accesses.
+    if segment.is_given() {
+        builder.problem.tasks.values_mut().for_each(|task| task.timing.delay = 0);
+        builder.problem.waived.clear();
+    }
     builder.problem
 }
 
@@ -191,8 +196,12 @@ impl Builder<'_> {
                 .is_none_or(|(a, b)| a.moves() && (!b.waits() || a.needs_room() == b.needs_room()));
         let cause = if first == second { Cause::Stream(first) } else { Cause::Order };
         // Two pins say in which order they want operations on different streams.
-        let is_fixed = |it: Value| self.problem.tasks[it].fixed().is_some();
-        if first != second && is_fixed(from) && is_fixed(to) {
+        let pin =
+            |it: Value| self.segment.pins[it].filter(|pin| pin.exact || self.segment.is_given());
+        if let Some((early, late)) = pin(from).zip(pin(to)).filter(|_| first != second) {
+            if from < to && early.stage <= late.stage {
+                self.edge(from, to, 0, Some(0), cause);
+            }
             return;
         }
         if from < to && !self.exclusive(from, to) {

@@ -132,6 +132,14 @@ pub(crate) fn schedule(
     let (solution, obstacle) =
         solve::solve(&problem).ok_or_else(|| failure("was not found".into()))?;
     check::check(&problem, &solution).map_err(|fault| failure(format!("is wrong: {fault}")))?;
+    if let Some((obstacle, ii)) = obstacle.as_ref().zip(solution.ii)
+        && segment.is_given()
+        && !context.drafting
+    {
+        return Err(
+            Words { context, unit, variables, segment }.impossible_ii(obstacle, ii, position)
+        );
+    }
     segment.ii = solution.ii;
     segment.depth = solution.ii.unwrap_or(0);
     for (value, task) in &problem.tasks {

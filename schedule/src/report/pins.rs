@@ -1,6 +1,6 @@
-//! Why a pin cannot be kept.
+//! Why a pin, or a schedule that was given, cannot be kept.
 
-use allo_sim_ir::{Diagnostic, Failure, Value};
+use allo_sim_ir::{Diagnostic, Failure, Position, Value};
 
 use super::{Words, quote};
 use crate::Layout;
@@ -11,7 +11,7 @@ impl Words<'_> {
         let message = format!("{} is not in a pipelined loop", self.pinned(task));
         let repair = "pin operations of an innermost loop that is not fully unrolled, or `pipeline` \
                       the loop around this one";
-        self.refusal(task, message, repair.into())
+        self.refusal(self.segment.operations.nodes[task].position, message, repair.into())
     }
 
     /// `obstacle` is there at every II. `first` is the first task that is pinned.
@@ -40,7 +40,20 @@ impl Words<'_> {
             }
             _ => (first, "pin fewer operations".into()),
         };
-        self.refusal(task, self.obstacle(obstacle), repair)
+        self.refusal(self.segment.operations.nodes[task].position, self.obstacle(obstacle), repair)
+    }
+
+    /// `obstacle` stands in the way of any II below `least`.
+    pub(crate) fn impossible_ii(
+        &self,
+        obstacle: &Obstacle,
+        least: u32,
+        position: Position,
+    ) -> Failure {
+        let given = self.segment.pipelined.as_ref().and_then(|it| it.info.pipeline_ii).unwrap_or(1);
+        let message =
+            format!("this pipeline cannot run at II = {given}: {}", self.obstacle(obstacle));
+        self.refusal(position, message, format!("give it II = {least}"))
     }
 
     pub(super) fn pinned(&self, task: Value) -> String {
@@ -66,9 +79,13 @@ impl Words<'_> {
         format!("it must follow {}{through}", steps.join(", then "))
     }
 
-    fn refusal(&self, task: Value, message: String, repair: String) -> Failure {
+    fn refusal(&self, position: Position, message: String, mut repair: String) -> Failure {
         let unit = quote(&self.context.design.units[self.unit].name.short);
-        let error = Diagnostic::error("illegal-pin", format!("in {unit}, {message}"), repair);
-        Failure::Refused(vec![error.at(self.segment.operations.nodes[task].position)])
+        let code = if self.segment.is_given() { "illegal-schedule" } else { "illegal-pin" };
+        if self.segment.is_given() {
+            repair += "; if it was scheduled for faster operators, give their latencies under [operators]";
+        }
+        let error = Diagnostic::error(code, format!("in {unit}, {message}"), repair);
+        Failure::Refused(vec![error.at(position)])
     }
 }

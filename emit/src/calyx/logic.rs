@@ -1,0 +1,169 @@
+//! A cell for each signal of a unit that something uses.
+
+use allo_sim_ir::{Bits, Cast, Expr, IntOp, IntPredicate, UnitId, Value};
+use allo_sim_schedule::{Kind, MemoryPort, Pieces, Source};
+use cranelift_entity::SecondaryMap;
+
+use super::{Component, Lines};
+
+pub(super) struct Logic<'c, 'a> {
+    pub(super) component: &'c mut Component<'a>,
+    pub(super) unit: UnitId,
+    pub(super) pieces: &'c Pieces,
+    /// The port or the literal that gives each signal.
+    ports: SecondaryMap<Value, Option<String>>,
+    /// The cells whose inputs are not connected yet, each with its ports and their signals.
+    pending: Vec<(String, Vec<(&'static str, Value)>)>,
+}
+
+impl<'c, 'a> Logic<'c, 'a> {
+    pub(super) fn new(component: &'c mut Component<'a>, unit: UnitId, pieces: &'c Pieces) -> Self {
+        Self { component, unit, pieces, ports: SecondaryMap::new(), pending: Vec::new() }
+    }
+
+    pub(super) fn finish(mut self) {
+        while let Some((cell, inputs)) = self.pending.pop() {
+            for (port, value) in inputs {
+                let source = self.port(value);
+                self.component.wires.push(format!("{cell}.{port} = {source};"));
+            }
+        }
+    }
+
+    pub(super) fn tie_high(&mut self, bit: Value) {
+        self.ports[bit] = Some("1'd1".into());
+    }
+
+    /// The cell behind the output of a register.
+    pub(super) fn register(&mut self, output: Value) -> String {
+        self.port(output).trim_end_matches(".out").into()
+    }
+
+    pub(super) fn port(&mut self, value: Value) -> String {
+        if let Some(port) = &self.ports[value] {
+            return port.clone();
+        }
+        let (node, scheduled) = (&self.pieces.signals.nodes[value], self.component.scheduled);
+        let (wish, width) = (node.name.as_deref().unwrap_or_default(), node.ty.width());
+        let memories = &mut self.component.memories;
+        let port = match node.kind {
+            Kind::Leaf(Source::Register(_)) => {
+                self.component.cell(wish, "reg", &format!("std_reg({width})")) + ".out"
+            }
+            Kind::Leaf(Source::Word(bank)) => {
+                memories.cell(scheduled, &mut self.component.names, bank) + ".out"
+            }
+            Kind::Leaf(Source::ReadData(bank, port)) => {
+                let cell = memories.cell(scheduled, &mut self.component.names, bank);
+                format!("{cell}.read_data{}", memories.number(bank, self.unit, port))
+            }
+            Kind::Leaf(_) => unreachable!("a segment with no streams has no other source"),
+            Kind::Expr(Expr::Const(ref bits)) => self.constant(bits, width),
+            Kind::Expr(Expr::Cast(Cast::Bitcast, source)) => self.port(source),
+            Kind::Expr(ref expr) => self.operator(expr, wish, width),
+        };
+        self.ports[value].insert(port).clone()
+    }
+
+    /// The assignments that make one cycle's use of a memory's port.
+    pub(super) fn access(&mut self, it: &MemoryPort) -> Lines {
+        let Component { scheduled, names, memories, .. } = self.component;
+        let (cell, number) = (
+            memories.cell(scheduled, names, it.bank),
+            memories.number(it.bank, self.unit, it.port),
+        );
+        let mut pins = Vec::new();
+        if !scheduled.layouts[it.bank.memory].is_registers() {
+            pins.extend([("addr", it.address), ("en", it.enable)]);
+        }
+        pins.extend(
+            it.write
+                .iter()
+                .flat_map(|&(strobe, word)| [("write_data", word), ("write_en", strobe)]),
+        );
+        pins.into_iter()
+            .map(|(pin, value)| format!("{cell}.{pin}{number} = {};", self.port(value)))
+            .collect()
+    }
+
+    /// A literal of Calyx has at most 64 bits that are not zero.
+    fn constant(&mut self, bits: &Bits, width: u32) -> String {
+        if bits.unsigned().bits() <= 64 {
+            return format!("{width}'d{}", bits.word(0));
+        }
+        (1..width.div_ceil(64)).fold(format!("64'd{}", bits.word(0)), |low, word| {
+            let (below, own) = (64 * word, (width - 64 * word).min(64));
+            let cell = self.component.cell(
+                "",
+                "cat",
+                &format!("std_cat({own}, {below}, {})", own + below),
+            );
+            let high = bits.word(word as usize);
+            self.component.wires.extend([
+                format!("{cell}.left = {own}'d{high};"),
+                format!("{cell}.right = {low};"),
+            ]);
+            cell + ".out"
+        })
+    }
+
+    fn operator(&mut self, expr: &Expr, wish: &str, width: u32) -> String {
+        let operands = expr.operands();
+        let from = self.pieces.signals.width(operands[0]);
+        let (kind, ports, parameters): (_, &[&'static str], _) = match *expr {
+            Expr::Int(op, ..) => (arithmetic(op), &["left", "right"], width.to_string()),
+            Expr::Compare(predicate, ..) => {
+                (comparison(predicate), &["left", "right"], from.to_string())
+            }
+            Expr::Select(..) => ("mux", &["cond", "tru", "fal"], width.to_string()),
+            Expr::Cast(Cast::Trunc, _) => ("slice", &["in"], format!("{from}, {width}")),
+            Expr::Cast(Cast::ExtU, _) => ("pad", &["in"], format!("{from}, {width}")),
+            Expr::Cast(Cast::ExtS, _) => ("signext", &["in"], format!("{from}, {width}")),
+            _ => unreachable!("a design with floats is refused"),
+        };
+        // The library's multipliers and dividers have latencies of their own.
+        let own = [("mul", '*'), ("div", '/'), ("rem", '%')].into_iter().find(|it| it.0 == kind);
+        self.component.operators.extend(own.map(|(_, sign)| {
+            format!(
+                "comb primitive allo_{kind}[WIDTH](left: WIDTH, right: WIDTH) -> (out: WIDTH) {{\n  \
+                 assign out = left {sign} right;\n}}\n\n"
+            )
+        }));
+        let library = if own.is_some() { "allo" } else { "std" };
+        let cell = self.component.cell(wish, kind, &format!("{library}_{kind}({parameters})"));
+        self.pending.push((cell.clone(), ports.iter().copied().zip(operands).collect()));
+        cell + ".out"
+    }
+}
+
+fn arithmetic(op: IntOp) -> &'static str {
+    match op {
+        IntOp::Add => "add",
+        IntOp::Sub => "sub",
+        IntOp::Mul => "mul",
+        IntOp::DivU => "div",
+        IntOp::RemU => "rem",
+        IntOp::And => "and",
+        IntOp::Or => "or",
+        IntOp::Xor => "xor",
+        IntOp::Shl => "lsh",
+        IntOp::ShrU => "rsh",
+        IntOp::ShrS => "srsh",
+        _ => unreachable!("a segment has no signed division, minimum or maximum"),
+    }
+}
+
+fn comparison(predicate: IntPredicate) -> &'static str {
+    match predicate {
+        IntPredicate::Eq => "eq",
+        IntPredicate::Ne => "neq",
+        IntPredicate::Slt => "slt",
+        IntPredicate::Sle => "sle",
+        IntPredicate::Sgt => "sgt",
+        IntPredicate::Sge => "sge",
+        IntPredicate::Ult => "lt",
+        IntPredicate::Ule => "le",
+        IntPredicate::Ugt => "gt",
+        IntPredicate::Uge => "ge",
+    }
+}

@@ -1,0 +1,65 @@
+//! What became of the operations and values of a unit, for those who need its stages.
+
+use allo_sim_ir::{Expr, Op, Value};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::{Flat, Home};
+use crate::library::operator;
+use crate::{SegmentId, Slot};
+
+/// Nodes have the numbers that they were made with. An operation is known by its address.
+#[derive(Default)]
+pub(crate) struct Fates {
+    /// The nodes that do each operation's work.
+    nodes: FxHashMap<*const Op, (SegmentId, Vec<Value>)>,
+    pub(super) pipelines: FxHashMap<*const Op, SegmentId>,
+    pub(super) homes: SecondaryMap<Value, Option<Home>>,
+    /// The number of each node that was needed.
+    pub(super) numbers: SecondaryMap<SegmentId, SecondaryMap<Value, Option<Value>>>,
+    /// For a load that was never made, the value that was at hand.
+    pub(crate) forwarded: SecondaryMap<Value, Option<Value>>,
+}
+
+impl Fates {
+    pub(super) fn add(&mut self, op: &Op, segment: SegmentId, nodes: Vec<Value>) {
+        self.nodes.insert(op, (segment, nodes));
+    }
+}
+
+/// These need the segments to have been scheduled.
+impl Flat {
+    /// If `op` is a pipelined loop.
+    pub(crate) fn ii_of(&self, op: &Op) -> Option<u32> {
+        self.segments[*self.fates.pipelines.get(&std::ptr::from_ref(op))?].ii
+    }
+
+    /// If `op` has work of its own to do. In several banks, it is where the last begins.
+    pub(crate) fn stage_of(&self, op: &Op) -> Option<u32> {
+        self.stages(op).max()
+    }
+
+    /// Whether `op` is in the same stage in all its banks.
+    pub(crate) fn is_whole(&self, op: &Op) -> bool {
+        self.stages(op).min() == self.stage_of(op)
+    }
+
+    /// Of the node that gives `value`, behind any casts that are mere wiring.
+    pub(crate) fn slot_of(&self, value: Value) -> Option<Slot> {
+        let Some(Home::Node(id, node)) = self.fates.homes[value] else { return None };
+        let (segment, mut node) = (&self.segments[id], self.fates.numbers[id][node]?);
+        while let Some(&Expr::Cast(_, source)) = segment.operations.definition(node)
+            && operator(&segment.operations, node).is_none()
+        {
+            node = source;
+        }
+        Some(segment.slots[node])
+    }
+
+    fn stages(&self, op: &Op) -> impl Iterator<Item = u32> {
+        self.fates.nodes.get(&std::ptr::from_ref(op)).into_iter().flat_map(|(segment, nodes)| {
+            let needed = nodes.iter().filter_map(|&node| self.fates.numbers[*segment][node]);
+            needed.map(|node| self.segments[*segment].slots[node].stage)
+        })
+    }
+}

@@ -1,0 +1,237 @@
+//! Makes the body of each pipelined loop one list of operations, as the hardware has it. Arithmetic
+//! leaves its branch, and each access or stream operation gets a branch of its own.
+
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::{
+    Bits, Block, Cast, Expr, Float, IntOp, IntPredicate, MemoryId, Op, OpKind, Origin, Type, Unit,
+    Value, While,
+};
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::flatten::Flat;
+
+/// `flat` is the schedule of `old`.
+pub(super) fn unit(old: &Unit, flat: &Flat) -> Unit {
+    let (ops, same, origin) = Default::default();
+    let mut this =
+        Straightener { flat, ranges: Ranges::of(old), unit: old.clone(), ops, same, origin };
+    this.unit.body = this.block(&old.body);
+    this.unit
+}
+
+struct Straightener<'a> {
+    flat: &'a Flat,
+    ranges: Ranges,
+    unit: Unit,
+    /// The block that is being made.
+    ops: Vec<Op>,
+    /// What stands for each value that is gone.
+    same: SecondaryMap<Value, Option<Value>>,
+    /// Given to each new operation.
+    origin: Origin,
+}
+
+impl Straightener<'_> {
+    /// For code outside pipelines.
+    fn block(&mut self, old: &Block) -> Block {
+        let outer = std::mem::take(&mut self.ops);
+        for op in old.ops.iter().filter(|op| !matches!(op.kind, OpKind::Print(_))) {
+            let mut new = self.copy(op);
+            match self.flat.ii_of(op).filter(|_| !opens_streams(op)) {
+                Some(ii) => self.pipeline(op, &mut new, ii),
+                None => {
+                    for (old, new) in op.blocks().into_iter().zip(new.blocks_mut()) {
+                        *new = self.block(old);
+                    }
+                    new.loop_info_mut().into_iter().for_each(|info| info.scheduled = false);
+                }
+            }
+            self.add(new);
+        }
+        let (params, yields) = (old.params.clone(), self.values(&old.yields));
+        Block { params, ops: std::mem::replace(&mut self.ops, outer), yields }
+    }
+
+    /// Memories are declared before the loop, since no stage can see into another.
+    fn pipeline(&mut self, old: &Op, new: &mut Op, ii: u32) {
+        let mut touched = EntitySet::<MemoryId>::new();
+        for block in old.blocks() {
+            block.walk(&mut |op| {
+                touched.extend(op.reads().or(op.writes()));
+                self.ops.extend(matches!(op.kind, OpKind::Declare(_)).then(|| op.clone()));
+            });
+        }
+        let outer = std::mem::take(&mut self.ops);
+        let yields = self.straight(old.blocks()[0], None);
+        match (&old.kind, &mut new.kind) {
+            (OpKind::While(old), OpKind::While(it)) => {
+                let results = self.rotate(old, it, yields);
+                new.results.extend(results);
+            }
+            _ => new.blocks_mut()[0].yields = yields,
+        }
+        new.blocks_mut()[0].ops = std::mem::replace(&mut self.ops, outer);
+        let info = new.loop_info_mut().expect("it is a loop");
+        (info.pipeline_ii, info.scheduled, info.unroll) = (Some(ii), true, None);
+        info.claims.retain(|claim| claim.memory.is_some_and(|it| touched.contains(it)));
+    }
+
+    /// Adds the second block of a `while` to its first, which has yielded `yields`. Gives the further
+    /// results that this needs.
+    fn rotate(&mut self, old: &While, new: &mut While, mut yields: Vec<Value>) -> Vec<Value> {
+        for (&param, &passed) in old.after.params.iter().zip(&yields[1..]) {
+            self.same[param] = Some(passed);
+        }
+        yields.extend(self.straight(&old.after, Some(yields[0])));
+        let params = self.fresh(&yields[1..]);
+        let nexts = params[old.after.params.len()..].to_vec();
+        (new.before.yields, new.after) = (yields, Block { params, ops: Vec::new(), yields: nexts });
+        self.fresh(&new.after.yields)
+    }
+
+    /// Adds `block`, to take effect only under `guard`, and gives what it yields.
+    fn straight(&mut self, block: &Block, guard: Option<Value>) -> Vec<Value> {
+        for op in &block.ops {
+            let (mut new, stage) = (self.copy(op), self.flat.stage_of(op));
+            new.origin.stage = stage;
+            match (&op.kind, &mut new.kind) {
+                (OpKind::Declare(_) | OpKind::Print(_), _) => {}
+                (OpKind::Store(..), _) if stage.is_none() => {}
+                (OpKind::Load(_), _) if self.flat.fates.forwarded[op.results[0]].is_some() => {
+                    self.same[op.results[0]] =
+                        self.flat.fates.forwarded[op.results[0]].map(|it| self.value(it));
+                }
+                (OpKind::If { then, otherwise, .. }, &mut OpKind::If { condition, .. }) => {
+                    self.branch(op, condition, [then, otherwise], guard);
+                }
+                (_, OpKind::Expr(expr)) => {
+                    // The hardware divides whether or not the branch is taken.
+                    if let Expr::Int(kind, _, divisor) = expr
+                        && guard.is_some()
+                        && kind.divides()
+                        && !self.ranges.is_nonzero(op.operands()[1])
+                    {
+                        let (is_zero, one) = (
+                            self.compare(IntPredicate::Eq, *divisor, 0),
+                            self.constant(1, *divisor),
+                        );
+                        *divisor =
+                            self.expr(Expr::Select(is_zero, one, *divisor), self.unit.ty(one));
+                    }
+                    self.add(new);
+                }
+                _ => self.guarded(new, guard),
+            }
+        }
+        self.values(&block.yields)
+    }
+
+    fn branch(&mut self, op: &Op, condition: Value, blocks: [&Block; 2], guard: Option<Value>) {
+        let ones = self.constant(1, condition);
+        let otherwise = self.int(IntOp::Xor, condition, ones);
+        let guards = [condition, otherwise]
+            .map(|it| guard.map_or(it, |guard| self.int(IntOp::And, guard, it)));
+        let [a, b] = [0, 1].map(|arm| self.straight(blocks[arm], Some(guards[arm])));
+        for (&result, (a, b)) in op.results.iter().zip(a.into_iter().zip(b)) {
+            let origin =
+                Origin { stage: self.flat.slot_of(result).map(|it| it.stage), ..op.origin };
+            self.ops.push(Op::new(OpKind::Expr(Expr::Select(condition, a, b)), [result], origin));
+        }
+    }
+
+    fn guarded(&mut self, mut op: Op, guard: Option<Value>) {
+        let Some(condition) = guard else { return self.ops.push(op) };
+        let zeros = op.results.iter().map(|&it| self.constant(0, it)).collect();
+        let yields = self.fresh(&op.results);
+        let results = std::mem::replace(&mut op.results, yields[..].into());
+        let then = Block { params: Vec::new(), ops: vec![op], yields }.into();
+        let otherwise = Block { yields: zeros, ..Block::default() }.into();
+        self.ops.push(Op::new(OpKind::If { condition, then, otherwise }, results, self.origin));
+    }
+
+    /// `arith` has no one operation for two of the expressions, and each step needs its own stage.
+    fn add(&mut self, mut op: Op) {
+        let is_half = |it: Value| matches!(self.unit.ty(it), Type::Float(Float::F16 | Float::BF16));
+        let last = match op.kind {
+            OpKind::Expr(Expr::Int(IntOp::FloorMod, a, b)) => self.modulo(a, b),
+            OpKind::Expr(Expr::Cast(cast @ Cast::FloatToFloat, a))
+                if is_half(a) && is_half(op.results[0]) =>
+            {
+                Expr::Cast(cast, self.expr(Expr::Cast(cast, a), Type::Float(Float::F32)))
+            }
+            _ => return self.ops.push(op),
+        };
+        op.kind = OpKind::Expr(last);
+        self.ops.push(op);
+    }
+
+    fn modulo(&mut self, a: Value, b: Value) -> Expr {
+        let is_natural = |it: Value| self.ranges.get(it).is_some_and(|range| range.min >= 0);
+        if let Some(divisor) = self.ranges.constant(b).filter(|&it| it > 0 && it.count_ones() == 1)
+        {
+            return Expr::Int(IntOp::And, a, self.constant(divisor - 1, a));
+        }
+        if is_natural(a) && is_natural(b) {
+            return Expr::Int(IntOp::RemU, a, b);
+        }
+        let (remainder, signs) = (self.int(IntOp::RemS, a, b), self.int(IntOp::Xor, a, b));
+        let (differ, inexact) = (
+            self.compare(IntPredicate::Slt, signs, 0),
+            self.compare(IntPredicate::Ne, remainder, 0),
+        );
+        Expr::Select(
+            self.int(IntOp::And, differ, inexact),
+            self.int(IntOp::Add, remainder, b),
+            remainder,
+        )
+    }
+
+    /// `op` on the values that stand for its operands.
+    fn copy(&mut self, op: &Op) -> Op {
+        self.origin = Origin::generated(op.origin.position);
+        let mut new = op.clone();
+        new.operands_mut().into_iter().for_each(|it| *it = self.value(*it));
+        new
+    }
+
+    fn value(&self, value: Value) -> Value {
+        self.same[value].unwrap_or(value)
+    }
+
+    fn values(&self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|&it| self.value(it)).collect()
+    }
+
+    fn fresh(&mut self, like: &[Value]) -> Vec<Value> {
+        like.iter().map(|&it| self.unit.values.push(self.unit.values[it])).collect()
+    }
+
+    fn expr(&mut self, expr: Expr, ty: Type) -> Value {
+        let result = self.unit.new_value(ty);
+        self.ops.push(Op::new(OpKind::Expr(expr), [result], self.origin));
+        result
+    }
+
+    fn constant(&mut self, number: i128, like: Value) -> Value {
+        let ty = self.unit.ty(like);
+        self.expr(Expr::Const(Bits::from_signed(number, ty.width())), ty)
+    }
+
+    fn int(&mut self, op: IntOp, a: Value, b: Value) -> Value {
+        self.expr(Expr::Int(op, a, b), self.unit.ty(a))
+    }
+
+    fn compare(&mut self, predicate: IntPredicate, a: Value, number: i128) -> Value {
+        let b = self.constant(number, a);
+        self.expr(Expr::Compare(predicate, a, b), Type::BOOL)
+    }
+}
+
+/// Such a loop stays as it is: its streams cannot be opened before it.
+fn opens_streams(op: &Op) -> bool {
+    let mut found = false;
+    for block in op.blocks() {
+        block.walk(&mut |op| found |= matches!(op.kind, OpKind::Open(_)));
+    }
+    found
+}
