@@ -11,7 +11,7 @@ use allo_sim_ir::{Diagnostic, Failure};
 use serde_json::{Value, json};
 
 use crate::record::{number, text};
-use crate::{Evidence, Header, Record, Shard, StageResult, Store};
+use crate::{Evidence, Header, Record, Shard, Store};
 
 const FORMAT: &str = "allo-sim-results";
 const VERSION: u64 = 1;
@@ -47,10 +47,8 @@ impl Journal {
     /// Gives the results that need not be found again. `header` now has the control's.
     pub(crate) fn begin(&mut self, header: &Header, fresh: bool) -> Result<Vec<Record>, Failure> {
         // Results that lack a stage are of no use once that stage can run, and the other way round.
-        let ran = |header: &Header| {
-            Vec::from_iter(header.control.iter().map(|it| it.result == StageResult::Passed))
-        };
-        let earlier = self.earlier.take().filter(|it| !fresh && ran(&it.0) == ran(header));
+        let earlier =
+            self.earlier.take().filter(|it| !fresh && it.0.stages_run() == header.stages_run());
         let (mut records, length) = earlier.map_or((Vec::new(), 0), |it| (it.1, it.2));
         self.checked(cut(&self.file, length))?;
         if length == 0 {

@@ -121,14 +121,15 @@ impl Program {
         let failed = |error| Failure::Internal(format!("cannot make a folder: {error}"));
         let scratch =
             self.command.as_ref().map(|_| tempfile::tempdir()).transpose().map_err(failed)?;
-        let (mut folder, mut shown) = (self.folder.clone(), &*self.folder);
+        let mut folder = self.folder.clone();
         if let Some((words, scratch)) = self.command.as_ref().zip(scratch.as_ref()) {
-            (folder, shown) = (scratch.path().join("out"), Path::new(OUT));
+            folder = scratch.path().join("out");
             std::fs::create_dir(&folder).map_err(failed)?;
             self.generate(words, &folder, &scratch.path().join("log"), watch)?;
         }
         let load = |path: &Path| {
-            let name = shown.join(path.strip_prefix(&folder).unwrap_or(path));
+            let written = path.strip_prefix(&folder).ok().filter(|_| self.command.is_some());
+            let name = written.map_or(path.into(), |it| Path::new(OUT).join(it));
             Ok::<_, Failure>((name, read_file(path)?.into()))
         };
         let mut diff = String::new();

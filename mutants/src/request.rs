@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use allo_sim_driver::{CosimOptions, Progress};
+use allo_sim_driver::{Cache, CosimOptions, Progress};
 use parking_lot::Mutex;
 
 #[derive(Clone, Default)]
@@ -55,6 +56,7 @@ pub enum Store {
 #[derive(Default)]
 pub struct Watch {
     pub(crate) progress: Progress,
+    pub(crate) cache: Arc<Cache>,
     pub(crate) doing: Mutex<String>,
     pub(crate) done: AtomicUsize,
     pub(crate) total: AtomicUsize,
@@ -117,6 +119,11 @@ impl Watch {
     /// The mutant and the stage that started last.
     pub fn doing(&self) -> String {
         self.doing.lock().clone()
+    }
+
+    /// For the suites and the claims. A unit that is as it was before does not count again.
+    pub fn compiled_units(&self) -> u64 {
+        self.cache.compiled_units()
     }
 
     /// How many mutants have a result, how many will, and how many have survived.

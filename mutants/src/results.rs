@@ -51,6 +51,12 @@ pub fn merge(files: &[(String, String)]) -> Results {
                 let repair = "run every shard with the same files, flags and version of allo-sim";
                 return Err(Diagnostic::error("different-campaigns", message, repair).invalid());
             }
+            if kept.stages_run() != header.stages_run() {
+                let message = format!("{other} and {name} could not run the same stages");
+                let repair =
+                    "give every shard the same tools, such as Verilator, and run them again";
+                return Err(Diagnostic::error("different-campaigns", message, repair).invalid());
+            }
             mutants.extend(records.into_iter().map(|it| (it.index, it)));
         }
         let none =
@@ -149,7 +155,13 @@ impl Header {
         words.map(shell_word).collect::<Vec<_>>().join(" ")
     }
 
-    pub fn control_holds(&self) -> bool {
+    /// Those that the machine could run, and that passed the control.
+    pub fn stages_run(&self) -> Vec<&str> {
+        let passed = self.control.iter().filter(|it| it.result == StageResult::Passed);
+        passed.map(|it| it.stage.as_str()).collect()
+    }
+
+    fn control_holds(&self) -> bool {
         let holds = |it: &Evidence| matches!(it.result, StageResult::Passed | StageResult::NotRun);
         self.control.len() == self.stages.len() && self.control.iter().all(holds)
     }

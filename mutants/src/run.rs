@@ -24,7 +24,7 @@ pub fn run(request: &Request, watch: &Watch) -> Results {
 }
 
 fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
-    *watch.doing.lock() = "the campaign: its files".into();
+    *watch.doing.lock() = "the campaign's checks".into();
     let campaign = &read(request)?;
     let control = Subject::control(campaign)?;
     let mut header = Header {

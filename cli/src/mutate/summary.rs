@@ -84,7 +84,7 @@ fn totals(header: &Header, results: &Results) -> Vec<String> {
 
 /// The question that a campaign is for.
 fn only_in_rtl(header: &Header, results: &Results) -> Vec<String> {
-    if !header.control.iter().any(|it| it.stage == COSIM && it.result == StageResult::Passed) {
+    if !header.stages_run().contains(&COSIM) {
         return vec!["cosim was not run, so nothing is known of what fails only in RTL".into()];
     }
     let cheap = header.stages.iter().map(String::as_str).filter(|it| !COSTLY.contains(it));

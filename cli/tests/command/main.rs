@@ -7,6 +7,7 @@ mod corpus;
 mod depths;
 mod hardware;
 mod loopschedule;
+mod mutate;
 mod orders;
 mod process;
 mod reports;

@@ -8,8 +8,7 @@ mod subject;
 use std::sync::{Arc, OnceLock};
 
 use allo_sim_driver::{
-    Cache, CosimOptions, Coverage, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions,
-    Verdict,
+    CosimOptions, Coverage, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions, Verdict,
 };
 use allo_sim_ir::{Diagnostic, Failure};
 
@@ -50,7 +49,7 @@ impl<'a> Bench<'a> {
         let engine = Options {
             workers: 1,
             sanitize: campaign.sanitize,
-            cache: Some(Arc::new(Cache::default())),
+            cache: Some(Arc::clone(&watch.cache)),
             ..Options::default()
         };
         let options =
@@ -66,6 +65,8 @@ impl<'a> Bench<'a> {
         self.baseline = self.cheap(&self.control, &trial);
         let steps = trial.suites.iter().flat_map(|it| &it.calls).map(|call| call.steps).max();
         let suites = self.control.suites.iter().map(|it| &*it.name).zip(&trial.suites);
+        // A suite that is no stage only sets the budget: its values may need the hardware's timing.
+        let suites = suites.filter(|it| self.of_control(it.0).is_some());
         let mut reports = [(STATIC, &trial.check)].into_iter().chain(suites);
         if let Some((stage, report)) = reports.find(|it| it.1.verdict.exit_code() != 0) {
             return Err(failing_control(stage, report.clone()));
@@ -297,29 +298,4 @@ fn failing_control(stage: &str, mut report: Report) -> Box<Report> {
     }
     report.calls.clear();
     report.into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_unit_that_a_mutant_changes_is_compiled_again() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/tilecore/campaign.toml");
-        let mut campaign = Campaign::read(path.as_ref()).unwrap();
-        campaign.stages = vec!["bench".into()];
-        let (request, watch, mut control) =
-            (Request::default(), Watch::default(), Subject::control(&campaign).unwrap());
-        let design = control.trial(&TrialOptions::default(), &watch.progress).design.unwrap();
-        let generated = crate::generate::all(&campaign.design.text, "", &design).unwrap();
-        let mut bench = Bench::new(&campaign, &request, &watch, control);
-        bench.run_control().unwrap();
-        let compiled = || bench.options.engine.cache.as_ref().unwrap().compiled_units();
-        // The first adds lines above every other unit, and the second changes no code.
-        for (name, units) in [("fetch_0.pc.1-to-2", 1), ("tilecore.to_load.depth-4-to-1", 0)] {
-            let before = compiled();
-            bench.judge(0, generated.iter().find(|it| it.name == name).unwrap());
-            assert_eq!(compiled() - before, units, "{name}");
-        }
-    }
 }

@@ -1,0 +1,104 @@
+//! Campaign files and patches, good and bad.
+
+use super::*;
+
+#[test]
+fn init_writes_a_campaign_that_runs_and_never_replaces_a_file() {
+    let folder = Folder::with_campaign("", "");
+    std::fs::create_dir(folder.path("elsewhere")).unwrap();
+    folder.json("mutate --init relay.mlir elsewhere/new.toml", "finished");
+    let text = folder.read("elsewhere/new.toml");
+    assert_has(&text, "design = \"../relay.mlir\"");
+    assert_has(&text, "\"../strong.in.json\",\n  \"../weak.in.json\",");
+    folder.edit("elsewhere/new.toml", "  \"../in.json\",\n", "");
+    let report = folder.json("mutate elsewhere/new.toml --stages tests", "survivors");
+    assert_eq!(mutant(&report, "receiver.dst.muli-to-addi")["caught_by"], json!(["tests"]));
+    assert_eq!(folder.invalid("mutate --init relay.mlir c.toml")["code"], "output-collision");
+
+    // With no calls beside it, one of zeros is held to the unmutated design.
+    folder.write("elsewhere/relay.mlir", RELAY);
+    folder.json("mutate --init elsewhere/relay.mlir", "finished");
+    let report = folder.json("mutate campaign.toml --stages tests", "survivors");
+    assert_eq!(mutant(&report, "receiver.dst.muli-to-addi")["how"], "mismatch");
+}
+
+#[test]
+fn a_patch_may_move_but_fails_loudly_when_it_is_stale_or_could_be_misplaced() {
+    let folder = Folder::with_patches("");
+    folder.patch("wrong", "muli", "addi");
+    folder.write(
+        "wrong.diff",
+        format!("It adds.\n\n{}", folder.read("wrong.diff")).replace('\n', "\r\n"),
+    );
+    folder.write("relay.mlir", format!("// Moved.\n{RELAY}"));
+    let report = folder.json(&format!("mutate c.toml {SOFT}"), "finished");
+    assert_eq!(
+        (&mutants(&report)[0]["what"], &mutants(&report)[0]["line"]),
+        (&json!("It adds."), &json!(18))
+    );
+
+    folder.edit("relay.mlir", "%token, %gain", "%gain, %token");
+    assert_has(
+        &folder.invalid("mutate c.toml")["message"],
+        "wrong.diff is stale: hunk 1 fits nowhere",
+    );
+    folder.patch("wrong", "    return", "    func.return");
+    assert_has(&folder.invalid("mutate c.toml")["message"], "fits in several places");
+    folder.write("wrong.diff", "Only words.\n");
+    assert_eq!(folder.invalid("mutate c.toml")["code"], "bad-patch");
+}
+
+#[test]
+fn a_mistake_in_a_campaign_is_named_with_its_line_and_its_repair() {
+    for (settings, tables, message, repair) in [
+        ("version = 2", "", "c.toml:2: this allo-sim reads only version 1", "version = 1"),
+        ("patchs = []", "", "c.toml:2: unknown key `patchs`", "`patches`"),
+        ("stages = ['stong']", "", "c.toml:2: there is no stage `stong`", "`strong`"),
+        (
+            "patches = ['*.diff']",
+            "",
+            "c.toml:2: no file matches `*.diff`",
+            "campaign file's folder",
+        ),
+        ("max_slowdown = 0.5", "", "c.toml:2: `max_slowdown` is not", "from 1 up"),
+        ("", "", "c.toml has no mutants", "[generate]"),
+        ("", "[generate]\nkinds = ['bounds']", "c.toml:10: there is no kind", "`bound`"),
+        ("", "[generate]\nfunctions = ['sneder']", "`sneder`", "`sender`"),
+        ("", "[[suite]]\nname = 'cosim'", "c.toml:10: another stage is called `cosim`", "own"),
+        (
+            "",
+            "[[suite]]\nname = 'a'\ncalls = ['c.toml']",
+            "c.toml:11: c.toml has no expected values",
+            "x.out.npz",
+        ),
+        ("", "[[suite]]\nname = 'a'\ncalls = [{inptu = 'a'}]", "unknown key `inptu`", "`input`"),
+        (
+            "",
+            "[[program]]\nname = 'a'\ncommand = ['make']",
+            "c.toml:11: the command does not have",
+            "{out}",
+        ),
+        ("", "[[equivalent]]\nname = 'a'", "`because` is missing", "add `because`"),
+        (
+            "",
+            "[[equivalent]]\nname = 'gone'\nbecause = 'b'",
+            "c.toml:9: there is no mutant `gone`",
+            "--list",
+        ),
+    ] {
+        let error = Folder::with_campaign(settings, tables).invalid("mutate c.toml");
+        assert_has(&error["message"], message);
+        assert_has(&error["repair"], repair);
+    }
+}
+
+#[test]
+fn no_output_replaces_a_file_that_is_not_its_own() {
+    let folder = Folder::with_campaign("", "[generate]");
+    for flags in ["--results weak.in.json", "--junit relay.mlir", "--junit r --results r"] {
+        assert_eq!(folder.invalid(&format!("mutate c.toml {flags}"))["code"], "output-collision");
+    }
+    assert_eq!(folder.invalid("mutate c.toml --results divide.mlir")["code"], "bad-results");
+    assert_eq!(folder.invalid("mutate c.toml --results in.json")["code"], "bad-results");
+    assert_eq!((&*folder.read("relay.mlir"), &*folder.read("divide.mlir")), (RELAY, DIVIDE));
+}

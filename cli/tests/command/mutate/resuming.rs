@@ -1,0 +1,106 @@
+//! Results files: resuming, shards and merging.
+
+use super::*;
+
+/// All that does not depend on how the work was shared out.
+fn matrix(mut report: Value) -> Value {
+    for key in ["written", "resumed"] {
+        report[key] = Value::Null;
+    }
+    report
+}
+
+#[test]
+fn shards_merge_into_the_result_of_one_run() {
+    let folder = Folder::with_campaign("", "[generate]");
+    let whole =
+        folder.json(&format!("mutate c.toml {SOFT} --jobs 1 --junit whole.xml"), "survivors");
+    for number in 1..=3 {
+        folder.command(&format!("mutate c.toml {SOFT} --shard {number}/3")).output().unwrap();
+    }
+    let two = "mutate --merge c.3-of-3.jsonl c.1-of-3.jsonl";
+    let merged = folder.json(&format!("{two} c.2-of-3.jsonl --junit merged.xml"), "survivors");
+    assert_eq!(matrix(merged), matrix(whole));
+    assert_eq!(folder.read("merged.xml"), folder.read("whole.xml"));
+
+    assert_has(&found(&folder.json(two, "inconclusive"), "incomplete")[0]["repair"], ": 2/3");
+    folder.edit(
+        "c.2-of-3.jsonl",
+        r#""strong":{"result":"passed""#,
+        r#""strong":{"result":"not-run""#,
+    );
+    assert_has(&folder.invalid(&format!("{two} c.2-of-3.jsonl"))["message"], "the same stages");
+    folder.command(&format!("mutate c.toml {SOFT} --shard 2/3 --sample 6")).output().unwrap();
+    assert_eq!(folder.invalid(&format!("{two} c.2-of-3.jsonl"))["code"], "different-campaigns");
+    folder.edit("c.1-of-3.jsonl", "\"version\":1", "\"version\":2");
+    assert_has(&folder.invalid(two)["message"], "has version 2");
+    assert_has(&folder.invalid("mutate c.toml --shard 0/3")["message"], "from 1 to N");
+}
+
+#[test]
+fn a_torn_last_line_loses_only_its_own_mutant() {
+    let folder = Folder::with_campaign("", "[generate]\nsample = 12");
+    let line = format!("mutate c.toml {SOFT} --results r");
+    let whole = matrix(folder.json(&line, "survivors"));
+    let text = folder.read("r");
+    let ends: Vec<usize> = text.match_indices('\n').map(|it| it.0 + 1).collect();
+    for (length, kept) in [(ends[5] + 30, 5), (ends[12] - 1, 11), (ends[12], 12), (9, 0)] {
+        folder.write("r", &text[..length]);
+        let report = folder.json(&line, "survivors");
+        assert_eq!(report["resumed"], kept);
+        assert_eq!(matrix(report), whole);
+        assert_eq!(matrix(folder.json("mutate --merge r", "survivors")), whole);
+    }
+    assert_eq!(folder.json(&format!("{line} --fresh"), "survivors")["resumed"], 0);
+}
+
+#[test]
+fn a_change_to_any_file_or_flag_is_noticed() {
+    let folder = Folder::with_patches("directives = 'd.toml'");
+    folder.write("d.toml", "version = 1");
+    folder.patch("wrong", "muli", "addi");
+    let line = format!("mutate c.toml {SOFT} --results r");
+    folder.json(&line, "finished");
+    for name in ["c.toml", "relay.mlir", "d.toml", "weak.in.json", "strong.out.json", "wrong.diff"]
+    {
+        assert_eq!(folder.json(&line, "finished")["resumed"], 1);
+        folder.write(name, format!("\n{}", folder.read(name)));
+        let report = folder.json(&line, "finished");
+        assert_eq!(
+            (&report["resumed"], found(&report, "stale-results").len()),
+            (&json!(0), 1),
+            "{name}"
+        );
+    }
+    assert_eq!(folder.json(&format!("{line} --full"), "finished")["resumed"], 0);
+}
+
+/// The second mutant's command signals the campaign, the first time that it runs.
+#[cfg(unix)]
+#[test]
+fn a_campaign_that_was_stopped_goes_on_and_one_that_ended_starts_anew() {
+    for signal in ["KILL", "TERM"] {
+        let program = "[[program]]\nname = 'stopper'\ncommand = ['./stop', '{out}']";
+        let folder = Folder::with_campaign("patches = ['*.diff']", program);
+        folder.patch("wrong", "muli", "addi");
+        let stop =
+            format!("touch stopped; kill -{signal} $PPID; while kill -0 $PPID; do sleep 0.1; done");
+        folder.write_script(
+            "stop",
+            &format!("[ -e stopped ] || {{ {stop}; exit; }}; cp strong.in.json $1/weak.in.json"),
+        );
+        let run = || {
+            let mut command = folder.command(&format!("mutate c.toml {SOFT} --jobs 1 --json"));
+            command.env("ALLO_SIM_CACHE", folder.path("cache")).assert()
+        };
+        match signal {
+            "KILL" => _ = run().interrupted(),
+            _ => assert_eq!(names(&report(run(), "inconclusive")), ["wrong"]),
+        }
+        let files = || std::fs::read_dir(folder.0.path()).unwrap().count();
+        let (before, resumed, anew) =
+            (files(), report(run(), "finished"), report(run(), "finished"));
+        assert_eq!((&resumed["resumed"], &anew["resumed"]), (&json!(1), &json!(0)));
+        assert_eq!((matrix(resumed), files()), (matrix(anew), before));
+    }
+}
