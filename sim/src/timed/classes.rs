@@ -23,6 +23,9 @@ const COUNTED_STATES: usize = 4096;
 /// One word of flags, and its value.
 pub(super) type State = (usize, u64);
 
+/// A unit, with the constants that were taken from its logic.
+type Member = (UnitId, Vec<(Value, Bits)>);
+
 pub(super) struct Class {
     pub(super) logic: Logic,
     pub(super) step: Option<Step>,
@@ -42,7 +45,7 @@ pub(super) fn classify(
     sharing: &Sharing,
 ) -> (Vec<Class>, PrimaryMap<UnitId, (usize, Wiring)>) {
     let mut numbers = FxHashMap::<Logic, usize>::default();
-    let mut members: Vec<Vec<(UnitId, Vec<(Value, Bits)>)>> = Vec::new();
+    let mut members: Vec<Vec<Member>> = Vec::new();
     let mut units = PrimaryMap::new();
     for unit in scheduled.design.units.keys() {
         let (mut logic, wiring) = translate(scheduled, sharing, unit);
@@ -54,7 +57,7 @@ pub(super) fn classify(
     }
     let mut logics: Vec<(Logic, usize)> = numbers.into_iter().collect();
     logics.sort_by_key(|it| it.1);
-    let class = |((mut logic, _), members): ((Logic, usize), Vec<(UnitId, Vec<(Value, Bits)>)>)| {
+    let class = |((mut logic, _), members): ((Logic, usize), Vec<Member>)| {
         for (index, (value, bits)) in members[0].1.iter().enumerate() {
             if members.iter().all(|member| member.1[index].1 == *bits) {
                 logic.nodes[*value].kind = Kind::Expr(Expr::Const(bits.clone()));
