@@ -217,10 +217,13 @@ fn watched(request: Request) -> Results {
     let signalled = supervise::signals();
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
     let style = style.expect("the template is right").progress_chars("=> ");
-    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     polled(request, |watch| {
         let [done, total, survivors] = watch.counts();
-        bar.set_length(total as u64);
+        // A bar of no mutants would be drawn full while the control runs.
+        if total > 0 {
+            bar.set_length(total as u64);
+        }
         bar.set_position(done as u64);
         bar.set_message(format!("{survivors} survived; {}", one_line(&watch.doing())));
         signalled.load(Ordering::Relaxed)
