@@ -17,10 +17,19 @@ use serde_json::{Map, Value, json};
 use crate::output::escape_controls;
 
 const PAGE: &str = include_str!("report/page.html");
-const STYLE: &str = include_str!("report/page.css");
+const STYLE: &str = concat!(include_str!("report/page.css"), include_str!("report/figures.css"));
 const SCRIPT: &str = concat!(
     include_str!("report/dom.js"),
     include_str!("report/findings.js"),
+    include_str!("report/tables.js"),
+    include_str!("report/model.js"),
+    include_str!("report/place.js"),
+    include_str!("report/route.js"),
+    include_str!("report/netlist.js"),
+    include_str!("report/waits.js"),
+    include_str!("report/timeline.js"),
+    include_str!("report/sizing.js"),
+    include_str!("report/campaign.js"),
     include_str!("report/main.js"),
 );
 
@@ -95,6 +104,7 @@ fn render(command: &str, verdict: Verdict, designs: Vec<Value>) -> String {
     data["designs"] = designs.into();
     // With no `<`, nothing can end the script element or open a comment in it.
     let data = escape_controls(&data.to_string()).replace('<', r"\u003c");
+    let data = data.replace('\u{2028}', r"\u2028").replace('\u{2029}', r"\u2029");
     // The data goes in last, so that nothing in it is taken for a placeholder.
     PAGE.replacen("{style}", STYLE, 1).replacen("{script}", SCRIPT, 1).replacen("{data}", &data, 1)
 }

@@ -193,3 +193,9 @@ function copyable(text) {
 function shellWord(word) {
   return /^[\w/=.,%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** Calls `draw` once `element` is in the page, and whenever its size changes. */
+function whenSized(element, draw) {
+  queueMicrotask(draw);
+  new ResizeObserver(() => requestAnimationFrame(draw)).observe(element);
+}

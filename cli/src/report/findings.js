@@ -9,6 +9,7 @@ function verdictHeader(design) {
   const tokens = sum(calls, (it) => it.tokens);
   const compared = calls.filter((it) => it.checked.length);
   const agreeing = compared.filter((it) => it.verdict === "finished").length;
+  const bottleneck = calls[design.first_call]?.profile?.bottleneck;
   const facts = [
     design.top && ["top ", h("code", design.top)],
     netlist?.units.length > 1 && counted(netlist.units.length - 1, "unit"),
@@ -19,6 +20,7 @@ function verdictHeader(design) {
     calls.length > 0 && (calls.length < planned ? `${calls.length} of ` : "") + counted(planned, "call"),
     tokens > 0 && counted(tokens, "token"),
     timed.length > 0 && counted(sum(timed, (it) => it.cycles), "cycle"),
+    bottleneck != null && ["bottleneck ", h("code", bottleneck)],
     compared.length > 0 && `${agreeing} of ${counted(compared.length, "call")} as expected`,
     calls.length > 0 && !compared.length && design.verdict === "finished" && "no expected values were given",
   ];
@@ -29,12 +31,12 @@ function verdictHeader(design) {
   );
 }
 
-/** Errors are open, and so is the rest if there is little of it. */
+/** The first few are open, but for the notes on a design that is fine. */
 function diagnosticsSection(design) {
   const { diagnostics } = design;
   if (!diagnostics.length) return null;
   const card = (it, at) => {
-    const isOpen = it.severity === "error" ? at < 3 : diagnostics.length <= 3;
+    const isOpen = it.severity === "note" ? TONES[design.verdict] !== "good" && at < 6 : at < 3;
     const calls = design.planned_calls > 1 && it.calls.length > 0 &&
       (it.calls.length > 1 ? `in ${it.calls.length} calls, first in call ` : "in call ") + it.calls[0];
     return h(`details.diagnostic.${it.severity}`, { open: isOpen },

@@ -70,7 +70,7 @@ struct Fifo {
 
 impl CallTimeline {
     /// The parts of a whole. Nothing but zero is rounded to none.
-    pub const PARTS: u8 = 35;
+    pub const PARTS: u8 = 32;
 }
 
 impl Timeline {
@@ -231,7 +231,7 @@ mod tests {
         let call = &timeline.finish()[0];
         assert_eq!((call.cycles, call.bucket_cycles), (2 * half, half / 2));
         assert_eq!(call.units[0].totals, [half - 1, 1, half]);
-        assert_eq!(call.units[0].buckets, [[35, 1, 0], [35, 0, 0], [0, 0, 35], [0, 0, 35]]);
+        assert_eq!(call.units[0].buckets, [[32, 1, 0], [32, 0, 0], [0, 0, 32], [0, 0, 32]]);
     }
 
     #[test]
@@ -244,7 +244,7 @@ mod tests {
             }
             timeline.end_call(4);
         }
-        let buckets = vec![[0, 0], [35, 35], [35, 35], [35, 35], [0, 0]];
+        let buckets = vec![[0, 0], [32, 32], [32, 32], [32, 32], [0, 0]];
         let wanted = [StreamTimeline { tokens: 2, peak: 1, buckets, held: 0 }];
         let calls = timeline.finish();
         assert_eq!([&calls[0].streams, &calls[1].streams], [&wanted; 2]);
