@@ -29,6 +29,7 @@ have cc || missing+=(build-essential)
 for tool in python3 g++ make verilator yosys iverilog; do
     have "$tool" || missing+=("$tool")
 done
+have chromium || have chromium-browser || have google-chrome || missing+=(chromium)
 [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 
 venv=$target/venv

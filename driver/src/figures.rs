@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use allo_sim_emit::shaped;
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Design, Position, Storage, Type, UnitId};
+use allo_sim_ir::{Design, Port, Position, Storage, UnitId};
 use allo_sim_sim::Traffic;
 use allo_sim_testbench::{CallTimeline, Timeline, UnitState};
 use serde_json::{Value, json};
@@ -93,7 +94,7 @@ impl Report {
             });
             self.placed(stream, Some(it.position))
         });
-        let port = |ports: &[allo_sim_ir::Port], prefix: &str, memory| {
+        let port = |ports: &[Port], prefix: &str, memory| {
             ports.iter().position(|it| it.memory == memory).map(|index| format!("{prefix}{index}"))
         };
         let arrays = design.memories.iter().filter_map(|(id, it)| {
@@ -153,8 +154,4 @@ fn timeline(it: &CallTimeline) -> Value {
 fn digits(shares: &[u8]) -> String {
     let radix = u32::from(CallTimeline::PARTS) + 1;
     shares.iter().filter_map(|&it| char::from_digit(it.into(), radix)).collect()
-}
-
-fn shaped(ty: Type, shape: &[usize]) -> String {
-    shape.iter().fold(ty.to_string(), |text, size| format!("{text}[{size}]"))
 }

@@ -60,7 +60,7 @@ impl Report {
             json!({
                 "call": it.call,
                 "units": it.units,
-                "loops": it.loops,
+                "endless": it.loops,
                 "behind": it.behind,
                 "waits": waits.collect::<Value>(),
                 "circulating": it.circulating,

@@ -100,7 +100,8 @@ impl Graph<'_> {
     }
 }
 
-fn shaped(ty: Type, shape: &[usize]) -> String {
+/// Such as `i8[4][4]`.
+pub fn shaped(ty: Type, shape: &[usize]) -> String {
     shape.iter().fold(ty.to_string(), |text, size| format!("{text}[{size}]"))
 }
 

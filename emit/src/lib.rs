@@ -5,7 +5,7 @@
 #![doc(hidden)]
 
 pub use calyx::{calyx, check_calyx};
-pub use dot::dot;
+pub use dot::{dot, shaped};
 pub use hls::*;
 pub use verilog::*;
 

@@ -76,7 +76,7 @@ function markChain(model) {
 
 function markStuck(model, cause) {
   for (const name of cause.behind) mark(model.unit(name), "behind");
-  for (const name of cause.units) mark(model.unit(name), "fault", cause.loops ? "loops" : undefined);
+  for (const name of cause.units) mark(model.unit(name), "fault", cause.endless ? "loops" : undefined);
   for (const wait of cause.waits) {
     const [unit, stream] = [model.unit(wait.unit), model.stream(wait.stream)];
     if (unit.waits.push(wait) === 1) unit.status = `${wait.op} ${wait.stream}`;

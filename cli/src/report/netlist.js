@@ -57,7 +57,7 @@ function netlistSection(model) {
     camera.show(shapesOf(parts));
   };
   const has = (kind) => [...nodes, ...edges].some((it) => it.part.mark === kind);
-  const fault = !model.stuck.length ? "first divergence" : `cause of the ${model.stuck[0].loops ? "livelock" : "deadlock"}`;
+  const fault = !model.stuck.length ? "first divergence" : `cause of the ${model.stuck[0].endless ? "livelock" : "deadlock"}`;
   return section("Netlist",
     h("div.tools",
       searchBox("Find a unit or stream", search),

@@ -21,7 +21,7 @@ function stuckStory(model, cause) {
   const isCycle = own.size > 1 || cause.waits.some((it) => own.has(it.unit) && own.has(it.peer));
   const moving = cause.circulating.slice(0, 12).map((it) => [" ", partLink(model, model.stream(it))]);
   return h("div.story",
-    h("h3", cause.loops ? "The endless loop" : isCycle ? "The wait cycle" : "A wait that nothing answers"),
+    h("h3", cause.endless ? "The endless loop" : isCycle ? "The wait cycle" : "A wait that nothing answers"),
     paged(h("div"), cause.units, told, 8),
     moving.length > 0 && h("p", "Tokens keep moving on", moving, cause.circulating.length > 12 && " and more"),
     cause.behind.length > 0 && h("details.placed",

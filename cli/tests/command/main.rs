@@ -9,6 +9,7 @@ mod hardware;
 mod loopschedule;
 mod mutate;
 mod orders;
+mod page;
 mod process;
 mod reports;
 mod rules;

@@ -73,7 +73,7 @@ fn every_engine_gives_the_same_wait_cycle_as_data() {
     for command in commands.chain(have_verilator().then_some("cosim")) {
         let stuck = &folder.json(&format!("{command} stuck.mlir"), "deadlock")["stuck"];
         assert_eq!(stuck[0]["units"], json!(["splitter_0", "joiner_0", "finder_0"]), "{command}");
-        assert_eq!((waits(&stuck[0]), &stuck[0]["loops"]), (cycle.clone(), &json!(false)));
+        assert_eq!((waits(&stuck[0]), &stuck[0]["endless"]), (cycle.clone(), &json!(false)));
         assert_eq!(stuck[1], Value::Null);
     }
     assert_eq!(folder.json("run stuck.mlir --depth bypass=12", "finished").get("stuck"), None);
@@ -100,7 +100,7 @@ fn a_livelock_names_its_units_and_the_streams_that_keep_moving() {
         let report = folder.json(&format!("{command} circles.mlir -i circles.npz"), "livelock");
         let cause = &report["stuck"][0];
         assert_eq!(
-            json!([cause["loops"], cause["units"], cause["circulating"]]),
+            json!([cause["endless"], cause["units"], cause["circulating"]]),
             json!([true, ["pitcher_0", "batter_0"], ["outbound", "inbound"]]),
             "{command}"
         );
