@@ -30,6 +30,7 @@ for tool in python3 g++ make verilator yosys iverilog; do
     have "$tool" || missing+=("$tool")
 done
 have chromium || have chromium-browser || have google-chrome || missing+=(chromium)
+have tclsh || missing+=(tcl)
 [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 
 venv=$target/venv
@@ -51,6 +52,25 @@ if ! cmp -s scripts/requirements.txt "$venv/requirements.txt" || ! "$venv/bin/py
     cp scripts/requirements.txt "$venv/requirements.txt"
 fi
 export PATH=$venv/bin:$PATH
+
+# The vendors' classes of numbers, for C simulation, are in a wheel that is unpacked and not installed.
+hls4ml=1.3.1
+headers=$target/hls4ml-$hls4ml
+if [ -z "${ALLO_SIM_HLS_INCLUDE:-}" ]; then
+    if [ ! -d "$headers" ]; then
+        echo "Unpacking the headers of hls4ml in $headers" >&2
+        rm -rf "$headers.part"
+        # The pip that filled the environment is either inside it or outside it.
+        python=$venv/bin/python
+        "$python" -m pip --version >/dev/null 2>&1 || python=$(PATH=${PATH#*:} command -v python3)
+        "$python" -m pip download --quiet --disable-pip-version-check --no-deps \
+            --only-binary :all: --dest "$headers.part" "hls4ml==$hls4ml"
+        "$python" -m zipfile -e "$headers.part"/*.whl "$headers.part"
+        mv "$headers.part/hls4ml/templates" "$headers"
+        rm -rf "$headers.part"
+    fi
+    export ALLO_SIM_HLS_INCLUDE=$headers/vivado/ap_types:$headers/catapult/ac_types/include
+fi
 
 # Unoptimised, since it compiles only small kernels. Its build puts its library where this variable says.
 if ! [ -x "$target/calyx/bin/calyx" ]; then

@@ -2,6 +2,7 @@
 
 pub(crate) use tasks::{Action, Task, usage};
 
+mod csim;
 mod tasks;
 mod timed;
 mod vendor;
@@ -58,6 +59,7 @@ Examples:
 const EMIT_EXAMPLES: &str = "\
 Examples:
   allo-sim emit design.mlir --directives schedule.toml --target mlir -o scheduled.mlir
+  allo-sim emit design.mlir --target vitis --input in.npz -o project
   allo-sim emit design.mlir --target verilog -o rtl
   allo-sim emit design.mlir --target dot | dot -Tsvg > netlist.svg";
 
@@ -156,6 +158,8 @@ pub(crate) struct Cosim {
     watch: watch::WatchFlags,
     #[command(flatten)]
     vendor: vendor::VendorFlags,
+    #[command(flatten)]
+    csim: csim::CsimFlags,
 }
 
 #[derive(Args)]
@@ -182,12 +186,12 @@ pub(crate) struct Emit {
     /// The language to print
     #[arg(long, value_parser = target(), help_heading = "Output")]
     target: Target,
-    /// The file to write, or for verilog the folder [default: standard output]
+    /// The file to write, or the folder for a target of several files [default: standard output]
     #[arg(short, long = "output", value_name = "PATH", help_heading = "Output")]
     out: Option<PathBuf>,
-    /// A call's arguments, which fix the design's dynamic shapes
+    /// A call's arguments, which fix dynamic shapes; repeat it for the calls of an HLS testbench
     #[arg(long, short, value_name = "FILE", help_heading = "Design")]
-    input: Option<PathBuf>,
+    input: Vec<PathBuf>,
 }
 
 /// The options of every command that takes designs.

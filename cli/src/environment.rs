@@ -17,6 +17,14 @@ pub(crate) fn cache() -> Option<PathBuf> {
     })
 }
 
+/// The folders with a vendor's headers for C simulation.
+pub(crate) fn hls_include() -> Vec<PathBuf> {
+    let installed =
+        || Vec::from_iter(variable("XILINX_HLS").map(|it| PathBuf::from(it).join("include")));
+    variable("ALLO_SIM_HLS_INCLUDE")
+        .map_or_else(installed, |it| std::env::split_paths(&it).collect())
+}
+
 fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }

@@ -83,6 +83,9 @@ fn agreement(report: &Report) -> Vec<String> {
             if report.vendor.is_some() { "output that was checked" } else { "token and array" };
         lines.push(format!("the RTL agrees with the simulator on every {what}"));
     }
+    if report.verdict == Verdict::Finished && report.csim.is_some() {
+        lines.push("the C++ agrees with the simulator on every token and array".into());
+    }
     if cycles.len() > 1 {
         let shown: Vec<String> = cycles.iter().take(SHOWN).map(u64::to_string).collect();
         let more = if cycles.len() > SHOWN { ", and more in --json" } else { "" };

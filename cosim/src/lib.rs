@@ -1,14 +1,16 @@
-//! Builds RTL with Verilator, and makes calls on it.
+//! Builds RTL with Verilator, or HLS C++ with a compiler, and makes calls on it.
 //!
 //! The model runs as a process of its own, since Verilator's fatal errors abort. This crate knows
 //! of the RTL only what [`Rtl`] says, or of a vendor's what its ports tell. It is internal to
 //! `allo-sim`: its items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
+pub use csim::CppModel;
 pub use vendor::{Mapping, Match, Sources, Traffic, Vendor, Wired};
 
 mod bench;
 mod cache;
+mod csim;
 mod process;
 mod session;
 mod tools;

@@ -78,6 +78,13 @@ pub(crate) fn wait_for<T>(
     }
 }
 
+/// The next words that a model has sent.
+pub(crate) fn receive<const N: usize>(output: &mut impl Read) -> io::Result<[u64; N]> {
+    let mut words = [[0; 8]; N];
+    output.read_exact(words.as_flattened_mut())?;
+    Ok(words.map(u64::from_le_bytes))
+}
+
 /// The beginning of a file that a program wrote to.
 pub(crate) fn said(mut log: File) -> Vec<u8> {
     let mut said = Vec::new();

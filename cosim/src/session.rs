@@ -248,9 +248,7 @@ impl<'a> Session<'a> {
     }
 
     fn receive<const N: usize>(&mut self) -> io::Result<[u64; N]> {
-        let mut words = [[0; 8]; N];
-        self.output.read_exact(words.as_flattened_mut())?;
-        Ok(words.map(u64::from_le_bytes))
+        process::receive(&mut self.output)
     }
 
     fn send(&mut self, words: &[u64]) -> io::Result<()> {

@@ -99,7 +99,7 @@ fn extension(name: &str) -> &str {
 pub(crate) struct Chain<'a> {
     verilator: PathBuf,
     include: PathBuf,
-    compiler: cc::Tool,
+    compiler: Compiler,
     /// Differs if either tool does.
     pub(crate) identity: String,
     interrupted: &'a dyn Fn() -> bool,
@@ -127,21 +127,8 @@ impl<'a> Chain<'a> {
             ));
         }
         let include = Path::new(ask(&["--getenv", "VERILATOR_ROOT"])?.trim()).join("include");
-        let compiler = cc::Build::new()
-            .cpp(true)
-            .target(env!("ALLO_SIM_TARGET"))
-            .host(env!("ALLO_SIM_TARGET"))
-            .opt_level(1)
-            .debug(false)
-            .warnings(false)
-            .cargo_metadata(false)
-            .cargo_warnings(false)
-            .emit_rerun_if_env_changed(false)
-            .try_get_compiler()
-            .map_err(|error| format!("no C++ compiler was found: {error}; {GET_COMPILER}"))?;
-        let built_by =
-            output(compiler.to_command().arg("--version"), "the C++ compiler", GET_COMPILER)?;
-        let identity = format!("{version}{}{built_by}{:?}", include.display(), compiler.args());
+        let compiler = Compiler::find()?;
+        let identity = format!("{version}{}{}", include.display(), compiler.identity);
         Ok(Self { verilator, include, compiler, identity, interrupted })
     }
 
@@ -168,12 +155,51 @@ impl<'a> Chain<'a> {
     ) -> Result<(), String> {
         write(at, "harness.h", HEADER)?;
         write(at, "whole.cpp", text)?;
-        let mut compiler = self.compiler.to_command();
+        let mut compiler = self.compiler.command();
         compiler.args(COMPILER_FLAGS.split(' '));
         compiler.arg("-I").arg(&self.include).arg("-I").arg(self.include.join("vltstd"));
         compiler.arg("whole.cpp").args(more).arg("-o").arg(product);
-        let done = process::run(&mut compiler, at, self.interrupted)
-            .map_err(|error| cannot_run(&compiler, "the C++ compiler", GET_COMPILER, &error))?;
+        Compiler::run(compiler, at, self.interrupted)
+    }
+}
+
+pub(crate) struct Compiler {
+    tool: cc::Tool,
+    /// Differs if its version or its flags do.
+    pub(crate) identity: String,
+}
+
+impl Compiler {
+    pub(crate) fn find() -> Result<Self, String> {
+        let compiler = cc::Build::new()
+            .cpp(true)
+            .target(env!("ALLO_SIM_TARGET"))
+            .host(env!("ALLO_SIM_TARGET"))
+            .opt_level(1)
+            .debug(false)
+            .warnings(false)
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .emit_rerun_if_env_changed(false)
+            .try_get_compiler()
+            .map_err(|error| format!("no C++ compiler was found: {error}; {GET_COMPILER}"))?;
+        let built_by =
+            output(compiler.to_command().arg("--version"), "the C++ compiler", GET_COMPILER)?;
+        Ok(Self { identity: format!("{built_by}{:?}", compiler.args()), tool: compiler })
+    }
+
+    pub(crate) fn command(&self) -> Command {
+        self.tool.to_command()
+    }
+
+    /// Runs one of its commands in the folder `at`.
+    pub(crate) fn run(
+        mut command: Command,
+        at: &Path,
+        interrupted: &dyn Fn() -> bool,
+    ) -> Result<(), String> {
+        let done = process::run(&mut command, at, interrupted)
+            .map_err(|error| cannot_run(&command, "the C++ compiler", GET_COMPILER, &error))?;
         succeeded(done, "the C++ compiler", GET_COMPILER).map(drop)
     }
 }

@@ -1,9 +1,11 @@
 //! The `cosim` command.
 
+pub use csim::{CsimOptions, CsimReport};
 pub use vendor::{VendorOptions, VendorReport};
 
 mod blame;
 mod compare;
+pub(crate) mod csim;
 pub(crate) mod explain;
 mod vendor;
 
@@ -38,6 +40,8 @@ pub struct CosimOptions {
     pub watch: WatchOptions,
     /// The Verilog to run in place of our own.
     pub vendor: Option<VendorOptions>,
+    /// Run HLS C++, and no RTL.
+    pub csim: Option<CsimOptions>,
 }
 
 /// Where the RTL first differs from the simulator in one call.
@@ -83,6 +87,9 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         let tools = Tools { verilator, cache: cache.into() };
         if let Some(given) = &options.vendor {
             return vendor::cosim(&plan, (options, given), &tools, progress, report);
+        }
+        if let Some(given) = &options.csim {
+            return csim::cosim(&plan, (options, given), cache, progress, report);
         }
         let mut recording = options.watch.open(&plan)?;
         let rehearsal = Rehearsal::of(&plan, &Default::default(), progress)?;

@@ -44,6 +44,10 @@ impl Report {
         if let Some(throughput) = &self.throughput {
             object["throughput"] = throughput.to_json();
         }
+        if let Some(csim) = self.csim {
+            object["csim"] =
+                json!({"target": csim.tool.name(), "builds": csim.builds, "caveat": self.caveat()});
+        }
         if let Some(sizes) = &self.sizes {
             let table = |value: fn(&StreamSize) -> usize| {
                 sizes.iter().map(|it| (it.name.clone(), value(it).into())).collect::<Map<_, _>>()

@@ -7,11 +7,15 @@
 #![doc(hidden)]
 
 pub use allo_sim_cosim::{Mapping as PortMapping, Options as RtlOptions};
+pub use allo_sim_emit::HlsTool;
 pub use allo_sim_sim::{Cache, Engine, Options};
 pub use allo_sim_testbench::Tolerance;
 pub use check::check;
 pub use claims::{ClaimReport, ClaimTest};
-pub use cosim::{CosimOptions, Divergence, DivergencePlace, VendorOptions, VendorReport, cosim};
+pub use cosim::{
+    CosimOptions, CsimOptions, CsimReport, Divergence, DivergencePlace, VendorOptions,
+    VendorReport, cosim,
+};
 pub use directives::{Depth, table};
 pub use emit::{EmitOptions, TARGETS, Target, emit};
 pub use files::{check_outputs, read_file, shell_word, write_whole};

@@ -42,6 +42,8 @@ pub struct Report {
     pub rtl_builds: Option<usize>,
     /// Present if the RTL is another tool's.
     pub vendor: Option<crate::VendorReport>,
+    /// Present once there is C++ to run.
+    pub csim: Option<crate::CsimReport>,
     /// The causes of the first deadlock or livelock.
     pub(crate) stuck: Vec<Stuck>,
     pub(crate) figures: Figures,
@@ -107,6 +109,9 @@ pub struct StreamSize {
 impl Report {
     /// The limit of what RTL shows, for a report that has run some.
     pub fn caveat(&self) -> Option<&'static str> {
+        if self.csim.is_some() {
+            return Some(crate::CsimReport::CAVEAT);
+        }
         let caveat = match self.vendor {
             Some(_) => "this RTL is compared at its ports, and not on the streams inside it",
             None => "this is allo-sim's own RTL: agreement with it does not certify a vendor's",

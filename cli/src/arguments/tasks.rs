@@ -108,6 +108,7 @@ impl Command {
                 max_cycles,
                 ref watch,
                 ref vendor,
+                ref csim,
             }) => {
                 let action = Action::Cosim(CosimOptions {
                     rtl: RtlOptions { stalls, scramble, max_cycles },
@@ -116,6 +117,7 @@ impl Command {
                     cache: environment::cache(),
                     watch: watch.options(design),
                     vendor: vendor.options(design),
+                    csim: csim.options(),
                 });
                 Task { job: common.job(design)?, action }
             }

@@ -6,6 +6,7 @@ mod claims;
 mod corpus;
 mod depths;
 mod hardware;
+mod hls;
 mod loopschedule;
 mod mutate;
 mod orders;

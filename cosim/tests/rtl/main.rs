@@ -6,5 +6,6 @@ mod harness;
 mod operators;
 mod other_tools;
 mod pipelines;
+mod pragmas;
 mod random;
 mod support;

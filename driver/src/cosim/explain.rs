@@ -50,6 +50,18 @@ pub(crate) fn deadlock(
     waits: &[Wait],
     spinning: &[UnitId],
 ) -> Diagnostic {
+    let message = format!("the hardware stops after cycle {cycle}, and will never finish");
+    let repair = "`allo-sim size` finds depths that cure it, if there are any";
+    with_waits(Diagnostic::error("rtl-deadlock", message, repair), design, waits, spinning)
+}
+
+/// Says what each unit that has not finished is doing.
+pub(super) fn with_waits(
+    stop: Diagnostic,
+    design: &Design,
+    waits: &[Wait],
+    spinning: &[UnitId],
+) -> Diagnostic {
     let waiting = waits.iter().map(|wait| {
         let (unit, stream) = (&design.units[wait.unit].name, &design.streams[wait.stream]);
         let state = if wait.op.needs_room() { "full" } else { "empty" };
@@ -63,10 +75,7 @@ pub(crate) fn deadlock(
     let spinning =
         spinning.map(|it| (format!("`{}` goes round a loop for ever", it.name), it.position));
     let facts: Vec<_> = spinning.chain(waiting).collect();
-    let message = format!("the hardware stops after cycle {cycle}, and will never finish");
-    let repair = "`allo-sim size` finds depths that cure it, if there are any";
-    let mut stop =
-        Diagnostic::error("rtl-deadlock", message, repair).at(facts.first().map(|it| it.1));
+    let mut stop = stop.at(facts.first().map(|it| it.1));
     for (fact, position) in facts.iter().take(SHOWN) {
         stop = stop.with_note(fact, *position);
     }
@@ -125,24 +134,35 @@ pub(super) fn unbuilt(message: String) -> Diagnostic {
     Diagnostic::error("rtl-build", message, repair)
 }
 
-fn diverged(Variant { design, slots, .. }: &Variant, it: &Divergence, repair: &str) -> Diagnostic {
+/// The token or the element that differs.
+pub(super) fn place(variant: &Variant, it: &Divergence) -> String {
     let element = it.element.as_ref().filter(|it| !it.is_empty());
     let element = element.map(|it| format!("{it:?}")).unwrap_or_default();
-    let cycle = |words: &str| it.cycle.map(|cycle| format!("{words} {cycle}")).unwrap_or_default();
-    let mut others = Vec::new();
-    let (what, when) = match &it.place {
+    match &it.place {
         DivergencePlace::Stream { name, token } => {
             let of = if element.is_empty() { element } else { format!("element {element} of ") };
-            (format!("{of}token {token} of `{name}`"), cycle(", put in cycle"))
+            format!("{of}token {token} of `{name}`")
         }
         DivergencePlace::Array(key) => {
+            let slot = variant.slots.iter().find(|slot| slot.key == *key);
+            let name = slot.and_then(|slot| slot.name.as_ref()).filter(|name| *name != key);
+            format!("{key}{element}{}", name.map(|name| format!(" (`{name}`)")).unwrap_or_default())
+        }
+    }
+}
+
+fn diverged(variant: &Variant, it: &Divergence, repair: &str) -> Diagnostic {
+    let (Variant { design, slots, .. }, what) = (variant, place(variant, it));
+    let cycle = |words: &str| it.cycle.map(|cycle| format!("{words} {cycle}")).unwrap_or_default();
+    let mut others = Vec::new();
+    let when = match &it.place {
+        DivergencePlace::Stream { .. } => cycle(", put in cycle"),
+        DivergencePlace::Array(key) => {
             let mut ports = design.arguments.iter().chain(&design.results).zip(slots);
-            let (port, slot) = ports.find(|(_, slot)| slot.key == *key).expect("one of the slots");
+            let (port, _) = ports.find(|(_, slot)| slot.key == *key).expect("one of the slots");
             others = stores(design, port.memory);
             others.pop();
-            let name = slot.name.as_ref().filter(|name| *name != key);
-            let name = name.map(|name| format!(" (`{name}`)")).unwrap_or_default();
-            (format!("{key}{element}{name}"), cycle(" when the call ends in cycle"))
+            cycle(" when the call ends in cycle")
         }
     };
     let message = match (&it.rtl, &it.simulated) {

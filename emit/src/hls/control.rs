@@ -103,6 +103,12 @@ impl Body<'_> {
         let condition = self.take(condition);
         let condition = self.terms.condition(condition);
         let before = std::mem::replace(&mut self.out, outer);
+        // Where a blocking call has replaced a spin, the loop never repeats.
+        if condition.constant() == Some(&0.into()) {
+            self.out.append(before);
+            self.is_certain = was_certain;
+            return self.bind_all(&op.results, &results, false);
+        }
         let head = if before.is_empty() { &*condition.text } else { "true" };
         self.open_loop(op, &it.info, &format!("while ({head})"));
         self.out.hook("allo_sim::step();");

@@ -184,7 +184,7 @@ impl Body<'_> {
         let is_vitis = self.cx.tool == HlsTool::Vitis;
         let results = design.results.iter().filter(|_| returned(self.cx).is_none());
         let (mut parameters, mut copies, mut buses) = (Vec::new(), Vec::new(), Vec::new());
-        for &Port { memory: id, .. } in design.arguments.iter().chain(results) {
+        for &Port { memory: id, stream, .. } in design.arguments.iter().chain(results) {
             let (target, memory) = (Target::Memory(id), &design.memories[id]);
             let name = if self.declared.contains_key(&target) {
                 let name = self.names.claim(&memory.name);
@@ -202,6 +202,10 @@ impl Body<'_> {
                 parameter += &format!(" __attribute__((align_value({bytes})))");
             }
             parameters.push(parameter);
+            if stream && is_vitis {
+                self.out.line(format!("#pragma HLS interface ap_fifo port={name}"));
+                continue;
+            }
             buses.push((name, (!memory.shape.is_empty()).then(|| memory.elements())));
         }
         if is_vitis && options.axi {

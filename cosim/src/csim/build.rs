@@ -1,0 +1,86 @@
+//! Compiles a project against our streams and the vendor's numbers. The runtime is compiled once.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use allo_sim_emit::HlsProject;
+
+use super::Interrupted;
+use crate::cache;
+use crate::tools::{Compiler, MODEL, write};
+
+const RUNTIME: [(&str, &str); 2] =
+    [("runtime.h", include_str!("runtime.h")), ("runtime.cpp", include_str!("runtime.cpp"))];
+
+/// These hide the vendor's own.
+const STREAMS: [(&str, &str); 3] = [
+    ("hls_stream.h", include_str!("hls_stream.h")),
+    ("ac_channel.h", include_str!("ac_channel.h")),
+    ("tapa.h", include_str!("tapa.h")),
+];
+
+/// The vendor's own hides this.
+const HALF: &str = include_str!("hls_half.h");
+
+/// With `-frounding-math`, the compiler leaves math functions to the library that the simulator uses.
+const FLAGS: &str =
+    "-std=c++14 -pipe -w -ffp-contract=off -frounding-math -DHLS_NO_XIL_FPO_LIB -I.";
+
+/// The program, and whether it was cached.
+pub(super) fn build(
+    project: &HlsProject,
+    headers: &[PathBuf],
+    cache: &Path,
+    interrupted: Interrupted,
+) -> Result<(PathBuf, bool), String> {
+    let compiler = Compiler::find()?;
+    let headers = if project.headers.is_empty() { &[] } else { headers };
+    let headers: Vec<PathBuf> =
+        headers.iter().filter_map(|it| std::path::absolute(it).ok()).collect();
+    let bench = ("testbench.h", &*project.files["testbench.h"]);
+    let runtime = cache::key([&compiler.identity, FLAGS, RUNTIME[0].1, RUNTIME[1].1, bench.1]);
+    let whole = format!("#include \"runtime.h\"\n{}", project.concurrent);
+    let included = project.files.iter().filter(|(name, _)| name.ends_with(".h"));
+    let sources = included.map(|(name, text)| (&**name, &**text));
+    let sources: Vec<(&str, &str)> =
+        sources.chain(STREAMS).chain([RUNTIME[0], ("whole.cpp", &whole)]).collect();
+    let vendor = cache::key(headers.iter().flat_map(|folder| number_headers(folder)));
+    let model = cache::key(sources.iter().map(|it| it.1).chain([&*runtime, &vendor, HALF]));
+
+    let command = || {
+        let mut command = compiler.command();
+        command.args(FLAGS.split(' '));
+        command
+    };
+    let make_runtime = |at: &Path, product: &Path| {
+        RUNTIME.iter().chain([&bench]).try_for_each(|(name, text)| write(at, name, text))?;
+        let mut command = command();
+        command.args(["-c", "runtime.cpp", "-o"]).arg(product.join("runtime.o"));
+        Compiler::run(command, at, interrupted)
+    };
+    let (folder, cached) =
+        cache::entry(cache, &format!("csim-{model}"), interrupted, |at, product| {
+            let (runtime, _) =
+                cache::entry(cache, &format!("csim-runtime-{runtime}"), interrupted, make_runtime)?;
+            sources.iter().try_for_each(|(name, text)| write(at, name, text))?;
+            _ = fs::create_dir(at.join("last"));
+            write(at, "last/hls_half.h", HALF)?;
+            let mut command = command();
+            command.args(headers.iter().flat_map(|folder| [Path::new("-I"), folder]));
+            command.args(["-Ilast", "whole.cpp"]).arg(runtime.join("runtime.o"));
+            command.arg("-o").arg(product.join(MODEL));
+            Compiler::run(command, at, interrupted)
+        })?;
+    Ok((folder.join(MODEL), cached))
+}
+
+/// The contents of a vendor's headers of numbers. A whole installation has too many others to read.
+fn number_headers(folder: &Path) -> Vec<Vec<u8>> {
+    let folders = [folder.into(), folder.join("etc")];
+    let files = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+    let is_number = |name: &str| ["ap_", "ac_", "hls_half"].iter().any(|it| name.starts_with(it));
+    let files = files.filter(|file| file.file_name().to_str().is_some_and(is_number));
+    let mut paths: Vec<PathBuf> = files.map(|file| file.path()).collect();
+    paths.sort();
+    paths.iter().flat_map(fs::read).collect()
+}

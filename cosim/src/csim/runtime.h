@@ -1,0 +1,108 @@
+// Runs the units of a design together, over bounded streams, and tells allo-sim what they do.
+//
+// Each unit has a stack of its own, and one runs at a time: until it waits, finds a stream not ready,
+// or has been round a `while` many times. So a run is repeatable, and no unit left to run is a deadlock.
+#ifndef ALLO_SIM_RUNTIME_H
+#define ALLO_SIM_RUNTIME_H
+
+#include "testbench.h"
+
+namespace allo {
+template <class T, int Size>
+struct block;
+}
+
+namespace allo_sim {
+
+struct Unit;
+
+struct Work {
+  virtual ~Work() {}
+  virtual void run() = 0;
+};
+
+void start_work(int unit, Work *work);
+// Waits for every unit that this one has started.
+void join();
+// Counts one trip round a `while`.
+void step();
+void end_call();
+// Sleeps until `waiter` is woken.
+void wait(Unit *&waiter, int stream, bool for_room);
+void wake(Unit *&waiter);
+// Records the answer to a probe, and gives it. After a bad one, other units have their turns.
+bool probe(int stream, bool ready);
+// Records a token, whose bytes `send` then gives.
+void begin_token(int stream);
+void send(const void *bytes, size_t count);
+
+template <class Function>
+void start(int unit, Function function) {
+  struct Closure : Work {
+    Function function;
+    Closure(Function function) : function(function) {}
+    void run() override { function(); }
+  };
+  start_work(unit, new Closure(function));
+}
+
+template <class T>
+void send_token(const T &token) {
+  uint64_t words[testbench::Bits<T>::words];
+  testbench::Bits<T>::get(token, words);
+  send(words, testbench::Bits<T>::bytes);
+}
+
+template <class T, int Size>
+void send_token(const allo::block<T, Size> &token) {
+  for (const T &element : token.data) send_token(element);
+}
+
+// Holds exactly its depth. The vendors' stream classes are names for it.
+template <class T>
+class Fifo {
+ public:
+  Fifo() {}
+  Fifo(const Fifo &) = delete;
+  ~Fifo() { delete[] slots; }
+
+  void open(int number, size_t tokens) {
+    delete[] slots;
+    stream = number, depth = tokens, slots = new T[tokens], head = held = 0;
+  }
+
+  __attribute__((noinline)) void write(const T &token) {
+    while (held == depth) wait(writer, stream, true);
+    slots[(head + held++) % depth] = token;
+    begin_token(stream);
+    send_token(token);
+    wake(reader);
+  }
+
+  __attribute__((noinline)) void read(T &token) {
+    while (held == 0) wait(reader, stream, false);
+    token = slots[head];
+    head = (head + 1) % depth, held--;
+    wake(writer);
+  }
+
+  T read() {
+    T token;
+    read(token);
+    return token;
+  }
+
+ protected:
+  bool has_room() { return probe(stream, held < depth); }
+  bool has_token() { return probe(stream, held > 0); }
+
+ private:
+  int stream = 0;
+  T *slots = nullptr;
+  size_t depth = 0, head = 0, held = 0;
+  Unit *reader = nullptr, *writer = nullptr;
+};
+
+}  // namespace allo_sim
+
+#endif

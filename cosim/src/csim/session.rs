@@ -1,0 +1,207 @@
+//! One run of a built design: the other end of the channel in runtime.cpp.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use allo_sim_emit::{BenchCall, StreamOp, calls_file, read_outputs};
+use allo_sim_ir::{
+    Bits, Data, Design, Expr, Float, MathOp, OpKind, Storage, StreamId, Type, UnitId, Value, eval,
+};
+use allo_sim_testbench::{Tokens, Trace};
+
+use super::Interrupted;
+use crate::process::{self, Group};
+use crate::tools::excerpt;
+use crate::{Call, Ending, Wait};
+
+const TOKEN: u64 = 0;
+const PROBES: u64 = 1;
+const WAITS: u64 = 2;
+const EVALUATE: u64 = 3;
+const FINISHED: u64 = 4;
+const DEADLOCK: u64 = 5;
+const OUT_OF_STEPS: u64 = 6;
+
+const HOSTED: [MathOp; 6] =
+    [MathOp::Asinh, MathOp::Acosh, MathOp::Atanh, MathOp::Erf, MathOp::Erfc, MathOp::Cbrt];
+
+pub(super) fn run(
+    program: &Path,
+    design: &Design,
+    arguments: &[Vec<Data>],
+    max_steps: u64,
+    interrupted: Interrupted,
+) -> Result<Vec<Call>, String> {
+    let failed = |error: io::Error| format!("cannot run the compiled C++: {error}");
+    let folder = tempfile::tempdir().map_err(failed)?;
+    let [calls, outputs, log] = ["calls", "outputs", "log"].map(|name| folder.path().join(name));
+    let given = arguments.iter().map(|arguments| BenchCall { arguments, expected: None });
+    fs::write(&calls, calls_file(design, &given.collect::<Vec<_>>())).map_err(failed)?;
+    let mut command = Command::new(program);
+    command
+        .args([&calls, &outputs])
+        .args([max_steps, stack_bytes(design)].map(|it| it.to_string()));
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(File::create(&log).map_err(failed)?);
+    let (_group, mut child) = Group::spawn(&mut command).map_err(failed)?;
+    let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+    let session = Session { design, input, output: BufReader::with_capacity(1 << 16, output) };
+
+    let (working, done) = mpsc::channel::<()>();
+    let made = std::thread::scope(|scope| {
+        let child = &mut child;
+        scope.spawn(move || {
+            while done.recv_timeout(Duration::from_millis(20)) == Err(RecvTimeoutError::Timeout) {
+                if interrupted() {
+                    _ = child.kill();
+                }
+            }
+        });
+        let made = session.calls(arguments.len());
+        drop(working);
+        made
+    });
+    let status = child.wait().map_err(failed)?;
+    let stopped = || {
+        let said = excerpt(&fs::read(&log).unwrap_or_default());
+        format!("the compiled C++ stopped before its call ended ({status}){said}")
+    };
+    let mut made = made.ok().filter(|_| status.success()).ok_or_else(stopped)?;
+    let finished = made.iter().filter(|call| call.ending == Ending::Finished).count();
+    let text = fs::read_to_string(&outputs).map_err(failed)?;
+    let outputs =
+        read_outputs(design, &text, finished).ok_or("the testbench wrote too few outputs")?;
+    for (call, mut values) in made.iter_mut().zip(outputs) {
+        (call.results, call.arguments) = (values.split_off(design.arguments.len()), values);
+    }
+    Ok(made)
+}
+
+/// Enough for any one unit. Only the pages that it touches cost memory.
+fn stack_bytes(design: &Design) -> u64 {
+    let mut most = 0;
+    for unit in design.units.values() {
+        let mut bytes = 0;
+        unit.body.walk(&mut |op| {
+            bytes += op
+                .stream()
+                .map_or(0, |id| design.streams[id].elements() * design.streams[id].ty.bytes());
+            bytes += op.results.iter().map(|&value| unit.ty(value).bytes()).sum::<usize>();
+        });
+        most = most.max(bytes);
+    }
+    let locals = design.memories.values().filter(|memory| memory.storage == Storage::Local);
+    let locals: usize = locals.map(|memory| memory.elements() * memory.ty.bytes()).sum();
+    (2 * locals + 16 * most + (1 << 20)).next_multiple_of(1 << 16) as u64
+}
+
+struct Session<'a> {
+    design: &'a Design,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+impl Session<'_> {
+    /// Reads to the end, so that the program is never left waiting.
+    fn calls(mut self, count: usize) -> io::Result<Vec<Call>> {
+        let mut calls = Vec::<Call>::new();
+        while calls.len() < count && calls.last().is_none_or(|call| call.ending == Ending::Finished)
+        {
+            calls.push(self.call()?);
+        }
+        io::copy(&mut self.output, &mut io::sink())?;
+        Ok(calls)
+    }
+
+    fn call(&mut self) -> io::Result<Call> {
+        let (mut trace, mut waits, mut tokens) = (Trace::default(), Vec::new(), 0);
+        let mut sent = BTreeMap::<StreamId, (Vec<u8>, Vec<u64>)>::new();
+        let ending = loop {
+            match self.receive()? {
+                [TOKEN] => {
+                    let id = self.stream()?;
+                    let (stream, (bytes, places)) =
+                        (&self.design.streams[id], sent.entry(id).or_default());
+                    let start = bytes.len();
+                    bytes.resize(start + stream.elements().max(1) * stream.ty.bytes(), 0);
+                    self.output.read_exact(&mut bytes[start..])?;
+                    bytes.truncate(start + stream.elements() * stream.ty.bytes());
+                    places.push(tokens);
+                    tokens += 1;
+                }
+                [PROBES] => {
+                    let (who, [ready, count]) = ((self.unit()?, self.stream()?), self.receive()?);
+                    trace.probes.entry(who).or_default().push(ready != 0, count);
+                }
+                [WAITS] => waits.push(self.wait()?),
+                [EVALUATE] => self.evaluate()?,
+                [FINISHED] => break Ending::Finished,
+                [DEADLOCK] => break Ending::Deadlock { waits, spinning: Vec::new() },
+                [OUT_OF_STEPS] => break Ending::OutOfCycles,
+                _ => return Err(io::ErrorKind::InvalidData.into()),
+            }
+        };
+        for (id, (bytes, cycles)) in sent {
+            let elements = Data::from_bytes(self.design.streams[id].ty, bytes);
+            trace.streams.insert(id, Tokens { elements, cycles, positions: Vec::new() });
+        }
+        Ok(Call { ending, arguments: Vec::new(), results: Vec::new(), cycles: tokens, trace })
+    }
+
+    /// Its position is that of the unit's first such operation.
+    fn wait(&mut self) -> io::Result<Wait> {
+        let (unit, stream, [for_room]) = (self.unit()?, self.stream()?, self.receive()?);
+        let (op, mut position) = (if for_room == 0 { StreamOp::Get } else { StreamOp::Put }, None);
+        self.design.units[unit].body.walk(&mut |it| {
+            let is_alike = matches!(
+                (&it.kind, op),
+                (OpKind::Get { .. }, StreamOp::Get) | (OpKind::Put { .. }, StreamOp::Put)
+            );
+            position = position
+                .or((is_alike && it.stream() == Some(stream)).then_some(it.origin.position));
+        });
+        Ok(Wait {
+            unit,
+            stream,
+            op,
+            position: position.unwrap_or(self.design.units[unit].position),
+        })
+    }
+
+    fn evaluate(&mut self) -> io::Result<()> {
+        let [function, bytes, operand] = self.receive()?;
+        let op = HOSTED.get(function as usize).ok_or(io::ErrorKind::InvalidData)?;
+        let (ty, operand) =
+            (Type::Float(if bytes == 8 { Float::F64 } else { Float::F32 }), Bits::from(operand));
+        let value = eval::evaluate(&Expr::Math(*op, Value::from_u32(0)), ty, |_| (&operand, ty));
+        self.input.write_all(&value.unwrap_or_default().word(0).to_le_bytes())
+    }
+
+    fn unit(&mut self) -> io::Result<UnitId> {
+        self.number(self.design.units.len()).map(UnitId::from_u32)
+    }
+
+    fn stream(&mut self) -> io::Result<StreamId> {
+        self.number(self.design.streams.len()).map(StreamId::from_u32)
+    }
+
+    fn number(&mut self, below: usize) -> io::Result<u32> {
+        let [number] = self.receive()?;
+        if number < below as u64 {
+            Ok(number as u32)
+        } else {
+            Err(io::ErrorKind::InvalidData.into())
+        }
+    }
+
+    fn receive<const N: usize>(&mut self) -> io::Result<[u64; N]> {
+        process::receive(&mut self.output)
+    }
+}
