@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use allo_sim_emit::{calyx, check_calyx};
-use allo_sim_ir::{Bits, Data, MemoryId};
+use allo_sim_ir::{Bits, Data, MemoryId, Type};
 
 use crate::corpus::{Case, each_case, read_spec, verdict};
 use crate::support::{Hardware, have, lower, run_in, words};
@@ -62,6 +62,32 @@ fn a_pipeline_keeps_its_ii_and_names_of_any_kind_change_nothing() {
     let pipelining = hardware.scheduled.loops()[0].pipelining.clone().unwrap();
     let least = 63 * pipelining.ii + pipelining.depth;
     assert!((least..least + 10).contains(&cycles), "{cycles} cycles for {pipelining:?}");
+}
+
+#[test]
+fn wide_constants_and_a_copy_within_one_memory_keep_their_bits() {
+    if !have("calyx") || !have("iverilog") {
+        return;
+    }
+    let design = "func.func @top(%a: memref<2xi100>, %b: memref<2xi64>) -> (i100, i100, i100) {
+      %small = arith.constant 5 : i100
+      %large = arith.constant 0x123456789abcdef0123 : i100
+      %negative = arith.constant -2 : i100
+      %ones = arith.constant -1 : i64
+      affine.store %ones, %b[1] : memref<2xi64>
+      %x = affine.load %a[1] : memref<2xi100>
+      affine.store %x, %a[0] : memref<2xi100>
+      %sum = arith.addi %x, %small : i100
+      return %sum, %large, %negative : i100, i100, i100
+    }";
+    let data = |width, numbers: &[i128]| {
+        let elements = numbers.iter().map(|&it| Bits::from_signed(it, width));
+        Data::from_elements(Type::Int(width), elements)
+    };
+    let arguments = vec![data(100, &[0, 1 << 90]), data(64, &[0, 0])];
+    let mut wanted = vec![data(100, &[1 << 90; 2]), data(64, &[0, -1])];
+    wanted.extend([(1 << 90) + 5, 0x123456789abcdef0123, -2].map(|it| data(100, &[it])));
+    assert!(run(&Hardware::of(lower(design)), &[arguments]).0 == [wanted]);
 }
 
 /// Says whether Calyx takes the case.

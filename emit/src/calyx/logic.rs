@@ -86,25 +86,33 @@ impl<'c, 'a> Logic<'c, 'a> {
             .collect()
     }
 
-    /// A literal of Calyx has at most 64 bits that are not zero.
+    /// Calyx has no literal of more than 64 bits, nor of 64 ones. Such a number is put together.
     fn constant(&mut self, bits: &Bits, width: u32) -> String {
-        if bits.unsigned().bits() <= 64 {
+        const PIECE: u32 = 32;
+        if width <= 64 && bits.word(0) != u64::MAX {
             return format!("{width}'d{}", bits.word(0));
         }
-        (1..width.div_ceil(64)).fold(format!("64'd{}", bits.word(0)), |low, word| {
-            let (below, own) = (64 * word, (width - 64 * word).min(64));
-            let cell = self.component.cell(
-                "",
-                "cat",
-                &format!("std_cat({own}, {below}, {})", own + below),
-            );
-            let high = bits.word(word as usize);
-            self.component.wires.extend([
-                format!("{cell}.left = {own}'d{high};"),
-                format!("{cell}.right = {low};"),
-            ]);
-            cell + ".out"
-        })
+        let used = (bits.unsigned().bits() as u32).max(1);
+        let piece = |low: u32| {
+            let number = (bits.word(low as usize / 64) >> (low % 64)) as u32;
+            ((used - low).min(PIECE), number)
+        };
+        let (size, number) = piece(0);
+        let mut port = format!("{size}'d{number}");
+        for low in (PIECE..used).step_by(PIECE as usize) {
+            let (size, number) = piece(low);
+            let cell =
+                self.component.cell("", "cat", &format!("std_cat({size}, {low}, {})", size + low));
+            self.component.wires.push(format!("{cell}.left = {size}'d{number};"));
+            self.component.wires.push(format!("{cell}.right = {port};"));
+            port = cell + ".out";
+        }
+        if used == width {
+            return port;
+        }
+        let cell = self.component.cell("", "pad", &format!("std_pad({used}, {width})"));
+        self.component.wires.push(format!("{cell}.in = {port};"));
+        cell + ".out"
     }
 
     fn operator(&mut self, expr: &Expr, wish: &str, width: u32) -> String {

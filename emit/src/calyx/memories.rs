@@ -112,15 +112,16 @@ fn define(name: &str, is_word: bool, ports: usize, initial: &str) -> String {
         let address = if is_word { "0".into() } else { format!("addr{k}") };
         if !is_word {
             inputs += &format!(",\n  addr{k}: IDX_SIZE, en{k}: 1");
-            outputs.push(format!("read_data{k}: WIDTH"));
+            outputs.push(format!("@stable read_data{k}: WIDTH"));
             clocked += &format!("    if (en{k}) read_data{k} <= mem[addr{k}];\n");
         }
-        inputs += &format!(",\n  write_data{k}: WIDTH, write_en{k}: 1");
+        // Without `@data`, Calyx would tie an unused port to a literal, which may be too wide for it.
+        inputs += &format!(",\n  @data write_data{k}: WIDTH, write_en{k}: 1");
         clocked += &format!("    if (!reset && write_en{k}) mem[{address}] <= write_data{k};\n");
     }
     let mut body = String::from("  logic [WIDTH-1:0] mem[SIZE-1:0];\n");
     if is_word {
-        outputs.push("out: WIDTH".into());
+        outputs.push("@stable out: WIDTH".into());
         body += "  assign out = mem[0];\n";
     }
     for (head, statements) in [("initial", initial), ("always @(posedge clk)", &clocked)] {
