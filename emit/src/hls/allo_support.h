@@ -65,6 +65,49 @@ T floor_remainder(T a, T b) {
   return rest != 0 && (a < 0) != (b < 0) ? T(rest + b) : rest;
 }
 
+// Division of more than 64 bits. The software model in AMD's ap_int.h errs on some operands, such as
+// (2^130 - 6) % (2^129 - 1), so outside synthesis this goes bit by bit.
+template <class T, class Unsigned, bool Floors>
+void wide_divide(T a, T b, T &whole, T &rest) {
+  const bool signs_differ = (a < 0) != (b < 0);
+#ifdef __SYNTHESIS__
+  whole = a / b;
+  rest = a % b;
+#else
+  const Unsigned dividend = a < 0 ? Unsigned(-a) : Unsigned(a);
+  const Unsigned divisor = b < 0 ? Unsigned(-b) : Unsigned(b);
+  Unsigned bits = 0, left = 0;
+  for (int bit = Unsigned::width - 1; bit >= 0; bit--) {
+    left <<= 1;
+    left[0] = bool(dividend[bit]);
+    if (left >= divisor) {
+      left -= divisor;
+      bits[bit] = true;
+    }
+  }
+  whole = signs_differ ? T(-bits) : T(bits);
+  rest = a < 0 ? T(-left) : T(left);
+#endif
+  if (Floors && signs_differ && rest != 0) {
+    whole -= 1;
+    rest += b;
+  }
+}
+
+template <class T, class Unsigned, bool Floors>
+T wide_quotient(T a, T b) {
+  T whole, rest;
+  wide_divide<T, Unsigned, Floors>(a, b, whole, rest);
+  return whole;
+}
+
+template <class T, class Unsigned, bool Floors>
+T wide_remainder(T a, T b) {
+  T whole, rest;
+  wide_divide<T, Unsigned, Floors>(a, b, whole, rest);
+  return rest;
+}
+
 template <class To, class From>
 To bit_cast(From from) {
   To to;

@@ -191,6 +191,12 @@ impl Terms {
             b.span.contains(-1) && (least.is_wide() || (is_quotient && width > least.width()));
         let room = if needs_room { around(size(&a.span)) } else { Span::default() };
         let (a, b, ty) = self.exact(a, b, &room);
+        if ty.is_wide() {
+            let part = if is_quotient { "quotient" } else { "remainder" };
+            let [own, unsigned] = [ty, CType::unsigned(ty.width())].map(|it| self.spell(it));
+            let function = format!("allo::wide_{part}<{own}, {unsigned}, {floors}>");
+            return Term::call(&function, &[&a, &b], ty).within(span);
+        }
         let overflows = ty.is_signed() && a.span.min == ty.span().min && b.span.contains(-1);
         let helper = match (floors, is_quotient) {
             (true, true) => "floor_quotient",

@@ -67,15 +67,11 @@ impl Generator<'_> {
                 format!("arith.{cast} {} : i{other} to i{width}", self.integer(other, depth - 1))
             }
             3 => {
-                let (mut op, a) = (self.pick(&BINARY_OPS), self.integer(width, depth - 1));
+                let (op, a) = (self.pick(&BINARY_OPS), self.integer(width, depth - 1));
                 let mut b = self.integer(width, depth - 1);
                 if op.contains("div") || op.contains("rem") {
                     let one = self.define(format!("arith.constant 1 : i{width}"));
                     b = self.define(format!("arith.maxui {b}, {one} : i{width}"));
-                    // AMD's header gets some of these wrong, such as (2^130 - 6) % (2^129 - 1).
-                    if width > 128 {
-                        op = "subi";
-                    }
                 }
                 format!("arith.{op} {a}, {b} : i{width}")
             }
