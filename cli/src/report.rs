@@ -40,7 +40,7 @@ const LINE_CHARACTERS: usize = 400;
 
 #[derive(Args)]
 pub(crate) struct ReportFlag {
-    /// Also write a page that shows all this, and needs no other file
+    /// Also write the report as a page that needs no other file
     #[arg(long, value_name = "FILE.html", value_parser = PathBufValueParser::new().try_map(html), help_heading = "Reports")]
     pub(crate) report: Option<PathBuf>,
 }
@@ -88,7 +88,8 @@ impl Pages {
 }
 
 pub(crate) fn write_campaign(path: &Path, results: &mut Results) {
-    let page = render("mutate", results.report.verdict, vec![results.to_json()]);
+    let campaign = with_source(results.to_json(), &results.report.text);
+    let page = render("mutate", results.report.verdict, vec![campaign]);
     match results.header {
         Some(_) => record(&mut results.report, path, write_whole(path, page.as_bytes())),
         None => write_unchecked(&mut results.report, path, &page),

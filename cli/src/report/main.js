@@ -47,10 +47,10 @@ function designList(designs) {
     content.scrollIntoView();
   };
   const cause = (it) => it.diagnostics.find((diagnostic) => diagnostic.severity !== "note")?.message ?? "";
-  const counts = [...groupBy(designs, (it) => it.verdict)].map(([verdict, group]) => h("span", `${group.length} ${verdict}`));
+  const verdicts = [...groupBy(designs, (it) => it.verdict)];
   return h("header.designs",
     h("h1", verdictBadge(report.verdict), " ", counted(designs.length, "design")),
-    h("p.facts", counts),
+    h("p.facts", verdicts.map(([verdict, group]) => h("span", `${group.length} ${verdict}`))),
     table([
       { ...field("verdict"), show: (it) => verdictBadge(it.verdict) },
       { ...field("design"), show: (it) => h("button.link", { type: "button", onclick: () => choose(it) }, it.design) },

@@ -57,7 +57,8 @@ function netlistSection(model) {
     camera.show(shapesOf(parts));
   };
   const has = (kind) => [...nodes, ...edges].some((it) => it.part.mark === kind);
-  const fault = !model.stuck.length ? "first divergence" : `cause of the ${model.stuck[0].endless ? "livelock" : "deadlock"}`;
+  const ending = model.stuck[0]?.endless ? "livelock" : "deadlock";
+  const fault = model.stuck.length ? `cause of the ${ending}` : "first divergence";
   return section("Netlist",
     h("div.tools",
       searchBox("Find a unit or stream", search),
@@ -189,7 +190,8 @@ function cameraOf(frame, picture, world, size, focus) {
     },
     show(shapes) {
       if (!shapes.length || scaleFor(size) >= 0.75) return camera.fit();
-      const corners = shapes.flatMap(({ box, points }) => points ?? [[box.x, box.y], [box.x + box.width, box.y + box.height]]);
+      const cornersOf = ({ x, y, width, height }) => [[x, y], [x + width, y + height]];
+      const corners = shapes.flatMap(({ box, points }) => points ?? cornersOf(box));
       const [x, y] = [0, 1].map((axis) => corners.reduce((low, it) => Math.min(low, it[axis]), Infinity));
       const box = { x, y, width: most(corners, (it) => it[0] - x), height: most(corners, (it) => it[1] - y) };
       centre(box, Math.min(1, scaleFor(box)));

@@ -210,10 +210,9 @@ function stepFacts(scale, part, first) {
   const last = Math.min(timeline.cycles, first + scale.step) - 1;
   const values = valuesOf(scale, part, first);
   const when = first === last ? `cycle ${grouped(first)}` : `cycles ${grouped(first)} to ${grouped(last)}`;
-  if (part.kind === "unit") {
-    return [h("b", part.name), when, first === last ? (STATES[values.indexOf(1)] ?? "idle") : shares(values, Math.max(1, sum(values)))];
-  }
+  const facts = (ofCycle, ofStep) => [h("b", part.name), when, first === last ? ofCycle : ofStep];
+  if (part.kind === "unit") return facts(STATES[values.indexOf(1)] ?? "idle", shares(values, Math.max(1, sum(values))));
   const [mean, peak] = values;
   const held = `${part.row.peak > timeline.parts ? "about " : ""}${grouped(Math.round(peak))} of ${grouped(part.depth)}`;
-  return [h("b", part.name), when, first === last ? `holds ${held}` : `holds up to ${held}, and about ${mean.toFixed(1)} on average`];
+  return facts(`holds ${held}`, `holds up to ${held}, and about ${mean.toFixed(1)} on average`);
 }

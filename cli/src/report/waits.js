@@ -10,8 +10,8 @@ function stuckStory(model, cause) {
     const peer = wait.peer == null
       ? "and has no other end"
       : ["for ", link(wait.peer), !model.unit(wait.peer).mark && ", which is not running"];
-    const words = [link(wait.unit), verb, h("code", wait.op), " on ", partLink(model, stream), `, which is ${state}, `, peer];
-    return placed(model.design, wait, words);
+    const operation = [h("code", wait.op), " on ", partLink(model, stream)];
+    return placed(model.design, wait, [link(wait.unit), verb, operation, `, which is ${state}, `, peer]);
   };
   const told = (name) => {
     const unit = model.unit(name);

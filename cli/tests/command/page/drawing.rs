@@ -188,7 +188,8 @@ fn names_and_premises_stay_text_and_the_page_can_load_nothing() {
         return {...found, claims: rows("Claims").flat().join(), images: all("img").length};"#;
     let Some(found) = folder.browse(script) else { return };
     assert_eq!(json!([found["refused"], found["images"]]), json!([[true, true], 0]));
-    assert_eq!(found["stream"], AWKWARD_SHOWN);
+    // A `/` in a name would be taken for part of its path, so lowering replaces it.
+    assert_eq!(found["stream"], AWKWARD_SHOWN.replace('/', "_"));
     assert_has(found["claims"].as_str().unwrap(), AWKWARD_SHOWN);
     assert!(!found["page"].as_str().unwrap().contains(['\u{2028}', '\u{202e}']));
 }
