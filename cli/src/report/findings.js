@@ -10,6 +10,7 @@ function verdictHeader(design) {
   const compared = calls.filter((it) => it.checked.length);
   const agreeing = compared.filter((it) => it.verdict === "finished").length;
   const bottleneck = calls[design.first_call]?.profile?.bottleneck;
+  const caveat = (design.rtl ?? design.csim)?.caveat;
   const facts = [
     design.top && ["top ", h("code", design.top)],
     netlist?.units.length > 1 && counted(netlist.units.length - 1, "unit"),
@@ -27,7 +28,7 @@ function verdictHeader(design) {
   return h("header",
     h("h1", verdictBadge(design.verdict), " ", design.campaign ?? design.design),
     h("p.facts", facts.filter(Boolean).map((it) => h("span", it))),
-    design.rtl?.caveat && h("p.quiet", design.rtl.caveat),
+    caveat && h("p.quiet", caveat),
   );
 }
 
@@ -83,7 +84,7 @@ function divergenceSection(design) {
     design.planned_calls > 1 && fact("call", call),
     it.array == null ? [fact("stream", it.stream), fact("token", it.token + element)] : fact("array", it.array + element),
     it.cycle != null && fact(it.array == null ? "cycle" : "compared in cycle", grouped(it.cycle)),
-    fact("the RTL has", it.rtl ?? "no such token", "bad"),
+    fact(design.csim ? "the C++ has" : "the RTL has", it.rtl ?? "no such token", "bad"),
     fact("the simulator has", it.simulated ?? "no such token"),
   ), it.line && placed(design, it, it.array == null ? "It is put at" : "It is last written at"));
 }

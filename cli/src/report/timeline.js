@@ -64,7 +64,8 @@ function timelineSection(model) {
 
 function whyNoTimeline({ design, call }) {
   if (call.cycles != null) return "This call's hardware was not watched, so it has no timeline.";
-  if (design.loops || design.rtl) return "This call did not reach the hardware, so it has no timeline.";
+  if (design.csim) return prose("C simulation has no clock, so it has no timeline. Leave out `--csim` to get one.");
+  if (design.loops || report.command === "cosim") return "This call did not reach the hardware, so it has no timeline.";
   const flag = report.command === "size" ? "--throughput" : "--timed";
   return prose(`This run has no clock, so it has no timeline. Add \`${flag}\` to see each unit and FIFO cycle by cycle.`);
 }
