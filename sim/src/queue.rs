@@ -1,5 +1,7 @@
 //! The units that are ready to run, in the order of their turns.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use allo_sim_ir::{Failure, UnitId};
 
 use crate::words::Words;
@@ -54,6 +56,21 @@ impl Queue {
             self.0.set(Self::HEAD, head.wrapping_add(1));
             Task(self.0.get(self.slot(head)))
         })
+    }
+
+    /// Pops tasks until `stops` says so, and returns that one. `stops` may push only at the back.
+    #[inline(always)]
+    pub(crate) fn serve(&self, mut stops: impl FnMut(Task) -> bool) -> Option<Task> {
+        let (cells, mask, mut head) = (self.0.cells(), self.0.get(Self::MASK), self.served());
+        let (tail, slots) = (&cells[Self::TAIL], &cells[Self::SLOTS..][..=mask as usize]);
+        let mut stopped = None;
+        while stopped.is_none() && head != tail.load(Relaxed) {
+            let task = Task(slots[(head & mask) as usize].load(Relaxed));
+            head = head.wrapping_add(1);
+            stopped = stops(task).then_some(task);
+        }
+        self.0.set(Self::HEAD, head);
+        stopped
     }
 
     /// Does nothing with [`Task::NOBODY`].

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use allo_sim_ir::{Data, Design, Failure, MemoryId, Port, Storage};
 use allo_sim_testbench::Trace;
 
+use crate::fast::Optimisations;
 use crate::plan::Plan;
 use crate::turns::Turns;
 use crate::{Control, Engine, Options, Outcome, explain, fast, reference};
@@ -26,6 +27,10 @@ pub(crate) trait Backend: Send {
     /// Runs the top from its start, with every stream empty. Only the reference engine takes a
     /// `script`: it then gives each probe its recorded answer, and traces the tokens.
     fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<explain::Scene, Failure>;
+
+    fn optimisations(&self) -> Optimisations {
+        Optimisations::default()
+    }
 }
 
 impl Simulator {
@@ -83,6 +88,10 @@ impl Simulator {
 
     pub fn set_seed(&mut self, seed: Option<u64>) {
         self.plan.options.seed = seed;
+    }
+
+    pub fn optimisations(&self) -> Optimisations {
+        self.backend.optimisations()
     }
 
     pub(crate) fn planned(plan: Plan, control: Arc<Control>) -> Result<Self, Failure> {

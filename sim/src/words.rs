@@ -40,6 +40,11 @@ impl Words {
         self.0[range].iter().map(|word| word.load(Relaxed))
     }
 
+    #[inline]
+    pub(crate) fn cells(&self) -> &[AtomicU64] {
+        &self.0
+    }
+
     pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = u64> {
         self.read(0..self.len())
     }

@@ -53,7 +53,8 @@ pub fn int_to_float(value: &BigInt, format: Float) -> Bits {
 
 macro_rules! native {
     ($float:ty, $binary:ident, $math:ident) => {
-        fn $binary(op: FloatOp, a: $float, b: $float) -> $float {
+        #[inline]
+        pub fn $binary(op: FloatOp, a: $float, b: $float) -> $float {
             match op {
                 FloatOp::Add => a + b,
                 FloatOp::Sub => a - b,
@@ -68,7 +69,8 @@ macro_rules! native {
             }
         }
 
-        fn $math(op: MathOp, a: $float) -> $float {
+        #[inline]
+        pub fn $math(op: MathOp, a: $float) -> $float {
             match op {
                 MathOp::Neg => -a,
                 MathOp::Abs => a.abs(),

@@ -66,7 +66,7 @@ fn unbounded(op: IntOp, a: &Bits, b: &Bits, width: u32) -> Bits {
 
 /// The bits above `width` in the result are junk.
 #[inline]
-fn narrow(op: IntOp, a: u128, b: u128, width: u32) -> u128 {
+pub fn narrow(op: IntOp, a: u128, b: u128, width: u32) -> u128 {
     let (sa, sb) = (sign_extend(a, width), sign_extend(b, width));
     let amount = || b.min(128) as u32;
     let overshoots = || sa.wrapping_rem(sb) != 0 && (sa < 0) != (sb < 0);

@@ -1,7 +1,10 @@
 //! What each [`Expr`] means. The interpreter, constant folding and the JIT's slow paths share this
 //! one definition.
 
-pub use float::{decode_float, encode_float, int_to_float};
+pub use float::{
+    decode_float, encode_float, float_op_f32, float_op_f64, int_to_float, math_f32, math_f64,
+};
+pub use int::narrow as int_op_128;
 
 mod float;
 mod int;

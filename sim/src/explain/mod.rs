@@ -78,7 +78,9 @@ impl Scene {
             let moves_tokens = streams
                 .any(|&stream| period.tokens[stream] > 0 && plan.end_of(unit, stream).is_some());
             let is_unready = |op: &StreamOp| {
-                !net.counts(op.stream).is_ready(op.action.end(), plan.depths[op.stream])
+                let (counts, depth) = (net.counts(op.stream), plan.depths[op.stream]);
+                // Only an interrupt can find a stream deepened. Its producer would not have come so far.
+                counts.held() <= depth && !counts.is_ready(op.action.end(), depth)
             };
             match turns.roster.get(unit) {
                 _ if moves_tokens => Activity::Looping(place.position),
@@ -124,6 +126,17 @@ impl Scene {
             steps: turns.steps,
             record: turns.observer.map(|observer| observer.finish()).unwrap_or_default(),
         }
+    }
+
+    /// Whether it finished, and left no token in any stream.
+    pub(crate) fn is_clean(&self) -> bool {
+        matches!(self.cause, Cause::Finished)
+            && self.ledger.leftovers.is_empty()
+            && self.streams.values().all(|counts| counts.held() == 0)
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        matches!(self.cause, Cause::Interrupted)
     }
 
     fn holder(&self, stream: StreamId, end: End) -> Option<UnitId> {

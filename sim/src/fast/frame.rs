@@ -34,6 +34,9 @@ pub(super) struct Layout {
     pub(super) memories: FxHashMap<MemoryId, usize>,
     /// How many `while` loops the unit has.
     pub(super) whiles: usize,
+    pub(super) bursting_loops: usize,
+    pub(super) unrolled_loops: usize,
+    pub(super) vectorised_loops: usize,
     /// The first word of each value that is kept. For one that a loop carries, where a pause saves it.
     pub(super) homes: FxHashMap<Value, usize>,
     /// The words that hold relevant values.

@@ -18,13 +18,18 @@ mod ring;
 #[allow(unsafe_code)]
 mod runtime;
 mod sharing;
+mod slack;
 mod spread;
+#[allow(unsafe_code)]
+mod switch;
 #[allow(unsafe_code)]
 mod worker;
 
-use allo_sim_ir::{Data, Failure, Memory, MemoryId, StreamId, UnitId};
+use std::cell::OnceCell;
+
+use allo_sim_ir::{Data, Failure, Memory, MemoryId, Storage, StreamId, UnitId};
 use allo_sim_testbench::Trace;
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 pub(crate) use self::jit::Routine;
 pub(crate) use self::reuse::Facts;
@@ -40,6 +45,22 @@ use crate::words::Words;
 
 pub(crate) struct Program {
     units: Units,
+    /// For the depths that were last asked about, the deeper ones to run with.
+    slack: Option<(SecondaryMap<StreamId, usize>, slack::Deeper)>,
+    repeated_calls: usize,
+}
+
+/// What the engine did to go faster. It changes no outcome.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Optimisations {
+    /// Those that move tokens with no test between them, when their streams allow.
+    pub bursting_loops: usize,
+    pub unrolled_loops: usize,
+    pub vectorised_loops: usize,
+    /// Those that a long call makes deeper than they are declared.
+    pub deepened_streams: usize,
+    /// Those that were made again at the declared depths, because they did not finish cleanly.
+    pub repeated_calls: usize,
 }
 
 /// What workers share. Each frame is used by one of them at a time.
@@ -55,7 +76,11 @@ impl Program {
         let memories = words.map(Words::zeroed).collect::<Result<_, _>>()?;
         let routines = reuse::routines(plan)?.into_iter().zip(plan.design.units.values());
         let frames = routines.map(|(routine, unit)| Frame::new(routine, unit));
-        Ok(Self { units: Units { frames: frames.collect::<Result<_, _>>()?, memories } })
+        Ok(Self {
+            units: Units { frames: frames.collect::<Result<_, _>>()?, memories },
+            slack: None,
+            repeated_calls: 0,
+        })
     }
 }
 
@@ -71,17 +96,74 @@ impl Backend for Program {
 
     fn run(&mut self, turns: Turns<'_>, _: Option<&Trace>) -> Result<Scene, Failure> {
         let plan = turns.plan;
-        let rings = plan
-            .design
-            .streams
-            .iter()
-            .map(|(id, stream)| Ring::new(plan.depths[id], Ring::token_words(stream)));
-        let rings: PrimaryMap<StreamId, Ring> = rings.collect::<Result<_, _>>()?;
+        if self.slack.as_ref().is_some_and(|(declared, _)| *declared != plan.depths) {
+            self.slack = None;
+        }
+        if !slack::is_conceivable(plan) || self.slack.as_ref().is_some_and(|it| it.1.is_empty()) {
+            return Ok(self.attempt(turns, false)?.0);
+        }
+        let (again, saved) = (Turns::new(plan, turns.control, 0), self.units.save(plan));
+        let (scene, was_deepened) = self.attempt(turns, true)?;
+        if !was_deepened || scene.is_clean() || scene.is_interrupted() {
+            return Ok(scene);
+        }
+        self.slack = Some((plan.depths.clone(), Vec::new()));
+        self.repeated_calls += 1;
+        saved.into_iter().for_each(|(memory, words)| self.units.memories[memory].write(0, words));
+        Ok(self.attempt(again, false)?.0)
+    }
+
+    fn optimisations(&self) -> Optimisations {
+        let layouts = || self.units.frames.values().map(Frame::layout);
+        Optimisations {
+            bursting_loops: layouts().map(|it| it.bursting_loops).sum(),
+            unrolled_loops: layouts().map(|it| it.unrolled_loops).sum(),
+            vectorised_loops: layouts().map(|it| it.vectorised_loops).sum(),
+            deepened_streams: self.slack.as_ref().map_or(0, |it| it.1.len()),
+            repeated_calls: self.repeated_calls,
+        }
+    }
+}
+
+impl Program {
+    /// Runs the top from its start. Also says whether any stream was deepened on the way.
+    fn attempt(&mut self, turns: Turns<'_>, may_deepen: bool) -> Result<(Scene, bool), Failure> {
+        let plan = turns.plan;
+        let ring = |(id, stream)| Ring::new(plan.depths[id], Ring::token_words(stream));
+        let rings: Vec<Ring> = plan.design.streams.iter().map(ring).collect::<Result<_, _>>()?;
+        let deeper = OnceCell::<Vec<(StreamId, Ring)>>::new();
         self.units.frames.values().for_each(Frame::reset);
         let mut worker =
-            Worker::new(plan, &self.units, rings.values().collect(), plan.design.units.keys())?;
+            Worker::new(plan, &self.units, rings.iter().collect(), plan.design.units.keys())?;
         let mut pacer = pacing::Pacer::new();
-        turns.drive(&mut worker, |turns, worker, until| pacer.run(turns, worker, until))
+        let scene = turns.drive(&mut worker, |turns, worker, until| {
+            if may_deepen && deeper.get().is_none() && turns.steps >= slack::steps_before(plan) {
+                let (_, depths) =
+                    self.slack.get_or_insert_with(|| (plan.depths.clone(), slack::depths(plan)));
+                let deepen = |&(stream, depth): &(StreamId, usize)| {
+                    Ok((stream, worker.ring(stream).deepened(depth)?))
+                };
+                let made = depths.iter().map(deepen).collect::<Result<_, Failure>>()?;
+                for (stream, ring) in deeper.get_or_init(|| made) {
+                    worker.rings[stream.index()] = ring;
+                }
+                worker.connect(plan.design.units.keys());
+            }
+            pacer.run(turns, worker, until)
+        })?;
+        Ok((scene, deeper.get().is_some_and(|rings| !rings.is_empty())))
+    }
+}
+
+impl Units {
+    /// The memories that a call changes, and does not make afresh.
+    fn save(&self, plan: &Plan) -> Vec<(MemoryId, Vec<u64>)> {
+        let is_kept = |&(id, memory): &(MemoryId, &Memory)| {
+            !matches!(memory.storage, Storage::Local)
+                && !plan.netlist.memories[id].writers.is_empty()
+        };
+        let kept = plan.design.memories.iter().filter(is_kept);
+        kept.map(|(id, _)| (id, self.memories[id].all().collect())).collect()
     }
 }
 

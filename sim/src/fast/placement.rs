@@ -87,7 +87,7 @@ impl Placer {
         let mut groups = inseparable(turns, &child_of, children.len());
         for link in &links {
             // A token that a courier has just handed over makes the stream look overfull.
-            let overfull = worker.counts(link.stream).held() > plan.depths[link.stream];
+            let overfull = worker.counts(link.stream).held() > worker.ring(link.stream).depth();
             if overfull || 2 * link.cost > work[link.children[0]].max(work[link.children[1]]) {
                 groups.union(link.children[0], link.children[1]);
             }

@@ -50,6 +50,19 @@ impl Ring {
         self.words.write(Self::PUTS, [counts.puts, counts.gets]);
     }
 
+    /// A copy with more room. Whoever waits at either end still does.
+    pub(super) fn deepened(&self, depth: usize) -> Result<Self, Failure> {
+        let (ring, Counts { puts, gets }) = (Self::new(depth, self.token_words)?, self.counts());
+        ring.set_counts(Counts { puts: gets, gets });
+        (gets..puts).for_each(|count| ring.push(self.token(count)));
+        ring.words.write(Self::WAITERS, self.words.read(Self::WAITERS..Self::SLOTS));
+        Ok(ring)
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.words.get(Self::DEPTH) as usize
+    }
+
     /// No more than it was made with.
     pub(super) fn set_depth(&self, depth: usize) {
         self.words.set(Self::DEPTH, depth as u64);

@@ -2,7 +2,7 @@
 
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
-use allo_sim_ir::{Bits, Expr, Type, Value, eval};
+use allo_sim_ir::{Bits, Expr, FloatOp, IntOp, MathOp, Type, Value, eval};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
@@ -38,6 +38,58 @@ pub(super) unsafe extern "C" fn evaluate(recipe: usize, buffer: usize, words: us
         .take(recipe.result.words())
         .enumerate()
         .for_each(|(index, word)| *word = result.word(index));
+}
+
+/// The address of a C function that computes a library expression in `f64` if `double`, or else in `f32`.
+pub(super) fn library(expr: &Expr, double: bool) -> Option<usize> {
+    macro_rules! instance {
+        ($float:ty, $definition:ident, $op:expr, $($operand:ident),*) => {{
+            extern "C" fn instance($($operand: $float),*) -> $float {
+                eval::$definition($op, $($operand),*)
+            }
+            instance as *const () as usize
+        }};
+    }
+    macro_rules! instances {
+        ($($binary:ident)*; $($unary:ident)*) => {
+            match (expr, double) {
+                $((Expr::Float(FloatOp::$binary, ..), false) => instance!(f32, float_op_f32, FloatOp::$binary, a, b),)*
+                $((Expr::Float(FloatOp::$binary, ..), true) => instance!(f64, float_op_f64, FloatOp::$binary, a, b),)*
+                $((Expr::Math(MathOp::$unary, _), false) => instance!(f32, math_f32, MathOp::$unary, a),)*
+                $((Expr::Math(MathOp::$unary, _), true) => instance!(f64, math_f64, MathOp::$unary, a),)*
+                _ => return None,
+            }
+        };
+    }
+    Some(instances!(
+        Rem Pow Atan2;
+        Cbrt Round Exp Exp2 Expm1 Log Log2 Log10 Log1p Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh
+        Asinh Acosh Atanh Erf Erfc
+    ))
+}
+
+/// A helper that takes the address of four words which nothing else uses: a dividend and a divisor that is
+/// not zero, of 128 bits each. It leaves the result in the first two.
+pub(super) fn divider(op: IntOp) -> Helper {
+    macro_rules! instances {
+        ($($op:ident)*) => {
+            match op {
+                $(IntOp::$op => {
+                    unsafe extern "C" fn instance(buffer: usize, _: usize, _: usize) {
+                        let buffer = with_exposed_provenance_mut::<[u128; 2]>(buffer);
+                        // SAFETY: as the caller promises.
+                        let [a, b] = unsafe { buffer.read_unaligned() };
+                        let result = eval::int_op_128(IntOp::$op, a, b, 128);
+                        // SAFETY: likewise.
+                        unsafe { buffer.cast::<u128>().write_unaligned(result) }
+                    }
+                    instance
+                })*
+                _ => unreachable!("it does not divide"),
+            }
+        };
+    }
+    instances!(DivS DivU RemS RemU FloorDiv FloorMod)
 }
 
 /// # Safety

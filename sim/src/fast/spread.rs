@@ -30,7 +30,7 @@ pub(super) fn run(
 ) -> Result<Option<Stop>, Failure> {
     let plan = turns.plan;
     let outbox = |&(id, _): &(StreamId, [usize; 2])| {
-        Ring::new(plan.depths[id], Ring::token_words(&plan.design.streams[id]))
+        Ring::new(home.ring(id).depth(), Ring::token_words(&plan.design.streams[id]))
     };
     let outboxes: Vec<Ring> = placement.crossings.iter().map(outbox).collect::<Result<_, _>>()?;
     let mut shares = Vec::new();
@@ -54,7 +54,7 @@ pub(super) fn run(
             home.queue().push_back(home.ring(stream).replace_waiter(end, Task::NOBODY));
         }
         let (outbound, inbound) =
-            courier::cut(home.ring(stream), outbox, plan.depths[stream], [from, to]);
+            courier::cut(home.ring(stream), outbox, home.ring(stream).depth(), [from, to]);
         shares[from].outbound.push((stream, outbound));
         shares[to].inbound.push((stream, inbound));
     }

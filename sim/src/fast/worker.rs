@@ -4,8 +4,8 @@ use allo_sim_ir::{Bits, Failure, MemoryId, Position, StreamId, Type, UnitId, Val
 use cranelift_entity::EntityRef;
 
 use super::Units;
-use super::frame::Entry;
 use super::ring::Ring;
+use super::switch::Switch;
 use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamOp};
 use crate::plan::Plan;
 use crate::queue::{Queue, Task};
@@ -15,8 +15,8 @@ pub(super) struct Worker<'a> {
     /// By stream. A stream that crosses to another worker has a ring on either side.
     pub(super) rings: Vec<&'a Ring>,
     queue: Queue,
-    /// By unit: the code and the frame's address, side by side for the hot loop.
-    entries: Vec<(Entry, usize)>,
+    /// By unit.
+    switches: Vec<Switch>,
 }
 
 impl<'a> Worker<'a> {
@@ -28,12 +28,8 @@ impl<'a> Worker<'a> {
         own: impl Iterator<Item = UnitId>,
     ) -> Result<Self, Failure> {
         let queue = Queue::new(plan.design.units.len(), plan.design.streams.len())?;
-        let entries = units
-            .frames
-            .values()
-            .map(|frame| (frame.routine.entry, frame.words.address()))
-            .collect();
-        let worker = Self { units, rings, queue, entries };
+        let switches = Switch::all(units.frames.values());
+        let worker = Self { units, rings, queue, switches };
         worker.connect(own);
         Ok(worker)
     }
@@ -61,20 +57,14 @@ impl Network for Worker<'_> {
     }
 
     fn advance(&mut self) -> Option<(UnitId, Pause)> {
-        let (queue, entries) = (&self.queue, &self.entries[..]);
-        loop {
-            let task = queue.pop()?;
-            let Some(&(entry, frame)) = entries.get(task.0 as usize) else {
-                return Some((task.unit(), Pause::Alarm));
-            };
-            // SAFETY: `entry` was compiled for this frame's layout and outlives `units`. It touches only the
-            // frame, this queue, the rings that `connect` wrote into the frame, which we borrow, and
-            // memories of `units`, where it checks each address that was not proved. Only this worker
-            // queues the unit, and placement keeps a written memory's users on one worker.
-            if unsafe { entry(frame, queue.address()) } {
-                return Some((task.unit(), self.units.frames[task.unit()].pause()));
-            }
-        }
+        let (queue, switches) = (self.queue.address(), &self.switches[..]);
+        let task = self.queue.serve(|task| {
+            // SAFETY: the frames outlive this worker, and `connect` pointed them at rings that it borrows.
+            // Only this worker queues the unit, and placement keeps a written memory's users on one worker.
+            switches.get(task.0 as usize).is_none_or(|switch| unsafe { switch.run(queue) })
+        })?;
+        let unit = task.unit();
+        Some((unit, if task.is_alarm() { Pause::Alarm } else { self.units.frames[unit].pause() }))
     }
 
     fn meter(&self, unit: UnitId) -> Meter {

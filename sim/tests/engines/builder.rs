@@ -107,21 +107,35 @@ impl Builder {
         params: Vec<Value>,
         fill: impl FnOnce(&mut Self) -> Vec<Value>,
     ) -> Block {
-        let outer = std::mem::take(&mut self.ops);
+        let outer = self.open();
         let yields = fill(self);
+        self.close(outer, params, yields)
+    }
+
+    /// Starts a block, and returns the operations before it, for [`Self::close`].
+    pub(crate) fn open(&mut self) -> Vec<Op> {
+        std::mem::take(&mut self.ops)
+    }
+
+    pub(crate) fn close(
+        &mut self,
+        outer: Vec<Op>,
+        params: Vec<Value>,
+        yields: Vec<Value>,
+    ) -> Block {
         Block { params, ops: std::mem::replace(&mut self.ops, outer), yields }
     }
 
-    pub(crate) fn repeat(
-        &mut self,
-        [lower, upper, step]: [Value; 3],
-        fill: impl FnOnce(&mut Self, Value),
-    ) {
+    pub(crate) fn repeat(&mut self, bounds: [Value; 3], fill: impl FnOnce(&mut Self, Value)) {
         let count = self.value(Type::INDEX);
         let body = self.block(vec![count], |this| {
             fill(this, count);
             Vec::new()
         });
+        self.count(bounds, body);
+    }
+
+    pub(crate) fn count(&mut self, [lower, upper, step]: [Value; 3], body: Block) {
         let it = For {
             lower,
             upper,

@@ -209,3 +209,51 @@ proptest! {
         compare(Type::Int(width), &samples, Some(choice.get(&samples)));
     }
 }
+
+#[test]
+fn every_16_bit_float_unpacks_and_every_tie_and_its_neighbours_round_as_in_the_interpreter() {
+    for format in [Float::F16, Float::BF16] {
+        let number = |word: u64| eval::decode_float(&word.into(), format);
+        let (half, ties) = (
+            Type::Float(format),
+            (0..0xffff).step_by(7).map(|it| (number(it) + number(it + 1)) / 2.0),
+        );
+        let ties: Vec<f64> = ties.filter(|it| !it.is_nan()).collect();
+        let singles =
+            ties.iter().map(|&it| it as f32).flat_map(|it| [it.next_down(), it, it.next_up()]);
+        let doubles = ties.iter().flat_map(|&it| [it.next_down(), it, it.next_up()]);
+        let [single, double] = [Float::F32, Float::F64].map(Type::Float);
+        for (input, to) in [
+            (
+                Data::from_elements(
+                    half,
+                    (0..=0xffff).filter(|&it| !number(it).is_nan()).map(Bits::from),
+                ),
+                single,
+            ),
+            (Data::from_elements(single, singles.map(|it| u64::from(it.to_bits()).into())), half),
+            (Data::from_elements(double, doubles.map(|it| it.to_bits().into())), half),
+        ] {
+            let mut builder = Builder::new();
+            let [from, into] = [input.ty(), to].map(|ty| builder.argument(ty, &[input.len()]));
+            let bounds =
+                [0, input.len() as i128, 1].map(|bound| builder.constant(bound, Type::INDEX));
+            builder.repeat(bounds, |builder, at| {
+                let value = builder.load(from, &[at]);
+                let converted = builder.expr(Expr::Cast(Cast::FloatToFloat, value), to);
+                builder.store(into, &[at], converted);
+            });
+            let arguments = [input.clone(), Data::zeros(to, input.len())];
+            let mut simulator = crate::simulator(&builder.finish(), &crate::on(crate::ENGINES[0]));
+            for (given, got) in
+                input.iter().zip(simulator.call(&arguments).unwrap().arguments[1].iter())
+            {
+                assert_eq!(
+                    got,
+                    eval::cast(Cast::FloatToFloat, &given, input.ty(), to),
+                    "{given:x?} to {to}"
+                );
+            }
+        }
+    }
+}

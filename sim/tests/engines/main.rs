@@ -4,12 +4,14 @@ mod builder;
 mod cache;
 mod claims;
 mod expressions;
+mod loops;
 mod networks;
 mod programs;
 mod replay;
 mod reports;
 mod scripts;
 mod sizing;
+mod slack;
 mod timed;
 
 use std::sync::Arc;

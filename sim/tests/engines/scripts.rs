@@ -130,8 +130,12 @@ impl Network {
         Some(next)
     }
 
-    /// Each unit sends and folds a running hash, and leaves it in an argument of its own.
     pub(crate) fn design(&self) -> std::sync::Arc<allo_sim_ir::Design> {
+        crate::lower(&self.text())
+    }
+
+    /// Each unit sends and folds a running hash, and leaves it in an argument of its own.
+    pub(crate) fn text(&self) -> String {
         let ty = |stream: usize| {
             format!("!allo.stream<i{}, {}>", self.widths[stream], self.depths[stream])
         };
@@ -182,7 +186,7 @@ impl Network {
             )
             .unwrap();
         }
-        crate::lower(&format!("{text}{calls}return\n}}"))
+        format!("{text}{calls}return\n}}")
     }
 
     fn step(&self, &Step { stream, put, style }: &Step, ty: &str) -> String {

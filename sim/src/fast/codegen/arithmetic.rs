@@ -90,6 +90,22 @@ impl<'a> Helpers<'a> {
         b.ins().call_indirect(self.signature, helper, &[first, second, words]);
     }
 
+    /// Calls a function whose arguments and result have one float type.
+    pub(super) fn call_on_floats(
+        &self,
+        b: &mut FunctionBuilder<'_>,
+        function: usize,
+        arguments: &[ir::Value],
+    ) -> ir::Value {
+        let float = AbiParam::new(b.type_of(arguments[0]));
+        let call_conv = b.func.dfg.signatures[self.signature].call_conv;
+        let signature =
+            Signature { params: vec![float; arguments.len()], returns: vec![float], call_conv };
+        let (signature, function) = (b.import_signature(signature), b.word(function));
+        let call = b.ins().call_indirect(signature, function, arguments);
+        b.inst_results(call)[0]
+    }
+
     /// The address of scratch space on the stack.
     pub(super) fn buffer(&mut self, b: &mut FunctionBuilder<'_>, words: usize) -> ir::Value {
         let slot = match self.buffer {

@@ -15,6 +15,7 @@ impl Emitter<'_> {
         let blocks = [self.b.create_block(), self.b.create_block()];
         self.b.ins().brif(condition, blocks[0], &[], blocks[1], &[]);
         let (epoch, mut resumed) = (self.values.epoch, false);
+        let is_prepaid = std::mem::take(&mut self.is_prepaid);
         for (block, arm) in blocks.into_iter().zip(arms) {
             self.b.switch_to_block(block);
             self.values.epoch = epoch;
@@ -23,6 +24,7 @@ impl Emitter<'_> {
             self.jump(join, &yields);
             resumed |= self.values.epoch != epoch;
         }
+        self.is_prepaid = is_prepaid;
         if resumed {
             self.values.new_epoch();
         }
@@ -30,27 +32,40 @@ impl Emitter<'_> {
     }
 
     pub(super) fn for_loop(&mut self, op: &Op, it: &For) {
-        let (is_short, stops) = (self.is_short(op), self.stops(op));
-        let mut preloaded = Vec::new();
-        if !stops {
-            let mut uses: Vec<core::Value> =
-                [it.upper, it.step].into_iter().chain(it.body.yields.iter().copied()).collect();
-            it.body.walk(&mut |op| {
-                uses.extend(op.operands());
-                uses.extend(op.blocks().into_iter().flat_map(|block| &block.yields));
-            });
-            preloaded.extend(uses.into_iter().filter_map(|value| self.preload(value)));
+        let (stops, tactic) = (self.stops(op), self.tactic(op, it));
+        let outer = (self.heat, self.is_tight, self.is_prepaid);
+        self.is_tight |= tactic.is_some() || (!stops && self.is_hot(op));
+        let preloaded = if stops { Vec::new() } else { self.preload_for(it, self.is_tight) };
+        if !(self.is_prepaid && self.span(it).is_some()) {
+            let each = if stops { 1 } else { self.steps_each(it) };
+            self.check_and_prepay(it, self.is_short(op).then_some(each));
         }
-        self.check_and_prepay(it, is_short);
+        self.is_prepaid = !stops || tactic.is_some();
+        self.heat = self.heat.saturating_mul(self.ranges.max_trips(it).unwrap_or(u128::MAX));
+        match tactic {
+            Some(tactic) => self.in_strips(op, it, tactic),
+            None => self.one_by_one(op, it, stops),
+        }
+        self.values.restore(preloaded);
+        (self.heat, self.is_tight, self.is_prepaid) = outer;
+    }
+
+    fn one_by_one(&mut self, op: &Op, it: &For, stops: bool) {
+        let is_short = self.is_short(op);
+        self.counts.remove(&it.body.params[0]);
         let (body, exit) = (self.block_for(&it.body.params), self.block_for(&op.results));
+        let head = if stops && self.can_burst(it) { self.block_for(&it.body.params) } else { body };
         // The test stands before the loop and at each way back, so that an iteration takes one branch.
         let test = |this: &mut Self, state: &[ir::Value]| {
             let upper = this.scalar(it.upper);
             let below = this.b.ins().icmp(IntCC::SignedLessThan, state[0], upper);
-            this.b.ins().brif(below, body, &arguments(state), exit, &arguments(&state[1..]));
+            this.b.ins().brif(below, head, &arguments(state), exit, &arguments(&state[1..]));
         };
         let first = [vec![self.scalar(it.lower)], self.get_all(&it.initial)].concat();
         test(self, &first);
+        if head != body {
+            self.burst(it, head, body);
+        }
         self.enter_loop(body, &it.body.params, stops);
         self.ops(&it.body.ops);
         self.position = op.origin.position;
@@ -69,7 +84,6 @@ impl Emitter<'_> {
                 test,
             );
         }
-        self.values.restore(preloaded);
         self.enter_loop(exit, &op.results, stops);
         if pays_in_batches {
             self.pay_for_last_batch(it);
@@ -79,6 +93,7 @@ impl Emitter<'_> {
     pub(super) fn while_loop(&mut self, op: &Op, it: &While) {
         let number = self.layout.whiles;
         self.layout.whiles += 1;
+        let heat = std::mem::replace(&mut self.heat, u128::MAX);
         let (before, after, exit) = (
             self.block_for(&it.before.params),
             self.block_for(&it.after.params),
@@ -105,6 +120,7 @@ impl Emitter<'_> {
             |this, state| this.jump(before, state),
         );
         self.values.epoch = epoch;
+        self.heat = heat;
         self.enter(exit, &op.results);
     }
 
@@ -129,7 +145,7 @@ impl Emitter<'_> {
     }
 
     /// Whether the function can be left and resumed inside `op`.
-    fn stops(&self, op: &Op) -> bool {
+    pub(super) fn stops(&self, op: &Op) -> bool {
         let itself = match &op.kind {
             OpKind::Expr(_) | OpKind::If { .. } | OpKind::CheckInitialised { .. } => false,
             OpKind::Declare(memory) => self.is_bulky(*memory),

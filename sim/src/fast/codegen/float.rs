@@ -1,26 +1,52 @@
-//! The float expressions that the processor has.
+//! Float expressions. The 16-bit formats compute in `f32`, and round after each operation.
 
-use allo_sim_ir::{Cast, Expr, FloatOp, FloatPredicate, MathOp, Type};
+use allo_sim_ir::{Cast, Expr, Float, FloatOp, FloatPredicate, MathOp, Type};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I8, I32, I64};
+use cranelift_codegen::ir::types::{F32, F64, I8, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::arithmetic::Arithmetic;
 use super::registers::{Registers, register};
+use crate::fast::runtime;
 
 impl Arithmetic<'_, '_, '_> {
-    /// `None` for what is left to the interpreter's definition: library functions and the 16-bit formats.
+    /// `None` for what is left to the interpreter's definition.
     pub(super) fn float(&mut self, expr: &Expr, ty: Type) -> Option<ir::Value> {
-        let (operands, to) = (expr.operands(), register(ty));
-        if let Expr::Cast(Cast::Bitcast, a) = *expr {
-            let a = self.scalar(a);
-            return Some(self.b.reinterpret(a, to));
-        }
-        let is_half = |ty: Type| matches!(ty, Type::Float(_)) && ty.width() == 16;
-        if is_half(ty) || is_half(self.ty(operands[0])) {
-            return None;
-        }
-        let x = operands.iter().map(|&it| self.scalar(it)).collect::<Vec<_>>();
+        let first = expr.operands()[0];
+        let (bits, from) = (self.scalar(first), self.ty(first));
+        let to = match (expr, half(ty)) {
+            (Expr::Cast(Cast::Bitcast, _), _) => {
+                return Some(self.b.reinterpret(bits, register(ty)));
+            }
+            (_, None) => register(ty),
+            (Expr::Math(MathOp::Neg, _), _) => return Some(self.b.ins().bxor_imm_u(bits, 0x8000)),
+            (Expr::Math(MathOp::Abs, _), _) => return Some(self.mask(bits, 15)),
+            // These are exact until they are packed.
+            (Expr::Cast(Cast::FloatToFloat, _), _) if from.width() <= 32 => F32,
+            (Expr::Cast(Cast::FloatToFloat, _), _) => F64,
+            (Expr::Cast(..), _) if from.width() <= f32::MANTISSA_DIGITS => F32,
+            (Expr::Cast(..), _) if from.width() <= f64::MANTISSA_DIGITS => F64,
+            (Expr::Cast(..) | Expr::Fma(..), _) => return None,
+            _ => F32,
+        };
+        let unpack = |operand| match (self.scalar(operand), half(self.ty(operand))) {
+            (bits, Some(format)) => self.unpack(bits, format),
+            (native, None) => native,
+        };
+        let operands: Vec<ir::Value> = expr.operands().into_iter().map(unpack).collect();
+        let result = self.native(expr, &operands, to, ty.width())?;
+        Some(half(ty).map_or(result, |format| self.pack(result, format)))
+    }
+
+    /// `expr` on the operands `x`, none of which is a 16-bit float, into a register of type `to`.
+    fn native(
+        &mut self,
+        expr: &Expr,
+        x: &[ir::Value],
+        to: ir::Type,
+        width: u32,
+    ) -> Option<ir::Value> {
+        let from = self.b.type_of(x[0]);
         let ins = self.b.ins();
         Some(match *expr {
             Expr::Float(FloatOp::Add, ..) => ins.fadd(x[0], x[1]),
@@ -38,6 +64,10 @@ impl Arithmetic<'_, '_, '_> {
             Expr::Math(MathOp::RoundEven, _) => ins.nearest(x[0]),
             Expr::Fma(..) => ins.fma(x[0], x[1], x[2]),
             Expr::CompareFloat(predicate, ..) => self.compare_floats(predicate, x[0], x[1]),
+            Expr::Float(..) | Expr::Math(..) => {
+                self.helpers.call_on_floats(self.b, runtime::library(expr, to == F64)?, x)
+            }
+            Expr::Cast(Cast::FloatToFloat, _) if to == from => x[0],
             Expr::Cast(Cast::FloatToFloat, _) if to == F64 => ins.fpromote(to, x[0]),
             Expr::Cast(Cast::FloatToFloat, _) => ins.fdemote(to, x[0]),
             Expr::Cast(Cast::UnsignedToFloat, _) => ins.fcvt_from_uint(to, x[0]),
@@ -48,7 +78,7 @@ impl Arithmetic<'_, '_, '_> {
             Expr::Cast(Cast::FloatToInt, _) => {
                 let word = self.whole_part(x[0]);
                 let converted = self.b.convert(word, to);
-                self.mask(converted, ty.width())
+                self.mask(converted, width)
             }
             _ => return None,
         })
@@ -60,19 +90,8 @@ impl Arithmetic<'_, '_, '_> {
         a: ir::Value,
         b: ir::Value,
     ) -> ir::Value {
-        let FloatPredicate { less, equal, greater, unordered } = predicate;
-        let tests: &[FloatCC] = match (less, equal, greater) {
-            (false, false, false) => &[],
-            (false, false, true) => &[FloatCC::GreaterThan],
-            (false, true, false) => &[FloatCC::Equal],
-            (false, true, true) => &[FloatCC::GreaterThanOrEqual],
-            (true, false, false) => &[FloatCC::LessThan],
-            (true, false, true) => &[FloatCC::LessThan, FloatCC::GreaterThan],
-            (true, true, false) => &[FloatCC::LessThanOrEqual],
-            (true, true, true) => &[FloatCC::Ordered],
-        };
         let mut holds = self.b.ins().iconst(I8, 0);
-        for &test in tests.iter().chain(unordered.then_some(&FloatCC::Unordered)) {
+        for test in float_tests(predicate) {
             let this = self.b.ins().fcmp(test, a, b);
             holds = self.b.ins().bor(holds, this);
         }
@@ -100,4 +119,24 @@ impl Arithmetic<'_, '_, '_> {
             (self.b.ins().ineg(magnitude), self.b.ins().icmp_imm_s(IntCC::SignedLessThan, bits, 0));
         self.b.ins().select(is_negative, negated, magnitude)
     }
+}
+
+/// The predicate holds if any of these does.
+pub(super) fn float_tests(predicate: FloatPredicate) -> impl Iterator<Item = FloatCC> {
+    let FloatPredicate { less, equal, greater, unordered } = predicate;
+    let tests: &[FloatCC] = match (less, equal, greater) {
+        (false, false, false) => &[],
+        (false, false, true) => &[FloatCC::GreaterThan],
+        (false, true, false) => &[FloatCC::Equal],
+        (false, true, true) => &[FloatCC::GreaterThanOrEqual],
+        (true, false, false) => &[FloatCC::LessThan],
+        (true, false, true) => &[FloatCC::LessThan, FloatCC::GreaterThan],
+        (true, true, false) => &[FloatCC::LessThanOrEqual],
+        (true, true, true) => &[FloatCC::Ordered],
+    };
+    tests.iter().copied().chain(unordered.then_some(FloatCC::Unordered))
+}
+
+fn half(ty: Type) -> Option<Float> {
+    if let Type::Float(format @ (Float::F16 | Float::BF16)) = ty { Some(format) } else { None }
 }

@@ -5,6 +5,7 @@ use allo_sim_ir::{self as core, Cast, Expr, IntOp, IntPredicate, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
+use cranelift_frontend::FunctionBuilder;
 
 use super::arithmetic::Arithmetic;
 use super::registers::{Registers, register};
@@ -56,25 +57,8 @@ impl Arithmetic<'_, '_, '_> {
         Some(self.mask(unmasked, width))
     }
 
-    /// An operation that the processor has as it is.
     pub(super) fn plain(&mut self, op: IntOp, a: ir::Value, b: ir::Value) -> ir::Value {
-        let ins = self.b.ins();
-        match op {
-            IntOp::Add => ins.iadd(a, b),
-            IntOp::Sub => ins.isub(a, b),
-            IntOp::Mul => ins.imul(a, b),
-            IntOp::And => ins.band(a, b),
-            IntOp::Or => ins.bor(a, b),
-            IntOp::Xor => ins.bxor(a, b),
-            IntOp::Shl => ins.ishl(a, b),
-            IntOp::ShrS => ins.sshr(a, b),
-            IntOp::ShrU => ins.ushr(a, b),
-            IntOp::MinS => ins.smin(a, b),
-            IntOp::MinU => ins.umin(a, b),
-            IntOp::MaxS => ins.smax(a, b),
-            IntOp::MaxU => ins.umax(a, b),
-            _ => unreachable!("a division needs guards"),
-        }
+        plain(self.b, op, a, b)
     }
 
     /// Clears the bits above `width`.
@@ -172,6 +156,32 @@ impl Arithmetic<'_, '_, '_> {
         let (overshot, floored) =
             (self.b.ins().band(differ, inexact), self.b.ins().iadd(cut, correction));
         self.b.ins().select(overshot, floored, cut)
+    }
+}
+
+/// An operation that the processor has as it is.
+pub(super) fn plain(
+    builder: &mut FunctionBuilder<'_>,
+    op: IntOp,
+    a: ir::Value,
+    b: ir::Value,
+) -> ir::Value {
+    let ins = builder.ins();
+    match op {
+        IntOp::Add => ins.iadd(a, b),
+        IntOp::Sub => ins.isub(a, b),
+        IntOp::Mul => ins.imul(a, b),
+        IntOp::And => ins.band(a, b),
+        IntOp::Or => ins.bor(a, b),
+        IntOp::Xor => ins.bxor(a, b),
+        IntOp::Shl => ins.ishl(a, b),
+        IntOp::ShrS => ins.sshr(a, b),
+        IntOp::ShrU => ins.ushr(a, b),
+        IntOp::MinS => ins.smin(a, b),
+        IntOp::MinU => ins.umin(a, b),
+        IntOp::MaxS => ins.smax(a, b),
+        IntOp::MaxU => ins.umax(a, b),
+        _ => unreachable!("a division needs guards"),
     }
 }
 

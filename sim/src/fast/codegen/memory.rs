@@ -1,12 +1,12 @@
 //! Loads, stores and their bounds checks.
 
-use allo_sim_ir::{Access, MemoryId, Op, OpKind, Type};
+use allo_sim_ir::{Access, MemoryId, Op, OpKind};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
-use super::values::{Limbs, TRUSTED, offset};
+use super::registers::{Registers, offset};
 use crate::fast::frame::{Frame, SiteKind, Subscripts};
 use crate::fast::{memory_words, runtime};
 use crate::network::Pause;
@@ -22,22 +22,24 @@ impl Emitter<'_> {
 
     pub(super) fn access(&mut self, op: &Op, access: &Access) {
         let (memory, write) = (access.memory, op.writes().is_some());
-        let (ty, element) = (self.plan.design.memories[memory].ty, self.element(access, write));
-        let (base, bytes) =
-            (self.base(memory), self.b.ins().imul_imm_u(element, ty.bytes() as i64));
-        let address = self.b.ins().iadd(base, bytes);
+        let ty = self.plan.design.memories[memory].ty;
+        let (address, element) = match self.is_tight.then(|| self.linear_address(access)).flatten()
+        {
+            Some((address, offset)) => (self.b.ins().iadd_imm_s(address, i64::from(offset)), None),
+            None => {
+                let (element, base) = (self.element(access, write), self.base(memory));
+                let bytes = self.b.ins().imul_imm_u(element, ty.bytes() as i64);
+                (self.b.ins().iadd(base, bytes), Some(element))
+            }
+        };
         if let OpKind::Store(_, value) = op.kind {
             let limbs = self.get(value);
-            match ty.bytes() {
-                1 => _ = self.b.ins().istore8(TRUSTED, limbs[0], address, 0),
-                2 => _ = self.b.ins().istore16(TRUSTED, limbs[0], address, 0),
-                _ => self.store_limbs(&limbs, address, 0),
-            }
+            self.b.store_element(&limbs, ty, address);
         } else {
-            let limbs = self.load_element(ty, address);
+            let limbs = self.b.load_element(ty, address);
             self.define(op.results[0], limbs);
         }
-        if self.plan.watched.contains(memory) {
+        if let Some(element) = element.filter(|_| self.plan.watched.contains(memory)) {
             let at = self.post(&[element]);
             self.pause(SiteKind::Access { memory, write, at });
         }
@@ -78,14 +80,6 @@ impl Emitter<'_> {
     pub(super) fn tick_if_bulky(&mut self, memory: MemoryId) {
         if self.is_bulky(memory) {
             self.pause(SiteKind::Pause(Pause::Tick));
-        }
-    }
-
-    fn load_element(&mut self, ty: Type, address: ir::Value) -> Limbs {
-        match ty.bytes() {
-            1 => Limbs::from_elem(self.b.ins().uload8(I32, TRUSTED, address, 0), 1),
-            2 => Limbs::from_elem(self.b.ins().uload16(I32, TRUSTED, address, 0), 1),
-            _ => self.load_value(ty, address, 0),
         }
     }
 
@@ -136,8 +130,12 @@ impl Emitter<'_> {
                 elements as i64,
             );
             self.fault_if(outside, bounds);
-            let flag = self.allocate(1 + subscripts.len());
-            self.layout.strays.push((self.position, details(flag + 1)));
+            let flag = self.strays.get(&std::ptr::from_ref(access)).copied().unwrap_or_else(|| {
+                let flag = self.allocate(1 + subscripts.len());
+                self.layout.strays.push((self.position, details(flag + 1)));
+                flag
+            });
+            self.strays.insert(access, flag);
             self.b.set_cold_block(self.b.current_block().unwrap_or(past));
             let (seen, first) = (self.load_word(self.frame, flag), self.cold_block());
             self.b.ins().brif(seen, join, &[], first, &[]);

@@ -10,7 +10,7 @@ use crate::fast::frame::{Frame, SiteKind};
 /// A loop nest of at most this many steps pays its fuel in advance and never looks at the meter.
 const SHORT_STEPS: u128 = 4096;
 
-const BATCH: i64 = 256;
+pub(super) const BATCH: i64 = 256;
 
 /// The most steps of inner `for` loops in an iteration of a loop that pays in batches.
 const LIGHT_STEPS: u128 = 64;
@@ -91,15 +91,15 @@ impl Emitter<'_> {
         self.spend(Frame::FUEL, steps);
     }
 
-    fn spend(&mut self, meter: usize, steps: ir::Value) -> ir::Value {
+    pub(super) fn spend(&mut self, meter: usize, steps: ir::Value) -> ir::Value {
         let had = self.load_word(self.frame, meter);
         let left = self.b.ins().isub(had, steps);
         self.store_limbs(&[left], self.frame, meter);
         left
     }
 
-    /// Faults on a step that would never reach the bound, and charges a short loop for all its iterations.
-    pub(super) fn check_and_prepay(&mut self, it: &For, is_short: bool) {
+    /// Faults on a step that would never reach the bound, and charges `each` steps for every iteration.
+    pub(super) fn check_and_prepay(&mut self, it: &For, each: Option<usize>) {
         let [lower, upper, mut step] =
             [it.lower, it.upper, it.step].map(|bound| self.scalar(bound));
         if !self.ranges.is_positive(it.step) {
@@ -110,9 +110,7 @@ impl Emitter<'_> {
             let one = self.word(1);
             step = self.b.ins().smax(step, one);
         }
-        if !is_short || !CHECKED {
-            return;
-        }
+        let Some(each) = each.filter(|_| CHECKED) else { return };
         let trips = if [it.lower, it.upper, it.step]
             .iter()
             .all(|&bound| self.ranges.constant(bound).is_some())
@@ -128,11 +126,22 @@ impl Emitter<'_> {
             let (trips, none) = (self.b.ins().iadd_imm_s(further, 1), self.word(0));
             self.b.ins().select(runs, trips, none)
         };
-        self.spend(Frame::FUEL, trips);
+        let steps = self.b.ins().imul_imm_u(trips, each as i64);
+        self.spend(Frame::FUEL, steps);
+    }
+
+    /// The steps that every iteration takes, in a loop whose inner ones are short: its own, and those of
+    /// the loops with constant bounds that it always runs.
+    pub(super) fn steps_each(&self, it: &For) -> usize {
+        let certain = |op: &Op| match &op.kind {
+            OpKind::For(it) => self.span(it).map(|all| all.strips as usize * self.steps_each(it)),
+            _ => None,
+        };
+        1 + it.body.ops.iter().filter_map(certain).sum::<usize>()
     }
 
     /// The most steps that `op` can take.
-    fn steps(&self, op: &Op) -> u128 {
+    pub(super) fn steps(&self, op: &Op) -> u128 {
         let inside = op.blocks().into_iter().flat_map(|block| &block.ops).map(|op| self.steps(op));
         let inside = inside.fold(0, u128::saturating_add);
         match &op.kind {

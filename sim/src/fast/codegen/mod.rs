@@ -7,28 +7,35 @@
 //! everything in registers.
 
 mod arithmetic;
+mod burst;
 mod control;
 mod float;
+mod half;
 mod int;
 mod memory;
 mod meter;
 mod registers;
 mod sites;
 mod stream;
+mod strips;
 mod values;
+mod vector;
 mod wide;
 
 pub(crate) use arithmetic::{Helpers, Operand, Recipes, translate};
 pub(crate) use registers::{Limbs, Registers};
 
+use std::cell::OnceCell;
+
 use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::{self as core, Expr, Op, OpKind, Position, StreamId, Unit, UnitId};
+use allo_sim_ir::{self as core, Access, Expr, Op, OpKind, Position, StreamId, Unit, UnitId};
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
+use self::strips::Facts;
 use self::values::Values;
 use super::frame::{Frame, Layout, SiteKind};
 use super::runtime::Helper;
@@ -51,6 +58,8 @@ struct Emitter<'a> {
     id: UnitId,
     unit: &'a Unit,
     ranges: Ranges,
+    /// Worked out when a hot loop needs them.
+    facts: OnceCell<Facts>,
     /// The function's two arguments.
     frame: ir::Value,
     queue: ir::Value,
@@ -64,6 +73,16 @@ struct Emitter<'a> {
     mailbox: (usize, usize),
     /// That of the operation being translated.
     position: Position,
+    /// The most times that the enclosing loops can run it.
+    heat: u128,
+    /// It is in a hot loop that cannot stop.
+    is_tight: bool,
+    /// The enclosing loop has paid for the steps of each loop with constant bounds in this block.
+    is_prepaid: bool,
+    /// The count of each enclosing loop that runs in strips: a register, if any, and what to add to it.
+    counts: FxHashMap<core::Value, (Option<ir::Value>, i64)>,
+    /// The flag of each access that may stray, which all its copies share.
+    strays: FxHashMap<*const Access, usize>,
 }
 
 impl<'a> Generator<'a> {
@@ -99,6 +118,12 @@ impl<'a> Generator<'a> {
             rings: FxHashMap::default(),
             mailbox: (0, 0),
             position: unit.position,
+            facts: OnceCell::new(),
+            heat: 1,
+            is_tight: false,
+            is_prepaid: false,
+            counts: FxHashMap::default(),
+            strays: FxHashMap::default(),
         };
         emitter.body();
         let Emitter { mut b, layout, values, frame, .. } = emitter;
@@ -166,15 +191,19 @@ impl Emitter<'_> {
         if let Expr::Const(bits) = expr {
             return self.values.define_constant(result, bits.clone());
         }
-        let operand = |value: core::Value| Operand {
+        let operands: Vec<Operand> =
+            expr.operands().into_iter().map(|it| self.operand(it)).collect();
+        let limbs = translate(&mut self.b, &mut self.helpers, expr, ty, &operands);
+        self.define(result, limbs);
+    }
+
+    fn operand(&mut self, value: core::Value) -> Operand {
+        Operand {
             ty: self.unit.ty(value),
             limbs: self.get(value),
             range: self.ranges.get(value),
             constant: self.values.constant(value).cloned(),
-        };
-        let operands: Vec<Operand> = expr.operands().into_iter().map(operand).collect();
-        let limbs = translate(&mut self.b, &mut self.helpers, expr, ty, &operands);
-        self.define(result, limbs);
+        }
     }
 
     /// A value that is not zero if and only if the integer `value` is not.

@@ -136,8 +136,17 @@ impl Emitter<'_> {
             _ => token.extend(self.load_value(stream.ty, slot, 0)),
         }
         let next = self.b.ins().iadd_imm_u(count, 1);
-        self.store_limbs(&[next], ring, if end == End::Producer { Ring::PUTS } else { Ring::GETS });
+        self.publish(ring, end, next);
+        token
+    }
 
+    /// Sets the count of tokens moved at `end`, and wakes the other end.
+    pub(super) fn publish(&mut self, ring: ir::Value, end: End, count: ir::Value) {
+        self.store_limbs(
+            &[count],
+            ring,
+            if end == End::Producer { Ring::PUTS } else { Ring::GETS },
+        );
         let (wake, done, word) =
             (self.b.create_block(), self.b.create_block(), Ring::waiter_word(end.other()));
         let (waiter, nobody) = (self.load_word(ring, word), self.word(Task::NOBODY.0 as usize));
@@ -148,7 +157,6 @@ impl Emitter<'_> {
         self.enqueue(waiter);
         self.jump(done, &[]);
         self.b.switch_to_block(done);
-        token
     }
 
     /// After an operation: tells an observer, or lets others go if the stream was not ready.
@@ -178,7 +186,7 @@ impl Emitter<'_> {
         self.b.ins().iadd(base, bytes)
     }
 
-    fn ring(&mut self, stream: StreamId) -> ir::Value {
+    pub(super) fn ring(&mut self, stream: StreamId) -> ir::Value {
         let word = match self.rings.get(&stream) {
             Some(&word) => word,
             None => self.allocate(1),

@@ -3,10 +3,11 @@
 //! An *epoch* is a stretch of code that no resumption enters. A value's registers serve only in the
 //! epoch that defined them. The first use in another one gives the value a place in the frame.
 
-use allo_sim_ir::{self as core, Bits, Type};
+use allo_sim_ir::{self as core, Bits, For, Op, OpKind, Type};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, BlockArg, Function, InstBuilder};
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::Emitter;
 pub(super) use super::registers::{Limbs, TRUSTED, offset};
@@ -108,9 +109,23 @@ impl Emitter<'_> {
         values.iter().flat_map(|&value| self.get(value)).collect()
     }
 
-    /// Brings `value` into registers for the rest of this epoch. If it was not in them, returns its
-    /// former home, which must be restored before the current block is left.
-    pub(super) fn preload(&mut self, value: core::Value) -> Option<(core::Value, Home)> {
+    /// Brings what a loop uses from outside into registers, for the rest of this epoch. Returns the former
+    /// homes, which must be restored before the current block is left.
+    pub(super) fn preload_for(&mut self, it: &For, is_tight: bool) -> Vec<(core::Value, Home)> {
+        let mut uses = [&[it.upper, it.step], &it.body.yields[..]].concat();
+        let mut own = FxHashSet::from_iter(it.body.params.iter().copied());
+        it.body.walk(&mut |op| {
+            own.extend(defined_by(op));
+            uses.extend(op.operands());
+            uses.extend(op.blocks().into_iter().flat_map(|block| &block.yields));
+            if let (OpKind::Load(access) | OpKind::Store(access, _), true) = (&op.kind, is_tight) {
+                uses.extend(self.flat_form(access).iter().flat_map(|it| &it.terms).map(|it| it.0));
+            }
+        });
+        uses.into_iter().filter(|it| !own.contains(it)).filter_map(|it| self.preload(it)).collect()
+    }
+
+    fn preload(&mut self, value: core::Value) -> Option<(core::Value, Home)> {
         if !matches!(self.values.homes[value], Home::Computed { epoch, .. } if epoch != self.values.epoch)
         {
             return None;
@@ -137,9 +152,14 @@ impl Emitter<'_> {
     /// Goes on in a block from [`Self::block_for`], whose parameters define `values`.
     pub(super) fn enter(&mut self, block: ir::Block, values: &[core::Value]) {
         self.b.switch_to_block(block);
-        let mut params = self.b.block_params(block).to_vec().into_iter();
+        let params = self.b.block_params(block).to_vec();
+        self.define_all(values, &params);
+    }
+
+    pub(super) fn define_all(&mut self, values: &[core::Value], limbs: &[ir::Value]) {
+        let mut limbs = limbs.iter().copied();
         for &value in values {
-            self.define(value, params.by_ref().take(self.unit.ty(value).words()).collect());
+            self.define(value, limbs.by_ref().take(self.unit.ty(value).words()).collect());
         }
     }
 
@@ -183,6 +203,11 @@ impl Emitter<'_> {
         let block = self.b.current_block().expect("the emitter is always in a block");
         Definition { limbs, block, after: self.b.func.layout.last_inst(block) }
     }
+}
+
+/// Its results, then the parameters of its blocks.
+pub(super) fn defined_by(op: &Op) -> impl Iterator<Item = core::Value> {
+    op.results.iter().chain(op.blocks().into_iter().flat_map(|block| &block.params)).copied()
 }
 
 pub(super) fn arguments(limbs: &[ir::Value]) -> Vec<BlockArg> {

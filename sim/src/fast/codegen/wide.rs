@@ -8,12 +8,13 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use super::arithmetic::Arithmetic;
 use super::int::condition;
 use super::registers::{Limbs, Registers, register};
+use crate::fast::runtime;
 
 /// The code for a product grows with the square of its words.
 const INLINE_PRODUCT_WORDS: usize = 9;
 
 impl Arithmetic<'_, '_, '_> {
-    /// `None` for what is left to the interpreter's definition, such as division.
+    /// `None` for what is left to the interpreter's definition.
     pub(super) fn wide(&mut self, expr: &Expr, ty: Type) -> Option<Limbs> {
         let words = ty.words();
         let mut limbs = match *expr {
@@ -25,6 +26,31 @@ impl Arithmetic<'_, '_, '_> {
             Expr::Int(IntOp::Mul, a, b) if words <= INLINE_PRODUCT_WORDS => self.product(a, b),
             Expr::Int(op @ (IntOp::Shl | IntOp::ShrS | IntOp::ShrU), a, amount) => {
                 self.wide_shift(op, a, amount, ty)
+            }
+            Expr::Int(op @ (IntOp::MinS | IntOp::MinU | IntOp::MaxS | IntOp::MaxU), a, b) => {
+                let predicate = match op {
+                    IntOp::MinS => IntPredicate::Slt,
+                    IntOp::MinU => IntPredicate::Ult,
+                    IntOp::MaxS => IntPredicate::Sgt,
+                    _ => IntPredicate::Ugt,
+                };
+                let (first, pairs) =
+                    (self.wide_compare(predicate, a, b), self.get(a).into_iter().zip(self.get(b)));
+                pairs.map(|(a, b)| self.b.ins().select(first, a, b)).collect()
+            }
+            Expr::Int(op, a, b) if op.divides() && words == 2 => {
+                let signed = !matches!(op, IntOp::DivU | IntOp::RemU);
+                let limbs = [a, b].map(|it| self.extended(it, signed).0.into_vec()).concat();
+                let buffer = self.helpers.buffer(self.b, limbs.len());
+                self.b.store_limbs(&limbs, buffer, 0);
+                self.helpers.call(self.b, runtime::divider(op), [buffer; 2], limbs.len());
+                self.b.load_value(ty, buffer, 0)
+            }
+            Expr::Cast(Cast::SignedToFloat, a)
+                if ty.width() >= 32 && self.operand(a).range.is_some_and(|it| it.bits() <= 64) =>
+            {
+                let low = self.scalar(a);
+                return Some(Limbs::from_elem(self.b.ins().fcvt_from_sint(register(ty), low), 1));
             }
             Expr::Compare(predicate, a, b) => {
                 let holds = self.wide_compare(predicate, a, b);

@@ -1,0 +1,217 @@
+//! Finds the streams that a long run may deepen, so that units switch less often.
+//!
+//! Units that only block, and do not race, compute the same values at any depth (Kahn). Depth decides
+//! only whether they get to the end. They do if their operations can be put in an order: each unit's
+//! as it makes them, a token's `put` before its `get`, and that `get` before the `put` which needs its
+//! room. A cycle among those constraints stays within one biconnected block of the netlist, since a
+//! path that leaves a block comes back through the same unit, and later in its program.
+//!
+//! A block of one stream has no cycle. A larger one has none if each unit's operations on it follow a
+//! known rhythm, and those rhythms can go on at the declared depths. Any other block keeps its depths.
+//! So a run that finishes with the deeper streams, and leaves none with a token, would have finished
+//! alike without them. **Any other ending proves nothing, and the call is made again.**
+
+mod races;
+mod rhythm;
+
+use std::cell::OnceCell;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, VecDeque};
+
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::{Block, Op, OpKind, StreamId, UnitId};
+use cranelift_entity::EntityRef;
+use petgraph::unionfind::UnionFind;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ring::Ring;
+use crate::plan::Plan;
+
+/// What the deepened rings may hold together, so that they stay in the processor's cache.
+const TOTAL_WORDS: usize = 1 << 15;
+
+/// What one of them may hold: no less than the first, and no more than the second.
+const RING_WORDS: (usize, usize) = (32, 256);
+
+/// The streams to deepen, each with its new depth.
+pub(super) type Deeper = Vec<(StreamId, usize)>;
+
+struct Prover<'a> {
+    plan: &'a Plan,
+    ranges: Vec<OnceCell<Ranges>>,
+    effort: Effort,
+    proved: Vec<StreamId>,
+}
+
+/// The work that the proofs may still take.
+struct Effort(usize);
+
+#[derive(Clone, Copy)]
+struct Link {
+    stream: StreamId,
+    /// The producer and the consumer.
+    ends: [UnitId; 2],
+}
+
+/// A test that is cheap enough for every call.
+pub(super) fn is_conceivable(plan: &Plan) -> bool {
+    !plan.observed
+        && !plan.design.streams.is_empty()
+        && !plan.netlist.units.values().any(|unit| unit.probes)
+}
+
+/// A shorter run would not pay for the proof.
+pub(super) fn steps_before(plan: &Plan) -> u64 {
+    (1 << 17).max(1024 * plan.design.units.len() as u64)
+}
+
+pub(super) fn depths(plan: &Plan) -> Deeper {
+    let units = plan.design.units.len();
+    let mut prover = Prover {
+        plan,
+        ranges: std::iter::repeat_with(OnceCell::new).take(units).collect(),
+        effort: Effort((1 << 17) + 4096 * units),
+        proved: Vec::new(),
+    };
+    if !is_conceivable(plan) || prover.order_can_be_seen() {
+        return Vec::new();
+    }
+    plan.design.units.values().for_each(|unit| prover.regions(&unit.body));
+    prover.proved.sort_unstable();
+    prover.proved.dedup();
+    let share = (TOTAL_WORDS / prover.proved.len().max(1)).clamp(RING_WORDS.0, RING_WORDS.1);
+    let deepen = |stream: StreamId| {
+        let slots = share / Ring::token_words(&plan.design.streams[stream]).max(1);
+        let depth = (1 << slots.checked_ilog2()?) - 1;
+        (depth > plan.depths[stream]).then_some((stream, depth))
+    };
+    prover.proved.into_iter().filter_map(deepen).collect()
+}
+
+impl Prover<'_> {
+    fn regions(&mut self, block: &Block) {
+        let mut opened = FxHashSet::default();
+        for op in &block.ops {
+            match &op.kind {
+                OpKind::Open(stream) => _ = opened.insert(*stream),
+                OpKind::Run(children) => _ = self.region(children, std::mem::take(&mut opened)),
+                _ => op.blocks().into_iter().for_each(|block| self.regions(block)),
+            }
+        }
+    }
+
+    /// Proves what it can of units that start together, if they keep to streams that are `fresh` for them.
+    fn region(&mut self, children: &[UnitId], mut fresh: FxHashSet<StreamId>) -> Option<()> {
+        let netlist = &self.plan.netlist;
+        let (mut members, mut pending) = (FxHashSet::default(), children.to_vec());
+        while let Some(unit) = pending.pop() {
+            match wrapped(self.plan, unit) {
+                Some((before, children)) => {
+                    fresh.extend(before.iter().filter_map(opens));
+                    pending.extend(children);
+                }
+                None => _ = members.insert(unit),
+            }
+        }
+        let mut streams: Vec<StreamId> =
+            members.iter().flat_map(|&unit| netlist.units[unit].streams.iter().copied()).collect();
+        streams.sort_unstable();
+        streams.dedup();
+        let mut links = Vec::new();
+        for stream in streams {
+            let uses = &netlist.streams[stream];
+            let ([(from, _)], [(to, _)]) = (&uses.producers[..], &uses.consumers[..]) else {
+                return None;
+            };
+            (fresh.contains(&stream) && members.contains(from) && members.contains(to))
+                .then_some(())?;
+            links.extend((from != to).then_some(Link { stream, ends: [*from, *to] }));
+        }
+        self.is_sequential(&members).then_some(())?;
+        for block in blocks(&links, &mut self.effort)? {
+            if block.len() == 1 || self.keeps_going(&block) == Some(true) {
+                self.proved.extend(block.iter().map(|link| link.stream));
+            }
+        }
+        Some(())
+    }
+
+    /// Whether what each member starts is just a step of its program, with no stream to the outside.
+    fn is_sequential(&self, members: &FxHashSet<UnitId>) -> bool {
+        let (plan, netlist) = (self.plan, &self.plan.netlist);
+        members.iter().all(|&member| {
+            let is_inside = |&unit: &UnitId| plan.lineage(unit).skip(1).any(|it| it == member);
+            let mut pending = netlist.units[member].children.clone();
+            while let Some(unit) = pending.pop() {
+                let mut streams = netlist.units[unit].streams.iter();
+                if !streams.all(|&stream| netlist.streams[stream].users.iter().all(is_inside)) {
+                    return false;
+                }
+                pending.extend(&netlist.units[unit].children);
+            }
+            true
+        })
+    }
+}
+
+impl Effort {
+    fn spend(&mut self, work: usize) -> Option<()> {
+        self.0 = self.0.checked_sub(work)?;
+        Some(())
+    }
+}
+
+fn ranges<'r>(cells: &'r [OnceCell<Ranges>], plan: &Plan, unit: UnitId) -> &'r Ranges {
+    cells[unit.index()].get_or_init(|| Ranges::of(&plan.design.units[unit]))
+}
+
+/// If `unit` only starts one region: the operations before that, and its children.
+fn wrapped(plan: &Plan, unit: UnitId) -> Option<(&[Op], &[UnitId])> {
+    let (uses, ops) = (&plan.netlist.units[unit], &plan.design.units[unit].body.ops);
+    ops.iter().enumerate().find_map(|(at, op)| match &op.kind {
+        OpKind::Run(children) if uses.streams.is_empty() && *children == uses.children => {
+            Some((&ops[..at], &children[..]))
+        }
+        _ => None,
+    })
+}
+
+fn opens(op: &Op) -> Option<StreamId> {
+    if let OpKind::Open(stream) = op.kind { Some(stream) } else { None }
+}
+
+/// The biconnected blocks: each link outside a spanning forest joins those on the cycle that it closes.
+fn blocks(links: &[Link], effort: &mut Effort) -> Option<Vec<Vec<Link>>> {
+    let mut neighbours = BTreeMap::<UnitId, Vec<(usize, UnitId)>>::new();
+    for (index, &Link { ends: [from, to], .. }) in links.iter().enumerate() {
+        neighbours.entry(from).or_default().push((index, to));
+        neighbours.entry(to).or_default().push((index, from));
+    }
+    // Each unit's distance from its root, with the link and the unit that lead there.
+    let mut forest = FxHashMap::<UnitId, (usize, usize, UnitId)>::default();
+    for &root in neighbours.keys() {
+        let mut pending = VecDeque::from([(root, (0, usize::MAX, root))]);
+        while let Some((unit, way)) = pending.pop_front() {
+            if let Entry::Vacant(entry) = forest.entry(unit) {
+                entry.insert(way);
+                let onward = neighbours[&unit].iter();
+                pending.extend(onward.map(|&(link, next)| (next, (way.0 + 1, link, unit))));
+            }
+        }
+    }
+    let mut sets = UnionFind::new(links.len());
+    for (index, &Link { mut ends, .. }) in links.iter().enumerate() {
+        while ends[0] != ends[1] {
+            effort.spend(1)?;
+            let deeper = usize::from(forest[&ends[0]].0 < forest[&ends[1]].0);
+            let (_, link, parent) = forest[&ends[deeper]];
+            sets.union(index, link);
+            ends[deeper] = parent;
+        }
+    }
+    let mut blocks = BTreeMap::<usize, Vec<Link>>::new();
+    for (set, &link) in sets.into_labeling().into_iter().zip(links) {
+        blocks.entry(set).or_default().push(link);
+    }
+    Some(blocks.into_values().collect())
+}
