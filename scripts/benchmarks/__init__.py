@@ -1,0 +1,1 @@
+"""The sections of scripts/bench. Each is a function that takes a `Bench` and prints its figures."""
