@@ -10,6 +10,9 @@ use proptest::test_runner::TestRunner;
 use crate::scripts::{Network, Script, Step, Style, networks};
 use crate::{on, run, zeros};
 
+/// A producer, how much later its consumer is, a depth and a width.
+type Wire = (usize, usize, usize, u32);
+
 /// Enough steps for the engine to look for slack.
 const PRELUDE: usize = 1_000_000;
 
@@ -91,24 +94,23 @@ fn loops_that_move_tokens_in_bursts_end_as_those_that_move_them_one_by_one() {
         prop::collection::vec(2100..2102usize, 4),
         any::<bool>(),
     );
-    let check =
-        |(streams, rounds, is_even): (Vec<(usize, usize, usize, u32)>, Vec<usize>, bool)| {
-            let script =
-                |&it| Script { rounds: Some(if is_even { 2100 } else { it }), ..Script::default() };
-            let mut units: Vec<Script> = rounds.iter().map(script).collect();
-            for (stream, &(from, further, ..)) in streams.iter().enumerate() {
-                units[from].steps.push(Step { stream, put: true, style: Style::Block });
-                units[(from + further).min(3)]
-                    .steps
-                    .insert(0, Step { stream, put: false, style: Style::Block });
-            }
-            let (depths, widths) = streams.iter().map(|stream| (stream.2, stream.3)).unzip();
-            let design = flattened(&Network { depths, widths, units });
-            compare(&design, 1);
-            let loops = crate::simulator(&design, &on(Engine::Fast)).optimisations().bursting_loops;
-            bursting.set(bursting.get() + usize::from(loops > 1));
-            Ok(())
-        };
+    let check = |(streams, rounds, is_even): (Vec<Wire>, Vec<usize>, bool)| {
+        let script =
+            |&it| Script { rounds: Some(if is_even { 2100 } else { it }), ..Script::default() };
+        let mut units: Vec<Script> = rounds.iter().map(script).collect();
+        for (stream, &(from, further, ..)) in streams.iter().enumerate() {
+            units[from].steps.push(Step { stream, put: true, style: Style::Block });
+            units[(from + further).min(3)]
+                .steps
+                .insert(0, Step { stream, put: false, style: Style::Block });
+        }
+        let (depths, widths) = streams.iter().map(|stream| (stream.2, stream.3)).unzip();
+        let design = flattened(&Network { depths, widths, units });
+        compare(&design, 1);
+        let loops = crate::simulator(&design, &on(Engine::Fast)).optimisations().bursting_loops;
+        bursting.set(bursting.get() + usize::from(loops > 1));
+        Ok(())
+    };
     TestRunner::new(crate::seeded(25)).run(&cases, check).unwrap();
     assert!(bursting.get() >= 20, "only {} networks had bursts", bursting.get());
 }
