@@ -92,12 +92,14 @@ impl Emitter<'_> {
         // Logic divides whether or not its stage is at work, and the processor would trap on zero.
         if expr.divisor().is_some()
             && let [_, Operand { limbs, range, .. }] = &mut operands[..]
-            && let [divisor] = &mut limbs[..]
+            && let [low, high @ ..] = &mut limbs[..]
             && range.is_none_or(|it| it.min == 0)
         {
-            let held_in = self.b.type_of(*divisor);
+            let held_in = self.b.type_of(*low);
             let one = self.b.ins().iconst(held_in, 1);
-            (*divisor, *range) = (self.b.ins().umax(*divisor, one), None);
+            let raised = self.b.ins().umax(*low, one);
+            let keep_if_set = |raised, &limb| self.b.ins().select(limb, *low, raised);
+            (*low, *range) = (high.iter().fold(raised, keep_if_set), None);
         }
         translate(&mut self.b, &mut self.helpers, expr, ty, &operands)
     }
