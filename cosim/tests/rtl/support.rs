@@ -3,13 +3,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 
 use allo_sim_cosim::{Call, Model, Options, Tools};
 use allo_sim_emit::Rtl;
 use allo_sim_ir::{Bits, Data, Design, Type};
 use allo_sim_schedule::{Library, Scheduled, schedule};
-use allo_sim_sim::{Outcome, Simulator};
 
 pub(crate) struct Hardware {
     pub(crate) design: Design,
@@ -67,13 +65,6 @@ impl Hardware {
     pub(crate) fn run(&self, calls: &[Vec<Data>], options: Options) -> Vec<Call> {
         let model = Model::build(&self.rtl, &tools()).unwrap_or_else(|it| panic!("{it:#?}"));
         model.run(calls, &options, &|| false).unwrap()
-    }
-
-    pub(crate) fn simulate(&self, calls: &[Vec<Data>]) -> Vec<Outcome> {
-        let options = allo_sim_sim::Options { workers: 1, ..Default::default() };
-        let mut simulator =
-            Simulator::new(Arc::new(self.design.clone()), &options, Arc::default()).unwrap();
-        calls.iter().map(|call| simulator.call(call).unwrap()).collect()
     }
 
     /// A directory with the files, and the names of the modules' files.
