@@ -9,10 +9,13 @@ from __future__ import annotations
 import importlib
 import struct
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._native import Narrow
 
 Array = NDArray[Any]
 
@@ -21,11 +24,20 @@ class UnfitError(Exception):
     """The values cannot be converted. The message completes "the argument ..."."""
 
 
+class Shortcut(NamedTuple):
+    """Between the bytes of the commonest dtype and the engine's. It declines what must wrap."""
+
+    dtype: np.dtype[Any]
+    encode: Callable[[bytes], bytes | None]
+    decode: Callable[[bytes], bytes]
+
+
 class Element(ABC):
     """An element type. The arrays that it takes and gives are flat."""
 
     #: The dtype whose bytes are the engine's, if there is one.
     exact: np.dtype[Any] | None = None
+    shortcut: Shortcut | None = None
 
     def __init__(self, width: int, size: int) -> None:
         self.width, self.size = width, size
@@ -72,6 +84,10 @@ class Integer(Element):
             self.dtype = self.exact = np.dtype(f"<{'i' if signed else 'u'}{size}")
         else:
             self.dtype = np.dtype(bool if width == 1 and not signed else f"<i{size}")
+        if self.exact is None and not self.wide:
+            narrow = Narrow(width, signed)
+            usual = self.dtype if signed or width == 1 else np.dtype(f"<u{size}")
+            self.shortcut = Shortcut(usual, narrow.encode, narrow.decode)
         # For widths up to 64: the mask, and the shift that extends the sign.
         self._bits = np.array(self.mask % 2**64, f"<u{min(size, 8)}")
         extends = signed and not self.wide and self.exact is None
@@ -161,6 +177,13 @@ class Fixed(Element):
     def __init__(self, width: int, size: int, signed: bool, frac: int) -> None:
         super().__init__(width, size)
         self.integer, self.frac = Integer(width, size, signed), frac
+        if width <= 64 and frac <= 64:
+            narrow, scale = Narrow(width, signed), 2.0**frac
+            self.shortcut = Shortcut(
+                np.dtype("<f8"),
+                lambda values: narrow.encode_scaled(values, scale),
+                lambda raw: narrow.decode_scaled(raw, scale),
+            )
 
     def takes(self, dtype: np.dtype[Any]) -> bool:
         return dtype.kind == "f"

@@ -10,6 +10,16 @@ Output: TypeAlias = tuple[int, bytes, list[int]]
 Told: TypeAlias = tuple[str, str, str, list[list[Output]]]
 
 @final
+class Narrow:
+    """An integer type of up to 64 bits. Encoding gives `None` if a value is out of range."""
+
+    def __init__(self, width: int, signed: bool) -> None: ...
+    def encode(self, values: bytes) -> bytes | None: ...
+    def decode(self, raw: bytes) -> bytes: ...
+    def encode_scaled(self, values: bytes, scale: float) -> bytes | None: ...
+    def decode_scaled(self, raw: bytes, scale: float) -> bytes: ...
+
+@final
 class Session:
     def signature(self) -> str:
         """The top's name, arguments and results, as JSON."""

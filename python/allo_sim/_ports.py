@@ -52,6 +52,9 @@ class Port:
         if type(value) is np.ndarray:
             if value.dtype is element.exact and value.shape == self.shape:
                 return value.tobytes()
+            short = element.shortcut
+            if short and value.dtype is short.dtype and value.shape == self.shape:
+                return short.encode(value.tobytes()) or self._convert(value)
         elif self.shape:
             if not isinstance(value, np.ndarray):
                 message = f"{self.label} is {self.type}, but was given {type(value).__name__}"
@@ -67,11 +70,13 @@ class Port:
     def write_back(self, target: Any, raw: bytes) -> None:
         if not isinstance(target, np.ndarray):
             return
-        flags = target.flags
-        is_plain = type(target) is np.ndarray and flags.carray and target.dtype is self._native
-        if is_plain and target.nbytes == len(raw) > 0:
-            target.data.cast("B")[:] = raw
-            return
+        flags, short = target.flags, self.element.shortcut
+        dtype = short.dtype if short else self._native
+        if type(target) is np.ndarray and flags.carray and target.dtype is dtype:
+            plain = short.decode(raw) if short else raw
+            if target.nbytes == len(plain) > 0:
+                target.data.cast("B")[:] = plain
+                return
         if not flags.writeable:
             message = f"the design writes {self.label}, but that array is read-only"
             raise bad_argument(message, "pass a copy of it")

@@ -2,6 +2,7 @@
 //! `allo_sim/_native.pyi` describes it for Python.
 #![doc(hidden)]
 
+mod numbers;
 mod report;
 mod session;
 mod signals;
@@ -23,6 +24,7 @@ type Files = BTreeMap<PathBuf, PyBackedBytes>;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<numbers::Narrow>()?;
     module.add_class::<session::Session>()?;
     module.add_function(wrap_pyfunction!(session::open, module)?)?;
     module.add_function(wrap_pyfunction!(perform, module)?)?;
