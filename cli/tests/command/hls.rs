@@ -48,7 +48,7 @@ fn case(name: &str) -> Folder {
 fn the_testbench_passes_on_the_users_calls_and_fails_on_a_wrong_output() {
     let folder = Folder::new();
     folder.write("other.json", r#"{"arg0": [100, 3, -1], "arg1": [0, 0, 0]}"#);
-    folder.json("emit divide.mlir --target vitis -i in.json -i other.json -o hls", "accepted");
+    folder.json("emit divide.mlir --target vitis -i in.json -i other.json -o hls", "finished");
     let in_project = |program: &Path| {
         let mut command = Command::new(program);
         command.current_dir(folder.path("hls"));
@@ -161,7 +161,7 @@ fn names_and_premises_stay_text() {
     {
         folder.write("wordy.mlir", WORDY.replace("@NAME@", name).replace("@TEXT@", text));
         folder.json("cosim wordy.mlir --csim -i a.json --expect b.json", "finished");
-        folder.json("emit wordy.mlir --target vitis -o hls", "accepted");
+        folder.json("emit wordy.mlir --target vitis -o hls", "finished");
         let kernel = folder.read("hls/kernel.cpp");
         assert_has(&kernel, "\\\\\"\n    #pragma HLS dependence variable=");
         lengths.push([kernel.lines().count(), folder.read("hls/kernel.h").lines().count()]);
@@ -205,10 +205,10 @@ fn the_script_hands_the_tool_the_part_as_one_word_wherever_the_project_is() {
 #[test]
 fn alignment_is_promised_only_when_asked_for() {
     let folder = Folder::new();
-    folder.json("emit divide.mlir --target vitis -o plain", "accepted");
+    folder.json("emit divide.mlir --target vitis -o plain", "finished");
     assert!(!folder.read("plain/kernel.cpp").contains("align_value"));
     folder.write("axi.toml", "[hls]\nalign_value = 64\ninterface = \"m_axi\"\n");
-    folder.json("emit divide.mlir --target vitis --directives axi.toml -o axi", "accepted");
+    folder.json("emit divide.mlir --target vitis --directives axi.toml -o axi", "finished");
     assert_eq!(
         folder.read("axi/kernel.cpp").matches("[3] __attribute__((align_value(64)))").count(),
         2

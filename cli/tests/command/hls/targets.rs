@@ -33,7 +33,7 @@ func.func @top(%out: memref<2xi32>) attributes {dataflow, itypes = "s"} {
 fn catapult_blocks_in_place_of_a_spin_until_success() {
     let folder = case("poll_spin_try");
     folder.json("cosim design.mlir --csim=catapult -i in0.npz --expect out0.npz", "finished");
-    folder.json("emit design.mlir --target catapult -o hls", "accepted");
+    folder.json("emit design.mlir --target catapult -o hls", "finished");
     let kernel = folder.read("hls/kernel.cpp");
     assert_has(&kernel, "slot.write(src[i]);");
     assert_has(&kernel, "#pragma hls_fifo_depth 1\n  static ac_channel<int32_t> slot;");
@@ -44,7 +44,7 @@ fn catapult_refuses_a_probe_whose_failure_or_delay_can_be_seen() {
     let (folder, mark) =
         (Folder::new(), "%one = arith.constant 1 : i32 affine.store %one, %out[1] : memref<2xi32>");
     for (meanwhile, then, verdict) in
-        [("", "", "accepted"), (mark, "", "refused"), ("", mark, "refused")]
+        [("", "", "finished"), (mark, "", "refused"), ("", mark, "refused")]
     {
         folder.write("taker.mlir", TAKER.replace("@MEANWHILE@", meanwhile).replace("@THEN@", then));
         let report = folder.json("emit taker.mlir --target catapult -o hls", verdict);
@@ -61,7 +61,7 @@ fn tapa_runs_nested_tasks_with_feedback() {
     let report =
         folder.json("cosim design.mlir --csim=tapa -i in0.npz --expect out0.npz", "finished");
     assert_eq!(report["csim"]["target"], "tapa");
-    folder.json("emit design.mlir --target tapa -o hls", "accepted");
+    folder.json("emit design.mlir --target tapa -o hls", "finished");
     assert_has(folder.read("hls/kernel.cpp"), "tapa::stream<int32_t, 1> offer(\"offer\");");
 }
 
