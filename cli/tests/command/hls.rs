@@ -219,3 +219,43 @@ fn alignment_is_promised_only_when_asked_for() {
     let error = folder.invalid("emit divide.mlir --target vitis --directives odd.toml -o odd");
     assert_has(&error["message"], "odd.toml:2: `align_value` is not a power of two");
 }
+
+#[test]
+fn an_array_that_a_region_makes_is_cleared_outside_its_dataflow_function() {
+    let (folder, link) = (Folder::new(), "!allo.stream<i32, 1>");
+    let design = format!(
+        r#"func.func @give(%kept: memref<2xi32>, %s: {link}) attributes {{df.kernel}} {{
+  %seven = arith.constant 7 : i32
+  affine.store %seven, %kept[0] : memref<2xi32>
+  affine.for %i = 0 to 2 {{
+    %0 = affine.load %kept[%i] : memref<2xi32>
+    allo.stream_put(%s, [], %0) : {link} contains i32
+  }}
+  return
+}}
+func.func @take(%out: memref<2xi32>, %s: {link}) attributes {{df.kernel}} {{
+  affine.for %i = 0 to 2 {{
+    %0 = allo.stream_get(%s, []) : {link} -> i32
+    affine.store %0, %out[%i] : memref<2xi32>
+  }}
+  return
+}}
+func.func @top(%out: memref<2xi32>) attributes {{dataflow, itypes = "s"}} {{
+  %s = allo.stream_construct() {{name = "link"}} : {link}
+  %kept = memref.alloc() {{name = "kept"}} : memref<2xi32>
+  call @give(%kept, %s) : (memref<2xi32>, {link}) -> ()
+  call @take(%out, %s) : (memref<2xi32>, {link}) -> ()
+  return
+}}"#
+    );
+    folder.write("kept.mlir", design);
+    folder.write("a.json", r#"{"arg0": [1, 1]}"#);
+    folder.write("b.json", r#"{"arg0": [7, 0]}"#);
+    folder.json("cosim kept.mlir --csim -i a.json --expect b.json", "finished");
+    folder.json("emit kept.mlir --target vitis -o hls", "accepted");
+    let kernel = folder.read("hls/kernel.cpp");
+    let (regions, top) = kernel.split_once("void top(").unwrap();
+    assert_has(regions, "#pragma HLS dataflow\n  hls::stream<int32_t> link(");
+    assert_has(top, "int32_t kept[2] = {};\n  top_region(kept, arg0);");
+    assert!(!top.contains("dataflow"));
+}

@@ -79,7 +79,9 @@ impl Body<'_> {
         let mut fresh = self.take_fresh(op);
         let mut later = rustc_hash::FxHashSet::default();
         rest.iter().for_each(|op| self.cx.layout.touched(op, &mut |it| _ = later.insert(it)));
-        let is_own = |it: &mut Target| !later.contains(it) && !self.declared.contains_key(it);
+        let is_own = |it: &mut Target| {
+            !later.contains(it) && !self.declared.contains_key(it) && !self.clears_outside(op, *it)
+        };
         let own: Vec<Target> = fresh.extract_if(.., is_own).collect();
         self.make(op, &fresh);
         if self.is_region() || children.len() == 1 {
@@ -120,8 +122,27 @@ impl Body<'_> {
     }
 
     fn is_region(&self) -> bool {
-        only_starts(self.unit) && (self.id != Design::TOP || self.cx.design.results.is_empty())
-            || self.cx.tool == HlsTool::Tapa
+        let ops = &self.unit.body.ops;
+        let clears = |run: &Op| {
+            ops.iter().any(|op| match op.kind {
+                OpKind::Declare(id) => {
+                    self.cx.layout.touches(run, Target::Memory(id))
+                        && self.clears_outside(run, Target::Memory(id))
+                }
+                _ => false,
+            })
+        };
+        let has_results = self.id == Design::TOP && !self.cx.design.results.is_empty();
+        let mut runs = ops.iter().filter(|op| matches!(op.kind, OpKind::Run(_)));
+        self.cx.tool == HlsTool::Tapa
+            || (only_starts(self.unit) && !has_results && !runs.any(clears))
+    }
+
+    /// Whether the fresh `target` must be set to zero before the region of `run`. Inside it, Vitis would
+    /// make that one more process, and it lets only one process write an array.
+    fn clears_outside(&self, run: &Op, target: Target) -> bool {
+        self.cx.tool == HlsTool::Vitis
+            && matches!(target, Target::Memory(id) if !fills(self.cx, self.id, run, id))
     }
 
     fn open_function(&self, file: &mut Text, signature: &str, is_top: bool) {
