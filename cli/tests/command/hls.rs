@@ -259,3 +259,18 @@ func.func @top(%out: memref<2xi32>) attributes {{dataflow, itypes = "s"}} {{
     assert_has(top, "int32_t kept[2] = {};\n  top_region(kept, arg0);");
     assert!(!top.contains("dataflow"));
 }
+
+#[test]
+fn a_result_with_the_name_of_an_earlier_port_is_called_by_its_key() {
+    let folder = Folder::new();
+    let design = r#"func.func @top(%a: memref<2xi32>) -> (memref<2xi32>, memref<2xi32>, memref<2xi32>) {
+  %b = memref.alloc() {name = "b"} : memref<2xi32>
+  return %a, %b, %b : memref<2xi32>, memref<2xi32>, memref<2xi32>
+}"#;
+    folder.write("again.mlir", design);
+    folder.json("emit again.mlir --target vitis -o hls", "accepted");
+    assert_has(
+        folder.read("hls/kernel.h"),
+        "arg0[2], int32_t ret0[2], int32_t b[2], int32_t ret2[2])",
+    );
+}

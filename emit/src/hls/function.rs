@@ -205,17 +205,23 @@ impl Body<'_> {
         let is_vitis = self.cx.tool == HlsTool::Vitis;
         let results = design.results.iter().filter(|_| returned(self.cx).is_none());
         let (mut parameters, mut copies, mut buses) = (Vec::new(), Vec::new(), Vec::new());
+        let mut wishes: Vec<&str> = Vec::new();
         for &Port { memory: id, stream, .. } in design.arguments.iter().chain(results) {
             let (target, memory) = (Target::Memory(id), &design.memories[id]);
-            let name = if self.declared.contains_key(&target) {
-                let name = self.names.claim(&memory.name);
-                copies.push((id, name.clone()));
-                name
-            } else {
-                let name = self.claim(target);
-                self.partition(id);
-                name
+            let wish = design.memory_name(self.id, id);
+            // In the RTL, a repeat with a number would pass for a bank of the earlier port.
+            let result = wishes.len().checked_sub(design.arguments.len());
+            let name = match result.filter(|_| wishes.contains(&wish)) {
+                Some(place) => self.names.claim(&format!("ret{place}")),
+                None => self.names.claim(wish),
             };
+            wishes.push(wish);
+            if self.declared.contains_key(&target) {
+                copies.push((id, name.clone()));
+            } else {
+                self.declared.extend([(target, name.clone())]);
+                self.partition(id);
+            }
             let mut parameter = self.parameter(target, &name, &[self.id]);
             if let Some(bytes) =
                 options.align_value.filter(|_| is_vitis && !memory.shape.is_empty())
