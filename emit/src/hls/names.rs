@@ -17,6 +17,7 @@ const RESERVED: &str = "\
     stdin stdout strdupa strndupa unix issubnormal be16toh be32toh be64toh le16toh le32toh le64toh \
     htobe16 htobe32 htobe64 htole16 htole32 htole64 va_arg va_copy va_end va_start \
     ac allo allo_sim binary32 binary64 half hls main std tapa testbench \
+    BIAS C_ARITH C_TYPE_MAP_FLOAT C_TYPE_MAP_INT \
     BUFSIZ CSIGNAL INFINITY INLINE MAXFLOAT NAN NDEBUG NFDBITS NULL NZERO SNAN SNANF SNANL WCONTINUED \
     WEOF WEXITED WEXITSTATUS WIFCONTINUED WIFEXITED WIFSIGNALED WIFSTOPPED WNOHANG WNOWAIT WSTOPPED \
     WSTOPSIG WTERMSIG WUNTRACED";
@@ -128,6 +129,12 @@ mod tests {
         let wanted =
             ["int_r", "int_r_1", "A_0", "INT_MAX_r", "EOF_r", "r_M_PI", "n9_x", "n", "n_1", "a_b"];
         assert_eq!(wishes.map(|wish| names.claim(wish)), wanted);
+    }
+
+    #[test]
+    fn the_macros_of_the_vendors_headers_are_avoided() {
+        let mut names = Names::default();
+        assert_eq!(["BIAS", "C_ARITH"].map(|wish| names.claim(wish)), ["BIAS_r", "C_ARITH_r"]);
     }
 
     #[test]
