@@ -187,3 +187,11 @@ func.func @top(%from: {blocks}, %to: {blocks}) attributes {{dataflow}} {{
     assert_eq!(report["diagnostics"], json!([]));
     assert_eq!(folder.read_json("got.json")["arg1"], json!([[1, 2], [3, -4], [5, 6]]));
 }
+
+#[test]
+fn an_authors_name_is_not_taken_for_one_of_allos_numbers() {
+    let Some(folder) = have_verilator().then(designs) else { return };
+    change(&folder, "blend.mlir", "from = \"a\"", "from = \"v11\"");
+    let ports = &folder.json(BLEND, "finished")["rtl"]["ports"];
+    assert_eq!([&ports["arg0"], &ports["arg2"]], ["v9", "v11"]);
+}
