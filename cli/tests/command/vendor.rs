@@ -195,3 +195,20 @@ fn an_authors_name_is_not_taken_for_one_of_allos_numbers() {
     let ports = &folder.json(BLEND, "finished")["rtl"]["ports"];
     assert_eq!([&ports["arg0"], &ports["arg2"]], ["v9", "v11"]);
 }
+
+#[test]
+fn an_argument_that_is_also_returned_needs_no_second_port() {
+    let Some(folder) = have_verilator().then(designs) else { return };
+    change(
+        &folder,
+        "blend.mlir",
+        "-> (memref<4xi32>, i32)",
+        "-> (memref<4xi32>, memref<4xi32>, i32)",
+    );
+    change(&folder, "blend.mlir", "otypes = \"ss\"", "otypes = \"sss\"");
+    change(&folder, "blend.mlir", "%old, %sum :", "%arg2, %old, %sum : memref<4xi32>,");
+    let report = folder.json(BLEND, "finished");
+    let ports = ["arg2", "ret0", "ret1", "ret2"].map(|key| &report["rtl"]["ports"][key]);
+    assert_eq!(json!(ports), json!(["v11", null, "v12", "v13"]));
+    assert_has(&found(&report, "rtl-unchecked")[0]["message"], "ret0");
+}
