@@ -20,7 +20,18 @@ _NAMES = [
     ("allo", "LLVMModule"),
 ]
 #: The diagnostics for what Allo can run and this engine cannot.
-_UNSUPPORTED = {"no-body", "recursive-call", "run-time-size", "unknown-operation", "unsupported"}
+_UNSUPPORTED = {
+    "ill-typed",
+    "limit",
+    "no-body",
+    "recursive-call",
+    "run-time-size",
+    "stream-array",
+    "stream-at-top",
+    "syntax",
+    "unknown-operation",
+    "unsupported",
+}
 
 
 def install(
@@ -78,8 +89,8 @@ class Installation:
             try:
                 module = Module(design, self._options, any_shape=True, save=self.save)
             except (InvalidError, RefusedError) as error:
-                found = error.report.diagnostics
-                if not {it["code"] for it in found if it["severity"] == "error"} <= _UNSUPPORTED:
+                found = [it for it in error.report.diagnostics if it["severity"] == "error"]
+                if not found or not {it["code"] for it in found} <= _UNSUPPORTED:
                     raise
                 warn(f"{top_func_name} stays on Allo: {found[0]['message']}", DesignWarning)
             else:

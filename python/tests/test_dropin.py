@@ -81,6 +81,16 @@ def test_what_only_allo_can_run_stays_on_allo_and_a_faulty_design_does_not():
     assert (installation.built, installation.left) == (0, 2)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["func.func @f(%a: memref<1xi65536>) {\n return }", "func.func @f() {\n ^ return }"],
+    ids=["past a limit", "not understood"],
+)
+def test_ir_that_cannot_be_read_here_stays_on_allo(text):
+    with allo_sim.install(), pytest.warns(allo_sim.DesignWarning, match="f stays on Allo"):
+        assert Schedule(text, "f").build()() == "ran on Allo"
+
+
 def test_under_install_an_array_needs_only_to_be_large_enough():
     with allo_sim.install():
         mod = Schedule(copy("i32", "s", "2x2"), "copy").build()
