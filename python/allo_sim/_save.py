@@ -67,7 +67,7 @@ class Saver:
             "#!/bin/sh\n"
             "# Usage: replay [run | cosim | size] [FLAG...]\n"
             'cd "$(dirname "$0")" || exit\n'
-            "[ $# -gt 0 ] || set -- run\n"
+            'case $1 in "" | -*) set -- run "$@" ;; esac\n'
             f'exec allo-sim "$@" {shlex.join(self._words)}\n',
             encoding="utf-8",
         )

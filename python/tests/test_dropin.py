@@ -109,6 +109,7 @@ def test_a_suite_runs_unchanged_and_its_calls_can_be_replayed(tmp_path, with_sta
     kept = tmp_path / "kept"
     [stateful], [stuck] = kept.glob("*test_state*/total"), kept.glob("*test_region/centre")
     assert "as expected: 2 of 2 calls" in replay(stateful).stdout
+    assert "as expected: 2 of 2 calls" in replay(stateful, "--sanitize").stdout
     assert replay(stuck).returncode == 1
     assert "--depth bypass=12" in replay(stuck, "size").stdout
 
