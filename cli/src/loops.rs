@@ -1,6 +1,7 @@
 //! The table of loops, with each one's II and depth, and what limits it.
 
 use allo_sim_driver::LoopSchedule;
+use allo_sim_ir::arrays_of;
 
 use crate::table::Align::{Left, Right};
 use crate::table::render;
@@ -54,12 +55,6 @@ fn are_alike(a: &LoopSchedule, b: &LoopSchedule) -> bool {
             == (kernel(&b.unit), &b.name, b.unrolled, b.ii, b.depth)
 }
 
-/// Allo names the instances of a kernel `pe` as `pe_0_1` and so on.
-fn kernel(mut unit: &str) -> &str {
-    while let Some((rest, index)) = unit.rsplit_once('_')
-        && index.parse::<u32>().is_ok()
-    {
-        unit = rest;
-    }
-    unit
+fn kernel(unit: &str) -> &str {
+    arrays_of(unit).last().unwrap_or(unit)
 }

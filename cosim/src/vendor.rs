@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use allo_sim_emit::{Interface, Protocol, Ram, Rtl};
-use allo_sim_ir::{Design, Expr, Failure, Type};
+use allo_sim_ir::{Design, Expr, Failure, Type, quote};
 use allo_sim_testbench::Slot;
 
 use crate::tools::{self, Bench};
@@ -162,11 +162,6 @@ fn add_rams(
         (rtl.rams.len(), Ram { words, width: ty.width(), address_width: 0, ports: Vec::new() });
     rtl.rams.resize(first + banks, ram);
     Interface { ty, elements, protocol: Protocol::Memory { banks: first..first + banks, places } }
-}
-
-/// Text from the user's files, fit for a message.
-fn quote(text: &str) -> String {
-    format!("`{}`", text.escape_debug())
 }
 
 /// The first few of `names`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Design, Diagnostic, StreamId, suggest};
+use allo_sim_ir::{Design, Diagnostic, StreamId, arrays_of, suggest};
 
 pub(crate) struct StreamNames<'a> {
     design: &'a Design,
@@ -69,12 +69,4 @@ impl<'a> StreamNames<'a> {
 /// The region of a path, and the name in it.
 fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
-}
-
-/// Allo calls `fifo[0, 1]` `fifo_0_1`, which is part of `fifo_0` and of `fifo`.
-pub(crate) fn arrays_of(name: &str) -> impl Iterator<Item = &str> {
-    let outer = std::iter::successors(Some(name), |name| {
-        name.rsplit_once('_').filter(|(_, index)| index.parse::<u32>().is_ok()).map(|it| it.0)
-    });
-    outer.skip(1)
 }

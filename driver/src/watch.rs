@@ -12,7 +12,7 @@ use crate::Report;
 use crate::figures::timeline_for;
 use crate::files::{self, Draft};
 use crate::plan::Plan;
-use crate::streams::arrays_of;
+use allo_sim_ir::arrays_of;
 
 #[derive(Clone, Debug, Default)]
 pub struct WatchOptions {

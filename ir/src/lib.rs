@@ -18,7 +18,7 @@ pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
 pub use print::{print, print_for_circt};
 pub use syntax::{Heading, Module, decode, parse};
 pub use verify::verify;
-pub use wording::{nearest, suggest};
+pub use wording::{nearest, quote, suggest};
 
 mod bits;
 mod data;
@@ -30,4 +30,4 @@ mod syntax;
 mod verify;
 mod wording;
 
-use wording::{REPRINT, quote};
+use wording::REPRINT;

@@ -5,7 +5,7 @@ pub(crate) const REPRINT: &str =
     "save the IR as Allo prints it: `open(\"design.ir\", \"w\").write(str(s.module))`";
 
 /// The author's text in backquotes, cut short if it is long, with control characters escaped.
-pub(crate) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     const LONGEST: usize = 100;
     let mut quoted = String::from("`");
     for (index, character) in text.chars().take(LONGEST + 1).enumerate() {

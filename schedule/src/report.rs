@@ -2,7 +2,7 @@
 
 mod pins;
 
-use allo_sim_ir::{Design, Direction, MemoryId, Position, UnitId, Value};
+use allo_sim_ir::{Design, Direction, MemoryId, Position, UnitId, Value, quote};
 use cranelift_entity::PrimaryMap;
 
 use crate::flatten::Loop;
@@ -211,8 +211,4 @@ impl Words<'_> {
     fn memory(&self, memory: MemoryId) -> String {
         quote(self.context.design.memory_name(self.unit, memory))
     }
-}
-
-fn quote(name: &str) -> String {
-    format!("`{}`", name.escape_debug())
 }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use allo_sim_cosim::{Call, Ending as RtlEnding};
-use allo_sim_ir::{Bits, Data, Design, Diagnostic, Failure, MemoryId, Position, Type, eval};
+use allo_sim_ir::{
+    Bits, Data, Design, Diagnostic, Failure, MemoryId, Position, Type, eval, subscripts_of,
+};
 use allo_sim_sim::{Ending, Outcome, Replayed, Replayer};
 use allo_sim_testbench::{Tolerance, first_divergence, show};
 
@@ -103,7 +105,7 @@ impl<'a> Judge<'a> {
         let stream = &design.streams[found.stream];
         Some(Divergence {
             place: DivergencePlace::Stream { name: stream.name.short.clone(), token: found.token },
-            element: stream.block.as_ref().zip(found.element).map(|(it, at)| subscripts(it, at)),
+            element: stream.block.as_ref().zip(found.element).map(|(it, at)| subscripts_of(it, at)),
             cycle: found.cycle,
             rtl: found.hardware,
             simulated: found.simulated,
@@ -135,7 +137,7 @@ pub(super) fn first_wrong_element(
     let at = first_difference(rtl, simulated, is_near)?;
     Some(Divergence {
         place: DivergencePlace::Array(slot.key.clone()),
-        element: Some(subscripts(&design.memories[port.memory].shape, at)),
+        element: Some(subscripts_of(&design.memories[port.memory].shape, at)),
         cycle: Some(call.cycles),
         rtl: Some(show(&rtl.get(at), slot.element)),
         simulated: Some(show(&simulated.get(at), slot.element)),
@@ -168,12 +170,4 @@ fn first_difference(a: &Data, b: &Data, is_near: impl Fn(&Bits, &Bits) -> bool) 
     let is_nan = |bits: &Bits| matches!(a.ty(), Type::Float(format) if eval::decode_float(bits, format).is_nan());
     let differ = |(a, b): (Bits, Bits)| a != b && !(is_nan(&a) && is_nan(&b)) && !is_near(&a, &b);
     (a != b).then(|| a.iter().zip(b.iter()).position(differ)).flatten()
-}
-
-fn subscripts(shape: &[usize], mut flat: usize) -> Vec<usize> {
-    let mut subscripts = shape.to_vec();
-    for subscript in subscripts.iter_mut().rev() {
-        (flat, *subscript) = (flat / *subscript, flat % *subscript);
-    }
-    subscripts
 }

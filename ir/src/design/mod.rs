@@ -206,16 +206,27 @@ impl Stream {
         self.elements() as u64 * u64::from(self.ty.width())
     }
 
-    /// The array of streams that it belongs to: Allo names the members of `fifo` as `fifo_0_1` and so on.
+    /// The array of streams that it belongs to.
     pub fn array(&self) -> Option<&str> {
-        let mut base = self.name.short.as_str();
-        while let Some((rest, index)) = base.rsplit_once('_')
-            && index.parse::<u32>().is_ok()
-        {
-            base = rest;
-        }
-        (base != self.name.short).then_some(base)
+        arrays_of(&self.name.short).last()
     }
+}
+
+/// Allo calls `fifo[0, 1]` `fifo_0_1`, which is part of `fifo_0` and of `fifo`.
+pub fn arrays_of(name: &str) -> impl Iterator<Item = &str> {
+    let outer = std::iter::successors(Some(name), |name| {
+        name.rsplit_once('_').filter(|(_, index)| index.parse::<u32>().is_ok()).map(|it| it.0)
+    });
+    outer.skip(1)
+}
+
+/// Those of the element at a row-major `index`.
+pub fn subscripts_of(shape: &[usize], mut index: usize) -> Vec<usize> {
+    let mut subscripts = shape.to_vec();
+    for subscript in subscripts.iter_mut().rev() {
+        (index, *subscript) = (index / *subscript, index % *subscript);
+    }
+    subscripts
 }
 
 impl std::fmt::Display for Name {

@@ -1,6 +1,6 @@
 //! The words for a fault, and for the warning that stops short of one.
 
-use allo_sim_ir::{Design, Diagnostic, MemoryId, Position, UnitId, Usage};
+use allo_sim_ir::{Design, Diagnostic, MemoryId, Position, UnitId, Usage, subscripts_of};
 
 use crate::network::{BadAccess, Fault};
 use crate::plan::Plan;
@@ -114,16 +114,8 @@ fn landing(design: &Design, access: &BadAccess) -> Option<usize> {
     usize::try_from(address).ok().filter(|&address| address < memory.elements())
 }
 
-pub(crate) fn element(
-    design: &Design,
-    unit: UnitId,
-    memory: MemoryId,
-    mut address: usize,
-) -> String {
-    let mut subscripts = design.memories[memory].shape.clone();
-    for subscript in subscripts.iter_mut().rev() {
-        (address, *subscript) = (address / *subscript, address % *subscript);
-    }
+pub(crate) fn element(design: &Design, unit: UnitId, memory: MemoryId, address: usize) -> String {
+    let subscripts = subscripts_of(&design.memories[memory].shape, address);
     let name = design.memory_name(unit, memory);
     if subscripts.is_empty() { format!("`{name}`") } else { format!("`{name}{subscripts:?}`") }
 }
