@@ -14,6 +14,7 @@ pub(crate) fn render<const N: usize>(
     rows: impl IntoIterator<Item = [String; N]>,
     left_out: usize,
 ) -> String {
+    let rows = rows.into_iter().map(|row| row.map(|cell| cell.replace('\n', "\\n")));
     let rows: Vec<[String; N]> = [columns.map(|it| it.0.into())].into_iter().chain(rows).collect();
     let width = |column: usize| rows.iter().map(|it| it[column].chars().count()).max().unwrap_or(0);
     let widths: [usize; N] = std::array::from_fn(width);

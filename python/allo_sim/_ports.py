@@ -67,9 +67,7 @@ class Port:
         """The shape that the design sees, for a value that `pack` has taken."""
         return value.shape[: len(self.shape)] if self.dynamic else self.shape
 
-    def write_back(self, target: Any, raw: bytes) -> None:
-        if not isinstance(target, np.ndarray):
-            return
+    def write_back(self, target: Array, raw: bytes) -> None:
         flags, short = target.flags, self.element.shortcut
         dtype = short.dtype if short else self._native
         if type(target) is np.ndarray and flags.carray and target.dtype is dtype:
@@ -77,9 +75,6 @@ class Port:
             if target.nbytes == len(plain) > 0:
                 target.data.cast("B")[:] = plain
                 return
-        if not flags.writeable:
-            message = f"the design writes {self.label}, but that array is read-only"
-            raise bad_argument(message, "pass a copy of it")
         if self._in_words(target):
             values = self.element.for_file(raw)
         else:
@@ -170,9 +165,14 @@ class Ports:
         count = len(args)
         if not outputs or outputs[0][0] >= count:
             return
-        for index, raw, _ in outputs:
-            if index < count:
-                self.arguments[index].write_back(args[index], raw)
+        arrays = [it for it in outputs if it[0] < count and isinstance(args[it[0]], np.ndarray)]
+        for index, _, _ in arrays:
+            if not args[index].flags.writeable:
+                label = self.arguments[index].label
+                message = f"the design writes {label}, but that array is read-only"
+                raise bad_argument(message, "pass a copy of it")
+        for index, raw, _ in arrays:
+            self.arguments[index].write_back(args[index], raw)
         # Only views, and an array that is passed twice, can overlap.
         owners = {id(it if (base := getattr(it, "base", None)) is None else base) for it in args}
         if len(owners) < count:

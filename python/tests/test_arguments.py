@@ -158,6 +158,17 @@ def test_only_an_array_that_is_written_must_be_writable():
         mod(np.zeros(3, "i4"), frozen)
 
 
+def test_a_read_only_output_fails_the_call_before_any_array_is_written():
+    stores = "".join(f"affine.store %one, %{it}[0] : memref<1xi32>\n" for it in "ab")
+    body = f"%one = arith.constant 1 : i32\n{stores}return"
+    mod = allo_sim.build(f"func.func @f(%a: memref<1xi32>, %b: memref<1xi32>) {{\n{body}\n}}")
+    a, b = np.zeros(1, "i4"), np.zeros(1, "i4")
+    b.flags.writeable = False
+    with pytest.raises(allo_sim.ArgumentError, match="read-only"):
+        mod(a, b)
+    assert a.tolist() == [0]
+
+
 def test_arguments_that_overlap_get_a_warning_and_neighbours_do_not():
     mod, whole = allo_sim.build(copy("i32")), np.arange(6, dtype="i4")
     mod(whole[:3], whole[3:])
