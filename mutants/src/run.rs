@@ -36,7 +36,6 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
         stages: campaign.stages.clone(),
         ..Header::default()
     };
-    let mut journal = if request.list { None } else { Journal::open(&request.store, &header)? };
     let checked =
         trial(&control.job_of(control.calls()), &TrialOptions::default(), &watch.progress);
     header.top = checked.check.top.clone();
@@ -57,6 +56,8 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
         return Ok(Results::of(header, mutants, ""));
     }
 
+    // Only now, since it drops the results of other flags, and those may have been mistyped.
+    let mut journal = if request.list { None } else { Journal::open(&request.store, &header)? };
     let mut bench = Bench::new(campaign, request, watch, control);
     let passed = bench.run_control();
     header.control = bench.baseline.clone();

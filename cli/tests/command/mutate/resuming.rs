@@ -104,3 +104,13 @@ fn a_campaign_that_was_stopped_goes_on_and_one_that_ended_starts_anew() {
         assert_eq!((matrix(resumed), files()), (matrix(anew), before));
     }
 }
+
+#[test]
+fn a_mistyped_name_loses_no_results() {
+    let folder = Folder::with_patches("");
+    folder.patch("wrong", "muli", "addi");
+    let line = format!("mutate c.toml {SOFT} --results r");
+    folder.json(&line, "finished");
+    assert_has(&folder.invalid(&format!("{line} --only wrnog"))["message"], "no mutant `wrnog`");
+    assert_eq!(folder.json(&line, "finished")["resumed"], 1);
+}
