@@ -46,7 +46,10 @@ impl Journal {
 
     /// Gives the results that need not be found again. `header` now has the control's.
     pub(crate) fn begin(&mut self, header: &Header, fresh: bool) -> Result<Vec<Record>, Failure> {
-        // Results that lack a stage are of no use once that stage can run, and the other way round.
+        if !fresh {
+            self.check_stages(header)?;
+        }
+        // Results that lack a stage are of no use once that stage can run.
         let earlier =
             self.earlier.take().filter(|it| !fresh && it.0.stages_run() == header.stages_run());
         let (mut records, length) = earlier.map_or((Vec::new(), 0), |it| (it.1, it.2));
@@ -66,6 +69,26 @@ impl Journal {
     pub(crate) fn finish(self) {
         if self.is_private {
             _ = cut(&self.file, 0);
+        }
+    }
+
+    /// A tool that is missing or fails for once is no reason to drop what it has found.
+    fn check_stages(&self, header: &Header) -> Result<(), Failure> {
+        let Some((earlier, records, _)) = &self.earlier else { return Ok(()) };
+        let (before, now) = (earlier.stages_run(), header.stages_run());
+        let is_lost = |stage: &str| before.contains(&stage) && !now.contains(&stage);
+        match header.control.iter().find(|it| is_lost(&it.stage)) {
+            Some(lost) if !records.is_empty() => {
+                let message = format!(
+                    "{} has results of the stage `{}`, which cannot run now: {}",
+                    self.path.display(),
+                    lost.stage,
+                    lost.message.as_deref().unwrap_or_default()
+                );
+                let repair = "make it work, or add --fresh to start again without it";
+                Err(Diagnostic::error("stage-not-run", message, repair).invalid())
+            }
+            _ => Ok(()),
         }
     }
 

@@ -114,3 +114,22 @@ fn a_mistyped_name_loses_no_results() {
     assert_has(&folder.invalid(&format!("{line} --only wrnog"))["message"], "no mutant `wrnog`");
     assert_eq!(folder.json(&line, "finished")["resumed"], 1);
 }
+
+#[test]
+fn results_are_not_dropped_unasked_when_one_of_their_stages_cannot_run() {
+    let folder = Folder::with_patches("");
+    folder.patch("wrong", "muli", "addi");
+    let without_verilator = |flags: &str, verdict: &str| {
+        let line = format!("mutate c.toml --stages weak,cosim --results r --json {flags}");
+        let mut command = folder.command(&line);
+        report(command.env("ALLO_SIM_VERILATOR", folder.path("absent")).assert(), verdict)
+    };
+    without_verilator("", "finished");
+    // As if the control had passed in RTL.
+    folder.edit("r", r#""cosim":{"result":"not-run""#, r#""cosim":{"result":"passed""#);
+    let before = folder.read("r");
+    let refused = without_verilator("", "invalid");
+    assert_has(&found(&refused, "stage-not-run")[0]["repair"], "--fresh");
+    assert_eq!(folder.read("r"), before);
+    assert_eq!(without_verilator("--fresh", "finished")["resumed"], 0);
+}
