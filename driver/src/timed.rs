@@ -49,23 +49,27 @@ pub(crate) fn run(
 
     // The first call that is known to have no meaning or no end.
     let doomed = AtomicUsize::new(usize::MAX);
-    let rehearse = || {
+    let rehearse = || -> Result<Rehearsal, Failure> {
         let rehearsal = Rehearsal::of(plan, &rehearsal_options(&options.engine), progress)?;
         if rehearsal.decided().is_some() {
             doomed.store(rehearsal.finished, Relaxed);
         }
         Ok(rehearsal)
     };
+    // What is recorded must not depend on which of the two threads is ahead.
+    let is_recorded = timed.watch.outputs().next().is_some();
+    let earlier = if is_doubtful && is_recorded { Some(rehearse()?) } else { None };
     let (calls, rehearsal) = std::thread::scope(|scope| {
-        let rehearsal = is_doubtful.then(|| on_large_stack(scope, rehearse));
+        let rehearsal = (is_doubtful && !is_recorded).then(|| on_large_stack(scope, rehearse));
         let mut calls: Vec<TimedCall> = Vec::new();
         let mut make = || {
             while calls.len() < plan.calls.len()
                 && calls.last().is_none_or(|it| it.outcome.ending == Ending::Finished)
             {
                 let index = calls.len();
-                let watcher = recording.as_mut().map(|it| it.watcher(&[index]) as _);
                 let abandon = || index >= doomed.load(Relaxed);
+                let recorder = recording.as_mut().filter(|_| !(is_recorded && abandon()));
+                let watcher = recorder.map(|it| it.watcher(&[index]) as _);
                 let profile = timed.profile || plan.figures;
                 let observe = Observe { watcher, profile, abandon: Some(&abandon) };
                 calls.push(bench.call(index, observe)?);
@@ -77,7 +81,7 @@ pub(crate) fn run(
         let rehearsal = rehearsal.map(|join| join()).transpose();
         made.and(recorded).and(rehearsal).map(|rehearsal| (calls, rehearsal))
     })?;
-    finish(&mut bench, calls, rehearsal, options.tolerance, report)
+    finish(&mut bench, calls, rehearsal.or(earlier), options.tolerance, report)
 }
 
 /// Explains the last of `calls` if it did not finish, and reports each.

@@ -235,3 +235,11 @@ fn a_budget_of_cycles_is_exact_and_flags_that_do_not_go_together_are_invalid() {
         assert_has(folder.invalid(&format!("run line.mlir {flags}")), said);
     }
 }
+
+#[test]
+fn a_call_that_faults_is_not_recorded_and_nor_are_those_after_it() {
+    let folder = Folder::new();
+    folder.write("zero.json", r#"{"arg0": [1, 0, 50], "arg1": [0, 0, 0]}"#);
+    folder.json("run divide.mlir --timed -i in.json -i zero.json -i in.json --trace log", "fault");
+    assert_eq!(folder.read("log"), "# allo-sim token log, version 1\n# call 0\n");
+}
