@@ -3,6 +3,7 @@
 //! A premise that the hardware rests on is often kept by software, such as an assembler. A fault
 //! there changes the calls, and every stage then makes those in place of the suites' own.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -133,6 +134,8 @@ impl Program {
             Ok::<_, Failure>((name, read_file(path)?.into()))
         };
         let mut diff = String::new();
+        // For each file of the program, the first of the suites' that has its name.
+        let mut namesakes = BTreeMap::<PathBuf, PathBuf>::new();
         for suite in suites {
             match &self.calls {
                 Some((name, calls)) if *name == suite.name => {
@@ -149,6 +152,12 @@ impl Program {
                 None => {
                     for path in suite.files() {
                         let twin = folder.join(path.file_name().unwrap_or_default());
+                        if twin.is_file() {
+                            let first = namesakes.entry(twin.clone()).or_insert(path.clone());
+                            if held.get(first.as_path()) != held.get(path.as_path()) {
+                                return Err(ambiguous(first.as_path(), path.as_path()));
+                            }
+                        }
                         let twin = twin.is_file().then(|| load(&twin)).transpose()?;
                         let Some((name, bytes)) = twin.filter(|it| held.get(path) != Some(&it.1))
                         else {
@@ -224,4 +233,15 @@ impl Program {
         let repair = "the command runs in the campaign file's folder, with no shell: try it there";
         Err(Diagnostic::error(CODE, message, repair).invalid())
     }
+}
+
+/// To replace both would fail a suite that the program does not change.
+fn ambiguous(one: &Path, other: &Path) -> Failure {
+    let message = format!(
+        "one file of the program would replace both {} and {}",
+        one.display(),
+        other.display()
+    );
+    let repair = "give those two different names, or give the program `calls` and a `suite`";
+    Diagnostic::error(CODE, message, repair).invalid()
 }

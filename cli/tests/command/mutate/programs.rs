@@ -50,3 +50,17 @@ fn a_command_runs_in_the_campaigns_folder_with_no_shell() {
         assert_has(&mutant(&report, name)["stages"]["static"]["message"], why);
     }
 }
+
+#[test]
+fn a_file_whose_name_two_different_calls_have_replaces_neither() {
+    let tables = "[[suite]]\nname = 'more'\ncalls = ['more/weak.in.json']
+        [[program]]\nname = 'vague'\nfolder = 'other'";
+    let folder = Folder::with_campaign("", tables);
+    for name in ["more", "other"] {
+        std::fs::create_dir(folder.path(name)).unwrap();
+    }
+    folder.call("more/weak", [5, 6, 7, 8], [5, 6, 7, 8]);
+    folder.write("other/weak.in.json", folder.read("more/weak.in.json"));
+    let report = folder.json("mutate c.toml --stages weak,more", "inconclusive");
+    assert_has(&found(&report, "unbuildable")[0]["message"], "replace both weak.in.json and more");
+}
