@@ -243,3 +243,32 @@ fn a_call_that_faults_is_not_recorded_and_nor_are_those_after_it() {
     folder.json("run divide.mlir --timed -i in.json -i zero.json -i in.json --trace log", "fault");
     assert_eq!(folder.read("log"), "# allo-sim token log, version 1\n# call 0\n");
 }
+
+#[test]
+fn fifos_that_always_fill_share_one_limit_on_their_storage() {
+    let stream = "!allo.stream<i1024, 2>";
+    let sources = (0..32).map(|it| {
+        let made = format!("%s{it} = allo.stream_construct() {{name = \"s{it}\"}} : {stream}");
+        format!("{made}\ncall @source(%s{it}) : ({stream}) -> ()\n")
+    });
+    let sources: String = sources.collect();
+    let folder = Folder::new();
+    folder.write(
+        "flood.mlir",
+        format!(
+            "func.func @source(%s: {stream}) attributes {{df.kernel}} {{
+  %0 = arith.constant 1 : i1024
+  affine.for %i = 0 to 40000 {{
+    allo.stream_put(%s, [], %0) : {stream} contains i1024
+  }}
+  return
+}}
+func.func @flood() attributes {{dataflow}} {{
+{sources}return
+}}"
+        ),
+    );
+    let report = folder.json("size flood.mlir --throughput", "inconclusive");
+    // 32 streams of 1,024 bits have 2^30 bits at this depth.
+    assert_has(&found(&report, "always-full")[0]["message"], "even at depth 32768");
+}

@@ -13,7 +13,7 @@ use cranelift_entity::EntityRef;
 
 use crate::{Ending, TimedCall};
 
-/// The most bits that one FIFO is given, in the search for depths that never fill.
+/// The most bits that the FIFOs which fill are given together, in the search for depths that never fill.
 const MOST_BITS: u64 = 1 << 30;
 /// The most runs that are spent on the trade.
 const TRADE_RUNS: u64 = 200;
@@ -69,12 +69,13 @@ pub fn size_for_throughput(
         if full.is_empty() || matches!(ending(&calls), Ending::Interrupted | Ending::OutOfSteps) {
             break calls;
         }
+        let bits = |id: &StreamId| depths[id.index()] as u64 * design.streams[*id].bits().max(64);
+        let growth = (MOST_BITS / full.iter().map(bits).sum::<u64>()).min(8) as usize;
+        if growth < 2 {
+            return Ok(Throughput::Bottomless(full[0], depths[full[0].index()]));
+        }
         for id in full {
-            let depth = &mut depths[id.index()];
-            if *depth as u64 * design.streams[id].bits().max(64) >= MOST_BITS {
-                return Ok(Throughput::Bottomless(id, *depth));
-            }
-            *depth *= 8;
+            depths[id.index()] *= growth;
         }
     };
     if ending(&unbounded) != Ending::Finished {
