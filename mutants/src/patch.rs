@@ -23,7 +23,9 @@ pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mu
     let text = if file.text.ends_with('\n') { file.text.clone() } else { file.text.clone() + "\n" };
     let patch =
         Patch::from_str(&text).map_err(|it| bad(&format!("is not a unified diff: {it}")))?;
-    let of_directives = patch.original().is_some_and(|name| name.trim_end().ends_with(".toml"));
+    // The old name may be `/dev/null`, or that of a backup.
+    let mut names = [patch.original(), patch.modified()].into_iter().flatten();
+    let of_directives = names.any(|name| name.trim_end().ends_with(".toml"));
     let target = if of_directives { directives } else { design };
     let (patched, removed) = place(&patch, &target.text).map_err(|(hunk, why)| {
         let message = format!("{shown} is stale: hunk {hunk} {why} in {}", target.name);

@@ -102,3 +102,14 @@ fn no_output_replaces_a_file_that_is_not_its_own() {
     assert_eq!(folder.invalid("mutate c.toml --results in.json")["code"], "bad-results");
     assert_eq!((&*folder.read("relay.mlir"), &*folder.read("divide.mlir")), (RELAY, DIVIDE));
 }
+
+#[test]
+fn a_patch_is_of_the_directives_if_either_of_its_names_says_so() {
+    let folder = Folder::with_patches("");
+    let hunk = "@@ -0,0 +1,3 @@\n+version = 1\n+[depths]\n+link = 1\n";
+    for old in ["/dev/null", "d.toml.orig"] {
+        folder.write("shallow.diff", format!("--- {old}\n+++ d.toml\n{hunk}"));
+        let report = folder.json(&format!("mutate c.toml {SOFT}"), "finished");
+        assert_eq!(mutant(&report, "shallow")["how"], "deadlock");
+    }
+}
