@@ -42,6 +42,7 @@ pub(crate) fn run(
     report: &mut Report,
 ) -> Result<Ending, Failure> {
     let mut recording = timed.watch.open(plan)?;
+    let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
     let mut bench = Bench::new(plan, &options.engine, progress)?;
     report.loops = Some(hardware::loops(bench.scheduled(0)));
     let is_doubtful = options.engine.sanitize
@@ -67,7 +68,7 @@ pub(crate) fn run(
                 && calls.last().is_none_or(|it| it.outcome.ending == Ending::Finished)
             {
                 let index = calls.len();
-                let abandon = || index >= doomed.load(Relaxed);
+                let abandon = || index >= doomed.load(Relaxed) || unwritable.load(Relaxed);
                 let recorder = recording.as_mut().filter(|_| !(is_recorded && abandon()));
                 let watcher = recorder.map(|it| it.watcher(&[index]) as _);
                 let profile = timed.profile || plan.figures;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use allo_sim_ir::{Design, Diagnostic, Failure, Name, Target, suggest};
 use allo_sim_testbench::{
@@ -30,6 +32,8 @@ pub(crate) struct Recording {
     timeline: Option<Timeline>,
     /// The numbers of the calls that have been announced, in order.
     calls: Vec<usize>,
+    /// Set once a file cannot be written, for whoever can stop the calls.
+    pub(crate) failed: Arc<AtomicBool>,
 }
 
 /// Files that are being written. They take their names in [`Recording::finish`], and not otherwise.
@@ -48,7 +52,12 @@ impl WatchOptions {
     pub(crate) fn open(&self, plan: &Plan) -> Result<Option<Recording>, Failure> {
         let (files, timeline) = (self.create(plan.design())?, timeline_for(plan));
         let is_wanted = files.is_some() || timeline.is_some();
-        Ok(is_wanted.then(|| Recording { files, timeline, calls: Vec::new() }))
+        Ok(is_wanted.then(|| Recording {
+            files,
+            timeline,
+            calls: Vec::new(),
+            failed: Arc::default(),
+        }))
     }
 
     fn create(&self, design: &Design) -> Result<Option<Files>, Failure> {
@@ -133,6 +142,9 @@ impl Recording {
 impl Watcher for Recording {
     fn event(&mut self, cycle: u64, event: Event<'_>) {
         self.each(|it| it.event(cycle, event));
+        if self.files.as_ref().is_some_and(|it| it.recorder.has_failed()) {
+            self.failed.store(true, Relaxed);
+        }
     }
 
     fn end_call(&mut self, cycles: u64) {

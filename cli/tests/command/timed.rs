@@ -272,3 +272,17 @@ func.func @flood() attributes {{dataflow}} {{
     // 32 streams of 1,024 bits have 2^30 bits at this depth.
     assert_has(&found(&report, "always-full")[0]["message"], "even at depth 32768");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_waveform_that_cannot_be_written_stops_a_long_run() {
+    let folder = line([1; 3], 2);
+    // The sink keeps only its last token, so the loops may be as long as they like.
+    let long = folder.read("line.mlir").replace("0 to 40", "0 to 9000000000000");
+    folder.write("long.mlir", long.replace("%a[%i]", "%a[0]"));
+    std::os::unix::fs::symlink("/dev/full", folder.path("full.vcd")).unwrap();
+    let command = folder.command("run long.mlir --timed --wave full.vcd --json");
+    let mut command = assert_cmd::Command::from_std(command);
+    let done = command.timeout(std::time::Duration::from_secs(120)).assert();
+    assert_has(&report(done, "error")["diagnostics"], "cannot write full.vcd");
+}

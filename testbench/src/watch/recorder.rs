@@ -101,6 +101,11 @@ impl Recorder {
         self.calls > 0
     }
 
+    /// Whether a write has failed, so that nothing more is recorded.
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
     /// A call that has not ended is taken to end with its last event.
     pub fn finish(mut self) -> Result<(), RecordError> {
         if let Some(cycle) = self.cycle {
