@@ -94,7 +94,9 @@ fn finish(
     report: &mut Report,
 ) -> Result<Ending, Failure> {
     let (plan, progress) = (bench.plan, bench.progress);
-    if rehearsal.is_none() && calls.last().is_some_and(|it| it.standstill.is_some()) {
+    let is_endless =
+        |it: &TimedCall| it.standstill.is_some() || it.outcome.ending == Ending::OutOfSteps;
+    if rehearsal.is_none() && calls.last().is_some_and(is_endless) {
         rehearsal = Some(Rehearsal::of(plan, &rehearsal_options(&bench.options), progress)?);
     }
     let stop =

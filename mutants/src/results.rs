@@ -150,8 +150,16 @@ impl Results {
 impl Header {
     /// The command that runs only `mutant` again.
     pub fn rerun(&self, mutant: &Record) -> String {
-        let words = ["allo-sim", "mutate", &self.campaign, "--only", &mutant.name];
-        let words = words.into_iter().chain(self.flags.iter().map(String::as_str));
+        let joined = format!("--only={}", mutant.name);
+        let only = if mutant.name.starts_with('-') {
+            vec![&*joined]
+        } else {
+            vec!["--only", &mutant.name]
+        };
+        let words = ["allo-sim", "mutate", &self.campaign]
+            .into_iter()
+            .chain(only)
+            .chain(self.flags.iter().map(String::as_str));
         words.map(shell_word).collect::<Vec<_>>().join(" ")
     }
 

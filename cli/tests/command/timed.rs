@@ -218,6 +218,14 @@ fn faults_and_deadlocks_are_explained_as_in_an_untimed_run() {
 }
 
 #[test]
+fn hardware_that_never_repeats_itself_is_inconclusive_with_what_the_simulator_proves() {
+    let folder = Folder::new();
+    folder.copy("sim/tests/reports/deadlock-free-running-counter.mlir", "turns.mlir");
+    let report = folder.json("run turns.mlir --timed --max-cycles 1e4", "inconclusive");
+    assert_has(&found(&report, "out-of-cycles")[0]["notes"], "which writes it, has finished");
+}
+
+#[test]
 fn a_budget_of_cycles_is_exact_and_flags_that_do_not_go_together_are_invalid() {
     let folder = line([1; 3], 2);
     let needed = cycles(&folder.json("run line.mlir --timed", "finished"));

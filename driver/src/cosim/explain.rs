@@ -107,8 +107,8 @@ pub(crate) fn with_cause(
 }
 
 /// `rehearsed` is the same call in the simulator, if it did not finish there.
-pub(super) fn out_of_cycles(budget: u64, rehearsed: Option<&Outcome>) -> Diagnostic {
-    let message = format!("the RTL did not finish in {budget} cycles, and nothing was proved");
+pub(crate) fn out_of_cycles(budget: u64, rehearsed: Option<&Outcome>) -> Diagnostic {
+    let message = format!("the hardware did not finish in {budget} cycles, and nothing was proved");
     let repair = "raise `--max-cycles` if the design needs more";
     let diagnostic = Diagnostic::error("out-of-cycles", message, repair);
     match rehearsed.and_then(|it| it.diagnostics.first()) {

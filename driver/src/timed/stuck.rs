@@ -5,7 +5,7 @@ use allo_sim_ir::{Design, Diagnostic, Failure, Severity};
 use allo_sim_sim::{Ending, Standstill, TimedCall};
 
 use super::Bench;
-use crate::cosim::explain::{deadlock, with_cause};
+use crate::cosim::explain::{deadlock, out_of_cycles, with_cause};
 use crate::rehearsal::Rehearsal;
 use crate::runner::Runner;
 use crate::stuck::knots_in_hardware;
@@ -20,18 +20,14 @@ pub(super) fn explain(
 ) -> Result<(), Failure> {
     let (cycles, plan) = (call.cycles, bench.plan);
     let design = &plan.variants[plan.calls[index].variant].design;
+    let rehearsed = rehearsal.filter(|it| it.finished == index).and_then(|it| it.stop.as_ref());
     let reasons = match (call.outcome.ending, &call.standstill) {
         (Ending::Interrupted, _) => {
             let message = format!("interrupted after {cycles} cycles, and nothing was proved");
             let repair = "let it run on, or bound it with `--max-cycles`";
             vec![Diagnostic::error("interrupted", message, repair)]
         }
-        (Ending::OutOfSteps, _) => {
-            let message =
-                format!("the call did not finish in {cycles} cycles, and nothing was proved");
-            let repair = "raise `--max-cycles` if the design needs more";
-            vec![Diagnostic::error("out-of-cycles", message, repair)]
-        }
+        (Ending::OutOfSteps, _) => vec![out_of_cycles(cycles, rehearsed)],
         (ending, Some(standstill)) => {
             let waits = standstill.waits.iter();
             let waits = waits.map(|&(unit, it)| Wait {
@@ -49,8 +45,6 @@ pub(super) fn explain(
             };
             let finishes = rehearsal.is_some_and(|it| index < it.finished);
             let mut reasons = vec![with_cause(stop, &[], index, finishes)];
-            let rehearsed =
-                rehearsal.filter(|it| it.finished == index).and_then(|it| it.stop.as_ref());
             if let Some(rehearsed) = rehearsed.filter(|it| it.ending == ending) {
                 let diagnostics = rehearsed.diagnostics.iter();
                 reasons.extend(diagnostics.filter(|it| it.severity == Severity::Error).cloned());

@@ -160,6 +160,7 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
         ),
     };
     let repair = match is_short {
+        _ if ending == Ending::Interrupted => "`allo-sim size` makes the same search",
         true => {
             "the search stopped at its limit, which is higher in `allo-sim size`; check that the producer ever stops"
         }

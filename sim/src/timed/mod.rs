@@ -26,7 +26,7 @@ mod translate;
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Data, Failure, Port};
+use allo_sim_ir::{Data, Failure, OpKind, Port};
 use allo_sim_schedule::Scheduled;
 use allo_sim_testbench::Watcher;
 use rand::{Rng, SeedableRng};
@@ -43,6 +43,8 @@ use crate::explain::leftover_tokens;
 use crate::simulator::check_arguments;
 use crate::{Control, Ending, Options, Outcome};
 
+/// The cycles of one call, unless told otherwise, if the design has a `while` loop.
+const BUDGET: u64 = 1_000_000_000;
 /// The mean number of cycles from one sample of the units' states to the next.
 const SAMPLE_CYCLES: u64 = 64;
 /// The samples, for each of its signals, that pay for compiling a class again.
@@ -55,6 +57,7 @@ pub struct Timed {
     control: Arc<Control>,
     workers: usize,
     max_cycles: Option<u64>,
+    default_budget: u64,
     /// Whether the code reports all that happens.
     watched: bool,
     is_eager: bool,
@@ -90,6 +93,10 @@ impl Timed {
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
         let depths = scheduled.design.streams.values().map(|it| it.depth).collect();
+        let mut may_not_end = false;
+        for unit in scheduled.design.units.values() {
+            unit.body.walk(&mut |op| may_not_end |= matches!(op.kind, OpKind::While(_)));
+        }
         let state = State::new(scheduled)?;
         state.fill_memories(false);
         Ok(Self {
@@ -98,6 +105,7 @@ impl Timed {
             control,
             workers: options.workers,
             max_cycles: options.max_steps,
+            default_budget: if may_not_end { BUDGET } else { u64::MAX },
             watched: false,
             is_eager: false,
             finished: None,
@@ -184,7 +192,7 @@ impl Timed {
         // Samples come at random, or they would keep meeting the same cycle of an II.
         let (mut chance, mut recurrence) = (ChaCha8Rng::seed_from_u64(0), Recurrence::default());
         let (mut sample, mut review) = (clock.origin + gap, clock.origin + Sleepers::INTERVAL);
-        let limit = self.max_cycles.map_or(u64::MAX, |it| clock.origin.saturating_add(it));
+        let limit = clock.origin.saturating_add(self.max_cycles.unwrap_or(self.default_budget));
         let period = loop {
             clock.run(sample.min(review).min(limit), &mut observer);
             let now = clock.state.now;
