@@ -1,9 +1,9 @@
-"""What involves Verilator: cosimulation from text to verdict, and timed runs against it."""
+"""Cosimulation, from text to verdict."""
 
 import os
 
 from .engine import tilecore
-from .harness import ROOT, Bench, Command, heading, output, row
+from .harness import ROOT, Bench, Command, heading, row
 
 
 def cosim(bench: Bench) -> None:
@@ -22,8 +22,3 @@ def cosim(bench: Bench) -> None:
     for name, arguments in designs.items():
         first, again = (bench.once([bench.binary, "cosim", *arguments]).seconds for _ in range(2))
         row(name, f"{first:.1f} s", f"{again:.2f} s")
-
-
-def timed(bench: Bench) -> None:
-    command: Command = [ROOT / "scripts" / "bench-timed", "--bin", bench.binary]
-    print(output([*command, f"--runs={bench.runs}"]), end="")
