@@ -102,7 +102,8 @@ impl Writer<'_> {
         let regular = Taste { types, is_regular: !self.one_in(5), length: 2, ..self.taste.clone() };
         let taste = std::mem::replace(&mut self.taste, regular);
         let long = inner.max(outer) + 3;
-        let [first, second, output] = [vec![long], vec![inner, outer], vec![long]].map(|shape| {
+        let matrix = self.pick(&[[outer, inner], [outer, inner], [inner, outer]]).into();
+        let [first, second, output] = [vec![long], matrix, vec![long]].map(|shape| {
             let element = self.ty();
             let array = self.memory("long", element, &shape);
             self.argument(array)

@@ -175,6 +175,13 @@ impl Writer<'_> {
     }
 
     fn affine_subscript(&mut self, who: Who, extent: usize) -> String {
+        // Vectors need unit strides.
+        if self.taste.is_regular && !self.one_in(8) {
+            let fitting = self.region.counts.iter().filter(|it| it.below <= extent);
+            if let Some(count) = fitting.max_by_key(|it| it.below == extent) {
+                return count.name.clone();
+            }
+        }
         let (form, offset) = (self.between(0..=9), self.between(0..=extent - 1));
         let Some(count) = self.count(who).filter(|it| it.is_affine && form > 0) else {
             return offset.to_string();

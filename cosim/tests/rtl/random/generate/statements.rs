@@ -30,6 +30,7 @@ impl Writer<'_> {
         let is_joint = who.alone().is_none();
         match self.between(0..=39) {
             0..4 if is_deep => self.branch(some, depth - 1),
+            4..16 if is_deep && self.taste.is_regular => self.branch(who, depth - 1),
             _ if self.taste.is_regular => self.assign(unit),
             4..7 if is_deep => self.repeat(some, depth - 1),
             7 if is_deep => self.claimed_loop(some, unit, depth - 1),
