@@ -57,6 +57,12 @@ impl Writer<'_> {
         self.computed(who, trips, |it| it.fiddle(unit));
     }
 
+    /// The same, for certain.
+    pub(super) fn pause(&mut self, unit: usize) {
+        let trips = self.between(150..=400);
+        self.counted(Who::only(unit), trips, None, |it| it.fiddle(unit));
+    }
+
     /// Each iteration writes an element that no analysis can tell, and reads the one that was written
     /// some iterations before. The claim says just that.
     pub(super) fn claimed_loop(&mut self, all: Who, unit: usize, depth: u32) {

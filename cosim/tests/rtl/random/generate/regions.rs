@@ -177,6 +177,9 @@ impl Writer<'_> {
         self.rarely(3, |it| it.statement(all, depth));
         self.part(|it| it.main_loop(all, depth - 1));
         self.rarely(3, |it| it.statement(all, depth));
+        if self.taste.kind == Kind::Racy && count > 1 && self.region.trips == 1 {
+            self.rarely(2, |it| it.vigil(all));
+        }
         self.rarely(if count == 1 { 3 } else { 20 }, |it| it.hot_loops(0));
         for unit in 0..count {
             self.region.units[unit].own.clone().into_iter().for_each(|it| self.reveal(unit, it));

@@ -136,6 +136,20 @@ impl Writer<'_> {
         }
     }
 
+    /// A unit polls for so long that it falls asleep, and must wake where it would have been.
+    pub(super) fn vigil(&mut self, who: Who) {
+        let (from, to) = self.ends(who);
+        let link = self.link(from, to, Purpose::Words);
+        for _ in 0..2 {
+            self.part(|it| {
+                it.pause(from);
+                it.produce(link);
+                it.wait(to, |it| it.ask(to, link, "empty", BOOL));
+                it.consume(link);
+            });
+        }
+    }
+
     /// Something whose result depends on timing.
     pub(super) fn race(&mut self, who: Who) {
         let (from, to) = self.ends(who);
