@@ -1,6 +1,6 @@
 //! The top module: Vitis's handshake around the units, and the FIFOs between them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_ir::{Design, StreamId, UnitId};
 use allo_sim_schedule::{Scheduled, Source, token_type};
@@ -48,6 +48,12 @@ pub(super) fn build(scheduled: &Scheduled, mut project: Project) -> Rtl {
         top.monitor.idle.push(idle);
     }
     let mut parts = top.handshake();
+    // A call in a branch that is never taken leaves a unit that nothing starts.
+    let starts = scheduled.machines.values().flat_map(|it| &it.circuit.starts);
+    let started: BTreeSet<UnitId> = starts.map(|it| it.0).chain([Design::TOP]).collect();
+    for id in design.units.keys().filter(|id| !started.contains(id)) {
+        parts.push(Item::Assign(top.net(id, Pin::Input(Source::Start), 1), Expr::zero(1)));
+    }
     if !ends.is_empty() {
         let fifo = project.add_fixed("fifo", include_str!("fifo.v"));
         for (stream, mut users) in ends {
