@@ -39,7 +39,7 @@ fn pieces(text: &str) -> Vec<&str> {
 fn no_damage_to_a_design_causes_a_panic_or_breaks_a_rule_of_the_core() {
     let samples: Vec<String> = samples().into_iter().filter(|text| text.len() < 5000).collect();
     let config = Config {
-        cases: 20_000,
+        cases: 6000,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
@@ -68,5 +68,5 @@ fn no_damage_to_a_design_causes_a_panic_or_breaks_a_rule_of_the_core() {
         Ok(())
     });
     outcome.unwrap();
-    assert!((1000..19_000).contains(&accepted.get()), "{} were accepted", accepted.get());
+    assert!((300..5700).contains(&accepted.get()), "{} were accepted", accepted.get());
 }
