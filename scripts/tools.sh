@@ -51,7 +51,8 @@ if ! cmp -s scripts/requirements.txt "$venv/requirements.txt" || ! "$venv/bin/py
     "${pip[@]}" install --quiet --disable-pip-version-check -r scripts/requirements.txt
     cp scripts/requirements.txt "$venv/requirements.txt"
 fi
-export PATH=$venv/bin:$PATH
+# Without the second, pyo3 is built again whenever PATH changes.
+export PATH=$venv/bin:$PATH PYO3_PYTHON=$venv/bin/python
 
 # The vendors' classes of numbers, for C simulation, are in a wheel that is unpacked and not installed.
 hls4ml=1.3.1

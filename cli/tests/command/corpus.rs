@@ -39,6 +39,8 @@ fn the_commands_in_the_examples_readme_do_what_it_says() {
     let readme = std::fs::read_to_string(repository().join("examples/README.md")).unwrap();
     let readme = readme.replace("\\\n", "");
     let commands = readme.lines().filter_map(|line| line.strip_prefix("allo-sim "));
+    // The campaigns have tests of their own.
+    let commands = commands.filter(|line| !line.starts_with("mutate"));
     let verdicts = [
         &["finished"][..],
         &["deadlock", "finished", "finished"],

@@ -252,7 +252,7 @@ func.func @top(%out: memref<2xi32>) attributes {{dataflow, itypes = "s"}} {{
     folder.write("a.json", r#"{"arg0": [1, 1]}"#);
     folder.write("b.json", r#"{"arg0": [7, 0]}"#);
     folder.json("cosim kept.mlir --csim -i a.json --expect b.json", "finished");
-    folder.json("emit kept.mlir --target vitis -o hls", "accepted");
+    folder.json("emit kept.mlir --target vitis -o hls", "finished");
     let kernel = folder.read("hls/kernel.cpp");
     let (regions, top) = kernel.split_once("void top(").unwrap();
     assert_has(regions, "#pragma HLS dataflow\n  hls::stream<int32_t> link(");
@@ -268,7 +268,7 @@ fn a_result_with_the_name_of_an_earlier_port_is_called_by_its_key() {
   return %a, %b, %b : memref<2xi32>, memref<2xi32>, memref<2xi32>
 }"#;
     folder.write("again.mlir", design);
-    folder.json("emit again.mlir --target vitis -o hls", "accepted");
+    folder.json("emit again.mlir --target vitis -o hls", "finished");
     assert_has(
         folder.read("hls/kernel.h"),
         "arg0[2], int32_t ret0[2], int32_t b[2], int32_t ret2[2])",
