@@ -253,6 +253,17 @@ fn a_call_that_faults_is_not_recorded_and_nor_are_those_after_it() {
 }
 
 #[test]
+fn a_fifo_that_fills_with_the_last_move_before_a_deadlock_is_made_deeper() {
+    let folder = line([1; 3], 2);
+    // Nothing reads `ahead`.
+    let text = folder.read("line.mlir").replace("0 to 40", "0 to 100");
+    let lines = text.lines().filter(|it| !it.contains("call @relay") && !it.contains("call @sink"));
+    folder.write("alone.mlir", lines.collect::<Vec<_>>().join("\n"));
+    let report = folder.json("size alone.mlir --top line --throughput", "finished");
+    assert_eq!(report["depths"]["ahead"], 100);
+}
+
+#[test]
 fn fifos_that_always_fill_share_one_limit_on_their_storage() {
     let stream = "!allo.stream<i1024, 2>";
     let sources = (0..32).map(|it| {

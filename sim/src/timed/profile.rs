@@ -84,6 +84,9 @@ impl Profiler {
         }
         for stream in self.profile.streams.keys() {
             self.occupy(stream, cycles, |it| it);
+            // A deadlock's count ends with its last move, before that shows in the FIFO.
+            let peak = &mut self.profile.streams[stream].peak;
+            *peak = self.fifos[stream].0.max(*peak);
         }
         Profile { chain: self.paths.chain(), ..self.profile }
     }
