@@ -67,7 +67,7 @@ pub(crate) fn files(
             [Diagnostic::note("no-input", message, "give --input FILE.npz for each call")],
         );
         calls.push(BenchCall { arguments: &zeros, expected: None });
-    } else if tool == HlsTool::Vitis && Netlist::of(design).units.values().any(|unit| unit.probes) {
+    } else if tool == HlsTool::Vitis && Netlist::of(design).probes() {
         let message = "the design probes its streams, so the outputs that the testbench expects may be only one of several right ones";
         let repair = "`allo-sim run --explore` shows whether they depend on timing";
         report.add(None, [Diagnostic::note("timing-dependent-outputs", message, repair)]);

@@ -30,7 +30,7 @@ impl Rehearsal {
             if outcome.ending == Ending::Finished {
                 continue;
             }
-            let probes = Netlist::of(plan.design()).units.values().any(|unit| unit.probes);
+            let probes = Netlist::of(plan.design()).probes();
             let binds_rtl = match outcome.ending {
                 Ending::Fault | Ending::Livelock => !probes,
                 ending => ending == Ending::Interrupted,

@@ -90,7 +90,7 @@ fn starves_itself(design: &Design, waits: &[Wait]) -> bool {
             netlist.streams[it.stream].producers.iter().all(|it| units.contains(&it.0))
         });
         if starved.len() == count {
-            return count > 0 && !netlist.units.values().any(|unit| unit.probes);
+            return count > 0 && !netlist.probes();
         }
     }
 }

@@ -136,7 +136,7 @@ fn finish(
 }
 
 fn rehearsal_options(options: &Options) -> Options {
-    Options { max_steps: None, workers: 1, ..options.clone() }
+    Options { workers: 1, ..options.clone() }
 }
 
 fn may_fault(design: &Design) -> bool {

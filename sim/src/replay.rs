@@ -53,7 +53,7 @@ impl Replayer {
         let max_steps = plan.max_steps();
         plan.relevance = None;
         let shares = plan.netlist.memories.values().any(|memory| memory.is_shared());
-        let keeps_depths = shares && !plan.netlist.units.values().any(|unit| unit.probes);
+        let keeps_depths = shares && !plan.netlist.probes();
         Ok(Self {
             design,
             simulator: Simulator::planned(plan, control)?,

@@ -151,7 +151,7 @@ impl<'a> Bench<'a> {
         {
             simulated.push(runner.call(simulated.len())?);
         }
-        let probes = Netlist::of(plan.design()).units.values().any(|unit| unit.probes);
+        let probes = Netlist::of(plan.design()).probes();
         Ok(Self {
             plan,
             options,

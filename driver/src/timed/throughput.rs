@@ -67,7 +67,7 @@ pub(crate) fn size(
                 depths: names().zip(depths).collect(),
             });
             report.throughput = Some(ThroughputReport { given_cycles, trade: trade.collect() });
-            if Netlist::of(design).units.values().any(|unit| unit.probes) {
+            if Netlist::of(design).probes() {
                 let message = "the design probes its streams, so its outputs may depend on depth; \
                                at all depths that are given here, they are those of unbounded FIFOs";
                 let repair = "size it with the calls that matter, since only these were checked";

@@ -45,6 +45,11 @@ pub struct MemoryUse {
 }
 
 impl Netlist {
+    /// Whether any unit does, so that the result may depend on timing.
+    pub fn probes(&self) -> bool {
+        self.units.values().any(|unit| unit.probes)
+    }
+
     pub fn of(design: &Design) -> Self {
         let (mut netlist, mut runs) = (Self::default(), 0);
         netlist.units.resize(design.units.len());

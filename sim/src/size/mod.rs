@@ -211,5 +211,5 @@ fn added_bits(design: &Design, depths: &[usize]) -> i128 {
 }
 
 fn probes(design: &Design) -> bool {
-    allo_sim_ir::analysis::Netlist::of(design).units.values().any(|unit| unit.probes)
+    allo_sim_ir::analysis::Netlist::of(design).probes()
 }

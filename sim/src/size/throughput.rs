@@ -91,7 +91,7 @@ pub fn size_for_throughput(
     depths.clone_from(&given);
     search.used.iter().for_each(|&it| depths[it] = peak(&search.unbounded, StreamId::new(it)) + 1);
     // Where units probe, one FIFO may make room for another by being shallower.
-    let probes = netlist.units.values().any(|unit| unit.probes);
+    let probes = netlist.probes();
     while search.lower(&mut depths)? && probes {}
 
     let calls = search.bench.run(&depths, None, true)?;

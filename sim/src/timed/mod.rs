@@ -26,7 +26,8 @@ mod translate;
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Data, Failure, OpKind, Port};
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Data, Failure, Port};
 use allo_sim_schedule::Scheduled;
 use allo_sim_testbench::Watcher;
 use rand::{Rng, SeedableRng};
@@ -93,10 +94,7 @@ impl Timed {
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
         let depths = scheduled.design.streams.values().map(|it| it.depth).collect();
-        let mut may_not_end = false;
-        for unit in scheduled.design.units.values() {
-            unit.body.walk(&mut |op| may_not_end |= matches!(op.kind, OpKind::While(_)));
-        }
+        let may_not_end = Netlist::of(&scheduled.design).units.values().any(|unit| unit.unbounded);
         let state = State::new(scheduled)?;
         state.fill_memories(false);
         Ok(Self {

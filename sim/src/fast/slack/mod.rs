@@ -55,9 +55,7 @@ struct Link {
 
 /// A test that is cheap enough for every call.
 pub(super) fn is_conceivable(plan: &Plan) -> bool {
-    !plan.observed
-        && !plan.design.streams.is_empty()
-        && !plan.netlist.units.values().any(|unit| unit.probes)
+    !plan.observed && !plan.design.streams.is_empty() && !plan.netlist.probes()
 }
 
 /// A shorter run would not pay for the proof.
