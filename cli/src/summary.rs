@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict, shell_word};
+use allo_sim_ir::counted;
 use anstyle::AnsiColor;
 
 use crate::output::printable;
@@ -50,17 +51,6 @@ pub(crate) fn of_all(reports: &[Report]) -> String {
     let each: Vec<String> =
         counts.iter().map(|((_, name), count)| format!("{count} {name}")).collect();
     format!("\n{}: {}\n", counted(counts.values().sum(), "design"), each.join(", "))
-}
-
-/// Such as `1 call` and `12,000 tokens`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
-
-pub(crate) fn grouped(count: u64) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
 }
 
 pub(crate) fn styled(verdict: Verdict) -> String {

@@ -7,11 +7,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use allo_sim_driver::{Progress, Report, Verdict};
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Failure, counted};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::arguments::{Action, Task};
-use crate::summary::counted;
 
 pub(crate) const TICK: Duration = Duration::from_millis(50);
 /// A shorter run shows no progress line.

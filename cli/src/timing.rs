@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use allo_sim_driver::{ChainLink, ProfileReport, Report, ThroughputReport};
+use allo_sim_ir::{counted, grouped};
 
-use crate::summary::{counted, grouped};
 use crate::table::Align::{Left, Right};
 use crate::table::render;
 

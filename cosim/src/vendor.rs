@@ -163,13 +163,3 @@ fn add_rams(
     rtl.rams.resize(first + banks, ram);
     Interface { ty, elements, protocol: Protocol::Memory { banks: first..first + banks, places } }
 }
-
-/// The first few of `names`.
-fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 8;
-    let names: Vec<String> = names.into_iter().map(|name| quote(name.as_ref())).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
-    }
-}

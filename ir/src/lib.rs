@@ -18,7 +18,7 @@ pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
 pub use print::{print, print_for_circt};
 pub use syntax::{Heading, Module, decode, parse};
 pub use verify::verify;
-pub use wording::{nearest, quote, suggest};
+pub use wording::{counted, grouped, listed, nearest, quote, suggest};
 
 mod bits;
 mod data;

@@ -1,5 +1,10 @@
 //! Pieces of messages.
 
+use std::fmt::Display;
+
+/// How many names a message lists before it counts the rest.
+const SHOWN: usize = 8;
+
 /// The repair for any text that Allo cannot have printed.
 pub(crate) const REPRINT: &str =
     "save the IR as Allo prints it: `open(\"design.ir\", \"w\").write(str(s.module))`";
@@ -31,7 +36,6 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 /// Offers the one of `known` that `given` is most likely a slip for, or else lists the first few.
 /// `plural` says what they are.
 pub fn suggest(given: &str, known: &[&str], plural: &str) -> String {
-    const SHOWN: usize = 8;
     let other_case = known.iter().copied().find(|name| name.eq_ignore_ascii_case(given));
     match other_case.or_else(|| nearest(given, known.iter().copied())) {
         Some(name) => format!("did you mean `{name}`?"),
@@ -45,15 +49,27 @@ pub fn suggest(given: &str, known: &[&str], plural: &str) -> String {
 }
 
 /// The first few names in backquotes, as in "`a`, `b` and 7 more".
-pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 4;
-    let more = names.len().saturating_sub(SHOWN);
-    let mut shown: Vec<String> = names.take(SHOWN).map(quote).collect();
+pub fn listed(names: impl IntoIterator<Item = impl Display>) -> String {
+    let mut names = names.into_iter();
+    let mut shown: Vec<_> = names.by_ref().take(SHOWN).map(|it| quote(&it.to_string())).collect();
+    let more = names.count();
     shown.extend((more > 0).then(|| format!("{more} more")));
     match &shown[..] {
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
         _ => shown.concat(),
     }
+}
+
+/// Such as "1 call" and "12,000 tokens".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// With commas between the thousands.
+pub fn grouped(count: u64) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
 }
 
 pub(crate) fn loop_name(info: &crate::LoopInfo) -> String {

@@ -1,10 +1,9 @@
 //! Tries other legal orders, to see whether a design's outputs or its ending depend on timing.
 
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, UnitId};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, UnitId, counted};
 use allo_sim_testbench::show;
 use cranelift_entity::SecondaryMap;
 
-use crate::explain::counted;
 use crate::network::{Action, End};
 use crate::observe::Probe;
 use crate::{Bench, Ending, Outcome};

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use allo_sim_ir::counted;
 use allo_sim_mutants::{
     CLAIMS, COSIM, COSTLY, Header, Outcome, Reach, Record, Results, StageResult, TIMED,
 };
 
 use super::{matrix, one_line};
-use crate::summary::{counted, more, styled};
+use crate::summary::{more, styled};
 
 /// How many stories are told unasked, and how much of each diff.
 const STORIES: usize = 10;

@@ -121,7 +121,7 @@ fn what_cannot_be_run_is_refused_by_name() {
             "  v10,",
             "  v10, m_axi_gmem0_ARVALID, s_axi_control_AWVALID,",
             "refused",
-            "`m_axi_gmem0`, `s_axi_control`",
+            "`m_axi_gmem0` and `s_axi_control`",
         ),
         (
             "blend_gains_ROM gains_U",

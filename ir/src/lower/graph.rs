@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::syntax::{FunctionId, Module, Result};
-use crate::{Diagnostic, Failure, limits, nearest, quote};
+use crate::{Diagnostic, Failure, limits, listed, nearest, quote};
 
 /// What one call of a function expands to.
 #[derive(Clone, Copy, Default)]
@@ -17,15 +17,7 @@ struct Size {
 impl Module<'_> {
     pub(super) fn top(&self, name: Option<&str>) -> Result<FunctionId> {
         let roots = self.roots();
-        let listed = || {
-            let mut names: Vec<_> =
-                roots.iter().take(12).map(|&root| quote(&self.functions[root].name)).collect();
-            names.extend(
-                (roots.len() > names.len())
-                    .then(|| format!("and {} more", roots.len() - names.len())),
-            );
-            names.join(", ")
-        };
+        let names = || listed(roots.iter().map(|&root| &self.functions[root].name));
         let error = |code, message: String, repair: String| {
             Err(Diagnostic::error(code, message, repair).invalid())
         };
@@ -37,7 +29,7 @@ impl Module<'_> {
             ),
             (None, &[root]) => Ok(root),
             (None, _) => {
-                let message = format!("any of these functions could be the top: {}", listed());
+                let message = format!("any of these functions could be the top: {}", names());
                 error("ambiguous-top", message, "choose one with `--top NAME`".into())
             }
             (Some(name), _) => {
@@ -45,7 +37,7 @@ impl Module<'_> {
                     Some(top) => Ok(top),
                     None => {
                         let repair = self.suggest(name).unwrap_or_else(|| {
-                            format!("the functions that nothing calls are {}", listed())
+                            format!("the functions that nothing calls are {}", names())
                         });
                         error(
                             "unknown-top",

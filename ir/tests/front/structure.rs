@@ -181,7 +181,7 @@ fn only_the_values_that_size_an_array_are_fixed() {
 #[test]
 fn a_top_that_is_unclear_or_misspelt_gets_the_candidates() {
     let module = parse(SIZED).unwrap();
-    assert!(invalid(module.signature(None)).message.ends_with("`kernel`, `other`"));
+    assert!(invalid(module.signature(None)).message.ends_with("`kernel` and `other`"));
     assert_eq!(invalid(module.signature(Some("kernle"))).repair, "did you mean `kernel`?");
-    assert!(invalid(module.signature(Some("main"))).repair.ends_with("`kernel`, `other`"));
+    assert!(invalid(module.signature(Some("main"))).repair.ends_with("`kernel` and `other`"));
 }

@@ -8,7 +8,7 @@ mod knot;
 mod stuck;
 mod waits;
 
-use allo_sim_ir::{Data, Design, Diagnostic, Position, Stream, StreamId, UnitId};
+use allo_sim_ir::{Data, Design, Diagnostic, Position, Stream, StreamId, UnitId, counted};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
@@ -251,26 +251,8 @@ fn leftovers(plan: &Plan, scene: &Scene, id: StreamId, counts: Counts) -> Diagno
 }
 
 pub(crate) fn leftover_tokens(stream: &Stream, tokens: usize, details: &str) -> Diagnostic {
-    let (tokens, name) = (counted(tokens, "token"), &stream.name);
+    let (tokens, name) = (counted(tokens as u64, "token"), &stream.name);
     let message = format!("{tokens} left in `{name}` when its region ended{details}");
     let repair = "make both ends move the same number of tokens; in hardware the next call would read what is left";
     Diagnostic::warning("leftover-tokens", message, repair).at(stream.position)
-}
-
-/// "1 token", "2 tokens".
-pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// "`a`, `b` and `c`", with only the first few of a long list.
-pub(crate) fn listed(names: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> String {
-    const SHOWN: usize = 6;
-    let more = names.len().saturating_sub(SHOWN);
-    let mut names: Vec<String> = names.take(SHOWN).map(|name| format!("`{name}`")).collect();
-    names.extend((more > 0).then(|| format!("{more} more")));
-    match names.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => names.concat(),
-    }
 }

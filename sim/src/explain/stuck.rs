@@ -1,9 +1,9 @@
 //! The words for a deadlock, a livelock, and for where each unit was when a run was cut short.
 
-use allo_sim_ir::{Diagnostic, Position, UnitId};
+use allo_sim_ir::{Diagnostic, Position, UnitId, counted, listed};
 
 use super::waits::{RootCause, peer};
-use super::{Activity, Scene, counted, listed};
+use super::{Activity, Scene};
 use crate::network::{End, StreamOp};
 use crate::plan::Plan;
 

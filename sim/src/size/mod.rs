@@ -13,11 +13,10 @@ mod throughput;
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Design, Diagnostic, Failure, StreamId};
+use allo_sim_ir::{Design, Diagnostic, Failure, StreamId, counted, listed};
 use cranelift_entity::EntityRef;
 
 use self::search::{Effort, Found, Search};
-use crate::explain::{counted, listed};
 use crate::{Bench, Ending, Outcome};
 
 pub struct Sizing {
@@ -110,7 +109,7 @@ pub fn cure(
             "find an order that shows it with `--explore N`",
         ));
     }
-    let cost = counted(added_bits(design, &depths), "bit");
+    let cost = counted(added_bits(design, &depths) as u64, "bit");
     let message =
         format!("depth cures it: every call was run to its end with {cost} of added storage");
     let flags: Vec<String> = changed

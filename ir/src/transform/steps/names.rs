@@ -56,7 +56,7 @@ pub(super) fn find<'d>(design: &'d Design, target: &str) -> Result<Vec<Named<'d>
             "the name {} is stale: an earlier step has cut that loop in two",
             quote(target)
         );
-        let repair = format!("name one of its pieces: {}", listed(pieces.into_iter()));
+        let repair = format!("name one of its pieces: {}", listed(pieces));
         let error =
             Diagnostic::error("stale-loop", message, repair).at(loops[0].op.origin.position);
         return Err(Failure::Refused(vec![error]));

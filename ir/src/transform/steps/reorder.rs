@@ -79,7 +79,7 @@ pub(super) fn reorder(
                 kind: "reorder",
                 statement: format!(
                     "nesting the loops as {} reverses nothing that matters in {what}",
-                    listed(targets.iter().map(String::as_str))
+                    listed(targets)
                 ),
                 because: None,
                 position: Some(op.origin.position),
@@ -114,8 +114,7 @@ impl<'d> Band<'d> {
         };
         let named: Vec<(usize, usize)> = loops.iter().enumerate().filter_map(place).collect();
         if named.len() != targets.len() {
-            let message =
-                format!("{} are not perfectly nested", listed(targets.iter().map(String::as_str)));
+            let message = format!("{} are not perfectly nested", listed(targets));
             let repair = "name loops of one nest, and move each statement between them into the innermost or out of the nest";
             return Err(refusal(CODE, loops[0].0, message, repair));
         }
@@ -188,7 +187,7 @@ impl<'d> Band<'d> {
         }
         doubts.sort_unstable();
         doubts.dedup();
-        let named = (!doubts.is_empty()).then(|| listed(doubts.into_iter()));
+        let named = (!doubts.is_empty()).then(|| listed(doubts));
         let others = [(!is_copyable(body), "the units that it starts"), (prints, "what it prints")];
         let others = others.into_iter().filter(|it| it.0).map(|it| it.1.to_owned());
         Ok(named.into_iter().chain(others).reduce(|all, next| format!("{all}, or in {next}")))
