@@ -12,4 +12,5 @@ pub use verilog::*;
 mod calyx;
 mod dot;
 mod hls;
+mod identifier;
 mod verilog;

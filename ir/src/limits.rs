@@ -23,9 +23,9 @@ pub const CONSTANT_BYTES: usize = 512 << 20;
 /// The tokens that a stream holds.
 pub const STREAM_DEPTH: usize = 1 << 24;
 /// The units of a design.
-pub const UNITS: usize = 1_000_000;
+pub(crate) const UNITS: usize = 1_000_000;
 /// The operations of a design, once every call has its own copy of the callee.
-pub const OPERATIONS: usize = 8_000_000;
+pub(crate) const OPERATIONS: usize = 8_000_000;
 
 /// The refusal of `what`, which is more than `limit`.
 pub(crate) fn exceeded(

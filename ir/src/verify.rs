@@ -43,13 +43,8 @@ pub fn verify(design: &Design) -> Result<(), String> {
         "two streams have one path",
     )?;
     design.memories.values().try_for_each(check_memory)?;
-    let outermost: FxHashSet<MemoryId> = top
-        .body
-        .ops
-        .iter()
-        .filter_map(|op| if let OpKind::Declare(it) = op.kind { Some(it) } else { None })
-        .collect();
-    for (index, port) in design.arguments.iter().chain(&design.results).enumerate() {
+    let outermost: FxHashSet<MemoryId> = top.body.ops.iter().filter_map(Op::declares).collect();
+    for (index, port) in design.ports().enumerate() {
         let memory = design.memories.get(port.memory).ok_or("a port has no memory")?;
         require(
             memory.ty == port.element.ty() && (!port.scalar || memory.shape.is_empty()),

@@ -8,6 +8,7 @@
 //! public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
+pub use allo_sim_ir::StreamOp;
 pub use control::{Piece, Pieces};
 pub use form::*;
 pub use graph::{Graph, Kind, Node};

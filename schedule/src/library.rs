@@ -1,6 +1,6 @@
 //! How long each operator takes.
 
-use allo_sim_ir::{Cast, Diagnostic, Expr, FloatOp, IntOp, MathOp, Type, Value, nearest};
+use allo_sim_ir::{Cast, Diagnostic, Expr, FloatOp, IntOp, MathOp, Type, Value, nearest, quote};
 
 use crate::Graph;
 
@@ -56,7 +56,7 @@ impl Library {
             let hint = nearest(operator, names).map(|it| format!("did you mean `{it}`? "));
             return Err(Box::new(Diagnostic::error(
                 "unknown-operator",
-                format!("there is no operator `{}`", operator.escape_debug()),
+                format!("there is no operator {}", quote(operator)),
                 format!("{}the operators are: {}", hint.unwrap_or_default(), names.join(", ")),
             )));
         };

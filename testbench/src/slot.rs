@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use allo_sim_ir::{Data, Design, Element, Failure, Port};
+use allo_sim_ir::{Data, Design, Element, Failure, Port, subscripts_of};
 
 use crate::format::invalid;
 
@@ -125,11 +125,8 @@ impl Slot {
     }
 
     /// Element `flat` of an array of this `shape`, as in `arg1[2, 3]`.
-    pub(crate) fn element_name(&self, shape: &[usize], mut flat: usize) -> String {
-        let mut index = vec![0; shape.len()];
-        for (position, extent) in index.iter_mut().zip(shape).rev() {
-            (*position, flat) = (flat % extent, flat / extent);
-        }
+    pub(crate) fn element_name(&self, shape: &[usize], flat: usize) -> String {
+        let index = subscripts_of(shape, flat);
         format!("{}{}", self.key, subscript(index.iter().map(usize::to_string)))
     }
 }

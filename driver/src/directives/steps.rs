@@ -83,11 +83,11 @@ fn style(table: &Table, _: &Directives) -> Result<Action, Failure> {
 
 fn pin(table: &Table, _: &Directives) -> Result<Action, Failure> {
     let operation = table.need("operation", TEXT)?;
-    let parts = operation
-        .rsplit_once('.')
-        .and_then(|(subject, verb)| Some((subject, Verb::NAMED.iter().find(|it| it.0 == verb)?.1)));
+    let parts = operation.rsplit_once('.').and_then(|(subject, verb)| {
+        Some((subject, Verb::ALL.into_iter().find(|it| it.name() == verb)?))
+    });
     let (subject, verb) = parts.ok_or_else(|| {
-        let verbs = Verb::NAMED.map(|it| it.0).join(", ");
+        let verbs = Verb::ALL.map(Verb::name).join(", ");
         let repair =
             format!("write a stream or array, a dot and one of {verbs}, as in \"keys.put\"");
         table.error("operation", "`operation` names no operation", &repair)

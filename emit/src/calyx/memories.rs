@@ -7,7 +7,7 @@ use allo_sim_ir::{MemoryId, Storage, UnitId};
 use allo_sim_schedule::{Bank, Scheduled};
 
 use super::Lines;
-use crate::verilog::names::{Names, quote};
+use crate::verilog::names::{Names, commented};
 
 pub(super) struct Memories {
     cells: BTreeMap<Bank, String>,
@@ -78,7 +78,7 @@ impl Memories {
                 let keys = keys
                     .map(|keys| format!(", which is {}", keys.join(" and ")))
                     .unwrap_or_default();
-                lines.push(format!("// {}{:?}{keys}", quote(&memory.name), memory.shape));
+                lines.push(format!("// {}{:?}{keys}", commented(&memory.name), memory.shape));
             }
             let external = if keys.is_some() { "@external " } else { "" };
             let (width, words, address) =

@@ -8,10 +8,10 @@ mod memories;
 
 use std::collections::BTreeSet;
 
-use allo_sim_ir::{Design, Diagnostic, Failure, OpKind, Type, UnitId};
+use allo_sim_ir::{Design, Diagnostic, Failure, OpKind, Type, UnitId, quote};
 use allo_sim_schedule::{Piece, Scheduled, Segment, Step};
 
-use crate::verilog::names::{Names, quote};
+use crate::verilog::names::{Names, commented};
 use logic::Logic;
 use memories::Memories;
 
@@ -27,12 +27,12 @@ pub fn check_calyx(design: &Design) -> Result<(), Failure> {
         Err(Failure::Refused(vec![error.at(position)]))
     };
     if let Some(stream) = design.streams.values().next() {
-        let what = format!("streams, and `{}` is one", stream.name.short.escape_debug());
+        let what = format!("streams, and {} is one", quote(&stream.name.short));
         return refuse(what, "give `--top` a kernel that has none", stream.position);
     }
     let repair = "compute in integers or fixed point";
     if let Some(memory) = design.memories.values().find(|it| matches!(it.ty, Type::Float(_))) {
-        let what = format!("floats, and `{}` holds {}", memory.name.escape_debug(), memory.ty);
+        let what = format!("floats, and {} holds {}", quote(&memory.name), memory.ty);
         return refuse(what, repair, memory.origin.position);
     }
     for unit in design.units.values() {
@@ -49,7 +49,7 @@ pub fn check_calyx(design: &Design) -> Result<(), Failure> {
         });
         if let Some((ty, position)) = first {
             return refuse(
-                format!("floats, and `{}` computes in {ty}", unit.name.short.escape_debug()),
+                format!("floats, and {} computes in {ty}", quote(&unit.name.short)),
                 repair,
                 position,
             );
@@ -68,7 +68,7 @@ pub fn calyx(scheduled: &Scheduled) -> String {
     let parts =
         [block("cells", all), block("wires", [groups, wires].concat()), block("control", control)];
     let main = block("component main() -> ()", parts.concat()).join("\n");
-    let top = quote(&scheduled.design.units[Design::TOP].function);
+    let top = commented(&scheduled.design.units[Design::TOP].function);
     let primitives: String = operators.into_iter().chain(primitives).collect();
     format!("// {top}, as allo-sim scheduled it.\n{IMPORTS}\n{primitives}{main}\n")
 }

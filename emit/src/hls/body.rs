@@ -9,8 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::names::Names;
-use super::term::{Binds, CType, Term, Terms};
+use super::term::{Binds, Term, Terms};
 use super::text::{Text, literal};
+use super::types::CType;
 use super::usage::Usage;
 
 /// A longer expression is given a name.

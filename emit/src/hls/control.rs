@@ -3,7 +3,8 @@
 use allo_sim_ir::{Block, For, LoopInfo, Op, Value, While};
 
 use super::body::{Body, Source};
-use super::term::{Binds, CType, Span, Term};
+use super::term::{Binds, Term};
+use super::types::{CType, Span};
 
 impl Body<'_> {
     pub(super) fn branch(&mut self, op: &Op, condition: Value, then: &Block, otherwise: &Block) {

@@ -3,7 +3,8 @@
 use allo_sim_ir::{Bits, Float, FloatOp, FloatPredicate, MathOp, eval};
 
 use super::HlsTool;
-use super::term::{Binds, CType, Term, Terms};
+use super::term::{Binds, Term, Terms};
+use super::types::CType;
 
 const FLOAT: CType = CType::Float(Float::F32);
 

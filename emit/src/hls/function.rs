@@ -7,7 +7,7 @@ use allo_sim_ir::{Design, MemoryId, Op, OpKind, Port, Target, Unit, UnitId};
 
 use super::body::Body;
 use super::memory::{dimensions, fills};
-use super::text::{Text, quote};
+use super::text::{Text, commented};
 use super::{Context, HlsTool};
 
 /// Whether all that `unit` does is to start one group of children.
@@ -55,7 +55,7 @@ impl Body<'_> {
         file.append(std::mem::take(&mut self.regions.0));
         file.line("");
         if *name != self.unit.name.path && !is_top {
-            file.line(format!("// The unit {}.", quote(&self.unit.name.path)));
+            file.line(format!("// The unit {}.", commented(&self.unit.name.path)));
         }
         self.open_function(file, &signature(name), is_top);
         file.append(std::mem::take(&mut self.out));

@@ -5,7 +5,8 @@ use allo_sim_ir::{IntOp, IntPredicate};
 use num_bigint::BigInt;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
-use super::term::{Binds, CType, Span, Term, Terms};
+use super::term::{Binds, Term, Terms};
+use super::types::{CType, Span};
 
 impl Terms {
     /// An operation on `width` bits, of whose result the low `read` are used.

@@ -42,8 +42,7 @@ impl Layout {
             scan.block(id, &unit.body);
             unit.body.walk(&mut |op| layout.note(design, id, op));
         }
-        let ports = design.arguments.iter().chain(&design.results);
-        let ports: FxHashSet<MemoryId> = ports.map(|port| port.memory).collect();
+        let ports: FxHashSet<MemoryId> = design.ports().map(|port| port.memory).collect();
         let targets = design.memories.keys().map(Target::Memory);
         for target in targets.chain(design.streams.keys().map(Target::Stream)) {
             let maker = scan.makers.get(&target).copied();
@@ -61,11 +60,11 @@ impl Layout {
                     layout.owned[home].push(id);
                 }
                 if let Some(maker) = maker {
-                    layout.writes.extend(lineage(design, maker).map(|unit| (unit, target)));
+                    layout.writes.extend(design.lineage(maker).map(|unit| (unit, target)));
                 }
             }
             for user in users {
-                for unit in lineage(design, user).take_while(|&unit| unit != home) {
+                for unit in design.lineage(user).take_while(|&unit| unit != home) {
                     if layout.parameters[unit].last() != Some(&target) {
                         layout.parameters[unit].push(target);
                     }
@@ -134,12 +133,12 @@ impl Layout {
             OpKind::Run(_) => self.runs[id] += 1,
             OpKind::Put { stream, .. } => written.push(Target::Stream(stream)),
             OpKind::Get { stream, .. } => {
-                self.gets.extend(lineage(design, id).map(|it| (it, stream)))
+                self.gets.extend(design.lineage(id).map(|it| (it, stream)))
             }
             _ => {}
         }
         for target in written {
-            self.writes.extend(lineage(design, id).map(|unit| (unit, target)));
+            self.writes.extend(design.lineage(id).map(|unit| (unit, target)));
         }
     }
 }
@@ -168,10 +167,8 @@ impl Scan {
             }
             op.blocks().into_iter().for_each(|block| self.block(unit, block));
         }
-        for op in &block.ops {
-            if let OpKind::Declare(memory) = op.kind {
-                self.in_scope.remove(memory);
-            }
+        for memory in block.ops.iter().filter_map(Op::declares) {
+            self.in_scope.remove(memory);
         }
     }
 }
@@ -179,13 +176,8 @@ impl Scan {
 /// What `op` itself accesses, or names in a claim.
 fn named(op: &Op) -> impl Iterator<Item = Target> {
     let claims = op.loop_info().into_iter().flat_map(|info| &info.claims);
-    let memories = op.reads().or(op.writes()).into_iter().chain(claims.filter_map(|it| it.memory));
+    let memories = op.memory().into_iter().chain(claims.filter_map(|it| it.memory));
     memories.map(Target::Memory).chain(op.stream().map(Target::Stream))
-}
-
-/// `unit`, then those around it.
-pub(super) fn lineage(design: &Design, unit: UnitId) -> impl Iterator<Item = UnitId> {
-    std::iter::successors(Some(unit), |&it| design.units[it].parent)
 }
 
 /// A parent has a lower number than its children.

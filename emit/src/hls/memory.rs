@@ -7,8 +7,9 @@ use allo_sim_ir::{
 };
 
 use super::body::{Body, Source};
-use super::term::{CType, Span, Term, Terms};
+use super::term::{Term, Terms};
 use super::text::Text;
+use super::types::{CType, Span};
 use super::{Context, HlsTool};
 
 /// The constant arrays that several units read.
@@ -24,7 +25,7 @@ pub(super) fn shared_tables(cx: &Context) -> Text {
 /// The type of the elements. A port has the sign that its caller gives it.
 pub(super) fn element_type(design: &Design, id: MemoryId) -> CType {
     use allo_sim_ir::Element::{Fixed, Int};
-    let port = design.arguments.iter().chain(&design.results).find(|port| port.memory == id);
+    let port = design.ports().find(|port| port.memory == id);
     let unsigned = match port.map(|port| port.element) {
         Some(Int { signed, .. } | Fixed { signed, .. }) => !signed,
         _ => design.memories[id].unsigned,

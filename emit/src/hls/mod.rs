@@ -22,6 +22,7 @@ mod stream;
 mod term;
 mod testbench;
 mod text;
+mod types;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -96,7 +97,7 @@ pub fn hls(
 ) -> Result<HlsProject, Failure> {
     let mut design = design.clone();
     if tool == HlsTool::Catapult {
-        spins::block(&mut design);
+        spins::make_blocking(&mut design);
     }
     let tidied = &tidy(design);
     let layout = &Layout::of(tidied);
@@ -110,7 +111,7 @@ pub fn hls(
     }
     let needs = text::Needs::of(&definitions, tool);
     let mut kernel = Text::default();
-    kernel.line(format!("// {}, printed by allo-sim.", text::quote(cx.source_name())));
+    kernel.line(format!("// {}, printed by allo-sim.", text::commented(cx.source_name())));
     kernel.line("#include \"kernel.h\"");
     kernel.append(definitions);
     let bench = testbench::main(cx);

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const LONGEST: usize = 80;
+use crate::identifier::stem;
 
 /// Keywords, the lower-case macros of the C library, and the names that the printed code relies on.
 const RESERVED: &str = "\
@@ -89,14 +89,7 @@ impl<'a> Names<'a> {
 }
 
 fn identifier(wish: &str) -> String {
-    let words = wish.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
-    let mut name = words.collect::<Vec<_>>().join("_");
-    if name.len() > LONGEST {
-        name = name[name.len() - LONGEST..].trim_start_matches('_').into();
-    }
-    if !name.starts_with(|it: char| it.is_ascii_alphabetic()) {
-        name.insert(0, 'n');
-    }
+    let mut name = stem(wish);
     if RESERVED_STARTS.iter().any(|start| name.starts_with(start)) {
         name.insert_str(0, "r_");
     }

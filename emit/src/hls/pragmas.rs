@@ -5,7 +5,7 @@ use allo_sim_ir::{Claim, LoopInfo, MemoryId, Op, OpKind, Partition, Position, St
 use super::HlsTool;
 use super::body::Body;
 use super::refusals::drops_partition;
-use super::text::quote;
+use super::text::commented;
 
 impl Body<'_> {
     pub(super) fn pragmas_before_loop(&mut self, op: &Op, info: &LoopInfo) {
@@ -99,19 +99,19 @@ impl Body<'_> {
     pub(super) fn obligations_at(&mut self, position: Position) {
         let here = self.cx.obligations.iter().filter(|it| it.position == Some(position));
         for obligation in here.filter(|it| it.kind != "dependence") {
-            self.out.line(format!("// Obligation: {}", quote(&obligation.statement)));
+            self.out.line(format!("// Obligation: {}", commented(&obligation.statement)));
             self.premise(obligation.because.as_deref());
         }
     }
 
     fn premise(&mut self, because: Option<&str>) {
-        self.out.line(format!("// Premise: {}", because.map_or("none is given".into(), quote)));
+        self.out.line(format!("// Premise: {}", because.map_or("none is given".into(), commented)));
     }
 
     /// Every option is spelt out, since Vitis's defaults make a claim stronger.
     fn options(&self, claim: &Claim) -> String {
         let mut variable =
-            claim.memory.map_or_else(|| quote(&claim.variable), |id| self.memory(id));
+            claim.memory.map_or_else(|| commented(&claim.variable), |id| self.memory(id));
         let class = claim.class.as_deref().map(str::to_ascii_lowercase);
         if let Some(class @ ("array" | "pointer")) = class.as_deref() {
             variable += &format!(" {class}");

@@ -2,7 +2,7 @@
 
 use allo_sim_ir::{
     Design, Diagnostic, Expr, Failure, Float, FloatOp, MathOp, MemoryId, Op, OpKind, Partition,
-    Position, Storage, Target, Type, Unit, UnitId,
+    Position, Storage, Target, Type, Unit, UnitId, quote,
 };
 
 use super::HlsTool;
@@ -44,8 +44,7 @@ pub(super) fn check(
 
 /// Whether the target has no way to say how `memory` is partitioned.
 pub(super) fn drops_partition(design: &Design, tool: HlsTool, memory: MemoryId) -> bool {
-    let mut ports = design.arguments.iter().chain(&design.results);
-    tool == HlsTool::Catapult || (tool == HlsTool::Tapa && ports.any(|port| port.memory == memory))
+    tool == HlsTool::Catapult || (tool == HlsTool::Tapa && design.is_port(memory))
 }
 
 struct Subject<'a> {
@@ -63,7 +62,7 @@ impl Subject<'_> {
         };
         let message = format!(
             "the Stateful {} is shared by {} and {}, but in HLS each unit would have a copy of its own",
-            name(&memory.name),
+            quote(&memory.name),
             self.unit(a),
             self.unit(b)
         );
@@ -73,14 +72,8 @@ impl Subject<'_> {
     }
 
     fn probe(&self, unit: &Unit, op: &Op) -> Option<Diagnostic> {
-        let operation = match op.kind {
-            OpKind::Put { blocking: false, .. } => "try_put",
-            OpKind::Get { blocking: false, .. } => "try_get",
-            OpKind::Empty(_) => "empty",
-            OpKind::Full(_) => "full",
-            _ => return None,
-        };
-        let stream = name(&self.design.streams[op.stream()?].name.short);
+        let operation = op.stream_op().filter(|it| !it.waits())?.name();
+        let stream = quote(&self.design.streams[op.stream()?].name.short);
         let (why, repair) = match self.tool {
             HlsTool::Vitis => return None,
             HlsTool::Catapult => (
@@ -94,7 +87,7 @@ impl Subject<'_> {
         };
         let message = format!(
             "`{operation}` on {stream} in {} is non-blocking: {why}",
-            name(&unit.name.short)
+            quote(&unit.name.short)
         );
         Some(Diagnostic::error("non-blocking", message, repair).at(op.origin.position))
     }
@@ -114,7 +107,7 @@ impl Subject<'_> {
             _ => None,
         };
         let Some(function) = function else {
-            let memory = op.reads().or(op.writes()).map(|id| self.design.memories[id].ty);
+            let memory = op.memory().map(|id| self.design.memories[id].ty);
             let types = op.results.iter().map(|&it| unit.ty(it)).chain(memory);
             return types.into_iter().find_map(|ty| short_float(ty, position));
         };
@@ -138,7 +131,7 @@ impl Subject<'_> {
         for &target in &layout.parameters[id] {
             match target {
                 Target::Stream(it) if layout.writes(id, target) && layout.gets(id, it) => {
-                    let stream = name(&design.streams[it].name.short);
+                    let stream = quote(&design.streams[it].name.short);
                     let what =
                         format!("uses both ends of {stream}, and a TAPA task takes only one");
                     return refuse(
@@ -147,14 +140,8 @@ impl Subject<'_> {
                         unit.position,
                     );
                 }
-                Target::Memory(it)
-                    if !design
-                        .arguments
-                        .iter()
-                        .chain(&design.results)
-                        .any(|port| port.memory == it) =>
-                {
-                    let memory = name(&design.memories[it].name);
+                Target::Memory(it) if !design.is_port(it) => {
+                    let memory = quote(&design.memories[it].name);
                     let what = format!(
                         "is handed the local {memory}, and TAPA tasks share only streams and the top's arguments"
                     );
@@ -207,7 +194,7 @@ impl Subject<'_> {
         let message = format!(
             "{} writes {} while {} uses it: an HLS tool may refuse that, or make one wait for the other to end",
             self.unit(writer),
-            name(self.design.memory_name(writer, id)),
+            quote(self.design.memory_name(writer, id)),
             self.unit(other)
         );
         let repair = "let one unit own the array, and the others reach it through streams";
@@ -226,14 +213,14 @@ impl Subject<'_> {
         for (id, memory) in &self.design.memories {
             let is_partitioned = memory.partition.iter().any(|it| *it != Partition::None);
             if is_partitioned && drops_partition(self.design, self.tool, id) {
-                drop(format!("the partition of {}", name(&memory.name)), memory.origin.position);
+                drop(format!("the partition of {}", quote(&memory.name)), memory.origin.position);
             }
         }
         for unit in self.design.units.values().filter(|_| self.tool == HlsTool::Catapult) {
             unit.body.walk(&mut |op| {
                 for claim in op.loop_info().into_iter().flat_map(|info| &info.claims) {
                     drop(
-                        format!("the dependence claim on {}", name(&claim.variable)),
+                        format!("the dependence claim on {}", quote(&claim.variable)),
                         op.origin.position,
                     );
                 }
@@ -248,14 +235,13 @@ impl Subject<'_> {
     fn access(&self, unit: UnitId, memory: MemoryId) -> Option<Position> {
         let mut found = None;
         self.design.units[unit].body.walk(&mut |op| {
-            found = found
-                .or((op.reads().or(op.writes()) == Some(memory)).then_some(op.origin.position));
+            found = found.or((op.memory() == Some(memory)).then_some(op.origin.position));
         });
         found
     }
 
     fn unit(&self, id: UnitId) -> String {
-        name(&self.design.units[id].name.short)
+        quote(&self.design.units[id].name.short)
     }
 }
 
@@ -265,8 +251,4 @@ fn short_float(ty: Type, position: Position) -> Option<Diagnostic> {
         Diagnostic::error("unsupported-float", message, "use float32, or use --target vitis")
             .at(position)
     })
-}
-
-fn name(text: &str) -> String {
-    format!("`{}`", text.escape_debug())
 }

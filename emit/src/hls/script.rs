@@ -87,7 +87,7 @@ fn runs_in_order(cx: &Context) -> bool {
     let is_forward = |ends: &allo_sim_ir::analysis::StreamUse| {
         ends.producers.iter().all(|from| ends.consumers.iter().all(|to| from.0 <= to.0))
     };
-    netlist.streams.values().all(is_forward) && netlist.units.values().all(|unit| !unit.probes)
+    netlist.streams.values().all(is_forward) && !netlist.probes()
 }
 
 /// The user's text as one word, in which Tcl substitutes nothing.

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::layout::Layout;
 use super::usage::Usage;
 
-pub(super) fn block(design: &mut Design) {
+pub(super) fn make_blocking(design: &mut Design) {
     // Here variables are values, so a write that changes nothing shows as that.
     let mut promoted = design.clone();
     transform::optimise(&mut promoted, |_| u32::MAX);

@@ -5,7 +5,8 @@ use allo_sim_ir::{Bits, MemoryId, StreamId, Target, Token, Value};
 use super::HlsTool;
 use super::body::{Body, Source};
 use super::memory::constant;
-use super::term::{CType, Term};
+use super::term::Term;
+use super::types::CType;
 
 impl Body<'_> {
     pub(super) fn declare_stream(&mut self, id: StreamId) {

@@ -58,7 +58,7 @@ impl Text {
         self.open(&format!("}} {head}"));
     }
 
-    /// `name(items)` between `before` and `after`, on several lines if it is long.
+    /// `items` in brackets, between `before` and `after`, on several lines if it is long.
     pub(super) fn list(before: &str, items: &[String], after: &str) -> String {
         let line = format!("{before}({}){after}", items.join(", "));
         if line.len() <= 96 {
@@ -143,8 +143,8 @@ impl Needs {
     }
 }
 
-/// The author's text, for a comment. It ends with a quote, so it cannot join the next line to it.
-pub(super) fn quote(text: &str) -> String {
+/// The author's text in quotes, for a comment. The last quote keeps it from joining the next line.
+pub(super) fn commented(text: &str) -> String {
     format!("{text:?}")
 }
 

@@ -39,6 +39,7 @@ impl Usage {
                 continue;
             }
             use IntOp::{Add, And, Mul, Or, Shl, Sub, Xor};
+            // How many of the first operands need only the low bits that are read of the result.
             let passes = match &op.kind {
                 OpKind::Expr(
                     Expr::Int(Add | Sub | Mul | And | Or | Xor, ..) | Expr::Select(..),

@@ -7,10 +7,10 @@ use allo_sim_ir::analysis::Relevance;
 use allo_sim_ir::{Bits, Design, MemoryId, Port, Storage, UnitId};
 use allo_sim_schedule::{Bank, Source};
 
-use super::names::quote;
+use super::names::commented;
+use super::pins::{Pin, bank_name};
 use super::top::Top;
 use super::tree::{Expr, Item, Net, Statement};
-use super::unit::{Pin, bank_name};
 use super::{Interface, Project, Protocol, Ram, RamPort, Rtl};
 
 /// A RAM of more words than this is initialised from a file.
@@ -149,7 +149,7 @@ impl Memories {
         contents: &mut Contents,
     ) -> Vec<Item> {
         let memory = &top.scheduled.design.memories[bank.memory];
-        let mut items = vec![Item::Comment(format!("A register of {}.", quote(&memory.name)))];
+        let mut items = vec![Item::Comment(format!("A register of {}.", commented(&memory.name)))];
         if let Some(words) = initial(top, bank, !writes.is_empty(), contents) {
             let word =
                 Expr::Constant(memory.ty.width(), words.first().cloned().unwrap_or_default());
@@ -232,7 +232,7 @@ fn ram_items(
     let name = top.names.claim(&bank_name(top.scheduled, Design::TOP, bank));
     let word = |address: Expr| Expr::Word(name.clone(), Box::new(address));
     let comment =
-        format!("A RAM of {}, from line {}.", quote(&memory.name), memory.origin.position.line);
+        format!("A RAM of {}, from line {}.", commented(&memory.name), memory.origin.position.line);
     let mut items =
         vec![Item::Comment(comment), Item::Array(Net { name: name.clone(), width }, size)];
     if let Some(words) = initial(top, bank, ports.iter().any(|port| port.write.is_some()), contents)

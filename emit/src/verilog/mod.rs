@@ -6,6 +6,7 @@ pub use rtl::*;
 mod memories;
 pub(crate) mod names;
 mod operators;
+mod pins;
 mod rtl;
 mod top;
 mod tree;

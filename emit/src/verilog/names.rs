@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-const LONGEST: usize = 80;
+use crate::identifier::stem;
 
 /// The keywords of SystemVerilog, and the words that Verilator keeps for C++.
 const RESERVED: &str = "\
@@ -53,14 +53,7 @@ impl Names {
 
     /// A new identifier, as much like `wish` as can be.
     pub(crate) fn claim(&mut self, wish: &str) -> String {
-        let words = wish.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
-        let mut base = words.collect::<Vec<_>>().join("_");
-        if base.len() > LONGEST {
-            base = base[base.len() - LONGEST..].trim_start_matches('_').into();
-        }
-        if !base.starts_with(|it: char| it.is_ascii_alphabetic()) {
-            base.insert(0, 'n');
-        }
+        let mut base = stem(wish);
         if RESERVED.split(' ').any(|word| word == base) {
             base += "_r";
         }
@@ -75,8 +68,8 @@ impl Names {
     }
 }
 
-/// The author's text, for a comment.
-pub(crate) fn quote(text: &str) -> String {
+/// The author's text in quotes, for a comment. Not every Verilog tool reads more than ASCII.
+pub(crate) fn commented(text: &str) -> String {
     format!("\"{}\"", text.escape_default())
 }
 

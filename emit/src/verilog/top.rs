@@ -7,10 +7,10 @@ use allo_sim_schedule::{Scheduled, Source, token_type};
 use rustc_hash::FxHashMap;
 
 use super::memories::Memories;
-use super::names::{Names, quote};
+use super::names::{Names, commented};
+use super::pins::Pin;
 use super::tree::{Expr, Instance, Item, Module, Net, Port, SINK, Statement};
-use super::unit::{self, Pin};
-use super::{Fifo, Monitor, Project, Rtl};
+use super::{Fifo, Monitor, Project, Rtl, unit};
 
 const STALLS: &str = "ALLO_SIM_STALLS";
 const INPUTS: [&str; 3] = ["ap_clk", "ap_rst", "ap_start"];
@@ -19,7 +19,7 @@ const OUTPUTS: [&str; 3] = ["ap_ready", "ap_done", "ap_idle"];
 pub(super) fn build(scheduled: &Scheduled, mut project: Project) -> Rtl {
     let (design, name) = (&scheduled.design, project.top.clone());
     let fixed = [&INPUTS[..], &OUTPUTS, &["ap_running", "ap_word", "stalls", SINK, &name]].concat();
-    let function = quote(&design.units[Design::TOP].function);
+    let function = commented(&design.units[Design::TOP].function);
     let mut top = Top {
         scheduled,
         names: Names::without(&fixed),
@@ -126,7 +126,8 @@ impl Top<'_> {
                 _ => outputs.push((port.name, self.net(id, pin, port.width))),
             }
         }
-        let comment = format!("The unit {}.", quote(&self.scheduled.design.units[id].name.short));
+        let comment =
+            format!("The unit {}.", commented(&self.scheduled.design.units[id].name.short));
         let instance = Instance { module, name, parameters: Vec::new(), inputs, outputs };
         [Item::Comment(comment), Item::Instance(instance)]
     }
@@ -194,7 +195,7 @@ impl Top<'_> {
             outputs: outputs.into(),
         };
         [
-            Item::Comment(format!("The stream {}.", quote(&stream.name.short))),
+            Item::Comment(format!("The stream {}.", commented(&stream.name.short))),
             Item::Instance(instance),
         ]
     }

@@ -1,11 +1,12 @@
 //! The module of one unit, which is its circuit and nothing more.
 
-use allo_sim_ir::{self as ir, Bits, Cast, IntOp, IntPredicate, StreamId, UnitId, Value};
-use allo_sim_schedule::{Bank, Circuit, Kind, Scheduled, Source};
+use allo_sim_ir::{self as ir, Bits, Cast, IntOp, IntPredicate, UnitId, Value};
+use allo_sim_schedule::{Circuit, Kind, Scheduled, Source};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::names::{Names, quote};
+use super::names::{Names, commented};
 use super::operators::OPERANDS;
+use super::pins::{Pin, outputs};
 use super::tree::{Expr, Instance, Item, Module, Net, SINK, Statement};
 use super::{Monitor, Project, Site};
 
@@ -13,22 +14,6 @@ use super::{Monitor, Project, Site};
 const INLINED: u32 = 6;
 /// The widest division that Verilator's runtime can do.
 const WIDEST_DIVISION: u32 = 512;
-
-/// What a port of a unit is for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Pin {
-    Input(Source),
-    Idle,
-    Start(UnitId),
-    Write(StreamId),
-    Token(StreamId),
-    Read(StreamId),
-    Clear(StreamId),
-    Address(Bank, u8),
-    Enable(Bank, u8),
-    Strobe(Bank, u8),
-    Data(Bank, u8),
-}
 
 /// Adds the module of a unit, and what `monitor` needs of its instance. Gives its name and pins.
 pub(super) fn build(
@@ -41,7 +26,7 @@ pub(super) fn build(
     let (unit, circuit) = (&scheduled.design.units[id], &scheduled.machines[id].circuit);
     let name = project.name(if unit.parent.is_some() { &unit.name.short } else { "body" });
     let comment =
-        format!("The unit {}, from line {}.", quote(&unit.name.short), unit.position.line);
+        format!("The unit {}, from line {}.", commented(&unit.name.short), unit.position.line);
     let mut printer = Printer {
         scheduled,
         id,
@@ -67,70 +52,6 @@ pub(super) fn build(
     let Printer { module, pins, .. } = printer;
     project.add(&module);
     (module.name, pins)
-}
-
-impl Pin {
-    /// The name that it would like to have inside `unit`, if the port of a RAM had that `number`.
-    pub(super) fn wish(self, scheduled: &Scheduled, unit: UnitId, number: Option<usize>) -> String {
-        let design = &scheduled.design;
-        let stream = |id: StreamId, what: &str| format!("{}_{what}", design.streams[id].name.short);
-        let ram = |bank: Bank, what: &str, port: u8| {
-            format!("{}_{what}{}", bank_name(scheduled, unit, bank), number.unwrap_or(port.into()))
-        };
-        match self {
-            Pin::Input(Source::Start | Source::Register(_)) => "ap_start".into(),
-            Pin::Idle => "ap_idle".into(),
-            Pin::Start(child) => format!("{}_start", design.units[child].name.short),
-            Pin::Input(Source::ChildIdle(child)) => {
-                format!("{}_idle", design.units[child].name.short)
-            }
-            Pin::Input(Source::HasRoom(id)) => stream(id, "full_n"),
-            Pin::Input(Source::HasToken(id)) => stream(id, "empty_n"),
-            Pin::Input(Source::Token(id)) => stream(id, "dout"),
-            Pin::Input(Source::Pause(id)) => stream(id, "pause"),
-            Pin::Write(id) => stream(id, "write"),
-            Pin::Token(id) => stream(id, "din"),
-            Pin::Read(id) => stream(id, "read"),
-            Pin::Clear(id) => stream(id, "clear"),
-            Pin::Input(Source::Word(bank)) => bank_name(scheduled, unit, bank),
-            Pin::Input(Source::ReadData(bank, port)) => ram(bank, "q", port),
-            Pin::Address(bank, port) => ram(bank, "address", port),
-            Pin::Enable(bank, port) => ram(bank, "ce", port),
-            Pin::Strobe(bank, port) => ram(bank, "we", port),
-            Pin::Data(bank, port) => ram(bank, "d", port),
-        }
-    }
-}
-
-pub(super) fn bank_name(scheduled: &Scheduled, unit: UnitId, bank: Bank) -> String {
-    let name = scheduled.design.memory_name(unit, bank.memory);
-    match scheduled.layouts[bank.memory].banks() {
-        1 => name.into(),
-        _ => format!("{name}_{}", bank.index),
-    }
-}
-
-fn outputs(scheduled: &Scheduled, circuit: &Circuit) -> Vec<(Pin, Value)> {
-    let mut outputs = vec![(Pin::Idle, circuit.idle)];
-    outputs.extend(circuit.starts.iter().map(|&(child, start)| (Pin::Start(child), start)));
-    for port in &circuit.streams {
-        if let Some((strobe, token)) = port.write {
-            outputs.extend([(Pin::Write(port.stream), strobe), (Pin::Token(port.stream), token)]);
-        }
-        outputs.extend(port.read.map(|strobe| (Pin::Read(port.stream), strobe)));
-        outputs.extend(port.clear.map(|strobe| (Pin::Clear(port.stream), strobe)));
-    }
-    for it in &circuit.memories {
-        let (bank, port) = (it.bank, it.port);
-        if !scheduled.layouts[bank.memory].is_registers() {
-            outputs.push((Pin::Address(bank, port), it.address));
-            outputs.push((Pin::Enable(bank, port), it.enable));
-        }
-        if let Some((strobe, data)) = it.write {
-            outputs.extend([(Pin::Strobe(bank, port), strobe), (Pin::Data(bank, port), data)]);
-        }
-    }
-    outputs
 }
 
 struct Printer<'a> {

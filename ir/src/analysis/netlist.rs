@@ -45,11 +45,6 @@ pub struct MemoryUse {
 }
 
 impl Netlist {
-    /// Whether any unit does, so that the result may depend on timing.
-    pub fn probes(&self) -> bool {
-        self.units.values().any(|unit| unit.probes)
-    }
-
     pub fn of(design: &Design) -> Self {
         let (mut netlist, mut runs) = (Self::default(), 0);
         netlist.units.resize(design.units.len());
@@ -72,7 +67,7 @@ impl Netlist {
                         end.push((id, op.origin.position));
                     }
                 }
-                if let Some(memory) = op.reads().or(op.writes()) {
+                if let Some(memory) = op.memory() {
                     if add(&mut netlist.memories[memory].users, id) {
                         uses.memories.push(memory);
                     }
@@ -96,6 +91,11 @@ impl Netlist {
         netlist
     }
 
+    /// Whether any unit probes a stream, so that the result may depend on timing.
+    pub fn probes(&self) -> bool {
+        self.units.values().any(|unit| unit.probes)
+    }
+
     /// Those of `units` that can run at the same time as another of them, which is when one
     /// [`OpKind::Run`] has two children that lead to them. A parent waits while its children run.
     pub fn concurrent(
@@ -103,14 +103,15 @@ impl Netlist {
         design: &Design,
         units: impl Iterator<Item = UnitId> + Clone,
     ) -> FxHashSet<UnitId> {
-        let lineage = |unit| std::iter::successors(Some(unit), |&it| design.units[it].parent);
         let (mut first, mut contested) = (FxHashMap::default(), FxHashSet::default());
-        for child in units.clone().flat_map(lineage) {
+        for child in units.clone().flat_map(|unit| design.lineage(unit)) {
             if *first.entry(self.runs[child]).or_insert(child) != child {
                 contested.insert(self.runs[child]);
             }
         }
-        units.filter(|&unit| lineage(unit).any(|it| contested.contains(&self.runs[it]))).collect()
+        units
+            .filter(|&unit| design.lineage(unit).any(|it| contested.contains(&self.runs[it])))
+            .collect()
     }
 }
 

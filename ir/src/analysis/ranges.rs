@@ -64,7 +64,7 @@ impl Ranges {
     }
 
     /// The fewest iterations that a loop can make, if its step is positive.
-    pub fn min_trips(&self, it: &For) -> Option<u128> {
+    pub(crate) fn min_trips(&self, it: &For) -> Option<u128> {
         let span = self.get(it.upper)?.min - self.get(it.lower)?.max;
         let step = self.get(it.step).filter(|step| step.min > 0)?;
         Some((span.max(0) as u128).div_ceil(step.max as u128))

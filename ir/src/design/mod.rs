@@ -4,10 +4,12 @@
 //! dataflow function is a [`Unit`] of its own, every other call is inlined, and each access names
 //! its memory or stream directly. Shapes are static.
 
+pub use directives::*;
 pub use expr::*;
 pub use op::*;
 pub use types::*;
 
+mod directives;
 mod expr;
 mod op;
 mod types;
@@ -152,6 +154,26 @@ pub struct Port {
 impl Design {
     pub const TOP: UnitId = UnitId(0);
 
+    /// The arguments, then the results.
+    pub fn ports(&self) -> impl Iterator<Item = &Port> {
+        self.arguments.iter().chain(&self.results)
+    }
+
+    /// Whether `memory` is an argument or a result.
+    pub fn is_port(&self, memory: MemoryId) -> bool {
+        self.ports().any(|port| port.memory == memory)
+    }
+
+    /// `unit`, its parent, and so on up to the top.
+    pub fn lineage(&self, unit: UnitId) -> impl Iterator<Item = UnitId> {
+        std::iter::successors(Some(unit), |&it| self.units[it].parent)
+    }
+
+    /// Whether `outer` is `inner`, or starts it, directly or not. The two then never work at once.
+    pub fn encloses(&self, outer: UnitId, inner: UnitId) -> bool {
+        self.lineage(inner).any(|unit| unit == outer)
+    }
+
     /// Whether some operation is pinned to a stage.
     pub fn has_pins(&self) -> bool {
         let mut found = false;
@@ -220,7 +242,7 @@ pub fn arrays_of(name: &str) -> impl Iterator<Item = &str> {
     outer.skip(1)
 }
 
-/// Those of the element at a row-major `index`.
+/// The subscripts of the element at a row-major `index`.
 pub fn subscripts_of(shape: &[usize], mut index: usize) -> Vec<usize> {
     let mut subscripts = shape.to_vec();
     for subscript in subscripts.iter_mut().rev() {

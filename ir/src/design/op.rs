@@ -1,10 +1,8 @@
 //! Operations and the structured control flow that holds them.
 
-use std::fmt;
-
 use smallvec::{SmallVec, smallvec};
 
-use super::{Expr, MemoryId, StreamId, UnitId, Value};
+use super::{Expr, LoopInfo, MemoryId, StreamId, UnitId, Value};
 use crate::Position;
 
 /// Straight-line operations. A value is visible after its definition, in its block and those inside it.
@@ -90,6 +88,17 @@ pub struct Access {
     pub affine: bool,
 }
 
+/// The six things that a unit can do to a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamOp {
+    Put,
+    TryPut,
+    Full,
+    Get,
+    TryGet,
+    Empty,
+}
+
 /// What a `put` sends: a value of the stream's type, or a copy of a whole memory of its block's size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
@@ -125,58 +134,6 @@ pub struct While {
     pub info: LoopInfo,
 }
 
-/// A loop's names and directives. None of them changes a result.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct LoopInfo {
-    /// Allo's `loop_name`.
-    pub name: Option<String>,
-    /// Allo's `op_name`, which the outermost loop of a band has.
-    pub band: Option<String>,
-    /// The function that it was written in, if that was inlined.
-    pub inlined_from: Option<String>,
-    pub pipeline_ii: Option<u32>,
-    /// It is a `loopschedule.pipeline`: its II is exact, and all its operations are pinned.
-    pub scheduled: bool,
-    /// How it waits if it is pipelined. With none, it drains.
-    pub style: Option<Style>,
-    /// The factor; 0 unrolls fully.
-    pub unroll: Option<u32>,
-    pub claims: Vec<Claim>,
-}
-
-/// What the rest of a pipeline does while one of its stream operations waits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
-    /// Older iterations go on, as in Vitis's `flp`.
-    Drain,
-    /// Nothing happens in any stage, as in Vitis's `stp`.
-    Stall,
-}
-
-/// A dependence pragma, as written.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Claim {
-    /// The array as the claim names it.
-    pub variable: String,
-    /// The array, unless the claim names none that exists.
-    pub memory: Option<MemoryId>,
-    /// It speaks of one iteration (`intra`), not of different ones (`inter`).
-    pub intra: bool,
-    /// Absent means all three.
-    pub direction: Option<Direction>,
-    pub distance: Option<u64>,
-    pub dependent: bool,
-    pub class: Option<String>,
-    pub because: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Raw,
-    War,
-    Waw,
-}
-
 /// Appends `before`, a number and `after` to the run's printed text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Print {
@@ -204,43 +161,31 @@ impl Origin {
     }
 }
 
-impl Style {
-    /// As directives and attributes spell them.
-    pub const NAMED: [(&str, Style); 2] = [("drain", Style::Drain), ("stall", Style::Stall)];
+impl StreamOp {
+    pub fn waits(self) -> bool {
+        matches!(self, Self::Put | Self::Get)
+    }
 
+    /// It moves a token if the stream is ready.
+    pub fn moves(self) -> bool {
+        !matches!(self, Self::Full | Self::Empty)
+    }
+
+    /// It is ready when the stream has room, and not when the stream has a token.
+    pub fn needs_room(self) -> bool {
+        matches!(self, Self::Put | Self::TryPut | Self::Full)
+    }
+
+    /// As Allo spells it.
     pub fn name(self) -> &'static str {
-        Self::NAMED[self as usize].0
-    }
-}
-
-impl Claim {
-    /// Whether it says that no dependence in its direction spans `distance` iterations.
-    pub fn denies(&self, distance: u64) -> bool {
-        match (self.intra, self.dependent) {
-            (intra, false) => intra == (distance == 0),
-            (false, true) => (1..self.distance.unwrap_or(1)).contains(&distance),
-            (true, true) => false,
+        match self {
+            Self::Put => "put",
+            Self::TryPut => "try_put",
+            Self::Full => "full",
+            Self::Get => "get",
+            Self::TryGet => "try_get",
+            Self::Empty => "empty",
         }
-    }
-}
-
-/// As the options of Vitis's pragma.
-impl fmt::Display for Claim {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "variable={} {}", self.variable, if self.intra { "intra" } else { "inter" })?;
-        self.direction.map_or(Ok(()), |direction| write!(out, " {direction}"))?;
-        self.distance.map_or(Ok(()), |distance| write!(out, " distance={distance}"))?;
-        write!(out, " {}", self.dependent)
-    }
-}
-
-impl fmt::Display for Direction {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Direction::Raw => "RAW",
-            Direction::War => "WAR",
-            Direction::Waw => "WAW",
-        })
     }
 }
 
@@ -323,6 +268,11 @@ impl Op {
         }
     }
 
+    /// The loop, if it is one with a count.
+    pub fn as_for(&self) -> Option<&For> {
+        if let OpKind::For(it) = &self.kind { Some(it) } else { None }
+    }
+
     pub fn loop_info(&self) -> Option<&LoopInfo> {
         match &self.kind {
             OpKind::For(it) => Some(&it.info),
@@ -358,6 +308,16 @@ impl Op {
         }
     }
 
+    /// The memory that it reads or writes.
+    pub fn memory(&self) -> Option<MemoryId> {
+        self.reads().or(self.writes())
+    }
+
+    /// The memory that it makes fresh.
+    pub fn declares(&self) -> Option<MemoryId> {
+        if let OpKind::Declare(memory) = self.kind { Some(memory) } else { None }
+    }
+
     /// The stream that it moves a token on or probes.
     pub fn stream(&self) -> Option<StreamId> {
         match self.kind {
@@ -369,12 +329,21 @@ impl Op {
         }
     }
 
+    /// What it does to its stream.
+    pub fn stream_op(&self) -> Option<StreamOp> {
+        Some(match self.kind {
+            OpKind::Put { blocking: true, .. } => StreamOp::Put,
+            OpKind::Put { .. } => StreamOp::TryPut,
+            OpKind::Full(_) => StreamOp::Full,
+            OpKind::Get { blocking: true, .. } => StreamOp::Get,
+            OpKind::Get { .. } => StreamOp::TryGet,
+            OpKind::Empty(_) => StreamOp::Empty,
+            _ => return None,
+        })
+    }
+
     /// Whether it asks about a stream without waiting, so that its answer can depend on timing.
     pub fn is_probe(&self) -> bool {
-        self.stream().is_some()
-            && !matches!(
-                self.kind,
-                OpKind::Put { blocking: true, .. } | OpKind::Get { blocking: true, .. }
-            )
+        self.stream_op().is_some_and(|op| !op.waits())
     }
 }

@@ -14,7 +14,7 @@ pub(super) fn binary(op: IntOp, a: &Bits, b: &Bits, width: u32) -> Result<Bits, 
         return Err(DivisionByZero);
     }
     Ok(match (a.to_u128(), b.to_u128()) {
-        (Some(a), Some(b)) if width <= 128 => (narrow(op, a, b, width) & mask(width)).into(),
+        (Some(a), Some(b)) if width <= 128 => (int_op_128(op, a, b, width) & mask(width)).into(),
         _ => unbounded(op, a, b, width),
     })
 }
@@ -64,9 +64,9 @@ fn unbounded(op: IntOp, a: &Bits, b: &Bits, width: u32) -> Bits {
     Bits::wrap(&exact, width)
 }
 
-/// The bits above `width` in the result are junk.
+/// For a `width` of at most 128. The bits above it in the result are junk.
 #[inline]
-pub fn narrow(op: IntOp, a: u128, b: u128, width: u32) -> u128 {
+pub fn int_op_128(op: IntOp, a: u128, b: u128, width: u32) -> u128 {
     let (sa, sb) = (sign_extend(a, width), sign_extend(b, width));
     let amount = || b.min(128) as u32;
     let overshoots = || sa.wrapping_rem(sb) != 0 && (sa < 0) != (sb < 0);

@@ -4,7 +4,7 @@
 pub use float::{
     decode_float, encode_float, float_op_f32, float_op_f64, int_to_float, math_f32, math_f64,
 };
-pub use int::narrow as int_op_128;
+pub use int::int_op_128;
 
 mod float;
 mod int;

@@ -1,9 +1,9 @@
-//! The `allo` dialect's values: fixed point, bits, structs and `print`.
+//! The `allo` dialect's values: fixed point, bits and structs.
 
 use super::scalar::powers_below;
-use super::{Builder, Item, Lowerer};
+use super::{Builder, Lowerer};
 use crate::syntax::{AlloOp, Arithmetic, INT_PREDICATES, Operation, Result, TypeId, TypeKind};
-use crate::{Cast, Element, Float, FloatOp, IntOp, OpKind, Print, Type, Value};
+use crate::{Cast, Element, FloatOp, IntOp, Type, Value};
 
 impl Lowerer<'_> {
     pub(super) fn allo(
@@ -62,50 +62,6 @@ impl Lowerer<'_> {
             }
             _ => return Err(op.malformed("the wrong number of operands")),
         })
-    }
-
-    /// `format` is split at its conversions, such as `%d`, which only say where each number goes.
-    pub(super) fn print(&mut self, op: &Operation) -> Result<()> {
-        let mut texts = op.attributes.text("format").map_or_else(Vec::new, split_format);
-        let last = op.operands.len();
-        if texts.len() != last + 1 {
-            texts = (0..=last)
-                .map(|at| {
-                    if at == 0 {
-                        ""
-                    } else if at == last {
-                        "\n"
-                    } else {
-                        " "
-                    }
-                    .into()
-                })
-                .collect();
-        }
-        for (index, &operand) in op.operands.iter().enumerate() {
-            let element = self.element(self.ty(operand))?;
-            let signed = !self.definition(operand).unsigned && !op.attributes.flag("unsigned");
-            let before = if index == 0 { texts[0].as_str() } else { "" };
-            let print = |b: &mut Builder, mut value, before: &str, after: &str| {
-                if let Element::Fixed { .. } = element {
-                    value = b.convert(value, element, Element::Float(Float::F64));
-                }
-                let signed = signed && b.ty(value) != Type::BOOL;
-                let print = Print { before: b.text(before), value, signed, after: b.text(after) };
-                b.emit(OpKind::Print(print.into()), &[]);
-            };
-            match self.item(operand) {
-                Item::Array(view) => self.each(&view.shape, |this, at| {
-                    let value = this.load(&view, at, true)?;
-                    print(&mut this.b, value, before, &texts[index + 1]);
-                    Ok(())
-                })?,
-                _ => self
-                    .scalar(operand)
-                    .map(|value| print(&mut self.b, value, before, &texts[index + 1]))?,
-            }
-        }
-        Ok(())
     }
 
     /// The lowest bit and the type of each field.
@@ -254,18 +210,4 @@ impl Builder {
         });
         self.field(reversed, padded - width, width)
     }
-}
-
-/// The text before, between and after the conversions of a `printf` format.
-fn split_format(format: &str) -> Vec<String> {
-    let (mut texts, mut text, mut rest) = (Vec::new(), String::new(), format.chars().peekable());
-    while let Some(character) = rest.next() {
-        if character != '%' || rest.next_if_eq(&'%').is_some() {
-            text.push(character);
-        } else if rest.any(|it| it.is_ascii_alphabetic() && !"lhLzjt".contains(it)) {
-            texts.push(std::mem::take(&mut text));
-        }
-    }
-    texts.push(text);
-    texts
 }

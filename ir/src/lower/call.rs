@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Builder, Frame, Item, Lowerer};
-use crate::syntax::{ArrayOp, Code, Function, Operation, Region, Result, Ssa, StreamOp};
+use crate::syntax::{ArrayOp, Code, Function, Operation, Region, Result, Ssa};
 use crate::{
     Binding, Bits, Block, Diagnostic, Failure, MemoryId, OpKind, Position, Target, Unit, UnitId,
     Value, ValueInfo, quote,
@@ -220,13 +220,13 @@ impl<'m> Lowerer<'m> {
         // What a unit returns outlives it, so its parent declares that and hands it over.
         let returned: FxHashSet<_> =
             results.iter().flat_map(Parcel::targets).map(|(target, _)| target).collect();
-        let is_returned = |op: &mut crate::Op| matches!(op.kind, OpKind::Declare(it) if returned.contains(&Target::Memory(it)));
+        let is_returned = |op: &mut crate::Op| {
+            op.declares().is_some_and(|it| returned.contains(&Target::Memory(it)))
+        };
         for declare in inner.ops.extract_if(.., is_returned) {
-            if let OpKind::Declare(memory) = declare.kind {
-                self.design.units[unit]
-                    .bindings
-                    .push(Binding { target: Target::Memory(memory), name: None });
-            }
+            let handed =
+                declare.declares().map(|it| Binding { target: Target::Memory(it), name: None });
+            self.design.units[unit].bindings.extend(handed);
             self.b.ops.push(declare);
         }
         self.finish_unit(unit, inner);
@@ -283,8 +283,7 @@ impl<'m> Lowerer<'m> {
             Code::Array(array) => {
                 !matches!(array, ArrayOp::Alloc | ArrayOp::GetGlobal | ArrayOp::Dim | ArrayOp::Rank)
             }
-            Code::Stream(stream) => stream != StreamOp::Construct,
-            Code::Control(_) | Code::Linalg(_) | Code::Print => true,
+            Code::Stream(_) | Code::Control(_) | Code::Linalg(_) | Code::Print => true,
             _ => false,
         }
     }

@@ -53,7 +53,7 @@ impl Lowerer<'_> {
         });
         let Some(stage) = self.b.stage.or(own.transpose()?) else { return Ok(()) };
         let made = &mut self.b.ops[first..];
-        let acts = |it: &Op| it.stream().is_some() || it.reads().or(it.writes()).is_some();
+        let acts = |it: &Op| it.stream().is_some() || it.memory().is_some();
         let computes = |it: &Op| match it.kind {
             OpKind::Expr(Expr::Cast(Cast::Trunc | Cast::ExtS | Cast::ExtU, _)) => false,
             _ => matches!(it.kind, OpKind::Expr(_)),

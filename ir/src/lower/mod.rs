@@ -17,8 +17,10 @@ mod graph;
 mod linalg;
 mod memory;
 mod names;
+mod parallel;
 mod pipeline;
 mod ports;
+mod print;
 mod scalar;
 mod stream;
 mod surprises;
@@ -154,6 +156,7 @@ impl<'m> Lowerer<'m> {
             Code::Array(array) => self.array(op, array)?.into_iter().collect(),
             Code::View(view) => smallvec![self.view_of(op, view)?],
             Code::Linalg(linalg) => self.linalg(op, linalg)?.into(),
+            Code::NewStream => smallvec![Item::Stream(self.new_stream(op)?)],
             Code::Stream(stream) => self.stream(op, stream)?,
             Code::Call => self.inline(op)?.into(),
             Code::Print => self.print(op).map(|()| Items::new())?,
@@ -204,7 +207,9 @@ impl<'m> Lowerer<'m> {
                 use ArrayOp::*;
                 matches!(array, Alloc | Load | Store | AffineLoad | AffineStore)
             }
-            Code::Affine(AffineOp::Apply | AffineOp::Delinearize) | Code::Stream(_) => true,
+            Code::Affine(AffineOp::Apply | AffineOp::Delinearize)
+            | Code::NewStream
+            | Code::Stream(_) => true,
             _ => false,
         }
     }

@@ -6,9 +6,10 @@
 
 use super::view::View;
 use super::{Builder, Lowerer};
-use crate::syntax::{Code, Function, Module, Result, Ssa, StreamOp, TypeId, TypeKind};
+use crate::syntax::{Code, Function, Module, Result, Ssa, TypeId, TypeKind};
 use crate::{
-    Binding, Block, Design, Diagnostic, OpKind, Stream, StreamId, Target, Token, Unit, Value, quote,
+    Binding, Block, Design, Diagnostic, OpKind, Stream, StreamId, StreamOp, Target, Token, Unit,
+    Value, quote,
 };
 
 /// A stream argument, with its array.
@@ -39,8 +40,10 @@ impl Module<'_> {
         body.walk(&mut |op| {
             for (index, _) in op.operands.iter().enumerate().filter(|it| *it.1 == stream) {
                 match op.code {
-                    Code::Stream(StreamOp::Put { .. }) => uses.puts = true,
-                    Code::Stream(StreamOp::Get { .. } | StreamOp::Empty) => uses.gets = true,
+                    Code::Stream(StreamOp::Put | StreamOp::TryPut) => uses.puts = true,
+                    Code::Stream(StreamOp::Get | StreamOp::TryGet | StreamOp::Empty) => {
+                        uses.gets = true
+                    }
                     Code::Call
                         if let Some(callee) = self.callee(op)
                             && let Some(&param) = callee.params().get(index) =>

@@ -1,55 +1,49 @@
 //! Streams and their six operations.
 
-use smallvec::smallvec;
-
 use super::{Item, Items, Lowerer};
-use crate::syntax::{Operation, Result, Ssa, StreamOp, TypeId};
-use crate::{Element, OpKind, Stream, StreamId, Token, Type, Value};
+use crate::syntax::{Operation, Result, Ssa, TypeId};
+use crate::{Element, OpKind, Stream, StreamId, StreamOp, Token, Type, Value};
 
 impl Lowerer<'_> {
     pub(super) fn stream(&mut self, op: &Operation, kind: StreamOp) -> Result<Items> {
-        if kind == StreamOp::Construct {
-            return Ok(smallvec![Item::Stream(self.construct(op)?)]);
-        }
         let Item::Stream(stream) = self.item(op.operand(0)?) else {
             return Err(self.misplaced(op.operands[0], "a stream"));
         };
-        let flag = |blocking| if blocking { &[][..] } else { &[Type::BOOL] };
+        let blocking = kind.waits();
+        let flag = if blocking { &[][..] } else { &[Type::BOOL] };
         let results = match kind {
-            StreamOp::Put { blocking } => {
+            StreamOp::Put | StreamOp::TryPut => {
                 let [port, value] = op.exactly()?;
                 let token = self.token(stream, self.stream_type(port)?.0, value)?;
-                self.b.emit(OpKind::Put { stream, token, blocking }, flag(blocking))
+                self.b.emit(OpKind::Put { stream, token, blocking }, flag)
             }
-            StreamOp::Get { blocking } => {
+            StreamOp::Get | StreamOp::TryGet => {
                 let Stream { ty, ref block, unsigned, .. } = self.design.streams[stream];
                 if let Some(shape) = block.clone() {
                     let mut memory = self.describe(op.result()?, "token", &shape)?;
                     memory.ty = ty;
                     let view = self.declare(memory)?;
-                    let success = self.b.emit(
-                        OpKind::Get { stream, into: Some(view.memory), blocking },
-                        flag(blocking),
-                    );
+                    let success = self
+                        .b
+                        .emit(OpKind::Get { stream, into: Some(view.memory), blocking }, flag);
                     return Ok([Item::Array(view)]
                         .into_iter()
                         .chain(success.into_iter().map(Item::Scalar))
                         .collect());
                 }
-                let results = self.b.emit(
-                    OpKind::Get { stream, into: None, blocking },
-                    &[&[ty], flag(blocking)].concat(),
-                );
+                let results = self
+                    .b
+                    .emit(OpKind::Get { stream, into: None, blocking }, &[&[ty], flag].concat());
                 self.b.values[results[0]].unsigned = unsigned;
                 results
             }
             StreamOp::Empty => self.b.emit(OpKind::Empty(stream), &[Type::BOOL]),
-            _ => self.b.emit(OpKind::Full(stream), &[Type::BOOL]),
+            StreamOp::Full => self.b.emit(OpKind::Full(stream), &[Type::BOOL]),
         };
         Ok(results.into_iter().map(Item::Scalar).collect())
     }
 
-    fn construct(&mut self, op: &Operation) -> Result<StreamId> {
+    pub(super) fn new_stream(&mut self, op: &Operation) -> Result<StreamId> {
         let result = op.result()?;
         let (token, depth) = self.stream_type(result)?;
         let ty = self.element(token)?.ty();

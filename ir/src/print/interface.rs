@@ -43,9 +43,7 @@ impl Interfaces {
         let children = if let OpKind::Run(children) = &op.kind { &children[..] } else { &[] };
         let passed =
             children.iter().flat_map(|&child| &self.params[child]).map(|param| param.target);
-        passed
-            .chain(op.reads().or(op.writes()).map(Target::Memory))
-            .chain(op.stream().map(Target::Stream))
+        passed.chain(op.memory().map(Target::Memory)).chain(op.stream().map(Target::Stream))
     }
 }
 

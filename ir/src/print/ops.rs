@@ -4,8 +4,8 @@ use super::Reader;
 use super::function::{Printer, Spelling};
 use super::spell::{self, Attributes, list};
 use crate::{
-    Access, Block, Claim, Direction, Expr, For, LoopInfo, MemoryId, Op, OpKind, StreamId, Style,
-    Target, Token, Type, UnitId, Value, While,
+    Access, Block, Claim, Expr, For, LoopInfo, MemoryId, Op, OpKind, StreamId, Style, Target,
+    Token, Type, UnitId, Value, While,
 };
 
 impl Printer<'_> {
@@ -23,8 +23,7 @@ impl Printer<'_> {
             .flag("generated", op.origin.generated)
             .value("stage", op.origin.stage.filter(|_| self.reader == Reader::Allo))
             .flag("unsigned", unsigned);
-        let (design, port) =
-            (self.design, op.reads().or(op.writes()).filter(|it| self.by_value.contains_key(it)));
+        let (design, port) = (self.design, op.memory().filter(|it| self.by_value.contains_key(it)));
         let text = match (&op.kind, port) {
             (OpKind::Expr(Expr::Const(bits)), _) => {
                 return self.values[op.results[0]] = Spelling::Constant(bits.clone());
@@ -72,17 +71,13 @@ impl Printer<'_> {
                     }
                 }
             }
-            (&OpKind::Put { stream, token, blocking }, _) => {
-                self.put(op, stream, token, blocking, marks)
-            }
+            (&OpKind::Put { stream, token, .. }, _) => self.put(op, stream, token, marks),
             (&OpKind::Get { stream, into: Some(memory), .. }, _) => {
                 return self.get_block(op, previous, stream, memory);
             }
-            (&OpKind::Get { stream, blocking, .. }, _) => {
-                self.ask(op, if blocking { "get" } else { "try_get" }, stream, marks)
+            (&(OpKind::Get { stream, .. } | OpKind::Empty(stream) | OpKind::Full(stream)), _) => {
+                self.ask(op, stream, marks)
             }
-            (&OpKind::Empty(stream), _) => self.ask(op, "empty", stream, marks),
-            (&OpKind::Full(stream), _) => self.ask(op, "full", stream, marks),
             (OpKind::If { condition, then, otherwise }, _) => {
                 let condition = self.operand(*condition, false);
                 let head = format!("{}scf.if {condition}{} {{", self.results(op), self.arrow(op));
@@ -171,29 +166,22 @@ impl Printer<'_> {
         (self.temporary(format!("{cast} : {ty} to {new}")), new)
     }
 
-    fn put(
-        &mut self,
-        op: &Op,
-        stream: StreamId,
-        token: Token,
-        blocking: bool,
-        marks: Attributes,
-    ) -> String {
+    fn put(&mut self, op: &Op, stream: StreamId, token: Token, marks: Attributes) -> String {
         let (value, ty) = match token {
             Token::Value(value) => (self.operand(value, false), self.types(&[value])),
             Token::Block(memory) => self
                 .shaped(memory, self.design.streams[stream].block.as_deref().unwrap_or_default()),
         };
         let (name, stream) = self.target(Target::Stream(stream));
-        let (verb, flag) = if blocking { ("put", "") } else { ("try_put", " -> i1") };
+        let (verb, flag) = (verb(op), if op.is_probe() { " -> i1" } else { "" });
         format!(
             "{}allo.stream_{verb}({name}, [], {value}){marks} : {stream} contains {ty}{flag}",
             self.results(op)
         )
     }
 
-    fn ask(&mut self, op: &Op, verb: &str, stream: StreamId, marks: Attributes) -> String {
-        let (name, ty) = self.target(Target::Stream(stream));
+    fn ask(&mut self, op: &Op, stream: StreamId, marks: Attributes) -> String {
+        let ((name, ty), verb) = (self.target(Target::Stream(stream)), verb(op));
         format!(
             "{}allo.stream_{verb}({name}, []){marks} : {ty} -> {}",
             self.results(op),
@@ -203,17 +191,7 @@ impl Printer<'_> {
 
     /// An operation on a stream of scalars, in the form that needs no knowledge of its dialect.
     fn generic(&mut self, op: &Op, marks: Attributes) -> String {
-        let (verb, stream) = match op.kind {
-            OpKind::Put { stream, blocking, .. } => {
-                (if blocking { "put" } else { "try_put" }, stream)
-            }
-            OpKind::Get { stream, blocking, .. } => {
-                (if blocking { "get" } else { "try_get" }, stream)
-            }
-            OpKind::Empty(stream) => ("empty", stream),
-            OpKind::Full(stream) => ("full", stream),
-            _ => unreachable!("it has a stream"),
-        };
+        let (verb, stream) = (verb(op), op.stream().expect("it is on a stream"));
         let (mut operands, mut inputs) = self.target(Target::Stream(stream));
         for token in op.operands() {
             operands += &format!(", {}", self.operand(token, false));
@@ -351,20 +329,19 @@ impl Printer<'_> {
     fn claim(&self, claim: &Claim) -> Attributes {
         let index = claim.memory.and_then(|memory| self.params.get(&Target::Memory(memory)));
         let array = claim.memory.map(|memory| &self.design.memories[memory].name);
-        let direction = claim.direction.map(|direction| match direction {
-            Direction::Raw => "RAW",
-            Direction::War => "WAR",
-            Direction::Waw => "WAW",
-        });
         Attributes::default()
             .value("arg_index", index)
             .text("array", array.filter(|name| index.is_none() && **name != claim.variable))
             .text("because", claim.because.as_ref())
             .text("class", claim.class.as_ref())
             .value("dependent", Some(claim.dependent))
-            .text("direction", direction)
+            .text("direction", claim.direction.map(|it| it.to_string()))
             .value("distance", claim.distance)
             .text("type", Some(if claim.intra { "intra" } else { "inter" }))
             .text("variable", Some(&claim.variable))
     }
+}
+
+fn verb(op: &Op) -> &'static str {
+    op.stream_op().expect("it is on a stream").name()
 }

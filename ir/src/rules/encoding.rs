@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Findings, Subject};
 use crate::analysis::Ranges;
 use crate::wording::{listed, loop_name};
-use crate::{Access, Block, Diagnostic, For, MemoryId, Op, OpKind, Severity, UnitId, Value, quote};
+use crate::{Access, Block, Diagnostic, MemoryId, Op, OpKind, Severity, UnitId, Value, quote};
 
 /// A field that is unset constrains nothing.
 #[derive(Clone, Debug, Default)]
@@ -108,7 +108,7 @@ fn loop_depth(walker: &Walker, op: &Op) -> Option<Diagnostic> {
 /// not is warned of.
 fn static_trip_count(walker: &Walker, op: &Op) -> Option<Diagnostic> {
     let info =
-        op.loop_info().filter(|_| counted(op).and_then(|it| walker.ranges.trips(it)).is_none())?;
+        op.loop_info().filter(|_| op.as_for().and_then(|it| walker.ranges.trips(it)).is_none())?;
     let fact = format!("the bounds of {} are not constants", loop_name(info));
     let repair = "give the loop constant bounds; split by a factor that divides the trip count, after a `peel` if none does";
     let found = walker.refuse("static-trip-count", fact, "needs static trip counts", repair);
@@ -161,7 +161,7 @@ impl<'a> Walker<'a> {
             }
             if written && op.loop_info().is_some() {
                 self.loops.push(op);
-                counted(op).inspect(|it| self.counts[it.body.params[0]].push(depth));
+                op.as_for().inspect(|it| self.counts[it.body.params[0]].push(depth));
             }
             for block in op.blocks() {
                 let params = block.params.iter().filter(|&&it| self.ranges.constant(it).is_none());
@@ -256,10 +256,6 @@ fn access(op: &Op) -> Option<&Access> {
     }
 }
 
-fn counted(op: &Op) -> Option<&For> {
-    if let OpKind::For(it) = &op.kind { Some(it) } else { None }
-}
-
 fn is_affine(op: &Op) -> bool {
-    counted(op).is_some_and(|it| it.affine)
+    op.as_for().is_some_and(|it| it.affine)
 }

@@ -52,10 +52,7 @@ fn cycles_have_capacity(subject: &Subject, edges: &[Edge], found: &mut Vec<Diagn
 fn producers_come_first(subject: &Subject, edges: &[Edge], found: &mut Vec<Diagnostic>) {
     let units = &subject.design.units;
     // A unit that starts the producer may well get its tokens afterwards.
-    let starts = |edge: &Edge| {
-        let mut ancestors = std::iter::successors(Some(edge.producer), |&unit| units[unit].parent);
-        ancestors.any(|unit| unit == edge.consumer)
-    };
+    let starts = |edge: &Edge| subject.design.encloses(edge.consumer, edge.producer);
     let early: Vec<Edge> =
         edges.iter().copied().filter(|it| it.consumer < it.producer && !starts(it)).collect();
     let Some((&Edge { stream, producer, consumer }, others)) = early.split_first() else { return };

@@ -66,11 +66,6 @@ pub fn examine(design: &Design, contract: &Contract) -> Findings {
     findings
 }
 
-/// The diagnostics of [`examine`] where nothing is declared. An error refuses the design.
-pub fn check(design: &Design) -> Vec<Diagnostic> {
-    examine(design, &Contract::default()).diagnostics
-}
-
 impl Findings {
     pub fn refuses(&self) -> bool {
         self.diagnostics.iter().any(|it| it.severity == Severity::Error)

@@ -5,9 +5,9 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::{
     AlloOp, ArrayOp, Attribute, Code, Definition, Function, FunctionId, Module, Operation, Ssa,
-    StreamOp, Symbol,
+    Symbol,
 };
-use crate::Element;
+use crate::{Element, StreamOp};
 
 type Values<'a> = PrimaryMap<Ssa, Definition<'a>>;
 
@@ -29,7 +29,7 @@ fn survey(module: &mut Module, id: FunctionId) {
     let Some(body) = &module.functions[id].body else { return };
     body.walk(&mut |op| {
         operations += 1;
-        constructs |= op.code == Code::Stream(StreamOp::Construct);
+        constructs |= op.code == Code::NewStream;
         if op.code == Code::Call {
             let callee = op.attributes.text("callee").and_then(|name| module.function(name));
             calls.extend(callee.map(|callee| (callee, op.position)));
@@ -79,10 +79,10 @@ fn mark_signs(module: &Module, function: &Function, values: &mut Values) {
         let marked = op.attributes.flag("unsigned");
         values[result].unsigned |= match op.code {
             // On these the mark describes the stream.
-            Code::Stream(StreamOp::Put { .. } | StreamOp::Empty | StreamOp::Full) => false,
+            Code::Stream(kind) if !matches!(kind, StreamOp::Get | StreamOp::TryGet) => false,
             Code::Array(ArrayOp::Load | ArrayOp::AffineLoad | ArrayOp::Clone)
             | Code::View(_)
-            | Code::Stream(StreamOp::Get { .. })
+            | Code::Stream(_)
             | Code::Allo(AlloOp::SetBit | AlloOp::SetSlice | AlloOp::BitReverse) => marked || operand(0),
             Code::Array(ArrayOp::Insert | ArrayOp::InsertSlice) => marked || operand(1),
             Code::Array(ArrayOp::GetGlobal) => {

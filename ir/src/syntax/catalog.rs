@@ -2,6 +2,7 @@
 
 use crate::{
     Cast, Diagnostic, Failure, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp, Position,
+    StreamOp,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,6 +16,7 @@ pub(crate) enum Code {
     Array(ArrayOp),
     View(ViewOp),
     Linalg(LinalgOp),
+    NewStream,
     Stream(StreamOp),
     Call,
     Print,
@@ -176,15 +178,6 @@ pub(crate) enum LinalgOp {
     Contract(&'static str),
     /// Like `Contract`, but its second input gives only the size of the window.
     Pool(Arithmetic, &'static str),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum StreamOp {
-    Construct,
-    Put { blocking: bool },
-    Get { blocking: bool },
-    Empty,
-    Full,
 }
 
 /// In the order of `arith.cmpi`'s generic form, which `allo.cmp_fixed` shares.

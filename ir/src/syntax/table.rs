@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::Code::{self, *};
-use super::{AffineOp, AlloOp, Arithmetic, ControlOp, StreamOp};
+use super::{AffineOp, AlloOp, Arithmetic, ControlOp};
 use super::{ArrayOp as A, LinalgOp as L, ScalarOp as S, ViewOp as V};
-use crate::{Cast, FloatOp, IntOp, MathOp};
+use crate::{Cast, FloatOp, IntOp, MathOp, StreamOp};
 
 /// The name, the meaning and the format.
 pub(super) type Entry = (&'static str, Code, &'static str);
@@ -320,11 +320,11 @@ const ALLO: &[Entry] = &[
     ("allo.struct_get", Allo(AlloOp::StructGet), "% [ #index ] {} : $0 -> $result"),
     ("allo.print", Print, "( %* ) {} : $types"),
     ("allo.print_memref", Print, "( %* ) {} : $types"),
-    ("allo.stream_construct", Stream(StreamOp::Construct), "( ) {} : $result"),
-    ("allo.stream_put", Stream(StreamOp::Put { blocking: true }), PUT),
-    ("allo.stream_try_put", Stream(StreamOp::Put { blocking: false }), PUT),
-    ("allo.stream_get", Stream(StreamOp::Get { blocking: true }), ASK),
-    ("allo.stream_try_get", Stream(StreamOp::Get { blocking: false }), ASK),
+    ("allo.stream_construct", NewStream, "( ) {} : $result"),
+    ("allo.stream_put", Stream(StreamOp::Put), PUT),
+    ("allo.stream_try_put", Stream(StreamOp::TryPut), PUT),
+    ("allo.stream_get", Stream(StreamOp::Get), ASK),
+    ("allo.stream_try_get", Stream(StreamOp::TryGet), ASK),
     ("allo.stream_empty", Stream(StreamOp::Empty), ASK),
     ("allo.stream_full", Stream(StreamOp::Full), ASK),
     ("allo.create_op_handle", Nothing, "#op_name {} =handle"),

@@ -1,5 +1,6 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
+pub use emitter::Emitter;
 pub use poison::{Undefined, split_token, track_uninitialised};
 pub use steps::{
     Action, Banking, Intrinsic, Operand, Scope, Step, Verb, apply_steps, default_style,

@@ -11,17 +11,15 @@ pub(super) fn candidates(design: &Design) -> EntitySet<MemoryId> {
         for op in &block.ops {
             if let OpKind::Declare(memory) = op.kind {
                 in_scope.insert(memory);
-            } else if let Some(memory) = op.reads().or(op.writes())
+            } else if let Some(memory) = op.memory()
                 && (op.stream().is_some() || !in_scope.contains(memory))
             {
                 escapes.insert(memory);
             }
             op.blocks().into_iter().for_each(|block| scan(block, in_scope, escapes));
         }
-        for op in &block.ops {
-            if let OpKind::Declare(memory) = op.kind {
-                in_scope.remove(memory);
-            }
+        for memory in block.ops.iter().filter_map(Op::declares) {
+            in_scope.remove(memory);
         }
     }
     let mut escapes: EntitySet<MemoryId> = EntitySet::new();

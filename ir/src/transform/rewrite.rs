@@ -32,10 +32,7 @@ pub(super) fn replace_loops(
     unit: UnitId,
     mut replace: impl FnMut(&mut Rewriter, &For) -> Option<Vec<Value>>,
 ) {
-    replace_ops(design, unit, |this, op| match &op.kind {
-        OpKind::For(it) => replace(this, it),
-        _ => None,
-    });
+    replace_ops(design, unit, |this, op| replace(this, op.as_for()?));
 }
 
 /// Offers each operation to `replace`, the outermost first. It either emits what stands for the

@@ -220,13 +220,7 @@ impl Rewriter<'_> {
         });
         // The loop's own claims follow the memories that its body declares.
         let mut declared = Vec::new();
-        it.body.walk(&mut |op| {
-            declared.extend(if let OpKind::Declare(memory) = op.kind {
-                Some(memory)
-            } else {
-                None
-            });
-        });
+        it.body.walk(&mut |op| declared.extend(op.declares()));
         let copies =
             (first_copy.as_u32()..self.memories.next_key().as_u32()).map(MemoryId::from_u32);
         let info = self.out.ops.last_mut().and_then(|op| op.loop_info_mut()).expect("the new loop");

@@ -1,6 +1,6 @@
 use allo_sim_ir::rules::{self, Contract, Encoding};
 
-use crate::{codes, copy, kernel, repeat};
+use crate::{codes, copy, diagnostics, kernel, repeat};
 
 /// Each body gets its codes under `encoding`, and none under an encoding that declares nothing.
 #[track_caller]
@@ -9,7 +9,7 @@ fn assert_finds(encoding: Encoding, cases: &[(String, &str)]) {
     for (body, wanted) in cases {
         let design = kernel(body);
         assert_eq!(codes(&rules::examine(&design, &contract).diagnostics), *wanted, "{body}");
-        assert_eq!(rules::check(&design), []);
+        assert_eq!(diagnostics(&design), []);
     }
 }
 

@@ -51,6 +51,10 @@ fn examine(design: &Design) -> Findings {
     rules::examine(design, &Default::default())
 }
 
+fn diagnostics(design: &Design) -> Vec<Diagnostic> {
+    examine(design).diagnostics
+}
+
 /// The code of each, with `?` after a warning and `.` after a note.
 fn codes(diagnostics: &[Diagnostic]) -> String {
     let code = |it: &Diagnostic| match it.severity {

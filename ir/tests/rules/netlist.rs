@@ -1,7 +1,7 @@
 use allo_sim_ir::rules::{self, Contract};
 use allo_sim_ir::{Design, Failure, Op, OpKind, UnitId};
 
-use crate::{assert_says, codes, examine, lower};
+use crate::{assert_says, codes, diagnostics, examine, lower};
 
 /// A region with the streams `x` and `y` of this depth, and units `u0`, `u1` and so on. A unit is a
 /// list of deeds such as `put:x`, and is handed the streams that it names.
@@ -73,7 +73,7 @@ fn staged(units: &[&str], starts: &[(u32, &[&[u32]])]) -> Design {
 
 #[track_caller]
 fn assert_finds(units: &[&str], wanted: &str) {
-    assert_eq!(codes(&rules::check(&design(2, units))), wanted);
+    assert_eq!(codes(&diagnostics(&design(2, units))), wanted);
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_question_at_the_wrong_end_is_only_warned_of() {
         (["empty:x put:x", "get:x"], "is empty, which"),
         (["put:x", "full:x get:x"], "is full, which"),
     ] {
-        let found = rules::check(&design(2, &units));
+        let found = diagnostics(&design(2, &units));
         assert_eq!(codes(&found), "mixed-direction?");
         assert_says(&found[0], &[question]);
     }
@@ -107,7 +107,7 @@ fn a_question_at_the_wrong_end_is_only_warned_of() {
 #[test]
 fn units_may_take_turns_at_one_end() {
     let finds =
-        |units: &[&str], starts: &[(u32, &[&[u32]])]| codes(&rules::check(&staged(units, starts)));
+        |units: &[&str], starts: &[(u32, &[&[u32]])]| codes(&diagnostics(&staged(units, starts)));
     let (two, nested) = (["put:x", "put:x", "get:x"], ["idle", "put:x", "put:x", "get:x"]);
     assert_eq!(finds(&two, &[(0, &[&[1], &[2, 3]])]), "");
     assert_eq!(finds(&two, &[(0, &[&[1, 3]]), (1, &[&[2]])]), "");
@@ -120,7 +120,7 @@ fn units_may_take_turns_at_one_end() {
 #[test]
 fn only_the_units_that_can_meet_are_named() {
     let found =
-        rules::check(&staged(&["put:x", "put:x", "put:x", "get:x"], &[(0, &[&[1], &[2, 3, 4]])]));
+        diagnostics(&staged(&["put:x", "put:x", "put:x", "get:x"], &[(0, &[&[1], &[2, 3, 4]])]));
     assert_says(&found[0], &["2 units", "`u1`", "`u2`"]);
     assert!(!format!("{found:?}").contains("`u0`"));
 }
@@ -137,9 +137,9 @@ fn a_cycle_through_a_later_turn_is_found() {
 fn calls_of_one_function_may_take_turns_at_its_state() {
     for (batches, wanted) in [(&[&[1][..], &[2]][..], ""), (&[&[1, 2]], "shared-stateful?")] {
         let mut design = staged(&["write put:x", "write get:x"], &[(0, batches)]);
-        assert_eq!(codes(&rules::check(&design)), "shared-stateful?");
+        assert_eq!(codes(&diagnostics(&design)), "shared-stateful?");
         design.units.values_mut().skip(1).for_each(|unit| unit.function = "u".into());
-        assert_eq!(codes(&rules::check(&design)), wanted);
+        assert_eq!(codes(&diagnostics(&design)), wanted);
     }
 }
 
@@ -153,7 +153,7 @@ fn only_a_sure_wait_on_an_unwritten_stream_is_refused() {
 
 #[test]
 fn streams_that_nothing_touches_are_one_note() {
-    let found = rules::check(&design(2, &["hold:x hold:y"]));
+    let found = diagnostics(&design(2, &["hold:x hold:y"]));
     assert_eq!(codes(&found), "untouched-streams.");
     assert_says(&found[0], &["`x` and `y`"]);
 }
@@ -166,9 +166,9 @@ fn a_port_that_is_never_used_dangles() {
 #[test]
 fn a_cycle_needs_capacity() {
     let mut ring = design(0, &["put:x get:y", "get:x put:y"]);
-    assert_eq!(codes(&rules::check(&ring)), "zero-capacity-cycle");
+    assert_eq!(codes(&diagnostics(&ring)), "zero-capacity-cycle");
     ring.streams.values_mut().next().unwrap().depth = 1;
-    assert_eq!(codes(&rules::check(&ring)), "zero-depth?");
+    assert_eq!(codes(&diagnostics(&ring)), "zero-depth?");
     assert_finds(&["put:x get:y", "get:x put:y"], "");
 }
 

@@ -1,26 +1,28 @@
-//! Cuts a unit into segments. Branches with no loop inside become guards, and a value that is
-//! used in another segment than its own goes through a variable.
+//! Cuts a unit into segments. Branches with no loop inside become guards.
 
 pub(crate) use place::Place;
 
 mod access;
 mod fates;
+mod homes;
 mod loops;
 mod pins;
 mod place;
+mod sweep;
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{
-    Bits, Block, Cast, Expr, LoopInfo, Op, OpKind, Origin, Position, Token, Type, Unit, UnitId,
-    Value,
+    Block, LoopInfo, Op, OpKind, Origin, Position, Token, Type, Unit, UnitId, Value,
 };
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::prepare::{Context, token_type};
 use crate::{
-    Action, Bank, Effect, Graph, Kind, Segment, SegmentId, Step, StreamOp, Variable, VariableId,
+    Action, Bank, Effect, Graph, Segment, SegmentId, Step, StreamOp, Variable, VariableId,
 };
+use homes::Home;
+use sweep::{drop_empty, sweep};
 
 /// A unit whose segments have no stages yet.
 #[derive(Default)]
@@ -93,15 +95,6 @@ struct Flattener<'a> {
     pinned: FxHashSet<Position>,
 }
 
-/// Where a value of the unit is to be found.
-#[derive(Clone)]
-enum Home {
-    Constant(Bits),
-    Node(SegmentId, Value),
-    /// With the extension that gives it its full width.
-    Variable(VariableId, Cast),
-}
-
 impl Flat {
     /// Gives the segment and its constant true.
     fn add_segment(&mut self) -> (SegmentId, Value) {
@@ -156,15 +149,7 @@ impl Flattener<'_> {
     }
 
     fn stream(&mut self, source: &Op) {
-        let Some(stream) = source.stream() else { return };
-        let op = match (&source.kind, source.is_probe()) {
-            (OpKind::Put { .. }, false) => StreamOp::Put,
-            (OpKind::Put { .. }, true) => StreamOp::TryPut,
-            (OpKind::Get { .. }, false) => StreamOp::Get,
-            (OpKind::Get { .. }, true) => StreamOp::TryGet,
-            (OpKind::Full(_), _) => StreamOp::Full,
-            _ => StreamOp::Empty,
-        };
+        let Some((stream, op)) = source.stream().zip(source.stream_op()) else { return };
         let token = match source.kind {
             OpKind::Put { token: Token::Value(token), .. } => Some(self.value(token)),
             _ => None,
@@ -254,95 +239,6 @@ impl Flattener<'_> {
         self.close();
         std::mem::replace(&mut self.flat.steps, outer)
     }
-
-    fn name(&self, value: Value) -> Option<String> {
-        Some(self.context.design.memories[self.unit.values[value].variable?].name.clone())
-    }
-
-    fn define(&mut self, value: Value, node: Value) {
-        if let Some(name) = self.name(value) {
-            self.graph().named(node, || name);
-        }
-        let constant = self.graph().bits(node).cloned();
-        self.homes[value] = Some(constant.map_or(Home::Node(self.current, node), Home::Constant));
-    }
-
-    fn alias(&mut self, values: &[Value], sources: &[Value]) {
-        for (&value, &source) in values.iter().zip(sources) {
-            self.homes[value] = self.homes[source].clone();
-        }
-    }
-
-    /// The current segment's node for a value of the unit.
-    fn value(&mut self, value: Value) -> Value {
-        let ty = self.unit.ty(value);
-        match self.homes[value].clone().expect("a value is defined before it is used") {
-            Home::Constant(bits) => self.graph().expr(Expr::Const(bits), ty),
-            Home::Node(segment, node) if segment == self.current => node,
-            Home::Node(segment, node) => {
-                let graph = &mut self.flat.segments[segment].operations;
-                let (narrow, cast) = match graph.definition(node) {
-                    Some(&Expr::Cast(cast @ (Cast::ExtS | Cast::ExtU), narrow)) => (narrow, cast),
-                    _ => (node, Cast::ExtU),
-                };
-                let name = graph.nodes[node].name.clone().unwrap_or_else(|| "kept".into());
-                let variable = Variable { name, ty: graph.ty(narrow), transient: false };
-                let variable = self.flat.variables.push(variable);
-                unguarded(graph, Action::Write(variable, narrow), Type::BOOL);
-                self.homes[value] = Some(Home::Variable(variable, cast));
-                self.value(value)
-            }
-            Home::Variable(variable, cast) => {
-                let node = self.read(variable);
-                self.graph().resize(node, ty.width(), cast)
-            }
-        }
-    }
-
-    fn read(&mut self, variable: VariableId) -> Value {
-        if let Some(&node) = self.reads.get(&variable) {
-            return node;
-        }
-        let Variable { name, ty, .. } = self.flat.variables[variable].clone();
-        let node = self.unguarded(Action::Read(variable), ty);
-        self.reads.insert(variable, node);
-        self.graph().named(node, || name)
-    }
-
-    fn write(&mut self, variable: VariableId, node: Value) {
-        self.unguarded(Action::Write(variable, node), Type::BOOL);
-    }
-
-    /// A new variable that holds `node`.
-    fn keep(&mut self, name: &str, node: Value) -> VariableId {
-        let variable = Variable { name: name.into(), ty: self.graph().ty(node), transient: false };
-        let variable = self.flat.variables.push(variable);
-        self.write(variable, node);
-        variable
-    }
-
-    /// Gives each of `values` a new variable to live in.
-    fn variables_for(&mut self, values: &[Value], transient: bool) -> Vec<VariableId> {
-        let add = |&value: &Value| {
-            let name = self.name(value).unwrap_or_else(|| "carried".into());
-            self.flat.variables.push(Variable { name, ty: self.unit.ty(value), transient })
-        };
-        let variables: Vec<_> = values.iter().map(add).collect();
-        self.house(values, &variables);
-        variables
-    }
-
-    fn house(&mut self, values: &[Value], variables: &[VariableId]) {
-        for (&value, &variable) in values.iter().zip(variables) {
-            self.homes[value] = Some(Home::Variable(variable, Cast::ExtU));
-        }
-    }
-
-    /// Reads every value before it writes any.
-    fn assign(&mut self, variables: &[VariableId], values: &[Value]) {
-        let nodes: Vec<Value> = values.iter().map(|&value| self.value(value)).collect();
-        variables.iter().zip(nodes).for_each(|(&variable, node)| self.write(variable, node));
-    }
 }
 
 fn unguarded(graph: &mut Graph<Effect>, action: Action, ty: Type) -> Value {
@@ -356,54 +252,4 @@ fn is_straight(block: &Block) -> bool {
         OpKind::For(_) | OpKind::While(_) | OpKind::Run(_) => false,
         _ => op.blocks().into_iter().all(is_straight),
     })
-}
-
-/// Removes the operations that nothing needs, and gives the rest their new numbers.
-fn sweep(segment: &mut Segment) -> SecondaryMap<Value, Option<Value>> {
-    let (graph, pins) = (&mut segment.operations, std::mem::take(&mut segment.pins));
-    let mut needed = EntitySet::new();
-    for (value, node) in graph.nodes.iter().rev() {
-        let (acts, operands) = match &node.kind {
-            Kind::Expr(expr) => (false, expr.operands()),
-            Kind::Leaf(effect) => {
-                let only_gives = matches!(
-                    effect.action,
-                    Action::Read(_) | Action::Load { .. } | Action::Succeeded(_)
-                );
-                (!only_gives && !graph.is(effect.guard, 0), effect.operands())
-            }
-        };
-        if acts || needed.contains(value) {
-            needed.insert(value);
-            needed.extend(operands);
-        }
-    }
-    let mut numbers = SecondaryMap::<Value, Option<Value>>::new();
-    for (value, mut node) in std::mem::take(graph).nodes {
-        if needed.contains(value) {
-            let operands = match &mut node.kind {
-                Kind::Expr(expr) => expr.operands_mut(),
-                Kind::Leaf(effect) => effect.operands_mut(),
-            };
-            operands.into_iter().for_each(|it| *it = numbers[*it].unwrap_or(*it));
-            let number = graph.nodes.push(node);
-            (numbers[value], segment.pins[number]) = (Some(number), pins[value]);
-        }
-    }
-    numbers
-}
-
-fn drop_empty(steps: &mut Vec<Step>, segments: &PrimaryMap<SegmentId, Segment>) {
-    steps.retain_mut(|step| {
-        match step {
-            Step::Segment(id) => return !segments[*id].operations.nodes.is_empty(),
-            Step::If { then, otherwise, .. } => {
-                drop_empty(then, segments);
-                drop_empty(otherwise, segments);
-            }
-            Step::Loop { body, .. } => drop_empty(body, segments),
-            Step::Run(_) => {}
-        }
-        true
-    });
 }

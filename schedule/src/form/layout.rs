@@ -1,6 +1,6 @@
 //! How each memory is spread over banks.
 
-use allo_sim_ir::{Design, Failure, MemoryId, Partition};
+use allo_sim_ir::{Design, Failure, MemoryId, Partition, quote};
 use cranelift_entity::PrimaryMap;
 
 use crate::limits::{self, BANKS};
@@ -32,7 +32,7 @@ pub(crate) struct Split {
 
 impl Layout {
     /// The ports that one unit may have on a RAM.
-    pub const PORTS: u8 = 2;
+    pub(crate) const PORTS: u8 = 2;
 
     pub(crate) fn all(design: &Design) -> Result<PrimaryMap<MemoryId, Self>, Failure> {
         design.memories.keys().map(|memory| Self::of(design, memory)).collect()
@@ -53,13 +53,13 @@ impl Layout {
             };
             Split { extent, banks, words, cyclic }
         };
-        let mut ports = design.arguments.iter().chain(&design.results);
+
         let layout = Self {
-            external: ports.any(|port| port.memory == id && !port.scalar),
+            external: design.ports().any(|port| port.memory == id && !port.scalar),
             splits: memory.shape.iter().enumerate().map(split).collect(),
         };
         if layout.banks() > BANKS {
-            let what = format!("the number of banks of `{}`", memory.name.escape_debug());
+            let what = format!("the number of banks of {}", quote(&memory.name));
             let repair = "partition fewer dimensions, or by a smaller factor";
             return Err(limits::exceeded(&what, BANKS, repair, memory.origin.position));
         }

@@ -6,7 +6,7 @@ pub use layout::*;
 mod circuit;
 mod layout;
 
-use allo_sim_ir::{Design, MemoryId, StreamId, Style, Type, UnitId, Value};
+use allo_sim_ir::{Design, MemoryId, StreamId, StreamOp, Style, Type, UnitId, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::{SmallVec, smallvec};
 
@@ -28,7 +28,7 @@ pub struct Scheduled {
 pub struct Machine {
     pub steps: Vec<Step>,
     pub segments: PrimaryMap<SegmentId, Segment>,
-    pub variables: PrimaryMap<VariableId, Variable>,
+    pub(crate) variables: PrimaryMap<VariableId, Variable>,
     pub circuit: Circuit,
 }
 
@@ -60,11 +60,11 @@ pub enum Step {
 
 /// A register that takes a value to another segment, or to the next iteration.
 #[derive(Clone, Debug)]
-pub struct Variable {
-    pub name: String,
-    pub ty: Type,
+pub(crate) struct Variable {
+    pub(crate) name: String,
+    pub(crate) ty: Type,
     /// Nothing reads it after its loop, so an iteration that is then cancelled may write it.
-    pub transient: bool,
+    pub(crate) transient: bool,
 }
 
 /// Operations with no control flow but guards, each in a stage of one cycle. With an
@@ -73,8 +73,8 @@ pub struct Variable {
 pub struct Segment {
     pub name: String,
     /// In program order. Integer expressions have no signed division, no minimum and no maximum.
-    pub operations: Graph<Effect>,
-    pub slots: SecondaryMap<Value, Slot>,
+    pub(crate) operations: Graph<Effect>,
+    pub(crate) slots: SecondaryMap<Value, Slot>,
     /// The least number of cycles between the starts of two iterations, if it is a loop.
     pub ii: Option<u32>,
     /// The number of stages, which is at least the II.
@@ -99,25 +99,25 @@ pub(crate) struct Pin {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Slot {
-    pub stage: u32,
+pub(crate) struct Slot {
+    pub(crate) stage: u32,
     /// The result may be used from stage `stage + latency`.
-    pub latency: u32,
+    pub(crate) latency: u32,
     /// For an access to a RAM, which of the unit's ports on that bank it uses.
-    pub port: u8,
+    pub(crate) port: u8,
 }
 
 #[derive(Clone, Debug)]
-pub struct Effect {
-    pub action: Action,
+pub(crate) struct Effect {
+    pub(crate) action: Action,
     /// One bit. It is constant for what concerns a variable, and for `Succeeded` and `Continue`.
-    pub guard: Value,
+    pub(crate) guard: Value,
     /// For an access, what is known of the element.
     pub(crate) place: Option<Box<Place>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
+pub(crate) enum Action {
     /// Gives what the variable held when this iteration began.
     Read(VariableId),
     Write(VariableId, Value),
@@ -143,16 +143,6 @@ pub enum Action {
     Continue(Value),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StreamOp {
-    Put,
-    TryPut,
-    Full,
-    Get,
-    TryGet,
-    Empty,
-}
-
 impl Scheduled {
     /// Every loop that is left after unrolling, by unit and then in program order.
     pub fn loops(&self) -> &[LoopReport] {
@@ -162,7 +152,7 @@ impl Scheduled {
 
 impl Segment {
     /// It is a loop in the `stall` style: while one operation waits, nothing happens in any stage.
-    pub fn stalls(&self) -> bool {
+    pub(crate) fn stalls(&self) -> bool {
         self.pipelined.as_ref().is_some_and(|it| it.info.style == Some(Style::Stall))
     }
 
@@ -171,7 +161,7 @@ impl Segment {
         self.pipelined.as_ref().is_some_and(|it| it.info.scheduled)
     }
 
-    pub fn effects(&self) -> impl Iterator<Item = (Value, &Effect)> {
+    pub(crate) fn effects(&self) -> impl Iterator<Item = (Value, &Effect)> {
         self.operations.nodes.iter().filter_map(|(value, node)| match &node.kind {
             Kind::Leaf(effect) => Some((value, effect)),
             Kind::Expr(_) => None,
@@ -180,7 +170,7 @@ impl Segment {
 }
 
 impl Effect {
-    pub fn operands(&self) -> SmallVec<[Value; 4]> {
+    pub(crate) fn operands(&self) -> SmallVec<[Value; 4]> {
         let mut copy = Self { place: None, ..*self };
         copy.operands_mut().into_iter().map(|value| *value).collect()
     }
@@ -201,42 +191,14 @@ impl Effect {
 }
 
 impl Action {
-    pub fn bank(self) -> Option<Bank> {
+    pub(crate) fn bank(self) -> Option<Bank> {
         match self {
             Action::Load { bank, .. } | Action::Store { bank, .. } => Some(bank),
             _ => None,
         }
     }
 
-    pub fn is_store(self) -> bool {
+    pub(crate) fn is_store(self) -> bool {
         matches!(self, Action::Store { .. })
-    }
-}
-
-impl StreamOp {
-    pub fn waits(self) -> bool {
-        matches!(self, Self::Put | Self::Get)
-    }
-
-    /// It moves a token if the stream is ready.
-    pub fn moves(self) -> bool {
-        !matches!(self, Self::Full | Self::Empty)
-    }
-
-    /// It is ready when the stream has room, and not when the stream has a token.
-    pub fn needs_room(self) -> bool {
-        matches!(self, Self::Put | Self::TryPut | Self::Full)
-    }
-
-    /// As Allo spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Put => "put",
-            Self::TryPut => "try_put",
-            Self::Full => "full",
-            Self::Get => "get",
-            Self::TryGet => "try_get",
-            Self::Empty => "empty",
-        }
     }
 }

@@ -5,7 +5,7 @@ mod check;
 mod constraints;
 mod solve;
 
-use allo_sim_ir::{Direction, Failure, IntPredicate, MemoryId, StreamId, UnitId, Value};
+use allo_sim_ir::{Direction, Failure, IntPredicate, MemoryId, StreamId, UnitId, Value, quote};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::library::{CYCLE, Timing};
@@ -126,8 +126,8 @@ pub(crate) fn schedule(
         solve::at_any_ii(&problem).map_err(|obstacle| words.impossible_pin(pinned, &obstacle))?;
     }
     let failure = |fault: String| {
-        let (name, unit) = (segment.name.escape_debug(), &context.design.units[unit].name.short);
-        Failure::Internal(format!("the schedule of `{name}` in `{}` {fault}", unit.escape_debug()))
+        let (name, unit) = (quote(&segment.name), quote(&context.design.units[unit].name.short));
+        Failure::Internal(format!("the schedule of {name} in {unit} {fault}"))
     };
     let (solution, obstacle) =
         solve::solve(&problem).ok_or_else(|| failure("was not found".into()))?;

@@ -7,7 +7,7 @@
 mod straighten;
 
 use allo_sim_ir::{
-    Block, Design, Diagnostic, Failure, Op, OpKind, UnitId, Value, limits, transform,
+    Block, Design, Diagnostic, Failure, Op, OpKind, UnitId, Value, limits, quote, transform,
 };
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
@@ -26,9 +26,9 @@ pub fn staged(design: &Design, library: &Library) -> Result<Design, Failure> {
     for stream in design.streams.values_mut() {
         (stream.ty, stream.block) = (token_type(stream), None);
         if stream.ty.width() > limits::INT_WIDTH {
-            let (name, limit) = (stream.name.short.escape_debug(), limits::INT_WIDTH);
+            let (name, limit) = (quote(&stream.name.short), limits::INT_WIDTH);
             let message =
-                format!("a token of `{name}` is wider than an integer's limit of {limit} bits");
+                format!("a token of {name} is wider than an integer's limit of {limit} bits");
             return Err(Diagnostic::error("limit", message, "send smaller blocks")
                 .at(stream.position)
                 .invalid());

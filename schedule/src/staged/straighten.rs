@@ -2,9 +2,10 @@
 //! leaves its branch, and each access or stream operation gets a branch of its own.
 
 use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
-    Bits, Block, Cast, Expr, Float, IntOp, IntPredicate, MemoryId, Op, OpKind, Origin, Type, Unit,
-    Value, While,
+    Block, Cast, Expr, Float, IntOp, IntPredicate, MemoryId, Op, OpKind, Origin, Type, Unit, Value,
+    While,
 };
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -12,29 +13,24 @@ use crate::flatten::Flat;
 
 /// `flat` is the schedule of `old`.
 pub(super) fn unit(old: &Unit, flat: &Flat) -> Unit {
-    let (ops, same, origin) = Default::default();
-    let mut this =
-        Straightener { flat, ranges: Ranges::of(old), unit: old.clone(), ops, same, origin };
-    this.unit.body = this.block(&old.body);
-    this.unit
+    let mut unit = old.clone();
+    let (ranges, out, same) = (Ranges::of(old), Emitter::new(&mut unit), SecondaryMap::new());
+    unit.body = Straightener { flat, ranges, out, same }.block(&old.body);
+    unit
 }
 
 struct Straightener<'a> {
     flat: &'a Flat,
     ranges: Ranges,
-    unit: Unit,
-    /// The block that is being made.
-    ops: Vec<Op>,
+    out: Emitter<'a>,
     /// What stands for each value that is gone.
     same: SecondaryMap<Value, Option<Value>>,
-    /// Given to each new operation.
-    origin: Origin,
 }
 
 impl Straightener<'_> {
     /// For code outside pipelines.
     fn block(&mut self, old: &Block) -> Block {
-        let outer = std::mem::take(&mut self.ops);
+        let outer = std::mem::take(&mut self.out.ops);
         for op in old.ops.iter().filter(|op| !matches!(op.kind, OpKind::Print(_))) {
             let mut new = self.copy(op);
             match self.flat.ii_of(op).filter(|_| !opens_streams(op)) {
@@ -49,7 +45,7 @@ impl Straightener<'_> {
             self.add(new);
         }
         let (params, yields) = (old.params.clone(), self.values(&old.yields));
-        Block { params, ops: std::mem::replace(&mut self.ops, outer), yields }
+        Block { params, ops: std::mem::replace(&mut self.out.ops, outer), yields }
     }
 
     /// Memories are declared before the loop, since no stage can see into another.
@@ -57,11 +53,11 @@ impl Straightener<'_> {
         let mut touched = EntitySet::<MemoryId>::new();
         for block in old.blocks() {
             block.walk(&mut |op| {
-                touched.extend(op.reads().or(op.writes()));
-                self.ops.extend(matches!(op.kind, OpKind::Declare(_)).then(|| op.clone()));
+                touched.extend(op.memory());
+                self.out.ops.extend(matches!(op.kind, OpKind::Declare(_)).then(|| op.clone()));
             });
         }
-        let outer = std::mem::take(&mut self.ops);
+        let outer = std::mem::take(&mut self.out.ops);
         let yields = self.straight(old.blocks()[0], None);
         match (&old.kind, &mut new.kind) {
             (OpKind::While(old), OpKind::While(it)) => {
@@ -70,7 +66,7 @@ impl Straightener<'_> {
             }
             _ => new.blocks_mut()[0].yields = yields,
         }
-        new.blocks_mut()[0].ops = std::mem::replace(&mut self.ops, outer);
+        new.blocks_mut()[0].ops = std::mem::replace(&mut self.out.ops, outer);
         let info = new.loop_info_mut().expect("it is a loop");
         (info.pipeline_ii, info.scheduled, info.unroll) = (Some(ii), true, None);
         info.claims.retain(|claim| claim.memory.is_some_and(|it| touched.contains(it)));
@@ -115,8 +111,9 @@ impl Straightener<'_> {
                             self.compare(IntPredicate::Eq, *divisor, 0),
                             self.constant(1, *divisor),
                         );
-                        *divisor =
-                            self.expr(Expr::Select(is_zero, one, *divisor), self.unit.ty(one));
+                        *divisor = self
+                            .out
+                            .expr(Expr::Select(is_zero, one, *divisor), self.out.unit.ty(one));
                     }
                     self.add(new);
                 }
@@ -128,41 +125,50 @@ impl Straightener<'_> {
 
     fn branch(&mut self, op: &Op, condition: Value, blocks: [&Block; 2], guard: Option<Value>) {
         let ones = self.constant(1, condition);
-        let otherwise = self.int(IntOp::Xor, condition, ones);
+        let otherwise = self.out.int(IntOp::Xor, condition, ones);
         let guards = [condition, otherwise]
-            .map(|it| guard.map_or(it, |guard| self.int(IntOp::And, guard, it)));
+            .map(|it| guard.map_or(it, |guard| self.out.int(IntOp::And, guard, it)));
         let [a, b] = [0, 1].map(|arm| self.straight(blocks[arm], Some(guards[arm])));
         for (&result, (a, b)) in op.results.iter().zip(a.into_iter().zip(b)) {
             let origin =
                 Origin { stage: self.flat.slot_of(result).map(|it| it.stage), ..op.origin };
-            self.ops.push(Op::new(OpKind::Expr(Expr::Select(condition, a, b)), [result], origin));
+            self.out.ops.push(Op::new(
+                OpKind::Expr(Expr::Select(condition, a, b)),
+                [result],
+                origin,
+            ));
         }
     }
 
     fn guarded(&mut self, mut op: Op, guard: Option<Value>) {
-        let Some(condition) = guard else { return self.ops.push(op) };
+        let Some(condition) = guard else { return self.out.ops.push(op) };
         let zeros = op.results.iter().map(|&it| self.constant(0, it)).collect();
         let yields = self.fresh(&op.results);
         let results = std::mem::replace(&mut op.results, yields[..].into());
         let then = Block { params: Vec::new(), ops: vec![op], yields }.into();
         let otherwise = Block { yields: zeros, ..Block::default() }.into();
-        self.ops.push(Op::new(OpKind::If { condition, then, otherwise }, results, self.origin));
+        self.out.ops.push(Op::new(
+            OpKind::If { condition, then, otherwise },
+            results,
+            self.out.origin,
+        ));
     }
 
     /// `arith` has no one operation for two of the expressions, and each step needs its own stage.
     fn add(&mut self, mut op: Op) {
-        let is_half = |it: Value| matches!(self.unit.ty(it), Type::Float(Float::F16 | Float::BF16));
+        let is_half =
+            |it: Value| matches!(self.out.unit.ty(it), Type::Float(Float::F16 | Float::BF16));
         let last = match op.kind {
             OpKind::Expr(Expr::Int(IntOp::FloorMod, a, b)) => self.modulo(a, b),
             OpKind::Expr(Expr::Cast(cast @ Cast::FloatToFloat, a))
                 if is_half(a) && is_half(op.results[0]) =>
             {
-                Expr::Cast(cast, self.expr(Expr::Cast(cast, a), Type::Float(Float::F32)))
+                Expr::Cast(cast, self.out.expr(Expr::Cast(cast, a), Type::Float(Float::F32)))
             }
-            _ => return self.ops.push(op),
+            _ => return self.out.ops.push(op),
         };
         op.kind = OpKind::Expr(last);
-        self.ops.push(op);
+        self.out.ops.push(op);
     }
 
     fn modulo(&mut self, a: Value, b: Value) -> Expr {
@@ -174,21 +180,21 @@ impl Straightener<'_> {
         if is_natural(a) && is_natural(b) {
             return Expr::Int(IntOp::RemU, a, b);
         }
-        let (remainder, signs) = (self.int(IntOp::RemS, a, b), self.int(IntOp::Xor, a, b));
+        let (remainder, signs) = (self.out.int(IntOp::RemS, a, b), self.out.int(IntOp::Xor, a, b));
         let (differ, inexact) = (
             self.compare(IntPredicate::Slt, signs, 0),
             self.compare(IntPredicate::Ne, remainder, 0),
         );
         Expr::Select(
-            self.int(IntOp::And, differ, inexact),
-            self.int(IntOp::Add, remainder, b),
+            self.out.int(IntOp::And, differ, inexact),
+            self.out.int(IntOp::Add, remainder, b),
             remainder,
         )
     }
 
     /// `op` on the values that stand for its operands.
     fn copy(&mut self, op: &Op) -> Op {
-        self.origin = Origin::generated(op.origin.position);
+        self.out.origin = Origin::generated(op.origin.position);
         let mut new = op.clone();
         new.operands_mut().into_iter().for_each(|it| *it = self.value(*it));
         new
@@ -203,27 +209,16 @@ impl Straightener<'_> {
     }
 
     fn fresh(&mut self, like: &[Value]) -> Vec<Value> {
-        like.iter().map(|&it| self.unit.values.push(self.unit.values[it])).collect()
-    }
-
-    fn expr(&mut self, expr: Expr, ty: Type) -> Value {
-        let result = self.unit.new_value(ty);
-        self.ops.push(Op::new(OpKind::Expr(expr), [result], self.origin));
-        result
+        like.iter().map(|&it| self.out.unit.values.push(self.out.unit.values[it])).collect()
     }
 
     fn constant(&mut self, number: i128, like: Value) -> Value {
-        let ty = self.unit.ty(like);
-        self.expr(Expr::Const(Bits::from_signed(number, ty.width())), ty)
-    }
-
-    fn int(&mut self, op: IntOp, a: Value, b: Value) -> Value {
-        self.expr(Expr::Int(op, a, b), self.unit.ty(a))
+        self.out.constant(number, self.out.unit.ty(like))
     }
 
     fn compare(&mut self, predicate: IntPredicate, a: Value, number: i128) -> Value {
         let b = self.constant(number, a);
-        self.expr(Expr::Compare(predicate, a, b), Type::BOOL)
+        self.out.expr(Expr::Compare(predicate, a, b), Type::BOOL)
     }
 }
 

@@ -4,7 +4,7 @@
 //! FIFO with one unit at either end manages that with time stamps. Anything else that two units may
 //! use at once is *shared*: generated code only asks for a change, and the clock makes it.
 
-use allo_sim_ir::{Design, MemoryId, StreamId, UnitId};
+use allo_sim_ir::{MemoryId, StreamId, UnitId};
 use allo_sim_schedule::{Kind, Scheduled, Source};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -46,8 +46,7 @@ impl Sharing {
         let mut memories = EntitySet::new();
         for memory in design.memories.keys() {
             let rivals = |&writer: &UnitId| {
-                let apart =
-                    |user| !encloses(design, writer, user) && !encloses(design, user, writer);
+                let apart = |user| !design.encloses(writer, user) && !design.encloses(user, writer);
                 users[memory].iter().copied().any(apart)
             };
             if writers[memory].iter().any(rivals) {
@@ -60,9 +59,4 @@ impl Sharing {
     pub(super) fn is_shared(&self, stream: StreamId) -> bool {
         self.producers[stream].len() > 1 || self.consumers[stream].len() > 1
     }
-}
-
-/// A unit does nothing while those that it started are at work.
-fn encloses(design: &Design, outer: UnitId, inner: UnitId) -> bool {
-    std::iter::successors(Some(inner), |&unit| design.units[unit].parent).any(|unit| unit == outer)
 }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::names::{Named, annotate, units_named};
 use crate::{
     Block, Claim, Design, Diagnostic, Failure, LoopInfo, Memory, MemoryId, Partition, Target,
@@ -28,8 +26,8 @@ pub(super) fn claim(
     annotate(design, target, |design, named, _| {
         let memories = match arg_index {
             Some(index) => vec![argument(design, named, index)?],
-            None => arrays_named(design, named.unit, &named.op.blocks(), &claim.variable)
-                .or_else(|_| arrays_of_unit(design, named.unit, &claim.variable))?,
+            None => choose(touched(design, named.unit, &named.op.blocks()), &claim.variable)
+                .or_else(|_| choose(held(design, named.unit), &claim.variable))?,
         };
         let mut claims = named.info.claims.clone();
         for memory in memories {
@@ -73,8 +71,7 @@ pub(super) fn partition(
             .filter(|it| !it.is_empty())
             .ok_or(failure)
     })?;
-    let found =
-        units.iter().flat_map(|&unit| visible(design, unit, &[&design.units[unit].body], true));
+    let found = units.iter().flat_map(|&unit| held(design, unit));
     for id in choose(found.collect(), name)? {
         let memory = &mut design.memories[id];
         spread(memory, banking, dimension).map_err(|(fault, repair)| {
@@ -139,44 +136,21 @@ fn argument(design: &Design, named: &Named, index: usize) -> Result<MemoryId, Fa
     })
 }
 
-fn arrays_named(
-    design: &Design,
-    unit: UnitId,
-    blocks: &[&Block],
-    name: &str,
-) -> Result<Vec<MemoryId>, Failure> {
-    choose(visible(design, unit, blocks, false), name)
+/// The memories that `blocks` touch, by the unit's names for them.
+fn touched<'d>(design: &'d Design, unit: UnitId, blocks: &[&Block]) -> Vec<(&'d str, MemoryId)> {
+    let mut memories = BTreeSet::new();
+    blocks.iter().for_each(|block| block.walk(&mut |op| memories.extend(op.memory())));
+    memories.into_iter().map(|memory| (design.memory_name(unit, memory), memory)).collect()
 }
 
-fn arrays_of_unit(design: &Design, unit: UnitId, name: &str) -> Result<Vec<MemoryId>, Failure> {
-    choose(visible(design, unit, &[&design.units[unit].body], true), name)
-}
-
-/// The memories that `blocks` touch, and those that the unit holds `also`, by the unit's names for them.
-fn visible<'d>(
-    design: &'d Design,
-    unit: UnitId,
-    blocks: &[&Block],
-    also: bool,
-) -> Vec<(&'d str, MemoryId)> {
-    let mut memories = FxHashSet::default();
-    for block in blocks {
-        block.walk(&mut |op| {
-            memories.extend(op.reads().or(op.writes()));
-            memories.extend(if let (crate::OpKind::Declare(it), true) = (&op.kind, also) {
-                Some(*it)
-            } else {
-                None
-            });
-        });
-    }
-    if also {
-        for binding in &design.units[unit].bindings {
-            memories.extend(if let Target::Memory(it) = binding.target { Some(it) } else { None });
+/// The memories that `unit` touches, declares or is handed, by its names for them.
+fn held(design: &Design, unit: UnitId) -> Vec<(&str, MemoryId)> {
+    let mut memories = BTreeSet::new();
+    design.units[unit].body.walk(&mut |op| memories.extend(op.memory().or(op.declares())));
+    for binding in &design.units[unit].bindings {
+        if let Target::Memory(memory) = binding.target {
+            memories.insert(memory);
         }
-        memories.extend(
-            design.arguments.iter().map(|port| port.memory).filter(|_| unit == Design::TOP),
-        );
     }
     memories.into_iter().map(|memory| (design.memory_name(unit, memory), memory)).collect()
 }

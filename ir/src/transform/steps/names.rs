@@ -142,14 +142,8 @@ pub(super) fn annotate(
 impl<'d> Named<'d> {
     /// Refuses a `while` under `code`.
     pub(super) fn counted(&self, code: &'static str) -> Result<&'d For, Failure> {
-        match &self.op.kind {
-            OpKind::For(it) => Ok(it),
-            _ => Err(self.refusal(
-                code,
-                "is a `while`, which has no count",
-                "write it as a `for` loop",
-            )),
-        }
+        let fault = "is a `while`, which has no count";
+        self.op.as_for().ok_or_else(|| self.refusal(code, fault, "write it as a `for` loop"))
     }
 
     pub(super) fn refusal(&self, code: &'static str, fault: &str, repair: &str) -> Failure {

@@ -22,8 +22,7 @@ pub(super) fn perfect_nest<'d>(
     design: &Design,
     ranges: &Ranges,
 ) -> Vec<(&'d Op, &'d For)> {
-    let counted =
-        |op: &'d Op| if let OpKind::For(it) = &op.kind { Some((op, &**it)) } else { None };
+    let counted = |op: &'d Op| Some((op, op.as_for()?));
     let inner = |&(_, it): &(&'d Op, &'d For)| {
         let is_plain =
             |op: &&Op| matches!(op.kind, OpKind::Expr(_)) && !ranges.may_fault(op, design);
@@ -57,10 +56,7 @@ pub(super) fn reorder(
         let forms = Forms::of(&design.units[unit], &ranges);
         let (mut loops, mut rebuilt) = (Vec::new(), FxHashMap::default());
         design.units[unit].body.walk(&mut |op| loops.extend(op.loop_info().map(|_| op)));
-        let place = |op: &Op| match &op.kind {
-            OpKind::For(it) => places.get(&it.body.params[0]).copied(),
-            _ => None,
-        };
+        let place = |op: &Op| places.get(&op.as_for()?.body.params[0]).copied();
         let holds_all = |op: &&Op| {
             let mut held = FxHashSet::from_iter(place(op));
             op.blocks()[0].walk(&mut |op| held.extend(place(op)));

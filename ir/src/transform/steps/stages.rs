@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::names::{Named, find, units_named};
 use crate::wording::loop_name;
 use crate::{
-    Design, Diagnostic, Failure, Op, OpKind, Position, Style, Target, UnitId, quote, suggest,
+    Design, Diagnostic, Failure, Op, OpKind, Position, StreamOp, Style, Target, UnitId, quote,
+    suggest,
 };
 
 /// The loops that a style is for. Those inside them have it too.
@@ -18,12 +19,7 @@ pub enum Scope {
 /// What an operation does to its stream or array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
-    Put,
-    TryPut,
-    Full,
-    Get,
-    TryGet,
-    Empty,
+    Stream(StreamOp),
     Load,
     Store,
 }
@@ -90,34 +86,40 @@ pub(super) fn pin(
 }
 
 impl Verb {
-    /// As Allo spells them.
-    pub const NAMED: [(&str, Verb); 8] = [
-        ("put", Verb::Put),
-        ("try_put", Verb::TryPut),
-        ("full", Verb::Full),
-        ("get", Verb::Get),
-        ("try_get", Verb::TryGet),
-        ("empty", Verb::Empty),
-        ("load", Verb::Load),
-        ("store", Verb::Store),
-    ];
+    pub const ALL: [Verb; 8] = {
+        use StreamOp::*;
+        use Verb::{Load, Store, Stream};
+        [
+            Stream(Put),
+            Stream(TryPut),
+            Stream(Full),
+            Stream(Get),
+            Stream(TryGet),
+            Stream(Empty),
+            Load,
+            Store,
+        ]
+    };
+
+    /// As Allo spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Verb::Stream(op) => op.name(),
+            Verb::Load => "load",
+            Verb::Store => "store",
+        }
+    }
 
     fn of(op: &Op) -> Option<(Target, Verb)> {
         Some(match op.kind {
-            OpKind::Put { stream, blocking: true, .. } => (Target::Stream(stream), Verb::Put),
-            OpKind::Put { stream, .. } => (Target::Stream(stream), Verb::TryPut),
-            OpKind::Full(stream) => (Target::Stream(stream), Verb::Full),
-            OpKind::Get { stream, blocking: true, .. } => (Target::Stream(stream), Verb::Get),
-            OpKind::Get { stream, .. } => (Target::Stream(stream), Verb::TryGet),
-            OpKind::Empty(stream) => (Target::Stream(stream), Verb::Empty),
             OpKind::Load(ref access) => (Target::Memory(access.memory), Verb::Load),
             OpKind::Store(ref access, _) => (Target::Memory(access.memory), Verb::Store),
-            _ => return None,
+            _ => (Target::Stream(op.stream()?), Verb::Stream(op.stream_op()?)),
         })
     }
 
     fn on(self, subject: &str) -> String {
-        format!("{subject}.{}", Self::NAMED[self as usize].0)
+        format!("{subject}.{}", self.name())
     }
 }
 

@@ -1,0 +1,97 @@
+//! What the author says of a loop: its names, how to pipeline it, and its dependence claims.
+
+use std::fmt;
+
+use super::MemoryId;
+
+/// A loop's names and directives. None of them changes a result.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LoopInfo {
+    /// Allo's `loop_name`.
+    pub name: Option<String>,
+    /// Allo's `op_name`, which the outermost loop of a band has.
+    pub band: Option<String>,
+    /// The function that it was written in, if that was inlined.
+    pub inlined_from: Option<String>,
+    pub pipeline_ii: Option<u32>,
+    /// It is a `loopschedule.pipeline`: its II is exact, and all its operations are pinned.
+    pub scheduled: bool,
+    /// How it waits if it is pipelined. With none, it drains.
+    pub style: Option<Style>,
+    /// The factor; 0 unrolls fully.
+    pub unroll: Option<u32>,
+    pub claims: Vec<Claim>,
+}
+
+/// What the rest of a pipeline does while one of its stream operations waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// Older iterations go on, as in Vitis's `flp`.
+    Drain,
+    /// Nothing happens in any stage, as in Vitis's `stp`.
+    Stall,
+}
+
+/// A dependence pragma, as written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    /// The array as the claim names it.
+    pub variable: String,
+    /// The array, unless the claim names none that exists.
+    pub memory: Option<MemoryId>,
+    /// It speaks of one iteration (`intra`), not of different ones (`inter`).
+    pub intra: bool,
+    /// Absent means all three.
+    pub direction: Option<Direction>,
+    pub distance: Option<u64>,
+    pub dependent: bool,
+    pub class: Option<String>,
+    pub because: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Raw,
+    War,
+    Waw,
+}
+
+impl Style {
+    /// As directives and attributes spell them.
+    pub const NAMED: [(&str, Style); 2] = [("drain", Style::Drain), ("stall", Style::Stall)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
+}
+
+impl Claim {
+    /// Whether it says that no dependence in its direction spans `distance` iterations.
+    pub fn denies(&self, distance: u64) -> bool {
+        match (self.intra, self.dependent) {
+            (intra, false) => intra == (distance == 0),
+            (false, true) => (1..self.distance.unwrap_or(1)).contains(&distance),
+            (true, true) => false,
+        }
+    }
+}
+
+/// As the options of Vitis's pragma.
+impl fmt::Display for Claim {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "variable={} {}", self.variable, if self.intra { "intra" } else { "inter" })?;
+        self.direction.map_or(Ok(()), |direction| write!(out, " {direction}"))?;
+        self.distance.map_or(Ok(()), |distance| write!(out, " distance={distance}"))?;
+        write!(out, " {}", self.dependent)
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Direction::Raw => "RAW",
+            Direction::War => "WAR",
+            Direction::Waw => "WAW",
+        })
+    }
+}

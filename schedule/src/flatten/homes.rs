@@ -1,0 +1,106 @@
+//! Where each value lives. One that is used in another segment than its own goes through a variable.
+
+use allo_sim_ir::{Bits, Cast, Expr, Type, Value};
+
+use super::{Flattener, unguarded};
+use crate::{Action, SegmentId, Variable, VariableId};
+
+/// Where a value of the unit is to be found.
+#[derive(Clone)]
+pub(super) enum Home {
+    Constant(Bits),
+    Node(SegmentId, Value),
+    /// With the extension that gives it its full width.
+    Variable(VariableId, Cast),
+}
+
+impl Flattener<'_> {
+    fn name(&self, value: Value) -> Option<String> {
+        Some(self.context.design.memories[self.unit.values[value].variable?].name.clone())
+    }
+
+    pub(super) fn define(&mut self, value: Value, node: Value) {
+        if let Some(name) = self.name(value) {
+            self.graph().named(node, || name);
+        }
+        let constant = self.graph().bits(node).cloned();
+        self.homes[value] = Some(constant.map_or(Home::Node(self.current, node), Home::Constant));
+    }
+
+    pub(super) fn alias(&mut self, values: &[Value], sources: &[Value]) {
+        for (&value, &source) in values.iter().zip(sources) {
+            self.homes[value] = self.homes[source].clone();
+        }
+    }
+
+    /// The current segment's node for a value of the unit.
+    pub(super) fn value(&mut self, value: Value) -> Value {
+        let ty = self.unit.ty(value);
+        match self.homes[value].clone().expect("a value is defined before it is used") {
+            Home::Constant(bits) => self.graph().expr(Expr::Const(bits), ty),
+            Home::Node(segment, node) if segment == self.current => node,
+            Home::Node(segment, node) => {
+                let graph = &mut self.flat.segments[segment].operations;
+                let (narrow, cast) = match graph.definition(node) {
+                    Some(&Expr::Cast(cast @ (Cast::ExtS | Cast::ExtU), narrow)) => (narrow, cast),
+                    _ => (node, Cast::ExtU),
+                };
+                let name = graph.nodes[node].name.clone().unwrap_or_else(|| "kept".into());
+                let variable = Variable { name, ty: graph.ty(narrow), transient: false };
+                let variable = self.flat.variables.push(variable);
+                unguarded(graph, Action::Write(variable, narrow), Type::BOOL);
+                self.homes[value] = Some(Home::Variable(variable, cast));
+                self.value(value)
+            }
+            Home::Variable(variable, cast) => {
+                let node = self.read(variable);
+                self.graph().resize(node, ty.width(), cast)
+            }
+        }
+    }
+
+    pub(super) fn read(&mut self, variable: VariableId) -> Value {
+        if let Some(&node) = self.reads.get(&variable) {
+            return node;
+        }
+        let Variable { name, ty, .. } = self.flat.variables[variable].clone();
+        let node = self.unguarded(Action::Read(variable), ty);
+        self.reads.insert(variable, node);
+        self.graph().named(node, || name)
+    }
+
+    pub(super) fn write(&mut self, variable: VariableId, node: Value) {
+        self.unguarded(Action::Write(variable, node), Type::BOOL);
+    }
+
+    /// A new variable that holds `node`.
+    pub(super) fn keep(&mut self, name: &str, node: Value) -> VariableId {
+        let variable = Variable { name: name.into(), ty: self.graph().ty(node), transient: false };
+        let variable = self.flat.variables.push(variable);
+        self.write(variable, node);
+        variable
+    }
+
+    /// Gives each of `values` a new variable to live in.
+    pub(super) fn variables_for(&mut self, values: &[Value], transient: bool) -> Vec<VariableId> {
+        let add = |&value: &Value| {
+            let name = self.name(value).unwrap_or_else(|| "carried".into());
+            self.flat.variables.push(Variable { name, ty: self.unit.ty(value), transient })
+        };
+        let variables: Vec<_> = values.iter().map(add).collect();
+        self.house(values, &variables);
+        variables
+    }
+
+    pub(super) fn house(&mut self, values: &[Value], variables: &[VariableId]) {
+        for (&value, &variable) in values.iter().zip(variables) {
+            self.homes[value] = Some(Home::Variable(variable, Cast::ExtU));
+        }
+    }
+
+    /// Reads every value before it writes any.
+    pub(super) fn assign(&mut self, variables: &[VariableId], values: &[Value]) {
+        let nodes: Vec<Value> = values.iter().map(|&value| self.value(value)).collect();
+        variables.iter().zip(nodes).for_each(|(&variable, node)| self.write(variable, node));
+    }
+}

@@ -1,0 +1,56 @@
+//! Removes the operations and the segments that nothing needs.
+
+use allo_sim_ir::Value;
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+
+use crate::{Action, Kind, Segment, SegmentId, Step};
+
+/// Removes the operations that nothing needs, and gives the rest their new numbers.
+pub(super) fn sweep(segment: &mut Segment) -> SecondaryMap<Value, Option<Value>> {
+    let (graph, pins) = (&mut segment.operations, std::mem::take(&mut segment.pins));
+    let mut needed = EntitySet::new();
+    for (value, node) in graph.nodes.iter().rev() {
+        let (acts, operands) = match &node.kind {
+            Kind::Expr(expr) => (false, expr.operands()),
+            Kind::Leaf(effect) => {
+                let only_gives = matches!(
+                    effect.action,
+                    Action::Read(_) | Action::Load { .. } | Action::Succeeded(_)
+                );
+                (!only_gives && !graph.is(effect.guard, 0), effect.operands())
+            }
+        };
+        if acts || needed.contains(value) {
+            needed.insert(value);
+            needed.extend(operands);
+        }
+    }
+    let mut numbers = SecondaryMap::<Value, Option<Value>>::new();
+    for (value, mut node) in std::mem::take(graph).nodes {
+        if needed.contains(value) {
+            let operands = match &mut node.kind {
+                Kind::Expr(expr) => expr.operands_mut(),
+                Kind::Leaf(effect) => effect.operands_mut(),
+            };
+            operands.into_iter().for_each(|it| *it = numbers[*it].unwrap_or(*it));
+            let number = graph.nodes.push(node);
+            (numbers[value], segment.pins[number]) = (Some(number), pins[value]);
+        }
+    }
+    numbers
+}
+
+pub(super) fn drop_empty(steps: &mut Vec<Step>, segments: &PrimaryMap<SegmentId, Segment>) {
+    steps.retain_mut(|step| {
+        match step {
+            Step::Segment(id) => return !segments[*id].operations.nodes.is_empty(),
+            Step::If { then, otherwise, .. } => {
+                drop_empty(then, segments);
+                drop_empty(otherwise, segments);
+            }
+            Step::Loop { body, .. } => drop_empty(body, segments),
+            Step::Run(_) => {}
+        }
+        true
+    });
+}

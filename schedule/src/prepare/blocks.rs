@@ -1,0 +1,79 @@
+//! Makes each block travel as one integer, which a loop shifts the elements into or out of.
+
+use allo_sim_ir::transform::Emitter;
+use allo_sim_ir::{
+    Access, Block, Cast, Expr, For, IntOp, LoopInfo, MemoryId, OpKind, Origin, Stream, StreamId,
+    Token, Type, Unit, Value,
+};
+use cranelift_entity::PrimaryMap;
+
+/// A block of more elements than this is packed and unpacked by a loop that is not unrolled.
+const UNROLLED: usize = 16;
+
+/// The type that a token has in hardware.
+pub fn token_type(stream: &Stream) -> Type {
+    if stream.block.is_some() { Type::Int(stream.bits().max(1) as u32) } else { stream.ty }
+}
+
+pub(super) fn pack(unit: &mut Unit, streams: &PrimaryMap<StreamId, Stream>) {
+    let mut body = std::mem::take(&mut unit.body);
+    Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
+        out.origin = Origin::generated(op.origin.position);
+        match &mut op.kind {
+            OpKind::Put { stream, token, .. } if let Token::Block(memory) = *token => {
+                *token = Token::Value(copy(out, &streams[*stream], memory, None));
+                out.ops.push(op);
+            }
+            OpKind::Get { stream, into, .. } if let Some(memory) = *into => {
+                let stream = &streams[*stream];
+                let token = out.unit.new_value(token_type(stream));
+                *into = None;
+                op.results.insert(0, token);
+                out.ops.push(op);
+                copy(out, stream, memory, Some(token));
+            }
+            _ => out.ops.push(op),
+        }
+    });
+    unit.body = body;
+}
+
+/// Unpacks `token` into `memory`, or with none gives `memory` packed.
+fn copy(out: &mut Emitter, stream: &Stream, memory: MemoryId, token: Option<Value>) -> Value {
+    let (wide, width) = (token_type(stream), stream.ty.width());
+    let [lower, upper, step] =
+        [0, stream.elements() as i128, 1].map(|it| out.constant(it, Type::INDEX));
+    let initial = token.unwrap_or_else(|| out.constant(0, wide));
+    let (count, held) = (out.unit.new_value(Type::INDEX), out.unit.new_value(wide));
+    let access = Access { memory, subscripts: [count].into_iter().collect(), affine: true };
+
+    let outer = std::mem::take(&mut out.ops);
+    let mut next = shift(out, IntOp::ShrU, held, width);
+    if token.is_some() {
+        let element = out.resize(held, width, Cast::ExtU);
+        let element = bitcast(out, element, stream.ty);
+        out.effect(OpKind::Store(access, element));
+    } else {
+        let element = out.value(OpKind::Load(access), stream.ty);
+        let element = bitcast(out, element, Type::Int(width));
+        let element = out.resize(element, wide.width(), Cast::ExtU);
+        let top = shift(out, IntOp::Shl, element, wide.width().saturating_sub(width));
+        next = out.int(IntOp::Or, next, top);
+    }
+    let ops = std::mem::replace(&mut out.ops, outer);
+
+    let body = Block { params: vec![count, held], ops, yields: vec![next] };
+    let unroll = (stream.elements() <= UNROLLED).then_some(0);
+    let info = LoopInfo { name: Some("token".into()), unroll, ..LoopInfo::default() };
+    let it = For { lower, upper, step, initial: vec![initial], body, affine: true, info };
+    out.value(OpKind::For(Box::new(it)), wide)
+}
+
+fn shift(out: &mut Emitter, op: IntOp, value: Value, by: u32) -> Value {
+    let by = out.constant(by.into(), out.unit.ty(value));
+    out.int(op, value, by)
+}
+
+fn bitcast(out: &mut Emitter, value: Value, ty: Type) -> Value {
+    if out.unit.ty(value) == ty { value } else { out.expr(Expr::Cast(Cast::Bitcast, value), ty) }
+}
