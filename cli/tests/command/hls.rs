@@ -274,3 +274,20 @@ fn a_result_with_the_name_of_an_earlier_port_is_called_by_its_key() {
         "arg0[2], int32_t ret0[2], int32_t b[2], int32_t ret2[2])",
     );
 }
+
+#[test]
+fn a_value_that_is_printed_in_a_loop_is_still_in_scope_after_it() {
+    let folder = Folder::new();
+    let design = "func.func @top(%n: i32, %a: memref<1xi32>) {
+  %two = arith.constant 2 : i32
+  affine.for %i = 0 to 2 {
+    %half = arith.floordivsi %n, %two : i32
+    allo.print(%n, %half) : i32, i32
+  }
+  affine.store %n, %a[0] : memref<1xi32>
+  return
+}";
+    folder.write("print.mlir", design);
+    folder.json("emit print.mlir --target vitis -o hls", "finished");
+    Command::new("g++").arg("-fsyntax-only").arg(folder.path("hls/kernel.cpp")).assert().success();
+}

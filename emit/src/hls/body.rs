@@ -189,7 +189,13 @@ impl<'a> Body<'a> {
         self.held[value].as_ref().is_some_and(|it| it.source.reads.iter().any(|it| it == name))
     }
 
-    pub(super) fn settle(&mut self, value: Value) {
+    fn settle_ordered(&mut self, value: Value) {
+        if self.held[value].as_ref().is_some_and(|it| it.source.is_ordered) {
+            self.settle(value);
+        }
+    }
+
+    fn settle(&mut self, value: Value) {
         let Some(place) = self.pending.iter().position(|&it| it == value) else { return };
         self.pending.remove(place);
         let Some(held) = self.held[value].take() else { return };
@@ -240,11 +246,7 @@ impl<'a> Body<'a> {
             expr,
             Expr::Select(..) | Expr::Int(IntOp::And | IntOp::Or, ..) | Expr::CompareFloat(..)
         ) {
-            for &operand in &operands {
-                if self.held[operand].as_ref().is_some_and(|it| it.source.is_ordered) {
-                    self.settle(operand);
-                }
-            }
+            operands.iter().for_each(|&operand| self.settle_ordered(operand));
         }
         let is_cheap =
             matches!(expr, Expr::Const(_) | Expr::Cast(Cast::Trunc | Cast::ExtS | Cast::ExtU, _))
@@ -283,18 +285,18 @@ impl<'a> Body<'a> {
     }
 
     fn print(&mut self, Print { before, value, signed, after }: &Print) {
-        // Synthesis leaves the line out, but must still take the token.
-        self.settle(*value);
         let (term, terms) = (self.take(*value), self.terms);
         let term = match self.unit.ty(*value) {
             Type::Int(width) if *signed => terms.promote(terms.signed(term, width)),
             Type::Int(width) => terms.promote(terms.unsigned(term, width)),
             Type::Float(_) => term,
         };
-        let plus = if term.ty == CType::INT { "+" } else { "" };
-        let (before, number, after) = (literal(before), term.bound(Binds::Whole), literal(after));
+        // Synthesis leaves the next line out, but must still take a token.
+        // Nor are headers included for what follows a string on that line.
+        let (before, number, after) =
+            (literal(before), self.name("tmp", term).text, literal(after));
         self.out.line("#ifndef __SYNTHESIS__");
-        self.line(format!("std::cout << {before} << {plus}{number} << {after};"));
+        self.line(format!("std::cout << {before} << {number} << {after};"));
         self.out.line("#endif");
     }
 }
