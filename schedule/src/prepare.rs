@@ -3,6 +3,7 @@
 pub use blocks::token_type;
 
 mod blocks;
+mod strays;
 
 use allo_sim_ir::analysis::{Netlist, Ranges};
 use allo_sim_ir::{
@@ -35,6 +36,7 @@ pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
     let mut design = design.clone();
     for unit in design.units.values_mut() {
         blocks::pack(unit, &design.streams);
+        strays::flatten(unit, &design.memories);
     }
     // Bounds that pass through variables are constants only after this.
     transform::optimise(&mut design, |width| width);

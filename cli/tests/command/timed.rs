@@ -305,3 +305,39 @@ fn a_waveform_that_cannot_be_written_stops_a_long_run() {
     let done = command.timeout(std::time::Duration::from_secs(120)).assert();
     assert_has(&report(done, "error")["diagnostics"], "cannot write full.vcd");
 }
+
+#[test]
+fn a_stream_of_depth_zero_is_always_full_in_hardware_too() {
+    let folder = line([1; 3], 0);
+    let timed = folder.json("run line.mlir --timed", "deadlock");
+    assert_has(&found(&timed, "rtl-deadlock")[0]["notes"], "`put` on `ahead`, which is full");
+    if have_verilator() {
+        let rtl = folder.json("cosim line.mlir", "deadlock");
+        assert_has(&found(&rtl, "rtl-deadlock")[0]["notes"], "`put` on `ahead`, which is full");
+    }
+}
+
+#[test]
+fn a_count_that_leaves_its_row_of_a_partitioned_array_reaches_the_row_beside_it() {
+    let banked = "memref<3x3xi32, affine_map<(d0, d1) -> (0, d1 mod 2, d0, d1 floordiv 2)>>";
+    let folder = Folder::new();
+    folder.write("rows.json", r#"{"arg0": [[1, 2, 3], [4, 5, 6], [7, 8, 9]], "arg1": [0, 0, 0]}"#);
+    for (column, unroll, wanted) in [
+        ("%j - 1", "", [3, 4, 5]),
+        ("%j - 2", "{unroll = 0}", [2, 3, 4]),
+        ("(%j + 6) - 4", "", [6, 7, 8]),
+    ] {
+        let design = format!(
+            "func.func @top(%a: {banked}, %b: memref<3xi32>) {{
+  affine.for %j = 0 to 3 {{
+    %0 = affine.load %a[1, {column}] : {banked}
+    affine.store %0, %b[%j] : memref<3xi32>
+  }} {unroll}
+  return
+}}"
+        );
+        folder.write("rows.mlir", design);
+        folder.write("row.json", json!({"arg1": wanted}).to_string());
+        folder.json("run rows.mlir --timed -i rows.json -e row.json", "finished");
+    }
+}

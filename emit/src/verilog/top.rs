@@ -152,7 +152,7 @@ impl Top<'_> {
         ]
     }
 
-    fn fifo(&mut self, module: &str, id: StreamId, users: &[UnitId]) -> [Item; 2] {
+    fn fifo(&mut self, module: &str, id: StreamId, users: &[UnitId]) -> Vec<Item> {
         let stream = &self.scheduled.design.streams[id];
         let width = token_type(stream).width();
         let nets = |pin: Pin| -> Vec<String> {
@@ -179,9 +179,17 @@ impl Top<'_> {
             ("empty_n", Source::HasToken(id), 1),
             ("dout", Source::Token(id), width),
         ];
-        let outputs = outputs.map(|(port, source, width)| {
+        let mut outputs = outputs.map(|(port, source, width)| {
             (port.into(), self.net(Design::TOP, Pin::Input(source), width))
         });
+        let mut items =
+            vec![Item::Comment(format!("The stream {}.", commented(&stream.name.short)))];
+        if stream.depth == 0 {
+            // It is always full, so nothing is ever written to the one slot that it is given.
+            let spare = self.names.claim("spare_full_n");
+            self.module.items.push(Item::Wire(Net { name: spare.clone(), width: 1 }, None, None));
+            items.push(Item::Assign(std::mem::replace(&mut outputs[0].1, spare), Expr::zero(1)));
+        }
         let name = self.names.claim(&format!("{}_fifo", stream.name.short));
         let [token, occupancy, read, clear] =
             ["din", "count", "read", "clear"].map(|net| format!("{name}.{net}"));
@@ -190,14 +198,12 @@ impl Top<'_> {
         let instance = Instance {
             module: module.into(),
             name,
-            parameters: vec![("WIDTH", width.into()), ("DEPTH", depth as u64)],
+            parameters: vec![("WIDTH", width.into()), ("DEPTH", depth.max(1) as u64)],
             inputs: inputs.map(|(port, value)| (port.into(), value)).into(),
             outputs: outputs.into(),
         };
-        [
-            Item::Comment(format!("The stream {}.", commented(&stream.name.short))),
-            Item::Instance(instance),
-        ]
+        items.push(Item::Instance(instance));
+        items
     }
 
     /// Declares the bits with which a testbench holds units back.

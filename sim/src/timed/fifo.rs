@@ -34,6 +34,10 @@ impl Fifo {
         let stride = Self::TOKEN + token_words;
         let slots = Words::zeroed(depth.max(1).saturating_mul(stride))?;
         slots.set(slots.len() - stride + Self::LINK, (8 * slots.len() as u64).wrapping_neg());
+        if depth == 0 {
+            // Its one slot is empty, but will not have been emptied before any cycle.
+            slots.set(Self::STAMP, i64::MAX as u64);
+        }
         cursors.iter().for_each(|&cursor| frames.set(cursor, slots.address() as u64));
         Ok(Self { slots, stride, cursors })
     }
