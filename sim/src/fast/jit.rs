@@ -9,6 +9,7 @@ use super::codegen::{Generator, Recipes};
 use super::frame::{Entry, Layout};
 use super::machine_code::{MachineCode, host};
 use super::sharing::Groups;
+use super::tuning;
 use crate::plan::Plan;
 
 /// One unit's code. It holds no address of a run, so it serves any simulator with the same unit.
@@ -39,7 +40,10 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
     let mut functions = Vec::new();
     let mut members = SecondaryMap::<UnitId, (usize, Vec<u64>)>::new();
     for (index, group) in groups.groups.into_iter().enumerate() {
-        let (function, tables) = group.finish();
+        let (mut function, tables) = group.finish();
+        if !plan.observed && !plan.netlist.units[tables[0].0].streams.is_empty() {
+            tuning::tune(&mut function);
+        }
         tables.into_iter().for_each(|(unit, constants)| members[unit] = (index, constants));
         functions.push(function);
     }

@@ -22,6 +22,7 @@ mod slack;
 mod spread;
 #[allow(unsafe_code)]
 mod switch;
+mod tuning;
 #[allow(unsafe_code)]
 mod worker;
 

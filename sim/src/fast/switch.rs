@@ -1,4 +1,4 @@
-//! Calls a unit's code from one of sixteen places.
+//! Calls a unit's code from one of up to sixteen places.
 //!
 //! Some processors, and many under a hypervisor, guess that an indirect call goes where it went last
 //! time. One call for all units would then be guessed wrong at nearly every switch. So each function is
@@ -47,16 +47,21 @@ impl Switch {
         frames.map(switch).collect()
     }
 
-    /// Runs the unit, and says whether it paused.
+    /// Whether four places give each function of `all` its own.
+    pub(super) fn are_few(all: &[Self]) -> bool {
+        all.iter().all(|switch| switch.place < 4)
+    }
+
+    /// Runs the unit, and says whether it paused. It chooses among four places if they are `FEW`.
     ///
     /// # Safety
     /// The frame must be alive and connected, `queue` the address of its worker's queue, and no other
     /// thread may use either of them, the frame's rings, or a memory that the unit writes.
     #[inline(always)]
-    pub(super) unsafe fn run(&self, queue: usize) -> bool {
+    pub(super) unsafe fn run<const FEW: bool>(&self, queue: usize) -> bool {
         let this = self;
         // SAFETY: `entry` was compiled for this frame's layout, and lives as long as the frame. It touches
         // only what the caller vouches for, and checks each address that was not proved.
-        unsafe { choose!(this, queue, 0; 1 2 4 8) }
+        unsafe { if FEW { choose!(this, queue, 0; 1 2) } else { choose!(this, queue, 0; 1 2 4 8) } }
     }
 }

@@ -17,6 +17,7 @@ pub(super) struct Worker<'a> {
     queue: Queue,
     /// By unit.
     switches: Vec<Switch>,
+    has_few_functions: bool,
 }
 
 impl<'a> Worker<'a> {
@@ -29,7 +30,8 @@ impl<'a> Worker<'a> {
     ) -> Result<Self, Failure> {
         let queue = Queue::new(plan.design.units.len(), plan.design.streams.len())?;
         let switches = Switch::all(units.frames.values());
-        let worker = Self { units, rings, queue, switches };
+        let has_few_functions = Switch::are_few(&switches);
+        let worker = Self { units, rings, queue, switches, has_few_functions };
         worker.connect(own);
         Ok(worker)
     }
@@ -49,6 +51,16 @@ impl<'a> Worker<'a> {
     pub(super) fn ring(&self, stream: StreamId) -> &'a Ring {
         self.rings[stream.index()]
     }
+
+    /// Runs units until one pauses, or an alarm has its turn.
+    fn serve<const FEW: bool>(&self) -> Option<Task> {
+        let (queue, switches) = (self.queue.address(), &self.switches[..]);
+        self.queue.serve(|task| {
+            // SAFETY: the frames outlive this worker, and `connect` pointed them at rings that it borrows.
+            // Only this worker queues the unit, and placement keeps a written memory's users on one worker.
+            switches.get(task.0 as usize).is_none_or(|switch| unsafe { switch.run::<FEW>(queue) })
+        })
+    }
 }
 
 impl Network for Worker<'_> {
@@ -57,12 +69,8 @@ impl Network for Worker<'_> {
     }
 
     fn advance(&mut self) -> Option<(UnitId, Pause)> {
-        let (queue, switches) = (self.queue.address(), &self.switches[..]);
-        let task = self.queue.serve(|task| {
-            // SAFETY: the frames outlive this worker, and `connect` pointed them at rings that it borrows.
-            // Only this worker queues the unit, and placement keeps a written memory's users on one worker.
-            switches.get(task.0 as usize).is_none_or(|switch| unsafe { switch.run(queue) })
-        })?;
+        let task =
+            if self.has_few_functions { self.serve::<true>() } else { self.serve::<false>() }?;
         let unit = task.unit();
         Some((unit, if task.is_alarm() { Pause::Alarm } else { self.units.frames[unit].pause() }))
     }

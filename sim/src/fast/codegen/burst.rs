@@ -21,8 +21,7 @@ const MOST_OPS: usize = 64;
 
 /// One end of a stream, as a burst finds it.
 struct Port {
-    stream: StreamId,
-    end: End,
+    op: StreamOp,
     ring: ir::Value,
     count: ir::Value,
     /// The tokens that can move.
@@ -90,11 +89,11 @@ impl Emitter<'_> {
             let most = self.b.ins().smin(port.ready, before_wrap);
             length = self.b.ins().smin(length, most);
             let back = self.b.ins().isub(slot, first);
-            origins.push(self.further(port.ring, back, port.stream));
+            origins.push(self.further(port.ring, back, port.op.stream));
         }
         for port in &ports {
             let count = self.b.ins().iadd(port.count, length);
-            self.publish(port.ring, port.end, count);
+            self.publish(port.ring, port.op, count);
         }
         let end = self.b.ins().iadd(first, length);
         self.unchecked(it, &state, end, &origins, body);
@@ -110,7 +109,7 @@ impl Emitter<'_> {
         } else {
             (gets, held)
         };
-        Port { stream: op.stream, end, ring, count, ready }
+        Port { op, ring, count, ready }
     }
 
     /// Iterates from `state` until the count is `end`. `origins` are the rings, each moved so that the

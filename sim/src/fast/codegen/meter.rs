@@ -30,9 +30,9 @@ impl Emitter<'_> {
             return again(self, state);
         }
         let left = self.spend(meter, steps);
-        let has_more = self.b.ins().icmp_imm_s(IntCC::SignedGreaterThan, left, 0);
+        let is_spent = self.b.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, left, 0);
         let (go_on, spent) = (self.b.create_block(), self.cold_block());
-        self.b.ins().brif(has_more, go_on, &[], spent, &[]);
+        self.b.ins().brif(is_spent, spent, &[], go_on, &[]);
         self.b.switch_to_block(go_on);
         again(self, state);
 
@@ -73,7 +73,8 @@ impl Emitter<'_> {
     ) -> ir::Value {
         let (within, end) = (self.b.create_block(), self.cold_block());
         let place = self.b.ins().band_imm_u(next[0], BATCH - 1);
-        self.b.ins().brif(place, within, &[], end, &[]);
+        let is_end = self.b.ins().icmp_imm_u(IntCC::Equal, place, 0);
+        self.b.ins().brif(is_end, end, &[], within, &[]);
         self.b.switch_to_block(within);
         again(self, next);
         self.b.switch_to_block(end);

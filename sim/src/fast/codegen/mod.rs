@@ -23,7 +23,7 @@ mod vector;
 mod wide;
 
 pub(crate) use arithmetic::{Helpers, Operand, Recipes, translate};
-pub(crate) use registers::{Limbs, Registers};
+pub(crate) use registers::{Limbs, Registers, TRUSTED};
 
 use std::cell::OnceCell;
 

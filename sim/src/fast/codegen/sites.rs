@@ -76,6 +76,10 @@ impl Emitter<'_> {
     /// The sites where units switch come first.
     pub(super) fn dispatch(&mut self) {
         let site = self.b.ins().load(I32, TRUSTED, self.frame, offset(Frame::SITE));
+        // Cranelift orders blocks by a search that takes the first side of a branch first, and lays that
+        // side out last. So the start comes first here, and the body keeps its order. For the same reason,
+        // the likely side of a branch in the body is its second.
+        self.resume_if(site, 0);
         let resumed = (1..self.resumes.len()).filter(|&it| self.resumes[it] != self.resumes[0]);
         let switches = |&it: &usize| {
             matches!(self.layout.sites[it].kind, SiteKind::Ready | SiteKind::Waiting(_))
@@ -87,6 +91,16 @@ impl Emitter<'_> {
             self.b.switch_to_block(missed);
         }
         self.jump(self.resumes[0], &[]);
+    }
+
+    /// Each resumption has a block of its own, for the loads that only it needs.
+    fn resume_if(&mut self, site: ir::Value, candidate: usize) {
+        let is_it = self.b.ins().icmp_imm_u(IntCC::Equal, site, candidate as i64);
+        let (landing, next) = (self.b.create_block(), self.b.create_block());
+        self.b.ins().brif(is_it, landing, &[], next, &[]);
+        self.b.switch_to_block(landing);
+        self.jump(self.resumes[candidate], &[]);
+        self.b.switch_to_block(next);
     }
 
     fn search(&mut self, site: ir::Value, sites: &[usize], missed: ir::Block) {
@@ -101,12 +115,7 @@ impl Emitter<'_> {
             }
             return;
         }
-        for &candidate in sites {
-            let is_it = self.b.ins().icmp_imm_u(IntCC::Equal, site, candidate as i64);
-            let next = self.b.create_block();
-            self.b.ins().brif(is_it, self.resumes[candidate], &[], next, &[]);
-            self.b.switch_to_block(next);
-        }
+        sites.iter().for_each(|&candidate| self.resume_if(site, candidate));
         self.jump(missed, &[]);
     }
 }

@@ -97,13 +97,13 @@ impl Emitter<'_> {
     ) -> (ir::Value, ir::Value) {
         let ring = self.ring(it.stream);
         let (puts, gets) = (self.load_word(ring, Ring::PUTS), self.load_word(ring, Ring::GETS));
-        let (is_ready, count) = if it.action.end() == End::Producer {
+        let (is_unready, count) = if it.action.end() == End::Producer {
             let (held, depth) = (self.b.ins().isub(puts, gets), self.load_word(ring, Ring::DEPTH));
-            (self.b.ins().icmp(IntCC::UnsignedLessThan, held, depth), puts)
+            (self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, held, depth), puts)
         } else {
-            (self.b.ins().icmp(IntCC::NotEqual, puts, gets), gets)
+            (self.b.ins().icmp(IntCC::Equal, puts, gets), gets)
         };
-        self.b.ins().brif(is_ready, ready, &[], not_ready, &[]);
+        self.b.ins().brif(is_unready, not_ready, &[], ready, &[]);
         (ring, count)
     }
 
@@ -136,12 +136,13 @@ impl Emitter<'_> {
             _ => token.extend(self.load_value(stream.ty, slot, 0)),
         }
         let next = self.b.ins().iadd_imm_u(count, 1);
-        self.publish(ring, end, next);
+        self.publish(ring, it, next);
         token
     }
 
-    /// Sets the count of tokens moved at `end`, and wakes the other end.
-    pub(super) fn publish(&mut self, ring: ir::Value, end: End, count: ir::Value) {
+    /// Sets the count of tokens moved at the end of `op`, and wakes the other end.
+    pub(super) fn publish(&mut self, ring: ir::Value, op: StreamOp, count: ir::Value) {
+        let end = op.action.end();
         self.store_limbs(
             &[count],
             ring,
@@ -152,6 +153,10 @@ impl Emitter<'_> {
         let (waiter, nobody) = (self.load_word(ring, word), self.word(Task::NOBODY.0 as usize));
         let waits = self.b.ins().icmp(IntCC::NotEqual, waiter, nobody);
         self.b.ins().brif(waits, wake, &[], done, &[]);
+        // Where one end polls, the other mostly does too.
+        if !op.action.blocks() {
+            self.b.set_cold_block(wake);
+        }
         self.b.switch_to_block(wake);
         self.store_limbs(&[nobody], ring, word);
         self.enqueue(waiter);
