@@ -16,6 +16,8 @@ pub(super) struct Turn {
     reached: Value,
     /// Those that may be done before the stage fires: the flag that says so, and when they act.
     early: Vec<(Value, Value)>,
+    /// What those leave for the rest of the stage: a register, when they act, and its next value.
+    held: Vec<(Value, Value, Value)>,
     /// Each stream operation, with the token that it sends.
     sites: Vec<(Site, Option<Value>)>,
 }
@@ -33,7 +35,8 @@ impl Pipeline<'_> {
         let crowded = self.crowded(stage);
         let held = self.parts.signals.or(later, crowded);
         let reached = self.parts.signals.and_not(valid, held);
-        let mut turn = Turn { stage, reached, early: Vec::new(), sites: Vec::new() };
+        let (early, held, sites) = Default::default();
+        let mut turn = Turn { stage, reached, early, held, sites };
         for value in operations {
             match effect(value) {
                 Some((value, effect)) => {
@@ -74,6 +77,10 @@ impl Pipeline<'_> {
             let done = parts.signals.or(flag, acts);
             let next = parts.signals.and_not(done, fire);
             parts.drive_flag(flag, next);
+        }
+        for (register, acts, next) in turn.held {
+            let is_needed = parts.signals.and_not(acts, fire);
+            parts.drive(register, is_needed, next);
         }
         for &value in operations {
             if let Kind::Leaf(effect) = &segment.operations.nodes[value].kind {
@@ -118,7 +125,7 @@ impl Pipeline<'_> {
                 let token = token.map(|token| self.at(token, turn.stage));
                 let (site, done) = self.take_turn(value, stream, op, guard, acts_on_firing, turn);
                 turn.sites.push((site, token));
-                self.answer(value, site, done);
+                self.answer(value, site, done, turn);
             }
             _ => {}
         }
@@ -153,13 +160,13 @@ impl Pipeline<'_> {
     }
 
     /// Gives a stream operation its results.
-    fn answer(&mut self, value: Value, site: Site, done: Option<Value>) {
+    fn answer(&mut self, value: Value, site: Site, done: Option<Value>, turn: &mut Turn) {
         let Site { stream, op, acts, ready, .. } = site;
         let (name, parts) = (&self.context.design.streams[stream].name.short, &mut *self.parts);
-        let lasting = |parts: &mut Parts, signal: Value, what: &str| {
+        let mut lasting = |parts: &mut Parts, signal: Value, what: &str| {
             let Some(done) = done else { return signal };
             let held = parts.register(format!("{name}_{what}"), parts.signals.ty(signal));
-            parts.drive(held, acts, signal);
+            turn.held.push((held, acts, signal));
             parts.signals.select(done, held, signal)
         };
         let answer = lasting(parts, ready, "answer");

@@ -1,17 +1,15 @@
-//! Gathers units whose logic differs only in its constants, and keeps each class's code up to date.
+//! Gathers units whose logic differs only in its constants, and finds the states worth code of their own.
 //!
-//! A class starts with code that serves every state of its flags. The clock samples those states, and
-//! once enough time has gone into some of them, the class is compiled again with code for just those.
+//! The clock samples the flags of the units. A sample of a state that has no such code is a *miss*, and
+//! classes are compiled again once their misses have cost about as much as that will.
 
-use allo_sim_ir::{Bits, Expr, Failure, IntOp, UnitId, Value};
+use allo_sim_ir::{Bits, Expr, IntOp, UnitId, Value};
 use allo_sim_schedule::Scheduled;
 use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashMap;
 
-use super::codegen;
 use super::logic::{Kind, Logic, header};
 use super::sharing::Sharing;
-use super::step::Step;
 use super::translate::{Wiring, translate};
 use crate::words::Words;
 
@@ -28,7 +26,6 @@ type Member = (UnitId, Vec<(Value, Bits)>);
 
 pub(super) struct Class {
     pub(super) logic: Logic,
-    pub(super) step: Option<Step>,
     /// The commonest first.
     hot: Vec<State>,
     valid_bits: Vec<u64>,
@@ -72,24 +69,36 @@ pub(super) fn classify(
         }
         let valid_bits = (0..logic.flags.len()).map(|word| logic.valid_bits(word)).collect();
         let (hot, samples) = Default::default();
-        Class { logic, step: None, hot, valid_bits, samples, misses: 0, rounds: 0 }
+        Class { logic, hot, valid_bits, samples, misses: 0, rounds: 0 }
     };
     (logics.into_iter().zip(members).map(class).collect(), units)
 }
 
-/// Gives code to the classes that have none.
-pub(super) fn compile(classes: &mut [Class], watched: bool, workers: usize) -> Result<(), Failure> {
-    let mut bare: Vec<&mut Class> = classes.iter_mut().filter(|it| it.step.is_none()).collect();
-    let steps = Step::compile(bare.len(), workers, |index, isa, recipes| {
-        codegen::function(&bare[index].logic, &bare[index].hot, watched, isa, recipes)
-    })?;
-    bare.iter_mut().zip(steps).for_each(|(class, step)| class.step = Some(step));
-    Ok(())
+/// The classes that have chosen new hot states. `patience` misses for each signal pay for compiling a class.
+///
+/// Those that have paid a part go together once they have paid the whole between them.
+pub(super) fn reconsider(classes: &mut [Class], patience: u64) -> Vec<usize> {
+    let is_near = |class: &Class| class.paid() >= class.price(patience).div_ceil(8);
+    let near = || classes.iter().filter(|&it| is_near(it));
+    if near().map(Class::paid).sum::<u64>() < near().map(|it| it.price(patience)).sum() {
+        return Vec::new();
+    }
+    (0..classes.len()).filter(|&it| is_near(&classes[it]) && classes[it].choose_again()).collect()
 }
 
 impl Class {
-    /// Counts the state of the frame that begins at `frame`.
-    pub(super) fn sample(&mut self, frames: &Words, frame: usize) {
+    pub(super) fn hot(&self) -> &[State] {
+        &self.hot
+    }
+
+    /// After its code was dropped.
+    pub(super) fn cool(&mut self) {
+        self.hot.clear();
+        self.rounds = 0;
+    }
+
+    /// Counts the state of the frame that begins at `frame`, as if it had been seen `weight` times.
+    pub(super) fn sample(&mut self, frames: &Words, frame: usize, weight: u64) {
         let flags =
             (0..self.valid_bits.len()).map(|it| (it, frames.get(frame + header::FLAGS + it)));
         let Some(state) = { flags }.find(|&(word, flags)| flags & self.valid_bits[word] != 0)
@@ -97,17 +106,21 @@ impl Class {
             return;
         };
         if self.samples.len() < COUNTED_STATES || self.samples.contains_key(&state) {
-            *self.samples.entry(state).or_default() += 1;
+            *self.samples.entry(state).or_default() += weight;
         }
-        self.misses += u64::from(!self.hot.contains(&state));
+        self.misses += weight * u64::from(!self.hot.contains(&state));
     }
 
-    /// Drops the code if better can be had, and `patience` misses for each signal have paid for that.
-    pub(super) fn reconsider(&mut self, patience: u64) -> bool {
-        let price = (patience * self.logic.nodes.len().min(500) as u64).max(2);
-        if self.misses >> (2 * self.rounds).min(63) < price {
-            return false;
-        }
+    fn price(&self, patience: u64) -> u64 {
+        (patience * self.logic.nodes.len().min(500) as u64).max(2)
+    }
+
+    fn paid(&self) -> u64 {
+        self.misses >> (2 * self.rounds).min(63)
+    }
+
+    /// Says whether any state has become hot.
+    fn choose_again(&mut self) -> bool {
         (self.misses, self.rounds) = (0, self.rounds + 1);
         let total: u64 = self.samples.values().sum();
         let common = self.samples.iter().filter(|&(_, &count)| 400 * count >= total);
@@ -117,7 +130,7 @@ impl Class {
         if hot.iter().all(|state| self.hot.contains(state)) {
             return false;
         }
-        (self.hot, self.step) = (hot, None);
+        self.hot = hot;
         true
     }
 }

@@ -6,18 +6,22 @@ use cranelift_entity::PrimaryMap;
 
 /// The words with which every frame begins. The flags follow, 64 to a word.
 pub(super) mod header {
+    /// The address of the next frame in its shift, or 0.
+    pub(crate) const NEXT: usize = 0;
+    /// The address of the log.
+    pub(crate) const LOG: usize = 1;
     /// The unit's number, in the upper half.
-    pub(crate) const UNIT: usize = 0;
-    pub(crate) const START: usize = 1;
+    pub(crate) const UNIT: usize = 2;
+    pub(crate) const START: usize = 3;
     /// How many tokens it has put.
-    pub(crate) const PUTS: usize = 2;
+    pub(crate) const PUTS: usize = 4;
     /// When it last moved a token.
-    pub(crate) const MOVED: usize = 3;
+    pub(crate) const MOVED: usize = 5;
     /// When it last had any other effect.
-    pub(crate) const WROTE: usize = 4;
+    pub(crate) const WROTE: usize = 6;
     /// In watched code, one more than the number of the site that waits, or 0.
-    pub(crate) const WAITING: usize = 5;
-    pub(crate) const FLAGS: usize = 6;
+    pub(crate) const WAITING: usize = 7;
+    pub(crate) const FLAGS: usize = 8;
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

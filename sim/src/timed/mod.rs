@@ -1,6 +1,6 @@
 //! The timed engine: it executes the circuits that the Verilog prints, cycle for cycle.
 //!
-//! Units that are alike share one compiled function, which takes all of them that are awake through one
+//! Units that are alike form a class, whose compiled code takes all of them that are awake through one
 //! cycle. It runs on one thread, since in hardware every unit can affect its neighbours in every cycle.
 
 pub use census::Standstill;
@@ -18,6 +18,7 @@ mod observer;
 mod profile;
 mod recurrence;
 mod sharing;
+mod shifts;
 mod sleep;
 mod state;
 #[allow(unsafe_code)]
@@ -46,10 +47,13 @@ use crate::{Control, Ending, Options, Outcome};
 
 /// The cycles of one call, unless told otherwise, if the design has a `while` loop.
 const BUDGET: u64 = 1_000_000_000;
-/// The mean number of cycles from one sample of the units' states to the next.
+/// The mean number of cycles from one sample of the units' states to the next, at first.
 const SAMPLE_CYCLES: u64 = 64;
+/// The gap grows by as much again in the time of this many first samples, up to [`WIDEST_GAP`] times.
+const SAMPLES_AT_ONE_GAP: u64 = 512;
+const WIDEST_GAP: u64 = 16;
 /// The samples, for each of its signals, that pay for compiling a class again.
-const PATIENCE: u64 = 8;
+const PATIENCE: u64 = 4;
 
 /// Hardware made ready for calls.
 pub struct Timed {
@@ -59,8 +63,6 @@ pub struct Timed {
     workers: usize,
     max_cycles: Option<u64>,
     default_budget: u64,
-    /// Whether the code reports all that happens.
-    watched: bool,
     is_eager: bool,
     /// Whether the last call finished, if there has been one.
     finished: Option<bool>,
@@ -104,7 +106,6 @@ impl Timed {
             workers: options.workers,
             max_cycles: options.max_steps,
             default_budget: if may_not_end { BUDGET } else { u64::MAX },
-            watched: false,
             is_eager: false,
             finished: None,
             decisive: Vec::new(),
@@ -184,7 +185,7 @@ impl Timed {
         mut observer: Option<&mut dyn Observer>,
         abandon: &dyn Fn() -> bool,
     ) -> Result<(Ending, u64, Option<Standstill>), Failure> {
-        compile(&mut self.state, &mut self.watched, observer.is_some(), self.workers)?;
+        self.state.compile(observer.is_some(), self.workers)?;
         let mut clock = Clock::start(&mut self.state, &mut observer);
         let (gap, patience) = if self.is_eager { (1, 0) } else { (SAMPLE_CYCLES, PATIENCE) };
         // Samples come at random, or they would keep meeting the same cycle of an II.
@@ -199,16 +200,15 @@ impl Timed {
                 return Ok((Ending::Finished, clock.cycle(), None));
             }
             if now == sample {
-                sample += chance.random_range(1..2 * gap);
-                if take_sample(clock.state, patience) {
-                    classes::compile(&mut clock.state.classes, self.watched, self.workers)?;
-                }
+                let weight = (clock.cycle() / (gap * SAMPLES_AT_ONE_GAP) + 1).min(WIDEST_GAP);
+                sample += chance.random_range(1..2 * gap * weight);
+                clock.state.sample(weight, patience, self.workers)?;
             }
             if now == review {
                 review += Sleepers::INTERVAL;
                 self.control.count(Sleepers::INTERVAL);
                 clock.sleepers.review(clock.state);
-                if clock.state.shifts.is_empty() {
+                if clock.state.shifts.awake().is_empty() {
                     break clock.sleepers.longest_period();
                 }
                 if self.control.is_interrupted() || abandon() {
@@ -225,27 +225,9 @@ impl Timed {
         let state = &*clock.state;
         let moved = state.units.keys().map(|unit| state.get(unit, header::MOVED)).max();
         let (moved, proved) = (moved.unwrap_or(0).saturating_sub(clock.origin), clock.cycle());
-        compile(clock.state, &mut self.watched, true, self.workers)?;
+        clock.state.compile(true, self.workers)?;
         let standstill = Standstill::of(&mut clock, period.max(Sleepers::INTERVAL));
         let cycles = if standstill.ending() == Ending::Deadlock { moved } else { proved };
         Ok((standstill.ending(), cycles, Some(standstill)))
     }
-}
-
-fn compile(state: &mut State, is: &mut bool, watched: bool, workers: usize) -> Result<(), Failure> {
-    if std::mem::replace(is, watched) != watched {
-        state.classes.iter_mut().for_each(|class| class.step = None);
-    }
-    classes::compile(&mut state.classes, watched, workers)
-}
-
-/// Says whether any class is to be compiled again.
-fn take_sample(state: &mut State, patience: u64) -> bool {
-    let mut is_stale = false;
-    for shift in &state.shifts {
-        let class = &mut state.classes[shift.class];
-        shift.units.iter().for_each(|&unit| class.sample(&state.frames, state.units[unit].frame));
-        is_stale |= class.reconsider(patience);
-    }
-    is_stale
 }

@@ -7,10 +7,11 @@ use allo_sim_schedule::{Scheduled, token_type};
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::banks::Banks;
-use super::classes::{Class, classify};
+use super::classes::{self, Class, classify};
 use super::fifo::Fifo;
 use super::logic::{Action, header};
 use super::sharing::Sharing;
+use super::shifts::Shifts;
 use super::translate::Wiring;
 use crate::words::Words;
 
@@ -25,10 +26,9 @@ pub(super) struct State {
     pub(super) memories: PrimaryMap<MemoryId, Banks>,
     /// The cycle that comes next. It only grows, and starts above the stamp of a fresh slot.
     pub(super) now: u64,
-    /// For each class that has any, the units that are awake.
-    pub(super) shifts: Vec<Shift>,
-    /// Where each class is among the shifts.
-    shift_of: Vec<Option<usize>>,
+    pub(super) shifts: Shifts,
+    /// Whether the code reports all that happens, if there is code.
+    is_watched: Option<bool>,
     /// The address of its end, then the notes of this cycle.
     log: Words,
 }
@@ -38,15 +38,6 @@ pub(super) struct Unit {
     pub(super) wiring: Wiring,
     /// Its first word.
     pub(super) frame: usize,
-    /// Where it is in its shift, if it is awake.
-    place: Option<usize>,
-}
-
-pub(super) struct Shift {
-    pub(super) class: usize,
-    pub(super) units: Vec<UnitId>,
-    /// The addresses of their frames.
-    frames: Vec<usize>,
 }
 
 impl State {
@@ -62,7 +53,7 @@ impl State {
                     notes += payload.iter().map(|&it| logic.nodes[it].ty.words()).sum::<usize>();
                 }
             }
-            units.push(Unit { class, wiring, frame: words, place: None });
+            units.push(Unit { class, wiring, frame: words });
             words += logic.words;
         }
         let design = &scheduled.design;
@@ -72,8 +63,8 @@ impl State {
             fifos: PrimaryMap::new(),
             memories: banks.collect::<Result<_, _>>()?,
             now: 1,
-            shifts: Vec::new(),
-            shift_of: vec![None; classes.len()],
+            shifts: Shifts::new(classes.len()),
+            is_watched: None,
             // A unit that catches up leaves its notes after those of a whole cycle.
             log: Words::zeroed(1 + 2 * notes)?,
             scheduled,
@@ -96,16 +87,15 @@ impl State {
 
     /// Makes every unit idle and every FIFO empty. Nothing may run before the first reset.
     pub(super) fn reset(&mut self, depths: &[usize]) -> Result<(), Failure> {
-        self.shifts.clear();
-        self.shift_of.fill(None);
+        self.units.keys().for_each(|unit| self.release(unit));
         self.frames.clear();
         self.log.set(0, self.log_start());
         let spare = self.frames.len() - 2 * depths.len();
         let mut cursors: Vec<[usize; 2]> =
             (0..depths.len()).map(|it| [spare + 2 * it, spare + 2 * it + 1]).collect();
-        for (id, unit) in &mut self.units {
-            unit.place = None;
+        for (id, unit) in &self.units {
             let set = |word: usize, value: u64| self.frames.set(unit.frame + word, value);
+            set(header::LOG, self.log.address() as u64);
             set(header::UNIT, u64::from(id.as_u32()) << 32);
             unit.wiring.children.values().for_each(|&word| set(word, 1));
             unit.wiring.constants.iter().for_each(|&(word, value)| set(word, value));
@@ -128,16 +118,39 @@ impl State {
         Ok(())
     }
 
+    /// Does nothing if there is code that is `watched` as asked.
+    pub(super) fn compile(&mut self, watched: bool, workers: usize) -> Result<(), Failure> {
+        if self.is_watched != Some(watched) {
+            self.shifts.compile(&self.classes, (watched, workers), &self.frames)?;
+            self.classes.iter_mut().for_each(Class::cool);
+            self.is_watched = Some(watched);
+        }
+        Ok(())
+    }
+
+    /// Counts the state of each unit that is awake, and compiles what that makes worthwhile.
+    pub(super) fn sample(
+        &mut self,
+        weight: u64,
+        patience: u64,
+        workers: usize,
+    ) -> Result<(), Failure> {
+        for unit in self.shifts.awake().iter().map(|&it| &self.units[it]) {
+            self.classes[unit.class].sample(&self.frames, unit.frame, weight);
+        }
+        let chosen = classes::reconsider(&mut self.classes, patience);
+        if chosen.is_empty() {
+            return Ok(());
+        }
+        let watched = self.is_watched == Some(true);
+        self.shifts.specialise((&self.classes, &chosen), (watched, workers), &self.frames)
+    }
+
     /// Runs cycles up to `until`, but stops in the first that leaves notes, and then says so.
-    #[inline]
     pub(super) fn run(&mut self, until: u64) -> bool {
         let start = self.log_start();
         while self.now < until {
-            for shift in &self.shifts {
-                if let Some(step) = &self.classes[shift.class].step {
-                    step.run(&shift.frames, self.now, &self.log);
-                }
-            }
+            self.shifts.run(self.now);
             if self.log.get(0) != start {
                 return true;
             }
@@ -148,9 +161,8 @@ impl State {
 
     /// Takes one unit through the current cycle.
     pub(super) fn run_alone(&self, unit: UnitId) {
-        if let Some(step) = &self.classes[self.units[unit].class].step {
-            step.run(&[self.address(unit)], self.now, &self.log);
-        }
+        let Unit { class, frame, .. } = self.units[unit];
+        self.shifts.run_alone(class, frame, self.now, &self.frames);
     }
 
     /// Takes a unit through cycles in which it has no effect, and sees what it does in the current one.
@@ -177,47 +189,24 @@ impl State {
         self.frames.set(self.units[unit].frame + word, value);
     }
 
+    /// The words of its frame that its turns can change.
     pub(super) fn frame(&self, unit: UnitId) -> impl ExactSizeIterator<Item = u64> {
         let Unit { class, frame, .. } = self.units[unit];
-        self.frames.read(frame..frame + self.classes[class].logic.words)
+        self.frames.read(frame + header::START..frame + self.classes[class].logic.words)
     }
 
     /// It takes its turn from the next cycle on.
     pub(super) fn enlist(&mut self, unit: UnitId) {
-        let (class, address) = (self.units[unit].class, self.address(unit));
-        let shift = *self.shift_of[class].get_or_insert_with(|| {
-            self.shifts.push(Shift { class, units: Vec::new(), frames: Vec::new() });
-            self.shifts.len() - 1
-        });
-        let shift = &mut self.shifts[shift];
-        self.units[unit].place = Some(shift.units.len());
-        shift.units.push(unit);
-        shift.frames.push(address);
+        let Unit { class, frame, .. } = self.units[unit];
+        self.shifts.add(unit, class, frame, &self.frames);
     }
 
     pub(super) fn release(&mut self, unit: UnitId) {
-        let Unit { class, ref mut place, .. } = self.units[unit];
-        let (Some(place), Some(index)) = (place.take(), self.shift_of[class]) else { return };
-        let shift = &mut self.shifts[index];
-        shift.units.swap_remove(place);
-        shift.frames.swap_remove(place);
-        if let Some(&moved) = shift.units.get(place) {
-            self.units[moved].place = Some(place);
-        } else if shift.units.is_empty() {
-            self.shifts.swap_remove(index);
-            self.shift_of[class] = None;
-            if let Some(moved) = self.shifts.get(index) {
-                self.shift_of[moved.class] = Some(index);
-            }
-        }
+        self.shifts.remove(unit, self.units[unit].class, &self.frames);
     }
 
     pub(super) fn awake(&self) -> impl Iterator<Item = UnitId> {
-        self.shifts.iter().flat_map(|shift| shift.units.iter().copied())
-    }
-
-    fn address(&self, unit: UnitId) -> usize {
-        self.frames.address() + 8 * self.units[unit].frame
+        self.shifts.awake().iter().copied()
     }
 
     fn log_start(&self) -> u64 {

@@ -1,4 +1,4 @@
-//! The compiled code of one class.
+//! A compiled function that takes the units of some classes through a cycle.
 
 use std::sync::Arc;
 
@@ -10,43 +10,60 @@ use crate::fast::codegen::Recipes;
 use crate::fast::machine_code::{MachineCode, host};
 use crate::words::Words;
 
-/// It takes the ends of a list of frames, the time, and the log.
-type Entry = unsafe extern "C" fn(first: *const usize, end: *const usize, now: u64, log: usize);
+/// It takes the address of its heads, the time and its complement, and a frame to run alone or 0.
+type Entry = unsafe extern "C" fn(heads: usize, now: u64, not_now: u64, only: usize);
 
 pub(super) struct Step {
     entry: Entry,
+    /// For each of its classes, the address of the first frame of a linked list, or 0.
+    pub(super) heads: Words,
     _code: Arc<MachineCode>,
 }
 
+/// What it takes to run a [`Step`], which must outlive it.
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    entry: Entry,
+    heads: usize,
+}
+
 impl Step {
-    /// `generate` gives each function the signature of [`Entry`].
+    /// `sizes` are the numbers of their classes. `generate` gives each function the signature of [`Entry`].
     pub(super) fn compile(
-        count: usize,
+        sizes: &[usize],
         workers: usize,
         mut generate: impl FnMut(usize, &dyn TargetIsa, &mut Recipes) -> Function,
     ) -> Result<Vec<Self>, Failure> {
-        if count == 0 {
-            return Ok(Vec::new());
-        }
         let (isa, mut recipes) = (host()?, Recipes::default());
-        let functions = (0..count).map(|index| generate(index, &*isa, &mut recipes)).collect();
+        let functions = (0..sizes.len()).map(|it| generate(it, &*isa, &mut recipes)).collect();
         let code = Arc::new(MachineCode::new(&isa, functions, recipes, workers)?);
-        let step = |index: usize| Self {
+        let step = |(index, &size): (usize, &usize)| {
             // SAFETY: the function has that signature, in the C convention.
-            entry: unsafe { std::mem::transmute::<*const u8, Entry>(code.address(index)) },
-            _code: Arc::clone(&code),
+            let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code.address(index)) };
+            Ok(Self { entry, heads: Words::zeroed(size)?, _code: Arc::clone(&code) })
         };
-        Ok((0..count).map(step).collect())
+        sizes.iter().enumerate().map(step).collect()
     }
 
-    /// Takes each of `frames` through the cycle `now`. Only [`State`](super::state::State) calls this.
-    #[inline]
-    pub(super) fn run(&self, frames: &[usize], now: u64, log: &Words) {
-        let frames = frames.as_ptr_range();
-        // SAFETY: the state gives the addresses of its own frames of this class, in which it has put
-        // those of its FIFOs and banks. Addresses within a bank are too narrow to leave it, cursors go
-        // round their rings, and the log has room for every note of a cycle. All of that is atomic
-        // words to Rust, and no other thread has them.
-        unsafe { (self.entry)(frames.start, frames.end, now, log.address()) }
+    /// For generated code to call.
+    pub(super) fn address(&self) -> usize {
+        self.entry as usize
+    }
+
+    pub(super) fn call(&self) -> Call {
+        Call { entry: self.entry, heads: self.heads.address() }
+    }
+}
+
+impl Call {
+    /// Takes every listed frame through the cycle `now`. The general step of a class can instead take
+    /// `only` the frame at that address. None but [`Shifts`](super::shifts::Shifts) calls this.
+    #[inline(always)]
+    pub(super) fn run(self, now: u64, only: usize) {
+        // SAFETY: the shifts keep this step, and the general ones that it calls. They list only frames of
+        // the right class, in which the state has put the addresses of its log, FIFOs and banks. Addresses
+        // within a bank are too narrow to leave it, cursors go round their rings, and the log has room
+        // for every note of a cycle. All of that is atomic words to Rust, and no other thread has them.
+        unsafe { (self.entry)(self.heads, now, !now, only) }
     }
 }

@@ -10,7 +10,7 @@ use crate::fast::codegen::{Limbs, Registers};
 use crate::timed::fifo::Fifo;
 use crate::timed::logic::{Action, End, header};
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     pub(super) fn act(&mut self, scope: &mut Scope<'_>, actions: &[&Action]) {
         let mut signals = |action: &&Action| -> Vec<Limbs> {
             action.operands().into_iter().map(|it| self.signal(scope, it)).collect()
@@ -66,7 +66,7 @@ impl Emitter<'_> {
         let (slot, mut stamp) = (self.slot(scope, end), self.now);
         if let Some(token) = token {
             self.b.store_limbs(token, slot, Fifo::TOKEN);
-            stamp = self.b.ins().bnot(self.now);
+            stamp = self.not_now;
         }
         self.b.store_limbs(&[stamp], slot, Fifo::STAMP);
         let link = self.b.load_word(slot, Fifo::LINK);
@@ -90,12 +90,12 @@ impl Emitter<'_> {
 
     /// The log's first word is the address of its end.
     fn tell(&mut self, note: usize, payload: &[ir::Value]) {
-        let (end, unit) =
-            (self.b.load_word(self.log, 0), self.b.load_word(self.frame, header::UNIT));
+        let log = self.b.load_word(self.frame, header::LOG);
+        let (end, unit) = (self.b.load_word(log, 0), self.b.load_word(self.frame, header::UNIT));
         let head = self.b.ins().iadd_imm_u(unit, note as i64);
         self.b.store_words(&[&[head], payload].concat(), end, 0);
         let end = self.b.ins().iadd_imm_u(end, 8 * (1 + payload.len()) as i64);
-        self.b.store_limbs(&[end], self.log, 0);
+        self.b.store_limbs(&[end], log, 0);
     }
 
     fn element(&mut self, bank: usize, index: ir::Value, ty: Type) -> ir::Value {

@@ -21,7 +21,7 @@ struct Group<'a> {
     actions: Vec<&'a Action>,
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> Emitter<'_, 'a> {
     /// Ends the current block.
     pub(super) fn cycle(&mut self, mut scope: Scope<'a>) {
         let groups = self.groups(&mut scope.facts);
@@ -52,7 +52,7 @@ impl<'a> Emitter<'a> {
         if let Some(waiting) = waiting {
             self.report_waiting(waiting);
         }
-        self.b.ins().jump(self.next, &[]);
+        self.next_unit();
     }
 
     /// RAMs are read before they are written, and written in the order of their ports.

@@ -21,6 +21,8 @@ pub(super) struct Facts<'a> {
     segment: Option<usize>,
     pub(super) state: Option<State>,
     known: FxHashMap<Value, bool>,
+    /// Where the first bit is set, so is the second.
+    implications: Vec<(Value, Value)>,
     terms: SecondaryMap<Value, Option<Term>>,
 }
 
@@ -33,13 +35,13 @@ impl<'a> Facts<'a> {
                 known.insert(only, true);
             }
         }
-        Self { logic, segment, state, known, terms: SecondaryMap::new() }
+        Self { logic, segment, state, known, implications: Vec::new(), terms: SecondaryMap::new() }
     }
 
     /// These facts and one more, with what follows from it.
     pub(super) fn with(&self, value: Value, bit: bool) -> Self {
         let (mut before, mut known) = (self.clone(), self.known.clone());
-        let mut pending = vec![(value, bit)];
+        let (mut pending, mut implied) = (vec![(value, bit)], self.implications.clone());
         while let Some((value, bit)) = pending.pop() {
             let Term::Same(value) = before.term(value) else { continue };
             if known.insert(value, bit).is_some() {
@@ -49,13 +51,14 @@ impl<'a> Facts<'a> {
                 Kind::Expr(Expr::Int(IntOp::And, a, b)) if bit => {
                     pending.extend([(a, bit), (b, bit)])
                 }
+                Kind::Expr(Expr::Int(IntOp::And, ..)) => implied.extend(before.exception(value)),
                 Kind::Expr(Expr::Int(IntOp::Or, a, b)) if !bit => {
                     pending.extend([(a, bit), (b, bit)])
                 }
                 _ => pending.extend(before.complement_of(value).map(|it| (it, !bit))),
             }
         }
-        Self { known, terms: SecondaryMap::new(), ..before }
+        Self { known, implications: implied, terms: SecondaryMap::new(), ..before }
     }
 
     pub(super) fn term(&mut self, value: Value) -> Term {
@@ -74,6 +77,21 @@ impl<'a> Facts<'a> {
             Kind::Expr(Expr::Int(IntOp::Xor, a, b)) if self.term(b) == Term::Bit(true) => Some(a),
             _ => None,
         }
+    }
+
+    /// If this bit is "the first and not the second", those two.
+    pub(super) fn exception(&mut self, value: Value) -> Option<(Value, Value)> {
+        let Kind::Expr(Expr::Int(IntOp::And, a, b)) = self.logic.nodes[value].kind else {
+            return None;
+        };
+        let (Term::Same(a), Term::Same(b)) = (self.term(a), self.term(b)) else { return None };
+        let mut readings = [(a, b), (b, a)].into_iter().filter_map(|(premise, negated)| {
+            let needed = self.complement_of(negated)?;
+            if let Term::Same(needed) = self.term(needed) { Some((premise, needed)) } else { None }
+        });
+        let (first, second) = (readings.next()?, readings.next());
+        let is_leaf = |it: &(Value, Value)| !matches!(self.logic.nodes[it.1].kind, Kind::Expr(_));
+        Some(second.filter(is_leaf).unwrap_or(first))
     }
 
     fn simplify(&mut self, value: Value) -> Option<Term> {
@@ -98,8 +116,12 @@ impl<'a> Facts<'a> {
                     (_, b) if b == decides || b == a => Some(b),
                     (Term::Bit(_), other) | (other, Term::Bit(_)) => Some(other),
                     (Term::Same(a), Term::Same(b)) => {
-                        let opposed = self.opposes(a, b) || self.opposes(b, a);
-                        opposed.then_some(decides)
+                        if self.opposes(a, b) || self.opposes(b, a) {
+                            return Some(decides);
+                        }
+                        let implies = |it: &(Value, Value)| self.implications.contains(it);
+                        let (stronger, weaker) = [(a, b), (b, a)].into_iter().find(implies)?;
+                        Some(Term::Same(if op == IntOp::And { stronger } else { weaker }))
                     }
                 }
             }

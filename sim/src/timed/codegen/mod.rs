@@ -1,8 +1,8 @@
-//! Translates the logic of a class into a function that takes a list of its units through one cycle.
+//! Translates the logic of classes into functions that take lists of their units through one cycle.
 //!
-//! Only one segment of a unit is at work at a time, so each has a version of the cycle in which all the
-//! others have been folded away. A state of the flags that proves common gets a version too. That
-//! asks of each stream operation in turn whether it waits, and after the answers little is left to
+//! Only one segment of a unit is at work at a time, so a general function has for each a version of the
+//! cycle in which all the others have been folded away. A special function has one for each common state
+//! of the flags. That asks of each stream operation in turn whether it waits, and after the answers little is left to
 //! decide: a steady pipeline comes down to its arithmetic and its moves.
 
 mod actions;
@@ -23,21 +23,32 @@ use super::classes::State;
 use super::logic::{Logic, header};
 use crate::fast::codegen::{Helpers, Limbs, Recipes, Registers};
 
-/// The most waits that have a version of their own in one state. The rest use the segment's.
+/// The most waits that have a version of their own in one state. The rest use the general code.
 const OWN_WAITS: usize = 6;
-/// No further state gets a version once the function has grown by this many instructions.
+/// No further state gets a version once the code of its class has grown by this many instructions.
 const GROWTH: usize = 20_000;
 
-struct Emitter<'a> {
-    b: FunctionBuilder<'a>,
-    helpers: Helpers<'a>,
+struct Emitter<'f, 'a> {
+    b: FunctionBuilder<'f>,
+    helpers: Helpers<'f>,
     logic: &'a Logic,
     watched: bool,
     frame: ir::Value,
     now: ir::Value,
-    log: ir::Value,
-    /// Goes on to the next unit.
-    next: ir::Block,
+    not_now: ir::Value,
+    /// If there is one, it is 0 to end the list after this frame, and else all ones.
+    mask: Option<ir::Value>,
+    /// The block that takes a frame through the cycle, and the one that follows the last.
+    unit: ir::Block,
+    exit: ir::Block,
+}
+
+/// One class of a special function.
+pub(super) struct Member<'a> {
+    pub(super) logic: &'a Logic,
+    pub(super) hot: &'a [State],
+    /// The address of its general function.
+    pub(super) general: usize,
 }
 
 /// What is known at one point of the code, and what has been computed on the way there.
@@ -49,76 +60,119 @@ struct Scope<'a> {
     slots: FxHashMap<usize, ir::Value>,
 }
 
-pub(super) fn function(
+pub(super) fn general(
     logic: &Logic,
-    hot: &[State],
     watched: bool,
     isa: &dyn TargetIsa,
     recipes: &mut Recipes,
+) -> Function {
+    function(logic, watched, isa, recipes, |this, [heads, only]| {
+        let (head, [none, all]) =
+            (this.b.load_word(heads, 0), [0, usize::MAX].map(|it| this.b.word(it)));
+        let first = this.b.ins().select(only, only, head);
+        this.mask = Some(this.b.ins().select(only, none, all));
+        this.for_each_frame(first, Emitter::any_state);
+    })
+}
+
+/// `members` has one for each head.
+pub(super) fn special(
+    members: &[Member<'_>],
+    watched: bool,
+    isa: &dyn TargetIsa,
+    recipes: &mut Recipes,
+) -> Function {
+    function(members[0].logic, watched, isa, recipes, |this, [heads, _]| {
+        for (head, member) in members.iter().enumerate() {
+            let first = this.b.load_word(heads, head);
+            this.logic = member.logic;
+            this.for_each_frame(first, |this| this.hot_states(member, heads));
+        }
+    })
+}
+
+/// `body` gets the address of the heads, and the frame to run alone.
+fn function<'l>(
+    logic: &'l Logic,
+    watched: bool,
+    isa: &dyn TargetIsa,
+    recipes: &mut Recipes,
+    body: impl FnOnce(&mut Emitter<'_, 'l>, [ir::Value; 2]),
 ) -> Function {
     let (mut function, mut scratch) = (Function::new(), FunctionBuilderContext::new());
     let params = vec![AbiParam::new(I64); 4];
     function.signature = Signature { params, ..Signature::new(isa.default_call_conv()) };
     let mut b = FunctionBuilder::new(&mut function, &mut scratch);
-    let [entry, unit, next, exit] = [(); 4].map(|()| b.create_block());
+    let entry = b.create_block();
     b.append_block_params_for_function_params(entry);
-    let [first, end, now, log] = [0, 1, 2, 3].map(|index| b.block_params(entry)[index]);
-    let place = b.append_block_param(unit, I64);
     b.switch_to_block(entry);
-    let is_empty = b.ins().icmp(IntCC::Equal, first, end);
-    b.ins().brif(is_empty, exit, &[], unit, &[first.into()]);
-
-    b.switch_to_block(unit);
-    let (frame, helpers) = (b.load_word(place, 0), Helpers::new(&mut b, isa, recipes));
-    let mut emitter = Emitter { b, helpers, logic, watched, frame, now, log, next };
-    emitter.dispatch(hot);
-
+    let [heads, now, not_now, only] = [0, 1, 2, 3].map(|index| b.block_params(entry)[index]);
+    let helpers = Helpers::new(&mut b, isa, recipes);
+    let (frame, mask, unit, exit) = (only, None, entry, entry);
+    let mut emitter = Emitter { b, helpers, logic, watched, frame, now, not_now, mask, unit, exit };
+    body(&mut emitter, [heads, only]);
     let mut b = emitter.b;
-    b.switch_to_block(next);
-    let following = b.ins().iadd_imm_u(place, 8);
-    let is_last = b.ins().icmp(IntCC::Equal, following, end);
-    b.ins().brif(is_last, exit, &[], unit, &[following.into()]);
-    b.switch_to_block(exit);
     b.ins().return_(&[]);
     b.seal_all_blocks();
     b.finalize(isa.frontend_config());
     function
 }
 
-impl<'a> Emitter<'a> {
-    fn dispatch(&mut self, hot: &[State]) {
+impl<'a> Emitter<'_, 'a> {
+    /// Each path of `cycle` ends in [`Self::next_unit`].
+    fn for_each_frame(&mut self, first: ir::Value, cycle: impl FnOnce(&mut Self)) {
+        (self.unit, self.exit) = (self.b.create_block(), self.b.create_block());
+        self.frame = self.b.append_block_param(self.unit, I64);
+        self.b.ins().brif(first, self.unit, &[first.into()], self.exit, &[]);
+        self.b.switch_to_block(self.unit);
+        cycle(self);
+        self.b.switch_to_block(self.exit);
+    }
+
+    fn any_state(&mut self) {
         let logic = self.logic;
         let segments: Vec<ir::Block> =
             logic.segments.iter().map(|_| self.b.create_block()).collect();
-        let mut states = Vec::new();
-        for &(word, value) in hot {
-            let flags = self.b.load_word(self.frame, header::FLAGS + word);
-            let is_it = self.b.ins().icmp_imm_u(IntCC::Equal, flags, value as i64);
-            states.push(self.leave_if(is_it));
-        }
         for word in 0..logic.flags.len() {
             self.choose_segment(word, &segments);
         }
         self.cycle(Scope::new(Facts::new(logic, None, None)));
-
-        let limit = self.b.func.dfg.num_insts() + GROWTH;
-        for (&(word, value), block) in hot.iter().zip(states) {
-            let bit = (value & logic.valid_bits(word)).trailing_zeros() as usize;
-            let segment = logic.segment_at(word, bit).expect("a sampled state has a valid bit");
-            self.b.switch_to_block(block);
-            if self.b.func.dfg.num_insts() < limit {
-                self.state(
-                    Facts::new(logic, Some(segment), Some((word, value))),
-                    segments[segment],
-                );
-            } else {
-                self.b.ins().jump(segments[segment], &[]);
-            }
-        }
         for (segment, &block) in segments.iter().enumerate() {
             self.b.switch_to_block(block);
             self.cycle(Scope::new(Facts::new(logic, Some(segment), None)));
         }
+    }
+
+    fn hot_states(&mut self, member: &Member<'_>, heads: ir::Value) {
+        let (logic, other) = (self.logic, self.b.create_block());
+        let (limit, mut loaded) = (self.b.func.dfg.num_insts() + GROWTH, FxHashMap::default());
+        for &(word, value) in member.hot {
+            if self.b.func.dfg.num_insts() >= limit {
+                break;
+            }
+            let load = || self.b.load_word(self.frame, header::FLAGS + word);
+            let flags = *loaded.entry(word).or_insert_with(load);
+            let differs = self.b.ins().icmp_imm_u(IntCC::NotEqual, flags, value as i64);
+            let (next, matches) = (self.b.create_block(), self.b.create_block());
+            self.b.ins().brif(differs, next, &[], matches, &[]);
+            self.b.switch_to_block(matches);
+            let bit = (value & logic.valid_bits(word)).trailing_zeros() as usize;
+            let segment = logic.segment_at(word, bit).expect("a sampled state has a valid bit");
+            self.state(Facts::new(logic, Some(segment), Some((word, value))), other);
+            self.b.switch_to_block(next);
+        }
+        self.b.ins().jump(other, &[]);
+
+        self.b.set_cold_block(other);
+        self.b.switch_to_block(other);
+        let signature = self.b.import_signature(self.b.func.signature.clone());
+        let general = self.b.word(member.general);
+        self.b.ins().call_indirect(
+            signature,
+            general,
+            &[heads, self.now, self.not_now, self.frame],
+        );
+        self.next_unit();
     }
 
     /// Jumps to the segment that has a valid bit set in `word`, and goes on if none has.
@@ -137,7 +191,7 @@ impl<'a> Emitter<'a> {
         self.b.switch_to_block(none);
     }
 
-    /// The cycle in one state of the flags. `general` is the version for its whole segment.
+    /// The cycle in one state of the flags. `general` calls the code for any state.
     fn state(&mut self, facts: Facts<'a>, general: ir::Block) {
         let (mut scope, mut waiting) = (Scope::new(facts), Vec::new());
         for &(waits, _) in &self.logic.waits {
@@ -162,12 +216,11 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Gives the block that is entered if `condition` holds, and goes on in the other.
-    fn leave_if(&mut self, condition: ir::Value) -> ir::Block {
-        let (taken, other) = (self.b.create_block(), self.b.create_block());
-        self.b.ins().brif(condition, taken, &[], other, &[]);
-        self.b.switch_to_block(other);
-        taken
+    /// Ends the current block.
+    fn next_unit(&mut self) {
+        let next = self.b.load_word(self.frame, header::NEXT);
+        let next = self.mask.map_or(next, |mask| self.b.ins().band(next, mask));
+        self.b.ins().brif(next, self.unit, &[next.into()], self.exit, &[]);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use allo_sim_ir::analysis::Range;
 use allo_sim_ir::{Expr, Type, Value};
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
@@ -12,7 +12,7 @@ use crate::fast::codegen::{Limbs, Operand, Registers, translate};
 use crate::timed::fifo::Fifo;
 use crate::timed::logic::{End, Kind, header};
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     pub(super) fn signal(&mut self, scope: &mut Scope<'_>, value: Value) -> Limbs {
         let value = match scope.facts.term(value) {
             Term::Bit(bit) => return Limbs::from_elem(self.b.ins().iconst(I32, i64::from(bit)), 1),
@@ -35,15 +35,9 @@ impl Emitter<'_> {
                 let address = self.b.load_word(self.frame, word);
                 self.b.load_element(node.ty, address)
             }
-            Kind::HasRoom(end) | Kind::HasToken(end) => {
-                let slot = self.slot(scope, end);
-                let stamp = self.b.load_word(slot, Fifo::STAMP);
-                let ready = if let Kind::HasRoom(_) = node.kind {
-                    self.b.ins().icmp(IntCC::UnsignedLessThan, stamp, self.now)
-                } else {
-                    let filled_now = self.b.ins().bnot(self.now);
-                    self.b.ins().icmp(IntCC::UnsignedGreaterThan, stamp, filled_now)
-                };
+            Kind::HasRoom(_) | Kind::HasToken(_) => {
+                let (is_ready, [stamp, bound]) = self.readiness(scope, value);
+                let ready = self.b.ins().icmp(is_ready, stamp, bound);
                 Limbs::from_elem(self.b.convert(ready, I32), 1)
             }
             Kind::Token(end) => {
@@ -62,8 +56,29 @@ impl Emitter<'_> {
         bit: Value,
         [set, clear]: [ir::Block; 2],
     ) {
+        let bit = if let Term::Same(simpler) = scope.facts.term(bit) { simpler } else { bit };
         if let Some(complement) = scope.facts.complement_of(bit) {
             return self.branch(scope, complement, [clear, set]);
+        }
+        if !scope.computed.contains_key(&bit)
+            && let Some((premise, needed)) = scope.facts.exception(bit)
+            && let Kind::HasRoom(end) | Kind::HasToken(end) = self.logic.nodes[needed].kind
+        {
+            // Two branches take fewer instructions than joining the two bits would.
+            let is_due = self.b.create_block();
+            self.slot(scope, end);
+            self.branch(scope, premise, [is_due, clear]);
+            self.b.switch_to_block(is_due);
+            return self.branch(scope, needed, [clear, set]);
+        }
+        if let Kind::HasRoom(_) | Kind::HasToken(_) = self.logic.nodes[bit].kind
+            && !scope.computed.contains_key(&bit)
+        {
+            // Cranelift lays out the second side of a branch first, and a FIFO is mostly ready.
+            let (is_ready, [stamp, bound]) = self.readiness(scope, bit);
+            let is_unready = self.b.ins().icmp(is_ready.complement(), stamp, bound);
+            self.b.ins().brif(is_unready, clear, &[], set, &[]);
+            return;
         }
         let condition = self.signal(scope, bit)[0];
         self.b.ins().brif(condition, set, &[], clear, &[]);
@@ -74,6 +89,17 @@ impl Emitter<'_> {
             let address = self.b.load_word(self.frame, end.word);
             if end.shared { self.b.load_word(address, 0) } else { address }
         })
+    }
+
+    /// The comparison that says whether the end of a FIFO that `flag` is about is ready.
+    fn readiness(&mut self, scope: &mut Scope<'_>, flag: Value) -> (IntCC, [ir::Value; 2]) {
+        let (end, test, bound) = match self.logic.nodes[flag].kind {
+            Kind::HasRoom(end) => (end, IntCC::UnsignedLessThan, self.now),
+            Kind::HasToken(end) => (end, IntCC::UnsignedGreaterThan, self.not_now),
+            _ => unreachable!("only the flags of FIFOs come here"),
+        };
+        let slot = self.slot(scope, end);
+        (test, [self.b.load_word(slot, Fifo::STAMP), bound])
     }
 
     fn expr(&mut self, scope: &mut Scope<'_>, expr: &Expr, ty: Type) -> Limbs {
