@@ -64,7 +64,10 @@ pub(crate) enum Turn {
 impl<'a> Turns<'a> {
     pub(crate) fn new(plan: &'a Plan, control: &'a Control, call: u64) -> Self {
         // Some unit must pause soon however many there are, and a small budget must not be far overrun.
-        let share = (plan.max_steps() / 4).min(1 << 24) / plan.design.units.len() as u64;
+        let units = plan.design.units.len() as u64;
+        let share = (plan.max_steps() / 4).min(1 << 24) / units;
+        // Steps count only at a pause, and a large design must be seen to run long before it is over.
+        let most_fuel = ((1 << 20) / units).clamp(1 << 10, 1 << 14);
         Self {
             plan,
             control,
@@ -74,7 +77,7 @@ impl<'a> Turns<'a> {
             observer: plan.observed.then(|| Observer::new(plan, call)),
             accounts: SecondaryMap::with_capacity(plan.design.units.len()),
             quantum: Meter {
-                fuel: share.clamp(1, 1 << 14) as i64,
+                fuel: share.clamp(1, most_fuel) as i64,
                 laps: share.clamp(1, LAPS_PER_TURN) as i64,
             },
             searching: false,

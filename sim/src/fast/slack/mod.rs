@@ -60,7 +60,7 @@ pub(super) fn is_conceivable(plan: &Plan) -> bool {
 
 /// A shorter run would not pay for the proof.
 pub(super) fn steps_before(plan: &Plan) -> u64 {
-    (1 << 17).max(1024 * plan.design.units.len() as u64)
+    (1 << 17).max(512 * plan.design.units.len() as u64)
 }
 
 pub(super) fn depths(plan: &Plan) -> Deeper {
