@@ -9,7 +9,7 @@ use super::codegen::{Generator, Recipes};
 use super::frame::{Entry, Layout};
 use super::machine_code::{MachineCode, host};
 use super::sharing::Groups;
-use super::tuning;
+use super::tuning::{Tuning, tune};
 use crate::plan::Plan;
 
 /// One unit's code. It holds no address of a run, so it serves any simulator with the same unit.
@@ -19,6 +19,7 @@ pub(crate) struct Routine {
     pub(super) layout: Arc<Layout>,
     /// What follows the layout's words in a frame.
     pub(super) constants: Arc<[u64]>,
+    pub(super) tuning: Tuning,
     _code: Arc<MachineCode>,
 }
 
@@ -37,13 +38,12 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
         layouts.push(layout);
     }
 
-    let mut functions = Vec::new();
+    let (mut functions, mut tunings) = (Vec::new(), Vec::new());
     let mut members = SecondaryMap::<UnitId, (usize, Vec<u64>)>::new();
     for (index, group) in groups.groups.into_iter().enumerate() {
         let (mut function, tables) = group.finish();
-        if !plan.observed && !plan.netlist.units[tables[0].0].streams.is_empty() {
-            tuning::tune(&mut function);
-        }
+        let is_worth_it = !plan.observed && !plan.netlist.units[tables[0].0].streams.is_empty();
+        tunings.push(if is_worth_it { tune(&mut function) } else { Tuning::default() });
         tables.into_iter().for_each(|(unit, constants)| members[unit] = (index, constants));
         functions.push(function);
     }
@@ -57,6 +57,7 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
             entry,
             layout: layout.into(),
             constants: constants[..].into(),
+            tuning: tunings[*index],
             _code: code.clone(),
         }
     };

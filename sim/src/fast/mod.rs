@@ -58,6 +58,10 @@ pub struct Optimisations {
     pub bursting_loops: usize,
     pub unrolled_loops: usize,
     pub vectorised_loops: usize,
+    /// Those that go past a test whose answer they know.
+    pub threaded_jumps: usize,
+    /// Those of a frame that stay in a register across a stream operation.
+    pub forwarded_words: usize,
     /// Those that a long call makes deeper than they are declared.
     pub deepened_streams: usize,
     /// Those that were made again at the declared depths, because they did not finish cleanly.
@@ -116,7 +120,10 @@ impl Backend for Program {
 
     fn optimisations(&self) -> Optimisations {
         let layouts = || self.units.frames.values().map(Frame::layout);
+        let tunings = || self.units.frames.values().map(|frame| frame.routine.tuning);
         Optimisations {
+            threaded_jumps: tunings().map(|it| it.threaded_jumps).sum(),
+            forwarded_words: tunings().map(|it| it.forwarded_words).sum(),
             bursting_loops: layouts().map(|it| it.bursting_loops).sum(),
             unrolled_loops: layouts().map(|it| it.unrolled_loops).sum(),
             vectorised_loops: layouts().map(|it| it.vectorised_loops).sum(),

@@ -86,6 +86,29 @@ proptest! {
 }
 
 #[test]
+fn tuned_code_takes_the_turns_and_the_steps_of_code_that_is_not() {
+    let tuned = std::cell::Cell::new([0, 0]);
+    let styles = &[Style::Block, Style::Retry, Style::Status, Style::Once];
+    let check = |network: Network| {
+        let design = network.design();
+        let mut simulator = crate::simulator(&design, &on(Engine::Fast));
+        let plain = simulator.call(&crate::zeros(&design)).unwrap();
+        let exact = run(&design, &Options { record: true, ..on(Engine::Fast) });
+        prop_assert_eq!(
+            (plain.ending, plain.steps, plain.tokens),
+            (exact.ending, exact.steps, exact.tokens)
+        );
+        prop_assert_eq!(plain.arguments, exact.arguments);
+        let (done, [jumps, words]) = (simulator.optimisations(), tuned.get());
+        tuned.set([jumps + done.threaded_jumps.min(1), words + done.forwarded_words.min(1)]);
+        Ok(())
+    };
+    let networks = networks(1..6, styles, (200..700usize).prop_map(Some));
+    proptest::test_runner::TestRunner::new(crate::seeded(40)).run(&networks, check).unwrap();
+    assert!(tuned.get().iter().all(|&networks| networks >= 20), "{:?}", tuned.get());
+}
+
+#[test]
 fn real_work_is_spread_and_chatter_is_not() {
     for (rounds, work, is_spread) in [(200, 20_000, true), (500_000, 1, false)] {
         let mut network = empty();

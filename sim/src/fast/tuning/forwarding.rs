@@ -28,11 +28,12 @@ struct Access {
     is_store: bool,
 }
 
-pub(super) fn run(function: &mut Function) {
+/// Says how many words it has forwarded.
+pub(super) fn run(function: &mut Function) -> usize {
     let entry = function.layout.entry_block().expect("a function has an entry");
     let frame = function.dfg.block_params(entry)[0];
     let graph = ControlFlowGraph::with_function(function);
-    let mut reloads = FxHashMap::<Block, usize>::default();
+    let (mut reloads, mut forwarded) = (FxHashMap::<Block, usize>::default(), 0);
     // The meters come first in a frame, and gain least.
     for (offset, accesses) in accesses(function, frame).unwrap_or_default().into_iter().rev() {
         let ty = function.dfg.value_type(accesses[0].value);
@@ -42,9 +43,11 @@ pub(super) fn run(function: &mut Function) {
         {
             word.sources.iter().for_each(|&it| *reloads.entry(it).or_default() += 1);
             word.forward(function, &graph, (frame, offset), ty);
+            forwarded += 1;
         }
     }
     function.dfg.resolve_all_aliases();
+    forwarded
 }
 
 /// By offset, in the order of their blocks. Nothing if the frame is used in any other way.

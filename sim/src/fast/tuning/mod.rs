@@ -13,10 +13,17 @@ use cranelift_codegen::ir::Function;
 /// Each pass takes time in proportion to the square of this.
 const MOST_INSTRUCTIONS: usize = 6000;
 
-pub(super) fn tune(function: &mut Function) {
-    if function.dfg.num_insts() <= MOST_INSTRUCTIONS {
-        function.dfg.resolve_all_aliases();
-        threading::run(function);
-        forwarding::run(function);
+/// How often each applied.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tuning {
+    pub(super) threaded_jumps: usize,
+    pub(super) forwarded_words: usize,
+}
+
+pub(super) fn tune(function: &mut Function) -> Tuning {
+    if function.dfg.num_insts() > MOST_INSTRUCTIONS {
+        return Tuning::default();
     }
+    function.dfg.resolve_all_aliases();
+    Tuning { threaded_jumps: threading::run(function), forwarded_words: forwarding::run(function) }
 }

@@ -25,7 +25,9 @@ struct Way {
 #[derive(Default)]
 struct Constants(FxHashMap<Value, u64>);
 
-pub(super) fn run(function: &mut Function) {
+/// Says how many jumps it has threaded.
+pub(super) fn run(function: &mut Function) -> usize {
+    let mut threaded = 0;
     remove_unreachable(function);
     for block in function.layout.blocks().collect::<Vec<_>>() {
         if let Some(jump) = function.layout.last_inst(block)
@@ -34,8 +36,10 @@ pub(super) fn run(function: &mut Function) {
             let copies = copy(function, jump, &way);
             remove_unreachable(function);
             reconcile(function, &copies);
+            threaded += 1;
         }
     }
+    threaded
 }
 
 /// It goes past a branch that stays undecided only if one side of that is cold.
