@@ -11,6 +11,7 @@ mod vendor;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_cosim::{Ending as RtlEnding, Model, Tools};
 use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
@@ -195,7 +196,8 @@ impl Bench<'_> {
         report.loops.get_or_insert_with(|| hardware::loops(&scheduled));
         let rtl = allo_sim_emit::verilog(&scheduled);
         progress.enter("building the RTL with Verilator");
-        let interrupted = || progress.control.is_interrupted();
+        let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
+        let interrupted = || progress.control.is_interrupted() || unwritable.load(Relaxed);
         let model = Model::build_for(&rtl, recording.is_some(), &self.tools, &interrupted);
         let Some(model) = built(model, progress, report)? else { return Ok(None) };
         *report.rtl_builds.get_or_insert(0) += usize::from(!model.cached);

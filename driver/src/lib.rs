@@ -43,6 +43,7 @@ mod hardware;
 mod hls;
 mod job;
 mod json;
+mod memory;
 mod plan;
 mod rehearsal;
 mod report;

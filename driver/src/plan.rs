@@ -11,7 +11,7 @@ use allo_sim_testbench::{Expected, Fill, Slot, Stimulus, Tensor};
 
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
-use crate::{CallFiles, Job, Progress, Report, files};
+use crate::{CallFiles, Job, Progress, Report, files, memory};
 
 /// Stands for an extent that the design leaves open, when no file chooses it.
 const OPEN_EXTENT: usize = 64;
@@ -142,6 +142,7 @@ impl Call {
         // Lowering refuses an array that is too large, so nothing is filled before it.
         let variant = elaborator.variant(sizes.collect(), report)?;
         let Variant { design, slots, .. } = &elaborator.variants[variant];
+        memory::check(design, slots, &given)?;
         let arguments =
             given.into_iter().zip(&design.arguments).enumerate().map(|(k, (given, port))| {
                 let length = design.memories[port.memory].elements();

@@ -1,0 +1,92 @@
+//! Outputs. None replaces an input, and each is written whole or not at all.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use allo_sim_ir::{Diagnostic, Failure};
+
+use super::draft::{Draft, replaceable, unwritable};
+
+/// How many files of one folder stay open, and so nameless, until all are written.
+const OPEN_DRAFTS: usize = 64;
+
+/// Checks, before any work is done, that each of `outputs` can be written, and that none is another
+/// of them or one of `inputs`.
+pub fn check_outputs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Failure> {
+    if outputs.is_empty() {
+        return Ok(());
+    }
+    let inputs = inputs.iter().filter_map(|path| fs::canonicalize(path).ok());
+    let mut taken: BTreeMap<_, _> = inputs.map(|it| (it, "is read by this command")).collect();
+    let mut tried_folder = None;
+    for output in outputs {
+        let Some(target) = replaceable(output).map_err(|it| unwritable(output, &it))? else {
+            continue;
+        };
+        // Only trying tells whether a folder takes new files.
+        if target.parent() != tried_folder.as_deref() && !target.exists() {
+            Draft::create(output)?;
+            tried_folder = target.parent().map(Path::to_owned);
+        }
+        if let Some(role) = taken.insert(target, "is another output") {
+            let message = format!("cannot write {}: that file {role}", output.display());
+            let repair = "give each output a name of its own";
+            return Err(Diagnostic::error("output-collision", message, repair).invalid());
+        }
+    }
+    Ok(())
+}
+
+/// Afterwards `path` holds either all of `bytes` or what it held before.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    drafted(path, bytes)?.publish().map(drop)
+}
+
+/// Writes `files` in `folder`, which is made if need be, and gives their paths. None of them may be
+/// one of `inputs`, and none takes its name until all are written. Other files there stay.
+pub(crate) fn write_folder(
+    folder: &Path,
+    files: &BTreeMap<String, String>,
+    inputs: &[PathBuf],
+) -> Result<Vec<PathBuf>, Failure> {
+    let new: Vec<&Path> = folder.ancestors().take_while(|it| !it.exists()).collect();
+    let made = fs::create_dir_all(folder).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => {
+            let message = format!("cannot write in {}: it is not a folder", folder.display());
+            Diagnostic::error("unwritable-file", message, "name a folder, new or old").invalid()
+        }
+        _ => unwritable(folder, &error),
+    });
+    let written = made.and_then(|()| fill(folder, files, inputs));
+    if written.is_err() {
+        new.iter().for_each(|it| _ = fs::remove_dir(it));
+    }
+    written
+}
+
+fn fill(
+    folder: &Path,
+    files: &BTreeMap<String, String>,
+    inputs: &[PathBuf],
+) -> Result<Vec<PathBuf>, Failure> {
+    let paths: Vec<PathBuf> = files.keys().map(|name| folder.join(name)).collect();
+    check_outputs(inputs, &paths)?;
+    let mut drafts = Vec::new();
+    for (path, text) in paths.iter().zip(files.values()) {
+        let mut draft = drafted(path, text.as_bytes())?;
+        if drafts.len() >= OPEN_DRAFTS {
+            draft.close()?;
+        }
+        drafts.push(draft);
+    }
+    drafts.iter_mut().try_for_each(Draft::close)?;
+    drafts.into_iter().map(Draft::publish).collect()
+}
+
+fn drafted(path: &Path, bytes: &[u8]) -> Result<Draft, Failure> {
+    let (draft, mut file) = Draft::create(path)?;
+    file.write_all(bytes).map_err(|error| draft.failed(&error))?;
+    Ok(draft)
+}
