@@ -6,41 +6,39 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use sha2::{Digest, Sha256};
-
-use crate::process;
+use crate::{Digest, Interrupted, process};
 
 /// Changes when the layout of entries does.
 const VERSION: &str = "rtl-2";
 const DIGEST: &str = "digest";
-
-/// A name for `parts`, in their order.
-pub(crate) fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
-    let mut hash = Sha256::new();
-    for part in parts {
-        hash.update((part.as_ref().len() as u64).to_le_bytes());
-        hash.update(part);
-    }
-    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-}
+const SCRATCH: &str = "scratch";
+const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The directory of an entry, and whether it was there. If not, `make` is given a directory to
 /// work in and one to fill.
 pub(crate) fn entry(
     cache: &Path,
     name: &str,
-    interrupted: &dyn Fn() -> bool,
+    interrupted: Interrupted,
     make: impl FnOnce(&Path, &Path) -> Result<(), String>,
 ) -> Result<(PathBuf, bool), String> {
-    let failed = |error: io::Error| format!("cannot use the cache {}: {error}", cache.display());
+    let failed = |error: io::Error| {
+        let repair = "ALLO_SIM_CACHE can name another folder";
+        format!("cannot use the cache {}: {error}; {repair}", cache.display())
+    };
     let root = std::path::absolute(cache.join(VERSION)).map_err(failed)?;
     let entry = root.join(name);
     if is_whole(&entry) {
         return Ok((entry, true));
     }
+    if !root.is_dir() {
+        _ = fs::remove_file(&root);
+    }
     fs::create_dir_all(&root).map_err(failed)?;
-    let lock = File::create(entry.with_extension("lock")).map_err(failed)?;
+    sweep(&root);
+    let lock = open_lock(&entry).map_err(failed)?;
     let take = || match lock.try_lock() {
         Err(TryLockError::WouldBlock) => Ok(None),
         taken => Ok(Some(taken?)),
@@ -49,14 +47,37 @@ pub(crate) fn entry(
     if is_whole(&entry) {
         return Ok((entry, true));
     }
-    // Under the lock, so what is there is left from a process that was killed.
-    let scratch = entry.with_extension("scratch");
+    let scratch = entry.with_extension(SCRATCH);
     let product = scratch.join("product");
     remove(&scratch);
     fs::create_dir_all(&product).map_err(failed)?;
     let made = make(&scratch, &product).and_then(|()| publish(&product, &entry).map_err(failed));
     remove(&scratch);
     made.map(|()| (entry, false))
+}
+
+/// The file whose holder may make `entry`. It is never removed, lest two hold different files.
+fn open_lock(entry: &Path) -> io::Result<File> {
+    let path = entry.with_extension("lock");
+    if path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+        remove(&path);
+    }
+    File::create(path)
+}
+
+/// Removes the scratch directories of processes that were killed. A free lock does not prove that,
+/// since some file systems lock only within one machine.
+fn sweep(root: &Path) {
+    let age = |path: &Path| path.metadata().ok()?.modified().ok()?.elapsed().ok();
+    let paths = fs::read_dir(root).into_iter().flatten().flatten().map(|it| it.path());
+    for scratch in paths.filter(|it| it.extension() == Some(SCRATCH.as_ref())) {
+        if age(&scratch) > Some(ABANDONED)
+            && let Ok(lock) = open_lock(&scratch)
+            && lock.try_lock().is_ok()
+        {
+            remove(&scratch);
+        }
+    }
 }
 
 fn publish(product: &Path, entry: &Path) -> io::Result<()> {
@@ -87,7 +108,7 @@ fn digest(directory: &Path) -> io::Result<String> {
         parts.push(vec![std::os::unix::fs::MetadataExt::mode(&fs::metadata(&path)?) as u8 & 0o100]);
         parts.extend([fs::read(path)?, name.into_encoded_bytes()]);
     }
-    Ok(key(parts))
+    Ok(Digest::of(parts))
 }
 
 #[cfg(test)]
@@ -116,6 +137,23 @@ mod tests {
             }
         });
         assert_eq!(made.into_inner(), 1);
+    }
+
+    #[test]
+    fn the_scratch_of_a_killed_process_goes_once_it_is_old_and_unlocked() {
+        let cache = tempfile::tempdir().unwrap();
+        let scratch = |name: &str| cache.path().join(VERSION).join(name).with_extension(SCRATCH);
+        let names = ["old", "old-but-locked", "new"];
+        for name in names {
+            fs::create_dir_all(scratch(name)).unwrap();
+        }
+        for name in &names[..2] {
+            File::open(scratch(name)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
+        let lock = open_lock(&scratch(names[1])).unwrap();
+        lock.lock().unwrap();
+        entry(cache.path(), "a", &|| false, fill).unwrap();
+        assert_eq!(names.map(|it| scratch(it).exists()), [false, true, true]);
     }
 
     #[test]

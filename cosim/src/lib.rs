@@ -6,15 +6,19 @@
 #![doc(hidden)]
 
 pub use csim::CppModel;
+pub use digest::Digest;
+pub use process::{Interrupted, run as run_program};
 pub use vendor::{Mapping, Match, Sources, Traffic, Vendor, Wired};
 
 mod bench;
 mod cache;
 mod csim;
+mod digest;
 mod process;
 mod session;
 mod tools;
 mod vendor;
+mod verilator;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -103,22 +107,22 @@ impl<'a> Model<'a> {
         rtl: &'a Rtl,
         watched: bool,
         tools: &Tools,
-        interrupted: &dyn Fn() -> bool,
+        interrupted: Interrupted,
     ) -> Result<Self, Failure> {
         let (name, text) = bench::module(rtl, watched);
-        let bench = tools::Bench { name, text, flags: "-DALLO_SIM_STALLS".into() };
+        let bench = verilator::Bench { name, text, flags: "-DALLO_SIM_STALLS".into() };
         let (directory, cached) =
-            tools::build(rtl, &bench, tools, interrupted).map_err(Failure::Internal)?;
+            verilator::build(rtl, &bench, tools, interrupted).map_err(Failure::Internal)?;
         Ok(Self { cached, rtl, directory, is_opaque: false })
     }
 
     /// Resets the RTL, makes the calls in order, and stops after the first that does not finish.
-    /// `interrupted` is asked every few thousand cycles.
+    /// An interrupt ends a call within a few thousand cycles. If those never pass, the run fails.
     pub fn run(
         &self,
         arguments: &[Vec<Data>],
         options: &Options,
-        interrupted: &dyn Fn() -> bool,
+        interrupted: Interrupted,
     ) -> Result<Vec<Call>, Failure> {
         self.watch(arguments, options, interrupted, None)
     }
@@ -128,7 +132,7 @@ impl<'a> Model<'a> {
         &self,
         arguments: &[Vec<Data>],
         options: &Options,
-        interrupted: &dyn Fn() -> bool,
+        interrupted: Interrupted,
         watcher: Option<&mut dyn Watcher>,
     ) -> Result<Vec<Call>, Failure> {
         session::run(self, arguments, options, interrupted, watcher).map_err(Failure::Internal)

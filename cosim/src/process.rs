@@ -1,79 +1,40 @@
 //! Other programs, none of which outlives this process or an interrupt.
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
-use std::time::Duration;
+use std::io::{self, Read, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Output, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError::Timeout};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// Says, from any thread, whether to give up.
+pub type Interrupted<'a> = &'a (dyn Fn() -> bool + Sync);
 
 const POLL: Duration = Duration::from_millis(5);
-/// The most that is kept of what a tool prints.
-const SAID_BYTES: u64 = 4 << 20;
+/// How much is kept of each end of what a program prints.
+const KEPT_BYTES: usize = 2 << 20;
 
-/// A process group. Its leader is a shell that kills the group when its standard input closes: when
-/// this is dropped, or when this process ends, even by `SIGKILL`. Both Verilator and the compiler
-/// leave their work to children, which killing the tool alone would miss.
-pub(crate) struct Group {
-    leader: Option<Child>,
-}
-
-impl Group {
-    #[cfg(unix)]
-    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
-        use std::os::unix::process::CommandExt;
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", "read line; kill -s KILL -- -$$"]).process_group(0);
-        let leader =
-            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let group = Self { leader: leader.ok() };
-        if let Some(leader) = &group.leader {
-            command.process_group(leader.id() as i32);
-        }
-        Ok((group, command.spawn()?))
-    }
-
-    #[cfg(not(unix))]
-    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
-        Ok((Self { leader: None }, command.spawn()?))
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        if let Some(leader) = &mut self.leader {
-            // `wait` closes its input first.
-            _ = leader.wait();
-        }
-    }
-}
-
-/// Runs a tool in `scratch`, where its temporary files go too.
-pub(crate) fn run(
-    command: &mut Command,
-    scratch: &Path,
-    interrupted: &dyn Fn() -> bool,
-) -> io::Result<Output> {
-    let log = tempfile::tempfile_in(scratch)?;
-    command.current_dir(scratch).env("TMPDIR", scratch);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.try_clone()?);
-    let (_group, mut child) = Group::spawn(command)?;
-    let status = wait_for(|| child.try_wait(), interrupted).inspect_err(|_| {
-        _ = child.kill();
-        _ = child.wait();
-    })?;
-    Ok(Output { status, stdout: Vec::new(), stderr: said(log) })
+/// Runs a program that has no input to its end, and then ends whatever it has left running.
+pub fn run(command: &mut Command, interrupted: Interrupted) -> io::Result<Output> {
+    let mut program = Program::start(command.stdin(Stdio::null()))?;
+    let printed = Capture::start(program.child.stdout.take().expect("it is piped"))?;
+    program.wait(interrupted)?;
+    let done = program.end()?;
+    Ok(Output { stdout: printed.finish(), ..done })
 }
 
 /// Tries until there is an answer, or an interrupt.
 pub(crate) fn wait_for<T>(
     mut attempt: impl FnMut() -> io::Result<Option<T>>,
-    interrupted: &dyn Fn() -> bool,
+    interrupted: Interrupted,
 ) -> io::Result<T> {
+    let start = Instant::now();
     loop {
         match attempt()? {
             Some(answer) => return Ok(answer),
             None if interrupted() => return Err(io::ErrorKind::Interrupted.into()),
-            None => std::thread::sleep(POLL),
+            // A short wait is not made much longer.
+            None => thread::sleep(POLL.min(start.elapsed() / 8)),
         }
     }
 }
@@ -85,9 +46,147 @@ pub(crate) fn receive<const N: usize>(output: &mut impl Read) -> io::Result<[u64
     Ok(words.map(u64::from_le_bytes))
 }
 
-/// The beginning of a file that a program wrote to.
-pub(crate) fn said(mut log: File) -> Vec<u8> {
-    let mut said = Vec::new();
-    _ = log.rewind().and_then(|()| log.take(SAID_BYTES).read_to_end(&mut said));
-    said
+/// A running program. Dropping it ends the program and all that it has started.
+pub(crate) struct Program {
+    child: Child,
+    group: Group,
+    errors: Option<Capture>,
+}
+
+impl Program {
+    /// Its input is a pipe, for [`Program::converse`].
+    pub(crate) fn listening(command: &mut Command) -> io::Result<Self> {
+        Self::start(command.stdin(Stdio::piped()))
+    }
+
+    /// Has `talk` use its input and output. If that goes on for longer than `patience` after an
+    /// interrupt, the program is killed, so that `talk` fails.
+    pub(crate) fn converse<T>(
+        &mut self,
+        interrupted: Interrupted,
+        patience: Duration,
+        talk: impl FnOnce(ChildStdin, ChildStdout) -> T,
+    ) -> io::Result<T> {
+        let pipes = self.child.stdin.take().zip(self.child.stdout.take());
+        let (input, output) = pipes.expect("it is listening, and converses once");
+        thread::scope(|scope| {
+            let (_talking, silence) = mpsc::channel::<()>();
+            thread::Builder::new().spawn_scoped(scope, move || {
+                let goes_on = |time| silence.recv_timeout(time) == Err(Timeout);
+                while goes_on(4 * POLL) {
+                    if interrupted() && goes_on(patience) {
+                        return self.kill();
+                    }
+                }
+            })?;
+            Ok(talk(input, output))
+        })
+    }
+
+    pub(crate) fn wait(&mut self, interrupted: Interrupted) -> io::Result<ExitStatus> {
+        wait_for(|| self.child.try_wait(), interrupted)
+    }
+
+    /// Kills it, unless it has ended, and gives its status and its standard error.
+    pub(crate) fn end(mut self) -> io::Result<Output> {
+        self.kill();
+        let stderr = self.errors.take().map(Capture::finish).unwrap_or_default();
+        Ok(Output { status: self.child.wait()?, stdout: Vec::new(), stderr })
+    }
+
+    fn start(command: &mut Command) -> io::Result<Self> {
+        let group = Group::around(command);
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut program = Self { child, group, errors: None };
+        program.errors = program.child.stderr.take().map(Capture::start).transpose()?;
+        Ok(program)
+    }
+
+    fn kill(&mut self) {
+        self.group.kill();
+        _ = self.child.kill();
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.kill();
+        _ = self.child.wait();
+    }
+}
+
+/// A process group. Its leader is a shell that kills the group when it reads a line, or when its
+/// input closes because this process has ended, even by `SIGKILL`. Both Verilator and the compiler
+/// leave their work to children, which killing the tool alone would miss.
+struct Group {
+    leader: Option<Child>,
+}
+
+impl Group {
+    #[cfg(unix)]
+    fn around(command: &mut Command) -> Self {
+        use std::os::unix::process::CommandExt;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "read line; kill -s KILL -- -$$"]).process_group(0);
+        let leader =
+            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+        if let Some(leader) = &leader {
+            command.process_group(leader.id() as i32);
+        }
+        Self { leader }
+    }
+
+    #[cfg(not(unix))]
+    fn around(_: &mut Command) -> Self {
+        Self { leader: None }
+    }
+
+    fn kill(&mut self) {
+        let Some(mut leader) = self.leader.take() else { return };
+        // Closing is not enough: a fork of this process, as Python makes, holds the pipe too.
+        _ = leader.stdin.as_mut().map(|it| it.write_all(b"\n"));
+        _ = leader.wait();
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// What a program prints. It is kept in memory, so that a complaint of a full disk is not lost.
+struct Capture {
+    bytes: Arc<Mutex<Vec<u8>>>,
+    /// It is disconnected once the pipe has closed.
+    reading: Receiver<()>,
+}
+
+impl Capture {
+    fn start(mut pipe: impl Read + Send + 'static) -> io::Result<Self> {
+        let (bytes, (alive, reading)) = (Arc::<Mutex<Vec<u8>>>::default(), mpsc::channel());
+        let shared = Arc::clone(&bytes);
+        thread::Builder::new().spawn(move || {
+            let (_alive, mut chunk) = (alive, [0; 1 << 14]);
+            loop {
+                let count = match pipe.read(&mut chunk) {
+                    Ok(count @ 1..) => count,
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                    _ => return,
+                };
+                let Ok(mut bytes) = shared.lock() else { return };
+                bytes.extend_from_slice(&chunk[..count]);
+                if bytes.len() > 3 * KEPT_BYTES {
+                    bytes.drain(KEPT_BYTES..2 * KEPT_BYTES);
+                }
+            }
+        })?;
+        Ok(Self { bytes, reading })
+    }
+
+    /// For a program that has ended. A daemon that has left its group may hold the pipe for ever.
+    fn finish(self) -> Vec<u8> {
+        _ = (0..400).all(|_| self.reading.recv_timeout(POLL) == Err(Timeout));
+        self.bytes.lock().map(|mut bytes| std::mem::take(&mut *bytes)).unwrap_or_default()
+    }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufReader, BufWriter, Read, Write};
-use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command};
+use std::time::Duration;
 
 use allo_sim_emit::{Interface, Protocol, Rtl, Site};
 use allo_sim_ir::{Bits, Data, Position, StreamId, Type, UnitId, eval};
 use allo_sim_testbench::{Event, Fill, Tokens, Trace, UnitState, Watcher};
 
-use crate::process::{self, Group};
-use crate::{Call, Ending, Model, Options, Wait, bench, tools};
+use crate::process::{self, Program};
+use crate::{Call, Ending, Interrupted, Model, Options, Wait, bench, tools};
 
 const TOKEN: u64 = 0;
 const PROBE: u64 = 1;
@@ -22,11 +23,14 @@ const GET: u64 = 7;
 const CLEAR: u64 = 8;
 const STATE: u64 = 9;
 
+/// How long an interrupted model has to come to its next heartbeat. A vendor's may loop within a cycle.
+const PATIENCE: Duration = Duration::from_secs(1);
+
 pub(crate) fn run(
     model: &Model<'_>,
     arguments: &[Vec<Data>],
     options: &Options,
-    interrupted: &dyn Fn() -> bool,
+    interrupted: Interrupted,
     watcher: Option<&mut dyn Watcher>,
 ) -> Result<Vec<Call>, String> {
     let rtl = model.rtl;
@@ -35,26 +39,21 @@ pub(crate) fn run(
     if !arguments.iter().all(|call| call.iter().map(shape).eq(wanted())) {
         return Err("the arguments do not match the ports of the RTL".into());
     }
-    let start = || {
-        let log = tempfile::tempfile_in(&model.directory).or_else(|_| tempfile::tempfile())?;
-        let mut command = Command::new(model.directory.join(tools::MODEL));
-        command.current_dir(&model.directory).stdin(Stdio::piped()).stdout(Stdio::piped());
-        io::Result::Ok((Group::spawn(command.stderr(log.try_clone()?))?, log))
-    };
-    let ((_group, mut child), log) =
-        start().map_err(|error| format!("cannot run the RTL's model: {error}"))?;
-    let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-    let (input, output) = (BufWriter::new(input), BufReader::new(output));
-    let watcher = watcher.map(|it| it as &mut dyn Watcher);
-    let calls = Session { rtl, options, interrupted, watcher, input, output }
-        .calls(model.is_opaque, arguments);
-    _ = child.kill();
-    let status = child.wait().map_or(String::new(), |status| format!(" ({status})"));
-    calls.map_err(|error| match error.kind() {
+    let failed = |error| format!("cannot run the RTL's model: {error}");
+    let mut command = Command::new(model.directory.join(tools::MODEL));
+    let mut program = Program::listening(command.current_dir(&model.directory)).map_err(failed)?;
+    let calls = program.converse(interrupted, PATIENCE, |input, output| {
+        let (input, output) = (BufWriter::new(input), BufReader::new(output));
+        let watcher = watcher.map(|it| it as &mut dyn Watcher);
+        Session { rtl, options, interrupted, watcher, input, output }
+            .calls(model.is_opaque, arguments)
+    });
+    let done = program.end().map_err(failed)?;
+    calls.map_err(failed)?.map_err(|error| match error.kind() {
         io::ErrorKind::Other => error.to_string(),
         _ => {
-            let said = tools::excerpt(&process::said(log));
-            format!("the RTL's model stopped before its call ended{status}{said}")
+            let (status, said) = (done.status, tools::excerpt(&done.stderr));
+            format!("the RTL's model stopped before its call ended ({status}){said}")
         }
     })
 }
@@ -62,7 +61,7 @@ pub(crate) fn run(
 struct Session<'a> {
     rtl: &'a Rtl,
     options: &'a Options,
-    interrupted: &'a dyn Fn() -> bool,
+    interrupted: Interrupted<'a>,
     watcher: Option<&'a mut dyn Watcher>,
     input: BufWriter<ChildStdin>,
     output: BufReader<ChildStdout>,

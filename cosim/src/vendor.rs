@@ -20,8 +20,8 @@ use allo_sim_emit::{Interface, Protocol, Ram, Rtl};
 use allo_sim_ir::{Design, Expr, Failure, Type, quote};
 use allo_sim_testbench::Slot;
 
-use crate::tools::{self, Bench};
-use crate::{Call, Model, Tools};
+use crate::verilator::{self, Bench};
+use crate::{Call, Interrupted, Model, Tools};
 use layout::Wiring;
 use ports::{Kind, Ports};
 
@@ -76,7 +76,7 @@ impl Sources {
     }
 
     /// A tool that is missing or fails is [`Failure::Internal`].
-    pub fn inspect(self, tools: &Tools, interrupted: &dyn Fn() -> bool) -> Result<Vendor, Failure> {
+    pub fn inspect(self, tools: &Tools, interrupted: Interrupted) -> Result<Vendor, Failure> {
         let (pins, flags) = inspect::pins(&self, tools, interrupted)?;
         Ok(Vendor { ports: Ports::group(&self.top, pins)?, sources: self, flags })
     }
@@ -132,13 +132,9 @@ impl Vendor {
 
 impl Wired {
     /// Its calls must go through [`Wired::traffic`].
-    pub fn build(
-        &self,
-        tools: &Tools,
-        interrupted: &dyn Fn() -> bool,
-    ) -> Result<Model<'_>, Failure> {
-        let (directory, cached) =
-            tools::build(&self.rtl, &self.bench, tools, interrupted).map_err(Failure::Internal)?;
+    pub fn build(&self, tools: &Tools, interrupted: Interrupted) -> Result<Model<'_>, Failure> {
+        let (directory, cached) = verilator::build(&self.rtl, &self.bench, tools, interrupted)
+            .map_err(Failure::Internal)?;
         Ok(Model { cached, rtl: &self.rtl, directory, is_opaque: true })
     }
 

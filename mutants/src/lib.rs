@@ -24,27 +24,9 @@ mod request;
 mod results;
 mod run;
 
-use sha2::{Digest as _, Sha256};
-
 pub const STATIC: &str = "static";
 pub const CLAIMS: &str = "claims";
 pub const TIMED: &str = "timed";
 pub const COSIM: &str = "cosim";
 /// The stages that come after the suites, and by default run only on what survives those.
 pub const COSTLY: [&str; 3] = [CLAIMS, TIMED, COSIM];
-
-/// A name for some parts, in their order.
-#[derive(Default)]
-struct Digest(Sha256);
-
-impl Digest {
-    fn with(mut self, part: impl AsRef<[u8]>) -> Self {
-        self.0.update((part.as_ref().len() as u64).to_le_bytes());
-        self.0.update(part);
-        self
-    }
-
-    fn finish(self) -> String {
-        self.0.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-}

@@ -21,6 +21,11 @@ pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mu
         Diagnostic::error("bad-patch", format!("{shown} {why}"), repair).invalid()
     };
     let text = if file.text.ends_with('\n') { file.text.clone() } else { file.text.clone() + "\n" };
+    if let Some(line) = second_header(&text) {
+        let message = format!("{shown}:{line}: a second file begins here, and a patch changes one");
+        let repair = "make one patch of the design and another of the directives: each is a mutant";
+        return Err(Diagnostic::error("bad-patch", message, repair).invalid());
+    }
     let patch =
         Patch::from_str(&text).map_err(|it| bad(&format!("is not a unified diff: {it}")))?;
     // The old name may be `/dev/null`, or that of a backup.
@@ -49,6 +54,16 @@ pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mu
         lines: if of_directives { Vec::new() } else { removed },
         change: if of_directives { Change::Directives(result) } else { Change::Patch(patched) },
     })
+}
+
+/// The number of the line at which the diff of a second file begins.
+fn second_header(text: &str) -> Option<usize> {
+    let lines: Vec<&str> = text.lines().collect();
+    let is_header = |lines: &[&str]| {
+        lines.iter().zip(["--- ", "+++ ", "@@ "]).all(|(line, mark)| line.starts_with(mark))
+    };
+    let first_hunk = lines.iter().position(|it| it.starts_with("@@ "))?;
+    Some(first_hunk + lines[first_hunk..].windows(3).position(is_header)? + 1)
 }
 
 /// Also gives the lines that are removed. It fails with the number of a hunk and the reason.

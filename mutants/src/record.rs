@@ -112,17 +112,6 @@ impl Record {
         self.stages.iter().filter(|it| it.result.catches())
     }
 
-    /// The evidence for its outcome. A survivor has none.
-    pub fn cause(&self) -> Option<&Evidence> {
-        let with = |result| self.stages.iter().find(|it| it.result == result && it.code.is_some());
-        match self.outcome {
-            Outcome::Caught => self.caught_by().next(),
-            Outcome::Inconclusive => with(StageResult::Inconclusive).or(with(StageResult::NotRun)),
-            Outcome::Unbuildable => with(StageResult::Unbuildable),
-            _ => None,
-        }
-    }
-
     /// It passes the static rules and every suite, and goes wrong in RTL.
     pub fn fails_only_in_rtl(&self) -> bool {
         use StageResult::*;

@@ -65,7 +65,7 @@ pub struct Watch {
 }
 
 impl Shard {
-    pub fn new(number: usize, count: usize) -> Option<Self> {
+    fn new(number: usize, count: usize) -> Option<Self> {
         (1..=count).contains(&number).then_some(Self { number, count })
     }
 
@@ -112,11 +112,11 @@ impl Watch {
         self.progress.interrupt();
     }
 
-    pub fn is_interrupted(&self) -> bool {
+    pub(crate) fn is_interrupted(&self) -> bool {
         self.interrupted.load(Relaxed)
     }
 
-    /// The mutant and the stage that started last.
+    /// The mutant and the stage that started last. It is empty while files are read.
     pub fn doing(&self) -> String {
         self.doing.lock().clone()
     }

@@ -79,6 +79,12 @@ impl Results {
         Self { report: Report::failed(failure), ..Self::default() }
     }
 
+    /// Of a campaign that was stopped at what [`Watch::doing`](crate::Watch::doing) gives.
+    pub fn interrupted(doing: &str) -> Self {
+        let stage = if doing.is_empty() { "reading".into() } else { format!("running {doing}") };
+        Self { report: Report::interrupted(&stage), ..Self::default() }
+    }
+
     pub fn count(&self, outcome: Outcome) -> usize {
         self.mutants.iter().filter(|it| it.outcome == outcome).count()
     }
@@ -194,7 +200,8 @@ fn remark(mutant: &Record) -> Option<Diagnostic> {
         return Some(Diagnostic::warning("not-equivalent", message, "remove it from the list"));
     }
     if mutant.is_wasted() {
-        let message = format!("`{name}` cannot be built: {}", why(mutant.cause()?));
+        let cause = mutant.stages.iter().find(|it| it.result == StageResult::Unbuildable)?;
+        let message = format!("`{name}` cannot be built: {}", why(cause));
         return Some(Diagnostic::error(
             "unbuildable",
             message,

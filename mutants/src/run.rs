@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use allo_sim_driver::{Report, TrialOptions, check_outputs, on_large_stack, read_file, trial};
+use allo_sim_cosim::Digest;
+use allo_sim_driver::{TrialOptions, check_outputs, on_large_stack, read_file, trial};
 use allo_sim_ir::{Diagnostic, Failure, nearest};
 use glob::Pattern;
 use parking_lot::Mutex;
@@ -13,7 +14,7 @@ use crate::bench::{Bench, Subject, describe};
 use crate::campaign::{self, Campaign};
 use crate::journal::Journal;
 use crate::mutant::{Change, Mutant};
-use crate::{Digest, Header, Outcome, Record, Request, Results, Store, Watch, generate};
+use crate::{Header, Outcome, Record, Request, Results, Store, Watch, generate};
 
 const LIST: &str = "`--list` names the campaign's mutants";
 
@@ -24,9 +25,9 @@ pub fn run(request: &Request, watch: &Watch) -> Results {
 }
 
 fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
-    *watch.doing.lock() = "the campaign's checks".into();
     let campaign = &read(request)?;
     let control = Subject::control(campaign)?;
+    *watch.doing.lock() = "the campaign's checks".into();
     let mut header = Header {
         fingerprint: fingerprint(campaign, request, &control)?,
         shard: request.shard,
@@ -62,10 +63,7 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
     let passed = bench.run_control();
     header.control = bench.baseline.clone();
     if watch.is_interrupted() {
-        return Ok(Results {
-            report: Report::interrupted("running the control"),
-            ..Results::default()
-        });
+        return Ok(Results::interrupted("the control"));
     }
     if let Err(report) = passed {
         return Ok(Results { report: *report, header: Some(header), ..Results::default() });

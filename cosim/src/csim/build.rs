@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use allo_sim_emit::HlsProject;
 
-use super::Interrupted;
-use crate::cache;
 use crate::tools::{Compiler, MODEL, write};
+use crate::{Digest, Interrupted, cache};
 
 const RUNTIME: [(&str, &str); 2] =
     [("runtime.h", include_str!("runtime.h")), ("runtime.cpp", include_str!("runtime.cpp"))];
@@ -33,43 +32,37 @@ pub(super) fn build(
     cache: &Path,
     interrupted: Interrupted,
 ) -> Result<(PathBuf, bool), String> {
-    let compiler = Compiler::find()?;
+    let compiler = Compiler::find(interrupted)?;
     let headers = if project.headers.is_empty() { &[] } else { headers };
     let headers: Vec<PathBuf> =
         headers.iter().filter_map(|it| std::path::absolute(it).ok()).collect();
     let bench = ("testbench.h", &*project.files["testbench.h"]);
-    let runtime = cache::key([&compiler.identity, FLAGS, RUNTIME[0].1, RUNTIME[1].1, bench.1]);
+    let runtime = Digest::of([&compiler.identity, FLAGS, RUNTIME[0].1, RUNTIME[1].1, bench.1]);
     let whole = format!("#include \"runtime.h\"\n{}", project.concurrent);
     let included = project.files.iter().filter(|(name, _)| name.ends_with(".h"));
     let sources = included.map(|(name, text)| (&**name, &**text));
     let sources: Vec<(&str, &str)> =
         sources.chain(STREAMS).chain([RUNTIME[0], ("whole.cpp", &whole)]).collect();
-    let vendor = cache::key(headers.iter().flat_map(|folder| number_headers(folder)));
-    let model = cache::key(sources.iter().map(|it| it.1).chain([&*runtime, &vendor, HALF]));
+    let vendor = Digest::of(headers.iter().flat_map(|folder| number_headers(folder)));
+    let model = Digest::of(sources.iter().map(|it| it.1).chain([&*runtime, &vendor, HALF]));
 
-    let command = || {
-        let mut command = compiler.command();
-        command.args(FLAGS.split(' '));
-        command
-    };
     let make_runtime = |at: &Path, product: &Path| {
         RUNTIME.iter().chain([&bench]).try_for_each(|(name, text)| write(at, name, text))?;
-        let mut command = command();
+        let mut command = compiler.command(FLAGS);
         command.args(["-c", "runtime.cpp", "-o"]).arg(product.join("runtime.o"));
-        Compiler::run(command, at, interrupted)
+        compiler.run(&mut command, at)
     };
     let (folder, cached) =
         cache::entry(cache, &format!("csim-{model}"), interrupted, |at, product| {
             let (runtime, _) =
                 cache::entry(cache, &format!("csim-runtime-{runtime}"), interrupted, make_runtime)?;
             sources.iter().try_for_each(|(name, text)| write(at, name, text))?;
-            _ = fs::create_dir(at.join("last"));
             write(at, "last/hls_half.h", HALF)?;
-            let mut command = command();
+            let mut command = compiler.command(FLAGS);
             command.args(headers.iter().flat_map(|folder| [Path::new("-I"), folder]));
             command.args(["-Ilast", "whole.cpp"]).arg(runtime.join("runtime.o"));
             command.arg("-o").arg(product.join(MODEL));
-            Compiler::run(command, at, interrupted)
+            compiler.run(&mut command, at)
         })?;
     Ok((folder.join(MODEL), cached))
 }

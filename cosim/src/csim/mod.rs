@@ -8,10 +8,7 @@ use std::path::{Path, PathBuf};
 use allo_sim_emit::HlsProject;
 use allo_sim_ir::{Data, Design};
 
-use crate::Call;
-
-/// Says, from any thread, whether to give up.
-type Interrupted<'a> = &'a (dyn Fn() -> bool + Sync);
+use crate::{Call, Interrupted};
 
 /// C++ that is ready to run.
 #[derive(Debug)]

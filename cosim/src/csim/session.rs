@@ -1,11 +1,10 @@
 //! One run of a built design: the other end of the channel in runtime.cpp.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::time::Duration;
 
 use allo_sim_emit::{BenchCall, StreamOp, calls_file, read_outputs};
@@ -14,10 +13,9 @@ use allo_sim_ir::{
 };
 use allo_sim_testbench::{Tokens, Trace};
 
-use super::Interrupted;
-use crate::process::{self, Group};
-use crate::tools::excerpt;
-use crate::{Call, Ending, Wait};
+use crate::process::{self, Program};
+use crate::tools::{excerpt, write};
+use crate::{Call, Ending, Interrupted, Wait};
 
 const TOKEN: u64 = 0;
 const PROBES: u64 = 1;
@@ -39,40 +37,21 @@ pub(super) fn run(
 ) -> Result<Vec<Call>, String> {
     let failed = |error: io::Error| format!("cannot run the compiled C++: {error}");
     let folder = tempfile::tempdir().map_err(failed)?;
-    let [calls, outputs, log] = ["calls", "outputs", "log"].map(|name| folder.path().join(name));
+    let [calls, outputs] = ["calls", "outputs"].map(|name| folder.path().join(name));
     let given = arguments.iter().map(|arguments| BenchCall { arguments, expected: None });
-    fs::write(&calls, calls_file(design, &given.collect::<Vec<_>>())).map_err(failed)?;
+    write(folder.path(), "calls", &calls_file(design, &given.collect::<Vec<_>>()))?;
     let mut command = Command::new(program);
     command
         .args([&calls, &outputs])
         .args([max_steps, stack_bytes(design)].map(|it| it.to_string()));
-    command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(File::create(&log).map_err(failed)?);
-    let (_group, mut child) = Group::spawn(&mut command).map_err(failed)?;
-    let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-    let session = Session { design, input, output: BufReader::with_capacity(1 << 16, output) };
-
-    let (working, done) = mpsc::channel::<()>();
-    let made = std::thread::scope(|scope| {
-        let child = &mut child;
-        scope.spawn(move || {
-            while done.recv_timeout(Duration::from_millis(20)) == Err(RecvTimeoutError::Timeout) {
-                if interrupted() {
-                    _ = child.kill();
-                }
-            }
-        });
-        let made = session.calls(arguments.len());
-        drop(working);
-        made
+    let mut program = Program::listening(&mut command).map_err(failed)?;
+    let made = program.converse(interrupted, Duration::ZERO, |input, output| {
+        let output = BufReader::with_capacity(1 << 16, output);
+        Session { design, input, output }.calls(arguments.len())
     });
-    let status = child.wait().map_err(failed)?;
-    let stopped = || {
-        let said = excerpt(&fs::read(&log).unwrap_or_default());
-        format!("the compiled C++ stopped before its call ended ({status}){said}")
-    };
+    let (made, status) = (made.map_err(failed)?, program.wait(interrupted).map_err(failed)?);
+    let said = excerpt(&program.end().map_err(failed)?.stderr);
+    let stopped = || format!("the compiled C++ stopped before its call ended ({status}){said}");
     let mut made = made.ok().filter(|_| status.success()).ok_or_else(stopped)?;
     let finished = made.iter().filter(|call| call.ending == Ending::Finished).count();
     let text = fs::read_to_string(&outputs).map_err(failed)?;

@@ -12,7 +12,7 @@ use super::CODE;
 
 pub(super) const FORM: &str =
     r#"write `calls = ["calls/*.in.npz"]`, or `calls = [{ input = "a.npz", expect = "b.npz" }]`"#;
-pub(super) const RELATIVE: &str = "give a path from the campaign file's folder";
+pub(crate) const RELATIVE: &str = "give a path from the campaign file's folder";
 
 #[derive(Clone)]
 pub(crate) struct Calls(Vec<Entry>);

@@ -1,6 +1,6 @@
 //! The campaign file. Its paths are relative to its own folder.
 
-pub(crate) use calls::Calls;
+pub(crate) use calls::{Calls, RELATIVE};
 pub use init::init;
 
 mod calls;
@@ -107,7 +107,7 @@ impl Campaign {
         let (mut written, mut patches) = (Vec::new(), Vec::new());
         for pattern in root.get("patches", TEXTS)?.unwrap_or_default() {
             let paths = calls::expand(folder, &pattern);
-            for path in paths.map_err(|it| root.error("patches", &it, calls::RELATIVE))? {
+            for path in paths.map_err(|it| root.error("patches", &it, RELATIVE))? {
                 let patch = Text::read(folder, path)?;
                 written.push(patch::mutant(&patch, &design, &directives)?);
                 patches.push(patch);
@@ -187,7 +187,7 @@ pub(crate) fn stages(suites: &[Suite], asked: &[String]) -> Result<Vec<String>, 
         .collect())
 }
 
-/// Each key that names something, such as a suite, holds a word.
+/// The `name` of a suite or a program, which must be one word.
 pub(crate) fn read_name(table: &Table) -> Result<String, Failure> {
     let name = table.need("name", TEXT)?;
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) {

@@ -11,12 +11,12 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use allo_sim_cosim::Digest;
 use allo_sim_ir::{Design, Expr, Failure, Op, OpKind, StreamId};
 use glob::Pattern;
 use toml_edit::DocumentMut;
 
 use self::source::{Source, Statement};
-use crate::Digest;
 use crate::mutant::{Change, Edit, Mutant};
 
 /// The kinds of generated mutant, each with what makes those of one statement.
@@ -135,8 +135,7 @@ impl Selection {
                     || self.functions.iter().any(|it| it.matches(function)))
         });
         let Some(sample) = self.sample else { return mutants };
-        let lot =
-            |it: &Mutant| Digest::default().with(self.seed.to_le_bytes()).with(&it.name).finish();
+        let lot = |it: &Mutant| Digest::of([&self.seed.to_le_bytes()[..], it.name.as_bytes()]);
         let mut drawn: Vec<(String, usize)> = mutants.iter().map(lot).zip(0..).collect();
         drawn.sort();
         let mut turns = BTreeMap::<&str, usize>::new();

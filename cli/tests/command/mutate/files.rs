@@ -78,6 +78,12 @@ fn a_mistake_in_a_campaign_is_named_with_its_line_and_its_repair() {
             "c.toml:11: the command does not have",
             "{out}",
         ),
+        (
+            "",
+            "[[program]]\nname = 'a'\nfolder = '.'\ntimeout = 1",
+            "c.toml:12: `timeout` goes",
+            "remove",
+        ),
         ("", "[[equivalent]]\nname = 'a'", "`because` is missing", "add `because`"),
         (
             "",
@@ -112,4 +118,16 @@ fn a_patch_is_of_the_directives_if_either_of_its_names_says_so() {
         let report = folder.json(&format!("mutate c.toml {SOFT}"), "finished");
         assert_eq!(mutant(&report, "shallow")["how"], "deadlock");
     }
+}
+
+#[test]
+fn a_patch_of_two_files_is_refused_where_the_second_begins() {
+    let folder = Folder::with_patches("");
+    folder.patch("both", "muli", "addi");
+    let directives =
+        "diff -u a/d.toml b/d.toml\n--- a/d.toml\n+++ b/d.toml\n@@ -0,0 +1 @@\n+version = 1\n";
+    folder.write("both.diff", folder.read("both.diff") + directives);
+    let error = folder.invalid("mutate c.toml");
+    assert_has(&error["message"], "both.diff:7: a second file begins here");
+    assert_has(&error["repair"], "another of the directives");
 }

@@ -1,0 +1,62 @@
+//! The command that writes a program's calls.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+
+use allo_sim_cosim::run_program;
+use allo_sim_ir::{Diagnostic, Failure};
+use tempfile::TempDir;
+
+use super::{CODE, OUT};
+use crate::Watch;
+
+#[derive(Clone)]
+pub(super) struct Generator {
+    /// The program and its arguments. There is no shell.
+    pub(super) words: Vec<String>,
+    pub(super) timeout: Option<Duration>,
+}
+
+impl Generator {
+    /// Runs it in `folder`, and gives the folder that it has written.
+    pub(super) fn run(&self, folder: &Path, watch: &Watch) -> Result<TempDir, Failure> {
+        let out = tempfile::tempdir()
+            .map_err(|error| Failure::Internal(format!("cannot make a folder: {error}")))?;
+        let start = Instant::now();
+        let stop = || watch.is_interrupted() || self.timeout.is_some_and(|it| start.elapsed() > it);
+        let done = self.command(folder, out.path()).and_then(|mut it| run_program(&mut it, &stop));
+        let program = &self.words[0];
+        let message = match (done, self.timeout) {
+            (Ok(done), _) if done.status.success() => return Ok(out),
+            (Ok(done), _) => format!("`{program}` failed ({}): {}", done.status, last_line(&done)),
+            (Err(error), Some(timeout)) if error.kind() == ErrorKind::Interrupted => {
+                format!("`{program}` did not end within its `timeout` of {} s", timeout.as_secs())
+            }
+            (Err(error), _) => format!("cannot run `{program}`: {error}"),
+        };
+        let repair = "the command runs in the campaign file's folder, with no shell: try it there";
+        Err(Diagnostic::error(CODE, message, repair).invalid())
+    }
+
+    fn command(&self, folder: &Path, out: &Path) -> io::Result<Command> {
+        let (folder, out) =
+            (Path::new(".").join(folder).canonicalize()?, std::path::absolute(out)?);
+        let (program, arguments) = (&self.words[0], &self.words[1..]);
+        let is_path = program.contains(std::path::is_separator);
+        let mut command = Command::new(if is_path { folder.join(program) } else { program.into() });
+        command.args(arguments.iter().map(|it| it.replace(OUT, &out.to_string_lossy())));
+        command.current_dir(folder);
+        Ok(command)
+    }
+}
+
+/// Of standard error, or else of standard output.
+fn last_line(done: &Output) -> String {
+    let last = |printed: &Vec<u8>| {
+        let printed = String::from_utf8_lossy(printed);
+        Some(printed.lines().rfind(|it| !it.trim().is_empty())?.chars().take(300).collect())
+    };
+    last(&done.stderr).or_else(|| last(&done.stdout)).unwrap_or("it printed nothing".into())
+}
