@@ -245,7 +245,7 @@ pub(crate) struct Common {
     atol: f64,
 
     #[command(flatten)]
-    page: crate::report::ReportFlag,
+    page: crate::page::ReportFlag,
 }
 
 #[derive(Args)]

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::arguments::{Action, Arguments, Request, Task, usage};
 pub use crate::output::printable;
-use crate::report::Pages;
+use crate::page::Pages;
 use crate::{diagnostics, summary, usage_error};
 
 /// What the command would print, with no colour.

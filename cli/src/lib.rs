@@ -12,40 +12,61 @@ mod junit;
 mod loops;
 mod mutate;
 mod output;
-mod report;
+mod page;
+mod progress;
+mod signals;
 mod summary;
 mod supervise;
 mod table;
 mod timing;
 
 use std::ffi::OsString;
+use std::time::{Duration, Instant};
 
-use allo_sim_driver::{Report, Verdict, panic_message, write_whole};
+use allo_sim_driver::{Report, Verdict, write_whole};
 use allo_sim_ir::Failure;
 use clap::{CommandFactory, Parser};
 
 use crate::arguments::{Arguments, Command, Request, usage};
 use crate::output::Printer;
+use crate::signals::Signals;
+use crate::supervise::GRACE;
 
-/// Carries out a command line, which begins with the program's name, and gives the exit code.
+/// Carries out a command line, which begins with the program's name, and gives the exit code. It
+/// takes over the process's signals, and may leave threads running: the process must then end.
 pub fn main(words: Vec<OsString>) -> u8 {
     // Known even if the rest of the command line cannot be understood.
     let json = words.iter().take_while(|it| *it != "--").any(|it| it == "--json");
-    let fail = |failure| Printer::new(json, false).finish_with(Report::failed(failure));
-    let verdict = match Arguments::try_parse_from(words) {
-        Ok(Arguments { request, json }) => std::panic::catch_unwind(|| answer(&request, json))
-            .unwrap_or_else(|panic| fail(Failure::Internal(panic_message(&*panic)))),
-        Err(error) if json && error.use_stderr() => fail(usage_error(&error)),
-        Err(error) => error.exit(),
+    let signals = Signals::listen();
+    let shared = signals.clone();
+    // Past the grace of the work itself, what is left is a write that blocks, as to an unread pipe.
+    let work = move || answer(words, json, &shared);
+    let report = match supervise::wait(work, 2 * GRACE, || signals.ask_to_stop()) {
+        Ok(Some(verdict)) => return verdict.exit_code(),
+        Ok(None) => Report::interrupted("writing the report"),
+        Err(failure) => {
+            return Printer::new(json, false).finish_with(Report::failed(failure)).exit_code();
+        }
     };
+    // That pipe may be standard output.
+    let verdict = report.verdict;
+    let print = move || Printer::new(json, false).finish_with(report);
+    _ = supervise::wait(print, Duration::from_millis(500), || true);
     verdict.exit_code()
 }
 
-fn answer(request: &Request, json: bool) -> Verdict {
+fn answer(words: Vec<OsString>, asks_for_json: bool, signals: &Signals) -> Verdict {
+    let Arguments { request, json } = match Arguments::try_parse_from(words) {
+        Ok(arguments) => arguments,
+        Err(error) if asks_for_json && error.use_stderr() => {
+            return Printer::new(true, false).finish_with(Report::failed(usage_error(&error)));
+        }
+        Err(error) => return Printer::new(false, false).finish_unparsed(&error),
+    };
     match request {
-        Request::Designs(command) => execute(command, json),
-        Request::Mutate(mutate) => mutate.execute(json),
-        &Request::Completions { shell } => {
+        Request::Designs(command) => execute(&command, json, signals),
+        Request::Mutate(mutate) => mutate.execute(json, signals),
+        Request::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "allo-sim", &mut script);
             let script = String::from_utf8_lossy(&script).into_owned();
@@ -56,7 +77,7 @@ fn answer(request: &Request, json: bool) -> Verdict {
     }
 }
 
-fn execute(command: &Command, json: bool) -> Verdict {
+fn execute(command: &Command, json: bool, signals: &Signals) -> Verdict {
     let source = command.source();
     let mut printer = Printer::new(json, source.has_several_designs());
     let mut pages = command.pages();
@@ -66,11 +87,19 @@ fn execute(command: &Command, json: bool) -> Verdict {
         Err(failure) => return printer.finish_with(pages.refuse(failure)),
     };
     let mut times = Vec::new();
-    supervise::perform(tasks, |mut report, time| {
+    for task in tasks {
+        let (start, design) = (Instant::now(), task.job.design_name());
+        let mut report = match signals.ask_to_stop() {
+            true if times.is_empty() => Report::interrupted("starting"),
+            true => Report::interrupted("waiting for an earlier design"),
+            false => supervise::command(signals, |progress| task.perform(progress)),
+        };
+        let time = start.elapsed();
+        report.design = Some(design);
         pages.add(&mut report);
         printer.add(report, Some(time));
         times.push(time);
-    });
+    }
     if let Some(path) = &source.junit
         && let Err(failure) = junit::render(printer.reports(), &times)
             .and_then(|xml| write_whole(path, xml.as_bytes()))

@@ -1,9 +1,11 @@
-//! Standard output and standard error.
+//! Where reports go: standard output, standard error and files.
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::time::Duration;
 
-use allo_sim_driver::{Report, Verdict};
+use allo_sim_driver::{Report, Verdict, write_whole};
+use allo_sim_ir::Failure;
 use annotate_snippets::Renderer;
 
 use crate::{diagnostics, summary};
@@ -40,9 +42,9 @@ impl Printer {
         self.reports.push(report);
     }
 
-    /// Ends with a failure that concerns no one design.
-    pub(crate) fn finish_with(mut self, failure: Report) -> Verdict {
-        self.add(failure, None);
+    /// Ends with one more report, which is that of no task.
+    pub(crate) fn finish_with(mut self, last: Report) -> Verdict {
+        self.add(last, None);
         self.finish()
     }
 
@@ -57,11 +59,11 @@ impl Printer {
                 }
                 reports => Report::all_to_json(reports),
             };
-            self.print(&(escape_controls(&object.to_string()) + "\n"));
+            self.print_json(&object);
         } else if self.several && self.reports.iter().all(|it| it.emitted.is_none()) {
             self.print(&summary::of_all(&self.reports));
         }
-        if self.lost { Verdict::Error } else { verdict }
+        self.unless_lost(verdict)
     }
 
     /// Ends a command that has an object and a summary of its own.
@@ -72,17 +74,39 @@ impl Printer {
         summary: impl FnOnce() -> String,
     ) -> Verdict {
         if self.json {
-            self.print(&(escape_controls(&object().to_string()) + "\n"));
+            self.print_json(&object());
         } else {
             diagnose(report);
             self.print(&summary());
         }
-        if self.lost { Verdict::Error } else { report.verdict }
+        self.unless_lost(report.verdict)
+    }
+
+    /// Ends a command line that asks for help or for the version, or that cannot be understood.
+    pub(crate) fn finish_unparsed(mut self, error: &clap::Error) -> Verdict {
+        let printed = error.print();
+        if error.use_stderr() {
+            return Verdict::Invalid;
+        }
+        self.note(printed.and_then(|()| std::io::stdout().flush()));
+        self.unless_lost(Verdict::Finished)
+    }
+
+    fn unless_lost(&self, verdict: Verdict) -> Verdict {
+        if self.lost { Verdict::Error } else { verdict }
+    }
+
+    fn print_json(&mut self, object: &serde_json::Value) {
+        self.print(&(escape_controls(&object.to_string()) + "\n"));
     }
 
     fn print(&mut self, text: &str) {
         let mut out = anstream::stdout().lock();
-        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        self.note(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
+    }
+
+    fn note(&mut self, printed: std::io::Result<()>) {
+        match printed {
             Err(error) if error.kind() != ErrorKind::BrokenPipe && !self.lost => {
                 let _ = writeln!(std::io::stderr(), "error: cannot write the report: {error}");
                 self.lost = true;
@@ -95,6 +119,14 @@ impl Printer {
 /// The user's text with nothing in it that a terminal would act on. Each character stays one.
 pub fn printable(text: &str) -> String {
     text.replace(|c| is_active(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+/// Writes another form of `report`, such as a page, and adds to it what became of that.
+pub(crate) fn write_report(report: &mut Report, path: &Path, text: Result<String, Failure>) {
+    match text.and_then(|text| write_whole(path, text.as_bytes())) {
+        Ok(()) => report.written.push(path.display().to_string()),
+        Err(failure) => report.fail(failure),
+    }
 }
 
 fn diagnose(report: &Report) {

@@ -1,123 +1,66 @@
-//! Runs tasks on another thread, while this one shows progress and listens for Ctrl-C.
+//! Does work on another thread, so that this one can show progress and answer an interrupt.
 
-use std::io::{IsTerminal, Write};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use allo_sim_driver::{Progress, Report, Verdict};
-use allo_sim_ir::{Failure, counted};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use allo_sim_driver::{Progress, Report, Verdict, panic_message};
+use allo_sim_ir::Failure;
 
-use crate::arguments::{Action, Task};
+use crate::progress::ProgressLine;
+use crate::signals::Signals;
 
-pub(crate) const TICK: Duration = Duration::from_millis(50);
-/// A shorter run shows no progress line.
-const QUIET: Duration = Duration::from_millis(700);
-/// How long an interrupted task has to say where it was. One that waits for its input never will.
+/// How long interrupted work has to say where it was. Work that waits for its input never will.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
+const TICK: Duration = Duration::from_millis(50);
+/// That of a main thread.
+const STACK_BYTES: usize = 8 << 20;
 
-/// Gives `done` the report of each task in order, with the time that it took.
-pub(crate) fn perform(tasks: Vec<Task>, mut done: impl FnMut(Report, Duration)) {
-    let signalled = signals();
-    for task in tasks {
-        let (start, design) = (Instant::now(), Some(task.job.design_name()));
-        let mut report = match signalled.load(Ordering::Relaxed) {
-            true => Report::interrupted("waiting for an earlier design"),
-            false => watch(task, &signalled),
-        };
-        report.design = design;
-        done(report, start.elapsed());
-    }
-}
-
-impl Task {
-    pub(crate) fn perform(self, progress: &Progress) -> Report {
-        let Task { job, action } = self;
-        match action {
-            Action::Run(options) => allo_sim_driver::run(&job, &options, progress),
-            Action::Cosim(options) => allo_sim_driver::cosim(&job, &options, progress),
-            Action::Check => allo_sim_driver::check(&job, progress),
-            Action::Emit(options) => allo_sim_driver::emit(&job, &options, progress),
-            Action::Size(options) => allo_sim_driver::size(&job, &options, progress),
-        }
-    }
-}
-
-/// A flag that Ctrl-C and SIGTERM set, from now on.
-pub(crate) fn signals() -> Arc<AtomicBool> {
-    let signalled = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        // Without a handler the signal still ends the process, only with no report.
-        let _ = signal_hook::flag::register(signal, Arc::clone(&signalled));
-    }
-    signalled
-}
-
-fn watch(task: Task, signalled: &AtomicBool) -> Report {
-    let progress = Arc::new(Progress::default());
-    let (sender, receiver) = mpsc::channel();
+/// The report of one of the driver's commands, which shows its progress meanwhile.
+pub(crate) fn command(
+    signals: &Signals,
+    work: impl FnOnce(&Progress) -> Report + Send + 'static,
+) -> Report {
+    let (progress, mut line) = (Arc::new(Progress::default()), ProgressLine::new());
     let shared = Arc::clone(&progress);
-    // If this thread cannot start, the sender is dropped, which is reported below.
-    let _ = std::thread::Builder::new().spawn(move || {
-        let _ = sender.send(task.perform(&shared));
-    });
-    let (mut line, mut interrupted) = (ProgressLine::new(), None);
-    loop {
+    let tick = || {
+        line.draw(&progress);
+        signals.ask_to_stop().then(|| progress.interrupt()).is_some()
+    };
+    match wait(move || work(&shared), GRACE, tick) {
+        // A signal to every process of a job also reaches the tools, which then fail.
+        Ok(Some(report)) if report.verdict != Verdict::Error || !signals.ask_to_stop() => report,
+        Ok(_) => Report::interrupted(&progress.stage()),
+        Err(failure) => Report::failed(failure),
+    }
+}
+
+/// The result of `work`. Meanwhile `tick` is called often, and says whether there has been an
+/// interrupt. Work that goes on for `grace` after one is left running, and has no result.
+pub(crate) fn wait<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+    grace: Duration,
+    mut tick: impl FnMut() -> bool,
+) -> Result<Option<T>, Failure> {
+    let (sender, receiver) = mpsc::channel();
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let thread = thread.spawn(move || _ = sender.send(work()));
+    let thread = thread.map_err(|it| Failure::Internal(format!("cannot start a thread: {it}")))?;
+    // Ticks are counted, and not time, so that a process that is suspended loses none of its grace.
+    let mut waited = Duration::ZERO;
+    while waited < grace {
         match receiver.recv_timeout(TICK) {
-            // Ctrl-C also reaches Verilator and the compiler, which then fail.
-            Ok(report) if report.verdict == Verdict::Error && signalled.load(Ordering::Relaxed) => {
-                return Report::interrupted(&progress.stage());
+            Ok(result) => return Ok(Some(result)),
+            Err(RecvTimeoutError::Timeout) => {
+                if tick() || !waited.is_zero() {
+                    waited += TICK;
+                }
             }
-            Ok(report) => return report,
-            Err(RecvTimeoutError::Timeout) => line.draw(&progress),
             Err(RecvTimeoutError::Disconnected) => {
-                return Report::failed(Failure::Internal("cannot start a thread".into()));
-            }
-        }
-        if signalled.load(Ordering::Relaxed) {
-            progress.interrupt();
-            if interrupted.get_or_insert_with(Instant::now).elapsed() > GRACE {
-                return Report::interrupted(&progress.stage());
+                let panic = thread.join().expect_err("only a panic sends no result");
+                return Err(Failure::Internal(panic_message(&*panic)));
             }
         }
     }
-}
-
-/// One line on standard error, if that is a terminal. It is erased when dropped.
-struct ProgressLine {
-    start: Instant,
-    drawn: bool,
-}
-
-impl ProgressLine {
-    /// Goes back to the start of the line, and clears it.
-    const ERASE: &str = "\r\x1b[K";
-
-    fn new() -> Self {
-        Self { start: Instant::now(), drawn: false }
-    }
-
-    fn draw(&mut self, progress: &Progress) {
-        let elapsed = self.start.elapsed();
-        let dumb = || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        if elapsed < QUIET || !std::io::stderr().is_terminal() || dumb() {
-            return;
-        }
-        let steps = Some(progress.steps()).filter(|&steps| steps > 0);
-        let steps = steps.map(|steps| format!(", {}", counted(steps, "step"))).unwrap_or_default();
-        // Wrapping is off while it is written, so that a narrow terminal does not scroll.
-        let (stage, seconds) = (progress.stage(), elapsed.as_secs());
-        let line = format!("{}\x1b[?7l{stage}: {seconds} s{steps}\x1b[?7h", Self::ERASE);
-        self.drawn |= std::io::stderr().write_all(line.as_bytes()).is_ok();
-    }
-}
-
-impl Drop for ProgressLine {
-    fn drop(&mut self) {
-        if self.drawn {
-            let _ = std::io::stderr().write_all(Self::ERASE.as_bytes());
-        }
-    }
+    Ok(None)
 }

@@ -16,20 +16,31 @@ pub(crate) fn render<const N: usize>(
 ) -> String {
     let rows = rows.into_iter().map(|row| row.map(|cell| cell.replace('\n', "\\n")));
     let rows: Vec<[String; N]> = [columns.map(|it| it.0.into())].into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|it| it[column].chars().count()).max().unwrap_or(0);
-    let widths: [usize; N] = std::array::from_fn(width);
-    let mut text = String::new();
-    for row in &rows {
-        let cells =
-            row.iter().zip(widths).zip(columns).map(|((cell, width), (_, align))| match align {
-                Align::Left => format!("  {cell:width$}"),
-                Align::Right => format!("  {cell:>width$}"),
-            });
-        text += cells.collect::<String>().trim_end();
-        text += "\n";
-    }
+    let mut text = aligned(&rows, "  ", |column| columns[column].1);
     if left_out > 0 {
         text += &format!("  {}\n", more(left_out));
     }
     text + "\n"
+}
+
+/// A line for each of `rows`, which are equally long, with two spaces between columns.
+pub(crate) fn aligned(
+    rows: &[impl AsRef<[String]>],
+    indent: &str,
+    align: impl Fn(usize) -> Align,
+) -> String {
+    let rows = || rows.iter().map(AsRef::as_ref);
+    let width = |column: usize| rows().map(|row| row[column].chars().count()).max();
+    let widths: Vec<usize> = (0..rows().next().map_or(0, <[_]>::len)).filter_map(width).collect();
+    let line = |row: &[String]| {
+        let cells =
+            row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
+                match align(column) {
+                    Align::Left => format!("{cell:width$}  "),
+                    Align::Right => format!("{cell:>width$}  "),
+                }
+            });
+        format!("{indent}{}", cells.collect::<String>()).trim_end().to_owned() + "\n"
+    };
+    rows().map(line).collect()
 }

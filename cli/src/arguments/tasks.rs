@@ -4,14 +4,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use allo_sim_driver::{
-    CallFiles, CosimOptions, EmitOptions, Engine, Job, Options, RtlOptions, RunOptions,
-    SizeOptions, Tolerance,
+    CallFiles, CosimOptions, EmitOptions, Engine, Job, Options, Progress, Report, RtlOptions,
+    RunOptions, SizeOptions, TimedOptions, Tolerance,
 };
 use allo_sim_ir::{Diagnostic, Failure};
 
 use super::{Command, Common, Cosim, Emit, EngineFlags, EngineName, Run, Size, Source};
 use crate::environment;
-use crate::report::Pages;
+use crate::page::Pages;
 
 /// One command on one design.
 pub(crate) struct Task {
@@ -25,6 +25,19 @@ pub(crate) enum Action {
     Size(SizeOptions),
     Check,
     Emit(EmitOptions),
+}
+
+impl Task {
+    pub(crate) fn perform(self, progress: &Progress) -> Report {
+        let Task { job, action } = self;
+        match action {
+            Action::Run(options) => allo_sim_driver::run(&job, &options, progress),
+            Action::Cosim(options) => allo_sim_driver::cosim(&job, &options, progress),
+            Action::Check => allo_sim_driver::check(&job, progress),
+            Action::Emit(options) => allo_sim_driver::emit(&job, &options, progress),
+            Action::Size(options) => allo_sim_driver::size(&job, &options, progress),
+        }
+    }
 }
 
 impl Command {
@@ -63,17 +76,16 @@ impl Command {
             let sized = if let Action::Size(options) = action { &options.output } else { &None };
             read.extend(job.directives.clone().filter(|_| job.directives != *sized));
             written.extend(sized.clone());
-            if let Action::Cosim(options) = action {
-                written.extend(options.watch.outputs().cloned());
-            }
-            if let Action::Run(RunOptions { timed: Some(timed), .. }) = action {
-                written.extend(timed.watch.outputs().cloned());
-            }
-            // The files in a folder are checked once their names are known.
-            if let Action::Emit(options) = action
-                && !options.target.writes_folder()
-            {
-                written.extend(options.output.clone());
+            match action {
+                Action::Cosim(CosimOptions { watch, .. })
+                | Action::Run(RunOptions { timed: Some(TimedOptions { watch, .. }), .. }) => {
+                    written.extend(watch.outputs().cloned());
+                }
+                // The files in a folder are checked once their names are known.
+                Action::Emit(EmitOptions { target, output }) if !target.writes_folder() => {
+                    written.extend(output.clone());
+                }
+                _ => {}
             }
         }
         if read.iter().filter(|path| path.as_os_str() == "-").count() > 1 {

@@ -4,6 +4,7 @@ use allo_sim_mutants::{Evidence, Header, Outcome, Reach, Record, Results, StageR
 
 use super::one_line;
 use crate::output::printable;
+use crate::table::{Align, aligned};
 
 /// A row for the control and one for each mutant, with a column for each stage.
 pub(super) fn table(header: &Header, mutants: &[Record]) -> String {
@@ -27,7 +28,7 @@ pub(super) fn table(header: &Header, mutants: &[Record]) -> String {
     ];
     rows.extend(mutants.iter().map(|it| row(&it.name, &it.stages, &outcome(it))));
     let key = if rows.iter().flatten().any(|it| it == "-") { "(- is not run)\n" } else { "" };
-    aligned(&rows) + key
+    aligned(&rows, "", |_| Align::Left) + key
 }
 
 pub(super) fn list(results: &Results) -> String {
@@ -35,7 +36,7 @@ pub(super) fn list(results: &Results) -> String {
         let line = it.line.map(|line| format!("line {line}")).unwrap_or_default();
         [&it.name, &it.kind, &line, &it.what].map(|it| one_line(it)).to_vec()
     };
-    aligned(&results.mutants.iter().map(row).collect::<Vec<_>>())
+    aligned(&results.mutants.iter().map(row).collect::<Vec<_>>(), "", |_| Align::Left)
 }
 
 /// What it changes, what each stage found, at most `lines` of its diff, and how to run it again.
@@ -84,14 +85,4 @@ pub(super) fn outcome(mutant: &Record) -> String {
         _ if mutant.fails_only_in_rtl() => format!("{name}, fails only in RTL"),
         _ => name.into(),
     }
-}
-
-fn aligned(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).filter_map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
 }

@@ -6,13 +6,9 @@ mod summary;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use allo_sim_driver::{
-    CosimOptions, Job, Progress, Report, Verdict, check_outputs, read_file, write_whole,
-};
+use allo_sim_driver::{CosimOptions, Job, Verdict, check_outputs, read_file};
 use allo_sim_ir::Failure;
 use allo_sim_mutants::{Request, Results, Shard, Store, Watch};
 use clap::{Args, value_parser};
@@ -20,8 +16,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::arguments::usage;
 use crate::embed::Described;
-use crate::output::{Printer, printable};
-use crate::report::{ReportFlag, write_campaign};
+use crate::output::{Printer, printable, write_report};
+use crate::page::{ReportFlag, write_campaign};
+use crate::signals::Signals;
 use crate::{environment, supervise};
 
 pub(crate) const EXAMPLES: &str = "\
@@ -35,6 +32,7 @@ Examples:
 A campaign that was stopped goes on from there when it is run again. It exits 1 if a mutant
 survives, or if the unmutated design fails.";
 
+/// The flags that only a campaign that is run or listed takes.
 const RUNNING: [&str; 10] =
     ["only", "stages", "sample", "seed", "full", "list", "shard", "results", "fresh", "jobs"];
 
@@ -97,21 +95,22 @@ pub(crate) struct Mutate {
 }
 
 impl Mutate {
-    pub(crate) fn execute(&self, json: bool) -> Verdict {
+    pub(crate) fn execute(&self, json: bool, signals: &Signals) -> Verdict {
         let (printer, start) = (Printer::new(json, false), Instant::now());
         let mut results = match (&self.init, &self.files[..]) {
-            _ if self.merge => self.merged().unwrap_or_else(Results::failed),
+            (_, files) if self.merge => {
+                let (files, outputs) = (files.to_vec(), self.outputs());
+                let work = move |_: &_| merged(&files, &outputs).unwrap_or_else(Results::failed);
+                polled(work, |_| signals.ask_to_stop())
+            }
             (Some(design), files @ ([] | [_])) => {
                 let (top, directives) = (self.top.clone(), self.directives.clone());
                 let job = Job { design: design.clone(), top, directives, ..Job::default() };
                 let campaign = files.first().cloned().unwrap_or("campaign.toml".into());
-                return printer.finish_with(allo_sim_mutants::init(
-                    &job,
-                    &campaign,
-                    &Progress::default(),
-                ));
+                let init = move |progress: &_| allo_sim_mutants::init(&job, &campaign, progress);
+                return printer.finish_with(supervise::command(signals, init));
             }
-            (_, [campaign]) => watched(self.request(campaign.clone())),
+            (_, [campaign]) => with_bar(self.request(campaign.clone()), signals),
             _ => {
                 Results::failed(usage("mutate takes one campaign", "to join results, add --merge"))
             }
@@ -143,7 +142,7 @@ impl Mutate {
                 if self.shard.is_some() && self.results.is_none() {
                     request.store = Store::Nowhere;
                 }
-                polled(request, |_| stop())
+                polled(move |watch| allo_sim_mutants::run(&request, watch), |_| stop())
             }
             _ => Results::failed(usage("this runs one campaign", "leave out --init and --merge")),
         };
@@ -155,10 +154,8 @@ impl Mutate {
     fn write_reports(&self, results: &mut Results) {
         // After a failure of the command its path may be the very thing that is wrong.
         if let Some(path) = self.junit.as_ref().filter(|_| results.header.is_some()) {
-            match junit::render(results).and_then(|xml| write_whole(path, xml.as_bytes())) {
-                Ok(()) => results.report.written.push(path.display().to_string()),
-                Err(failure) => results.report.fail(failure),
-            }
+            let xml = junit::render(results);
+            write_report(&mut results.report, path, xml);
         }
         self.page.report.iter().for_each(|path| write_campaign(path, results));
     }
@@ -197,28 +194,15 @@ impl Mutate {
             cosim: CosimOptions { verilator, cache, ..CosimOptions::default() },
         }
     }
-
-    fn merged(&self) -> Result<Results, Failure> {
-        check_outputs(&self.files, &self.outputs())?;
-        let read = |path: &PathBuf| {
-            Ok((
-                path.display().to_string(),
-                String::from_utf8_lossy(&read_file(path)?).into_owned(),
-            ))
-        };
-        Ok(allo_sim_mutants::merge(
-            &self.files.iter().map(read).collect::<Result<Vec<_>, Failure>>()?,
-        ))
-    }
 }
 
-/// Runs the campaign, draws the bar and listens for Ctrl-C.
-fn watched(request: Request) -> Results {
-    let signalled = supervise::signals();
+/// Runs the campaign, and draws its progress.
+fn with_bar(request: Request, signals: &Signals) -> Results {
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
     let style = style.expect("the template is right").progress_chars("=> ");
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    polled(request, |watch| {
+    let work = move |watch: &_| allo_sim_mutants::run(&request, watch);
+    polled(work, |watch| {
         let [done, total, survivors] = watch.counts();
         // A bar of no mutants would be drawn full while the control runs.
         if total > 0 {
@@ -226,33 +210,30 @@ fn watched(request: Request) -> Results {
         }
         bar.set_position(done as u64);
         bar.set_message(format!("{survivors} survived; {}", one_line(&watch.doing())));
-        signalled.load(Ordering::Relaxed)
+        signals.ask_to_stop()
     })
 }
 
-/// Runs the campaign on another thread, while this one keeps asking whether to `stop` it.
-fn polled(request: Request, stop: impl Fn(&Watch) -> bool) -> Results {
-    let (watch, mut interrupted) = (Arc::new(Watch::default()), None);
-    let ((sender, receiver), shared) = (mpsc::channel(), Arc::clone(&watch));
-    // If this thread cannot start, the sender is dropped, which is reported below.
-    _ = std::thread::Builder::new()
-        .spawn(move || _ = sender.send(allo_sim_mutants::run(&request, &shared)));
-    loop {
-        match receiver.recv_timeout(supervise::TICK) {
-            Ok(results) => return results,
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(_) => return Results::failed(Failure::Internal("cannot start a thread".into())),
-        }
-        if stop(&watch) {
-            watch.interrupt();
-            interrupted.get_or_insert_with(Instant::now);
-        }
-        // A build of RTL does not stop, and what was done before it is already on disk.
-        if interrupted.is_some_and(|it| it.elapsed() > supervise::GRACE) {
-            let report = Report::interrupted(&format!("running {}", watch.doing()));
-            return Results { report, ..Results::default() };
-        }
-    }
+/// Does `work` on another thread, while this one keeps asking whether to `stop` it.
+fn polled(
+    work: impl FnOnce(&Watch) -> Results + Send + 'static,
+    stop: impl Fn(&Watch) -> bool,
+) -> Results {
+    let watch = Arc::new(Watch::default());
+    let shared = Arc::clone(&watch);
+    let tick = || stop(&watch).then(|| watch.interrupt()).is_some();
+    let results = supervise::wait(move || work(&shared), supervise::GRACE, tick);
+    // If the work had to be left, the results that it had found are already on disk.
+    let left = || Results::interrupted(&watch.doing());
+    results.map_or_else(Results::failed, |it| it.unwrap_or_else(left))
+}
+
+fn merged(files: &[PathBuf], outputs: &[PathBuf]) -> Result<Results, Failure> {
+    check_outputs(files, outputs)?;
+    let read = |path: &PathBuf| {
+        Ok((path.display().to_string(), String::from_utf8_lossy(&read_file(path)?).into_owned()))
+    };
+    Ok(allo_sim_mutants::merge(&files.iter().map(read).collect::<Result<Vec<_>, Failure>>()?))
 }
 
 fn one_line(text: &str) -> String {

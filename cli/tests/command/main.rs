@@ -1,10 +1,10 @@
 //! The `allo-sim` binary, driven as users drive it.
 
-mod builds;
 mod calls;
 mod claims;
 mod corpus;
 mod depths;
+mod faults;
 mod hardware;
 mod hls;
 mod loopschedule;
@@ -110,10 +110,16 @@ impl Folder {
     }
 
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(BINARY);
+        self.command_under("", line)
+    }
+
+    /// `starter` is a command that runs the one that follows it, such as `nohup`.
+    fn command_under(&self, starter: &str, line: &str) -> Command {
+        let mut words = starter.split_whitespace().chain([BINARY]).chain(line.split_whitespace());
+        let mut command = Command::new(words.next().unwrap());
         command
             .current_dir(self.0.path())
-            .args(line.split_whitespace())
+            .args(words)
             .env("ALLO_SIM_CACHE", cache())
             .env_remove("ALLO_SIM_VERILATOR")
             .env_remove("CLICOLOR_FORCE");

@@ -4,13 +4,13 @@ use serde_json::json;
 
 use super::*;
 
-const BLEND: &str = "cosim blend.mlir -i blend.json --rtl solution";
+pub(crate) const BLEND: &str = "cosim blend.mlir -i blend.json --rtl solution";
 const WEIGH: &str = "cosim weigh.mlir -i weigh.json --directives banks.toml --rtl weigh";
 const BLEND_RTL: &str = "solution/syn/verilog";
 
-fn designs() -> Folder {
+pub(crate) fn designs() -> Folder {
     let folder = Folder::new();
-    for (name, place) in [("blend", BLEND_RTL), ("weigh", "weigh")] {
+    for (name, place) in [("blend", BLEND_RTL), ("weigh", "weigh"), ("stamp", "stamp")] {
         std::fs::create_dir_all(folder.path(place)).unwrap();
         let source = format!("cli/tests/designs/vendor/{name}");
         for file in std::fs::read_dir(repository().join(&source)).unwrap() {
@@ -74,6 +74,30 @@ fn fifos_banks_and_a_pointer_pass_under_ap_ctrl_chain_with_and_without_stalls() 
     };
     assert_eq!(cycles(""), 18);
     assert!(cycles("--stalls 1 --scramble 1") > 18);
+}
+
+#[test]
+fn bram_counts_bytes_and_a_write_changes_only_those_that_are_enabled() {
+    let Some(folder) = have_verilator().then(designs) else { return };
+    let call = json!({
+        "arg0": [0xa0, 0xb1, 0xc2, 0xd3],
+        "arg1": [0x0105, 0x0206, 0x0307, 0x0408],
+        "arg2": [0x1122_3344, 0x1122_3344, 0x1122_3344, 0x1122_3344],
+        "arg3": [0x1101, 0x2202, 0x3303, 0x4404],
+        "arg4": [[0, 0], [0, 0], [0, 0], [0, 0]],
+    });
+    let wanted = json!([
+        [0x1122_33a0, 0x1122_b144, 0x11c2_3344, 0xd322_3344_u32],
+        [0xa001, 0xb102, 0xc203, 0xd304],
+        [[0xa0, 5], [0xb1, 6], [0xc2, 7], [0xd3, 8]],
+    ]);
+    folder.write("stamp.json", call.to_string());
+    for flags in ["", "--stalls 1 --scramble 1"] {
+        let line = format!("cosim stamp.mlir -i stamp.json --rtl stamp --output got.json {flags}");
+        folder.json(&line, "finished");
+        let got = ["arg2", "arg3", "arg4"].map(|key| folder.read_json("got.json")[key].clone());
+        assert_eq!(json!(got), wanted);
+    }
 }
 
 #[test]

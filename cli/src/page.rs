@@ -1,6 +1,6 @@
 //! `--report`: reports as one HTML page that needs nothing else.
 //!
-//! The page is the files in `report/` and one JSON value. Nothing of the user's is anywhere but in
+//! The page is the files in `page/` and one JSON value. Nothing of the user's is anywhere but in
 //! that value, and the scripts make only text of it.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,23 +14,23 @@ use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde_json::{Map, Value, json};
 
-use crate::output::escape_controls;
+use crate::output::{escape_controls, write_report};
 
-const PAGE: &str = include_str!("report/page.html");
-const STYLE: &str = concat!(include_str!("report/page.css"), include_str!("report/figures.css"));
+const PAGE: &str = include_str!("page/page.html");
+const STYLE: &str = concat!(include_str!("page/page.css"), include_str!("page/figures.css"));
 const SCRIPT: &str = concat!(
-    include_str!("report/dom.js"),
-    include_str!("report/findings.js"),
-    include_str!("report/tables.js"),
-    include_str!("report/model.js"),
-    include_str!("report/place.js"),
-    include_str!("report/route.js"),
-    include_str!("report/netlist.js"),
-    include_str!("report/waits.js"),
-    include_str!("report/timeline.js"),
-    include_str!("report/sizing.js"),
-    include_str!("report/campaign.js"),
-    include_str!("report/main.js"),
+    include_str!("page/dom.js"),
+    include_str!("page/findings.js"),
+    include_str!("page/tables.js"),
+    include_str!("page/model.js"),
+    include_str!("page/place.js"),
+    include_str!("page/route.js"),
+    include_str!("page/netlist.js"),
+    include_str!("page/waits.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/sizing.js"),
+    include_str!("page/campaign.js"),
+    include_str!("page/main.js"),
 );
 
 /// The lines of IR that are shown on each side of a diagnostic's own.
@@ -74,7 +74,7 @@ impl Pages {
         designs.push(with_source(report.to_json_with_figures(), &report.text));
         if !self.pending.contains(&path) {
             let page = render(self.command, *verdict, std::mem::take(designs));
-            record(report, &path, write_whole(&path, page.as_bytes()));
+            write_report(report, &path, Ok(page));
         }
     }
 
@@ -91,7 +91,7 @@ pub(crate) fn write_campaign(path: &Path, results: &mut Results) {
     let campaign = with_source(results.to_json(), &results.report.text);
     let page = render("mutate", results.report.verdict, vec![campaign]);
     match results.header {
-        Some(_) => record(&mut results.report, path, write_whole(path, page.as_bytes())),
+        Some(_) => write_report(&mut results.report, path, Ok(page)),
         None => write_unchecked(&mut results.report, path, &page),
     }
 }
@@ -140,13 +140,6 @@ fn gather_lines(value: &Value, lines: &mut BTreeSet<u64>) {
             fields.values().for_each(|it| gather_lines(it, lines));
         }
         _ => {}
-    }
-}
-
-fn record(report: &mut Report, path: &Path, written: Result<(), Failure>) {
-    match written {
-        Ok(()) => report.written.push(path.display().to_string()),
-        Err(failure) => report.fail(failure),
     }
 }
 
