@@ -133,3 +133,11 @@ def test_a_reset_starts_another_saved_folder_and_none_is_reused(tmp_path):
     folders = sorted(tmp_path.iterdir())
     assert [np.load(it / "out0.npz")["ret0"] for it in folders] == [101, 102, 101, 102]
     assert "as expected: ret0" in replay(folders[1]).stdout
+
+
+def test_a_saved_call_with_no_outputs_does_not_get_those_of_the_next(tmp_path):
+    mod = allo_sim.build(copy("i32", "s", "?"), save=tmp_path)
+    for length in (0, 2):
+        mod(np.ones(length, np.int32), np.zeros(length, np.int32))
+    [folder] = tmp_path.iterdir()
+    assert replay(folder).returncode == 0
