@@ -28,6 +28,7 @@ mod network;
 mod observe;
 mod options;
 mod outcome;
+mod partial;
 mod plan;
 mod queue;
 mod reference;

@@ -1,6 +1,6 @@
 //! A memory as the hardware has it: bank after bank, each padded to the reach of its addresses.
 
-use allo_sim_ir::{Data, Failure, Memory, Type};
+use allo_sim_ir::{Bits, Data, Failure, Memory, Type};
 use allo_sim_schedule::Layout;
 
 use crate::words::Words;
@@ -33,6 +33,14 @@ impl Banks {
 
     pub(super) fn address(&self, bank: usize) -> usize {
         self.words.address() + bank * self.stride
+    }
+
+    pub(super) fn read(&self, bank: usize, index: usize) -> Bits {
+        let (byte, bytes) = (bank * self.stride + index * self.ty.bytes(), self.ty.bytes());
+        if bytes >= 8 {
+            return Bits::from_words(self.words.read(byte / 8..(byte + bytes) / 8));
+        }
+        (self.words.get(byte / 8) >> (8 * (byte % 8)) & ((1 << (8 * bytes)) - 1)).into()
     }
 
     pub(super) fn write(&self, bank: usize, index: usize, data: &[u64]) {

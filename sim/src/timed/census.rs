@@ -13,6 +13,8 @@ use crate::Ending;
 pub struct Standstill {
     /// The operations that wait for ever, and the probes that keep failing, by unit.
     pub waits: Vec<(UnitId, Site)>,
+    /// The probes that keep finding their streams ready, in units that have no such wait.
+    pub watches: Vec<(UnitId, Site)>,
     /// The units that go round a loop for ever, and do more than poll.
     pub spinning: Vec<UnitId>,
     /// The streams on which tokens keep moving.
@@ -22,6 +24,7 @@ pub struct Standstill {
 #[derive(Default)]
 struct Census {
     misses: SecondaryMap<UnitId, Vec<Site>>,
+    sights: SecondaryMap<UnitId, Vec<Site>>,
     moving: EntitySet<UnitId>,
     streams: EntitySet<StreamId>,
 }
@@ -41,10 +44,14 @@ impl Standstill {
             let flags = |word: usize| state.get(unit, header::FLAGS + word);
             let is_at_work = (0..logic.flags.len()).any(|it| flags(it) & logic.valid_bits(it) != 0);
             let mut sites = std::mem::take(&mut census.misses[unit]);
+            sites.sort_by_key(|it| it.position);
             let waiting = (state.get(unit, header::WAITING) as usize).checked_sub(1);
             sites.extend(waiting.map(|it| state.scheduled.machines[unit].circuit.sites[it]));
-            if census.moving.contains(unit) || is_at_work && sites.is_empty() {
+            let sights = &census.sights[unit];
+            if census.moving.contains(unit) || is_at_work && sites.is_empty() && sights.is_empty() {
                 this.spinning.push(unit);
+            } else if sites.is_empty() {
+                this.watches.extend(sights.iter().map(|&site| (unit, site)));
             } else {
                 this.waits.extend(sites.into_iter().map(|site| (unit, site)));
             }
@@ -65,13 +72,16 @@ impl Observer for Census {
                     self.streams.insert(stream);
                     self.moving.insert(unit);
                 }
-                Happening::Miss(site)
-                    if self.misses[unit].iter().all(|it| it.acts != site.acts) =>
-                {
-                    self.misses[unit].push(site);
-                }
+                Happening::Miss(site) => add(&mut self.misses[unit], site),
+                Happening::Sight(site) => add(&mut self.sights[unit], site),
                 _ => {}
             }
         }
+    }
+}
+
+fn add(sites: &mut Vec<Site>, site: Site) {
+    if sites.iter().all(|it| (it.acts, it.stream) != (site.acts, site.stream)) {
+        sites.push(site);
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Clock<'a> {
                     changes_shared |= self.state.sharing.is_shared(stream);
                 }
                 Note::Write(_) | Note::Clear(_) => changes_shared = true,
-                Note::Wake(None) | Note::Miss(_) | Note::Waiting => {}
+                Note::Wake(None) | Note::Miss(_) | Note::Sight(_) | Note::Waiting => {}
             }
         }
         if changes_shared {
@@ -162,6 +162,7 @@ impl<'a> Clock<'a> {
                 Note::Put(stream) => Happening::Put(stream, &self.words[payload.clone()]),
                 Note::Get(stream) => Happening::Get(stream),
                 Note::Miss(index) => Happening::Miss(site(unit, index)),
+                Note::Sight(index) => Happening::Sight(site(unit, index)),
                 Note::Waiting => {
                     let index = (state.get(unit, header::WAITING) as usize).checked_sub(1);
                     Happening::Waits(index.map(|index| site(unit, index)))

@@ -61,10 +61,15 @@ impl Fifo {
         self.slots.get(slot + Self::TOKEN + word)
     }
 
+    /// Between cycles, whether the producer has room or the consumer a token.
+    pub(super) fn is_ready(&self, frames: &Words, is_producer: bool) -> bool {
+        self.is_full(self.slot(frames, is_producer)) != is_producer
+    }
+
     /// Has one end woken when it becomes ready, unless it is.
     pub(super) fn await_change(&self, frames: &Words, is_producer: bool) {
         let slot = self.slot(frames, is_producer);
-        if self.is_full(slot) == is_producer {
+        if !self.is_ready(frames, is_producer) {
             self.slots.set(slot + Self::LINK, self.slots.get(slot + Self::LINK) | Self::AWAITED);
         }
     }

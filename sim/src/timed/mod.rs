@@ -23,6 +23,7 @@ mod sleep;
 mod state;
 #[allow(unsafe_code)]
 mod step;
+mod stillness;
 mod translate;
 
 use std::sync::Arc;
@@ -41,12 +42,15 @@ use self::profile::Profiler;
 use self::recurrence::{Part, Recurrence};
 use self::sleep::Sleepers;
 use self::state::State;
+use self::stillness::Stillness;
 use crate::explain::leftover_tokens;
 use crate::simulator::check_arguments;
 use crate::{Control, Ending, Options, Outcome};
 
 /// The cycles of one call, unless told otherwise, if the design has a `while` loop.
 const BUDGET: u64 = 1_000_000_000;
+/// How long units that stand still, and have no period, are watched to see what they poll.
+const CENSUS_CYCLES: u64 = 4096;
 /// The mean number of cycles from one sample of the units' states to the next, at first.
 const SAMPLE_CYCLES: u64 = 64;
 /// The gap grows by as much again in the time of this many first samples, up to [`WIDEST_GAP`] times.
@@ -62,7 +66,8 @@ pub struct Timed {
     control: Arc<Control>,
     workers: usize,
     max_cycles: Option<u64>,
-    default_budget: u64,
+    /// It has a `while` loop.
+    may_not_end: bool,
     is_eager: bool,
     /// Whether the last call finished, if there has been one.
     finished: Option<bool>,
@@ -105,7 +110,7 @@ impl Timed {
             control,
             workers: options.workers,
             max_cycles: options.max_steps,
-            default_budget: if may_not_end { BUDGET } else { u64::MAX },
+            may_not_end,
             is_eager: false,
             finished: None,
             decisive: Vec::new(),
@@ -191,7 +196,8 @@ impl Timed {
         // Samples come at random, or they would keep meeting the same cycle of an II.
         let (mut chance, mut recurrence) = (ChaCha8Rng::seed_from_u64(0), Recurrence::default());
         let (mut sample, mut review) = (clock.origin + gap, clock.origin + Sleepers::INTERVAL);
-        let limit = clock.origin.saturating_add(self.max_cycles.unwrap_or(self.default_budget));
+        let budget = self.max_cycles.unwrap_or(if self.may_not_end { BUDGET } else { u64::MAX });
+        let (limit, mut stillness) = (clock.origin.saturating_add(budget), Stillness::default());
         let period = loop {
             clock.run(sample.min(review).min(limit), &mut observer);
             let now = clock.state.now;
@@ -216,6 +222,9 @@ impl Timed {
                 }
                 if let Some(period) = recurrence.check(&clock, &mut self.decisive) {
                     break period;
+                }
+                if self.may_not_end && stillness.check(&clock) {
+                    break CENSUS_CYCLES.max(clock.sleepers.longest_period());
                 }
             }
             if now >= limit {

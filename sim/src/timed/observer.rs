@@ -21,6 +21,8 @@ pub(super) enum Happening<'a> {
     Clear(StreamId),
     /// A probe found its stream not ready. A unit that sleeps does not say so again.
     Miss(Site),
+    /// An `empty` or a `full` found its stream ready.
+    Sight(Site),
     /// From this cycle on, this is where the unit waits.
     Waits(Option<Site>),
 }

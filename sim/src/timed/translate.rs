@@ -43,6 +43,8 @@ pub(super) enum Note {
     Write(Bank),
     /// The probe at this site found its stream not ready.
     Miss(usize),
+    /// The `empty` or `full` at this site found its stream ready.
+    Sight(usize),
     Waiting,
 }
 
@@ -199,6 +201,12 @@ impl Translator<'_> {
                 let misses = self.bit(Expr::Int(IntOp::And, self.value(site.acts), not_ready));
                 let tell = self.tell(Note::Miss(index), Vec::new());
                 self.logic.reports.push((misses, tell));
+            }
+            if !site.op.moves() {
+                let (acts, ready) = (self.value(site.acts), self.value(site.ready));
+                let sees = self.bit(Expr::Int(IntOp::And, acts, ready));
+                let tell = self.tell(Note::Sight(index), Vec::new());
+                self.logic.reports.push((sees, tell));
             }
         }
         self.logic.waiting_note = self.note(Note::Waiting);

@@ -7,16 +7,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use allo_sim_ir::{
-    Access, Bits, Block, Expr, IntOp, MemoryId, Op, OpKind, Type, UnitId, Value, While, eval,
-};
+use allo_sim_ir::{Access, Bits, Block, Expr, MemoryId, Op, OpKind, UnitId, Value, While};
 use rustc_hash::FxHashMap;
 
 use crate::network::{BadAccess, Network, StreamOp};
+use crate::partial::{Known, partially};
 use crate::plan::Plan;
-
-/// `None` may be anything.
-type Known = Option<Bits>;
 
 /// Operations to interpret before giving up.
 const EFFORT: usize = 20_000;
@@ -169,24 +165,13 @@ impl<N: Network> Prover<'_, N> {
         let unit = &self.plan.design.units[self.unit];
         let (operands, ty) = (expr.operands(), unit.ty(result));
         let known = self.read(&operands);
-        if let Some(known) = known.iter().map(Option::as_ref).collect::<Option<Vec<&Bits>>>() {
-            let operand = |value: Value| {
-                (known[operands.iter().position(|&it| it == value).unwrap_or(0)], unit.ty(value))
-            };
-            return eval::evaluate(expr, ty, operand).ok().map(Some);
-        }
+        let operand = |value: Value| {
+            let place = operands.iter().position(|&it| it == value).unwrap_or(0);
+            (known[place].as_ref(), unit.ty(value))
+        };
         self.may_fault |=
-            expr.divisor().is_some_and(|divisor| self.value(divisor).is_none_or(|it| it.is_zero()));
-        let either_is =
-            |bits: Bits| Some(bits).filter(|bits| known.iter().flatten().any(|it| it == bits));
-        Some(match (expr, &known[0]) {
-            (Expr::Select(..), Some(condition)) => {
-                known[1 + usize::from(condition.is_zero())].clone()
-            }
-            (Expr::Int(IntOp::And, ..), _) => either_is(Bits::ZERO),
-            (Expr::Int(IntOp::Or, ..), _) if ty == Type::BOOL => either_is(true.into()),
-            _ => None,
-        })
+            expr.divisor().is_some_and(|divisor| operand(divisor).0.is_none_or(Bits::is_zero));
+        partially(expr, ty, operand).ok()
     }
 
     fn probe(&mut self, op: &Op) -> Option<Vec<Known>> {

@@ -140,6 +140,59 @@ fn a_poller_that_counts_its_misses_is_deadlocked_and_tokens_that_circle_are_a_li
     assert_eq!((standstill.spinning.len(), standstill.circulating.len()), (2, 2));
 }
 
+/// Counts its laps, polls `%s` in every third, and goes on while it has no token and `%patient` holds.
+fn steered(patience: &str) -> String {
+    format!(
+        "%three = arith.constant 3 : i32
+         %laps = scf.while (%n = %zero) : (i32) -> i32 {{
+           %turn = arith.remui %n, %three : i32
+           %polls = arith.cmpi eq, %turn, %one : i32
+           %none = scf.if %polls -> i1 {{
+             %empty = allo.stream_empty(%s, []) : STREAM -> i1
+             scf.yield %empty : i1
+           }} else {{
+             scf.yield %yes : i1
+           }}
+           {patience}
+           %again = arith.andi %none, %patient : i1
+           scf.condition(%again) %n : i32
+         }} do {{
+         ^bb0(%n: i32):
+           %next = arith.addi %n, %one : i32
+           scf.yield %next : i32
+         }}
+         affine.store %laps, %out[0] : memref<2xi32>"
+    )
+}
+
+#[test]
+fn a_poller_that_a_counter_steers_is_deadlocked_unless_a_token_or_the_count_can_end_it() {
+    let endless = steered("%patient = arith.constant true");
+    let stuck = call(&pair("", &endless));
+    let waits = stuck.standstill.unwrap().waits;
+    assert_eq!(
+        (stuck.outcome.ending, waits.len(), waits[0].1.op.name()),
+        (Ending::Deadlock, 1, "empty")
+    );
+
+    assert_eq!(call(&pair(&delay(20_000), &endless)).outcome.ending, Ending::Finished);
+    let limit = "%limit = arith.constant 20000 : i32";
+    let in_register = format!("{limit}\n%patient = arith.cmpi ult, %n, %limit : i32");
+    let in_memory = format!(
+        "{limit}
+         %at = arith.index_cast %polls : i1 to index
+         %one_at = arith.constant 1 : index
+         %cell = arith.andi %at, %one_at : index
+         memref.store %n, %out[%cell] : memref<2xi32>
+         %seen = affine.load %out[0] : memref<2xi32>
+         %patient = arith.cmpi ult, %seen, %limit : i32"
+    );
+    for patience in [in_register, in_memory] {
+        let made = call(&pair("", &steered(&patience))).outcome;
+        assert_eq!((made.ending, made.arguments[0].get(0).word(0)), (Ending::Finished, 20_000));
+    }
+}
+
 #[test]
 fn a_count_that_only_a_token_carries_is_not_taken_for_a_livelock() {
     let client = format!(

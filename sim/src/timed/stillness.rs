@@ -1,0 +1,250 @@
+//! Proves that hardware will never have another effect, though its state does not recur.
+//!
+//! A poller may count cycles, or turn a pointer, and be steered by that. So each unit's logic is
+//! interpreted from the present state, with its FIFOs as they are. Flags are always known. Where the same
+//! flags are met again, whatever else differs becomes unknown (constant propagation), and an unknown
+//! bit that decides a flag is tried both ways. The unit is still if no such state can have an effect.
+//! Once all are, nothing can change what any of them sees.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use allo_sim_ir::{Bits, Expr, Type, UnitId, Value};
+use allo_sim_schedule::Bank;
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use super::clock::Clock;
+use super::logic::{Action, End, Kind, Logic, header};
+use super::state::State;
+use crate::partial::{Known, partially};
+
+/// The first cycle at which a proof is tried. The distance to the next try doubles.
+const FIRST_TRY: u64 = 2048;
+/// The signals that may be evaluated for each unit, and the cycles that pay for one more.
+const EFFORT: (u64, u64) = (1 << 17, 16);
+
+#[derive(Default)]
+pub(super) struct Stillness {
+    /// The cycle of the last try.
+    tried: u64,
+}
+
+/// All of a unit's state but its flags.
+#[derive(Clone, Default, PartialEq)]
+struct Store {
+    /// By their first word in the frame.
+    registers: BTreeMap<usize, Known>,
+    /// Those that may differ from what the engine has.
+    cells: BTreeMap<(Bank, usize), Known>,
+    unknown: BTreeSet<Bank>,
+}
+
+struct Prover<'a> {
+    state: &'a State,
+    logic: &'a Logic,
+    /// By the word of the frame that points to each.
+    banks: FxHashMap<usize, Bank>,
+    is_ready: FxHashMap<usize, bool>,
+    effort: u64,
+}
+
+impl Stillness {
+    /// Between cycles. Units that sleep are still already.
+    pub(super) fn check(&mut self, clock: &Clock<'_>) -> bool {
+        let (state, cycle) = (&*clock.state, clock.cycle());
+        if cycle < FIRST_TRY.max(2 * self.tried) {
+            return false;
+        }
+        self.tried = cycle;
+        let is_quiet = |unit| state.now - state.get(unit, header::MOVED) > cycle / 4;
+        let effort = EFFORT.0 + cycle / EFFORT.1;
+        state.awake().all(is_quiet)
+            && state.awake().all(|unit| Prover::new(state, unit, effort).prove(unit).is_some())
+    }
+}
+
+impl<'a> Prover<'a> {
+    fn new(state: &'a State, unit: UnitId, effort: u64) -> Self {
+        let wiring = &state.units[unit].wiring;
+        let ends = wiring.ends.iter().map(|(&(stream, is_producer), end)| {
+            (end.word, state.fifos[stream].is_ready(&state.frames, is_producer))
+        });
+        Self {
+            state,
+            logic: &state.classes[state.units[unit].class].logic,
+            banks: wiring.banks.iter().map(|(&bank, &word)| (word, bank)).collect(),
+            is_ready: ends.collect(),
+            effort,
+        }
+    }
+
+    /// Gives up with `None`.
+    fn prove(&mut self, unit: UnitId) -> Option<()> {
+        let word = |word: usize| self.state.get(unit, word);
+        let flags: Vec<u64> =
+            (0..self.logic.flags.len()).map(|it| word(header::FLAGS + it)).collect();
+        let registers = self.logic.nodes.values().filter_map(|node| match node.kind {
+            Kind::Kept(first) => {
+                let words = (first..first + node.ty.words()).map(word);
+                Some((first, integer(Bits::from_words(words), node.ty)))
+            }
+            _ => None,
+        });
+        let store = Store { registers: registers.collect(), ..Store::default() };
+        let mut reached = FxHashMap::from_iter([(flags.clone(), store)]);
+        let mut pending = vec![flags];
+        while let Some(flags) = pending.pop() {
+            for (flags, store) in self.successors(&flags, &reached[&flags])? {
+                let has_changed = match reached.entry(flags.clone()) {
+                    Entry::Occupied(mut known) => self.merge(known.get_mut(), &store),
+                    Entry::Vacant(new) => {
+                        new.insert(store);
+                        true
+                    }
+                };
+                if has_changed && !pending.contains(&flags) {
+                    pending.push(flags);
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// The states that may follow in one cycle, unless that may have an effect.
+    fn successors(&mut self, flags: &[u64], store: &Store) -> Option<Vec<(Vec<u64>, Store)>> {
+        let logic = self.logic;
+        let is_effect =
+            |it: &&(Value, Action)| matches!(it.1, Action::Move { .. } | Action::Tell { .. });
+        let effects = || logic.actions.iter().filter(is_effect).map(|it| it.0);
+        let (mut found, mut cases) = (Vec::new(), vec![BTreeMap::new()]);
+        while let Some(assumed) = cases.pop() {
+            self.effort =
+                self.effort.checked_sub((logic.nodes.len() + store.cells.len()) as u64)?;
+            let signals = self.signals(flags, store, &assumed);
+            let is_high = |bit: Value| signals[bit].as_ref().is_some_and(|it| !it.is_zero());
+            if effects().any(is_high) {
+                return None;
+            }
+            let mut needed = effects().chain(logic.flags.iter().flatten().map(|flag| flag.1));
+            if let Some(open) = needed.find(|&bit| signals[bit].is_none()) {
+                let bit = self.root(open, &signals);
+                cases.extend(
+                    [false, true]
+                        .map(|high| assumed.clone().into_iter().chain([(bit, high)]).collect()),
+                );
+                continue;
+            }
+            let word = |flags: &Vec<(Value, Value)>| {
+                flags.iter().enumerate().map(|(bit, flag)| u64::from(is_high(flag.1)) << bit).sum()
+            };
+            found.push((logic.flags.iter().map(word).collect(), self.after(store, &signals)));
+        }
+        Some(found)
+    }
+
+    fn signals(
+        &self,
+        flags: &[u64],
+        store: &Store,
+        assumed: &BTreeMap<Value, bool>,
+    ) -> PrimaryMap<Value, Known> {
+        let mut signals = PrimaryMap::<Value, Known>::with_capacity(self.logic.nodes.len());
+        for (value, node) in &self.logic.nodes {
+            let known = match node.kind {
+                Kind::Expr(ref expr) => self.expr(expr, node.ty, &signals),
+                Kind::Flag { word, bit, .. } => Some((flags[word] >> bit & 1).into()),
+                Kind::Kept(word) => store.registers[&word].clone(),
+                Kind::Pointed(word) => self.cell(store, (self.banks[&word], 0)),
+                Kind::HasRoom(End { word, .. }) | Kind::HasToken(End { word, .. }) => {
+                    Some(self.is_ready[&word].into())
+                }
+                Kind::Token(_) => None,
+            };
+            signals.push(assumed.get(&value).map(|&high| high.into()).or(known));
+        }
+        signals
+    }
+
+    fn expr(&self, expr: &Expr, ty: Type, signals: &PrimaryMap<Value, Known>) -> Known {
+        let operand = |value: Value| (signals[value].as_ref(), self.logic.nodes[value].ty);
+        partially(expr, ty, operand).ok().flatten().filter(|_| matches!(ty, Type::Int(_)))
+    }
+
+    /// An unknown bit that `bit` comes from, and that comes from no other.
+    fn root(&self, mut bit: Value, signals: &PrimaryMap<Value, Known>) -> Value {
+        let is_open = |it: &Value| signals[*it].is_none() && self.logic.nodes[*it].ty == Type::BOOL;
+        while let Kind::Expr(expr) = &self.logic.nodes[bit].kind
+            && let Some(operand) = expr.operands().into_iter().find(is_open)
+        {
+            bit = operand;
+        }
+        bit
+    }
+
+    /// What a cycle with these signals leaves.
+    fn after(&self, before: &Store, signals: &PrimaryMap<Value, Known>) -> Store {
+        let mut store = before.clone();
+        let index = |address: Value| signals[address].as_ref().map(|it| it.word(0) as usize);
+        for (guard, action) in &self.logic.actions {
+            let is_sure = match &signals[*guard] {
+                Some(guard) if guard.is_zero() => continue,
+                guard => guard.is_some(),
+            };
+            let written =
+                |old: &Known, new: Known| new.filter(|it| is_sure || old.as_ref() == Some(it));
+            let mut keep = |word: usize, new: Known| {
+                store.registers.entry(word).and_modify(|old| *old = written(old, new));
+            };
+            match *action {
+                Action::Keep { word, next } => keep(word, signals[next].clone()),
+                Action::Read { word, bank, address, .. } => {
+                    keep(
+                        word,
+                        index(address).and_then(|at| self.cell(before, (self.banks[&bank], at))),
+                    );
+                }
+                Action::Write { bank, address, data } => {
+                    match (self.banks[&bank], index(address)) {
+                        (bank, Some(at)) => {
+                            let new =
+                                written(&self.cell(&store, (bank, at)), signals[data].clone());
+                            store.cells.insert((bank, at), new);
+                        }
+                        (bank, None) => _ = store.unknown.insert(bank),
+                    }
+                }
+                Action::Move { .. } | Action::Tell { .. } => {}
+            }
+        }
+        store
+    }
+
+    fn cell(&self, store: &Store, (bank, index): (Bank, usize)) -> Known {
+        let ty = self.state.scheduled.design.memories[bank.memory].ty;
+        let current = || integer(self.state.memories[bank.memory].read(bank.index, index), ty);
+        let known = store.cells.get(&(bank, index)).map_or_else(current, Known::clone);
+        known.filter(|_| !store.unknown.contains(&bank))
+    }
+
+    /// Keeps in `store` only what also holds in `other`, and says whether anything went.
+    fn merge(&self, store: &mut Store, other: &Store) -> bool {
+        let agreed = |ours: Known, theirs: &Known| ours.filter(|it| Some(it) == theirs.as_ref());
+        let registers = store.registers.iter();
+        let registers =
+            registers.map(|(&word, it)| (word, agreed(it.clone(), &other.registers[&word])));
+        let cells = store.cells.keys().chain(other.cells.keys());
+        let cells = cells.map(|&at| (at, agreed(self.cell(store, at), &self.cell(other, at))));
+        let merged = Store {
+            registers: registers.collect(),
+            cells: cells.collect(),
+            unknown: &store.unknown | &other.unknown,
+        };
+        std::mem::replace(store, merged) != *store
+    }
+}
+
+/// Generated code may hold a float in another format, and anything above an integer's width.
+fn integer(bits: Bits, ty: Type) -> Known {
+    matches!(ty, Type::Int(_)).then(|| Bits::wrap(&bits.unsigned(), ty.width()))
+}
