@@ -5,8 +5,8 @@ pub use vendor::{VendorOptions, VendorReport};
 
 mod blame;
 mod compare;
-pub(crate) mod csim;
-pub(crate) mod explain;
+mod csim;
+mod explain;
 mod vendor;
 
 use std::ffi::OsString;
@@ -23,7 +23,7 @@ use crate::claims::{Contradiction, Tester};
 use crate::plan::{Batch, Plan};
 use crate::rehearsal::Rehearsal;
 use crate::run::conclude;
-use crate::stuck::knots_in_hardware;
+use crate::standstill::{Standstill, out_of_cycles};
 use crate::style::blame_style;
 use crate::watch::Recording;
 use crate::{Job, Progress, Report, Verdict, WatchOptions, hardware};
@@ -111,7 +111,8 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         if let Some(outcome) = decided {
             calls[rehearsal.finished] = Some(Judged::without_rtl(outcome.clone()));
         }
-        report_calls(&plan, calls, options.tolerance, report)
+        report_calls(&plan, calls, options.tolerance, report)?;
+        rehearsal.offer_cure(&plan, progress, report)
     })
 }
 
@@ -147,9 +148,7 @@ fn built<T>(
 ) -> Result<Option<T>, Failure> {
     match result {
         Err(Failure::Internal(_)) if progress.control.is_interrupted() => {
-            let interrupted = Report::interrupted(&progress.stage());
-            report.verdict = interrupted.verdict;
-            report.findings.extend(interrupted.findings);
+            report.interrupt(&progress.stage());
         }
         Err(Failure::Internal(message)) => {
             report.verdict = Verdict::Error;
@@ -203,8 +202,7 @@ impl Bench<'_> {
         *report.rtl_builds.get_or_insert(0) += usize::from(!model.cached);
 
         progress.enter("running the RTL");
-        let arguments = batch.calls.iter().map(|&call| plan.calls[call].arguments.clone());
-        let arguments: Vec<_> = arguments.collect();
+        let arguments = plan.arguments(batch);
         let watcher = recording.map(|it| it.watcher(&batch.calls) as _);
         let made = model.watch(&arguments, &self.options.rtl, &interrupted, watcher)?;
         Ok(Some(RtlRun { scheduled, arguments, made }))
@@ -227,7 +225,7 @@ impl Bench<'_> {
                 || matches!(call.ending, RtlEnding::Deadlock { .. } | RtlEnding::OutOfCycles);
             if went_wrong && contradictions.is_none() {
                 let calls = batch.calls[..made.len()].iter().copied();
-                let calls = calls.filter(|&call| call < self.rehearsal.finished).collect();
+                let calls = calls.filter(|&call| self.rehearsal.finishes(call)).collect();
                 let options = &Options::default();
                 let tester =
                     Tester { plan, scheduled: &scheduled, window: None, options, progress };
@@ -289,29 +287,51 @@ impl Bench<'_> {
         reasons.extend(
             difference.iter().flat_map(|it| explain::mismatch(variant, it, &blamed, index)),
         );
-        let rehearsed = self.rehearsal.stop.as_ref().filter(|_| self.rehearsal.finished == index);
+        let (rehearsed, finishes) = (self.rehearsal.stop_in(index), self.rehearsal.finishes(index));
         let ending = match &call.ending {
             RtlEnding::Deadlock { waits, spinning } => {
-                let finishes = index < self.rehearsal.finished;
-                outcome.knots = knots_in_hardware(&variant.design, waits, spinning, &[]);
-                let stop = explain::deadlock(&variant.design, call.cycles, waits, spinning);
+                let (design, standstill) = (&variant.design, Standstill::quiet(waits, spinning));
+                outcome.knots = standstill.knots(design);
+                // The RTL's ports do not tell a loop that never ends from one that watches a stream.
+                let (ending, stop) = match rehearsed.map(|it| it.ending) {
+                    Some(Ending::Livelock) if !spinning.is_empty() => {
+                        (Ending::Livelock, standstill.livelock(design, call.cycles))
+                    }
+                    _ => (Ending::Deadlock, standstill.deadlock(design, call.cycles)),
+                };
                 reasons.insert(0, explain::with_cause(stop, &blamed, index, finishes));
-                reasons.extend(rehearsed.into_iter().flat_map(errors));
-                Ending::Deadlock
+                reasons.extend(rehearsed.into_iter().flat_map(Outcome::errors));
+                ending
             }
             RtlEnding::OutOfCycles => {
-                let stop = explain::out_of_cycles(self.options.rtl.max_cycles, rehearsed);
-                let is_suspect = index < self.rehearsal.finished && !blamed.is_empty();
+                let stop = out_of_cycles(self.options.rtl.max_cycles, rehearsed);
+                let is_suspect = finishes && !blamed.is_empty();
                 reasons.push(explain::with_cause(stop, &blamed, index, is_suspect));
                 Ending::OutOfSteps
             }
             _ if outcome.ending == Ending::OutOfSteps && difference.is_none() => {
-                reasons.push(explain::out_of_steps());
+                reasons.push(explain::out_of_steps("RTL"));
                 Ending::OutOfSteps
             }
             _ => Ending::Finished,
         };
-        // The replay's streams have no bound, so its warnings are true only of RTL that finished.
+        Judged::replayed(Comparison { outcome, difference }, call, ending, reasons)
+    }
+}
+
+impl Judged {
+    fn without_rtl(outcome: Outcome) -> Self {
+        Self { outcome, cycles: None, differs: false, divergence: None }
+    }
+
+    /// `call` has been compared with its replay, and has this `ending` for these `reasons`.
+    fn replayed(
+        Comparison { mut outcome, difference }: Comparison,
+        call: &allo_sim_cosim::Call,
+        ending: Ending,
+        reasons: Vec<Diagnostic>,
+    ) -> Self {
+        // The replay's streams have no bound, so its warnings are true only of a call that finished.
         outcome
             .diagnostics
             .retain(|it| it.severity != Severity::Error && ending == Ending::Finished);
@@ -321,16 +341,6 @@ impl Bench<'_> {
         outcome.tokens = call.trace.streams.values().map(|it| it.cycles.len() as u64).sum();
         let differs = difference.is_some();
         let divergence = difference.and_then(|it| it.divergence);
-        Judged { outcome, cycles: Some(call.cycles), differs, divergence }
+        Self { outcome, cycles: Some(call.cycles), differs, divergence }
     }
-}
-
-impl Judged {
-    fn without_rtl(outcome: Outcome) -> Self {
-        Self { outcome, cycles: None, differs: false, divergence: None }
-    }
-}
-
-fn errors(outcome: &Outcome) -> impl Iterator<Item = Diagnostic> {
-    outcome.diagnostics.iter().filter(|it| it.severity == Severity::Error).cloned()
 }

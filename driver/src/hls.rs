@@ -46,9 +46,8 @@ pub(crate) fn files(
         .iter()
         .map(|call| BenchCall { arguments: &call.arguments, expected: None })
         .collect();
-    let mut runner = Runner::new(plan, Options::default(), progress);
-    for (index, call) in calls.iter_mut().enumerate() {
-        let outcome = runner.call(index)?;
+    let outcomes = Runner::new(plan, Options::default(), progress).calls()?;
+    for (index, (call, outcome)) in calls.iter_mut().zip(outcomes).enumerate() {
         if outcome.ending != Ending::Finished {
             let message = format!(
                 "call {index} does not finish in the simulator, so the testbench checks nothing from it on"

@@ -51,6 +51,7 @@ mod run;
 mod runner;
 mod session;
 mod size;
+mod standstill;
 mod streams;
 mod stuck;
 mod style;

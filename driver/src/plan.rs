@@ -119,6 +119,10 @@ impl Plan {
             .invalid())
     }
 
+    pub(crate) fn arguments(&self, batch: &Batch) -> Vec<Vec<Data>> {
+        batch.calls.iter().map(|&call| self.calls[call].arguments.clone()).collect()
+    }
+
     pub(crate) fn slots(&self, call: &Call) -> &[Slot] {
         &self.variants[call.variant].slots
     }

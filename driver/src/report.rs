@@ -12,6 +12,9 @@ use crate::figures::Figures;
 use crate::stuck::Stuck;
 use crate::{ClaimReport, Divergence, LoopSchedule, ProfileReport, ThroughputReport};
 
+/// The most notes of one kind that a diagnostic has.
+pub(crate) const SHOWN: usize = 12;
+
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     /// What to call the design's file. A failure that concerns no one design has none.
@@ -128,13 +131,17 @@ impl Report {
 
     /// The report of a command that was stopped where no engine could say more.
     pub fn interrupted(stage: &str) -> Self {
-        let mut report = Self { verdict: Verdict::Inconclusive, ..Self::default() };
-        let message = format!("interrupted while {stage}");
-        report.add(
-            None,
-            [Diagnostic::error("interrupted", message, "run it again, and let it finish")],
-        );
+        let mut report = Self::default();
+        report.interrupt(stage);
         report
+    }
+
+    /// Adds that the command was stopped during `stage`. What it has proved stands.
+    pub(crate) fn interrupt(&mut self, stage: &str) {
+        self.verdict = self.verdict.worse(Verdict::Inconclusive);
+        let (message, repair) =
+            (format!("interrupted while {stage}"), "run it again, and let it finish");
+        self.add(None, [Diagnostic::error("interrupted", message, repair)]);
     }
 
     pub fn fail(&mut self, failure: Failure) {

@@ -1,6 +1,6 @@
 //! The `run` command.
 
-use allo_sim_ir::{Data, Diagnostic, Failure, Severity};
+use allo_sim_ir::{Data, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Exploration, Options, Outcome};
 use allo_sim_testbench::Tolerance;
 
@@ -34,15 +34,7 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
             None => untimed(&plan, &mut runner, options, report)?,
         };
         if options.claims && ending != Ending::Interrupted {
-            // The test has no budget, so it leaves out a call that has no end.
-            let endless = matches!(ending, Ending::Livelock | Ending::OutOfSteps);
-            test_claims(
-                &plan,
-                report.calls.len() - usize::from(endless),
-                options,
-                progress,
-                report,
-            )?;
+            test_claims(&plan, ending, options, progress, report)?;
         }
         if let Some(orders) = options.explore
             && Verdict::from(ending) != Verdict::Inconclusive
@@ -66,12 +58,9 @@ fn untimed(
     for index in 0..plan.calls.len() {
         let outcome = runner.call(index)?;
         ending = outcome.ending;
+        let stuck = (ending == Ending::Deadlock).then(|| outcome.clone());
         conclude(plan, index, outcome, options.tolerance, report)?;
-        if ending == Ending::Deadlock {
-            let bench = runner.bench("looking for depths that cure the deadlock");
-            let cure = allo_sim_sim::cure(plan.design(), bench, options.engine.seed)?;
-            report.add(Some(index), [cure]);
-        }
+        report.add(Some(index), stuck.map(|it| runner.cure(&it)).transpose()?);
         if ending != Ending::Finished {
             break;
         }
@@ -79,10 +68,11 @@ fn untimed(
     Ok(ending)
 }
 
-/// Holds the claims to the first `calls`. One that does harm is a fault.
+/// Holds the claims to the calls that were made, of which the last had `ending`. One that does harm is
+/// a fault.
 fn test_claims(
     plan: &Plan,
-    calls: usize,
+    ending: Ending,
     options: &RunOptions,
     progress: &Progress,
     report: &mut Report,
@@ -93,9 +83,19 @@ fn test_claims(
         report.add(None, [Diagnostic::note("no-claims", message, repair)]);
         return Ok(());
     }
-    for batch in plan.batches(calls)? {
+    let is_endless = matches!(ending, Ending::Livelock | Ending::OutOfSteps);
+    let longest = report.calls.iter().map(|it| it.steps).max().unwrap_or(0);
+    let max_steps = match ending {
+        // The budget that was given counts cycles.
+        _ if options.timed.is_some() => None,
+        // Other units may run for ever beside those that are stuck.
+        Ending::Deadlock => Some(longest.saturating_mul(4).max(1 << 24)),
+        _ => Some(u64::MAX),
+    };
+    let engine = Options { max_steps, ..options.engine.clone() };
+    for batch in plan.batches(report.calls.len() - usize::from(is_endless))? {
         let scheduled = &hardware::schedule(plan, batch.variant, progress)?;
-        let (window, options) = (options.window, &options.engine);
+        let (window, options) = (options.window, &engine);
         for found in (Tester { plan, scheduled, window, options, progress }).test(&batch, report)? {
             report.add(Some(found.call), [found.diagnostic]);
             if found.harmful {
@@ -106,9 +106,7 @@ fn test_claims(
         }
     }
     if progress.control.is_interrupted() {
-        let interrupted = Report::interrupted(&progress.stage());
-        report.verdict = report.verdict.worse(interrupted.verdict);
-        report.findings.extend(interrupted.findings);
+        report.interrupt(&progress.stage());
     }
     Ok(())
 }
@@ -128,8 +126,7 @@ fn explored(
     };
     report.verdict = report.verdict.worse(verdict);
     report.note_stuck(plan.design(), calls.len(), &last);
-    let reasons = last.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
-    report.add(Some(calls.len()), reasons);
+    report.add(Some(calls.len()), last.errors());
 }
 
 /// Reports how call `index` ended. If it finished, compares its outputs and writes them.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::Failure;
-use allo_sim_sim::{Bench, Ending, Options, Outcome, Simulator};
+use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator};
 
 use crate::Progress;
 use crate::plan::Plan;
@@ -16,8 +16,8 @@ pub(crate) struct Runner<'a> {
     simulators: Vec<Option<Simulator>>,
     /// The variant that holds the globals, once a call has been made.
     last: Option<usize>,
-    /// In place of the design's own.
-    depths: Option<Vec<usize>>,
+    /// In place of the design's depths and the options' seed.
+    setting: Option<Setting>,
     /// What the trials are for, and how many there have been.
     purpose: (&'static str, u64),
 }
@@ -25,7 +25,12 @@ pub(crate) struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub(crate) fn new(plan: &'a Plan, options: Options, progress: &'a Progress) -> Self {
         let simulators = plan.variants.iter().map(|_| None).collect();
-        Self { plan, options, progress, simulators, last: None, depths: None, purpose: ("", 0) }
+        Self { plan, options, progress, simulators, last: None, setting: None, purpose: ("", 0) }
+    }
+
+    /// The next call starts from fresh globals, and all have this setting.
+    pub(crate) fn set(&mut self, setting: &Setting) {
+        (self.last, self.setting, self.options.seed) = (None, Some(setting.clone()), setting.seed);
     }
 
     /// This runner as a bench for trials, which the progress line calls `purpose`.
@@ -55,10 +60,8 @@ impl<'a> Runner<'a> {
                 empty.insert(Simulator::new(design, &self.options, control)?)
             }
         };
-        if let Some(depths) = self.depths.as_ref().filter(|_| last != Some(call.variant)) {
-            simulator.reset();
-            simulator.set_depths(depths);
-            simulator.set_seed(self.options.seed);
+        if let Some(setting) = self.setting.as_ref().filter(|_| last != Some(call.variant)) {
+            simulator.restart(setting);
         }
         if let Some(globals) = globals {
             simulator.set_globals(&globals);
@@ -70,12 +73,9 @@ impl<'a> Runner<'a> {
         });
         simulator.call(&call.arguments)
     }
-}
 
-impl Bench for Runner<'_> {
-    fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure> {
-        self.purpose.1 += 1;
-        (self.last, self.depths, self.options.seed) = (None, Some(depths.to_vec()), seed);
+    /// Makes the calls in order, and stops after the first that does not finish.
+    pub(crate) fn calls(&mut self) -> Result<Vec<Outcome>, Failure> {
         let mut outcomes: Vec<Outcome> = Vec::new();
         while outcomes.len() < self.plan.calls.len()
             && outcomes.last().is_none_or(|outcome| outcome.ending == Ending::Finished)
@@ -83,5 +83,20 @@ impl Bench for Runner<'_> {
             outcomes.push(self.call(outcomes.len())?);
         }
         Ok(outcomes)
+    }
+
+    /// The note that says whether depth cures the deadlock `stuck`.
+    pub(crate) fn cure(&mut self, stuck: &Outcome) -> Result<Diagnostic, Failure> {
+        let (design, options) = (self.plan.design(), self.options.clone());
+        let bench = self.bench("looking for depths that cure the deadlock");
+        allo_sim_sim::cure(design, bench, &options, stuck)
+    }
+}
+
+impl Bench for Runner<'_> {
+    fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
+        self.purpose.1 += 1;
+        self.set(setting);
+        self.calls()
     }
 }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use allo_sim_ir::{ArgumentSize, Data, Diagnostic, Failure, Position, Signature};
-use allo_sim_sim::{Bench, Ending, Options, Outcome, Simulator};
+use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator};
 use allo_sim_testbench::{Slot, Tensor};
 
 use crate::directives::Directives;
@@ -192,7 +192,7 @@ impl Compiled {
             *report = self.blank.clone();
             let outcome = outcome?;
             report.note_stuck(&self.variant.design, 0, &outcome);
-            let Outcome { ending, diagnostics, steps, tokens, printed, .. } = outcome;
+            let Outcome { ending, diagnostics, steps, tokens, printed, .. } = outcome.clone();
             let verdict = ending.into();
             (report.verdict, report.planned_calls) = (verdict, 1);
             report.calls.push(CallReport { verdict, steps, tokens, printed, ..Default::default() });
@@ -202,11 +202,8 @@ impl Compiled {
             if ending == Ending::Deadlock && (fresh || state_of(design).is_none()) {
                 let simulator = &mut self.simulator;
                 let mut retry = Retry { simulator, arguments };
-                let cure = allo_sim_sim::cure(design, &mut retry, source.options.seed);
-                let depths: Vec<usize> = design.streams.values().map(|it| it.depth).collect();
-                simulator.reset();
-                simulator.set_depths(&depths);
-                simulator.set_seed(source.options.seed);
+                let cure = allo_sim_sim::cure(design, &mut retry, &source.options, &outcome);
+                simulator.restart(&Setting::of(design, source.options.seed));
                 report.add(Some(0), [cure?]);
             }
             Ok(())
@@ -216,10 +213,8 @@ impl Compiled {
 }
 
 impl Bench for Retry<'_> {
-    fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure> {
-        self.simulator.reset();
-        self.simulator.set_depths(depths);
-        self.simulator.set_seed(seed);
+    fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
+        self.simulator.restart(setting);
         Ok(vec![self.simulator.call(self.arguments)?])
     }
 }

@@ -1,15 +1,12 @@
 //! Who waits for whom in a call that cannot finish, in the author's names.
 
-use std::sync::Arc;
-
-use allo_sim_cosim::Wait;
 use allo_sim_ir::{Design, Position, StreamId, UnitId};
-use allo_sim_sim::{Ending, Knot, Outcome};
+use allo_sim_sim::{Ending, Outcome};
 use serde_json::{Value, json};
 
 use crate::Report;
 
-/// One [`Knot`].
+/// One [`Knot`](allo_sim_sim::Knot).
 #[derive(Clone, Debug)]
 pub(crate) struct Stuck {
     call: usize,
@@ -68,14 +65,4 @@ impl Report {
         };
         self.stuck.iter().map(cause).collect()
     }
-}
-
-pub(crate) fn knots_in_hardware(
-    design: &Arc<Design>,
-    waits: &[Wait],
-    spinning: &[UnitId],
-    circulating: &[StreamId],
-) -> Vec<Knot> {
-    let waits = waits.iter().map(|it| (it.unit, it.stream, it.op, it.position));
-    Knot::in_hardware(Arc::clone(design), waits, spinning, circulating)
 }

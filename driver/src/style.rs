@@ -7,7 +7,7 @@ use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Design, Diagnostic, Failure, Op, Style, UnitId};
 use allo_sim_schedule::{Library, Scheduled, schedule};
 
-const SHOWN: usize = 12;
+use crate::report::SHOWN;
 
 /// For hardware that has deadlocked with `waits`. `finishes` makes the same calls on other hardware.
 ///

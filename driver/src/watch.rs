@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use allo_sim_ir::{Design, Diagnostic, Failure, Name, Target, suggest};
+use allo_sim_ir::{Design, Diagnostic, Failure, Name, Target, arrays_of, suggest};
 use allo_sim_testbench::{
     Event, RecordError, Recorder, Selection, Timeline, TokenLog, Watcher, WaveFormat, Waveform,
 };
@@ -14,7 +14,6 @@ use crate::Report;
 use crate::figures::timeline_for;
 use crate::files::{self, Draft};
 use crate::plan::Plan;
-use allo_sim_ir::arrays_of;
 
 #[derive(Clone, Debug, Default)]
 pub struct WatchOptions {

@@ -73,8 +73,7 @@ pub fn check_claims(
         return Ok(Vec::new());
     }
     // Both runs are observed, so that they take their turns in one order.
-    let options =
-        Options { sanitize: false, record: true, max_steps: Some(u64::MAX), ..options.clone() };
+    let options = Options { sanitize: false, record: true, ..options.clone() };
     let run = |plan: Plan| {
         let (mut simulator, mut outcomes) =
             (Simulator::planned(plan, control.clone())?, Vec::<Outcome>::new());

@@ -1,12 +1,12 @@
 //! Tries other legal orders, to see whether a design's outputs or its ending depend on timing.
 
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, UnitId, counted};
+use allo_sim_ir::{Design, Diagnostic, Failure, UnitId, counted};
 use allo_sim_testbench::show;
 use cranelift_entity::SecondaryMap;
 
-use crate::network::{Action, End};
+use crate::network::End;
 use crate::observe::Probe;
-use crate::{Bench, Ending, Outcome};
+use crate::{Bench, Ending, Outcome, Setting};
 
 pub struct Exploration {
     /// How many seeds were run.
@@ -25,11 +25,10 @@ pub fn explore(
     orders: u64,
     first_seed: u64,
 ) -> Result<Exploration, Failure> {
-    let depths: Vec<usize> = design.streams.values().map(|stream| stream.depth).collect();
-    let default = bench.run(&depths, None)?;
+    let default = bench.run(&Setting::of(design, None))?;
     for tried in 0..orders {
         let seed = first_seed.wrapping_add(tried);
-        let calls = bench.run(&depths, Some(seed))?;
+        let calls = bench.run(&Setting::of(design, Some(seed)))?;
         if Ending::of(&calls) == Ending::Interrupted {
             let message =
                 format!("interrupted after {}, which all agreed", counted(tried, "order"));
@@ -85,18 +84,15 @@ fn difference(design: &Design, default: &Outcome, seeded: &Outcome) -> Option<St
             default.ending.phrase()
         ));
     }
-    let outputs = |outcome: &'_ Outcome| {
-        outcome.arguments.iter().chain(&outcome.results).cloned().collect::<Vec<Data>>()
-    };
     let ports = design.arguments.iter().chain(&design.results);
     let mut arrays = ports
-        .zip(outputs(default).into_iter().zip(outputs(seeded)))
+        .zip(default.values().zip(seeded.values()))
         .filter(|_| default.ending == Ending::Finished);
     arrays.find_map(|(port, (ours, theirs))| {
         let index = (0..ours.len()).find(|&index| ours.get(index) != theirs.get(index))?;
         let (name, [is, was]) = (
             &design.memories[port.memory].name,
-            [&theirs, &ours].map(|data| show(&data.get(index), port.element)),
+            [theirs, ours].map(|data| show(&data.get(index), port.element)),
         );
         Some(format!("element {index} of `{name}` is {is}, where in the default order it is {was}"))
     })
@@ -127,7 +123,7 @@ fn first_other_answer(
         "the first probe to differ is number {} of `{}`: `{}` on `{}` finds {}, where in the default order it finds {}",
         made[probe.unit],
         design.units[probe.unit].name,
-        Action::name(probe.op.action),
+        probe.op.action.name(),
         design.streams[probe.op.stream].name,
         found(probe.ready),
         found(!probe.ready),

@@ -11,7 +11,7 @@ pub use claims::{ClaimCheck, Timing, check_claims};
 pub use explain::{Knot, Waiting};
 pub use explore::{Exploration, explore};
 pub use options::{Control, Engine, Options};
-pub use outcome::{Bench, Ending, Outcome, Traffic};
+pub use outcome::{Bench, Ending, Outcome, Setting, Traffic};
 pub use replay::{Replayed, Replayer};
 pub use simulator::Simulator;
 pub use size::{Point, Sizing, Throughput, TimedBench, cure, peak, size, size_for_throughput};

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use crate::Cache;
+
 /// How often a watcher is asked, by a thread that runs units and by one that waits.
 const WATCH_STEPS: u64 = 1 << 14;
 const WATCH_PERIOD: Duration = Duration::from_millis(50);
-
-use crate::Cache;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -37,6 +37,7 @@ pub struct Options {
     pub cache: Option<Arc<Cache>>,
 }
 
+/// Lets another thread count the steps of a run, and stop it.
 #[derive(Default)]
 pub struct Control {
     interrupted: AtomicBool,

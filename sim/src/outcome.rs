@@ -1,12 +1,13 @@
 //! What a call gives back.
 
-use allo_sim_ir::{Data, Diagnostic, Failure, MemoryId, StreamId};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Severity, StreamId};
 
 use crate::Knot;
 use crate::observe::Record;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ending {
+    #[default]
     Finished,
     /// No token can ever move again.
     Deadlock,
@@ -17,7 +18,7 @@ pub enum Ending {
     Interrupted,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Outcome {
     pub ending: Ending,
     /// As the call left them, however it ended.
@@ -33,7 +34,7 @@ pub struct Outcome {
     pub traffic: Vec<Traffic>,
     /// The causes of a deadlock or livelock.
     pub knots: Vec<Knot>,
-    /// The most threads that ran units at once.
+    /// The most threads that ran units at once. Hardware gives none.
     pub threads: usize,
     pub printed: String,
     /// For each cause of a deadlock or livelock, the full streams of which at least one must be
@@ -55,30 +56,35 @@ pub struct Traffic {
 /// A design with its calls, which can be run again and again.
 pub trait Bench {
     /// Makes the calls in order from fresh state, and stops after the first that does not finish.
-    /// `depths` has an entry for each stream.
-    fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure>;
+    fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure>;
+}
+
+/// What may differ from one run of a [`Bench`] to the next.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// By stream.
+    pub depths: Vec<usize>,
+    pub seed: Option<u64>,
+    /// The most steps of all the calls together. Each also keeps to its own budget.
+    pub steps: Option<u64>,
 }
 
 impl Outcome {
-    /// With nothing counted, printed or recorded.
-    pub(crate) fn bare(ending: Ending, arguments: Vec<Data>, results: Vec<Data>) -> Self {
-        let (diagnostics, printed, shortages, record, traffic, knots) = Default::default();
-        let (steps, tokens, threads, undefined) = (0, 0, 1, None);
-        Self {
-            ending,
-            arguments,
-            results,
-            diagnostics,
-            steps,
-            tokens,
-            traffic,
-            knots,
-            threads,
-            printed,
-            shortages,
-            undefined,
-            record,
-        }
+    /// The arguments, then the results.
+    pub fn values(&self) -> impl Iterator<Item = &Data> {
+        self.arguments.iter().chain(&self.results)
+    }
+
+    /// The reasons for the ending.
+    pub fn errors(&self) -> impl Iterator<Item = Diagnostic> {
+        self.diagnostics.iter().filter(|it| it.severity == Severity::Error).cloned()
+    }
+}
+
+impl Setting {
+    /// With the depths that the design has.
+    pub fn of(design: &Design, seed: Option<u64>) -> Self {
+        Self { depths: design.streams.values().map(|it| it.depth).collect(), seed, steps: None }
     }
 }
 

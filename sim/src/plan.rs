@@ -19,6 +19,8 @@ pub(crate) struct Plan {
     pub(crate) relevance: Option<Relevance>,
     pub(crate) options: Options,
     pub(crate) depths: SecondaryMap<StreamId, usize>,
+    /// What the calls that are still to come may take together.
+    pub(crate) steps_left: u64,
     /// Units pause after every stream operation, and take turns on one thread.
     pub(crate) observed: bool,
     /// The memories whose accesses pause a unit, to be checked for races or against claims.
@@ -70,6 +72,7 @@ impl Plan {
             relevance,
             options: options.clone(),
             depths,
+            steps_left: u64::MAX,
             observed,
             watched,
             claims: Vec::new(),
@@ -79,11 +82,8 @@ impl Plan {
     /// A design without `while` always ends, so its budget only has to stop the absurd.
     pub(crate) fn max_steps(&self) -> u64 {
         let fast: u64 = if self.relevance.is_some() { 10_000_000_000 } else { 1_000_000_000_000 };
-        self.options.max_steps.unwrap_or(if self.options.engine == Engine::Fast {
-            fast
-        } else {
-            fast / 10
-        })
+        let default = if self.options.engine == Engine::Fast { fast } else { fast / 10 };
+        self.options.max_steps.unwrap_or(default).min(self.steps_left)
     }
 
     /// The rules allow several only if no two of them can run at once.

@@ -8,7 +8,7 @@ use allo_sim_testbench::Trace;
 use crate::fast::Optimisations;
 use crate::plan::Plan;
 use crate::turns::Turns;
-use crate::{Control, Engine, Options, Outcome, explain, fast, reference};
+use crate::{Control, Engine, Options, Outcome, Setting, explain, fast, reference};
 
 pub struct Simulator {
     plan: Plan,
@@ -81,13 +81,16 @@ impl Simulator {
         globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));
     }
 
-    /// One for each stream. Nothing is compiled again.
-    pub fn set_depths(&mut self, depths: &[usize]) {
-        self.plan.depths.values_mut().zip(depths).for_each(|(depth, &new)| *depth = new);
+    /// Returns to the state before the first call, with another setting. Other depths need no new code.
+    pub fn restart(&mut self, Setting { depths, seed, steps }: &Setting) {
+        self.reset();
+        self.set_depths(depths);
+        (self.plan.options.seed, self.plan.steps_left) = (*seed, steps.unwrap_or(u64::MAX));
     }
 
-    pub fn set_seed(&mut self, seed: Option<u64>) {
-        self.plan.options.seed = seed;
+    /// One for each stream.
+    pub fn set_depths(&mut self, depths: &[usize]) {
+        self.plan.depths.values_mut().zip(depths).for_each(|(depth, &new)| *depth = new);
     }
 
     pub fn optimisations(&self) -> Optimisations {
@@ -118,7 +121,10 @@ impl Simulator {
         let load = |ports: &[Port]| {
             ports.iter().map(|port| self.backend.load(&self.plan, port.memory)).collect()
         };
-        Ok(explain::outcome(&self.plan, scene, load(&design.arguments), load(&design.results)))
+        let (arguments, results) = (load(&design.arguments), load(&design.results));
+        let outcome = Outcome { arguments, results, ..explain::outcome(&self.plan, scene) };
+        self.plan.steps_left = self.plan.steps_left.saturating_sub(outcome.steps);
+        Ok(outcome)
     }
 }
 

@@ -101,3 +101,19 @@ fn a_stale_value_is_used_once_it_is_sent() {
     folder.copy("cli/tests/designs/stale-token.mlir", "design.mlir");
     assert_eq!(folder.json("run design.mlir --claims", "fault")["claims"][0]["harmful"], true);
 }
+
+#[test]
+fn claims_are_tested_only_so_far_where_a_unit_runs_on_beside_a_deadlock() {
+    let folder = Folder::new();
+    folder.copy("sim/tests/reports/deadlock-beside-endless-unit.mlir", "design.mlir");
+    let claimed = r#"%bins = memref.alloc() {name = "bins"} : memref<4xi32>
+  affine.for %i = 0 to 4 {
+    affine.store %1, %bins[%i] : memref<4xi32>
+  } {dependence = [{dependent = false, type = "inter", variable = "bins"}]}
+  scf.while"#;
+    // The third unit's count would take 2^63 laps to end its loop.
+    let text = folder.read("design.mlir").replace("i32", "i64").replace("1073741823", "-1");
+    folder.write("design.mlir", text.replace("scf.while", &claimed.replace("i32", "i64")));
+    let report = folder.json("run design.mlir --claims --max-steps 1e5", "deadlock");
+    assert_eq!(report["claims"][0]["status"], "holds");
+}

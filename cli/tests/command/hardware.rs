@@ -126,6 +126,24 @@ fn rtl_that_stops_is_a_deadlock_with_names() {
     let notes = &found(&report, "rtl-deadlock")[0]["notes"];
     assert_has(notes, "`splitter_0` waits at `put` on `bypass`, which is full (depth 4)");
     assert_has(notes, "`joiner_0` waits at `get`");
+    assert_has(&found(&report, "depth-cure")[0]["repair"], "bypass=12");
+}
+
+#[test]
+fn a_loop_that_never_ends_beside_a_poller_is_a_livelock_in_every_command() {
+    let Some(folder) = have_verilator().then(Folder::new) else { return };
+    folder.copy("cli/tests/designs/spin-on-array.mlir", "design.mlir");
+    // The flag that ends the loop is written beside the element that it reads.
+    let text =
+        folder.read("design.mlir").replace("%10 = arith.constant 2", "%10 = arith.constant 3");
+    folder.write("design.mlir", text);
+    for command in ["run", "run --timed", "cosim"] {
+        let report = folder.json(&format!("{command} design.mlir"), "livelock");
+        assert_eq!(
+            (&report["stuck"][0]["units"][0], &report["stuck"][0]["endless"]),
+            (&"a".into(), &true.into())
+        );
+    }
 }
 
 #[test]

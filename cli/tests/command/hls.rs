@@ -90,6 +90,11 @@ fn streams_are_bounded_so_one_token_too_shallow_is_a_deadlock() {
     let folder = Folder::new();
     let report = folder.json("cosim stuck.mlir --csim --depth bypass=11", "deadlock");
     assert_has(found(&report, "csim-deadlock")[0], "on `bypass`, which is full (depth 11)");
+    assert_eq!(
+        report["stuck"],
+        folder.json("run stuck.mlir --depth bypass=11", "deadlock")["stuck"]
+    );
+    assert_has(&found(&report, "depth-cure")[0]["repair"], "bypass=12");
     folder.json("cosim stuck.mlir --csim --depth bypass=12", "finished");
     case("stuck_polling_full").json("cosim design.mlir --csim -i in0.npz", "deadlock");
 }

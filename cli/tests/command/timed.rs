@@ -218,11 +218,106 @@ fn faults_and_deadlocks_are_explained_as_in_an_untimed_run() {
 }
 
 #[test]
-fn hardware_that_never_repeats_itself_is_inconclusive_with_what_the_simulator_proves() {
+fn a_deadlock_behind_polling_is_proved_in_hardware_too() {
     let folder = Folder::new();
-    folder.copy("sim/tests/reports/deadlock-free-running-counter.mlir", "turns.mlir");
-    let report = folder.json("run turns.mlir --timed --max-cycles 1e4", "inconclusive");
-    assert_has(&found(&report, "out-of-cycles")[0]["notes"], "which writes it, has finished");
+    for (name, fact) in [
+        ("free-running-counter", "`a` waits at `try_get` on `t`, which is empty"),
+        ("counters-in-one-array", "waits at `try_get`"),
+        ("misses-sent-later", "waits at `try_get`"),
+        ("third-party", "`watcher` polls `full` on `link`, which is not full"),
+    ] {
+        folder.copy(&format!("sim/tests/reports/deadlock-{name}.mlir"), "polls.mlir");
+        let report = folder.json("run polls.mlir --timed --max-cycles 1e5", "deadlock");
+        assert_has(&found(&report, "rtl-deadlock")[0]["notes"], fact);
+        assert_eq!(report["stuck"], folder.json("run polls.mlir", "deadlock")["stuck"], "{name}");
+    }
+}
+
+#[test]
+fn a_fault_that_hardware_reaches_only_through_its_pipelines_or_deeper_fifos_is_found() {
+    let text = r#"func.func @source(%s: STREAM, %go: STREAM) attributes {df.kernel} {
+  %one = arith.constant 1 : i32
+  affine.for %i = 0 to 8 {
+    allo.stream_put(%s, [], %one) : STREAM contains i32
+  }
+  allo.stream_put(%go, [], %one) : STREAM contains i32
+  return
+}
+func.func @relay(%s: STREAM, %t: STREAM) attributes {df.kernel} {
+  %two = arith.constant 2 : i32
+  affine.for %i = 0 to 8 {
+    %0 = allo.stream_get(%s, []) : STREAM -> i32
+    %1 = arith.divui %two, %0 : i32
+    allo.stream_put(%t, [], %1) : STREAM contains i32
+  }
+  return
+}
+func.func @sink(%t: STREAM, %go: STREAM, %a: memref<2xi32>) attributes {df.kernel} {
+  %first = allo.stream_get(%go, []) : STREAM -> i32
+  affine.for %i = 0 to 8 {
+    %0 = allo.stream_get(%t, []) : STREAM -> i32
+    %1 = arith.index_cast %0 : i32 to index
+    memref.store %first, %a[%1] : memref<2xi32>
+  }
+  return
+}
+func.func @top(%a: memref<2xi32>) attributes {dataflow} {
+  %s = allo.stream_construct() {name = "s"} : STREAM
+  %t = allo.stream_construct() {name = "t"} : STREAM
+  %go = allo.stream_construct() {name = "go"} : STREAM
+  call @source(%s, %go) : (STREAM, STREAM) -> ()
+  call @relay(%s, %t) : (STREAM, STREAM) -> ()
+  call @sink(%t, %go, %a) : (STREAM, STREAM, memref<2xi32>) -> ()
+  return
+}"#;
+    // The streams and the relay hold five tokens, but the stages of its divider hold the other three.
+    let (folder, text) = (Folder::new(), text.replace("STREAM", "!allo.stream<i32, 2>"));
+    folder.write("late.mlir", &text);
+    folder.write("inside.mlir", text.replace("memref<2xi32>", "memref<3xi32>"));
+    folder.json("run late.mlir", "deadlock");
+    for command in ["run --timed", "size --throughput"] {
+        let report = folder.json(&format!("{command} late.mlir"), "fault");
+        assert_eq!(found(&report, "out-of-bounds").len(), 1);
+        let report = folder.json(&format!("{command} inside.mlir"), "finished");
+        assert_eq!(found(&report, "faults-unchecked").len(), 0);
+    }
+}
+
+#[test]
+fn a_fault_after_very_many_steps_is_found_or_else_said_to_be_unchecked() {
+    let folder = Folder::new();
+    // Unrolled, the inner loop takes a thousand steps in each cycle.
+    folder.write(
+        "long.mlir",
+        r#"func.func @top(%a: memref<1xi32>) {
+  %one = arith.constant 1 : i32
+  affine.for %i = 0 to 210000 {
+    affine.for %k = 0 to 1000 {
+    } {unroll = 0 : ui32}
+  }
+  %0 = affine.load %a[0] : memref<1xi32>
+  %1 = arith.divui %one, %0 : i32
+  affine.store %1, %a[0] : memref<1xi32>
+  return
+}"#,
+    );
+    folder.json("run long.mlir --timed", "fault");
+    let probe = r#"%s = allo.stream_construct() {name = "s"} : !allo.stream<i32, 2>
+  %empty = allo.stream_empty(%s, []) : !allo.stream<i32, 2> -> i1
+  %one ="#;
+    folder.write("probes.mlir", folder.read("long.mlir").replace("%one =", probe));
+    let report = folder.json("run probes.mlir --timed", "finished");
+    assert_has(&found(&report, "faults-unchecked")[0]["message"], "runs out of steps");
+}
+
+#[test]
+fn an_index_past_its_dimension_is_warned_of_as_in_an_untimed_run() {
+    let folder = Folder::new();
+    folder.copy("sim/tests/reports/past-dimension.mlir", "past.mlir");
+    let [plain, timed] =
+        ["", "--timed"].map(|it| folder.json(&format!("run past.mlir {it}"), "finished"));
+    assert_eq!(found(&timed, "past-dimension").len(), 1);
+    assert_eq!(found(&timed, "past-dimension"), found(&plain, "past-dimension"));
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Diagnostic, UnitId};
 
-use super::explain::SHOWN;
 use super::{Divergence, DivergencePlace};
 use crate::claims::Contradiction;
 use crate::elaborate::Variant;
+use crate::report::SHOWN;
 
 /// The claims broken by call `index` or before, in units that can reach the `divergence` if there is
 /// one. Those that seemed harmless count only if no other is left.

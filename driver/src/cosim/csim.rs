@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use allo_sim_cosim::{Call, CppModel, Ending as CppEnding, Wait};
 use allo_sim_emit::{HlsProject, HlsTool};
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, Severity};
-use allo_sim_sim::Ending;
+use allo_sim_ir::{Data, Design, Diagnostic, Failure};
+use allo_sim_sim::{Ending, Outcome};
 
 use super::compare::{Comparison, Difference, Judge};
-use super::explain::{self, with_waits};
-use super::{CosimOptions, Divergence, Judged, errors, report_calls};
+use super::explain;
+use super::{CosimOptions, Judged, report_calls};
 use crate::elaborate::Variant;
 use crate::plan::{Batch, Plan};
 use crate::rehearsal::Rehearsal;
+use crate::standstill::Standstill;
 use crate::{Progress, Report, Verdict, hls};
 
 /// What a call that the simulator has shown to be stuck may take beyond the simulator's own steps.
@@ -50,10 +51,10 @@ pub(super) fn cosim(
         (0..plan.variants.len()).map(|variant| hls::project(plan, variant, csim.tool, report));
     let projects = &projects.collect::<Result<Vec<_>, _>>()?;
     let rehearsal = &Rehearsal::of(plan, &Default::default(), progress)?;
-    match (Bench { plan, options, csim, projects, cache, rehearsal, progress }).calls(report)? {
-        Some(calls) => report_calls(plan, calls, options.tolerance, report),
-        None => Ok(()),
-    }
+    let bench = Bench { plan, options, csim, projects, cache, rehearsal, progress };
+    let Some(calls) = bench.calls(report)? else { return Ok(()) };
+    report_calls(plan, calls, options.tolerance, report)?;
+    rehearsal.offer_cure(plan, progress, report)
 }
 
 struct Bench<'a> {
@@ -74,16 +75,15 @@ impl Bench<'_> {
         let &Self { plan, rehearsal, .. } = self;
         // A fault is undefined behaviour in C++, whatever the order that led to it.
         let decided =
-            rehearsal.stop.as_ref().filter(|it| rehearsal.binds_rtl || it.ending == Ending::Fault);
-        let count = match (decided, &rehearsal.stop) {
+            rehearsal.decided().or(rehearsal.stop().filter(|it| it.ending == Ending::Fault));
+        let count = match (decided, rehearsal.stop()) {
             (Some(_), _) => rehearsal.finished,
             (None, Some(_)) => rehearsal.finished + 1,
             (None, None) => plan.calls.len(),
         };
         let mut calls: Vec<Option<Judged>> = plan.calls.iter().map(|_| None).collect();
         for batch in plan.batches(count)? {
-            let arguments: Vec<_> =
-                batch.calls.iter().map(|&it| plan.calls[it].arguments.clone()).collect();
+            let arguments = plan.arguments(&batch);
             let Some(made) = self.run(&batch, &arguments, report) else { return Ok(None) };
             self.progress.enter("comparing the C++ with the simulator");
             let variant = &plan.variants[batch.variant];
@@ -128,9 +128,7 @@ impl Bench<'_> {
         let mut made = match made() {
             Ok(made) => made,
             Err(_) if interrupted() => {
-                let stopped = Report::interrupted(&progress.stage());
-                report.verdict = stopped.verdict;
-                report.findings.extend(stopped.findings);
+                report.interrupt(&progress.stage());
                 return None;
             }
             Err(error) => {
@@ -159,10 +157,7 @@ impl Bench<'_> {
     /// How often one call may go round `while` loops.
     fn budget(&self) -> u64 {
         let most = self.options.rtl.max_cycles;
-        match &self.rehearsal.stop {
-            Some(stuck) if self.rehearsal.finished == 0 => most.min(4 * stuck.steps + SPARE_STEPS),
-            _ => most,
-        }
+        self.rehearsal.stop_in(0).map_or(most, |stuck| most.min(4 * stuck.steps + SPARE_STEPS))
     }
 
     fn verdict(
@@ -176,19 +171,20 @@ impl Bench<'_> {
         if matches!(outcome.ending, Ending::Fault | Ending::Interrupted) {
             return Judged::without_rtl(outcome);
         }
-        let stuck = self.rehearsal.stop.as_ref().filter(|_| self.rehearsal.finished == index);
+        let stuck = self.rehearsal.stop_in(index);
         let mut reasons = Vec::from_iter(difference.as_ref().map(|it| mismatch(variant, it)));
         let ending = match (&call.ending, stuck) {
             (CppEnding::Deadlock { waits, .. }, _) => {
-                reasons
-                    .insert(0, deadlock(&variant.design, waits, index < self.rehearsal.finished));
-                reasons.extend(stuck.into_iter().flat_map(errors));
+                outcome.knots = Standstill::quiet(waits, &[]).knots(&variant.design);
+                reasons.insert(0, deadlock(&variant.design, waits, self.rehearsal.finishes(index)));
+                reasons.extend(stuck.into_iter().flat_map(Outcome::errors));
                 Ending::Deadlock
             }
             // Units that poll never all wait, so the proof is the simulator's.
             (CppEnding::OutOfCycles, Some(stuck)) => {
                 let note = "the C++ does not finish this call either";
-                reasons.extend(errors(stuck).map(|it| it.with_note(note, None)));
+                reasons.extend(stuck.errors().map(|it| it.with_note(note, None)));
+                outcome.knots.clone_from(&stuck.knots);
                 stuck.ending
             }
             (CppEnding::OutOfCycles, None) => {
@@ -196,22 +192,16 @@ impl Bench<'_> {
                 Ending::OutOfSteps
             }
             _ if outcome.ending == Ending::OutOfSteps && difference.is_none() => {
-                let message = "the C++ finished, but the simulator ran out of steps, so they were not compared";
-                reasons.push(Diagnostic::error("out-of-steps", message, "give the call less work"));
+                reasons.push(explain::out_of_steps("C++"));
                 Ending::OutOfSteps
             }
             _ => Ending::Finished,
         };
-        let is_finished = ending == Ending::Finished;
-        outcome.diagnostics.retain(|it| it.severity != Severity::Error && is_finished);
-        outcome.diagnostics.splice(..0, reasons);
-        outcome.tokens = call.trace.streams.values().map(|it| it.cycles.len() as u64).sum();
-        (outcome.ending, outcome.arguments, outcome.results) =
-            (ending, call.arguments.clone(), call.results.clone());
-        let differs = difference.is_some();
-        let divergence =
-            difference.and_then(|it| it.divergence).map(|it| Divergence { cycle: None, ..it });
-        Judged { outcome, cycles: None, differs, divergence }
+        let mut judged =
+            Judged::replayed(Comparison { outcome, difference }, call, ending, reasons);
+        judged.cycles = None;
+        judged.divergence.iter_mut().for_each(|it| it.cycle = None);
+        judged
     }
 }
 
@@ -243,7 +233,7 @@ fn deadlock(design: &Design, waits: &[Wait], simulator_finishes: bool) -> Diagno
         "every unit of the C++ waits, so it will never finish",
         repair,
     );
-    with_waits(stop, design, waits, &[])
+    Standstill::quiet(waits, &[]).describe(design, stop)
 }
 
 fn out_of_steps(budget: u64) -> Diagnostic {

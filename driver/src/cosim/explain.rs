@@ -1,17 +1,15 @@
 //! The words for RTL that differs from the simulator, or does not finish.
 
-use allo_sim_cosim::{Call, Wait};
-use allo_sim_ir::{Design, Diagnostic, UnitId};
-use allo_sim_sim::Outcome;
+use allo_sim_cosim::Call;
+use allo_sim_ir::Diagnostic;
 
 use super::blame::blame;
 use super::compare::{Difference, stores};
 use super::{Divergence, DivergencePlace};
 use crate::claims::Contradiction;
 use crate::elaborate::Variant;
-
-/// The most notes of one kind.
-pub(super) const SHOWN: usize = 12;
+use crate::report::SHOWN;
+use crate::standstill::only_in_hardware;
 
 const REPAIR_CLAIM: &str = "correct the claim or remove it, or keep the inputs to its premise";
 
@@ -44,81 +42,27 @@ pub(super) fn mismatch(
     [blame(mismatch, blamed, index)].into_iter().chain(uninitialised.clone()).collect()
 }
 
-pub(crate) fn deadlock(
-    design: &Design,
-    cycle: u64,
-    waits: &[Wait],
-    spinning: &[UnitId],
-) -> Diagnostic {
-    let message = format!("the hardware stops after cycle {cycle}, and will never finish");
-    let repair = "`allo-sim size` finds depths that cure it, if there are any";
-    with_waits(Diagnostic::error("rtl-deadlock", message, repair), design, waits, spinning)
-}
-
-/// Says what each unit that has not finished is doing.
-pub(super) fn with_waits(
-    stop: Diagnostic,
-    design: &Design,
-    waits: &[Wait],
-    spinning: &[UnitId],
-) -> Diagnostic {
-    let waiting = waits.iter().map(|wait| {
-        let (unit, stream) = (&design.units[wait.unit].name, &design.streams[wait.stream]);
-        let state = if wait.op.needs_room() { "full" } else { "empty" };
-        let (op, name, depth) = (wait.op.name(), &stream.name, stream.depth);
-        (
-            format!("`{unit}` waits at `{op}` on `{name}`, which is {state} (depth {depth})"),
-            wait.position,
-        )
-    });
-    let spinning = spinning.iter().map(|&unit| &design.units[unit]);
-    let spinning =
-        spinning.map(|it| (format!("`{}` goes round a loop for ever", it.name), it.position));
-    let facts: Vec<_> = spinning.chain(waiting).collect();
-    let mut stop = stop.at(facts.first().map(|it| it.1));
-    for (fact, position) in facts.iter().take(SHOWN) {
-        stop = stop.with_note(fact, *position);
-    }
-    match facts.len().saturating_sub(SHOWN) {
-        0 => stop,
-        more => stop.with_note(format!("and {more} more"), None),
-    }
-}
-
-/// Says why RTL may have stopped in a call that the simulator `finishes`.
-pub(crate) fn with_cause(
+/// Adds the claims that may be why RTL did not finish call `index`, which the simulator `finishes`.
+pub(super) fn with_cause(
     mut stop: Diagnostic,
     blamed: &[&Contradiction],
     index: usize,
     finishes: bool,
 ) -> Diagnostic {
     if finishes {
-        stop = stop.with_note("`allo-sim run` finishes this call", None);
-        stop.repair = match blamed {
-            [] => {
-                "look for uninitialised data or a race with `allo-sim run --sanitize`, and for a \
-                 result that depends on timing with `--explore`"
-            }
-            _ => REPAIR_CLAIM,
-        }
-        .into();
+        stop = only_in_hardware(stop);
+    }
+    if finishes && !blamed.is_empty() {
+        stop.repair = REPAIR_CLAIM.into();
     }
     blame(stop, blamed, index)
 }
 
-/// `rehearsed` is the same call in the simulator, if it did not finish there.
-pub(crate) fn out_of_cycles(budget: u64, rehearsed: Option<&Outcome>) -> Diagnostic {
-    let message = format!("the hardware did not finish in {budget} cycles, and nothing was proved");
-    let repair = "raise `--max-cycles` if the design needs more";
-    let diagnostic = Diagnostic::error("out-of-cycles", message, repair);
-    match rehearsed.and_then(|it| it.diagnostics.first()) {
-        Some(it) => diagnostic.with_note(format!("in `allo-sim run`, {}", it.message), it.position),
-        None => diagnostic,
-    }
-}
-
-pub(super) fn out_of_steps() -> Diagnostic {
-    let message = "the RTL finished, but the simulator ran out of steps, so they were not compared";
+/// `subject` is "RTL" or "C++".
+pub(super) fn out_of_steps(subject: &str) -> Diagnostic {
+    let message = format!(
+        "the {subject} finished, but the simulator ran out of steps, so they were not compared"
+    );
     Diagnostic::error("out-of-steps", message, "give the call less work")
 }
 

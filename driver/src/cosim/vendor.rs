@@ -8,14 +8,16 @@ use allo_sim_cosim::{
 };
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Design, Diagnostic, Failure, Severity};
-use allo_sim_sim::{Ending, Options, Outcome};
+use allo_sim_sim::{Ending, Options, Outcome, Setting};
 use allo_sim_testbench::{Role, Slot};
 
 use super::compare::{Difference, first_wrong_element};
-use super::{CosimOptions, Judged, blame, built, errors, explain, report_calls};
+use super::{CosimOptions, Judged, blame, built, explain, report_calls};
 use crate::claims::{Contradiction, Tester};
 use crate::plan::{Batch, Plan};
+use crate::report::SHOWN;
 use crate::runner::Runner;
+use crate::standstill::out_of_cycles;
 use crate::{Progress, Report, hardware};
 
 /// How many other orders are tried, to see which outputs of a design that probes depend on timing.
@@ -80,8 +82,7 @@ pub(super) fn cosim(
         };
         *report.rtl_builds.get_or_insert(0) += usize::from(!model.cached);
         progress.enter("running the RTL");
-        let arguments = batch.calls.iter().map(|&call| plan.calls[call].arguments.clone());
-        let made = model.run(&arguments.collect::<Vec<_>>(), &options.rtl, &interrupted)?;
+        let made = model.run(&plan.arguments(&batch), &options.rtl, &interrupted)?;
         for (&index, mut call) in batch.calls.iter().zip(made) {
             let traffic = wired.traffic(&mut call);
             calls[index] = Some(bench.judge(index, call, &traffic, &wired.matches, report)?);
@@ -144,13 +145,8 @@ impl<'a> Bench<'a> {
         options: &'a CosimOptions,
         progress: &'a Progress,
     ) -> Result<Self, Failure> {
-        let (mut runner, mut simulated) =
-            (Runner::new(plan, Options::default(), progress), Vec::<Outcome>::new());
-        while simulated.len() < plan.calls.len()
-            && simulated.last().is_none_or(|it| it.ending == Ending::Finished)
-        {
-            simulated.push(runner.call(simulated.len())?);
-        }
+        let mut runner = Runner::new(plan, Options::default(), progress);
+        let simulated = runner.calls()?;
         let probes = Netlist::of(plan.design()).probes();
         Ok(Self {
             plan,
@@ -174,7 +170,7 @@ impl<'a> Bench<'a> {
     ) -> Result<Judged, Failure> {
         let mut outcome = self.simulated[index].clone();
         let finishes = outcome.ending == Ending::Finished;
-        let simulated = outcome.arguments.iter().chain(&outcome.results);
+        let simulated = outcome.values();
         let values = call.arguments.iter_mut().chain(&mut call.results).zip(simulated);
         for ((value, simulated), _) in values.zip(matches).filter(|it| it.1.port.is_none()) {
             value.clone_from(simulated);
@@ -194,11 +190,11 @@ impl<'a> Bench<'a> {
             RtlEnding::OutOfCycles => {
                 ending = Ending::OutOfSteps;
                 let budget = self.options.rtl.max_cycles;
-                reasons.push(explain::out_of_cycles(budget, Some(&outcome).filter(|_| !finishes)));
+                reasons.push(out_of_cycles(budget, Some(&outcome).filter(|_| !finishes)));
             }
             RtlEnding::Finished if outcome.ending == Ending::OutOfSteps => {
                 ending = Ending::OutOfSteps;
-                reasons.push(explain::out_of_steps());
+                reasons.push(explain::out_of_steps("RTL"));
             }
             RtlEnding::Finished if !finishes => {
                 let message = "the RTL finishes, but the simulator does not";
@@ -225,7 +221,7 @@ impl<'a> Bench<'a> {
             let suspects = blame::suspects(variant, known, index, divergence.as_ref());
             *first = blame::blame(first.clone(), &suspects, index);
         }
-        reasons.extend(errors(&outcome));
+        reasons.extend(outcome.errors());
         outcome.diagnostics.retain(|it| it.severity != Severity::Error);
         outcome.diagnostics.splice(..0, reasons);
         (outcome.ending, outcome.arguments, outcome.results) =
@@ -266,13 +262,12 @@ impl<'a> Bench<'a> {
 
     fn depends_on_timing(&mut self, index: usize, place: usize) -> Result<bool, Failure> {
         if self.orders.is_none() {
-            let depths: Vec<usize> =
-                self.plan.design().streams.values().map(|it| it.depth).collect();
+            let design = self.plan.design();
             let bench = self.runner.bench("looking for results that depend on timing");
-            let orders = (1..=ORDERS).map(|seed| bench.run(&depths, Some(seed)));
+            let orders = (1..=ORDERS).map(|seed| bench.run(&Setting::of(design, Some(seed))));
             self.orders = Some(orders.collect::<Result<_, _>>()?);
         }
-        let value = |it: &Outcome| it.arguments.iter().chain(&it.results).nth(place).cloned();
+        let value = |it: &Outcome| it.values().nth(place).cloned();
         let mut others = self.orders.iter().flatten().filter_map(|calls| calls.get(index));
         Ok(others
             .any(|it| it.ending == Ending::Finished && value(it) != value(&self.simulated[index])))
@@ -335,14 +330,11 @@ fn hang(cycle: u64, traffic: &[Traffic], finishes: bool) -> Diagnostic {
     if finishes {
         hang = hang.with_note("`allo-sim run` finishes this call", None);
     }
-    traffic.iter().take(explain::SHOWN).fold(
-        hang,
-        |hang, Traffic { port, is_input, tokens, moved, .. }| {
-            let verb = if *is_input { "taken" } else { "put" };
-            hang.with_note(
-                format!("`{}` has {verb} {moved} of {tokens} tokens", port.escape_debug()),
-                None,
-            )
-        },
-    )
+    traffic.iter().take(SHOWN).fold(hang, |hang, Traffic { port, is_input, tokens, moved, .. }| {
+        let verb = if *is_input { "taken" } else { "put" };
+        hang.with_note(
+            format!("`{}` has {verb} {moved} of {tokens} tokens", port.escape_debug()),
+            None,
+        )
+    })
 }

@@ -2,24 +2,26 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::Failure;
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::{Design, Failure};
 use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Ending, Observe, Options, Timed, TimedBench, TimedCall};
 
 use crate::plan::Plan;
 use crate::{Progress, Report, WatchOptions, hardware};
 
-pub(crate) struct Bench<'a> {
+pub(super) struct Bench<'a> {
     pub(super) plan: &'a Plan,
     pub(super) options: Options,
     pub(super) progress: &'a Progress,
     /// One for each variant of the plan.
     engines: Vec<(Arc<Scheduled>, Timed)>,
+    may_fault: bool,
     trials: u64,
 }
 
 impl<'a> Bench<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         plan: &'a Plan,
         options: &Options,
         progress: &'a Progress,
@@ -31,15 +33,22 @@ impl<'a> Bench<'a> {
             let timed = Timed::new(Arc::clone(&scheduled), options, Arc::clone(&progress.control))?;
             Ok((scheduled, timed))
         };
-        let engines = (0..plan.variants.len()).map(engine).collect::<Result<_, Failure>>()?;
-        Ok(Self { plan, options: options.clone(), progress, engines, trials: 0 })
+        let engines: Vec<_> =
+            (0..plan.variants.len()).map(engine).collect::<Result<_, Failure>>()?;
+        let may_fault = options.sanitize || engines.iter().any(|it| may_fault(&it.0.design));
+        Ok(Self { plan, options: options.clone(), progress, engines, may_fault, trials: 0 })
     }
 
-    pub(crate) fn scheduled(&self, variant: usize) -> &Scheduled {
+    /// Whether a plain run could find a fault.
+    pub(super) fn may_fault(&self) -> bool {
+        self.may_fault
+    }
+
+    pub(super) fn scheduled(&self, variant: usize) -> &Scheduled {
         &self.engines[variant].0
     }
 
-    pub(crate) fn call(
+    pub(super) fn call(
         &mut self,
         index: usize,
         observe: Observe<'_>,
@@ -105,4 +114,12 @@ impl TimedBench for Bench<'_> {
         }
         Ok(calls)
     }
+}
+
+fn may_fault(design: &Design) -> bool {
+    design.units.values().any(|unit| {
+        let (ranges, mut may) = (Ranges::of(unit), false);
+        unit.body.walk(&mut |op| may |= ranges.may_fault(op, design));
+        may
+    })
 }

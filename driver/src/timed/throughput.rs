@@ -2,10 +2,11 @@
 
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Diagnostic, Failure};
-use allo_sim_sim::{Point, Throughput, peak, size_for_throughput};
+use allo_sim_sim::{Point, Setting, Throughput, peak, size_for_throughput};
 use serde_json::{Map, Value, json};
 
-use super::{Bench, finish, rehearsal_options};
+use super::verdict::{self, Made};
+use super::{Bench, rehearsal_options};
 use crate::plan::Plan;
 use crate::rehearsal::Rehearsal;
 use crate::{Progress, Report, SizeOptions, Verdict};
@@ -41,7 +42,7 @@ pub(crate) fn size(
         report.verdict = stop.ending.into();
         return Ok(Vec::new());
     }
-    let (calls, sizes) = match size_for_throughput(design, &mut bench)? {
+    let (calls, sizes): (_, Vec<(usize, usize)>) = match size_for_throughput(design, &mut bench)? {
         Throughput::Bottomless(stream, depth) => {
             let stream = &design.streams[stream];
             let message = format!(
@@ -76,7 +77,10 @@ pub(crate) fn size(
             (calls, sizes)
         }
     };
-    finish(&mut bench, calls, Some(rehearsal), options.tolerance, report)?;
+    let mut depths = Setting::of(design, None).depths;
+    depths.iter_mut().zip(&sizes).for_each(|(depth, size)| *depth = size.0);
+    let made = Made { calls, depths, rehearsal: Some(rehearsal) };
+    verdict::report(&bench, made, options.tolerance, report)?;
     if report.verdict != Verdict::Finished {
         report.throughput = None;
     }

@@ -16,8 +16,8 @@ use std::collections::BTreeMap;
 use allo_sim_ir::{Design, Diagnostic, Failure, StreamId, counted, listed};
 use cranelift_entity::EntityRef;
 
-use self::search::{Effort, Found, Search};
-use crate::{Bench, Ending, Outcome};
+use self::search::{Effort, Found, Search, work};
+use crate::{Bench, Ending, Engine, Options, Outcome};
 
 pub struct Sizing {
     /// `Finished` if the depths are a cure. Otherwise, how the run ends that depth cannot help.
@@ -45,9 +45,15 @@ pub fn size(design: &Design, bench: &mut dyn Bench, shrink: bool) -> Result<Sizi
         .values()
         .map(|stream| if shrink { stream.depth.min(1) } else { stream.depth })
         .collect();
-    let effort = Effort { runs: 4000, steps: 2_000_000_000, most_tokens: 1 << 22 };
-    let Found { depths, calls, least, runs } =
-        Search::new(design, bench, None, floor, effort).run()?;
+    let effort = Effort {
+        cheapest_runs: 4000,
+        cheapest_work: 2_000_000_000,
+        all_work: None,
+        stream_elements: 1 << 22,
+        added_bytes: 1 << 30,
+    };
+    let Found { depths, calls, least, runs, .. } =
+        Search::new(design, bench, None, floor, effort).run(None)?;
     let ending = Ending::of(&calls);
     let peak =
         |stream: StreamId| calls.iter().map(|call| call.record.peaks[stream]).max().unwrap_or(0);
@@ -87,15 +93,31 @@ pub fn size(design: &Design, bench: &mut dyn Bench, shrink: bool) -> Result<Sizi
     })
 }
 
-/// A note that says whether depth cures a design that has just deadlocked under `seed`.
+/// A note that says whether depth cures a design whose last call has just ended as `stuck`, under
+/// `options`. A report waits for it, so it may take only a little more work than that call did.
 pub fn cure(
     design: &Design,
     bench: &mut dyn Bench,
-    seed: Option<u64>,
+    options: &Options,
+    stuck: &Outcome,
 ) -> Result<Diagnostic, Failure> {
     let floor = design.streams.values().map(|stream| stream.depth).collect();
-    let effort = Effort { runs: 200, steps: 50_000_000, most_tokens: 1 << 18 };
-    let Found { depths, calls, .. } = Search::new(design, bench, seed, floor, effort).run()?;
+    let slowness = match options {
+        Options { engine: Engine::Threads, .. } => 64,
+        Options { seed: None, sanitize: false, record: false, .. } => 1,
+        _ => 8,
+    };
+    let effort = Effort {
+        cheapest_runs: 200,
+        cheapest_work: 250_000_000 / slowness,
+        all_work: Some(500_000_000 / slowness + 4 * work(design, stuck)),
+        stream_elements: 1 << 18,
+        added_bytes: 1 << 28,
+    };
+    // A design that only blocks would just deadlock again.
+    let known = (!probes(design)).then(|| vec![stuck.clone()]);
+    let Found { depths, calls, trimmed, .. } =
+        Search::new(design, bench, options.seed, floor, effort).run(known)?;
     if Ending::of(&calls) != Ending::Finished {
         return Ok(no_cure(design, &depths, &calls));
     }
@@ -117,6 +139,9 @@ pub fn cure(
         .map(|&id| format!("--depth {}={}", design.streams[id].name, depths[id.index()]))
         .collect();
     let mut note = Diagnostic::note("depth-cure", message, flags.join(" "));
+    if !trimmed {
+        note = note.with_note("less may do: `allo-sim size` finds the least depths", None);
+    }
     let leftovers =
         calls.iter().flat_map(|call| &call.diagnostics).filter(|it| it.code == "leftover-tokens");
     for warning in leftovers
@@ -141,6 +166,12 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
     });
     let message = match ending {
         Ending::Interrupted => "the search for depths that cure it was interrupted".into(),
+        Ending::OutOfSteps if !changed.is_empty() => {
+            format!(
+                "no cure by depth was found: with {tried} the run gets further, and then runs out of steps"
+            )
+        }
+        Ending::OutOfSteps => "no cure by depth was found: the run is out of steps".into(),
         _ if is_short => format!(
             "no cure by depth was found: with {tried} the run still {} on a full stream",
             ending.phrase()
@@ -158,15 +189,19 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
             ending.phrase()
         ),
     };
-    let repair = match is_short {
-        _ if ending == Ending::Interrupted => "`allo-sim size` makes the same search",
-        true => {
+    let repair = match ending {
+        Ending::Interrupted => "`allo-sim size` makes the same search",
+        Ending::OutOfSteps => {
+            "let `allo-sim size` go on with the search, and raise its `--max-steps` if it needs more"
+        }
+        _ if is_short => {
             "the search stopped at its limit, which is higher in `allo-sim size`; check that the producer ever stops"
         }
-        false => "change the order or the number of the stream operations",
+        _ => "change the order or the number of the stream operations",
     };
     let note = Diagnostic::note("depth-no-cure", message, repair);
-    let later = last.filter(|_| !changed.is_empty()).and_then(|call| call.diagnostics.first());
+    let later = last.filter(|_| !changed.is_empty() && ending != Ending::OutOfSteps);
+    let later = later.and_then(|call| call.diagnostics.first());
     later
         .into_iter()
         .fold(note, |note, later| note.with_note(later.message.clone(), later.position))

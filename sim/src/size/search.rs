@@ -1,27 +1,39 @@
 //! The runs of a sizing: first any cure, then the cheapest, then proof that each depth is needed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use allo_sim_ir::{Design, Failure, limits};
+use allo_sim_ir::{Design, Failure, Stream, StreamId, limits};
 use cranelift_entity::EntityRef;
 
 use super::requirements::Requirements;
-use crate::{Bench, Ending, Outcome};
+use crate::{Bench, Ending, Outcome, Setting};
 
-/// Bounds on work, so that no answer depends on a clock.
+/// What it takes to make one unit ready for a call.
+const SETUP_WORK: usize = 256;
+/// What a word that is left in a stream takes besides, as it is in fresh memory.
+const HELD_WORK: u64 = 4;
+
+/// Bounds on [`work`] and on memory, so that no answer depends on a clock.
 pub(super) struct Effort {
-    /// For the search for the cheapest cure.
-    pub(super) runs: u64,
-    pub(super) steps: u64,
-    /// No stream of scalars is made deeper. One of blocks stops at as many elements, or at 1024 blocks.
-    pub(super) most_tokens: usize,
+    /// With `cheapest_work`, for the search for the cheapest cure.
+    pub(super) cheapest_runs: u64,
+    pub(super) cheapest_work: u64,
+    /// For the whole search. A run that would take more is cut short.
+    pub(super) all_work: Option<u64>,
+    /// No stream is made to hold more, unless that is under 1,024 blocks.
+    pub(super) stream_elements: usize,
+    /// For all streams together, beyond their declared depths.
+    pub(super) added_bytes: usize,
 }
 
 pub(super) struct Found {
     pub(super) depths: Vec<usize>,
     /// They finish, unless no cure was found.
     pub(super) calls: Vec<Outcome>,
+    /// No other depths need less storage.
     pub(super) least: bool,
+    /// No one stream can be shallower.
+    pub(super) trimmed: bool,
     pub(super) runs: u64,
 }
 
@@ -36,7 +48,7 @@ pub(super) struct Search<'a> {
     /// The cheapest depths that have finished, with their calls.
     best: Option<(Vec<usize>, Vec<Outcome>)>,
     runs: u64,
-    steps: u64,
+    work: u64,
 }
 
 /// Why the search cannot go on.
@@ -46,8 +58,29 @@ enum Halt {
     Failed(Failure),
 }
 
+/// The search for the greatest depth at which one stream is still short.
+struct Stretch {
+    stream: usize,
+    short: usize,
+    enough: Option<usize>,
+    /// Until `enough` is known, how much deeper it is next tried.
+    stride: usize,
+    /// Any deeper would cost more than the best cure.
+    limit: usize,
+}
+
 /// The root causes of a run, each as the streams of which one must grow. Empty if it finished.
 type Shortages = Vec<Vec<usize>>;
+
+/// What a call cost, in units of about one step: its steps, and the words that it moved.
+pub(super) fn work(design: &Design, call: &Outcome) -> u64 {
+    let streams = design.streams.values().zip(&call.traffic);
+    let tokens = streams.map(|(stream, it)| {
+        (it.tokens + HELD_WORK * it.held as u64) * token_bytes(stream).div_ceil(8) as u64
+    });
+    let arrays: usize = call.values().map(|it| it.bytes().len() / 8).sum();
+    call.steps + tokens.sum::<u64>() + (arrays + SETUP_WORK * design.units.len()) as u64
+}
 
 impl<'a> Search<'a> {
     pub(super) fn new(
@@ -68,32 +101,36 @@ impl<'a> Search<'a> {
             requirements: Requirements::default(),
             best: None,
             runs: 0,
-            steps: 0,
+            work: 0,
         }
     }
 
-    pub(super) fn run(mut self) -> Result<Found, Failure> {
-        let least = self
-            .any_cure()
-            .and_then(|()| self.cheapest())
-            .and_then(|least| Ok(!self.trim()? && least));
-        let (least, (depths, calls)) = match least {
-            Ok(least) => (least, self.best.expect("a cure was found")),
-            Err(Halt::Hopeless(depths, calls)) => (false, (depths, calls)),
+    /// `known` is how the calls end at the declared depths, if that need not be seen again.
+    pub(super) fn run(mut self, known: Option<Vec<Outcome>>) -> Result<Found, Failure> {
+        let search = || {
+            self.any_cure(known)?;
+            let (is_cheapest, cost) = (self.cheapest()?, self.best_cost());
+            // Trimming the cheapest only confirms it, which is not worth limited work.
+            let trimmed = is_cheapest && self.effort.all_work.is_some() || self.trim()?;
+            Ok((is_cheapest && self.best_cost() == cost, trimmed))
+        };
+        let ((least, trimmed), (depths, calls)) = match search() {
+            Ok(proved) => (proved, self.best.expect("a cure was found")),
+            Err(Halt::Hopeless(depths, calls)) => ((false, false), (depths, calls)),
             Err(Halt::Failed(failure)) => return Err(failure),
         };
-        Ok(Found { depths, calls, least, runs: self.runs })
+        Ok(Found { depths, calls, least, trimmed, runs: self.runs })
     }
 
     /// Doubles every stream that holds a root cause up, until the calls finish.
-    fn any_cure(&mut self) -> Result<(), Halt> {
-        let declared: Vec<usize> =
-            self.design.streams.values().map(|stream| stream.depth).collect();
-        let arrays: Vec<Option<&str>> =
-            self.design.streams.values().map(|stream| stream.array()).collect();
-        let mut depths = declared;
+    fn any_cure(&mut self, mut known: Option<Vec<Outcome>>) -> Result<(), Halt> {
+        let arrays: Vec<Option<&str>> = self.design.streams.values().map(Stream::array).collect();
+        let mut depths = Setting::of(self.design, None).depths;
         for round in 0.. {
-            let calls = self.attempt(&depths)?;
+            let calls = match known.take() {
+                Some(calls) => self.learn(&depths, calls)?,
+                None => self.attempt(&depths)?,
+            };
             if Ending::of(&calls) == Ending::Finished {
                 break;
             }
@@ -108,10 +145,11 @@ impl<'a> Search<'a> {
                 depths[stream] = depths[stream]
                     .max(array.and_then(|array| wanted.get(array).copied()).unwrap_or(0));
             }
-            if shortages.is_empty()
-                || shortages
-                    .iter()
-                    .any(|it| it.iter().all(|&stream| depths[stream] == before[stream]))
+            let has_grown = |it: &Vec<usize>| it.iter().any(|&it| depths[it] > before[it]);
+            let is_promising = !shortages.is_empty() && shortages.iter().all(has_grown);
+            if !is_promising
+                || !self.has_work()
+                || self.added_bytes(&depths) > self.effort.added_bytes
             {
                 return Err(Halt::Hopeless(before, calls));
             }
@@ -131,43 +169,53 @@ impl<'a> Search<'a> {
             if Ending::of(&calls) == Ending::Finished {
                 return Ok(certain);
             }
-            let mut streams = shortages(&calls).concat();
-            if streams.is_empty() {
+            let shortages = shortages(&calls);
+            let Some(most) = shortages.iter().map(Vec::len).max().filter(|&most| most > 0) else {
                 // Only a design that probes can fail in another way at lesser depths.
                 break;
+            };
+            // Root causes hardly affect each other, so one run can try a stream of each.
+            for place in 0..most {
+                let streams = shortages.iter().filter_map(|it| it.get(place).copied());
+                self.stretch(depths.clone(), streams.collect())?;
             }
-            streams.dedup();
-            streams.into_iter().try_for_each(|stream| self.stretch(depths.clone(), stream))?;
         }
         Ok(false)
     }
 
-    /// Finds how deep `stream` can be and still be short, so that its requirement is as strong as can be.
-    fn stretch(&mut self, mut depths: Vec<usize>, stream: usize) -> Result<(), Halt> {
-        let (mut short, mut stride, mut enough) = (depths[stream], 1, None);
-        while self.has_effort() && enough != Some(short + 1) {
-            let affordable = (self.best_cost().saturating_sub(self.cost(&depths))
-                / u128::from(self.bits[stream])) as usize;
-            let limit = (depths[stream].saturating_add(affordable)).min(self.ceiling(stream));
-            depths[stream] =
-                enough.map_or((short + stride).min(limit), |enough: usize| short.midpoint(enough));
-            if depths[stream] <= short {
+    /// Finds how deep each of `streams` can be and still be short, so that its requirement is as strong
+    /// as can be.
+    fn stretch(&mut self, mut depths: Vec<usize>, streams: BTreeSet<usize>) -> Result<(), Halt> {
+        let spare_bits = self.best_cost().saturating_sub(self.cost(&depths));
+        let start = |stream: usize| {
+            let affordable = (spare_bits / u128::from(self.bits[stream])) as usize;
+            let limit = depths[stream].saturating_add(affordable).min(self.ceiling(stream));
+            Stretch { stream, short: depths[stream], enough: None, stride: 1, limit }
+        };
+        let mut stretches: Vec<Stretch> = streams.into_iter().map(start).collect();
+        while self.has_effort() {
+            stretches.retain(|it| it.next() > it.short);
+            stretches.iter().for_each(|it| depths[it.stream] = it.next());
+            if stretches.is_empty() || self.added_bytes(&depths) > self.effort.added_bytes {
                 break;
             }
-            if shortages(&self.attempt(&depths)?).iter().any(|it| it.contains(&stream)) {
-                (short, stride) = (depths[stream], 2 * stride);
-            } else {
-                enough = Some(depths[stream]);
+            let short: BTreeSet<usize> =
+                shortages(&self.attempt(&depths)?).into_iter().flatten().collect();
+            for it in &mut stretches {
+                match short.contains(&it.stream) {
+                    true => (it.short, it.stride) = (depths[it.stream], 2 * it.stride),
+                    false => it.enough = Some(depths[it.stream]),
+                }
             }
         }
         Ok(())
     }
 
-    /// Lowers each stream of the best cure until one less is seen to fail. Says whether any could be lowered.
+    /// Lowers each stream of the best cure until one less is seen to fail. Says whether there was
+    /// enough work left for that.
     fn trim(&mut self) -> Result<bool, Halt> {
         let mut dearest_first: Vec<usize> = (0..self.floor.len()).collect();
         dearest_first.sort_by_key(|&stream| std::cmp::Reverse(self.bits[stream]));
-        let original = self.best_cost();
         loop {
             let before = self.best_cost();
             for &stream in &dearest_first {
@@ -175,6 +223,9 @@ impl<'a> Search<'a> {
                 let (mut lowest, mut enough) = (self.floor[stream], depths[stream]);
                 depths[stream] = enough.saturating_sub(1);
                 while lowest < enough {
+                    if !self.has_work() {
+                        return Ok(false);
+                    }
                     match Ending::of(&self.attempt(&depths)?) {
                         Ending::Finished => enough = depths[stream],
                         _ => lowest = depths[stream] + 1,
@@ -183,16 +234,22 @@ impl<'a> Search<'a> {
                 }
             }
             if self.best_cost() == before {
-                return Ok(before < original);
+                return Ok(self.has_work());
             }
         }
     }
 
-    /// Runs the calls, and keeps what that shows.
     fn attempt(&mut self, depths: &[usize]) -> Result<Vec<Outcome>, Halt> {
-        let calls = self.bench.run(depths, self.seed).map_err(Halt::Failed)?;
+        let steps = self.effort.all_work.map(|all| all.saturating_sub(self.work));
+        let setting = Setting { depths: depths.to_vec(), seed: self.seed, steps };
+        let calls = self.bench.run(&setting).map_err(Halt::Failed)?;
         self.runs += 1;
-        self.steps += calls.iter().map(|call| call.steps + call.tokens).sum::<u64>();
+        self.work += calls.iter().map(|call| work(self.design, call)).sum::<u64>();
+        self.learn(depths, calls)
+    }
+
+    /// Keeps what `calls` at these depths show, and gives them back.
+    fn learn(&mut self, depths: &[usize], calls: Vec<Outcome>) -> Result<Vec<Outcome>, Halt> {
         match Ending::of(&calls) {
             Ending::Interrupted => return Err(Halt::Hopeless(depths.to_vec(), calls)),
             Ending::Finished if self.cost(depths) < self.best_cost() => {
@@ -208,15 +265,23 @@ impl<'a> Search<'a> {
     }
 
     fn has_effort(&self) -> bool {
-        self.runs < self.effort.runs && self.steps < self.effort.steps
+        self.runs < self.effort.cheapest_runs && self.work < self.effort.cheapest_work
+    }
+
+    fn has_work(&self) -> bool {
+        self.effort.all_work.is_none_or(|all| self.work < all)
+    }
+
+    fn added_bytes(&self, depths: &[usize]) -> usize {
+        let streams = self.design.streams.values().zip(depths);
+        streams.map(|(it, depth)| depth.saturating_sub(it.depth) * token_bytes(it)).sum()
     }
 
     fn ceiling(&self, stream: usize) -> usize {
-        let stream = &self.design.streams[allo_sim_ir::StreamId::new(stream)];
-        let bytes = (stream.elements() * stream.ty.bytes()).max(1);
-        let tokens = (self.effort.most_tokens / stream.elements().max(1))
+        let stream = &self.design.streams[StreamId::new(stream)];
+        let tokens = (self.effort.stream_elements / stream.elements().max(1))
             .max(1024)
-            .min(limits::ARRAY_BYTES / bytes);
+            .min(limits::ARRAY_BYTES / token_bytes(stream).max(1));
         tokens.min(limits::STREAM_DEPTH).max(stream.depth).max(1)
     }
 
@@ -227,6 +292,18 @@ impl<'a> Search<'a> {
     fn best_cost(&self) -> u128 {
         self.best.as_ref().map_or(u128::MAX, |best| self.cost(&best.0))
     }
+}
+
+impl Stretch {
+    /// The depth to try, which is no more than `short` once the search is over.
+    fn next(&self) -> usize {
+        let further = (self.short + self.stride).min(self.limit);
+        self.enough.map_or(further, |enough| self.short.midpoint(enough))
+    }
+}
+
+fn token_bytes(stream: &Stream) -> usize {
+    stream.elements() * stream.ty.bytes()
 }
 
 fn shortages(calls: &[Outcome]) -> Shortages {

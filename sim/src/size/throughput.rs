@@ -11,7 +11,7 @@ use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Design, Failure, StreamId};
 use cranelift_entity::EntityRef;
 
-use crate::{Ending, TimedCall};
+use crate::{Ending, Setting, TimedCall};
 
 /// The most bits that the FIFOs which fill are given together, in the search for depths that never fill.
 const MOST_BITS: u64 = 1 << 30;
@@ -60,7 +60,7 @@ pub fn size_for_throughput(
     design: &Design,
     bench: &mut dyn TimedBench,
 ) -> Result<Throughput, Failure> {
-    let given: Vec<usize> = design.streams.values().map(|it| it.depth).collect();
+    let given = Setting::of(design, None).depths;
     let mut depths: Vec<usize> = given.iter().map(|&depth| depth.max(64)).collect();
     let unbounded = loop {
         let calls = bench.run(&depths, None, true)?;
@@ -192,9 +192,10 @@ impl Search<'_> {
         }
         self.runs += 1;
         let calls = self.bench.run(depths, Some(budget), false)?;
-        let agree = calls.iter().zip(&self.unbounded).all(|(a, b)| {
-            (&a.outcome.arguments, &a.outcome.results) == (&b.outcome.arguments, &b.outcome.results)
-        });
+        let agree = calls
+            .iter()
+            .zip(&self.unbounded)
+            .all(|(a, b)| a.outcome.values().eq(b.outcome.values()));
         match ending(&calls) {
             Ending::Finished if agree => return Ok(Some(cycles(&calls))),
             Ending::Interrupted => self.stop = Some(calls),

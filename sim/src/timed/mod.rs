@@ -174,10 +174,13 @@ impl Timed {
             left.map(|(id, tokens)| leftover_tokens(&design.streams[id], tokens, "")).collect();
         Ok(TimedCall {
             outcome: Outcome {
+                ending,
+                arguments,
+                results,
                 steps: cycles,
                 tokens,
                 diagnostics,
-                ..Outcome::bare(ending, arguments, results)
+                ..Outcome::default()
             },
             cycles,
             standstill,

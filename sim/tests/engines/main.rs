@@ -17,7 +17,7 @@ mod timed;
 use std::sync::Arc;
 
 use allo_sim_ir::{Data, Design, Failure};
-use allo_sim_sim::{Bench, Engine, Options, Outcome, Simulator};
+use allo_sim_sim::{Bench, Engine, Options, Outcome, Setting, Simulator};
 use proptest::test_runner::{Config, RngSeed};
 
 const ENGINES: [Engine; 2] = [Engine::Fast, Engine::Threads];
@@ -65,10 +65,8 @@ impl OneCall {
 }
 
 impl Bench for OneCall {
-    fn run(&mut self, depths: &[usize], seed: Option<u64>) -> Result<Vec<Outcome>, Failure> {
-        self.0.reset();
-        self.0.set_depths(depths);
-        self.0.set_seed(seed);
+    fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
+        self.0.restart(setting);
         Ok(vec![self.0.call(&self.1)?])
     }
 }

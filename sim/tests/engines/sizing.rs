@@ -1,10 +1,11 @@
 //! Sizing and exploring, against brute force.
 
-use allo_sim_sim::{Ending, Engine, cure, explore, size};
+use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_sim::{Bench, Ending, Engine, Options, Outcome, Setting, cure, explore, size};
 use proptest::prelude::*;
 
 use crate::scripts::{Network, Script, Step, Style, networks};
-use crate::{ENGINES, OneCall};
+use crate::{ENGINES, OneCall, on, run};
 
 /// The fewest bits, from `floor` up to more than any stream carries, with which the model finishes.
 fn least_bits(network: &Network, floor: &[usize]) -> Option<usize> {
@@ -77,11 +78,54 @@ fn a_deep_cure_takes_few_runs() {
     assert!(sizing.runs < 100, "{} runs", sizing.runs);
 }
 
+/// Also gives the steps of each run that the search made.
+fn cure_with_runs(network: &Network) -> (Diagnostic, Vec<u64>) {
+    struct Counting(OneCall, Vec<u64>);
+    impl Bench for Counting {
+        fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
+            self.0.run(setting).inspect(|calls| self.1.push(calls[0].steps))
+        }
+    }
+    let (design, options) = (network.design(), Options { record: true, ..on(Engine::Fast) });
+    let mut bench = Counting(OneCall::new(&design, Engine::Fast), Vec::new());
+    (cure(&design, &mut bench, &options, &run(&design, &options)).unwrap(), bench.1)
+}
+
+#[test]
+fn a_deadlock_with_no_full_stream_is_not_run_again() {
+    let mut network = out_of_order(1, Style::Block);
+    network.units[1].rounds = Some(2);
+    let (note, runs) = cure_with_runs(&network);
+    assert_eq!((note.code, runs.len()), ("depth-no-cure", 0));
+}
+
+#[test]
+fn the_search_for_a_cure_does_not_wait_for_a_long_run_to_end() {
+    let mut network = out_of_order(3, Style::Block);
+    network.units.iter_mut().for_each(|it| (it.rounds, it.work) = (Some(1_000_000), 100_000));
+    let (note, runs) = cure_with_runs(&network);
+    assert!(note.message.ends_with("`s0=4` the run gets further, and then runs out of steps"));
+    assert!(runs.iter().sum::<u64>() < 70_000_000, "{runs:?}");
+}
+
+#[test]
+fn streams_that_are_short_each_for_its_own_reason_are_sized_together() {
+    let rounds = |stream: usize| 300 + 7 * stream;
+    let source = |stream| Script {
+        steps: vec![Step { stream, put: true, style: Style::Block }],
+        rounds: Some(rounds(stream)),
+        work: 0,
+    };
+    let units = (0..16).map(source).collect();
+    let design = Network { depths: vec![2; 16], widths: vec![32; 16], units }.design();
+    let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), false).unwrap();
+    assert_eq!((sizing.depths, sizing.least), ((0..16).map(rounds).collect(), true));
+    assert!(sizing.runs < 60, "{} runs", sizing.runs);
+}
+
 #[test]
 fn a_cure_is_offered_only_if_it_ran_to_the_end() {
-    let note = |network: &Network| {
-        cure(&network.design(), &mut OneCall::new(&network.design(), Engine::Fast), None).unwrap()
-    };
+    let note = |network: &Network| cure_with_runs(network).0;
     let mut network = out_of_order(7, Style::Block);
     assert_eq!((note(&network).code, &*note(&network).repair), ("depth-cure", "--depth s0=7"));
     network.units[1].steps.push(Step { stream: 0, put: false, style: Style::Block });
@@ -107,8 +151,7 @@ fn exploring_finds_a_dropped_token_and_its_seed_replays_it() {
                 .message
                 .contains("of `u1`: `try_get` on `s1` finds it empty")
         );
-        let replay =
-            crate::run(&design, &allo_sim_sim::Options { seed: Some(seed), ..crate::on(engine) });
+        let replay = run(&design, &Options { seed: Some(seed), ..on(engine) });
         assert_eq!(replay.arguments, calls[0].arguments);
 
         network
