@@ -14,7 +14,7 @@ mod matching;
 mod ports;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use allo_sim_emit::{Interface, Protocol, Ram, Rtl};
 use allo_sim_ir::{Design, Expr, Failure, Type, quote};
@@ -73,6 +73,11 @@ impl Sources {
         let sources = folder::read(folder, top, function)?;
         ports::refuse_axi(&sources.top, &sources.heading)?;
         Ok(sources)
+    }
+
+    /// The files that [`Sources::read`] may need, as far as their names tell.
+    pub fn paths(folder: &Path) -> Vec<PathBuf> {
+        folder::paths(folder)
     }
 
     /// A tool that is missing or fails is [`Failure::Internal`].

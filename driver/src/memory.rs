@@ -6,8 +6,9 @@ use allo_sim_testbench::{Slot, Tensor};
 /// Smaller arrays are not worth the system calls.
 const LEAST_BYTES: usize = 1 << 20;
 
-/// Asks for what the call is sure to need, and gives that back untouched. Each array is in the engine
-/// and in the outcome, and an argument also in the plan, as those that are `given` are already.
+/// Asks for what the call is sure to need, and gives that back untouched. That is two more copies of
+/// each array: the outcome's, and the engine's or the caller's. An argument that is `None` in `given`
+/// has yet to be made, which is a third.
 pub(crate) fn check(
     design: &Design,
     slots: &[Slot],
@@ -23,8 +24,8 @@ pub(crate) fn check(
             copy.try_reserve_exact(bytes).map_err(|_| {
                 let (slot, size) = (&slots[index], bytes >> 20);
                 Failure::Internal(format!(
-                    "there is too little memory for {slot}: it has {size} MiB, and a call needs up \
-                     to three copies of each array"
+                    "there is too little memory for {slot}: it has {size} MiB, and a call needs \
+                     several copies of each array"
                 ))
             })?;
             held.push(std::hint::black_box(copy));

@@ -11,7 +11,7 @@ use allo_sim_testbench::{Slot, Tensor};
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
 use crate::plan::{given_size, state_of};
-use crate::{CallReport, Job, Progress, Report, files, panic_message};
+use crate::{CallReport, Job, Progress, Report, files, memory, panic_message};
 
 /// How many sets of shapes stay compiled. The one that has gone unused longest is dropped.
 const VARIANTS_KEPT: usize = 16;
@@ -105,8 +105,9 @@ impl Session {
         let sizes = parameters.zip(&arguments).map(|(it, given)| given_size(it, given)).collect();
         let mut found = self.select(sizes)?;
         let arguments: Vec<Data> = arguments.into_iter().map(|it| it.data).collect();
-        let fresh = std::mem::take(&mut self.fresh);
         let current = self.compiled.last_mut().expect("one was selected");
+        memory::check(&current.variant.design, &current.slots, &[]).map_err(Report::failed)?;
+        let fresh = std::mem::take(&mut self.fresh);
         let outcome = catch_unwind(AssertUnwindSafe(|| current.simulator.call(&arguments)))
             .unwrap_or_else(|panic| Err(Failure::Internal(panic_message(&*panic))));
         let outcome = match outcome {

@@ -104,3 +104,16 @@ for attempt in [
     [kept] = (tmp_path / "kept").iterdir()
     assert sorted(os.listdir(kept)) == ["design.mlir", "in0.npz", "out0.npz", "replay"]
     assert "as expected: ret0" in replay(kept).stdout
+
+
+def test_a_call_that_has_too_little_memory_raises(tmp_path):
+    code = """
+array = "memref<1000000000xi8>"
+body = f"%a = memref.alloc() : {array} return %a : {array}"
+mod = allo_sim.build(f"func.func @f() -> {array} {{ {body} }}")
+taken = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (taken + 500_000_000, -1))
+mod()
+"""
+    python = start(tmp_path, code)
+    assert "allo_sim.Error: error[internal]: there is too little memory" in python.communicate()[1]

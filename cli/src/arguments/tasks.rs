@@ -76,6 +76,9 @@ impl Command {
             let sized = if let Action::Size(options) = action { &options.output } else { &None };
             read.extend(job.directives.clone().filter(|_| job.directives != *sized));
             written.extend(sized.clone());
+            if let Action::Cosim(CosimOptions { vendor: Some(vendor), .. }) = action {
+                read.extend(vendor.sources());
+            }
             match action {
                 Action::Cosim(CosimOptions { watch, .. })
                 | Action::Run(RunOptions { timed: Some(TimedOptions { watch, .. }), .. }) => {

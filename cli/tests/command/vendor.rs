@@ -236,3 +236,12 @@ fn an_argument_that_is_also_returned_needs_no_second_port() {
     assert_eq!(json!(ports), json!(["v11", null, "v12", "v13"]));
     assert_has(&found(&report, "rtl-unchecked")[0]["message"], "ret0");
 }
+
+#[test]
+fn no_output_replaces_a_file_of_the_rtl() {
+    let folder = designs();
+    for (flag, file) in [("--output", "blend.v"), ("--junit", "blend_gains_ROM.dat")] {
+        let refusal = folder.invalid(&format!("{BLEND} {flag} {BLEND_RTL}/{file}"));
+        assert_eq!(refusal["code"], "output-collision");
+    }
+}

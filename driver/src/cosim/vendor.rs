@@ -32,6 +32,13 @@ pub struct VendorOptions {
     pub ports: Vec<Mapping>,
 }
 
+impl VendorOptions {
+    /// The files of the RTL. No output may replace one of them.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        Sources::paths(&self.folder)
+    }
+}
+
 /// The Verilog that was run.
 #[derive(Clone, Debug)]
 pub struct VendorReport {

@@ -90,3 +90,19 @@ fn drafted(path: &Path, bytes: &[u8]) -> Result<Draft, Failure> {
     file.write_all(bytes).map_err(|error| draft.failed(&error))?;
     Ok(draft)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_of_more_files_than_stay_open_has_them_all_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = (0..2 * OPEN_DRAFTS).map(|it| (it.to_string(), format!("text {it}"))).collect();
+        write_folder(folder.path(), &files, &[]).unwrap();
+        let found = fs::read_dir(&folder).unwrap().flatten().map(|it| {
+            (it.file_name().into_string().unwrap(), fs::read_to_string(it.path()).unwrap())
+        });
+        assert_eq!(found.collect::<BTreeMap<_, _>>(), files);
+    }
+}
