@@ -107,17 +107,16 @@ pub fn cure(
         Options { seed: None, sanitize: false, record: false, .. } => 1,
         _ => 8,
     };
+    let all_work = 500_000_000 / slowness + 4 * work(design, stuck);
     let effort = Effort {
         cheapest_runs: 200,
-        cheapest_work: 250_000_000 / slowness,
-        all_work: Some(500_000_000 / slowness + 4 * work(design, stuck)),
+        cheapest_work: all_work / 4 * 3,
+        all_work: Some(all_work),
         stream_elements: 1 << 18,
         added_bytes: 1 << 28,
     };
-    // A design that only blocks would just deadlock again.
-    let known = (!probes(design)).then(|| vec![stuck.clone()]);
     let Found { depths, calls, trimmed, .. } =
-        Search::new(design, bench, options.seed, floor, effort).run(known)?;
+        Search::new(design, bench, options.seed, floor, effort).run(Some(stuck))?;
     if Ending::of(&calls) != Ending::Finished {
         return Ok(no_cure(design, &depths, &calls));
     }

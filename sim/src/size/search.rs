@@ -44,6 +44,7 @@ pub(super) struct Search<'a> {
     floor: Vec<usize>,
     effort: Effort,
     bits: Vec<u64>,
+    probes: bool,
     requirements: Requirements,
     /// The cheapest depths that have finished, with their calls.
     best: Option<(Vec<usize>, Vec<Outcome>)>,
@@ -98,6 +99,7 @@ impl<'a> Search<'a> {
             floor,
             effort,
             bits,
+            probes: super::probes(design),
             requirements: Requirements::default(),
             best: None,
             runs: 0,
@@ -105,8 +107,10 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `known` is how the calls end at the declared depths, if that need not be seen again.
-    pub(super) fn run(mut self, known: Option<Vec<Outcome>>) -> Result<Found, Failure> {
+    /// `stuck` is how the calls have been seen to end at the declared depths.
+    pub(super) fn run(mut self, stuck: Option<&Outcome>) -> Result<Found, Failure> {
+        // A design that only blocks would just end so again.
+        let known = stuck.filter(|_| !self.probes).map(|it| vec![it.clone()]);
         let search = || {
             self.any_cure(known)?;
             let (is_cheapest, cost) = (self.cheapest()?, self.best_cost());
@@ -256,6 +260,12 @@ impl<'a> Search<'a> {
                 self.best = Some((depths.to_vec(), calls.clone()))
             }
             _ => {}
+        }
+        // What a design that only blocks leaves in a stream, it leaves there at any depth.
+        for call in calls.iter().filter(|it| it.ending == Ending::Finished && !self.probes) {
+            let left = call.traffic.iter().map(|it| it.held).enumerate();
+            left.filter(|&(stream, held)| held > self.floor[stream])
+                .for_each(|least| self.requirements.add(vec![least]));
         }
         for shortage in shortages(&calls).into_iter().filter(|it| !it.is_empty()) {
             self.requirements

@@ -100,6 +100,15 @@ fn a_deadlock_with_no_full_stream_is_not_run_again() {
 }
 
 #[test]
+fn tokens_that_are_left_over_give_their_cure_without_a_search() {
+    let mut network = out_of_order(1, Style::Block);
+    network.units[0].rounds = Some(1001);
+    let (note, runs) = cure_with_runs(&network);
+    // Nine runs double `s0` until it is enough, and eight do so for `s1`.
+    assert_eq!((&*note.repair, runs.len() <= 9 + 8 + 1), ("--depth s0=1000 --depth s1=1000", true));
+}
+
+#[test]
 fn the_search_for_a_cure_does_not_wait_for_a_long_run_to_end() {
     let mut network = out_of_order(3, Style::Block);
     network.units.iter_mut().for_each(|it| (it.rounds, it.work) = (Some(1_000_000), 100_000));
@@ -110,17 +119,20 @@ fn the_search_for_a_cure_does_not_wait_for_a_long_run_to_end() {
 
 #[test]
 fn streams_that_are_short_each_for_its_own_reason_are_sized_together() {
-    let rounds = |stream: usize| 300 + 7 * stream;
-    let source = |stream| Script {
-        steps: vec![Step { stream, put: true, style: Style::Block }],
-        rounds: Some(rounds(stream)),
-        work: 0,
-    };
-    let units = (0..16).map(source).collect();
-    let design = Network { depths: vec![2; 16], widths: vec![32; 16], units }.design();
+    let tokens = |pair: usize| 20 + 3 * pair;
+    let units = (0..8).flat_map(|pair| {
+        let mut units = out_of_order(tokens(pair), Style::Block).units;
+        units.iter_mut().flat_map(|it| &mut it.steps).for_each(|it| it.stream += 2 * pair);
+        units
+    });
+    let design =
+        Network { depths: vec![2; 16], widths: vec![32; 16], units: units.collect() }.design();
     let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), false).unwrap();
-    assert_eq!((sizing.depths, sizing.least), ((0..16).map(rounds).collect(), true));
-    assert!(sizing.runs < 60, "{} runs", sizing.runs);
+    assert_eq!(
+        (sizing.depths, sizing.least),
+        ((0..8).flat_map(|it| [tokens(it), 2]).collect(), true)
+    );
+    assert!(sizing.runs < 32, "{} runs", sizing.runs);
 }
 
 #[test]
