@@ -30,9 +30,14 @@ struct Census {
 }
 
 impl Standstill {
-    /// Runs one more `period`, on watched code.
-    pub(super) fn of(clock: &mut Clock<'_>, period: u64) -> Self {
+    /// Runs one more `period`, on watched code. `probes` are known to be made besides.
+    pub(super) fn of(
+        clock: &mut Clock<'_>,
+        period: u64,
+        probes: &[(UnitId, Happening<'_>)],
+    ) -> Self {
         let mut census = Census::default();
+        census.cycle(0, probes);
         clock.wake_all();
         clock.run(clock.state.now + period, &mut Some(&mut census));
         let state = &*clock.state;

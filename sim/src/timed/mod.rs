@@ -49,8 +49,6 @@ use crate::{Control, Ending, Options, Outcome};
 
 /// The cycles of one call, unless told otherwise, if the design has a `while` loop.
 const BUDGET: u64 = 1_000_000_000;
-/// How long units that stand still, and have no period, are watched to see what they poll.
-const CENSUS_CYCLES: u64 = 4096;
 /// The mean number of cycles from one sample of the units' states to the next, at first.
 const SAMPLE_CYCLES: u64 = 64;
 /// The gap grows by as much again in the time of this many first samples, up to [`WIDEST_GAP`] times.
@@ -201,7 +199,7 @@ impl Timed {
         let (mut sample, mut review) = (clock.origin + gap, clock.origin + Sleepers::INTERVAL);
         let budget = self.max_cycles.unwrap_or(if self.may_not_end { BUDGET } else { u64::MAX });
         let (limit, mut stillness) = (clock.origin.saturating_add(budget), Stillness::default());
-        let period = loop {
+        let (period, probes) = loop {
             clock.run(sample.min(review).min(limit), &mut observer);
             let now = clock.state.now;
             if clock.is_finished {
@@ -218,16 +216,18 @@ impl Timed {
                 self.control.count(Sleepers::INTERVAL);
                 clock.sleepers.review(clock.state);
                 if clock.state.shifts.awake().is_empty() {
-                    break clock.sleepers.longest_period();
+                    break (clock.sleepers.longest_period(), Vec::new());
                 }
                 if self.control.is_interrupted() || abandon() {
                     return Ok((Ending::Interrupted, clock.cycle(), None));
                 }
                 if let Some(period) = recurrence.check(&clock, &mut self.decisive) {
-                    break period;
+                    break (period, Vec::new());
                 }
-                if self.may_not_end && stillness.check(&clock) {
-                    break CENSUS_CYCLES.max(clock.sleepers.longest_period());
+                if self.may_not_end
+                    && let Some(probes) = stillness.check(&clock)
+                {
+                    break (clock.sleepers.longest_period(), probes);
                 }
             }
             if now >= limit {
@@ -238,7 +238,7 @@ impl Timed {
         let moved = state.units.keys().map(|unit| state.get(unit, header::MOVED)).max();
         let (moved, proved) = (moved.unwrap_or(0).saturating_sub(clock.origin), clock.cycle());
         clock.state.compile(true, self.workers)?;
-        let standstill = Standstill::of(&mut clock, period.max(Sleepers::INTERVAL));
+        let standstill = Standstill::of(&mut clock, period.max(Sleepers::INTERVAL), &probes);
         let cycles = if standstill.ending() == Ending::Deadlock { moved } else { proved };
         Ok((standstill.ending(), cycles, Some(standstill)))
     }

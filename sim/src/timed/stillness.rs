@@ -3,20 +3,23 @@
 //! A poller may count cycles, or turn a pointer, and be steered by that. So each unit's logic is
 //! interpreted from the present state, with its FIFOs as they are. Flags are always known. Where the same
 //! flags are met again, whatever else differs becomes unknown (constant propagation), and an unknown
-//! bit that decides a flag is tried both ways. The unit is still if no such state can have an effect.
-//! Once all are, nothing can change what any of them sees.
+//! bit that decides a flag is tried both ways. The unit is still if no such state can have an effect,
+//! and all lead back to the present one, so that it is in its last loop. Once all units are still,
+//! nothing can change what any of them sees.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_ir::{Bits, Expr, Type, UnitId, Value};
 use allo_sim_schedule::Bank;
 use cranelift_entity::PrimaryMap;
+use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
 use super::logic::{Action, End, Kind, Logic, header};
+use super::observer::Happening;
 use super::state::State;
+use super::translate::Note;
 use crate::partial::{Known, partially};
 
 /// The first cycle at which a proof is tried. The distance to the next try doubles.
@@ -47,20 +50,33 @@ struct Prover<'a> {
     banks: FxHashMap<usize, Bank>,
     is_ready: FxHashMap<usize, bool>,
     effort: u64,
+    /// The notes that watched code might leave.
+    notes: BTreeSet<usize>,
 }
 
 impl Stillness {
-    /// Between cycles. Units that sleep are still already.
-    pub(super) fn check(&mut self, clock: &Clock<'_>) -> bool {
+    /// Between cycles. If it is proved, gives the probes that units may go on making, however seldom.
+    /// Units that sleep are still already.
+    pub(super) fn check(&mut self, clock: &Clock<'_>) -> Option<Vec<(UnitId, Happening<'static>)>> {
         let (state, cycle) = (&*clock.state, clock.cycle());
         if cycle < FIRST_TRY.max(2 * self.tried) {
-            return false;
+            return None;
         }
         self.tried = cycle;
         let is_quiet = |unit| state.now - state.get(unit, header::MOVED) > cycle / 4;
         let effort = EFFORT.0 + cycle / EFFORT.1;
-        state.awake().all(is_quiet)
-            && state.awake().all(|unit| Prover::new(state, unit, effort).prove(unit).is_some())
+        state.awake().all(is_quiet).then_some(())?;
+        let mut probes = Vec::new();
+        for unit in state.awake() {
+            let sites = &state.scheduled.machines[unit].circuit.sites;
+            let notes = Prover::new(state, unit, effort).prove(unit)?.into_iter();
+            probes.extend(notes.filter_map(|note| match state.units[unit].wiring.notes[note] {
+                Note::Miss(site) => Some((unit, Happening::Miss(sites[site]))),
+                Note::Sight(site) => Some((unit, Happening::Sight(sites[site]))),
+                _ => None,
+            }));
+        }
+        Some(probes)
     }
 }
 
@@ -76,11 +92,12 @@ impl<'a> Prover<'a> {
             banks: wiring.banks.iter().map(|(&bank, &word)| (word, bank)).collect(),
             is_ready: ends.collect(),
             effort,
+            notes: BTreeSet::new(),
         }
     }
 
-    /// Gives up with `None`.
-    fn prove(&mut self, unit: UnitId) -> Option<()> {
+    /// Gives the notes, or gives up.
+    fn prove(mut self, unit: UnitId) -> Option<BTreeSet<usize>> {
         let word = |word: usize| self.state.get(unit, word);
         let flags: Vec<u64> =
             (0..self.logic.flags.len()).map(|it| word(header::FLAGS + it)).collect();
@@ -92,23 +109,26 @@ impl<'a> Prover<'a> {
             _ => None,
         });
         let store = Store { registers: registers.collect(), ..Store::default() };
-        let mut reached = FxHashMap::from_iter([(flags.clone(), store)]);
-        let mut pending = vec![flags];
-        while let Some(flags) = pending.pop() {
-            for (flags, store) in self.successors(&flags, &reached[&flags])? {
-                let has_changed = match reached.entry(flags.clone()) {
-                    Entry::Occupied(mut known) => self.merge(known.get_mut(), &store),
-                    Entry::Vacant(new) => {
-                        new.insert(store);
-                        true
-                    }
-                };
-                if has_changed && !pending.contains(&flags) {
-                    pending.push(flags);
+        let mut states = DiGraph::<(Vec<u64>, Store), ()>::new();
+        let first = states.add_node((flags.clone(), store));
+        let (mut by_flags, mut pending) =
+            (FxHashMap::from_iter([(flags, first)]), BTreeSet::from([first]));
+        while let Some(from) = pending.pop_first() {
+            for (flags, store) in self.successors(&states[from].0, &states[from].1)? {
+                let known = by_flags.get(&flags).copied();
+                if known.is_some_and(|to| self.merge(&mut states[to].1, &store)) {
+                    pending.extend(known);
                 }
+                let to = known.unwrap_or_else(|| {
+                    let new = states.add_node((flags.clone(), store));
+                    by_flags.insert(flags, new);
+                    pending.insert(new);
+                    new
+                });
+                states.update_edge(from, to, ());
             }
         }
-        Some(())
+        (petgraph::algo::kosaraju_scc(&states).len() == 1).then_some(self.notes)
     }
 
     /// The states that may follow in one cycle, unless that may have an effect.
@@ -134,6 +154,13 @@ impl<'a> Prover<'a> {
                         .map(|high| assumed.clone().into_iter().chain([(bit, high)]).collect()),
                 );
                 continue;
+            }
+            for (guard, report) in &logic.reports {
+                if let &Action::Tell { note, .. } = report
+                    && signals[*guard] != Some(Bits::ZERO)
+                {
+                    self.notes.insert(note);
+                }
             }
             let word = |flags: &Vec<(Value, Value)>| {
                 flags.iter().enumerate().map(|(bit, flag)| u64::from(is_high(flag.1)) << bit).sum()

@@ -194,6 +194,18 @@ fn a_poller_that_a_counter_steers_is_deadlocked_unless_a_token_or_the_count_can_
 }
 
 #[test]
+fn a_unit_that_works_for_long_before_or_between_its_probes_is_deadlocked_and_no_livelock() {
+    let work = delay(20_000).replace("allo.stream_put(%s, [], %sum) : STREAM contains i32", "");
+    let work = format!("{work}\naffine.store %sum, %out[1] : memref<2xi32>");
+    let endless = "%patient = arith.constant true";
+    for unit in [format!("{work}\n{}", steered(endless)), steered(&format!("{work}\n{endless}"))] {
+        let stuck = call(&pair("", &unit));
+        let waits = stuck.standstill.unwrap().waits;
+        assert_eq!((stuck.outcome.ending, waits.len()), (Ending::Deadlock, 1));
+    }
+}
+
+#[test]
 fn a_count_that_only_a_token_carries_is_not_taken_for_a_livelock() {
     let client = format!(
         "%limit = arith.constant 5000 : i32
