@@ -217,16 +217,19 @@ impl<'a> Nest<'a> {
         let mut rest = from.clone().plus(to, -1)?;
         let mut terms = SmallVec::new();
         for (unknown, &level) in levels.iter().enumerate() {
-            let Level { it, lower, step, .. } = self.levels[level];
+            let Level { it, lower, step, most, .. } = self.levels[level];
             let count = it.body.params[0];
-            let factor = match unknown < shared {
-                true => to.coefficient(count),
-                false => rest.coefficient(count).checked_neg()?,
+            // In a loop of one iteration the distance is the iteration, and a subscript may have
+            // had the count folded into its constant.
+            let is_iteration = unknown >= shared || most == Some(1);
+            let factor = match is_iteration {
+                true => rest.coefficient(count).checked_neg()?,
+                false => to.coefficient(count),
             };
             if factor != 0 {
                 terms.push((unknown, factor.checked_mul(step?)?));
             }
-            if factor != 0 && unknown >= shared {
+            if factor != 0 && is_iteration {
                 rest.constant = rest.constant.checked_sub(factor.checked_mul(lower?)?)?;
                 rest.terms.retain(|term| term.0 != count);
             }

@@ -83,6 +83,33 @@ mod tests {
 
     use super::*;
 
+    /// Solves one equation in which each unknown has the same `bounds`, in so many tries.
+    fn solved(
+        factors: &[i64],
+        total: i64,
+        bounds: Bounds,
+        tries: usize,
+    ) -> Result<Option<Vec<i128>>, Undecided> {
+        let equation = Equation { terms: factors.iter().copied().enumerate().collect(), total };
+        solve(&[equation], vec![bounds; factors.len()], &Cell::new(tries))
+    }
+
+    #[test]
+    fn bounds_and_divisors_settle_a_vast_range_in_one_try() {
+        let vast = 1 << 40;
+        assert_eq!(solved(&[3], 21, (-vast, vast), 1), Ok(Some(vec![7])));
+        assert_eq!(solved(&[-3], 21, (-vast, vast), 1), Ok(Some(vec![-7])));
+        assert_eq!(solved(&[4, 6], 9, (-vast, vast), 1), Ok(None));
+        assert_eq!(solved(&[1, 1], 10, (5, vast), 1), Ok(Some(vec![5, 5])));
+        assert_eq!(solved(&[1, 1], 10, (-vast, 5), 1), Ok(Some(vec![5, 5])));
+    }
+
+    #[test]
+    fn each_halving_takes_a_try_and_with_too_few_nothing_is_decided() {
+        assert_eq!(solved(&[1, -1], 0, (1024, 2047), 11), Ok(Some(vec![1024, 1024])));
+        assert_eq!(solved(&[1, -1], 0, (1024, 2047), 10), Err(Undecided));
+    }
+
     proptest! {
         #[test]
         fn the_solver_agrees_with_trying_everything(

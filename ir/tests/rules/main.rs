@@ -3,6 +3,7 @@
 mod dependence;
 mod encoding;
 mod netlist;
+mod proofs;
 mod steps;
 
 use allo_sim_ir::rules::{self, Findings};
