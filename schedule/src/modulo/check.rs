@@ -67,9 +67,10 @@ pub(super) fn check(problem: &Problem, solution: &Solution) -> Result<(), String
 
 #[cfg(test)]
 mod tests {
+    use allo_sim_ir::IntPredicate::{Eq, Ne};
     use allo_sim_ir::{Direction, MemoryId};
 
-    use super::super::{Cause, Edge, Task, solve::solve};
+    use super::super::{Cause, Edge, Guard, Task, solve::solve};
     use super::*;
     use crate::Bank;
     use crate::library::Timing;
@@ -103,6 +104,19 @@ mod tests {
         assert_eq!((solution.ii, check(&problem, &solution)), (Some(2), Ok(())));
         corrupt(&mut solution);
         check(&problem, &solution).unwrap_err()
+    }
+
+    /// Whether two tasks may start at these times, both on port 0.
+    fn accepts(pair: [Task; 2], edges: &[Edge], ii: Option<u32>, starts: [i64; 2]) -> bool {
+        let (tasks, edges) = (pair.into_iter().collect(), edges.into());
+        let problem = Problem { tasks, edges, least_ii: ii, ..Problem::default() };
+        let starts = problem.tasks.keys().zip(starts).collect();
+        check(&problem, &Solution { ii, starts, ports: Default::default() }).is_ok()
+    }
+
+    fn access(index: usize, guard: Guard) -> Task {
+        let ram = Some(Bank { memory: MemoryId::from_u32(0), index });
+        Task { ram, guard, ..Task::default() }
     }
 
     #[test]
@@ -140,5 +154,61 @@ mod tests {
         let later = |it: &mut Solution| (it.starts[tasks()[3]], it.ports[tasks()[3]]) = (200, 0);
         assert!(objection(later).contains("same port"));
         assert!(objection(|it| it.ports[tasks()[3]] = 2).contains("port 2"));
+    }
+
+    #[test]
+    fn a_delay_may_end_in_the_last_moment_of_its_cycle_and_no_later() {
+        let task = Task { timing: Timing { latency: 0, delay: 30 }, ..Task::default() };
+        let fits = |start| accepts([task.clone(), Task::default()], &[], None, [start, 0]);
+        assert_eq!([-1, 0, 69, 70, 269, 270].map(fits), [false, true, true, false, true, false]);
+    }
+
+    #[test]
+    fn each_kind_of_edge_is_kept_to_the_moment() {
+        let [from, to, ..] = tasks();
+        // The first task starts at 310, its delay is 12, and the II is 3.
+        for (latency, cycles, distance, earliest) in [
+            (0, None, 0, 322),
+            (0, None, 1, 22),
+            (2, None, 0, 500),
+            (5, None, 2, 200),
+            (2, Some(4), 0, 700),
+            (2, Some(-1), 0, 200),
+        ] {
+            let first = Task { timing: Timing { latency, delay: 12 }, ..Task::default() };
+            let edge = Edge { from, to, distance, cycles, cause: Cause::Operand };
+            let kept =
+                |start| accepts([first.clone(), Task::default()], &[edge], Some(3), [310, start]);
+            assert!(kept(earliest) && kept(earliest + 1) && !kept(earliest - 1), "{edge:?}");
+        }
+    }
+
+    #[test]
+    fn a_port_is_free_in_another_bank_and_in_other_cycles_modulo_the_ii() {
+        let free = |bank, ii, start| {
+            accepts([0, bank].map(|it| access(it, Guard::default())), &[], ii, [100, start])
+        };
+        let starts = [0, 150, 200, 400];
+        assert_eq!(starts.map(|start| free(0, Some(3), start)), [true, false, true, false]);
+        assert_eq!(starts.map(|start| free(0, None, start)), [true, false, true, true]);
+        assert_eq!(starts.map(|start| free(1, Some(3), start)), [true; 4]);
+    }
+
+    #[test]
+    fn accesses_share_a_port_only_in_one_stage_and_if_no_values_satisfy_both_guards() {
+        let [x, y, ..] = tasks();
+        let facts = [x, y].map(|it| [(it, Eq, 0), (it, Eq, 1), (it, Ne, 0), (it, Ne, 1)]).concat();
+        for pair in facts.iter().flat_map(|&a| facts.iter().map(move |&b| [a, b])) {
+            let both_hold = (0..9).any(|n| {
+                pair.iter().all(|&(value, test, number)| {
+                    let value = if value == x { n / 3 } else { n % 3 };
+                    (value == number) == (test == Eq)
+                })
+            });
+            let shares = |start| {
+                accepts(pair.map(|it| access(0, Guard(vec![it]))), &[], Some(1), [0, start])
+            };
+            assert_eq!([shares(0), shares(100)], [!both_hold, false], "{pair:?}");
+        }
     }
 }
