@@ -1,10 +1,10 @@
-//! Finds where the tokens of a hardware run first differ from those of a simulation.
+//! Finds where the tokens and arrays of a hardware run first differ from those of a simulation.
 
 use std::collections::BTreeMap;
 
 use allo_sim_ir::{Bits, Data, Design, Element, Position, Stream, StreamId, Type, eval};
 
-use crate::{Tokens, Trace};
+use crate::{Tokens, Tolerance, Trace};
 
 /// For each element of each stream's tokens, the bits that come from uninitialised memory.
 pub type Undefined = BTreeMap<StreamId, Data>;
@@ -73,6 +73,20 @@ pub fn first_divergence(
     found.min_by_key(|it| (it.hardware.is_none() || it.simulated.is_none(), it.cycle))
 }
 
+/// The first element in which two arrays differ. NaNs are equal, and with no tolerance 0 is not -0.
+pub fn first_difference(
+    hardware: &Data,
+    simulated: &Data,
+    element: Element,
+    tolerance: Tolerance,
+) -> Option<usize> {
+    let is_near =
+        |a: &Bits, b: &Bits| tolerance != Tolerance::default() && tolerance.allows(a, b, element);
+    let differ =
+        |(a, b): (Bits, Bits)| !same(&a, &b, &Bits::ZERO, element.ty()) && !is_near(&a, &b);
+    (hardware != simulated).then(|| hardware.iter().zip(simulated.iter()).position(differ))?
+}
+
 fn same(a: &Bits, b: &Bits, undefined: &Bits, ty: Type) -> bool {
     let is_nan = |bits: &Bits| matches!(ty, Type::Float(format) if eval::decode_float(bits, format).is_nan());
     (0..ty.words()).all(|word| (a.word(word) ^ b.word(word)) & !undefined.word(word) == 0)
@@ -92,12 +106,15 @@ pub(crate) fn element_of(stream: &Stream) -> Element {
 
 #[cfg(test)]
 mod tests {
+    use allo_sim_ir::Float;
+
     use super::*;
 
-    fn design() -> Design {
+    /// It has the streams `a` and `b`, whose tokens have the type `ty`.
+    fn design(ty: &str) -> Design {
         let stream = |name: &str| {
             format!(
-                "%{name} = allo.stream_construct() {{name = \"{name}\"}} : !allo.stream<i8, 2>\n"
+                "%{name} = allo.stream_construct() {{name = \"{name}\"}} : !allo.stream<{ty}, 2>\n"
             )
         };
         let text = format!("func.func @top() {{\n{}{}return\n}}", stream("a"), stream("b"));
@@ -129,7 +146,7 @@ mod tests {
     ) -> Option<(u32, usize, Option<String>)> {
         let undefined = Undefined::from([(StreamId::from_u32(0), data(undefined))]);
         let found = first_divergence(
-            &design(),
+            &design("i8"),
             &trace(hardware),
             &trace([&[1, 2, 3], &[4, 5]]),
             &undefined,
@@ -165,5 +182,90 @@ mod tests {
             find([&[1, 2, 3], &[4, 5, 6]], &[0; 3], [false, true]),
             Some((1, 2, Some("6".into())))
         );
+    }
+
+    #[test]
+    fn a_wrong_token_goes_before_one_that_is_missing_since_an_earlier_cycle() {
+        let wrong = Some((0, 2, Some("9".into())));
+        assert_eq!(find([&[1, 2, 9], &[4]], &[0; 3], [true; 2]), wrong);
+        assert_eq!(find([&[1, 2, 9], &[4, 5, 6]], &[0; 3], [true; 2]), wrong);
+    }
+
+    /// Compares what each side put to `a`. Token `k` comes from line `k` and in cycle `100 + k`.
+    fn compare(design: &Design, hardware: &[u128], simulated: &[u128]) -> Option<Divergence> {
+        let (id, stream) = design.streams.iter().next().unwrap();
+        let trace = |values: &[u128]| {
+            let tokens = 0..(values.len() / stream.elements()) as u32;
+            let tokens = Tokens {
+                elements: Data::from_elements(stream.ty, values.iter().map(|&it| it.into())),
+                cycles: tokens.clone().map(|token| 100 + u64::from(token)).collect(),
+                positions: tokens.map(|line| Position { line, column: 1 }).collect(),
+            };
+            Trace { streams: [(id, tokens)].into(), ..Trace::default() }
+        };
+        first_divergence(design, &trace(hardware), &trace(simulated), &Undefined::new(), [true; 2])
+    }
+
+    #[test]
+    fn a_wrong_element_of_a_block_is_placed_by_token_element_cycle_and_line() {
+        let found = compare(&design("memref<3xi8>"), &[0, 1, 2, 3, 4, 9], &[0, 1, 2, 3, 4, 5]);
+        let expected = Divergence {
+            stream: StreamId::from_u32(0),
+            token: 1,
+            element: Some(2),
+            cycle: Some(101),
+            hardware: Some("9".into()),
+            simulated: Some("5".into()),
+            position: Some(Position { line: 1, column: 1 }),
+        };
+        assert_eq!(found, Some(expected));
+    }
+
+    #[test]
+    fn a_token_is_shown_signed_unless_it_is_unsigned_or_one_bit() {
+        let shown =
+            |design: &Design, bits| compare(design, &[bits], &[0]).unwrap().hardware.unwrap();
+        let mut unsigned = design("i2");
+        unsigned.streams.values_mut().for_each(|stream| stream.unsigned = true);
+        assert_eq!(shown(&design("i2"), 3), "-1");
+        assert_eq!(shown(&unsigned, 3), "3");
+        assert_eq!(shown(&design("i1"), 1), "1");
+    }
+
+    #[test]
+    fn tokens_and_arrays_agree_bit_for_bit_except_that_all_nans_are_one() {
+        let (nan, other_nan, one, minus_zero) = (0x7fc0_0000, 0xff80_0001, 0x3f80_0000, 1 << 31);
+        let (float, int) =
+            (Element::Float(Float::F32), |width| Element::Int { width, signed: true });
+        for (element, a, b, agree) in [
+            (float, nan, other_nan, true),
+            (float, one, one, true),
+            (float, nan, one, false),
+            (float, one, nan, false),
+            (float, minus_zero, 0, false),
+            (int(32), nan, other_nan, false),
+            (int(100), 1 << 99, 0, false),
+        ] {
+            let array =
+                |values: [u128; 2]| Data::from_elements(element.ty(), values.map(Bits::from));
+            let (ours, theirs) = (array([a, 1]), array([b, 2]));
+            let in_array = first_difference(&ours, &theirs, element, Tolerance::default());
+            let in_stream = compare(&design(&element.ty().to_string()), &[a, 1], &[b, 2]);
+            let first = Some(usize::from(agree));
+            assert_eq!((in_array, in_stream.map(|it| it.token)), (first, first), "{a:x}, {b:x}");
+        }
+    }
+
+    #[test]
+    fn a_tolerance_passes_over_the_elements_that_are_near() {
+        let element = Element::Float(Float::F64);
+        let array = |values: [f64; 3]| {
+            Data::from_elements(element.ty(), values.map(|it| it.to_bits().into()))
+        };
+        let first = |absolute| {
+            let tolerance = Tolerance { relative: 0.0, absolute };
+            first_difference(&array([1.0, 2.5, 4.0]), &array([1.0, 2.0, 3.0]), element, tolerance)
+        };
+        assert_eq!([0.0, 0.5, 1.0].map(first), [Some(1), Some(2), None]);
     }
 }

@@ -30,7 +30,7 @@ struct Check {
 
 impl Tolerance {
     /// Any NaN is near any other.
-    pub fn allows(self, got: &Bits, expected: &Bits, element: Element) -> bool {
+    pub(crate) fn allows(self, got: &Bits, expected: &Bits, element: Element) -> bool {
         agrees(got, &Number::decode(expected, element), element, self)
     }
 }

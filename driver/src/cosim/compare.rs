@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use allo_sim_cosim::{Call, Ending as RtlEnding};
-use allo_sim_ir::{
-    Bits, Data, Design, Diagnostic, Failure, MemoryId, Position, Type, eval, subscripts_of,
-};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, subscripts_of};
 use allo_sim_sim::{Ending, Outcome, Replayed, Replayer};
-use allo_sim_testbench::{Tolerance, first_divergence, show};
+use allo_sim_testbench::{Tolerance, first_difference, first_divergence, show};
 
 use super::{Divergence, DivergencePlace};
 use crate::Progress;
@@ -82,7 +80,7 @@ impl<'a> Judge<'a> {
         let unjudged = self.token(call, &tracked, [false, true]).is_some();
         let uninitialised =
             tracked.outcome.diagnostics.into_iter().find(|it| it.code == "uninitialised");
-        let cut_short = unjudged && (uninitialised.is_some() || tracked.outcome.ending != ending);
+        let cut_short = unjudged && tracked.outcome.ending != ending;
         let divergence = token.filter(|_| cut_short).or(array);
         Ok((divergence.is_some() || is_lost).then_some(Difference { divergence, uninitialised }))
     }
@@ -131,10 +129,7 @@ pub(super) fn first_wrong_element(
     let (port, slot) = (design.arguments.iter().chain(&design.results).nth(index)?, &slots[index]);
     let rtl = call.arguments.iter().chain(&call.results).nth(index)?;
     let simulated = simulated.arguments.iter().chain(&simulated.results).nth(index)?;
-    let is_near = |a: &Bits, b: &Bits| {
-        tolerance != Tolerance::default() && tolerance.allows(a, b, slot.element)
-    };
-    let at = first_difference(rtl, simulated, is_near)?;
+    let at = first_difference(rtl, simulated, slot.element, tolerance)?;
     Some(Divergence {
         place: DivergencePlace::Array(slot.key.clone()),
         element: Some(subscripts_of(&design.memories[port.memory].shape, at)),
@@ -165,9 +160,5 @@ fn replayer(variant: &Variant, tracks: bool, progress: &Progress) -> Result<Repl
     Replayer::new(Arc::clone(&variant.design), tracks, Arc::clone(&progress.control))
 }
 
-/// Any NaN equals any other.
-fn first_difference(a: &Data, b: &Data, is_near: impl Fn(&Bits, &Bits) -> bool) -> Option<usize> {
-    let is_nan = |bits: &Bits| matches!(a.ty(), Type::Float(format) if eval::decode_float(bits, format).is_nan());
-    let differ = |(a, b): (Bits, Bits)| a != b && !(is_nan(&a) && is_nan(&b)) && !is_near(&a, &b);
-    (a != b).then(|| a.iter().zip(b.iter()).position(differ)).flatten()
-}
+#[cfg(test)]
+mod tests;

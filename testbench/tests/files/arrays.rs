@@ -59,11 +59,10 @@ fn expect(json: &str, slots: &[Slot]) -> Result<Expected, Failure> {
     Expected::bind(Arrays::parse("f", json.into())?, slots)
 }
 
-fn mismatches(got: &str, want: &str, slot: Slot, tolerance: Tolerance) -> Vec<String> {
+fn mismatches(got: &str, want: &str, slot: Slot, tolerance: Tolerance) -> Vec<Diagnostic> {
     let slots = [slot];
     let got = bind(got, &slots).unwrap().arguments.remove(0).unwrap().data;
-    let found = expect(want, &slots).unwrap().compare(&[&got], tolerance);
-    found.into_iter().map(|diagnostic| diagnostic.message).collect()
+    expect(want, &slots).unwrap().compare(&[&got], tolerance)
 }
 
 #[test]
@@ -202,7 +201,43 @@ fn a_mismatch_gives_the_first_index_both_values_and_the_count() {
         slot(0, int(8), &[2, 2]),
         Tolerance::default(),
     );
-    assert_eq!(found, ["arg0 differs from f in 2 of 4 elements: arg0[1, 0] is 44, expected 300"]);
+    let [found] = &found[..] else { panic!("{found:?}") };
+    assert_eq!(
+        found.message,
+        "arg0 differs from f in 2 of 4 elements: arg0[1, 0] is 44, expected 300"
+    );
+    assert_eq!(found.notes, []);
+    let scalar = mismatches("1", "2", slot(0, int(8), &[]), Tolerance::default());
+    assert_eq!(scalar[0].message, "arg0 differs from f: arg0 is 1, expected 2");
+}
+
+#[test]
+fn a_mismatch_notes_the_first_of_the_largest_differences() {
+    let (got, want) = ("[9, 20, 53, 7, 2]", "[1, 30, 50, 17, 3]");
+    let found = mismatches(got, want, slot(0, int(8), &[5]), Tolerance::default());
+    assert_eq!(found[0].notes[0].message, "the largest difference: arg0[1] is 20, expected 30");
+}
+
+#[test]
+fn the_repair_of_a_mismatch_offers_a_tolerance_only_where_one_would_help() {
+    let repair = |element, absolute| {
+        let tolerance = Tolerance { relative: 0.0, absolute };
+        mismatches("1", "5", slot(0, element, &[]), tolerance).remove(0).repair
+    };
+    assert_eq!(repair(int(8), 0.0), "correct the design or the expected values");
+    assert!(repair(int(8), 1.0).ends_with("--rtol and --atol do not apply to integers"));
+    assert!(repair(F32, 0.0).ends_with("allow for rounding with --rtol and --atol"));
+}
+
+#[test]
+fn equal_bits_of_another_dtype_are_another_number() {
+    let got = Data::from_bytes(int(8).ty(), vec![255]);
+    let agrees = |descr| {
+        let file = Arrays::parse("f", npy(descr, "False", "()", &[255])).unwrap();
+        let expected = Expected::bind(file, &[slot(0, int(8), &[])]).unwrap();
+        expected.compare(&[&got], Tolerance::default()).is_empty()
+    };
+    assert!(agrees("|i1") && !agrees("|u1"));
 }
 
 #[test]
@@ -215,7 +250,9 @@ fn tolerances_apply_to_floats_and_never_to_integers_or_infinities() {
     assert!(agree("101", "100", F32, 0.011, 0.0) && !agree("101", "100", F32, 0.009, 0.0));
     assert!(agree("1.5", "1", Q4_4, 0.0, 0.5) && !agree("1.5", "1", Q4_4, 0.0, 0.4));
     assert!(!agree("1.5", "1.501", Q4_4, 0.0, 0.0));
+    assert!(agree("-7", "-4", F32, 0.5, 1.0) && !agree("-7.5", "-4", F32, 0.5, 1.0));
     assert!(!agree("101", "100", int(32), 1.0, 5.0));
+    assert!(!agree("1", "NaN", F32, 1.0, 1.0) && !agree("Infinity", "1", F32, 1.0, 1.0));
     assert!(!agree("1", "Infinity", F32, 1.0, 0.0) && !agree("NaN", "1", F32, 1.0, 1.0));
     assert!(!agree("18446744073709551615", "18446744073709551614", uint(64), 0.0, 0.0));
 }
@@ -232,6 +269,24 @@ fn expected_values_must_name_outputs_and_check_something() {
     assert_eq!(error(expect(r#"{"arg1": 1}"#, &slots)).code, "nothing-expected");
     assert_eq!(error(expect(r#"{"arg2": 1, "ret0": 1}"#, &slots)).code, "unknown-array");
     assert_eq!(expect(r#"{"arg0": 1}"#, &slots).unwrap().warnings[0].code, "only-inputs-expected");
+    assert_eq!(expect(r#"{"arg0": 1, "arg2": 1}"#, &slots).unwrap().warnings, []);
+    assert_eq!(expect(r#"{"arg0": 1}"#, &slots[..2]).unwrap().warnings, []);
+}
+
+#[test]
+fn arrays_with_no_names_stand_for_the_group_that_has_as_many() {
+    let roles = [Role::Scalar, Role::Scalar, Role::Array, Role::WrittenArray, Role::Result];
+    let slots: Vec<Slot> =
+        (0..).zip(roles).map(|(index, role)| Slot { role, ..slot(index, int(8), &[]) }).collect();
+    let keys = |count| {
+        let entries: Vec<_> = (0..count).map(|k| format!(r#""arr_{k}": 1"#)).collect();
+        let expected = expect(&format!("{{{}}}", entries.join(", ")), &slots).unwrap();
+        expected.keys().collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        [1, 2, 3, 4, 5].map(keys),
+        ["arg4", "arg3 arg4", "arg2 arg3 arg4", "arg2 arg3", "arg2 arg3 arg4"]
+    );
 }
 
 #[test]
