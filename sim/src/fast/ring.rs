@@ -100,3 +100,77 @@ impl Ring {
         Self::SLOTS + (count & self.words.get(Self::MASK)) as usize * self.token_words
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const ENDS: [End; 2] = [End::Producer, End::Consumer];
+
+    proptest! {
+        #[test]
+        fn the_ring_holds_one_token_more_than_its_depth_and_keeps_them_when_deepened(
+            mut depth in 0usize..6,
+            words in 1usize..4,
+            script in prop::collection::vec((0..9, any::<[u64; 3]>()), 0..60),
+        ) {
+            let (mut ring, mut model) = (Ring::new(depth, words).unwrap(), VecDeque::new());
+            let mut counts = Counts::default();
+            for (step, token) in script {
+                if step == 0 {
+                    depth += 1;
+                    ring = ring.deepened(depth).unwrap();
+                } else if step < 6 && model.len() <= depth {
+                    ring.push(token[..words].to_vec());
+                    model.push_back(token[..words].to_vec());
+                    counts.puts += 1;
+                } else if let Some(oldest) = model.pop_front() {
+                    prop_assert_eq!(ring.pop().collect::<Vec<_>>(), oldest);
+                    counts.gets += 1;
+                }
+                let held = (counts.gets..counts.puts).map(|count| ring.token(count).collect());
+                prop_assert_eq!(&held.collect::<VecDeque<Vec<_>>>(), &model);
+                prop_assert_eq!((ring.counts(), ring.depth()), (counts, depth));
+            }
+        }
+    }
+
+    #[test]
+    fn each_end_has_a_waiter_of_its_own_who_stays_when_the_ring_is_deepened() {
+        for end in ENDS {
+            let ring = Ring::new(2, 1).unwrap();
+            assert_eq!(ring.replace_waiter(end, Task(7)).0, Task::NOBODY.0);
+            let ring = ring.deepened(9).unwrap();
+            assert_eq!(ENDS.map(|it| ring.is_awaited(it)), ENDS.map(|it| it == end));
+            assert_eq!(ring.replace_waiter(end, Task::NOBODY).0, 7);
+            assert!(!ring.is_awaited(end));
+        }
+    }
+
+    #[test]
+    fn generated_code_finds_the_counts_the_depth_the_mask_the_waiters_and_the_slots() {
+        let ring = Ring::new(3, 2).unwrap();
+        ring.set_counts(Counts { puts: 5, gets: 5 });
+        ring.push([11, 12]);
+        ring.set_depth(2);
+        ring.replace_waiter(End::Consumer, Task(7));
+        let expected = [6, 5, 2, 3, Task::NOBODY.0, 7, 0, 0, 11, 12, 0, 0, 0, 0];
+        assert_eq!(ring.words.all().collect::<Vec<_>>(), expected);
+        assert_eq!(ring.address(), ring.words.cells().as_ptr().addr());
+    }
+
+    #[test]
+    fn a_token_is_packed_as_a_memory_is_and_fills_whole_words() {
+        let words = |ty| {
+            let open = format!("%s = allo.stream_construct() : !allo.stream<{ty}, 2>");
+            let text = format!("func.func @top() {{\n{open}\nreturn\n}}");
+            let design = allo_sim_ir::parse(&text).unwrap().lower(None, &[]).unwrap().design;
+            design.streams.values().map(Ring::token_words).sum::<usize>()
+        };
+        assert_eq!(["i1", "i65", "memref<8xi8>", "memref<5xi17>"].map(words), [1, 2, 1, 3]);
+    }
+}

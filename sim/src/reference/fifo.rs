@@ -64,3 +64,37 @@ impl Fifo {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn the_fifo_answers_as_a_list_of_bounded_length_does(depth in 0usize..5, script: Vec<Option<[u64; 2]>>) {
+            let (fifo, mut model, mut counts) = (Fifo::new(depth), VecDeque::new(), Counts::default());
+            for step in script {
+                if let Some(token) = step {
+                    let fits = model.len() < depth;
+                    prop_assert_eq!(fifo.try_put(token.into()), fits);
+                    model.extend(fits.then_some(token));
+                    counts.puts += u64::from(fits);
+                } else {
+                    counts.gets += u64::from(!model.is_empty());
+                    prop_assert_eq!(fifo.try_get(), model.pop_front().map(Token::from));
+                }
+                let mut held = Vec::new();
+                fifo.record(&mut held);
+                prop_assert_eq!((held, fifo.counts()), (model.make_contiguous().concat(), counts));
+                let ready = [End::Producer, End::Consumer].map(|end| fifo.is_ready(end));
+                prop_assert_eq!(ready, [model.len() < depth, !model.is_empty()]);
+            }
+            fifo.clear();
+            prop_assert_eq!((fifo.try_get(), fifo.counts()), (None, Counts::default()));
+        }
+    }
+}

@@ -107,6 +107,8 @@ mod tests {
                 }
                 let ours = (consumer.empty(), producer.full(), producer.held());
                 prop_assert_eq!(ours, (model.is_empty(), model.is_full(), model.len()));
+                let tail = producer.0.tail.load(super::Relaxed);
+                prop_assert!(tail < 2 * capacity, "a cursor that grows would overflow");
             }
         }
     }

@@ -106,3 +106,78 @@ impl Fifo {
         (self.slots.get(slot + Self::STAMP) as i64) < 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn fifo(depth: usize, token_words: usize) -> (Fifo, Words) {
+        let frames = Words::zeroed(2).unwrap();
+        (Fifo::new(depth, token_words, [0, 1], &frames).unwrap(), frames)
+    }
+
+    /// The same word of each slot, as a signed number.
+    fn column(fifo: &Fifo, word: usize) -> Vec<i64> {
+        fifo.slots.all().skip(word).step_by(fifo.stride).map(|it| it as i64).collect()
+    }
+
+    proptest! {
+        #[test]
+        fn the_fifo_answers_as_a_list_of_bounded_length_does(
+            depth in 0usize..5,
+            words in 1usize..4,
+            script: Vec<Option<[u64; 3]>>,
+        ) {
+            let ((fifo, frames), mut model) = (fifo(depth, words), VecDeque::new());
+            for step in script {
+                match step {
+                    Some(token) if model.len() < depth => {
+                        fifo.put(&frames, &token[..words]);
+                        model.push_back(token[..words].to_vec());
+                    }
+                    None if model.pop_front().is_some() => fifo.get(&frames),
+                    _ => {}
+                }
+                let held = 0..fifo.occupancy(&frames) * fifo.token_words();
+                let held: Vec<u64> = held.map(|index| fifo.word(&frames, index)).collect();
+                prop_assert_eq!(held, model.make_contiguous().concat());
+            }
+            fifo.clear(&frames);
+            prop_assert_eq!(fifo.occupancy(&frames), 0);
+        }
+    }
+
+    #[test]
+    fn only_the_last_slot_has_a_link_and_it_leads_back_to_the_first() {
+        // Three slots of five words are 120 bytes.
+        assert_eq!(column(&fifo(3, 3).0, Fifo::LINK), [0, 0, -120]);
+    }
+
+    #[test]
+    fn what_moves_between_cycles_is_stamped_with_time_zero_and_depth_zero_with_never() {
+        assert_eq!(column(&fifo(0, 1).0, Fifo::STAMP), [i64::MAX]);
+        let (fifo, frames) = fifo(3, 1);
+        (0..2).for_each(|token| fifo.put(&frames, &[token]));
+        fifo.get(&frames);
+        assert_eq!(column(&fifo, Fifo::STAMP), [0, !0, 0]);
+    }
+
+    #[test]
+    fn only_an_end_that_is_not_ready_marks_its_slot_however_often_it_asks() {
+        for (held, is_producer) in (0..=2).flat_map(|held| [(held, false), (held, true)]) {
+            let (fifo, frames) = fifo(2, 1);
+            fifo.put(&frames, &[0]);
+            fifo.get(&frames);
+            (0..held).for_each(|token| fifo.put(&frames, &[token]));
+            let waits = held == if is_producer { 2 } else { 0 };
+            for _ in 0..2 {
+                fifo.await_change(&frames, is_producer);
+                assert_eq!(column(&fifo, Fifo::LINK), [0, -48 + i64::from(waits)]);
+            }
+        }
+    }
+}
