@@ -8,6 +8,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
 use super::meter::BATCH;
+use super::registers::Registers;
 use super::strips::HOT_STEPS;
 use super::values::arguments;
 use crate::fast::ring::Ring;
@@ -82,7 +83,7 @@ impl Emitter<'_> {
 
         let mut origins = Vec::new();
         for port in &ports {
-            let mask = self.load_word(port.ring, Ring::MASK);
+            let mask = self.b.load_word(port.ring, Ring::MASK);
             let (slot, slots) =
                 (self.b.ins().band(port.count, mask), self.b.ins().iadd_imm_u(mask, 1));
             let before_wrap = self.b.ins().isub(slots, slot);
@@ -101,10 +102,10 @@ impl Emitter<'_> {
 
     fn port(&mut self, op: StreamOp) -> Port {
         let (ring, end) = (self.ring(op.stream), op.action.end());
-        let (puts, gets) = (self.load_word(ring, Ring::PUTS), self.load_word(ring, Ring::GETS));
+        let (puts, gets) = (self.b.load_word(ring, Ring::PUTS), self.b.load_word(ring, Ring::GETS));
         let held = self.b.ins().isub(puts, gets);
         let (count, ready) = if end == End::Producer {
-            let depth = self.load_word(ring, Ring::DEPTH);
+            let depth = self.b.load_word(ring, Ring::DEPTH);
             (puts, self.b.ins().isub(depth, held))
         } else {
             (gets, held)
@@ -136,9 +137,10 @@ impl Emitter<'_> {
             let slot = self.further(origin, count, stream);
             if let OpKind::Put { token: Token::Value(value), .. } = op.kind {
                 let limbs = self.get(value);
-                self.store_limbs(&limbs, slot, Ring::SLOTS);
+                self.b.store_limbs(&limbs, slot, Ring::SLOTS);
             } else {
-                let token = self.load_value(self.plan.design.streams[stream].ty, slot, Ring::SLOTS);
+                let token =
+                    self.b.load_value(self.plan.design.streams[stream].ty, slot, Ring::SLOTS);
                 self.define(op.results[0], token);
             }
         }

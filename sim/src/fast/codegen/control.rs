@@ -5,6 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
+use super::registers::Registers;
 use super::values::arguments;
 use crate::fast::frame::{Frame, SiteKind};
 use crate::network::Pause;
@@ -75,7 +76,7 @@ impl Emitter<'_> {
             test(self, &next);
         } else {
             let steps =
-                if pays_in_batches { self.end_of_batch(it, &next, test) } else { self.word(1) };
+                if pays_in_batches { self.end_of_batch(it, &next, test) } else { self.b.word(1) };
             self.metered_back_edge(
                 (Frame::FUEL, steps),
                 SiteKind::Pause(Pause::Tick),
@@ -111,7 +112,7 @@ impl Emitter<'_> {
         self.ops(&it.after.ops);
         self.position = op.origin.position;
         let next = self.get_all(&it.after.yields);
-        let lap = self.word(1);
+        let lap = self.b.word(1);
         self.metered_back_edge(
             (Frame::LAPS, lap),
             SiteKind::Lap(number),

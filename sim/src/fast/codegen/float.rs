@@ -98,9 +98,25 @@ impl Arithmetic<'_, '_, '_> {
         self.b.convert(holds, I32)
     }
 
-    /// The low 64 bits of the integer part. The processor's own conversion saturates, so this shifts the
-    /// significand instead; a shift of 64 or more, as for NaN and the infinities, leaves 0.
+    /// The low 64 bits of the integer part, or 0 for NaN and the infinities.
     fn whole_part(&mut self, float: ir::Value) -> ir::Value {
+        let (large, join) = (self.b.create_block(), self.b.create_block());
+        let (word, clamped) =
+            (self.b.append_block_param(join, I64), self.b.ins().fcvt_to_sint_sat(I64, float));
+        // The greatest number and the least are neighbours when they wrap.
+        let beyond = self.b.ins().iadd_imm_s(clamped, -i64::MAX);
+        let is_at_an_end = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, beyond, 2);
+        self.b.ins().brif(is_at_an_end, large, &[], join, &[clamped.into()]);
+        self.b.set_cold_block(large);
+        self.b.switch_to_block(large);
+        let wrapped = self.shifted_significand(float);
+        self.b.ins().jump(join, &[wrapped.into()]);
+        self.b.switch_to_block(join);
+        word
+    }
+
+    /// [`Self::whole_part`] of a float that has no fraction. A shift of 64 or more leaves 0.
+    fn shifted_significand(&mut self, float: ir::Value) -> ir::Value {
         let double =
             if self.b.type_of(float) == F64 { float } else { self.b.ins().fpromote(F64, float) };
         let bits = self.b.reinterpret(double, I64);
@@ -108,12 +124,8 @@ impl Arithmetic<'_, '_, '_> {
         let (significand, biased) =
             (self.b.ins().bor_imm_u(fraction, 1 << 52), self.mask(high, 11));
         let exponent = self.b.ins().iadd_imm_s(biased, -1075);
-        let (distance, zero) = (self.b.ins().iabs(exponent), self.b.word(0));
-        let (up, down) =
-            (self.b.ins().ishl(significand, distance), self.b.ins().ushr(significand, distance));
-        let is_small = self.b.ins().icmp_imm_s(IntCC::SignedLessThan, exponent, 0);
-        let shifted = self.b.ins().select(is_small, down, up);
-        let within = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, distance, 64);
+        let (shifted, zero) = (self.b.ins().ishl(significand, exponent), self.b.word(0));
+        let within = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, exponent, 64);
         let magnitude = self.b.ins().select(within, shifted, zero);
         let (negated, is_negative) =
             (self.b.ins().ineg(magnitude), self.b.ins().icmp_imm_s(IntCC::SignedLessThan, bits, 0));

@@ -55,9 +55,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn clear(&mut self, memory: MemoryId) {
-        let (base, zero, words) = (self.base(memory), self.word(0), self.words_of(memory));
+        let (base, zero, words) = (self.base(memory), self.b.word(0), self.words_of(memory));
         if words <= INLINE_WORDS {
-            self.store_limbs(&vec![zero; words], base, 0);
+            self.b.store_limbs(&vec![zero; words], base, 0);
         } else {
             self.call(runtime::clear, base, zero, words);
         }
@@ -68,8 +68,8 @@ impl Emitter<'_> {
             return self.call(runtime::copy, to, from, words);
         }
         for index in 0..words {
-            let word = self.load_word(from, index);
-            self.store_limbs(&[word], to, index);
+            let word = self.b.load_word(from, index);
+            self.b.store_limbs(&[word], to, index);
         }
     }
 
@@ -91,7 +91,7 @@ impl Emitter<'_> {
     fn element(&mut self, access: &Access, write: bool) -> ir::Value {
         let extents = self.plan.design.memories[access.memory].extents(access.subscripts.len());
         let subscripts = self.get_all(&access.subscripts);
-        let mut element = self.word(0);
+        let mut element = self.b.word(0);
         for (&subscript, &extent) in subscripts.iter().zip(&extents) {
             let rows = self.b.ins().imul_imm_u(element, extent as i64);
             element = self.b.ins().iadd(rows, subscript);
@@ -137,11 +137,11 @@ impl Emitter<'_> {
             });
             self.strays.insert(access, flag);
             self.b.set_cold_block(self.b.current_block().unwrap_or(past));
-            let (seen, first) = (self.load_word(self.frame, flag), self.cold_block());
+            let (seen, first) = (self.b.load_word(self.frame, flag), self.cold_block());
             self.b.ins().brif(seen, join, &[], first, &[]);
             self.b.switch_to_block(first);
-            let one = self.word(1);
-            self.store_limbs(&[&[one], &subscripts[..]].concat(), self.frame, flag);
+            let one = self.b.word(1);
+            self.b.store_limbs(&[&[one], &subscripts[..]].concat(), self.frame, flag);
             self.jump(join, &[]);
         }
         self.b.switch_to_block(join);

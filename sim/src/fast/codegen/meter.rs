@@ -4,6 +4,7 @@ use allo_sim_ir::{self as core, For, Op, OpKind};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::registers::Registers;
 use super::{CHECKED, Emitter};
 use crate::fast::frame::{Frame, SiteKind};
 
@@ -39,17 +40,17 @@ impl Emitter<'_> {
         self.b.switch_to_block(spent);
         let first = self.layout.words;
         let words: Vec<usize> = params.iter().map(|&param| self.allocate_for(param)).collect();
-        self.store_limbs(state, self.frame, first);
+        self.b.store_limbs(state, self.frame, first);
         self.pause(pause);
         self.b.set_cold_block(self.resumes[self.resumes.len() - 1]);
         let saved = params
             .iter()
             .zip(words)
-            .flat_map(|(&param, word)| self.load_value(self.unit.ty(param), self.frame, word));
+            .flat_map(|(&param, word)| self.b.load_value(self.unit.ty(param), self.frame, word));
         let saved: Vec<ir::Value> = saved.collect();
         // What is left here would tell when the meter last ran out, and so hide a recurrence.
-        let zeros = vec![self.word(0); saved.len()];
-        self.store_limbs(&zeros, self.frame, first);
+        let zeros = vec![self.b.word(0); saved.len()];
+        self.b.store_limbs(&zeros, self.frame, first);
         again(self, &saved);
     }
 
@@ -78,7 +79,7 @@ impl Emitter<'_> {
         self.b.switch_to_block(within);
         again(self, next);
         self.b.switch_to_block(end);
-        let (lower, whole) = (self.scalar(it.lower), self.word(BATCH as usize));
+        let (lower, whole) = (self.scalar(it.lower), self.b.word(BATCH as usize));
         let so_far = self.b.ins().isub(next[0], lower);
         self.b.ins().umin(so_far, whole)
     }
@@ -93,9 +94,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn spend(&mut self, meter: usize, steps: ir::Value) -> ir::Value {
-        let had = self.load_word(self.frame, meter);
+        let had = self.b.load_word(self.frame, meter);
         let left = self.b.ins().isub(had, steps);
-        self.store_limbs(&[left], self.frame, meter);
+        self.b.store_limbs(&[left], self.frame, meter);
         left
     }
 
@@ -108,7 +109,7 @@ impl Emitter<'_> {
             let stalls = self.b.ins().icmp_imm_s(IntCC::SignedLessThan, step, 1);
             let endless = self.b.ins().band(runs, stalls);
             self.fault_if(endless, |this| SiteKind::Step { at: this.post(&[step]) });
-            let one = self.word(1);
+            let one = self.b.word(1);
             step = self.b.ins().smax(step, one);
         }
         let Some(each) = each.filter(|_| CHECKED) else { return };
@@ -116,7 +117,7 @@ impl Emitter<'_> {
             .iter()
             .all(|&bound| self.ranges.constant(bound).is_some())
         {
-            self.word(self.ranges.max_trips(it).unwrap_or(0) as usize)
+            self.b.word(self.ranges.max_trips(it).unwrap_or(0) as usize)
         } else {
             let (runs, span) = (
                 self.b.ins().icmp(IntCC::SignedLessThan, lower, upper),
@@ -124,7 +125,7 @@ impl Emitter<'_> {
             );
             let last = self.b.ins().iadd_imm_s(span, -1);
             let further = self.b.ins().udiv(last, step);
-            let (trips, none) = (self.b.ins().iadd_imm_s(further, 1), self.word(0));
+            let (trips, none) = (self.b.ins().iadd_imm_s(further, 1), self.b.word(0));
             self.b.ins().select(runs, trips, none)
         };
         let steps = self.b.ins().imul_imm_u(trips, each as i64);

@@ -9,6 +9,7 @@
 mod arithmetic;
 mod burst;
 mod control;
+mod extension;
 mod float;
 mod half;
 mod int;
@@ -27,15 +28,18 @@ pub(crate) use registers::{Limbs, Registers, TRUSTED};
 
 use std::cell::OnceCell;
 
-use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::{self as core, Access, Expr, Op, OpKind, Position, StreamId, Unit, UnitId};
+use allo_sim_ir::analysis::{Range, Ranges};
+use allo_sim_ir::{
+    self as core, Access, Bits, Expr, Op, OpKind, Position, StreamId, Type, Unit, UnitId, eval,
+};
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
-use self::strips::Facts;
+use self::extension::Unmasked;
+use self::strips::{Facts, HOT_STEPS};
 use self::values::Values;
 use super::frame::{Frame, Layout, SiteKind};
 use super::runtime::Helper;
@@ -81,6 +85,8 @@ struct Emitter<'a> {
     is_prepaid: bool,
     /// The count of each enclosing loop that runs in strips: a register, if any, and what to add to it.
     counts: FxHashMap<core::Value, (Option<ir::Value>, i64)>,
+    /// By a value's register and its width.
+    unmasked: FxHashMap<(ir::Value, u32), Unmasked>,
     /// The flag of each access that may stray, which all its copies share.
     strays: FxHashMap<*const Access, usize>,
 }
@@ -123,6 +129,7 @@ impl<'a> Generator<'a> {
             is_tight: false,
             is_prepaid: false,
             counts: FxHashMap::default(),
+            unmasked: FxHashMap::default(),
             strays: FxHashMap::default(),
         };
         emitter.body();
@@ -191,19 +198,34 @@ impl Emitter<'_> {
         if let Expr::Const(bits) = expr {
             return self.values.define_constant(result, bits.clone());
         }
+        if let Some(bits) = self.is_tight.then(|| self.folded(expr, ty)).flatten() {
+            return self.values.define_constant(result, bits);
+        }
+        if let Some(limb) =
+            (self.heat >= HOT_STEPS).then(|| self.unmasked_expr(expr, result)).flatten()
+        {
+            return self.define(result, Limbs::from_elem(limb, 1));
+        }
         let operands: Vec<Operand> =
             expr.operands().into_iter().map(|it| self.operand(it)).collect();
         let limbs = translate(&mut self.b, &mut self.helpers, expr, ty, &operands);
         self.define(result, limbs);
     }
 
+    /// In an unrolled loop, the count is a constant, and so is much that follows from it.
+    fn folded(&self, expr: &Expr, ty: Type) -> Option<Bits> {
+        let operand =
+            |value: core::Value| Some((self.values.constant(value)?, self.unit.ty(value)));
+        let is_known = |&value: &core::Value| matches!(operand(value), Some((_, Type::Int(_))));
+        (matches!(ty, Type::Int(_)) && expr.operands().iter().all(is_known)).then_some(())?;
+        eval::evaluate(expr, ty, |value| operand(value).unwrap_or((&Bits::ZERO, ty))).ok()
+    }
+
     fn operand(&mut self, value: core::Value) -> Operand {
-        Operand {
-            ty: self.unit.ty(value),
-            limbs: self.get(value),
-            range: self.ranges.get(value),
-            constant: self.values.constant(value).cloned(),
-        }
+        let (ty, constant) = (self.unit.ty(value), self.values.constant(value).cloned());
+        let number = constant.as_ref().and_then(|bits| bits.to_i128(ty.width()));
+        let exact = |range: Range| number.map_or(range, |it| Range { min: it, max: it });
+        Operand { ty, limbs: self.get(value), range: self.ranges.get(value).map(exact), constant }
     }
 
     /// A value that is not zero if and only if the integer `value` is not.
@@ -214,9 +236,5 @@ impl Emitter<'_> {
 
     fn call(&mut self, helper: Helper, first: ir::Value, second: ir::Value, words: usize) {
         self.helpers.call(&mut self.b, helper, [first, second], words);
-    }
-
-    fn word(&mut self, word: usize) -> ir::Value {
-        self.b.word(word)
     }
 }

@@ -1,7 +1,7 @@
 //! How values are held in registers, and moved between them and memory.
 
 use allo_sim_ir::{Bits, Float, Type};
-use cranelift_codegen::ir::types::{F32, F64, I32, I64};
+use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use cranelift_frontend::FunctionBuilder;
 use smallvec::SmallVec;
@@ -114,18 +114,19 @@ impl Registers for FunctionBuilder<'_> {
     }
 
     fn load_element(&mut self, ty: Type, address: ir::Value) -> Limbs {
-        match ty.bytes() {
-            1 => Limbs::from_elem(self.ins().uload8(I32, TRUSTED, address, 0), 1),
-            2 => Limbs::from_elem(self.ins().uload16(I32, TRUSTED, address, 0), 1),
-            _ => self.load_value(ty, address, 0),
-        }
+        let Some(narrow) = narrow_element(ty) else { return self.load_value(ty, address, 0) };
+        let element = self.ins().load(narrow, TRUSTED, address, 0);
+        Limbs::from_elem(self.convert(element, I32), 1)
     }
 
     fn store_element(&mut self, limbs: &[ir::Value], ty: Type, address: ir::Value) {
-        match ty.bytes() {
-            1 => _ = self.ins().istore8(TRUSTED, limbs[0], address, 0),
-            2 => _ = self.ins().istore16(TRUSTED, limbs[0], address, 0),
-            _ => self.store_limbs(limbs, address, 0),
-        }
+        let Some(narrow) = narrow_element(ty) else { return self.store_limbs(limbs, address, 0) };
+        let element = self.convert(limbs[0], narrow);
+        self.store_limbs(&[element], address, 0);
     }
+}
+
+/// Cranelift forwards a store to a load only if neither extends or truncates by itself.
+fn narrow_element(ty: Type) -> Option<ir::Type> {
+    [I8, I16].into_iter().find(|narrow| narrow.bytes() as usize == ty.bytes())
 }

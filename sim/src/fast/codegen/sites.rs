@@ -5,6 +5,7 @@ use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
+use super::registers::Registers;
 use super::values::{TRUSTED, offset};
 use crate::fast::frame::{Frame, Site, SiteKind};
 
@@ -62,7 +63,7 @@ impl Emitter<'_> {
         if self.mailbox.1 < limbs.len() {
             self.mailbox = (self.allocate(limbs.len()), limbs.len());
         }
-        self.store_words(limbs, self.frame, self.mailbox.0);
+        self.b.store_words(limbs, self.frame, self.mailbox.0);
         self.mailbox.0
     }
 

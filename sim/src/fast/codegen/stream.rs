@@ -5,6 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::registers::Registers;
 use super::values::offset;
 use super::{CHECKED, Emitter};
 use crate::fast::frame::SiteKind;
@@ -33,7 +34,7 @@ impl Emitter<'_> {
 
         self.b.switch_to_block(wait);
         let me = self.own_task();
-        self.store_limbs(&[me], ring, Ring::waiter_word(it.action.end()));
+        self.b.store_limbs(&[me], ring, Ring::waiter_word(it.action.end()));
         self.leave(site, false);
 
         self.b.switch_to_block(ready);
@@ -72,7 +73,7 @@ impl Emitter<'_> {
         self.report(it, false);
         let zeros = data
             .iter()
-            .flat_map(|&result| self.constant(&Bits::ZERO, self.unit.ty(result)))
+            .flat_map(|&result| self.b.constant(&Bits::ZERO, self.unit.ty(result)))
             .collect();
         let results = [zeros, vec![answer(self, false)]].concat();
         self.jump(join, &results);
@@ -83,8 +84,8 @@ impl Emitter<'_> {
 
     fn raise(&mut self, flag: usize) {
         if CHECKED {
-            let one = self.word(1);
-            self.store_limbs(&[one], self.frame, flag);
+            let one = self.b.word(1);
+            self.b.store_limbs(&[one], self.frame, flag);
         }
     }
 
@@ -96,9 +97,10 @@ impl Emitter<'_> {
         not_ready: ir::Block,
     ) -> (ir::Value, ir::Value) {
         let ring = self.ring(it.stream);
-        let (puts, gets) = (self.load_word(ring, Ring::PUTS), self.load_word(ring, Ring::GETS));
+        let (puts, gets) = (self.b.load_word(ring, Ring::PUTS), self.b.load_word(ring, Ring::GETS));
         let (is_unready, count) = if it.action.end() == End::Producer {
-            let (held, depth) = (self.b.ins().isub(puts, gets), self.load_word(ring, Ring::DEPTH));
+            let (held, depth) =
+                (self.b.ins().isub(puts, gets), self.b.load_word(ring, Ring::DEPTH));
             (self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, held, depth), puts)
         } else {
             (self.b.ins().icmp(IntCC::Equal, puts, gets), gets)
@@ -123,7 +125,7 @@ impl Emitter<'_> {
         match (&op.kind, it.block) {
             (OpKind::Put { token: Token::Value(value), .. }, _) => {
                 let limbs = self.get(*value);
-                self.store_limbs(&limbs, slot, 0);
+                self.b.store_limbs(&limbs, slot, 0);
             }
             (_, Some(memory)) => {
                 let base = self.base(memory);
@@ -133,7 +135,7 @@ impl Emitter<'_> {
                     self.copy(base, slot, words)
                 }
             }
-            _ => token.extend(self.load_value(stream.ty, slot, 0)),
+            _ => token.extend(self.b.load_value(stream.ty, slot, 0)),
         }
         let next = self.b.ins().iadd_imm_u(count, 1);
         self.publish(ring, it, next);
@@ -143,14 +145,14 @@ impl Emitter<'_> {
     /// Sets the count of tokens moved at the end of `op`, and wakes the other end.
     pub(super) fn publish(&mut self, ring: ir::Value, op: StreamOp, count: ir::Value) {
         let end = op.action.end();
-        self.store_limbs(
+        self.b.store_limbs(
             &[count],
             ring,
             if end == End::Producer { Ring::PUTS } else { Ring::GETS },
         );
         let (wake, done, word) =
             (self.b.create_block(), self.b.create_block(), Ring::waiter_word(end.other()));
-        let (waiter, nobody) = (self.load_word(ring, word), self.word(Task::NOBODY.0 as usize));
+        let (waiter, nobody) = (self.b.load_word(ring, word), self.b.word(Task::NOBODY.0 as usize));
         let waits = self.b.ins().icmp(IntCC::NotEqual, waiter, nobody);
         self.b.ins().brif(waits, wake, &[], done, &[]);
         // Where one end polls, the other mostly does too.
@@ -158,7 +160,7 @@ impl Emitter<'_> {
             self.b.set_cold_block(wake);
         }
         self.b.switch_to_block(wake);
-        self.store_limbs(&[nobody], ring, word);
+        self.b.store_limbs(&[nobody], ring, word);
         self.enqueue(waiter);
         self.jump(done, &[]);
         self.b.switch_to_block(done);
@@ -176,16 +178,16 @@ impl Emitter<'_> {
     }
 
     fn enqueue(&mut self, task: ir::Value) {
-        let tail = self.load_word(self.queue, Queue::TAIL);
+        let tail = self.b.load_word(self.queue, Queue::TAIL);
         let slot = self.slot(self.queue, tail, Queue::MASK, 1);
-        self.store_limbs(&[task], slot, Queue::SLOTS);
+        self.b.store_limbs(&[task], slot, Queue::SLOTS);
         let next = self.b.ins().iadd_imm_u(tail, 1);
-        self.store_limbs(&[next], self.queue, Queue::TAIL);
+        self.b.store_limbs(&[next], self.queue, Queue::TAIL);
     }
 
     /// `base` moved on by the slots before that of entry `count`, in a ring with its mask in word `mask`.
     fn slot(&mut self, base: ir::Value, count: ir::Value, mask: usize, words: usize) -> ir::Value {
-        let mask = self.load_word(base, mask);
+        let mask = self.b.load_word(base, mask);
         let index = self.b.ins().band(count, mask);
         let bytes = self.b.ins().imul_imm_u(index, 8 * words as i64);
         self.b.ins().iadd(base, bytes)
@@ -199,10 +201,10 @@ impl Emitter<'_> {
         if self.rings.insert(stream, word).is_none() {
             self.layout.rings.push((stream, word));
         }
-        self.load_word(self.frame, word)
+        self.b.load_word(self.frame, word)
     }
 
     fn own_task(&mut self) -> ir::Value {
-        self.word(Task::run(self.id).0 as usize)
+        self.b.word(Task::run(self.id).0 as usize)
     }
 }

@@ -4,8 +4,9 @@ use allo_sim_ir::analysis::{Forms, Linear};
 use allo_sim_ir::{self as core, Access, Bits, Block, Cast, Expr, For, Op, OpKind, Type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::registers::Registers;
 use super::values::{arguments, defined_by};
 use super::vector::Lanes;
 use super::{CHECKED, Emitter, translate};
@@ -16,7 +17,7 @@ use crate::network::Pause;
 pub(super) const HOT_STEPS: u128 = 2048;
 
 /// The most operations in a loop that is unrolled fully, and in one strip of any other.
-const WHOLE_OPS: u64 = 128;
+const WHOLE_OPS: u64 = 160;
 const STRIP_OPS: u64 = 48;
 
 /// Some iterations of a loop: `strips` times `width` of them, counting by `step` from `first`.
@@ -67,10 +68,10 @@ impl Emitter<'_> {
         if let Some(lanes) = Lanes::of(self, op, it, all) {
             return Some((Tactic::Vectorise(lanes), all));
         }
-        let size = self.unrolled_size(&it.body)?.max(1);
-        let copies = if all.strips.saturating_mul(size) <= WHOLE_OPS {
+        let copies = if self.whole_size(it, &mut EntitySet::new()).is_some() {
             all.strips
         } else {
+            let size = self.unrolled_size(&it.body, &mut EntitySet::new())?.max(1);
             let fits = |copies: &u64| copies * size <= STRIP_OPS && all.strips >= 2 * copies;
             let divides = (2..=8).rev().filter(fits).find(|&it| all.strips.is_multiple_of(it));
             divides.or([4, 2].into_iter().find(fits))?
@@ -124,12 +125,12 @@ impl Emitter<'_> {
         let steps = span.width as usize * self.steps_each(it);
         if span.strips == 1 {
             if is_metered && CHECKED {
-                let steps = self.word(steps);
+                let steps = self.b.word(steps);
                 self.spend(Frame::FUEL, steps);
             }
             return strip(self, None, &state);
         }
-        let first = [vec![self.word(span.first as usize)], state].concat();
+        let first = [vec![self.b.word(span.first as usize)], state].concat();
         let (body, exit) = (self.block_like(&first), self.block_like(&first[1..]));
         self.jump(body, &first);
         self.b.switch_to_block(body);
@@ -148,7 +149,7 @@ impl Emitter<'_> {
             this.b.ins().brif(more, body, &arguments(state), exit, &arguments(&state[1..]));
         };
         if is_metered {
-            let (meter, tick) = ((Frame::FUEL, self.word(steps)), SiteKind::Pause(Pause::Tick));
+            let (meter, tick) = ((Frame::FUEL, self.b.word(steps)), SiteKind::Pause(Pause::Tick));
             self.metered_back_edge(meter, tick, &it.body.params, &next, test);
         } else {
             test(self, &next);
@@ -201,7 +202,7 @@ impl Emitter<'_> {
     }
 
     /// The low 64 bits of an integer, read as signed.
-    fn as_index(&mut self, value: core::Value) -> ir::Value {
+    pub(super) fn as_index(&mut self, value: core::Value) -> ir::Value {
         let operand = self.operand(value);
         if operand.ty.width() >= 64 {
             return operand.limbs[0];
@@ -233,17 +234,29 @@ impl Emitter<'_> {
         })
     }
 
-    /// The operations of `block`, if each loop in it can be unrolled fully.
-    fn unrolled_size(&self, block: &Block) -> Option<u64> {
+    /// The operations of a loop that is unrolled fully, if they are few enough.
+    fn whole_size(&self, it: &For, known: &mut EntitySet<core::Value>) -> Option<u64> {
+        known.insert(it.body.params[0]);
+        let size = self.unrolled_size(&it.body, known)?.max(1);
+        self.span(it)?.strips.checked_mul(size).filter(|&size| size <= WHOLE_OPS)
+    }
+
+    /// The operations of `block`, if each loop in it can be unrolled fully. `known` values will be constants.
+    fn unrolled_size(&self, block: &Block, known: &mut EntitySet<core::Value>) -> Option<u64> {
         let size = |op: &Op| match &op.kind {
-            OpKind::For(it) => {
-                (self.span(it)?.strips.checked_mul(self.unrolled_size(&it.body)?.max(1)))
-                    .filter(|&size| size <= WHOLE_OPS)
-            }
+            OpKind::For(it) => self.whole_size(it, known),
             OpKind::If { then, otherwise, .. } => {
-                Some(4 + self.unrolled_size(then)? + self.unrolled_size(otherwise)?)
+                Some(4 + self.unrolled_size(then, known)? + self.unrolled_size(otherwise, known)?)
             }
             OpKind::Expr(Expr::Const(_)) => Some(0),
+            OpKind::Expr(expr)
+                if matches!(self.unit.ty(op.results[0]), Type::Int(_))
+                    && (expr.operands().into_iter())
+                        .all(|it| known.contains(it) || self.ranges.constant(it).is_some()) =>
+            {
+                known.insert(op.results[0]);
+                Some(0)
+            }
             OpKind::Declare(_) => Some(8),
             _ if self.ranges.may_fault(op, &self.plan.design) => Some(6),
             _ => Some(op.results.first().map_or(1, |&it| self.unit.ty(it).words().pow(2) as u64)),

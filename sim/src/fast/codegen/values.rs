@@ -3,7 +3,7 @@
 //! An *epoch* is a stretch of code that no resumption enters. A value's registers serve only in the
 //! epoch that defined them. The first use in another one gives the value a place in the frame.
 
-use allo_sim_ir::{self as core, Bits, For, Op, OpKind, Type};
+use allo_sim_ir::{self as core, Bits, For, Op, OpKind};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, BlockArg, Function, InstBuilder};
 use cranelift_entity::SecondaryMap;
@@ -57,6 +57,16 @@ impl Values {
         if let Home::Constant(bits) = &self.homes[value] { Some(bits) } else { None }
     }
 
+    /// The first register of `value`, if it is in one in this epoch.
+    pub(super) fn register(&self, value: core::Value) -> Option<ir::Value> {
+        match &self.homes[value] {
+            Home::Computed { definition, epoch, .. } if *epoch == self.epoch => {
+                Some(definition.limbs[0])
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn restore(&mut self, homes: Vec<(core::Value, Home)>) {
         homes.into_iter().for_each(|(value, home)| self.homes[value] = home);
     }
@@ -86,16 +96,16 @@ impl Emitter<'_> {
         let ty = self.unit.ty(value);
         match self.values.homes[value].clone() {
             Home::Undefined => unreachable!("the verifier admits no use before its definition"),
-            Home::Constant(bits) => self.constant(&bits, ty),
+            Home::Constant(bits) => self.b.constant(&bits, ty),
             Home::Computed { definition, epoch, .. } if epoch == self.values.epoch => {
                 definition.limbs
             }
-            Home::Computed { word: Some(word), .. } => self.load_value(ty, self.frame, word),
+            Home::Computed { word: Some(word), .. } => self.b.load_value(ty, self.frame, word),
             Home::Computed { definition, epoch, word: None } => {
                 let word = self.allocate_for(value);
                 self.values.stores.push((definition.clone(), word));
                 self.values.homes[value] = Home::Computed { definition, epoch, word: Some(word) };
-                self.load_value(ty, self.frame, word)
+                self.b.load_value(ty, self.frame, word)
             }
         }
     }
@@ -134,10 +144,6 @@ impl Emitter<'_> {
         let former = self.values.homes[value].clone();
         self.define(value, limbs);
         Some((value, former))
-    }
-
-    pub(super) fn constant(&mut self, bits: &Bits, ty: Type) -> Limbs {
-        self.b.constant(bits, ty)
     }
 
     /// A block that receives `values`.
@@ -181,22 +187,6 @@ impl Emitter<'_> {
             self.layout.relevant.extend(first..first + words);
         }
         first
-    }
-
-    pub(super) fn load_word(&mut self, base: ir::Value, word: usize) -> ir::Value {
-        self.b.load_word(base, word)
-    }
-
-    pub(super) fn load_value(&mut self, ty: Type, base: ir::Value, word: usize) -> Limbs {
-        self.b.load_value(ty, base, word)
-    }
-
-    pub(super) fn store_limbs(&mut self, limbs: &[ir::Value], base: ir::Value, word: usize) {
-        self.b.store_limbs(limbs, base, word);
-    }
-
-    pub(super) fn store_words(&mut self, limbs: &[ir::Value], base: ir::Value, word: usize) {
-        self.b.store_words(limbs, base, word);
     }
 
     fn here(&self, limbs: Limbs) -> Definition {

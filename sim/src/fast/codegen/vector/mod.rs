@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::lanes::{Simd, Vectors};
 use self::legality::Shape;
+use super::Registers;
 use super::strips::Span;
 use super::{Emitter, Operand, translate};
 
@@ -43,7 +44,7 @@ impl Emitter<'_> {
         for ((&value, &fold), &initial) in carried.iter().zip(&lanes.folds).zip(&initial) {
             let ty = self.unit.ty(value);
             let neutral = match fold {
-                IntOp::Add | IntOp::Xor => self.constant(&core::Bits::ZERO, ty)[0],
+                IntOp::Add | IntOp::Xor => self.b.constant(&core::Bits::ZERO, ty)[0],
                 _ => initial,
             };
             state.extend(Simd { b: &mut self.b, width: lanes.width }.spread(neutral, 0, ty));
