@@ -103,7 +103,7 @@ impl Vendor {
             ..Rtl::default()
         };
         let (mut links, mut fifos) = (Vec::new(), Vec::new());
-        let ports = design.arguments.iter().chain(&design.results);
+        let ports = design.ports();
         for (slot, (port, wiring)) in ports.zip(&wirings).enumerate() {
             let Wiring { banks, words, ref places, .. } = *wiring;
             let (ty, elements) = (port.element.ty(), design.memories[port.memory].elements());

@@ -15,7 +15,7 @@ pub(crate) fn check(
     given: &[Option<Tensor>],
 ) -> Result<(), Failure> {
     let mut held = Vec::new();
-    for (index, port) in design.arguments.iter().chain(&design.results).enumerate() {
+    for (index, port) in design.ports().enumerate() {
         let memory = &design.memories[port.memory];
         let bytes = memory.elements() * memory.ty.bytes();
         let copies = 2 + usize::from(matches!(given.get(index), Some(None)));

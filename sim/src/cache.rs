@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use allo_sim_ir::transform::Optimiser;
-use allo_sim_ir::{Design, MemoryId, OpKind, StreamId, Type, Unit, UnitId};
+use allo_sim_ir::{Design, MemoryId, StreamId, Type, Unit, UnitId};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -119,8 +119,7 @@ impl Surroundings {
     pub(crate) fn of(design: &Design, unit: UnitId) -> Self {
         let (mut memories, mut streams) = (Vec::new(), Vec::new());
         design.units[unit].body.walk(&mut |op| {
-            let declared = if let OpKind::Declare(memory) = op.kind { Some(memory) } else { None };
-            memories.extend(op.reads().or(op.writes()).or(declared));
+            memories.extend(op.memory().or(op.declares()));
             streams.extend(op.stream());
         });
         memories.sort_unstable();

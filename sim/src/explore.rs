@@ -84,7 +84,7 @@ fn difference(design: &Design, default: &Outcome, seeded: &Outcome) -> Option<St
             default.ending.phrase()
         ));
     }
-    let ports = design.arguments.iter().chain(&design.results);
+    let ports = design.ports();
     let mut arrays = ports
         .zip(default.values().zip(seeded.values()))
         .filter(|_| default.ending == Ending::Finished);
@@ -113,7 +113,7 @@ fn first_other_answer(
             .get(made[probe.unit] - 1)
             .is_some_and(|ours| ours.op == probe.op && ours.ready != probe.ready)
     })?;
-    let found = |ready: bool| match (probe.op.action.end(), ready) {
+    let found = |ready: bool| match (probe.op.end(), ready) {
         (End::Producer, true) => "room",
         (End::Producer, false) => "it full",
         (End::Consumer, true) => "a token",

@@ -1,7 +1,8 @@
 //! What an engine offers the scheduler: units that pause, and state that can be read.
 
 use allo_sim_ir::{
-    Bits, MemoryId, Op, OpKind, Position, Print, StreamId, Token, Type, UnitId, Usage, Value, eval,
+    Bits, MemoryId, Op, OpKind, Position, Print, StreamId, StreamOp, Token, Type, UnitId, Usage,
+    Value, eval,
 };
 
 use crate::queue::{Queue, Task};
@@ -26,7 +27,7 @@ pub(crate) trait Network {
     fn place(&self, unit: UnitId) -> Place;
 
     /// The probes that a unit has made since this was last asked, and that moved no token.
-    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamOp>;
+    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamAccess>;
 
     /// The first access at each of a unit's operations that was past a dimension but inside the array.
     fn strays(&self, unit: UnitId) -> Vec<(Position, BadAccess)>;
@@ -57,7 +58,7 @@ pub(crate) enum Pause {
     Lap(usize),
     /// It has made a stream operation, and found the stream `ready` or not. Only when observed.
     Did {
-        op: StreamOp,
+        op: StreamAccess,
         ready: bool,
     },
     /// It has accessed a watched memory.
@@ -87,26 +88,17 @@ pub(crate) struct Meter {
 pub(crate) struct Place {
     pub(crate) position: Position,
     /// The blocking operation that it will try again.
-    pub(crate) waiting: Option<StreamOp>,
+    pub(crate) waiting: Option<StreamAccess>,
 }
 
+/// One stream operation in the text of a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct StreamOp {
+pub(crate) struct StreamAccess {
     pub(crate) stream: StreamId,
-    pub(crate) action: Action,
+    pub(crate) action: StreamOp,
     /// The memory that a block comes from or goes to.
     pub(crate) block: Option<MemoryId>,
     pub(crate) position: Position,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Put,
-    Get,
-    TryPut,
-    TryGet,
-    Empty,
-    Full,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,51 +168,24 @@ impl Pause {
     }
 }
 
-impl StreamOp {
+impl StreamAccess {
     pub(crate) fn of(op: &Op) -> Option<Self> {
-        let (action, block) = match op.kind {
-            OpKind::Put { token, blocking, .. } => {
-                let block = if let Token::Block(memory) = token { Some(memory) } else { None };
-                (if blocking { Action::Put } else { Action::TryPut }, block)
-            }
-            OpKind::Get { into, blocking, .. } => {
-                (if blocking { Action::Get } else { Action::TryGet }, into)
-            }
-            OpKind::Empty(_) => (Action::Empty, None),
-            OpKind::Full(_) => (Action::Full, None),
-            _ => return None,
+        let block = match op.kind {
+            OpKind::Put { token: Token::Block(memory), .. } => Some(memory),
+            OpKind::Get { into, .. } => into,
+            _ => None,
         };
-        Some(Self { stream: op.stream()?, action, block, position: op.origin.position })
+        Some(Self {
+            stream: op.stream()?,
+            action: op.stream_op()?,
+            block,
+            position: op.origin.position,
+        })
     }
-}
 
-impl Action {
     /// The end whose condition it tests: room for the producer, a token for the consumer.
     pub(crate) fn end(self) -> End {
-        match self {
-            Action::Put | Action::TryPut | Action::Full => End::Producer,
-            Action::Get | Action::TryGet | Action::Empty => End::Consumer,
-        }
-    }
-
-    pub(crate) fn blocks(self) -> bool {
-        matches!(self, Action::Put | Action::Get)
-    }
-
-    /// Whether it moves a token when the stream is ready.
-    pub(crate) fn moves(self) -> bool {
-        !matches!(self, Action::Empty | Action::Full)
-    }
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Action::Put => "put",
-            Action::Get => "get",
-            Action::TryPut => "try_put",
-            Action::TryGet => "try_get",
-            Action::Empty => "empty",
-            Action::Full => "full",
-        }
+        if self.action.needs_room() { End::Producer } else { End::Consumer }
     }
 }
 

@@ -106,9 +106,4 @@ impl Plan {
     pub(crate) fn end_of(&self, unit: UnitId, stream: StreamId) -> Option<End> {
         [End::Consumer, End::Producer].into_iter().find(|&end| self.holds(unit, stream, end))
     }
-
-    /// `unit`, its parent, and so on up to the top.
-    pub(crate) fn lineage(&self, unit: UnitId) -> impl Iterator<Item = UnitId> {
-        std::iter::successors(Some(unit), |&unit| self.design.units[unit].parent)
-    }
 }

@@ -57,7 +57,7 @@ fn upstream(Variant { design, slots, .. }: &Variant, place: &DivergencePlace) ->
             .flat_map(|it| producers(it.0))
             .collect(),
         DivergencePlace::Array(key) => {
-            let ports = design.arguments.iter().chain(&design.results).zip(slots);
+            let ports = design.ports().zip(slots);
             ports.filter(|it| it.1.key == *key).flat_map(|it| writers(it.0.memory)).collect()
         }
     };

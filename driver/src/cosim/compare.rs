@@ -126,7 +126,7 @@ pub(super) fn first_wrong_element(
     simulated: &Outcome,
     tolerance: Tolerance,
 ) -> Option<Divergence> {
-    let (port, slot) = (design.arguments.iter().chain(&design.results).nth(index)?, &slots[index]);
+    let (port, slot) = (design.ports().nth(index)?, &slots[index]);
     let rtl = call.arguments.iter().chain(&call.results).nth(index)?;
     let simulated = simulated.arguments.iter().chain(&simulated.results).nth(index)?;
     let at = first_difference(rtl, simulated, slot.element, tolerance)?;

@@ -102,7 +102,7 @@ fn diverged(variant: &Variant, it: &Divergence, repair: &str) -> Diagnostic {
     let when = match &it.place {
         DivergencePlace::Stream { .. } => cycle(", put in cycle"),
         DivergencePlace::Array(key) => {
-            let mut ports = design.arguments.iter().chain(&design.results).zip(slots);
+            let mut ports = design.ports().zip(slots);
             let (port, _) = ports.find(|(_, slot)| slot.key == *key).expect("one of the slots");
             others = stores(design, port.memory);
             others.pop();

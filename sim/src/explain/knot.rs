@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Design, Position, StreamId, UnitId};
-use allo_sim_schedule::StreamOp as HardwareOp;
+use allo_sim_ir::{Design, Position, StreamId, StreamOp, UnitId};
 use cranelift_entity::PrimaryMap;
 
 use super::waits::{RootCause, peer, root_causes};
 use super::{Activity, Cause, Scene};
 use crate::Options;
-use crate::network::{Action, Counts, End, StreamOp};
+use crate::network::{Counts, End, StreamAccess};
 use crate::plan::Plan;
 
 /// Units that wait only for each other, or for nobody who can still answer, or that run for ever.
@@ -43,7 +42,7 @@ impl Knot {
     /// is taken to have finished.
     pub fn in_hardware(
         design: Arc<Design>,
-        waits: impl Iterator<Item = (UnitId, StreamId, HardwareOp, Position)>,
+        waits: impl Iterator<Item = (UnitId, StreamId, StreamOp, Position)>,
         spinning: &[UnitId],
         circulating: &[StreamId],
     ) -> Vec<Self> {
@@ -53,7 +52,7 @@ impl Knot {
             design.units.keys().map(|_| Activity::Finished).collect();
         for (unit, stream, op, position) in waits {
             let mut ops = units[unit].waits_on().to_vec();
-            ops.push(StreamOp { stream, action: action(op), block: None, position });
+            ops.push(StreamAccess { stream, action: op, block: None, position });
             units[unit] = Activity::Polling(ops);
         }
         spinning.iter().for_each(|&it| units[it] = Activity::Looping(design.units[it].position));
@@ -115,16 +114,5 @@ impl RootCause {
             plan.netlist.units[unit].streams.iter().copied().filter(puts)
         });
         streams.collect()
-    }
-}
-
-fn action(op: HardwareOp) -> Action {
-    match op {
-        HardwareOp::Put => Action::Put,
-        HardwareOp::TryPut => Action::TryPut,
-        HardwareOp::Full => Action::Full,
-        HardwareOp::Get => Action::Get,
-        HardwareOp::TryGet => Action::TryGet,
-        HardwareOp::Empty => Action::Empty,
     }
 }

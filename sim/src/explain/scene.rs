@@ -4,7 +4,7 @@ use allo_sim_ir::{Design, Position, StreamId, UnitId};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
-use crate::network::{BadAccess, Counts, End, Fault, Network, StreamOp};
+use crate::network::{BadAccess, Counts, End, Fault, Network, StreamAccess};
 use crate::observe::Record;
 use crate::turns::{Ledger, Period, Status, Stop, Turns};
 
@@ -37,9 +37,9 @@ pub(super) enum Activity {
     Finished,
     /// Waiting for its children.
     Joining,
-    Blocked(StreamOp),
+    Blocked(StreamAccess),
     /// Repeating these probes, and nothing else that matters.
-    Polling(Vec<StreamOp>),
+    Polling(Vec<StreamAccess>),
     /// Repeating itself for ever.
     Looping(Position),
     Running(Position),
@@ -67,10 +67,10 @@ impl Scene {
             let mut streams = plan.netlist.units[unit].streams.iter();
             let moves_tokens = streams
                 .any(|&stream| period.tokens[stream] > 0 && plan.end_of(unit, stream).is_some());
-            let is_unready = |op: &StreamOp| {
+            let is_unready = |op: &StreamAccess| {
                 let (counts, depth) = (net.counts(op.stream), plan.depths[op.stream]);
                 // Only an interrupt can find a stream deepened. Its producer would not have come so far.
-                counts.held() <= depth && !counts.is_ready(op.action.end(), depth)
+                counts.held() <= depth && !counts.is_ready(op.end(), depth)
             };
             match turns.roster.get(unit) {
                 _ if moves_tokens => Activity::Looping(place.position),

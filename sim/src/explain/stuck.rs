@@ -4,7 +4,7 @@ use allo_sim_ir::{Diagnostic, Position, UnitId, counted, listed};
 
 use super::waits::{RootCause, peer};
 use super::{Activity, Scene};
-use crate::network::{End, StreamOp};
+use crate::network::{End, StreamAccess};
 use crate::plan::Plan;
 
 pub(super) fn explain(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
@@ -50,7 +50,7 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
             (message, "other units put and get its tokens, so a change can pass unseen: send this unit a token of its own".into())
         }
         Some(op) if !is_cycle => {
-            let (stream, end) = (&plan.design.streams[op.stream].name, op.action.end());
+            let (stream, end) = (&plan.design.streams[op.stream].name, op.end());
             let (need, role) = if end == End::Producer {
                 ("room in", "reads")
             } else {
@@ -119,7 +119,7 @@ fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
 /// A sentence for each thing that `unit` is doing.
 fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)> {
     let name = &plan.design.units[unit].name;
-    let waiting = |verb: &str, op: &StreamOp| {
+    let waiting = |verb: &str, op: &StreamAccess| {
         let (stream, counts) = (&plan.design.streams[op.stream].name, scene.streams[op.stream]);
         let state = format!(
             "holding {} of {}; {} put, {} got",

@@ -11,7 +11,7 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Activity, Scene};
-use crate::network::{End, StreamOp};
+use crate::network::{End, StreamAccess};
 use crate::plan::Plan;
 
 pub(super) struct RootCause {
@@ -24,7 +24,7 @@ pub(super) struct RootCause {
 }
 
 impl Activity {
-    pub(super) fn waits_on(&self) -> &[StreamOp] {
+    pub(super) fn waits_on(&self) -> &[StreamAccess] {
         match self {
             Activity::Blocked(op) => std::slice::from_ref(op),
             Activity::Polling(ops) => ops,
@@ -45,8 +45,8 @@ impl RootCause {
         if streams.is_empty() {
             let mut note = |op: &Op| {
                 streams.extend(
-                    StreamOp::of(op)
-                        .filter(|it| !it.action.blocks() && it.action.end() == End::Producer)
+                    StreamAccess::of(op)
+                        .filter(|it| !it.action.waits() && it.end() == End::Producer)
                         .map(|it| it.stream),
                 )
             };
@@ -68,7 +68,7 @@ impl RootCause {
             true => units.flat_map(|&unit| &plan.netlist.units[unit].streams).copied().collect(),
             false => {
                 let waits = units.flat_map(|&unit| scene.units[unit].waits_on());
-                waits.filter(|op| op.action.end() == End::Producer).map(|op| op.stream).collect()
+                waits.filter(|op| op.end() == End::Producer).map(|op| op.stream).collect()
             }
         };
         streams.retain(|&stream| {
@@ -81,9 +81,9 @@ impl RootCause {
 }
 
 /// The unit that could change the answer to `op`, which `unit` makes.
-pub(super) fn peer(plan: &Plan, scene: &Scene, unit: UnitId, op: &StreamOp) -> Option<UnitId> {
+pub(super) fn peer(plan: &Plan, scene: &Scene, unit: UnitId, op: &StreamAccess) -> Option<UnitId> {
     let own = plan.end_of(unit, op.stream).filter(|_| !op.action.moves());
-    scene.holder(op.stream, own.unwrap_or(op.action.end()).other())
+    scene.holder(op.stream, own.unwrap_or(op.end()).other())
 }
 
 /// Loops come first, and otherwise the order is that of the calls.
@@ -156,8 +156,8 @@ fn wait_graph(plan: &Plan, scene: &Scene) -> DiGraph<(), ()> {
         }
         for peer in activity.waits_on().iter().filter_map(|op| peer(plan, scene, unit, op)) {
             // A peer that is not running may yet be started, unless its parent is waiting for us.
-            let live = plan.lineage(peer).find(|&it| scene.units[it].is_live());
-            live.filter(|&it| it == peer || plan.lineage(unit).all(|ours| ours != it))
+            let live = plan.design.lineage(peer).find(|&it| scene.units[it].is_live());
+            live.filter(|&it| it == peer || plan.design.lineage(unit).all(|ours| ours != it))
                 .into_iter()
                 .for_each(|it| waits(unit, it));
         }

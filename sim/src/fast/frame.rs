@@ -7,7 +7,7 @@ use cranelift_codegen::ir::MemFlagsData;
 use rustc_hash::FxHashMap;
 
 use super::Routine;
-use crate::network::{BadAccess, Fault, Meter, Pause, Place, StreamOp};
+use crate::network::{BadAccess, Fault, Meter, Pause, Place, StreamAccess};
 use crate::words::Words;
 
 /// The compiled unit. It takes the addresses of its frame and of its worker's queue, and returns
@@ -42,7 +42,7 @@ pub(super) struct Layout {
     /// The words that hold relevant values.
     pub(super) relevant: Vec<usize>,
     /// A flag that each probe sets, unless it moves a token.
-    pub(super) probes: Vec<(StreamOp, usize)>,
+    pub(super) probes: Vec<(StreamAccess, usize)>,
     /// A flag that is set at the first stray access, and followed by its subscripts.
     pub(super) strays: Vec<(Position, Subscripts)>,
 }
@@ -56,7 +56,7 @@ pub(super) struct Site {
 pub(super) enum SiteKind {
     /// Its start, or just after a failed probe.
     Ready,
-    Waiting(StreamOp),
+    Waiting(StreamAccess),
     Pause(Pause),
     /// Its laps are spent, in the `while` loop of this number.
     Lap(usize),
@@ -158,7 +158,7 @@ impl Frame {
         }
     }
 
-    pub(super) fn take_probes(&self) -> Vec<StreamOp> {
+    pub(super) fn take_probes(&self) -> Vec<StreamAccess> {
         let made = self.layout().probes.iter().filter(|&&(_, flag)| self.words.get(flag) != 0);
         made.inspect(|&&(_, flag)| self.words.set(flag, 0)).map(|&(op, _)| op).collect()
     }

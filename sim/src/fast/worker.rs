@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use super::Units;
 use super::ring::Ring;
 use super::switch::Switch;
-use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamOp};
+use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::{Queue, Task};
 
@@ -87,7 +87,7 @@ impl Network for Worker<'_> {
         self.units.frames[unit].place()
     }
 
-    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamOp> {
+    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamAccess> {
         self.units.frames[unit].take_probes()
     }
 

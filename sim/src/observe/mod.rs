@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use allo_sim_ir::{Position, StreamId, UnitId};
 use cranelift_entity::SecondaryMap;
 
-use crate::network::{Fault, Network, Pause, StreamOp};
+use crate::network::{Fault, Network, Pause, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::Queue;
 
@@ -44,7 +44,7 @@ pub(crate) struct Sent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Probe {
     pub(crate) unit: UnitId,
-    pub(crate) op: StreamOp,
+    pub(crate) op: StreamAccess,
     pub(crate) ready: bool,
 }
 
@@ -74,7 +74,7 @@ impl<'a> Observer<'a> {
     ) -> Result<(), Box<Fault>> {
         if let (Some(record), &Pause::Did { op, ready }) = (&mut self.record, pause) {
             record.peaks[op.stream] = record.peaks[op.stream].max(net.counts(op.stream).held());
-            if !op.action.blocks() && record.probes.len() < Record::PROBES {
+            if !op.action.waits() && record.probes.len() < Record::PROBES {
                 record.probes.push(Probe { unit, op, ready });
             }
         }

@@ -8,12 +8,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use allo_sim_ir::{MemoryId, Position, StreamId, UnitId};
+use allo_sim_ir::{MemoryId, Position, StreamId, StreamOp, UnitId};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::network::{Action, End, Fault, Pause, StreamOp, Touch};
+use crate::network::{End, Fault, Pause, StreamAccess, Touch};
 use crate::plan::Plan;
 
 /// For each unit that touches watched memory, the latest of its epochs that is known to be past.
@@ -95,8 +95,8 @@ impl<'a> Detector<'a> {
         Ok(())
     }
 
-    fn stream(&mut self, unit: UnitId, op: StreamOp, ready: bool) -> Result<(), Box<Fault>> {
-        let (end, channel) = (op.action.end(), &mut self.streams[op.stream]);
+    fn stream(&mut self, unit: UnitId, op: StreamAccess, ready: bool) -> Result<(), Box<Fault>> {
+        let (end, channel) = (op.end(), &mut self.streams[op.stream]);
         let reuses_slot = channel.tokens.len() + channel.freed.len() >= self.plan.depths[op.stream];
         let moves = ready && op.action.moves();
         let proved = match (end, ready) {
@@ -109,10 +109,9 @@ impl<'a> Detector<'a> {
             (End::Consumer, false) => channel.freed.back().cloned(),
         };
         proved.into_iter().for_each(|clock| self.learn(unit, &clock));
-        if let Some(memory) = op
-            .block
-            .filter(|&id| self.plan.watched.contains(id) && (ready || op.action == Action::TryGet))
-        {
+        if let Some(memory) = op.block.filter(|&id| {
+            self.plan.watched.contains(id) && (ready || op.action == StreamOp::TryGet)
+        }) {
             let touch = Touch { unit, position: op.position, write: end == End::Consumer };
             (0..self.plan.design.memories[memory].elements())
                 .try_for_each(|address| self.touch(touch, memory, address))?;

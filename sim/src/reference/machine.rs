@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use allo_sim_ir::{
-    Access, Bits, Block, For, MemoryId, Op, OpKind, Position, StreamId, Token, Unit, Value, While,
-    eval,
+    Access, Bits, Block, For, MemoryId, Op, OpKind, Position, StreamId, StreamOp, Token, Unit,
+    Value, While, eval,
 };
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::script::{Cue, Script};
 use super::{World, element, fifo};
-use crate::network::{Action, BadAccess, End, Fault, Meter, Pause, Place, StreamOp};
+use crate::network::{BadAccess, End, Fault, Meter, Pause, Place, StreamAccess};
 
 pub(super) struct Machine<'a> {
     unit: &'a Unit,
@@ -20,14 +20,14 @@ pub(super) struct Machine<'a> {
     stack: Vec<(&'a Block, usize)>,
     pub(super) meter: Meter,
     pub(super) place: Place,
-    pub(super) probes: Vec<StreamOp>,
+    pub(super) probes: Vec<StreamAccess>,
     pub(super) strays: BTreeMap<Position, BadAccess>,
     pub(super) script: Option<Script<'a>>,
 }
 
 pub(super) enum Halt {
     /// It will try this again.
-    Blocked(StreamOp),
+    Blocked(StreamAccess),
     /// A probe found its stream not ready.
     Missed,
     /// It makes a probe that the script has no answer for, and never runs again.
@@ -207,7 +207,9 @@ impl<'a> Machine<'a> {
         world: &World<'_>,
         moved: &mut impl FnMut(StreamId, End),
     ) -> Step {
-        let Some(it) = StreamOp::of(op) else { unreachable!("only stream operations come here") };
+        let Some(it) = StreamAccess::of(op) else {
+            unreachable!("only stream operations come here")
+        };
         let fifo = &world.fifos[it.stream];
         let ready = match self.script.as_mut().map_or(Cue::Free, |script| script.cue(it, fifo)) {
             Cue::Free => self.attempt(op, it, world),
@@ -216,14 +218,14 @@ impl<'a> Machine<'a> {
             Cue::None => return Err(Halt::OffScript),
         };
         match (it.action, it.block) {
-            (Action::TryGet, Some(memory)) if !ready => world.memories[memory].clear(),
-            (Action::TryGet, None) if !ready => self.values[op.results[0]] = Bits::ZERO,
+            (StreamOp::TryGet, Some(memory)) if !ready => world.memories[memory].clear(),
+            (StreamOp::TryGet, None) if !ready => self.values[op.results[0]] = Bits::ZERO,
             _ => {}
         }
         if ready && it.action.moves() {
-            moved(it.stream, it.action.end().other());
+            moved(it.stream, it.end().other());
         }
-        if !it.action.blocks() {
+        if !it.action.waits() {
             // An attempt says whether it succeeded; `empty` and `full` say the opposite.
             self.values[op.results[op.results.len() - 1]] = (ready == it.action.moves()).into();
             if !(self.probes.contains(&it) || ready && it.action.moves()) {
@@ -250,7 +252,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Moves the token, if there is one to move, and says whether the stream was ready.
-    fn attempt(&mut self, op: &Op, it: StreamOp, world: &World<'_>) -> bool {
+    fn attempt(&mut self, op: &Op, it: StreamAccess, world: &World<'_>) -> bool {
         let fifo = &world.fifos[it.stream];
         match op.kind {
             OpKind::Put { token, .. } => {
@@ -272,11 +274,11 @@ impl<'a> Machine<'a> {
                 }
                 true
             }
-            _ => fifo.is_ready(it.action.end()),
+            _ => fifo.is_ready(it.end()),
         }
     }
 
-    fn wait(&mut self, op: StreamOp) -> Halt {
+    fn wait(&mut self, op: StreamAccess) -> Halt {
         self.place.waiting = Some(op);
         Halt::Blocked(op)
     }

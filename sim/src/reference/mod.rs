@@ -16,7 +16,7 @@ use self::fifo::Fifo;
 use self::machine::{Halt, Machine};
 use self::script::Script;
 use crate::explain::Scene;
-use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamOp};
+use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::{Queue, Task};
 use crate::simulator::Backend;
@@ -106,7 +106,7 @@ impl Network for Interpreters<'_> {
                 ));
             };
             match self.machines[task.unit()].run(&self.world, wake) {
-                Halt::Blocked(op) => self.set_waiter(op.stream, op.action.end(), task),
+                Halt::Blocked(op) => self.set_waiter(op.stream, op.end(), task),
                 Halt::OffScript => {}
                 Halt::Missed => self.queue.push_back(task),
                 Halt::Paused(pause) => return Some((task.unit(), pause)),
@@ -126,7 +126,7 @@ impl Network for Interpreters<'_> {
         self.machines[unit].place
     }
 
-    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamOp> {
+    fn take_probes(&mut self, unit: UnitId) -> Vec<StreamAccess> {
         let mut probes = std::mem::take(&mut self.machines[unit].probes);
         probes.sort_by_key(|probe| probe.position);
         probes

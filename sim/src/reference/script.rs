@@ -7,7 +7,7 @@ use allo_sim_testbench::Trace;
 use parking_lot::Mutex;
 
 use super::fifo::Fifo;
-use crate::network::StreamOp;
+use crate::network::StreamAccess;
 use crate::observe::Sent;
 use crate::plan::Plan;
 
@@ -42,8 +42,8 @@ impl<'a> Script<'a> {
         Self { plan, unit, trace, given: BTreeMap::new(), sent }
     }
 
-    pub(super) fn cue(&mut self, op: StreamOp, fifo: &Fifo) -> Cue {
-        if op.action.blocks() {
+    pub(super) fn cue(&mut self, op: StreamAccess, fifo: &Fifo) -> Cue {
+        if op.action.waits() {
             return Cue::Free;
         }
         let (run, given) = self.given.entry(op.stream).or_default();
@@ -52,15 +52,15 @@ impl<'a> Script<'a> {
             return Cue::None;
         };
         // A token that another unit takes may be gone again by now, so only its taker waits for it.
-        let can_wait = self.plan.holds(self.unit, op.stream, op.action.end());
-        if ready && can_wait && !fifo.is_ready(op.action.end()) {
+        let can_wait = self.plan.holds(self.unit, op.stream, op.end());
+        if ready && can_wait && !fifo.is_ready(op.end()) {
             return Cue::Wait;
         }
         (*run, *given) = if *given + 1 == length { (*run + 1, 0) } else { (*run, *given + 1) };
         if ready && can_wait { Cue::Free } else { Cue::Forced(ready) }
     }
 
-    pub(super) fn log(&mut self, op: StreamOp, token: &[u64]) {
+    pub(super) fn log(&mut self, op: StreamAccess, token: &[u64]) {
         let mut all = self.sent.lock();
         let sent = all.entry(op.stream).or_default();
         sent.words.extend(token);

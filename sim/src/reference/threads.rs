@@ -74,7 +74,7 @@ impl Threads<'_> {
             let mut goes_on = true;
             match machine.run(self.world, wake) {
                 Halt::Blocked(op) => {
-                    let is_ready = || self.world.fifos[op.stream].is_ready(op.action.end());
+                    let is_ready = || self.world.fifos[op.stream].is_ready(op.end());
                     // The peer usually answers within one round of the system's scheduler.
                     std::thread::yield_now();
                     goes_on = crew.wait(unit.index(), is_ready);

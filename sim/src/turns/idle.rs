@@ -9,7 +9,7 @@
 use allo_sim_ir::{MemoryId, OpKind, StreamId, UnitId};
 
 use super::{Status, Turns, standstill};
-use crate::network::{Counts, Network, Part, StreamOp};
+use crate::network::{Counts, Network, Part, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::Task;
 
@@ -80,7 +80,7 @@ impl Turns<'_> {
         unit: UnitId,
         address: usize,
         net: &mut impl Network,
-    ) -> Option<Vec<StreamOp>> {
+    ) -> Option<Vec<StreamAccess>> {
         let steps = self.steps_of(unit);
         let (plan, watch) = (self.plan, &mut self.accounts[unit].watch);
         let steps_in_turn = (steps - std::mem::replace(&mut watch.steps, steps)) as usize;
@@ -154,7 +154,7 @@ fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
         if let OpKind::While(it) = &op.kind {
             for block in [&it.before, &it.after] {
                 block.walk(&mut |op| {
-                    memories.extend(op.reads().or(op.writes()).filter(matters));
+                    memories.extend(op.memory().filter(matters));
                     entangled |= matches!(op.kind, OpKind::Run(_))
                         || op.stream().is_some_and(|stream| plan.end_of(unit, stream).is_none());
                 });

@@ -9,13 +9,13 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Status, Stop, Turn, Turns};
 use crate::Engine;
-use crate::network::{Counts, Network, Part, StreamOp};
+use crate::network::{Counts, Network, Part, StreamAccess};
 
 /// What happens between one occurrence of the state and the next.
 #[derive(Default)]
 pub(crate) struct Period {
     pub(crate) steps: SecondaryMap<UnitId, u64>,
-    pub(crate) probes: SecondaryMap<UnitId, Vec<StreamOp>>,
+    pub(crate) probes: SecondaryMap<UnitId, Vec<StreamAccess>>,
     pub(crate) tokens: SecondaryMap<StreamId, u64>,
 }
 

@@ -3,7 +3,7 @@
 use allo_sim_ir::{Design, UnitId};
 use cranelift_entity::SecondaryMap;
 
-use crate::network::StreamOp;
+use crate::network::StreamAccess;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -14,7 +14,7 @@ pub(crate) enum Status {
     /// Waiting for this many children.
     Joining(usize),
     /// Proved to repeat itself until one of these probes gets another answer.
-    Parked(Vec<StreamOp>),
+    Parked(Vec<StreamAccess>),
     Finished,
 }
 

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use allo_sim_ir::{Access, Bits, Block, Expr, MemoryId, Op, OpKind, UnitId, Value, While};
 use rustc_hash::FxHashMap;
 
-use crate::network::{BadAccess, Network, StreamOp};
+use crate::network::{BadAccess, Network, StreamAccess};
 use crate::partial::{Known, partially};
 use crate::plan::Plan;
 
@@ -27,7 +27,7 @@ pub(super) fn prove(
     unit: UnitId,
     address: usize,
     net: &impl Network,
-) -> Option<Vec<StreamOp>> {
+) -> Option<Vec<StreamAccess>> {
     let (mut values, mut found) = (FxHashMap::default(), None);
     plan.design.units[unit].body.walk(&mut |op| match &op.kind {
         OpKind::Expr(Expr::Const(bits)) => _ = values.insert(op.results[0], Some(bits.clone())),
@@ -64,7 +64,7 @@ struct Prover<'a, N> {
     /// Others are as the engine has them.
     values: FxHashMap<Value, Known>,
     changes: Changes,
-    probes: Vec<StreamOp>,
+    probes: Vec<StreamAccess>,
     may_fault: bool,
     effort: usize,
 }
@@ -175,9 +175,8 @@ impl<N: Network> Prover<'_, N> {
     }
 
     fn probe(&mut self, op: &Op) -> Option<Vec<Known>> {
-        let it = StreamOp::of(op).filter(|it| !it.action.blocks())?;
-        let ready =
-            self.net.counts(it.stream).is_ready(it.action.end(), self.plan.depths[it.stream]);
+        let it = StreamAccess::of(op).filter(|it| !it.action.waits())?;
+        let ready = self.net.counts(it.stream).is_ready(it.end(), self.plan.depths[it.stream]);
         if ready && it.action.moves() {
             return None;
         }

@@ -12,7 +12,7 @@ use super::registers::Registers;
 use super::strips::HOT_STEPS;
 use super::values::arguments;
 use crate::fast::ring::Ring;
-use crate::network::{End, StreamOp};
+use crate::network::{End, StreamAccess};
 
 /// With fewer tokens, or less room, a burst would not pay for itself.
 const LEAST_TOKENS: i64 = 4;
@@ -22,7 +22,7 @@ const MOST_OPS: usize = 64;
 
 /// One end of a stream, as a burst finds it.
 struct Port {
-    op: StreamOp,
+    op: StreamAccess,
     ring: ir::Value,
     count: ir::Value,
     /// The tokens that can move.
@@ -41,11 +41,11 @@ impl Emitter<'_> {
             return false;
         }
         let mut streams = Vec::new();
-        let fits = |op: &Op| match StreamOp::of(op) {
+        let fits = |op: &Op| match StreamAccess::of(op) {
             Some(it) => {
                 let is_first = !streams.contains(&it.stream);
                 streams.push(it.stream);
-                is_first && it.action.blocks() && it.block.is_none()
+                is_first && it.action.waits() && it.block.is_none()
             }
             None => !self.stops(op),
         };
@@ -67,7 +67,7 @@ impl Emitter<'_> {
             this.b.switch_to_block(next);
         };
         let mut ports = Vec::new();
-        for op in it.body.ops.iter().filter_map(StreamOp::of) {
+        for op in it.body.ops.iter().filter_map(StreamAccess::of) {
             let port = self.port(op);
             let plenty =
                 self.b.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, port.ready, LEAST_TOKENS);
@@ -100,8 +100,8 @@ impl Emitter<'_> {
         self.unchecked(it, &state, end, &origins, body);
     }
 
-    fn port(&mut self, op: StreamOp) -> Port {
-        let (ring, end) = (self.ring(op.stream), op.action.end());
+    fn port(&mut self, op: StreamAccess) -> Port {
+        let (ring, end) = (self.ring(op.stream), op.end());
         let (puts, gets) = (self.b.load_word(ring, Ring::PUTS), self.b.load_word(ring, Ring::GETS));
         let held = self.b.ins().isub(puts, gets);
         let (count, ready) = if end == End::Producer {

@@ -104,13 +104,13 @@ impl Emitter<'_> {
         }
         let past = self.cold_block();
         for at in doubtful {
-            let fits = self.b.ins().icmp_imm_u(
-                IntCC::UnsignedLessThan,
+            let is_past = self.b.ins().icmp_imm_u(
+                IntCC::UnsignedGreaterThanOrEqual,
                 subscripts[at],
                 extents[at] as i64,
             );
             let next = self.b.create_block();
-            self.b.ins().brif(fits, next, &[], past, &[]);
+            self.b.ins().brif(is_past, past, &[], next, &[]);
             self.b.switch_to_block(next);
         }
         let join = self.b.create_block();

@@ -10,13 +10,15 @@ use super::values::offset;
 use super::{CHECKED, Emitter};
 use crate::fast::frame::SiteKind;
 use crate::fast::ring::Ring;
-use crate::network::{End, Pause, StreamOp};
+use crate::network::{End, Pause, StreamAccess};
 use crate::queue::{Queue, Task};
 
 impl Emitter<'_> {
     pub(super) fn stream(&mut self, op: &Op) {
-        let Some(it) = StreamOp::of(op) else { unreachable!("only stream operations come here") };
-        if it.action.blocks() {
+        let Some(it) = StreamAccess::of(op) else {
+            unreachable!("only stream operations come here")
+        };
+        if it.action.waits() {
             self.blocking(op, it)
         } else {
             self.probe(op, it)
@@ -24,7 +26,7 @@ impl Emitter<'_> {
         it.block.into_iter().for_each(|memory| self.tick_if_bulky(memory));
     }
 
-    fn blocking(&mut self, op: &Op, it: StreamOp) {
+    fn blocking(&mut self, op: &Op, it: StreamAccess) {
         let (retry, ready, wait) =
             (self.b.create_block(), self.b.create_block(), self.b.create_block());
         self.jump(retry, &[]);
@@ -34,7 +36,7 @@ impl Emitter<'_> {
 
         self.b.switch_to_block(wait);
         let me = self.own_task();
-        self.b.store_limbs(&[me], ring, Ring::waiter_word(it.action.end()));
+        self.b.store_limbs(&[me], ring, Ring::waiter_word(it.end()));
         self.leave(site, false);
 
         self.b.switch_to_block(ready);
@@ -43,7 +45,7 @@ impl Emitter<'_> {
         self.report(it, true);
     }
 
-    fn probe(&mut self, op: &Op, it: StreamOp) {
+    fn probe(&mut self, op: &Op, it: StreamAccess) {
         let flag = self.allocate(1);
         self.layout.probes.push((it, flag));
         let (ready, miss, join) =
@@ -92,13 +94,13 @@ impl Emitter<'_> {
     /// Branches on whether the stream is ready. Returns the ring, and the count at the end that is tested.
     fn test(
         &mut self,
-        it: StreamOp,
+        it: StreamAccess,
         ready: ir::Block,
         not_ready: ir::Block,
     ) -> (ir::Value, ir::Value) {
         let ring = self.ring(it.stream);
         let (puts, gets) = (self.b.load_word(ring, Ring::PUTS), self.b.load_word(ring, Ring::GETS));
-        let (is_unready, count) = if it.action.end() == End::Producer {
+        let (is_unready, count) = if it.end() == End::Producer {
             let (held, depth) =
                 (self.b.ins().isub(puts, gets), self.b.load_word(ring, Ring::DEPTH));
             (self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, held, depth), puts)
@@ -113,12 +115,12 @@ impl Emitter<'_> {
     fn transfer(
         &mut self,
         op: &Op,
-        it: StreamOp,
+        it: StreamAccess,
         ring: ir::Value,
         count: ir::Value,
     ) -> Vec<ir::Value> {
         let stream = &self.plan.design.streams[it.stream];
-        let (words, end) = (Ring::token_words(stream), it.action.end());
+        let (words, end) = (Ring::token_words(stream), it.end());
         let slot = self.slot(ring, count, Ring::MASK, words);
         let slot = self.b.ins().iadd_imm_u(slot, i64::from(offset(Ring::SLOTS)));
         let mut token = Vec::new();
@@ -143,8 +145,8 @@ impl Emitter<'_> {
     }
 
     /// Sets the count of tokens moved at the end of `op`, and wakes the other end.
-    pub(super) fn publish(&mut self, ring: ir::Value, op: StreamOp, count: ir::Value) {
-        let end = op.action.end();
+    pub(super) fn publish(&mut self, ring: ir::Value, op: StreamAccess, count: ir::Value) {
+        let end = op.end();
         self.b.store_limbs(
             &[count],
             ring,
@@ -156,7 +158,7 @@ impl Emitter<'_> {
         let waits = self.b.ins().icmp(IntCC::NotEqual, waiter, nobody);
         self.b.ins().brif(waits, wake, &[], done, &[]);
         // Where one end polls, the other mostly does too.
-        if !op.action.blocks() {
+        if !op.action.waits() {
             self.b.set_cold_block(wake);
         }
         self.b.switch_to_block(wake);
@@ -167,7 +169,7 @@ impl Emitter<'_> {
     }
 
     /// After an operation: tells an observer, or lets others go if the stream was not ready.
-    fn report(&mut self, op: StreamOp, ready: bool) {
+    fn report(&mut self, op: StreamAccess, ready: bool) {
         if self.plan.observed {
             self.pause(SiteKind::Pause(Pause::Did { op, ready }));
         } else if !ready {

@@ -138,7 +138,8 @@ impl Prover<'_> {
     fn is_sequential(&self, members: &FxHashSet<UnitId>) -> bool {
         let (plan, netlist) = (self.plan, &self.plan.netlist);
         members.iter().all(|&member| {
-            let is_inside = |&unit: &UnitId| plan.lineage(unit).skip(1).any(|it| it == member);
+            let is_inside =
+                |&unit: &UnitId| plan.design.lineage(unit).skip(1).any(|it| it == member);
             let mut pending = netlist.units[member].children.clone();
             while let Some(unit) = pending.pop() {
                 let mut streams = netlist.units[unit].streams.iter();

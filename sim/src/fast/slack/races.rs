@@ -31,7 +31,7 @@ impl Prover<'_> {
         let mut tiles = FxHashMap::<MemoryId, FxHashMap<(UnitId, bool), Tile>>::default();
         for (id, unit) in &design.units {
             unit.body.walk(&mut |op| {
-                if let Some(memory) = op.reads().or(op.writes())
+                if let Some(memory) = op.memory()
                     && contested.contains(&(id, memory))
                 {
                     let tile =
