@@ -13,8 +13,9 @@ const SHORT_STEPS: u128 = 4096;
 
 pub(super) const BATCH: i64 = 256;
 
-/// The most steps of inner `for` loops in an iteration of a loop that pays in batches.
-const LIGHT_STEPS: u128 = 64;
+/// The most steps of inner `for` loops in an iteration of a loop that pays in batches. With more, a unit
+/// could make much of its run before the scheduler saw that it is a long one.
+const LIGHT_STEPS: u128 = 8;
 
 impl Emitter<'_> {
     /// Spends `steps` of the frame's `meter`, and calls `again` on each path that goes on. Only the path
