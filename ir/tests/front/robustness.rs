@@ -3,7 +3,7 @@
 use allo_sim_ir::{Failure, print};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, TestRunner};
 
 use crate::{lower, samples};
 
@@ -40,7 +40,6 @@ fn no_damage_to_a_design_causes_a_panic_or_breaks_a_rule_of_the_core() {
     let samples: Vec<String> = samples().into_iter().filter(|text| text.len() < 5000).collect();
     let config = Config {
         cases: 6000,
-        rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
     };

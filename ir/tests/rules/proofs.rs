@@ -4,7 +4,7 @@
 use allo_sim_ir::transform::{Action, Step, apply_steps};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 use crate::{claiming, codes, examine, kernel, repeat};
 
@@ -150,7 +150,7 @@ fn a_reorder_owes_nothing_for_an_array_that_each_iteration_declares_anew() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn the_distance_that_is_proved_is_the_least_that_happens(nest in any_nest()) {

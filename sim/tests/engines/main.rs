@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Data, Design, Failure};
 use allo_sim_sim::{Bench, Engine, Options, Outcome, Setting, Simulator};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 const ENGINES: [Engine; 2] = [Engine::Fast, Engine::Threads];
 
@@ -43,14 +43,11 @@ fn run(design: &Arc<Design>, options: &Options) -> Outcome {
     simulator(design, options).call(&zeros(design)).unwrap()
 }
 
-/// The same cases on every run, unless `PROPTEST_RNG_SEED` and `PROPTEST_CASES` ask for others.
+/// So many cases, unless `PROPTEST_CASES` asks for another number.
 fn seeded(cases: u32) -> Config {
     let mut config = Config { failure_persistence: None, ..Config::default() };
     if std::env::var_os("PROPTEST_CASES").is_none() {
         config.cases = cases;
-    }
-    if std::env::var_os("PROPTEST_RNG_SEED").is_none() {
-        config.rng_seed = RngSeed::Fixed(2026);
     }
     config
 }

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use allo_sim_ir::{Bits, Data, Diagnostic, Element, Failure, Float};
 use allo_sim_testbench::{Arrays, Expected, Fill, Format, Role, Slot, Stimulus, Tolerance};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 const F32: Element = Element::Float(Float::F32);
 const Q4_4: Element = Element::Fixed { width: 8, frac: 4, signed: true };
@@ -326,7 +326,7 @@ fn formats() -> impl Strategy<Value = Format> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 2000, failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn what_is_written_reads_back_and_one_wrong_bit_is_caught(element in elements(), format in formats(), seed: u64) {
