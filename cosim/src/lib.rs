@@ -7,7 +7,7 @@
 
 pub use csim::CppModel;
 pub use digest::Digest;
-pub use process::{Interrupted, run as run_program};
+pub use process::{Interrupted, run_program};
 pub use vendor::{Mapping, Match, Sources, Traffic, Vendor, Wired};
 
 mod bench;

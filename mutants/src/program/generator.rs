@@ -1,7 +1,7 @@
 //! The command that writes a program's calls.
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,9 @@ use tempfile::TempDir;
 use super::{CODE, OUT};
 use crate::Watch;
 
+/// How much later than the command a campaign may learn of a signal that both were sent.
+const SIGNAL_LAG: Duration = Duration::from_millis(250);
+
 #[derive(Clone)]
 pub(super) struct Generator {
     /// The program and its arguments. There is no shell.
@@ -19,18 +22,37 @@ pub(super) struct Generator {
     pub(super) timeout: Option<Duration>,
 }
 
+/// The folder that a command writes. Its parent is the command's own too, and goes with it.
+pub(super) struct Written {
+    pub(super) out: PathBuf,
+    _parent: TempDir,
+}
+
+impl Written {
+    fn create() -> io::Result<Self> {
+        let parent = tempfile::tempdir()?;
+        let out = parent.path().join("out");
+        std::fs::create_dir(&out).map(|()| Self { out, _parent: parent })
+    }
+}
+
 impl Generator {
     /// Runs it in `folder`, and gives the folder that it has written.
-    pub(super) fn run(&self, folder: &Path, watch: &Watch) -> Result<TempDir, Failure> {
-        let out = tempfile::tempdir()
+    pub(super) fn run(&self, folder: &Path, watch: &Watch) -> Result<Written, Failure> {
+        let written = Written::create()
             .map_err(|error| Failure::Internal(format!("cannot make a folder: {error}")))?;
         let start = Instant::now();
         let stop = || watch.is_interrupted() || self.timeout.is_some_and(|it| start.elapsed() > it);
-        let done = self.command(folder, out.path()).and_then(|mut it| run_program(&mut it, &stop));
+        let done =
+            self.command(folder, &written.out).and_then(|mut it| run_program(&mut it, &stop));
         let program = &self.words[0];
         let message = match (done, self.timeout) {
-            (Ok(done), _) if done.status.success() => return Ok(out),
-            (Ok(done), _) => format!("`{program}` failed ({}): {}", done.status, last_line(&done)),
+            (Ok(done), _) if done.status.success() => return Ok(written),
+            (Ok(done), _) => {
+                // If Ctrl-C ended it, the mutant must not be kept as unbuildable.
+                std::thread::sleep(SIGNAL_LAG);
+                format!("`{program}` failed ({}): {}", done.status, last_line(&done))
+            }
             (Err(error), Some(timeout)) if error.kind() == ErrorKind::Interrupted => {
                 format!("`{program}` did not end within its `timeout` of {} s", timeout.as_secs())
             }

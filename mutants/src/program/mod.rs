@@ -121,7 +121,7 @@ impl Program {
         watch: &Watch,
     ) -> Result<String, Failure> {
         let written = self.generator.as_ref().map(|it| it.run(&self.folder, watch)).transpose()?;
-        let folder = written.as_ref().map_or(&*self.folder, |it| it.path());
+        let folder = written.as_ref().map_or(&*self.folder, |it| &it.out);
         let load = |path: &Path| {
             let within = path.strip_prefix(folder).ok().filter(|_| written.is_some());
             let name = within.map_or(path.into(), |it| Path::new(OUT).join(it));

@@ -1,11 +1,16 @@
 //! Other programs, none of which outlives this process or an interrupt.
 
-use std::io::{self, Read, Write};
+#[cfg(unix)]
+mod reaper;
+
+use std::io::{self, Read};
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError::Timeout};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use self::reaper::Reaper;
 
 /// Says, from any thread, whether to give up.
 pub type Interrupted<'a> = &'a (dyn Fn() -> bool + Sync);
@@ -15,8 +20,18 @@ const POLL: Duration = Duration::from_millis(5);
 const KEPT_BYTES: usize = 2 << 20;
 
 /// Runs a program that has no input to its end, and then ends whatever it has left running.
-pub fn run(command: &mut Command, interrupted: Interrupted) -> io::Result<Output> {
-    let mut program = Program::start(command.stdin(Stdio::null()))?;
+pub(crate) fn run(command: &mut Command, interrupted: Interrupted) -> io::Result<Output> {
+    complete(Reaper::of_group(command), command, interrupted)
+}
+
+/// Runs a program of the user's likewise. It may use the terminal, as to ask for a passphrase, and
+/// then gets the terminal's signals too.
+pub fn run_program(command: &mut Command, interrupted: Interrupted) -> io::Result<Output> {
+    complete(Reaper::sharing_terminal(command), command, interrupted)
+}
+
+fn complete(reaper: Reaper, command: &mut Command, interrupted: Interrupted) -> io::Result<Output> {
+    let mut program = Program::start(reaper, command.stdin(Stdio::null()))?;
     let printed = Capture::start(program.child.stdout.take().expect("it is piped"))?;
     program.wait(interrupted)?;
     let done = program.end()?;
@@ -49,14 +64,14 @@ pub(crate) fn receive<const N: usize>(output: &mut impl Read) -> io::Result<[u64
 /// A running program. Dropping it ends the program and all that it has started.
 pub(crate) struct Program {
     child: Child,
-    group: Group,
+    reaper: Reaper,
     errors: Option<Capture>,
 }
 
 impl Program {
     /// Its input is a pipe, for [`Program::converse`].
     pub(crate) fn listening(command: &mut Command) -> io::Result<Self> {
-        Self::start(command.stdin(Stdio::piped()))
+        Self::start(Reaper::of_group(command), command.stdin(Stdio::piped()))
     }
 
     /// Has `talk` use its input and output. If that goes on for longer than `patience` after an
@@ -94,16 +109,15 @@ impl Program {
         Ok(Output { status: self.child.wait()?, stdout: Vec::new(), stderr })
     }
 
-    fn start(command: &mut Command) -> io::Result<Self> {
-        let group = Group::around(command);
+    fn start(reaper: Reaper, command: &mut Command) -> io::Result<Self> {
         let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let mut program = Self { child, group, errors: None };
+        let mut program = Self { child, reaper, errors: None };
         program.errors = program.child.stderr.take().map(Capture::start).transpose()?;
         Ok(program)
     }
 
     fn kill(&mut self) {
-        self.group.kill();
+        self.reaper.kill();
         _ = self.child.kill();
     }
 }
@@ -115,43 +129,21 @@ impl Drop for Program {
     }
 }
 
-/// A process group. Its leader is a shell that kills the group when it reads a line, or when its
-/// input closes because this process has ended, even by `SIGKILL`. Both Verilator and the compiler
-/// leave their work to children, which killing the tool alone would miss.
-struct Group {
-    leader: Option<Child>,
-}
+/// Here only the program itself can be killed.
+#[cfg(not(unix))]
+mod reaper {
+    pub(super) struct Reaper;
 
-impl Group {
-    #[cfg(unix)]
-    fn around(command: &mut Command) -> Self {
-        use std::os::unix::process::CommandExt;
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", "read line; kill -s KILL -- -$$"]).process_group(0);
-        let leader =
-            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-        if let Some(leader) = &leader {
-            command.process_group(leader.id() as i32);
+    impl Reaper {
+        pub(super) fn of_group(_: &mut super::Command) -> Self {
+            Self
         }
-        Self { leader }
-    }
 
-    #[cfg(not(unix))]
-    fn around(_: &mut Command) -> Self {
-        Self { leader: None }
-    }
+        pub(super) fn sharing_terminal(_: &mut super::Command) -> Self {
+            Self
+        }
 
-    fn kill(&mut self) {
-        let Some(mut leader) = self.leader.take() else { return };
-        // Closing is not enough: a fork of this process, as Python makes, holds the pipe too.
-        _ = leader.stdin.as_mut().map(|it| it.write_all(b"\n"));
-        _ = leader.wait();
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.kill();
+        pub(super) fn kill(&mut self) {}
     }
 }
 
