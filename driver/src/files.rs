@@ -5,7 +5,22 @@ pub(crate) use write::write_folder;
 pub use write::{check_outputs, write_whole};
 
 mod draft;
+#[cfg(unix)]
+mod standard;
 mod write;
+
+#[cfg(not(unix))]
+mod standard {
+    use super::{File, Path, io};
+
+    pub(super) fn in_place(_: &Path) -> Option<io::Result<File>> {
+        None
+    }
+
+    pub(super) fn is_same_file(_: &Path, _: &Path) -> bool {
+        false
+    }
+}
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 use allo_sim_ir::{Diagnostic, Failure};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::is_standard_input;
+use super::{is_standard_input, standard};
 
 /// Nothing is left of it unless it is published.
 pub(crate) struct Draft {
     /// As the user gave it.
     path: PathBuf,
-    /// A device or a pipe has none, and is written directly.
+    /// A device, a pipe or a log has none, and is written directly.
     replacement: Option<Replacement>,
 }
 
@@ -33,7 +33,7 @@ impl Draft {
     pub(crate) fn create(path: &Path) -> Result<(Self, File), Failure> {
         let create = || match replaceable(path)? {
             Some(target) => Replacement::create(target).map(|(it, file)| (Some(it), file)),
-            None => Ok((None, standard_stream(path).unwrap_or_else(|| File::create(path))?)),
+            None => Ok((None, standard::in_place(path).unwrap_or_else(|| File::create(path))?)),
         };
         let (replacement, file) = create().map_err(|error| unwritable(path, &error))?;
         Ok((Self { path: path.into(), replacement }, file))
@@ -75,9 +75,7 @@ impl Replacement {
         let Some(mut file) = self.file.take() else { return Ok(()) };
         if self.hidden.is_some() {
             // A network file system may tell only now that the disk is full.
-            return file
-                .sync_data()
-                .or_else(|it| if is_the_machines(&it) { Err(it) } else { Ok(()) });
+            return sync(&file).or_else(|it| if is_the_machines(&it) { Err(it) } else { Ok(()) });
         }
         let linked = hide(&self.target, |name| nameless::link(&file, name));
         self.hidden = Some(match linked {
@@ -93,12 +91,13 @@ impl Replacement {
     }
 }
 
-/// The file that a new one must be renamed to, with links followed. A device or a pipe has none.
+/// The file that a new one must be renamed to, with links followed. A device, a pipe or a log has
+/// none.
 pub(super) fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
     if is_standard_input(path) {
         return Err(io::Error::other("standard output carries the report"));
     }
-    if standard_stream(path).is_some() {
+    if standard::in_place(path).is_some() {
         return Ok(None);
     }
     match fs::metadata(path) {
@@ -111,9 +110,11 @@ pub(super) fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
             let path = std::path::absolute(path)?;
             let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
             match path.parent().zip(path.file_name()) {
-                Some((folder, name)) if !names_folder => {
-                    Ok(Some(folder.canonicalize()?.join(name)))
-                }
+                Some((folder, name)) if !names_folder => match fs::read_link(&path) {
+                    // This ends, since a loop of links is another error.
+                    Ok(dangling) => replaceable(&folder.join(dangling)),
+                    Err(_) => Ok(Some(folder.canonicalize()?.join(name))),
+                },
                 _ => Err(error),
             }
         }
@@ -131,28 +132,18 @@ pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
 
 /// Whether the fault is the machine's, and not that of the path that the user gave.
 fn is_the_machines(error: &io::Error) -> bool {
-    use ErrorKind::{BrokenPipe, FileTooLarge, QuotaExceeded, StaleNetworkFileHandle, StorageFull};
+    use ErrorKind::{FileTooLarge, QuotaExceeded, StaleNetworkFileHandle, StorageFull};
     const EIO: i32 = 5;
-    let kinds = [StorageFull, QuotaExceeded, FileTooLarge, BrokenPipe, StaleNetworkFileHandle];
+    let kinds = [StorageFull, QuotaExceeded, FileTooLarge, StaleNetworkFileHandle];
     kinds.contains(&error.kind()) || cfg!(unix) && error.raw_os_error() == Some(EIO)
 }
 
-/// Standard output or error, if `path` names one. It may be a log, which must be added to and not
-/// replaced.
-#[cfg(unix)]
-fn standard_stream(path: &Path) -> Option<io::Result<File>> {
-    use std::os::fd::AsFd;
-    let stream = match path.to_str()? {
-        "/dev/stdout" | "/dev/fd/1" => io::stdout().as_fd().try_clone_to_owned(),
-        "/dev/stderr" | "/dev/fd/2" => io::stderr().as_fd().try_clone_to_owned(),
-        _ => return None,
-    };
-    Some(stream.map(File::from))
-}
-
-#[cfg(not(unix))]
-fn standard_stream(_: &Path) -> Option<io::Result<File>> {
-    None
+/// Not `File::sync_data`, which on macOS waits for the drive to empty its whole cache.
+fn sync(file: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    return Ok(rustix::fs::fsync(file)?);
+    #[cfg(not(unix))]
+    file.sync_data()
 }
 
 /// It follows the umask, where a plain temporary file would be private.

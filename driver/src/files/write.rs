@@ -8,9 +8,14 @@ use std::path::{Path, PathBuf};
 use allo_sim_ir::{Diagnostic, Failure};
 
 use super::draft::{Draft, replaceable, unwritable};
+use super::standard::is_same_file;
 
 /// How many files of one folder stay open, and so nameless, until all are written.
 const OPEN_DRAFTS: usize = 64;
+
+/// Why a file cannot be an output.
+const INPUT: &str = "is read by this command";
+const OUTPUT: &str = "is another output";
 
 /// Checks, before any work is done, that each of `outputs` can be written, and that none is another
 /// of them or one of `inputs`.
@@ -18,11 +23,19 @@ pub fn check_outputs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Fail
     if outputs.is_empty() {
         return Ok(());
     }
-    let inputs = inputs.iter().filter_map(|path| fs::canonicalize(path).ok());
-    let mut taken: BTreeMap<_, _> = inputs.map(|it| (it, "is read by this command")).collect();
+    let named = inputs.iter().filter_map(|path| fs::canonicalize(path).ok());
+    let mut taken: BTreeMap<_, _> = named.map(|it| (it, INPUT)).collect();
     let mut tried_folder = None;
-    for output in outputs {
+    for (index, output) in outputs.iter().enumerate() {
         let Some(target) = replaceable(output).map_err(|it| unwritable(output, &it))? else {
+            // What is written in place changes under all of its names.
+            let is_it = |other: &PathBuf| is_same_file(output, other);
+            if inputs.iter().any(is_it) {
+                return Err(collision(output, INPUT));
+            }
+            if outputs[..index].iter().chain(&outputs[index + 1..]).any(is_it) {
+                return Err(collision(output, OUTPUT));
+            }
             continue;
         };
         // Only trying tells whether a folder takes new files.
@@ -30,10 +43,8 @@ pub fn check_outputs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Fail
             Draft::create(output)?;
             tried_folder = target.parent().map(Path::to_owned);
         }
-        if let Some(role) = taken.insert(target, "is another output") {
-            let message = format!("cannot write {}: that file {role}", output.display());
-            let repair = "give each output a name of its own";
-            return Err(Diagnostic::error("output-collision", message, repair).invalid());
+        if let Some(role) = taken.insert(target, OUTPUT) {
+            return Err(collision(output, role));
         }
     }
     Ok(())
@@ -64,6 +75,11 @@ pub(crate) fn write_folder(
         new.iter().for_each(|it| _ = fs::remove_dir(it));
     }
     written
+}
+
+fn collision(output: &Path, role: &str) -> Failure {
+    let message = format!("cannot write {}: that file {role}", output.display());
+    Diagnostic::error("output-collision", message, "give each output a name of its own").invalid()
 }
 
 fn fill(

@@ -149,13 +149,13 @@ fn only_a_report_that_is_lost_unasked_changes_the_exit_code() {
 }
 
 #[test]
-fn a_device_or_a_pipe_that_takes_nothing_is_an_error_and_a_log_is_added_to() {
+fn a_device_or_a_pipe_that_takes_nothing_fails_the_command_and_a_log_is_added_to() {
     let folder = Folder::for_faults();
     for flag in ["--output", "--junit", "--timed --trace"] {
         let line = format!("run divide.mlir -i in.json {flag}");
         folder.json(&format!("{line} /dev/full"), "error");
         let mut command = folder.under("", &format!("{line} /dev/stderr"));
-        report(command.stderr(deserted()).assert(), "error");
+        report(command.stderr(deserted()).assert(), "invalid");
 
         folder.write("log", "earlier\n");
         let log = fs::File::options().append(true).open(folder.path("log")).unwrap();
@@ -163,6 +163,48 @@ fn a_device_or_a_pipe_that_takes_nothing_is_an_error_and_a_log_is_added_to() {
         let log = fs::read(folder.path("log")).unwrap();
         assert!(log.strip_prefix(b"earlier\n").is_some_and(|rest| !rest.is_empty()));
     }
+}
+
+#[test]
+fn a_file_that_standard_output_is_sent_to_holds_only_the_output() {
+    let folder = Folder::for_faults();
+    let sent = |line: &str| {
+        let file = fs::File::create(folder.path("sent")).unwrap();
+        let mut command = folder.command(&format!("{line} /dev/stdout"));
+        command.stdout(file.try_clone().unwrap()).stderr(file).output().unwrap();
+        folder.read("sent")
+    };
+    for line in ["emit divide.mlir --target mlir -o", "run stuck.mlir --timed --trace"] {
+        folder.command(&format!("{line} named")).output().unwrap();
+        assert_eq!(sent(line), folder.read("named"));
+    }
+    let xml = sent("run stuck.mlir --junit");
+    assert!(xml.starts_with("<?xml") && xml.ends_with("</testsuites>\n"), "{xml}");
+}
+
+#[test]
+fn standard_output_is_no_output_if_it_is_added_to_an_input_or_to_another_output() {
+    let folder = Folder::for_faults();
+    fs::hard_link(folder.path("divide.mlir"), folder.path("twin")).unwrap();
+    for words in ["divide.mlir", "twin", "-", "stuck.mlir --junit divide.mlir"] {
+        let open = || fs::File::options().read(true).append(true).open(folder.path("divide.mlir"));
+        let mut command = folder.command(&format!("emit {words} --target dot -o /dev/stdout"));
+        let done = command.stdin(open().unwrap()).stdout(open().unwrap()).assert().code(2);
+        assert_has(String::from_utf8_lossy(&done.get_output().stderr), "output-collision");
+        assert_eq!(folder.read("divide.mlir"), DIVIDE);
+    }
+}
+
+#[test]
+fn links_to_a_file_that_is_not_there_yet_are_followed() {
+    let folder = Folder::for_faults();
+    for (link, target) in [("link", "aside/next"), ("aside/next", "got"), ("loop", "loop")] {
+        std::os::unix::fs::symlink(target, folder.path(link)).unwrap();
+    }
+    folder.json("emit divide.mlir --target dot -o link", "finished");
+    assert_has(folder.read("aside/got"), "digraph");
+    assert!(folder.path("link").is_symlink() && folder.path("aside/next").is_symlink());
+    assert_eq!(folder.invalid("emit divide.mlir --target dot -o loop")["code"], "unwritable-file");
 }
 
 #[test]
