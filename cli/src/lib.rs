@@ -21,7 +21,7 @@ mod table;
 mod timing;
 
 use std::ffi::OsString;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use allo_sim_driver::{Report, Verdict, write_whole};
 use allo_sim_ir::Failure;
@@ -30,7 +30,7 @@ use clap::{CommandFactory, Parser};
 use crate::arguments::{Arguments, Command, Request, usage};
 use crate::output::Printer;
 use crate::signals::Signals;
-use crate::supervise::GRACE;
+use crate::supervise::grace;
 
 /// Carries out a command line, which begins with the program's name, and gives the exit code. It
 /// takes over the process's signals, and may leave threads running: the process must then end.
@@ -41,7 +41,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
     let shared = signals.clone();
     // Past the grace of the work itself, what is left is a write that blocks, as to an unread pipe.
     let work = move || answer(words, json, &shared);
-    let report = match supervise::wait(work, 2 * GRACE, || signals.ask_to_stop()) {
+    let report = match supervise::wait(work, 2 * grace(), || signals.ask_to_stop()) {
         Ok(Some(verdict)) => return verdict.exit_code(),
         Ok(None) => Report::interrupted("writing the report"),
         Err(failure) => {
@@ -51,7 +51,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
     // That pipe may be standard output.
     let verdict = report.verdict;
     let print = move || Printer::new(json, false).finish_with(report);
-    _ = supervise::wait(print, Duration::from_millis(500), || true);
+    _ = supervise::wait(print, grace() / 4, || true);
     verdict.exit_code()
 }
 

@@ -10,11 +10,16 @@ use allo_sim_ir::Failure;
 use crate::progress::ProgressLine;
 use crate::signals::Signals;
 
-/// How long interrupted work has to say where it was. Work that waits for its input never will.
-pub(crate) const GRACE: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(50);
 /// That of a main thread.
 const STACK_BYTES: usize = 8 << 20;
+
+/// How long interrupted work has to say where it was. Work that waits for its input never will.
+/// Tests give it more seconds, so that they hold on a busy machine.
+pub(crate) fn grace() -> Duration {
+    let given = std::env::var("ALLO_SIM_TEST_GRACE").ok().and_then(|it| it.parse::<u16>().ok());
+    Duration::from_secs(given.unwrap_or(2).into())
+}
 
 /// The report of one of the driver's commands, which shows its progress meanwhile.
 pub(crate) fn command(
@@ -27,7 +32,7 @@ pub(crate) fn command(
         line.draw(&progress);
         signals.ask_to_stop().then(|| progress.interrupt()).is_some()
     };
-    match wait(move || work(&shared), GRACE, tick) {
+    match wait(move || work(&shared), grace(), tick) {
         // A signal to every process of a job also reaches the tools, which then fail.
         Ok(Some(report)) if report.verdict != Verdict::Error || !signals.ask_to_stop() => report,
         Ok(_) => Report::interrupted(&progress.stage()),

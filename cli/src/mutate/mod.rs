@@ -222,7 +222,7 @@ fn polled(
     let watch = Arc::new(Watch::default());
     let shared = Arc::clone(&watch);
     let tick = || stop(&watch).then(|| watch.interrupt()).is_some();
-    let results = supervise::wait(move || work(&shared), supervise::GRACE, tick);
+    let results = supervise::wait(move || work(&shared), supervise::grace(), tick);
     // If the work had to be left, the results that it had found are already on disk.
     let left = || Results::interrupted(&watch.doing());
     results.map_or_else(Results::failed, |it| it.unwrap_or_else(left))

@@ -195,7 +195,12 @@ fn assert_has(text: impl ToString, part: &str) {
 
 /// Says that a test is skipped, past the harness's capture. In CI a missing tool is a failure.
 fn skip(reason: &str) {
-    use std::io::Write;
     assert!(std::env::var_os("CI").is_none(), "{reason}");
+    skip_even_in_ci(reason);
+}
+
+/// For what cannot be installed.
+fn skip_even_in_ci(reason: &str) {
+    use std::io::Write;
     std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
 }

@@ -84,7 +84,9 @@ fn ports_are_not_kept_from_a_header_that_verilator_left_unfinished() {
 fn a_cache_serves_after_a_kill_a_race_and_any_damage() {
     for_each(builders(), |folder, line| {
         // In place of compiling, it copies what the shared cache has under the same name.
-        builds(folder.under("", line).assert());
+        let mut shared = folder.under("", line);
+        folder.stand_in(&mut shared, COMPILER, WORK, "true");
+        builds(shared.assert());
         let copy = format!(
             "for last; do :; done; entry=${{last%.scratch/*}}
             exec cp '{}'/\"${{entry##*/aside/cache/}}/${{last##*/}}\" \"$last\"",
@@ -99,6 +101,7 @@ fn a_cache_serves_after_a_kill_a_race_and_any_damage() {
         killed.until("it built", |_| folder.has_forked());
         let root = list(&folder.path("aside/cache")).next().unwrap();
         let mut patient = command("", &copy);
+        patient.envs([PATIENCE]);
         let [mut first, mut second, mut third] = [(); 3].map(|()| Started::new(&mut patient));
         for waiter in [&mut first, &mut second, &mut third] {
             waiter.until("it waited for the lock", |process| !open_in(process, &root).is_empty());
@@ -150,14 +153,32 @@ fn a_campaign_needs_nothing_of_its_cache() {
 
 #[test]
 fn a_campaigns_command_leaves_no_child_when_it_ends_or_runs_out_of_time() {
-    let cases = [("wait", "within its `timeout` of 2 s"), ("true", "changes no call")];
-    for_each(cases, |folder, (last, said)| {
-        let timeout = if last == "wait" { "timeout = 2" } else { "" };
-        let program = format!("[[program]]\nname = 'p'\ncommand = ['./p', '{{out}}']\n{timeout}");
-        folder.write("c.toml", format!("{CAMPAIGN}{program}"));
-        folder.write_script("p", &format!("{}; {last}", folder.fork()));
-        let done = folder.under("", "mutate c.toml --stages tests --only p").assert();
-        assert_has(&found(&report(done, "inconclusive"), "unbuildable")[0]["message"], said);
+    // The last stops its whole group, as a terminal does to one that is in the background.
+    for_each(["true", "wait", "kill -STOP 0"], |folder, last| {
+        // On a busy machine, time may run out before it has a child.
+        for seconds in if last == "true" { &[600][..] } else { &[1, 8, 64] } {
+            folder.add_program(
+                &format!("{}; {last}", folder.fork()),
+                &format!("timeout = {seconds}"),
+            );
+            let mut command = folder.under("setsid", "mutate c.toml --stages tests --only p");
+            let report = report(Started::new(&mut command).finish(), "inconclusive");
+            let late = format!("within its `timeout` of {seconds} s");
+            let said = if last == "true" { "changes no call" } else { &late };
+            assert_has(&found(&report, "unbuildable")[0]["message"], said);
+            if folder.has_forked() {
+                break;
+            }
+        }
         folder.assert_no_process_is_left();
     });
+}
+
+#[test]
+fn a_campaigns_command_has_a_folder_of_its_own_around_its_output() {
+    let folder = Folder::for_faults();
+    folder.add_program(r#"echo "${1##*/}" $(ls "$1/..") >seen; touch "$1/../scrap""#, "");
+    report(folder.under("", "mutate c.toml --stages tests --only p").assert(), "inconclusive");
+    assert_eq!(folder.read("seen"), "out out\n");
+    assert_eq!(walk(&folder.path("aside")), [] as [PathBuf; 0]);
 }

@@ -7,6 +7,7 @@
 mod builds;
 mod outputs;
 mod signals;
+mod terminal;
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -14,6 +15,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::{Child, Output, Stdio};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::*;
@@ -26,6 +28,11 @@ const VERILATOR: Tool = Tool { variable: "ALLO_SIM_VERILATOR", real: "verilator"
 const COMPILER: Tool = Tool { variable: "CXX", real: "c++" };
 /// As a pattern of the shell, the arguments with which a tool works, and is not asked a question.
 const WORK: &str = "*modules.f*|*whole.cpp*|*runtime.cpp*";
+
+/// Whoever started the tests may be ignoring some signals.
+const HEEDING: &str = "env --default-signal";
+/// With this, interrupted work that can answer is waited for, however busy the machine.
+const PATIENCE: (&str, &str) = ("ALLO_SIM_TEST_GRACE", "600");
 
 const CAMPAIGN: &str = "design = 'divide.mlir'
 [[suite]]
@@ -85,13 +92,21 @@ impl Folder {
         format!("sleep 600 & echo $$ $! >'{0}.new'; mv '{0}.new' '{0}'", ids.display())
     }
 
+    /// Gives `c.toml` the program `p`, which is `script` and has these further keys.
+    fn add_program(&self, script: &str, keys: &str) {
+        let program = format!("[[program]]\nname = 'p'\ncommand = ['./p', '{{out}}']\n{keys}");
+        self.write("c.toml", format!("{CAMPAIGN}{program}"));
+        self.write_script("p", script);
+    }
+
     fn has_forked(&self) -> bool {
         self.path("aside/ids").exists()
     }
 
     fn assert_no_process_is_left(&self) {
-        for id in fs::read_to_string(self.path("aside/ids")).unwrap_or_default().split_whitespace()
-        {
+        let ids = self.read("aside/ids");
+        assert_eq!(ids.split_whitespace().count(), 2);
+        for id in ids.split_whitespace() {
             let status = || fs::read_to_string(format!("/proc/{id}/status"));
             eventually("the tool's processes ended", || {
                 status().map_or(true, |it| it.contains("(zombie)"))
@@ -142,11 +157,7 @@ impl Started {
     }
 
     fn signal(&self, name: &str) {
-        Command::new("sh")
-            .arg("-c")
-            .arg(format!("kill -{name} {}", self.0.id()))
-            .assert()
-            .success();
+        send(name, &self.0.id().to_string());
     }
 
     /// What it prints must fit in a pipe.
@@ -165,15 +176,27 @@ impl Drop for Started {
     }
 }
 
-/// All at once, each in a folder of its own, and on a thread that is named after it.
+/// Several at once, since many only wait. Each has a folder of its own, and a thread that is named
+/// after it.
 fn for_each<T: Debug + Send>(cases: impl IntoIterator<Item = T>, test: impl Fn(Folder, T) + Sync) {
-    let test = &test;
+    const AT_ONCE: usize = 8;
+    let (test, cases) = (&test, Mutex::new(Vec::from_iter(cases).into_iter()));
+    let next = || cases.lock().unwrap().next();
     std::thread::scope(|scope| {
-        for case in cases {
-            let thread = std::thread::Builder::new().name(format!("{case:?}"));
-            thread.spawn_scoped(scope, move || test(Folder::for_faults(), case)).unwrap();
+        for _ in 0..AT_ONCE {
+            scope.spawn(|| {
+                while let Some(case) = next() {
+                    let thread = std::thread::Builder::new().name(format!("{case:?}"));
+                    let thread = thread.spawn_scoped(scope, || test(Folder::for_faults(), case));
+                    thread.unwrap().join().unwrap();
+                }
+            });
         }
     });
+}
+
+fn send(signal: &str, id: &str) {
+    Command::new("sh").arg("-c").arg(format!("kill -{signal} {id}")).assert().success();
 }
 
 fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {

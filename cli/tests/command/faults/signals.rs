@@ -2,12 +2,12 @@
 
 use std::os::unix::fs::OpenOptionsExt;
 
+use rustix::fs::{Mode, OFlags};
+
 use super::*;
 use Phase::*;
 
-const O_NONBLOCK: i32 = 0o4000;
-/// Whoever started the tests may be ignoring some.
-const HEEDING: &str = "env --default-signal";
+const O_NONBLOCK: i32 = OFlags::NONBLOCK.bits() as i32;
 
 /// What a command is doing when its signal comes. It would never get past that.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,7 @@ enum Phase {
     Reading,
     /// Whatever follows at once when `pipe` has given it an endless design.
     Starting,
-    /// It has taken more processor time than all before the endless work needs.
+    /// It has computed for a while, and so has probably come to its endless work.
     Working,
     /// A waveform or a log has begun to grow.
     Recording,
@@ -99,6 +99,9 @@ impl Folder {
         let mut pipe = matches!(phase, Writing | Printing).then(|| open(true).unwrap());
         while pipe.as_mut().is_some_and(|it| it.write(&[0; 4096]).is_ok()) {}
         command.stdout(Stdio::piped()).stderr(Stdio::null());
+        if !matches!(phase, Reading | Writing | Printing) {
+            command.envs([PATIENCE]);
+        }
         match phase {
             Building(tool, pattern) => {
                 self.stand_in(&mut command, tool, pattern, &format!("{}; wait", self.fork()));
@@ -129,6 +132,33 @@ impl Folder {
         }
         (started, pipe)
     }
+
+    /// Signals a command in `phase`. Nothing shows from outside when start-up is over, so one that is
+    /// `Working` gets ever more processor time, until its report `is_of_work`.
+    fn interrupt(
+        &self,
+        (phase, line, signal): (Phase, &str, &str),
+        is_of_work: impl Fn(&Value) -> bool,
+    ) -> Assert {
+        let mut least = 0;
+        loop {
+            let (mut started, _pipe) = self.reach(phase, self.apart(HEEDING, line));
+            started.until("it had worked", |process| ticks(process) >= least);
+            started.signal(signal);
+            let done = started.finish();
+            let report = serde_json::from_slice(&done.get_output().stdout).unwrap_or_default();
+            if !matches!(phase, Working) || is_of_work(&report) || least > 1000 {
+                return done;
+            }
+            least = 4 * least + 100;
+        }
+    }
+
+    /// Only a draft that has no name is gone after a kill.
+    fn has_nameless_files(&self) -> bool {
+        let made = rustix::fs::open(self.0.path(), OFlags::TMPFILE | OFlags::RDWR, Mode::RUSR);
+        made.inspect_err(|_| skip_even_in_ci("the file system has no O_TMPFILE")).is_ok()
+    }
 }
 
 /// The hundredths of a second that a process has computed for.
@@ -147,13 +177,15 @@ fn a_signal_in_any_phase_is_reported_and_leaves_nothing_behind() {
     for_each(cases().zip(signals), |folder, ((phase, line, said), signal)| {
         folder.add_endless_work();
         let before = folder.listing();
-        let (mut started, _pipe) = folder.reach(phase, folder.apart(HEEDING, line));
-        started.signal(signal);
+        let says_so = |report: &Value| report["diagnostics"].to_string().contains(said);
+        let done = folder.interrupt((phase, line, signal), says_so);
         match phase {
-            Printing => _ = started.finish().code(3),
-            _ => assert_has(&report(started.finish(), "inconclusive")["diagnostics"], said),
+            Printing => _ = done.code(3),
+            _ => assert_has(&report(done, "inconclusive")["diagnostics"], said),
         }
-        folder.assert_no_process_is_left();
+        if matches!(phase, Building(..) | Waiting) {
+            folder.assert_no_process_is_left();
+        }
         folder.assert_is_still(&before);
         if !matches!(phase, Waiting) {
             assert_eq!(folder.entries(), [] as [PathBuf; 0]);
@@ -171,7 +203,9 @@ fn a_command_that_is_killed_takes_its_tools_with_it() {
         started.signal("KILL");
         started.finish().interrupted();
         folder.assert_no_process_is_left();
-        folder.assert_is_still(&before);
+        if !line.contains("--wave") || folder.has_nameless_files() {
+            folder.assert_is_still(&before);
+        }
     });
 }
 
@@ -179,6 +213,9 @@ fn a_command_that_is_killed_takes_its_tools_with_it() {
 fn a_record_takes_its_name_after_an_interrupt_and_replaces_nothing_after_a_kill() {
     let signals = if have_verilator() { &["HUP", "KILL"][..] } else { &[] };
     for_each(signals, |folder, &signal| {
+        if signal == "KILL" && !folder.has_nameless_files() {
+            return;
+        }
         folder.write("got.vcd", "old");
         let (before, line) =
             (folder.listing(), "cosim chatter.mlir --max-cycles 1e18 --wave got.vcd");
@@ -198,10 +235,8 @@ fn a_record_takes_its_name_after_an_interrupt_and_replaces_nothing_after_a_kill(
 fn an_interrupt_while_a_deadlock_is_explained_keeps_the_verdict() {
     let folder = Folder::for_faults();
     folder.add_endless_work();
-    let command = folder.under(HEEDING, "run incurable.mlir --max-steps 1e18");
-    let (mut started, _) = folder.reach(Working, command);
-    started.signal("INT");
-    report(started.finish(), "deadlock");
+    let case = (Working, "run incurable.mlir --max-steps 1e18", "INT");
+    report(folder.interrupt(case, |report| report["verdict"] == "deadlock"), "deadlock");
 }
 
 #[test]
