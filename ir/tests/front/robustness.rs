@@ -38,11 +38,7 @@ fn pieces(text: &str) -> Vec<&str> {
 #[test]
 fn no_damage_to_a_design_causes_a_panic_or_breaks_a_rule_of_the_core() {
     let samples: Vec<String> = samples().into_iter().filter(|text| text.len() < 5000).collect();
-    let config = Config {
-        cases: 6000,
-        failure_persistence: None,
-        ..Config::default()
-    };
+    let config = Config { cases: 6000, failure_persistence: None, ..Config::default() };
     let edits = prop::collection::vec(any::<(Index, Index, bool)>(), 1..3);
     let accepted = std::cell::Cell::new(0);
     let outcome = TestRunner::new(config).run(&(any::<Index>(), edits), |(sample, edits)| {
