@@ -16,6 +16,7 @@ use crate::{Layout, Library};
 
 /// The most operations that pipelining an outer loop may unroll its body to.
 const UNROLLED_BODY: u128 = 50_000;
+
 pub(crate) struct Context<'a> {
     pub(crate) design: &'a Design,
     pub(crate) layouts: &'a PrimaryMap<MemoryId, Layout>,
@@ -34,9 +35,11 @@ pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
         return Err(limits::exceeded(&what, TOKEN_BITS, "send smaller blocks", stream.position));
     }
     let mut design = design.clone();
-    for unit in design.units.values_mut() {
-        blocks::pack(unit, &design.streams);
-        strays::flatten(unit, &design.memories);
+    design.units.values_mut().for_each(|unit| blocks::pack(unit, &design.streams));
+    if strays::are_possible(&design) {
+        // Variables become values, and nothing is narrowed yet.
+        transform::optimise(&mut design, |_| u32::MAX);
+        design.units.values_mut().for_each(|unit| strays::flatten(unit, &design.memories));
     }
     // Bounds that pass through variables are constants only after this.
     transform::optimise(&mut design, |width| width);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::{Design, Failure};
+use allo_sim_ir::{Design, Failure, Op, OpKind};
 use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Ending, Observe, Options, Timed, TimedBench, TimedCall};
 
@@ -117,9 +117,17 @@ impl TimedBench for Bench<'_> {
 }
 
 fn may_fault(design: &Design) -> bool {
+    // Scheduling gives one flat address to an access that leaves a dimension of a partitioned array.
+    let has_strayed = |op: &Op| match &op.kind {
+        OpKind::Load(access) | OpKind::Store(access, _) => {
+            let memory = &design.memories[access.memory];
+            access.subscripts.len() < memory.shape.len() && !memory.partition.is_empty()
+        }
+        _ => false,
+    };
     design.units.values().any(|unit| {
         let (ranges, mut may) = (Ranges::of(unit), false);
-        unit.body.walk(&mut |op| may |= ranges.may_fault(op, design));
+        unit.body.walk(&mut |op| may |= ranges.may_fault(op, design) || has_strayed(op));
         may
     })
 }
