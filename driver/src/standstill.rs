@@ -55,7 +55,7 @@ impl Standstill {
 
     pub(crate) fn livelock(&self, design: &Design, cycle: u64) -> Diagnostic {
         let mut message =
-            format!("by cycle {cycle} the hardware repeats itself, and will never finish");
+            format!("by cycle {cycle} the hardware repeats what it does, and will never finish");
         if let [first, rest @ ..] = &self.circulating[..] {
             message += &format!(", though tokens keep moving on `{}`", design.streams[*first].name);
             message.extend((!rest.is_empty()).then(|| format!(" and {} more", rest.len())));

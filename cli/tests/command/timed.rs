@@ -311,6 +311,41 @@ fn a_fault_after_very_many_steps_is_found_or_else_said_to_be_unchecked() {
 }
 
 #[test]
+fn the_search_for_faults_gives_up_on_a_loop_that_only_a_false_claim_keeps_hardware_out_of() {
+    let folder = Folder::new();
+    // In software each element is one more than the last, which makes `%a[7]` 7 and the `while` endless.
+    folder.write(
+        "stale.mlir",
+        r#"func.func @top(%a: memref<8xindex>, %to: memref<7xindex>) {
+  %one = arith.constant 1 : index
+  %seven = arith.constant 7 : index
+  affine.for %i = 0 to 7 {
+    %old = affine.load %a[%i] : memref<8xindex>
+    %new = arith.addi %old, %one : index
+    %at = affine.load %to[%i] : memref<7xindex>
+    memref.store %new, %a[%at] : memref<8xindex>
+  } {dependence = [{arg_index = 0 : i64, dependent = false, type = "inter", variable = "a"}], pipeline_ii = 1 : ui32}
+  %last = affine.load %a[7] : memref<8xindex>
+  %is_exact = arith.cmpi eq, %last, %seven : index
+  %laps = scf.while (%k = %one) : (index) -> index {
+    %is_positive = arith.cmpi sge, %k, %one : index
+    %goes_on = arith.andi %is_positive, %is_exact : i1
+    scf.condition(%goes_on) %k : index
+  } do {
+  ^bb0(%k: index):
+    %next = arith.addi %k, %one : index
+    scf.yield %next : index
+  }
+  affine.store %laps, %a[0] : memref<8xindex>
+  return
+}"#,
+    );
+    folder.write("to.json", r#"{"arg0": [0, 0, 0, 0, 0, 0, 0, 0], "arg1": [1, 2, 3, 4, 5, 6, 7]}"#);
+    let report = folder.json("run stale.mlir --timed -i to.json", "finished");
+    assert_has(&found(&report, "faults-unchecked")[0]["message"], "runs out of steps");
+}
+
+#[test]
 fn an_index_past_its_dimension_is_warned_of_as_in_an_untimed_run() {
     let folder = Folder::new();
     folder.copy("sim/tests/reports/past-dimension.mlir", "past.mlir");
@@ -421,9 +456,15 @@ fn a_count_that_leaves_its_row_of_a_partitioned_array_reaches_the_row_beside_it(
         ("%j - 1", "", [3, 4, 5]),
         ("%j - 2", "{unroll = 0}", [2, 3, 4]),
         ("(%j + 6) - 4", "", [6, 7, 8]),
+        ("%j floordiv 2 - 1", "", [3, 3, 4]),
+        ("%j - symbol(%back)", "", [3, 4, 5]),
     ] {
         let design = format!(
             "func.func @top(%a: {banked}, %b: memref<3xi32>) {{
+  %one = arith.constant 1 : index
+  %variable = memref.alloc() : memref<index>
+  affine.store %one, %variable[] : memref<index>
+  %back = affine.load %variable[] : memref<index>
   affine.for %j = 0 to 3 {{
     %0 = affine.load %a[1, {column}] : {banked}
     affine.store %0, %b[%j] : memref<3xi32>
@@ -433,6 +474,7 @@ fn a_count_that_leaves_its_row_of_a_partitioned_array_reaches_the_row_beside_it(
         );
         folder.write("rows.mlir", design);
         folder.write("row.json", json!({"arg1": wanted}).to_string());
-        folder.json("run rows.mlir --timed -i rows.json -e row.json", "finished");
+        let report = folder.json("run rows.mlir --timed -i rows.json -e row.json", "finished");
+        assert_eq!(found(&report, "past-dimension").len(), 1, "{column}");
     }
 }

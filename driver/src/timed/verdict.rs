@@ -6,7 +6,7 @@ use allo_sim_sim::{Ending, Setting, TimedCall};
 use allo_sim_testbench::Tolerance;
 
 use super::{Bench, ProfileReport, has_finished, rehearsal_options};
-use crate::rehearsal::Rehearsal;
+use crate::rehearsal::{REHEARSAL_STEPS, Rehearsal};
 use crate::run::conclude;
 use crate::standstill::{Standstill, only_in_hardware, out_of_cycles};
 use crate::style::blame_style;
@@ -15,6 +15,12 @@ use crate::{Report, Verdict};
 /// The elements beyond its depth that a stream is given to make up for the tokens that hardware holds
 /// in its pipelines.
 const PIPELINE_ELEMENTS: usize = 1 << 12;
+
+/// More iterations than unrolling lets one unit make in a cycle.
+const STEPS_IN_A_CYCLE: u64 = 1 << 16;
+
+/// From this many steps on, a rehearsal has the budget of any plain run.
+const LONGEST_REHEARSAL: u64 = 10_000_000_000;
 
 pub(super) struct Made {
     /// Up to the first that did not finish.
@@ -77,13 +83,16 @@ fn complete_rehearsal(bench: &Bench<'_>, made: &mut Made) -> Result<Rehearsal, F
         // A fault may lie between where the rehearsal stopped and where the hardware did.
         Some(rehearsal) if rehearsal.finished < finished && bench.may_fault() => {
             let probes = Netlist::of(design).probes();
+            // A design that only blocks does what its hardware did, unless a claim is false.
+            let cycles = calls[..finished].iter().map(|it| it.cycles).max().unwrap_or(0);
+            let steps = cycles.saturating_mul(STEPS_IN_A_CYCLE * design.units.len() as u64);
+            let budget = if probes { REHEARSAL_STEPS } else { steps.max(REHEARSAL_STEPS) };
             match rehearsal.stop().map(|it| it.ending) {
                 Some(Ending::Deadlock) => {}
-                None if !probes => {}
+                None if budget > REHEARSAL_STEPS => {}
                 _ => return Ok(rehearsal),
             }
-            // A design that only blocks does what its hardware did, so these calls end.
-            options.max_steps = options.max_steps.filter(|_| probes);
+            options.max_steps = Some(budget).filter(|&it| it < LONGEST_REHEARSAL);
             let room = design.streams.values().map(|it| PIPELINE_ELEMENTS / it.elements().max(1));
             let depths = made.depths.iter().zip(room).map(|(depth, room)| depth + room.max(4));
             setting.depths = depths.collect();
