@@ -16,10 +16,16 @@ pub(super) struct Turn {
     reached: Value,
     /// Those that may be done before the stage fires: the flag that says so, and when they act.
     early: Vec<(Value, Value)>,
-    /// What those leave for the rest of the stage: a register, when they act, and its next value.
-    held: Vec<(Value, Value, Value)>,
+    kept: Vec<Kept>,
     /// Each stream operation, with the token that it sends.
     sites: Vec<(Site, Option<Value>)>,
+}
+
+/// A result of a stream operation that is done before its stage fires.
+struct Kept {
+    register: Value,
+    acts: Value,
+    result: Value,
 }
 
 impl Pipeline<'_> {
@@ -35,8 +41,8 @@ impl Pipeline<'_> {
         let crowded = self.crowded(stage);
         let held = self.parts.signals.or(later, crowded);
         let reached = self.parts.signals.and_not(valid, held);
-        let (early, held, sites) = Default::default();
-        let mut turn = Turn { stage, reached, early, held, sites };
+        let (early, kept, sites) = Default::default();
+        let mut turn = Turn { stage, reached, early, kept, sites };
         for value in operations {
             match effect(value) {
                 Some((value, effect)) => {
@@ -78,9 +84,9 @@ impl Pipeline<'_> {
             let next = parts.signals.and_not(done, fire);
             parts.drive_flag(flag, next);
         }
-        for (register, acts, next) in turn.held {
+        for Kept { register, acts, result } in turn.kept {
             let is_needed = parts.signals.and_not(acts, fire);
-            parts.drive(register, is_needed, next);
+            parts.drive(register, is_needed, result);
         }
         for &value in operations {
             if let Kind::Leaf(effect) = &segment.operations.nodes[value].kind {
@@ -166,7 +172,7 @@ impl Pipeline<'_> {
         let mut lasting = |parts: &mut Parts, signal: Value, what: &str| {
             let Some(done) = done else { return signal };
             let held = parts.register(format!("{name}_{what}"), parts.signals.ty(signal));
-            turn.held.push((held, acts, signal));
+            turn.kept.push(Kept { register: held, acts, result: signal });
             parts.signals.select(done, held, signal)
         };
         let answer = lasting(parts, ready, "answer");

@@ -34,6 +34,8 @@ pub(super) struct Layout {
     pub(super) memories: FxHashMap<MemoryId, usize>,
     /// How many `while` loops the unit has.
     pub(super) whiles: usize,
+    /// Some stream operation may be made often enough to pay for tuning the code.
+    pub(super) streams_often: bool,
     pub(super) bursting_loops: usize,
     pub(super) unrolled_loops: usize,
     pub(super) vectorised_loops: usize,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use allo_sim_ir::{Failure, UnitId};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::codegen::{Generator, Recipes};
 use super::frame::{Entry, Layout};
@@ -31,10 +31,11 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
     let (isa, mut recipes) = (host()?, Recipes::default());
     let mut groups = Groups::default();
     let mut generator = Generator::new(plan, &*isa, &mut recipes);
-    let mut layouts = Vec::new();
+    let (mut layouts, mut busy) = (Vec::new(), EntitySet::new());
     for &unit in units {
         let (function, layout) = generator.unit(unit);
         groups.add(unit, function, layout.words);
+        busy.extend(layout.streams_often.then_some(unit));
         layouts.push(layout);
     }
 
@@ -42,7 +43,7 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
     let mut members = SecondaryMap::<UnitId, (usize, Vec<u64>)>::new();
     for (index, group) in groups.groups.into_iter().enumerate() {
         let (mut function, tables) = group.finish();
-        let is_worth_it = !plan.observed && !plan.netlist.units[tables[0].0].streams.is_empty();
+        let is_worth_it = !plan.observed && tables.iter().any(|it| busy.contains(it.0));
         tunings.push(if is_worth_it { tune(&mut function) } else { Tuning::default() });
         tables.into_iter().for_each(|(unit, constants)| members[unit] = (index, constants));
         functions.push(function);

@@ -74,16 +74,22 @@ pub(super) fn classify(
     (logics.into_iter().zip(members).map(class).collect(), units)
 }
 
-/// The classes that have chosen new hot states. `patience` misses for each signal pay for compiling a class.
+/// Those of the classes that have just `missed` which choose new hot states. `patience` misses for each
+/// signal pay for compiling a class.
 ///
 /// Those that have paid a part go together once they have paid the whole between them.
-pub(super) fn reconsider(classes: &mut [Class], patience: u64) -> Vec<usize> {
-    let is_near = |class: &Class| class.paid() >= class.price(patience).div_ceil(8);
-    let near = || classes.iter().filter(|&it| is_near(it));
-    if near().map(Class::paid).sum::<u64>() < near().map(|it| it.price(patience)).sum() {
-        return Vec::new();
-    }
-    (0..classes.len()).filter(|&it| is_near(&classes[it]) && classes[it].choose_again()).collect()
+pub(super) fn reconsider(
+    classes: &mut [Class],
+    mut missed: Vec<usize>,
+    patience: u64,
+) -> Vec<usize> {
+    missed.retain(|&it| classes[it].paid() >= classes[it].price(patience).div_ceil(8));
+    missed.sort_unstable();
+    missed.dedup();
+    let near = || missed.iter().map(|&it| &classes[it]);
+    let is_paid = near().map(Class::paid).sum::<u64>() >= near().map(|it| it.price(patience)).sum();
+    missed.retain(|&it| is_paid && classes[it].choose_again());
+    missed
 }
 
 impl Class {
@@ -98,17 +104,20 @@ impl Class {
     }
 
     /// Counts the state of the frame that begins at `frame`, as if it had been seen `weight` times.
-    pub(super) fn sample(&mut self, frames: &Words, frame: usize, weight: u64) {
+    /// Says whether that is a miss.
+    pub(super) fn sample(&mut self, frames: &Words, frame: usize, weight: u64) -> bool {
         let flags =
             (0..self.valid_bits.len()).map(|it| (it, frames.get(frame + header::FLAGS + it)));
         let Some(state) = { flags }.find(|&(word, flags)| flags & self.valid_bits[word] != 0)
         else {
-            return;
+            return false;
         };
         if self.samples.len() < COUNTED_STATES || self.samples.contains_key(&state) {
             *self.samples.entry(state).or_default() += weight;
         }
-        self.misses += weight * u64::from(!self.hot.contains(&state));
+        let is_miss = !self.hot.contains(&state);
+        self.misses += weight * u64::from(is_miss);
+        is_miss
     }
 
     fn price(&self, patience: u64) -> u64 {

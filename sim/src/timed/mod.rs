@@ -224,11 +224,11 @@ impl Timed {
                 if let Some(period) = recurrence.check(&clock, &mut self.decisive) {
                     break (period, Vec::new());
                 }
-                if self.may_not_end
-                    && let Some(probes) = stillness.check(&clock)
-                {
-                    break (clock.sleepers.longest_period(), probes);
-                }
+            }
+            if self.may_not_end
+                && let Some(probes) = stillness.check(&clock, now >= limit)
+            {
+                break (clock.sleepers.longest_period(), probes);
             }
             if now >= limit {
                 return Ok((Ending::OutOfSteps, clock.cycle(), None));

@@ -1,4 +1,4 @@
-//! The units that are awake, and the code that runs them.
+//! The units that are awake, and the code that runs them. Those of one class are a *shift*, as of workers.
 //!
 //! Each class has a general step, which serves any state. Once some of its states prove common, it joins
 //! other such classes in a step with code for just those, which calls the general one for the rest. A
@@ -17,24 +17,37 @@ use crate::words::Words;
 const SIGNALS_OF_A_STEP: usize = 4000;
 
 pub(super) struct Shifts {
-    /// The general ones come first, by class. Each has the number of its lists that are not empty.
-    steps: Vec<(Step, usize)>,
-    /// Those that have any, by their index.
+    /// The general ones come first, by class.
+    steps: Vec<Code>,
+    /// One for each step that has a unit to run, with the index of that step.
     calls: Vec<(Call, usize)>,
     /// By class.
     shifts: Vec<Shift>,
     /// The units that are awake, in no order.
     awake: Vec<UnitId>,
-    /// Where each is among those, and in its shift.
-    places: SecondaryMap<UnitId, Option<(usize, usize)>>,
+    places: SecondaryMap<UnitId, Option<Place>>,
+}
+
+struct Code {
+    step: Step,
+    /// How many of its lists are not empty.
+    lists: usize,
+}
+
+/// Where a unit that is awake is.
+#[derive(Clone, Copy)]
+struct Place {
+    among_all: usize,
+    in_shift: usize,
 }
 
 #[derive(Default)]
 struct Shift {
     /// Each with the first word of its frame. The frames are linked in this order.
     units: Vec<(UnitId, usize)>,
-    /// The step that runs them, and which of its heads is theirs.
-    step: (usize, usize),
+    /// The index of the step that runs them, and which of its heads is theirs.
+    step: usize,
+    head: usize,
 }
 
 /// Some processors, and many under a hypervisor, guess that an indirect call goes where it went last
@@ -62,16 +75,17 @@ impl Shifts {
     pub(super) fn compile(
         &mut self,
         classes: &[Class],
-        (watched, workers): (bool, usize),
+        watched: bool,
+        workers: usize,
         frames: &Words,
     ) -> Result<(), Failure> {
         let steps = Step::compile(&vec![1; classes.len()], workers, |class, isa, recipes| {
             codegen::general(&classes[class].logic, watched, isa, recipes)
         })?;
         self.calls.clear();
-        self.steps = steps.into_iter().map(|step| (step, 0)).collect();
+        self.steps = steps.into_iter().map(|step| Code { step, lists: 0 }).collect();
         for class in 0..classes.len() {
-            self.shifts[class].step = (class, 0);
+            (self.shifts[class].step, self.shifts[class].head) = (class, 0);
             self.set_head(class, self.shifts[class].address(0, frames));
         }
         Ok(())
@@ -80,8 +94,10 @@ impl Shifts {
     /// Moves the `chosen` classes to new steps, with code for their hot states.
     pub(super) fn specialise(
         &mut self,
-        (classes, chosen): (&[Class], &[usize]),
-        (watched, workers): (bool, usize),
+        classes: &[Class],
+        chosen: &[usize],
+        watched: bool,
+        workers: usize,
         frames: &Words,
     ) -> Result<(), Failure> {
         let mut signals = 0;
@@ -97,7 +113,7 @@ impl Shifts {
             let member = |&class: &usize| Member {
                 logic: &classes[class].logic,
                 hot: classes[class].hot(),
-                general: self.steps[class].0.address(),
+                general: self.steps[class].step.address(),
             };
             codegen::special(
                 &groups[group].iter().map(member).collect::<Vec<_>>(),
@@ -107,10 +123,10 @@ impl Shifts {
             )
         })?;
         for (step, group) in steps.into_iter().zip(groups) {
-            self.steps.push((step, 0));
+            self.steps.push(Code { step, lists: 0 });
             for (head, &class) in group.iter().enumerate() {
                 self.set_head(class, 0);
-                self.shifts[class].step = (self.steps.len() - 1, head);
+                (self.shifts[class].step, self.shifts[class].head) = (self.steps.len() - 1, head);
                 self.set_head(class, self.shifts[class].address(0, frames));
             }
         }
@@ -129,13 +145,13 @@ impl Shifts {
 
     /// Takes one frame of `class` through a cycle, whether or not its unit is awake.
     pub(super) fn run_alone(&self, class: usize, frame: usize, now: u64, frames: &Words) {
-        self.steps[class].0.call().run(now, frames.address() + 8 * frame);
+        self.steps[class].step.call().run(now, frames.address() + 8 * frame);
     }
 
     /// `frame` is the first word of the unit's own among `frames`.
     pub(super) fn add(&mut self, unit: UnitId, class: usize, frame: usize, frames: &Words) {
         let place = self.shifts[class].units.len();
-        self.places[unit] = Some((self.awake.len(), place));
+        self.places[unit] = Some(Place { among_all: self.awake.len(), in_shift: place });
         self.awake.push(unit);
         self.shifts[class].units.push((unit, frame));
         self.link(class, place, frames);
@@ -144,17 +160,17 @@ impl Shifts {
 
     /// Does nothing unless the unit is awake.
     pub(super) fn remove(&mut self, unit: UnitId, class: usize, frames: &Words) {
-        let Some((among_all, place)) = self.places[unit].take() else { return };
+        let Some(Place { among_all, in_shift: place }) = self.places[unit].take() else { return };
         self.awake.swap_remove(among_all);
         if let Some(places) = self.awake.get(among_all).and_then(|&it| self.places[it].as_mut()) {
-            places.0 = among_all;
+            places.among_all = among_all;
         }
         let units = &mut self.shifts[class].units;
         units.swap_remove(place);
         let (moved, end) = (units.get(place).map(|it| it.0), units.len());
         self.link(class, end, frames);
         if let Some(places) = moved.and_then(|it| self.places[it].as_mut()) {
-            places.1 = place;
+            places.in_shift = place;
             self.link(class, place, frames);
             self.link(class, place + 1, frames);
         }
@@ -171,8 +187,8 @@ impl Shifts {
     }
 
     fn set_head(&mut self, class: usize, address: u64) {
-        let (index, head) = self.shifts[class].step;
-        let (step, lists) = &mut self.steps[index];
+        let Shift { step: index, head, .. } = self.shifts[class];
+        let Code { step, lists } = &mut self.steps[index];
         let before = *lists;
         *lists = before + usize::from(address != 0) - usize::from(step.heads.get(head) != 0);
         step.heads.set(head, address);

@@ -121,7 +121,7 @@ impl State {
     /// Does nothing if there is code that is `watched` as asked.
     pub(super) fn compile(&mut self, watched: bool, workers: usize) -> Result<(), Failure> {
         if self.is_watched != Some(watched) {
-            self.shifts.compile(&self.classes, (watched, workers), &self.frames)?;
+            self.shifts.compile(&self.classes, watched, workers, &self.frames)?;
             self.classes.iter_mut().for_each(Class::cool);
             self.is_watched = Some(watched);
         }
@@ -135,15 +135,16 @@ impl State {
         patience: u64,
         workers: usize,
     ) -> Result<(), Failure> {
-        for unit in self.shifts.awake().iter().map(|&it| &self.units[it]) {
-            self.classes[unit.class].sample(&self.frames, unit.frame, weight);
-        }
-        let chosen = classes::reconsider(&mut self.classes, patience);
+        let units = self.shifts.awake().iter().map(|&it| &self.units[it]);
+        let missed =
+            units.filter(|it| self.classes[it.class].sample(&self.frames, it.frame, weight));
+        let missed = missed.map(|it| it.class).collect();
+        let chosen = classes::reconsider(&mut self.classes, missed, patience);
         if chosen.is_empty() {
             return Ok(());
         }
         let watched = self.is_watched == Some(true);
-        self.shifts.specialise((&self.classes, &chosen), (watched, workers), &self.frames)
+        self.shifts.specialise(&self.classes, &chosen, watched, workers, &self.frames)
     }
 
     /// Runs cycles up to `until`, but stops in the first that leaves notes, and then says so.

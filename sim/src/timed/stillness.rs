@@ -24,8 +24,10 @@ use crate::partial::{Known, partially};
 
 /// The first cycle at which a proof is tried. The distance to the next try doubles.
 const FIRST_TRY: u64 = 2048;
-/// The signals that may be evaluated for each unit, and the cycles that pay for one more.
-const EFFORT: (u64, u64) = (1 << 17, 16);
+/// The cycles that pay for evaluating one signal of each unit, so that tries add little to a healthy call.
+const CYCLES_FOR_A_SIGNAL: u64 = 64;
+/// The further signals of each unit for the last try, when the call is out of cycles.
+const LAST_EFFORT: u64 = 1 << 17;
 
 #[derive(Default)]
 pub(super) struct Stillness {
@@ -57,14 +59,18 @@ struct Prover<'a> {
 impl Stillness {
     /// Between cycles. If it is proved, gives the probes that units may go on making, however seldom.
     /// Units that sleep are still already.
-    pub(super) fn check(&mut self, clock: &Clock<'_>) -> Option<Vec<(UnitId, Happening<'static>)>> {
+    pub(super) fn check(
+        &mut self,
+        clock: &Clock<'_>,
+        is_last: bool,
+    ) -> Option<Vec<(UnitId, Happening<'static>)>> {
         let (state, cycle) = (&*clock.state, clock.cycle());
-        if cycle < FIRST_TRY.max(2 * self.tried) {
+        if cycle < FIRST_TRY.max(2 * self.tried) && !is_last {
             return None;
         }
         self.tried = cycle;
         let is_quiet = |unit| state.now - state.get(unit, header::MOVED) > cycle / 4;
-        let effort = EFFORT.0 + cycle / EFFORT.1;
+        let effort = cycle / CYCLES_FOR_A_SIGNAL + if is_last { LAST_EFFORT } else { 0 };
         state.awake().all(is_quiet).then_some(())?;
         let mut probes = Vec::new();
         for unit in state.awake() {

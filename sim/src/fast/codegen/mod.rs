@@ -190,6 +190,9 @@ impl Emitter<'_> {
 
     fn expr(&mut self, expr: &Expr, op: &Op) {
         let (result, ty) = (op.results[0], self.unit.ty(op.results[0]));
+        if let Some(bits) = self.is_tight.then(|| self.folded(expr, ty)).flatten() {
+            return self.values.define_constant(result, bits);
+        }
         if let Some(divisor) = expr.divisor().filter(|&divisor| !self.ranges.is_nonzero(divisor)) {
             let nonzero = self.nonzero(divisor);
             let zero = self.b.ins().icmp_imm_u(ir::condcodes::IntCC::Equal, nonzero, 0);
@@ -197,9 +200,6 @@ impl Emitter<'_> {
         }
         if let Expr::Const(bits) = expr {
             return self.values.define_constant(result, bits.clone());
-        }
-        if let Some(bits) = self.is_tight.then(|| self.folded(expr, ty)).flatten() {
-            return self.values.define_constant(result, bits);
         }
         if let Some(limb) =
             (self.heat >= HOT_STEPS).then(|| self.unmasked_expr(expr, result)).flatten()

@@ -6,6 +6,7 @@ use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::registers::Registers;
+use super::strips::HOT_STEPS;
 use super::values::offset;
 use super::{CHECKED, Emitter};
 use crate::fast::frame::SiteKind;
@@ -18,6 +19,7 @@ impl Emitter<'_> {
         let Some(it) = StreamAccess::of(op) else {
             unreachable!("only stream operations come here")
         };
+        self.layout.streams_often |= self.heat >= HOT_STEPS;
         if it.action.waits() {
             self.blocking(op, it)
         } else {

@@ -15,6 +15,9 @@ use super::variable::Variable;
 /// The most instructions of a way that do not fold to constants.
 const MOST_COPIED: usize = 16;
 
+/// Each threaded jump takes a pass over the function. This many instructions may be visited in all.
+const MOST_VISITS: usize = 50_000;
+
 /// The blocks from a jump to the branch that it decides.
 struct Way {
     blocks: Vec<Block>,
@@ -30,7 +33,8 @@ pub(super) fn run(function: &mut Function) -> usize {
     let mut threaded = 0;
     remove_unreachable(function);
     for block in function.layout.blocks().collect::<Vec<_>>() {
-        if let Some(jump) = function.layout.last_inst(block)
+        if threaded * function.dfg.num_insts() < MOST_VISITS
+            && let Some(jump) = function.layout.last_inst(block)
             && let Some(way) = find_way(function, block, jump)
         {
             let copies = copy(function, jump, &way);

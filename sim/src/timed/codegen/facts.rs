@@ -51,7 +51,7 @@ impl<'a> Facts<'a> {
                 Kind::Expr(Expr::Int(IntOp::And, a, b)) if bit => {
                     pending.extend([(a, bit), (b, bit)])
                 }
-                Kind::Expr(Expr::Int(IntOp::And, ..)) => implied.extend(before.exception(value)),
+                Kind::Expr(Expr::Int(IntOp::And, ..)) => implied.extend(before.as_and_not(value)),
                 Kind::Expr(Expr::Int(IntOp::Or, a, b)) if !bit => {
                     pending.extend([(a, bit), (b, bit)])
                 }
@@ -79,8 +79,9 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// If this bit is "the first and not the second", those two.
-    pub(super) fn exception(&mut self, value: Value) -> Option<(Value, Value)> {
+    /// If this bit is "the first and not the second", those two. Where it can be read both ways, the
+    /// second is the leaf, as the flag of a FIFO is in "due and not ready".
+    pub(super) fn as_and_not(&mut self, value: Value) -> Option<(Value, Value)> {
         let Kind::Expr(Expr::Int(IntOp::And, a, b)) = self.logic.nodes[value].kind else {
             return None;
         };

@@ -1,9 +1,9 @@
 //! Translates the logic of classes into functions that take lists of their units through one cycle.
 //!
-//! Only one segment of a unit is at work at a time, so a general function has for each a version of the
-//! cycle in which all the others have been folded away. A special function has one for each common state
-//! of the flags. That asks of each stream operation in turn whether it waits, and after the answers little is left to
-//! decide: a steady pipeline comes down to its arithmetic and its moves.
+//! Only one segment of a unit is at work at a time, so a *general* function has for each a version of the
+//! cycle in which all the others have been folded away. A *special* function has one for each common state
+//! of the flags. That asks of each stream operation in turn whether it waits, and after the answers little
+//! is left to decide: a steady pipeline comes down to its arithmetic and its moves.
 
 mod actions;
 mod cycle;
@@ -108,6 +108,7 @@ fn function<'l>(
     b.switch_to_block(entry);
     let [heads, now, not_now, only] = [0, 1, 2, 3].map(|index| b.block_params(entry)[index]);
     let helpers = Helpers::new(&mut b, isa, recipes);
+    // Each list of frames replaces these.
     let (frame, mask, unit, exit) = (only, None, entry, entry);
     let mut emitter = Emitter { b, helpers, logic, watched, frame, now, not_now, mask, unit, exit };
     body(&mut emitter, [heads, only]);
@@ -191,18 +192,18 @@ impl<'a> Emitter<'_, 'a> {
         self.b.switch_to_block(none);
     }
 
-    /// The cycle in one state of the flags. `general` calls the code for any state.
-    fn state(&mut self, facts: Facts<'a>, general: ir::Block) {
+    /// The cycle in one state of the flags. The block `fallback` calls the general function.
+    fn state(&mut self, facts: Facts<'a>, fallback: ir::Block) {
         let (mut scope, mut waiting) = (Scope::new(facts), Vec::new());
         for &(waits, _) in &self.logic.waits {
             let Term::Same(waits) = scope.facts.term(waits) else { continue };
             let goes_on = self.b.create_block();
-            let mut stops = general;
+            let mut stops = fallback;
             if waiting.len() < OWN_WAITS {
                 stops = self.b.create_block();
             }
             self.branch(&mut scope, waits, [stops, goes_on]);
-            if stops != general {
+            if stops != fallback {
                 waiting
                     .push((stops, Scope { facts: scope.facts.with(waits, true), ..scope.clone() }));
             }

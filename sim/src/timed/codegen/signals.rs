@@ -61,7 +61,7 @@ impl Emitter<'_, '_> {
             return self.branch(scope, complement, [clear, set]);
         }
         if !scope.computed.contains_key(&bit)
-            && let Some((premise, needed)) = scope.facts.exception(bit)
+            && let Some((premise, needed)) = scope.facts.as_and_not(bit)
             && let Kind::HasRoom(end) | Kind::HasToken(end) = self.logic.nodes[needed].kind
         {
             // Two branches take fewer instructions than joining the two bits would.
