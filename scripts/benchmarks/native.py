@@ -8,6 +8,8 @@ drop a call. The testbench checks its final arrays against the simulator's.
 import os
 import re
 import statistics
+import subprocess
+import time
 from pathlib import Path
 
 from .harness import Bench, Command, Failed, Race, duration, heading, memory, output, row
@@ -15,6 +17,8 @@ from .harness import Bench, Command, Failed, Race, duration, heading, memory, ou
 TOP = re.compile(r"func\.func @top\((.*?)\)(?: -> (.*?))? (attributes \{.*\} )?\{$", re.MULTILINE)
 CALL = re.compile(r"^ *(ret0 = )?::top\(", re.MULTILINE)
 SECONDS = 1.0
+#: A kernel gets fewer calls if its C++ would take longer than this, as `ap_int` arithmetic may.
+MOST_SECONDS = 3.0
 
 
 def kernels(bench: Bench) -> None:
@@ -33,7 +37,8 @@ def kernels(bench: Bench) -> None:
     if not ratios:
         raise Failed(f"no kernel in {bench.kernels} could be measured")
     mean, within = statistics.geometric_mean(ratios), sum(ratio <= 1.5 for ratio in ratios)
-    print(f"geometric mean {mean:.2f}, and {within} of {len(ratios)} are within 1.5")
+    print(f"geometric mean {mean:.2f}, median {statistics.median(ratios):.2f}")
+    print(f"{within} of {len(ratios)} are within 1.5")
 
 
 def against_compiler(bench: Bench, case: Path) -> tuple[int, Race]:
@@ -51,7 +56,12 @@ def against_compiler(bench: Bench, case: Path) -> tuple[int, Race]:
     calls, start_up = 100_000, run(1)
     while (seconds := run(calls) - start_up) < SECONDS / 10:
         calls *= 4
-    calls = int(float(f"{calls * SECONDS / seconds:.1e}"))
+    start = time.perf_counter()
+    # Its arrays are not those of one call, so it reports a mismatch.
+    trial: Command = [program, project / "calls.txt", folder / "outputs.txt", str(calls // 8)]
+    subprocess.run(trial, capture_output=True, check=False)
+    scale = min(SECONDS / seconds, MOST_SECONDS / (8 * (time.perf_counter() - start)))
+    calls = int(float(f"{calls * scale:.1e}"))
     design.write_text(repeated((case / "design.mlir").read_text(), calls))
     output([bench.binary, "emit", *ours, "--target=vitis", "-o", checked])
     theirs: Command = [program, checked / "calls.txt", folder / "outputs.txt", str(calls)]
