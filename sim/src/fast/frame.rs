@@ -11,8 +11,8 @@ use crate::network::{BadAccess, Fault, Meter, Pause, Place, StreamAccess};
 use crate::words::Words;
 
 /// The compiled unit. It takes the addresses of its frame and of its worker's queue, and returns
-/// true to pause at its site, or false when it has seen to its own next turn.
-pub(super) type Entry = unsafe extern "C" fn(frame: usize, queue: usize) -> bool;
+/// 1 to pause at its site, or 0 when it has seen to its own next turn.
+pub(super) type Entry = unsafe extern "C" fn(frame: usize, queue: usize) -> u32;
 
 pub(super) struct Frame {
     pub(super) words: Words,

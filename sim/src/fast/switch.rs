@@ -22,7 +22,7 @@ macro_rules! choose {
     ($this:ident, $queue:ident, $place:expr;) => {{
         // No code, but different each time, so that the compiler cannot merge the calls again.
         std::arch::asm!("/* {} */", const $place, options(nostack, preserves_flags));
-        let paused = ($this.entry)($this.frame, $queue);
+        let paused = ($this.entry)($this.frame, $queue) != 0;
         std::arch::asm!("/* {} */", const $place, options(nostack, preserves_flags));
         paused
     }};

@@ -63,7 +63,12 @@ impl Emitter<'_> {
             this.b.ins().brif(below, head, &arguments(state), exit, &arguments(&state[1..]));
         };
         let first = [vec![self.scalar(it.lower)], self.get_all(&it.initial)].concat();
-        test(self, &first);
+        let limit = (!is_short && self.pays_in_batches(it)).then(|| self.allocate(1));
+        let begin = |this: &mut Self, state: &[ir::Value]| {
+            limit.into_iter().for_each(|word| this.begin_batch(it, word, state[0]));
+            test(this, state);
+        };
+        begin(self, &first);
         if head != body {
             self.burst(it, head, body);
         }
@@ -71,22 +76,26 @@ impl Emitter<'_> {
         self.ops(&it.body.ops);
         self.position = op.origin.position;
         let next = [vec![self.next_count(it)], self.get_all(&it.body.yields)].concat();
-        let pays_in_batches = !is_short && self.pays_in_batches(it);
         if is_short {
             test(self, &next);
         } else {
-            let steps =
-                if pays_in_batches { self.end_of_batch(it, &next, test) } else { self.b.word(1) };
+            let steps = match limit {
+                Some(word) => {
+                    self.continue_batch(word, head, &next);
+                    self.end_of_batch(it, &next, test)
+                }
+                None => self.b.word(1),
+            };
             self.metered_back_edge(
                 (Frame::FUEL, steps),
                 SiteKind::Pause(Pause::Tick),
                 &it.body.params,
                 &next,
-                test,
+                begin,
             );
         }
         self.enter_loop(exit, &op.results, stops);
-        if pays_in_batches {
+        if limit.is_some() {
             self.pay_for_last_batch(it);
         }
     }

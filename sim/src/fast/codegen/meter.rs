@@ -5,6 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::registers::Registers;
+use super::values::arguments;
 use super::{CHECKED, Emitter};
 use crate::fast::frame::{Frame, SiteKind};
 
@@ -64,6 +65,22 @@ impl Emitter<'_> {
             }
         });
         CHECKED && self.ranges.constant(it.step) == Some(1) && inner_steps <= LIGHT_STEPS
+    }
+
+    /// Leaves in the frame's `word` the count at which the batch of `count` ends, or the loop if that is sooner.
+    pub(super) fn begin_batch(&mut self, it: &For, word: usize, count: ir::Value) {
+        let (last, upper) = (self.b.ins().bor_imm_u(count, BATCH - 1), self.scalar(it.upper));
+        let end = self.b.ins().iadd_imm_u(last, 1);
+        let limit = self.b.ins().smin(end, upper);
+        self.b.store_limbs(&[limit], self.frame, word);
+    }
+
+    /// Goes back to `head` while the count is below what [`Self::begin_batch`] left in `word`.
+    pub(super) fn continue_batch(&mut self, word: usize, head: ir::Block, next: &[ir::Value]) {
+        let (limit, reached) = (self.b.load_word(self.frame, word), self.b.create_block());
+        let is_below = self.b.ins().icmp(IntCC::SignedLessThan, next[0], limit);
+        self.b.ins().brif(is_below, head, &arguments(next), reached, &[]);
+        self.b.switch_to_block(reached);
     }
 
     /// Calls `again` within a batch, and goes on at the end of one, whose steps it returns.

@@ -32,7 +32,7 @@ use allo_sim_ir::analysis::{Range, Ranges};
 use allo_sim_ir::{
     self as core, Access, Bits, Expr, Op, OpKind, Position, StreamId, Type, Unit, UnitId, eval,
 };
-use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -102,7 +102,7 @@ impl<'a> Generator<'a> {
             ..Signature::new(self.isa.default_call_conv())
         };
         let mut function = Function::new();
-        function.signature = Signature { returns: vec![AbiParam::new(I8).uext()], ..signature(2) };
+        function.signature = Signature { returns: vec![AbiParam::new(I32)], ..signature(2) };
         let mut b = FunctionBuilder::new(&mut function, &mut self.scratch);
         let entry = b.create_block();
         b.append_block_params_for_function_params(entry);

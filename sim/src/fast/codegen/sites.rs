@@ -1,7 +1,7 @@
 //! Leaving the function, and coming back.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I32};
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Emitter;
@@ -27,7 +27,7 @@ impl Emitter<'_> {
     pub(super) fn leave(&mut self, site: usize, paused: bool) {
         let site = self.b.ins().iconst(I32, site as i64);
         self.b.ins().store(TRUSTED, site, self.frame, offset(Frame::SITE));
-        let paused = self.b.ins().iconst(I8, i64::from(paused));
+        let paused = self.b.ins().iconst(I32, i64::from(paused));
         self.b.ins().return_(&[paused]);
     }
 
@@ -77,10 +77,6 @@ impl Emitter<'_> {
     /// The sites where units switch come first.
     pub(super) fn dispatch(&mut self) {
         let site = self.b.ins().load(I32, TRUSTED, self.frame, offset(Frame::SITE));
-        // Cranelift orders blocks by a search that takes the first side of a branch first, and lays that
-        // side out last. So the start comes first here, and the body keeps its order. For the same reason,
-        // the likely side of a branch in the body is its second.
-        self.resume_if(site, 0);
         let resumed = (1..self.resumes.len()).filter(|&it| self.resumes[it] != self.resumes[0]);
         let switches = |&it: &usize| {
             matches!(self.layout.sites[it].kind, SiteKind::Ready | SiteKind::Waiting(_))
@@ -95,10 +91,14 @@ impl Emitter<'_> {
     }
 
     /// Each resumption has a block of its own, for the loads that only it needs.
+    ///
+    /// Cranelift orders blocks by a search that takes the first side of a branch first, and lays that side
+    /// out last. Here that leads it to the start before any resumption, so the body keeps its order. For the
+    /// same reason, the likely side of a branch in the body is its second.
     fn resume_if(&mut self, site: ir::Value, candidate: usize) {
-        let is_it = self.b.ins().icmp_imm_u(IntCC::Equal, site, candidate as i64);
+        let differs = self.b.ins().icmp_imm_u(IntCC::NotEqual, site, candidate as i64);
         let (landing, next) = (self.b.create_block(), self.b.create_block());
-        self.b.ins().brif(is_it, landing, &[], next, &[]);
+        self.b.ins().brif(differs, next, &[], landing, &[]);
         self.b.switch_to_block(landing);
         self.jump(self.resumes[candidate], &[]);
         self.b.switch_to_block(next);

@@ -103,9 +103,9 @@ impl Emitter<'_> {
         let ring = self.ring(it.stream);
         let (puts, gets) = (self.b.load_word(ring, Ring::PUTS), self.b.load_word(ring, Ring::GETS));
         let (is_unready, count) = if it.end() == End::Producer {
-            let (held, depth) =
-                (self.b.ins().isub(puts, gets), self.b.load_word(ring, Ring::DEPTH));
-            (self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, held, depth), puts)
+            let depth = self.b.load_word(ring, Ring::DEPTH);
+            let most = self.b.ins().iadd(gets, depth);
+            (self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, puts, most), puts)
         } else {
             (self.b.ins().icmp(IntCC::Equal, puts, gets), gets)
         };

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::variable::Variable;
 use crate::fast::codegen::TRUSTED;
+use crate::fast::frame::Frame;
 
 /// The most loads at one place. With more, the function would have to save its caller's registers.
 const MOST_RELOADS: usize = 3;
@@ -34,8 +35,10 @@ pub(super) fn run(function: &mut Function) -> usize {
     let frame = function.dfg.block_params(entry)[0];
     let graph = ControlFlowGraph::with_function(function);
     let (mut reloads, mut forwarded) = (FxHashMap::<Block, usize>::default(), 0);
-    // The meters come first in a frame, and gain least.
-    for (offset, accesses) in accesses(function, frame).unwrap_or_default().into_iter().rev() {
+    // The meters are in the header. They cost less in memory than a register would.
+    let words =
+        accesses(function, frame).unwrap_or_default().split_off(&(8 * Frame::HEADER as i32));
+    for (offset, accesses) in words.into_iter().rev() {
         let ty = function.dfg.value_type(accesses[0].value);
         if accesses.iter().all(|it| function.dfg.value_type(it.value) == ty)
             && let Some(word) = Word::survey(&graph, accesses)
