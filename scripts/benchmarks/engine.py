@@ -10,7 +10,7 @@ def workers(bench: Bench) -> None:
     def pair(name: str) -> tuple[Command, Command]:
         return bench.design(name, "--workers=1"), bench.design(name, "--workers=2")
 
-    compare(bench, ("one worker", "two workers"), pair)
+    compare(bench, ("one worker", "two workers"), DESIGNS, pair)
     alone, spread = pair("layers")
     race = bench.race(["sh", "-c", '"$@" & "$@" && wait $!', "sh", *alone], spread)
     print(f"layers: two separate runs at once take {duration(race.first)}, and two workers")
@@ -26,7 +26,8 @@ def checks(bench: Bench) -> None:
         first, second = (bench.design(name, "--workers=1", binary=b) for b in (unchecked, checked))
         return first, second
 
-    compare(bench, ("without checks", "default"), pair)
+    # A build that counts no steps never deepens a stream, so it is the slower on the other designs.
+    compare(bench, ("without checks", "default"), ["pingpong", "arbiter", "layers"], pair)
 
 
 def start(bench: Bench) -> None:
@@ -49,9 +50,12 @@ def tilecore() -> Command:
 
 
 def compare(
-    bench: Bench, titles: tuple[str, str], pair: Callable[[str], tuple[Command, Command]]
+    bench: Bench,
+    titles: tuple[str, str],
+    designs: list[str],
+    pair: Callable[[str], tuple[Command, Command]],
 ) -> None:
     heading("design", *titles, "ratio")
-    for name in DESIGNS:
+    for name in designs:
         race = bench.race(*pair(name))
         row(name, duration(race.first), duration(race.second), f"{race.ratio:.2f}")
