@@ -6,9 +6,7 @@ mod blocks;
 mod strays;
 
 use allo_sim_ir::analysis::{Netlist, Ranges};
-use allo_sim_ir::{
-    Block, Design, Failure, MemoryId, Op, OpKind, StreamId, UnitId, quote, transform,
-};
+use allo_sim_ir::{Block, Design, Failure, MemoryId, Op, OpKind, StreamId, quote, transform};
 use cranelift_entity::{EntitySet, PrimaryMap};
 
 use crate::limits::{self, TOKEN_BITS};
@@ -60,10 +58,7 @@ impl<'a> Context<'a> {
     ) -> Self {
         let (mut shared, mut probed) = (EntitySet::new(), EntitySet::new());
         for (memory, uses) in Netlist::of(design).memories.iter() {
-            let meets = |&a: &UnitId| {
-                uses.users.iter().any(|&b| !design.encloses(a, b) && !design.encloses(b, a))
-            };
-            if uses.writers.iter().any(meets) {
+            if design.may_meet(&uses.writers, &uses.users) {
                 shared.insert(memory);
             }
         }

@@ -140,7 +140,8 @@ impl Range {
         bits(self.min).max(bits(self.max))
     }
 
-    fn of_type(ty: Type) -> Option<Self> {
+    /// Every number of an integer type, if that fits 128 bits.
+    pub fn of_type(ty: Type) -> Option<Self> {
         match ty {
             Type::Int(width @ ..=128) => {
                 Some(Self { min: i128::MIN >> (128 - width), max: i128::MAX >> (128 - width) })

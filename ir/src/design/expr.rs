@@ -178,6 +178,17 @@ impl Expr {
 }
 
 impl IntOp {
+    /// For a minimum or a maximum, the comparison under which it gives its first operand.
+    pub fn picks_first_if(self) -> Option<IntPredicate> {
+        match self {
+            Self::MinS => Some(IntPredicate::Slt),
+            Self::MinU => Some(IntPredicate::Ult),
+            Self::MaxS => Some(IntPredicate::Sgt),
+            Self::MaxU => Some(IntPredicate::Ugt),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn divides(self) -> bool {
         matches!(

@@ -174,6 +174,12 @@ impl Design {
         self.lineage(inner).any(|unit| unit == outer)
     }
 
+    /// Whether one of `writers` may be at work beside one of `users`, since neither encloses the other.
+    pub fn may_meet(&self, writers: &[UnitId], users: &[UnitId]) -> bool {
+        let are_apart = |a: UnitId, b: UnitId| !self.encloses(a, b) && !self.encloses(b, a);
+        writers.iter().any(|&writer| users.iter().any(|&user| are_apart(writer, user)))
+    }
+
     /// Whether some operation is pinned to a stage.
     pub fn has_pins(&self) -> bool {
         let mut found = false;

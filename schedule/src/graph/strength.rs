@@ -26,13 +26,7 @@ impl<L> Graph<L> {
                 let is_quotient = matches!(op, IntOp::DivU | IntOp::DivS | IntOp::FloorDiv);
                 if is_quotient { quotient } else { remainder }
             }
-            Expr::Int(op @ (IntOp::MinS | IntOp::MinU | IntOp::MaxS | IntOp::MaxU), a, b) => {
-                let predicate = match op {
-                    IntOp::MinS => IntPredicate::Slt,
-                    IntOp::MinU => IntPredicate::Ult,
-                    IntOp::MaxS => IntPredicate::Sgt,
-                    _ => IntPredicate::Ugt,
-                };
+            Expr::Int(op, a, b) if let Some(predicate) = op.picks_first_if() => {
                 let first = self.compare(predicate, a, b);
                 self.select(first, a, b)
             }

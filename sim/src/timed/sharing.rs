@@ -45,11 +45,7 @@ impl Sharing {
         let design = &scheduled.design;
         let mut memories = EntitySet::new();
         for memory in design.memories.keys() {
-            let rivals = |&writer: &UnitId| {
-                let apart = |user| !design.encloses(writer, user) && !design.encloses(user, writer);
-                users[memory].iter().copied().any(apart)
-            };
-            if writers[memory].iter().any(rivals) {
+            if design.may_meet(&writers[memory], &users[memory]) {
                 memories.insert(memory);
             }
         }

@@ -28,8 +28,7 @@ impl Emitter<'_> {
         let Type::Int(width @ 2..=64) = ty else { return None };
         let is_odd = width != register(ty).bits();
         // A range is the whole of its type wherever a number may have wrapped.
-        let whole = Range { min: -1 << (width - 1), max: (1 << (width - 1)) - 1 };
-        let fits = self.ranges.get(result).is_some_and(|range| range != whole);
+        let fits = self.ranges.get(result) != Range::of_type(ty);
         let unmasked = match *expr {
             _ if expr.operands().iter().any(|&it| self.unit.ty(it).words() > 1) => return None,
             Expr::Cast(Cast::ExtS, a) if is_odd || self.known(a).is_some() => {

@@ -27,13 +27,7 @@ impl Arithmetic<'_, '_, '_> {
             Expr::Int(op @ (IntOp::Shl | IntOp::ShrS | IntOp::ShrU), a, amount) => {
                 self.wide_shift(op, a, amount, ty)
             }
-            Expr::Int(op @ (IntOp::MinS | IntOp::MinU | IntOp::MaxS | IntOp::MaxU), a, b) => {
-                let predicate = match op {
-                    IntOp::MinS => IntPredicate::Slt,
-                    IntOp::MinU => IntPredicate::Ult,
-                    IntOp::MaxS => IntPredicate::Sgt,
-                    _ => IntPredicate::Ugt,
-                };
+            Expr::Int(op, a, b) if let Some(predicate) = op.picks_first_if() => {
                 let (first, pairs) =
                     (self.wide_compare(predicate, a, b), self.get(a).into_iter().zip(self.get(b)));
                 pairs.map(|(a, b)| self.b.ins().select(first, a, b)).collect()
