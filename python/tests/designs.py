@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
-CORPUS = ROOT / "cli" / "tests" / "corpus"
+CORPUS = ROOT / "tests" / "corpus"
 #: Subtracts the largest of twelve samples from each, once `bypass` has depth 12.
 STUCK = ROOT / "examples" / "deadlock" / "design.mlir"
 HISTOGRAM = ROOT / "examples" / "histogram" / "design.mlir"

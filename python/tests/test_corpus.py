@@ -1,8 +1,6 @@
 """Every case of the corpus, through the calls that a user makes."""
 
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,13 +10,9 @@ import allo_sim
 
 
 def cases():
-    further = os.environ.get("ALLO_SIM_CORPUS")
-    if not further:
-        reason = "the full corpus, because ALLO_SIM_CORPUS is not set"
-        yield pytest.param(None, marks=pytest.mark.skip(reason=reason))
-    folders = [CORPUS, Path(further)] if further else [CORPUS]
-    found = {it.parent.name: it.parent for folder in folders for it in folder.glob("*/case.json")}
-    yield from (pytest.param(folder, id=name) for name, folder in sorted(found.items()))
+    for path in sorted(CORPUS.glob("*/case.json")):
+        if "verdict" in json.loads(path.read_text()):
+            yield pytest.param(path.parent, id=path.parent.name)
 
 
 def files(folder, calls):

@@ -120,7 +120,7 @@ fn size_writes_a_directives_file_and_updates_one_in_place() {
 #[test]
 fn size_gives_no_depths_where_none_would_help() {
     let folder = Folder::new();
-    folder.copy("cli/tests/corpus/stuck_cycle_unseeded/design.mlir", "cycle.mlir");
+    folder.copy("tests/corpus/stuck_cycle_unseeded/design.mlir", "cycle.mlir");
     assert_eq!(folder.json("size cycle.mlir -o d.toml", "deadlock")["depths"], Value::Null);
     folder.write("wrong.json", "[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]");
     folder.json("size stuck.mlir -e wrong.json -o d.toml", "mismatch");

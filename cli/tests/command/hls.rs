@@ -36,7 +36,7 @@ fn have_headers() -> bool {
 fn case(name: &str) -> Folder {
     let folder = Folder::new();
     for file in ["design.mlir", "in0.npz", "out0.npz"] {
-        let from = format!("cli/tests/corpus/{name}/{file}");
+        let from = format!("tests/corpus/{name}/{file}");
         if repository().join(&from).exists() {
             folder.copy(&from, file);
         }

@@ -117,7 +117,7 @@ fn circt_accepts_every_example_and_case_and_each_reads_back_to_its_results_and_i
         "values_nested_feedback",
         "values_stateful_array",
     ]
-    .map(|name| format!("cli/tests/corpus/{name}"));
+    .map(|name| format!("tests/corpus/{name}"));
     designs.extend(cases.iter().map(|case| (&**case, "in0.npz", "out0.npz", "")));
     let (folder, mut printed) = (Folder::new(), Vec::new());
     folder.copy("examples/stall/stall.toml", "stall.toml");
@@ -296,7 +296,7 @@ fn calyx_refuses_streams_and_floats_by_name() {
     let folder = Folder::new();
     let through_floats = "%f = arith.sitofp %0 : i32 to f32\n%1 = arith.fptosi %f : f32 to i32 //";
     folder.write("cast.mlir", DIVIDE.replace("%1 = arith.divsi", through_floats));
-    folder.copy("cli/tests/corpus/lang_linalg_softmax/design.mlir", "softmax.mlir");
+    folder.copy("tests/corpus/lang_linalg_softmax/design.mlir", "softmax.mlir");
     for (design, said) in [
         ("stuck", "no streams, and `bypass` is one"),
         ("cast", "`top` computes in f32"),

@@ -2,8 +2,8 @@
 
 mod calls;
 mod claims;
-mod corpus;
 mod depths;
+mod examples;
 mod faults;
 mod hardware;
 mod hls;

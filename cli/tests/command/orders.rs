@@ -55,7 +55,7 @@ fn an_order_that_deadlocks_gives_explore_its_verdict() {
 #[test]
 fn explore_says_so_when_every_order_agrees() {
     let folder = Folder::new();
-    folder.copy("cli/tests/corpus/poll_spin_try/design.mlir", "spin.mlir");
+    folder.copy("tests/corpus/poll_spin_try/design.mlir", "spin.mlir");
     let report = folder.json("run spin.mlir --random 1 --explore 20", "finished");
     assert_has(&found(&report, "explored")[0]["message"], "20");
 }

@@ -53,7 +53,7 @@ fn a_bad_command_line_is_invalid_in_json_too() {
 #[test]
 fn a_warning_that_every_call_gives_is_reported_once() {
     let folder = Folder::new();
-    folder.copy("cli/tests/corpus/values_leftover_tail/design.mlir", "tail.mlir");
+    folder.copy("tests/corpus/values_leftover_tail/design.mlir", "tail.mlir");
     let report =
         folder.json("run tail.mlir --random 1 --output a --output b --output c", "finished");
     let calls: Vec<_> = found(&report, "leftover-tokens").iter().map(|it| &it["calls"]).collect();

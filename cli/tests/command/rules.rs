@@ -162,7 +162,7 @@ fn deny_warnings_makes_a_warning_a_refusal() {
 #[test]
 fn the_reason_that_a_cycle_cannot_deadlock_is_kept_with_the_obligation() {
     let folder = folder("[deadlock]\nbecause = 'one token circles'");
-    folder.copy("cli/tests/corpus/values_nested_feedback/design.mlir", "ring.mlir");
+    folder.copy("tests/corpus/values_nested_feedback/design.mlir", "ring.mlir");
     let owed = &folder.json("check ring.mlir --directives d.toml", "accepted")["obligations"][0];
     assert_eq!(
         json!([owed["kind"], owed["because"]]),

@@ -1,12 +1,11 @@
 //! The real Calyx compiler builds what is emitted for it, and Icarus runs its Verilog.
 
-use std::path::Path;
 use std::process::Command;
 
 use allo_sim_emit::{calyx, check_calyx};
 use allo_sim_ir::{Bits, Data, MemoryId, Type};
 
-use crate::corpus::{Case, each_case, read_spec, verdict};
+use crate::corpus::{Case, each_case};
 use crate::support::{Hardware, have, lower, run_in, words};
 
 const MOST_CYCLES: u64 = 1_000_000;
@@ -34,15 +33,19 @@ func.func @"component\0Amain"(%a: memref<64xi32, affine_map<(d0) -> (d0 mod 2, d
 }"#;
 
 #[test]
-fn every_integer_kernel_among_the_cases_gives_its_recorded_outputs() {
+fn integer_kernels_of_the_corpus_give_their_recorded_outputs() {
     if !have("calyx") || !have("iverilog") {
         return;
     }
-    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests/corpus");
-    let folders = std::fs::read_dir(cases).unwrap().map(|it| it.unwrap().path());
-    let finishing = folders.filter(|it| it.is_dir() && verdict(&read_spec(it)) == "finished");
-    let built = finishing.filter(|folder| check(&Case::read(folder, |text| text))).count();
-    assert!(built >= 5, "only {built} kernels were built");
+    for name in [
+        "claim_direction_raw_only",
+        "lang_call_scalars",
+        "lang_int_odd_ports",
+        "lang_struct",
+        "lang_view_slices",
+    ] {
+        assert!(check(&Case::named(name)), "{name} was not built");
+    }
     each_case(|case| _ = check(case));
 }
 

@@ -20,12 +20,8 @@ pub(crate) struct Case {
     outputs: Vec<PathBuf>,
 }
 
-fn corpus() -> Option<PathBuf> {
-    let corpus = std::env::var_os("ALLO_SIM_CORPUS").map(PathBuf::from);
-    if corpus.is_none() {
-        skip("ALLO_SIM_CORPUS is not set");
-    }
-    corpus
+fn corpus() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/corpus")
 }
 
 #[test]
@@ -37,8 +33,7 @@ fn each_case_gives_its_outputs_or_its_deadlock_with_and_without_stalls() {
 
 #[test]
 fn tilecore_needs_its_claim_for_an_ii_of_1_and_is_right_on_any_program_without_it() {
-    let Some(corpus) = corpus() else { return };
-    let folder = corpus.join("tilecore_false_claim");
+    let folder = corpus().join("tilecore_false_claim");
     let claimed = Case::read(&folder, |text| text);
     let unclaimed = Case::read(&folder, |text| text.replace("dependence = ", "withdrawn = "));
     let beat = |case: &Case| {
@@ -63,7 +58,7 @@ fn is_chosen(name: &str) -> bool {
 
 /// Checks each chosen case that has such a verdict as RTL can give, and goes on after a failure.
 pub(crate) fn each_case(check: fn(&Case)) {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let names = std::fs::read_dir(&corpus).unwrap().map(|it| it.unwrap().file_name());
     let mut names: Vec<String> = names.map(|name| name.into_string().unwrap()).collect();
     names.retain(|name| is_chosen(name) && corpus.join(name).is_dir());
@@ -72,8 +67,7 @@ pub(crate) fn each_case(check: fn(&Case)) {
     names.sort();
     assert!(!names.is_empty(), "ALLO_SIM_RTL chooses no case");
     names.retain(|name| {
-        let read = || Case::read(&corpus.join(name), |text| text);
-        let failed = std::panic::catch_unwind(|| check(&read())).is_err();
+        let failed = std::panic::catch_unwind(|| check(&Case::named(name))).is_err();
         println!("{name}: {}", if failed { "FAILED" } else { "ok" });
         failed
     });
@@ -104,11 +98,12 @@ fn check(case: &Case) {
     }
 }
 
-pub(crate) fn verdict(spec: &Value) -> &str {
-    spec["verdict"].as_str().or(spec["verdict"][0].as_str()).unwrap()
+/// The first verdict that is right. It is empty for a case that has only commands.
+fn verdict(spec: &Value) -> &str {
+    spec["verdict"].as_str().or(spec["verdict"][0].as_str()).unwrap_or("")
 }
 
-pub(crate) fn read_spec(folder: &Path) -> Value {
+fn read_spec(folder: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(folder.join("case.json")).unwrap()).unwrap()
 }
 
@@ -117,7 +112,11 @@ fn arrays(path: &Path) -> Arrays {
 }
 
 impl Case {
-    pub(crate) fn read(folder: &Path, edit: impl FnOnce(String) -> String) -> Self {
+    pub(crate) fn named(name: &str) -> Self {
+        Self::read(&corpus().join(name), |text| text)
+    }
+
+    fn read(folder: &Path, edit: impl FnOnce(String) -> String) -> Self {
         let spec = read_spec(folder);
         let files = |call: usize| match spec["calls"][call].as_str() {
             Some(stem) => [format!("{stem}.in.npz"), format!("{stem}.out.npz")],

@@ -47,9 +47,9 @@ fn claims_iis_and_depths_in_the_cpp_are_those_of_the_rtl() {
     let names = [
         "examples/tilecore",
         "examples/histogram",
-        "cli/tests/corpus/claim_distance4_real2",
-        "cli/tests/corpus/claim_intra_false",
-        "cli/tests/corpus/claim_direction_raw_only",
+        "tests/corpus/claim_distance4_real2",
+        "tests/corpus/claim_intra_false",
+        "tests/corpus/claim_direction_raw_only",
     ];
     let mut counts = [0; 3];
     for name in names {

@@ -52,7 +52,7 @@ fn in_workspace(path: &str) -> PathBuf {
 
 /// The valid designs that the workspace's own tests and examples have.
 fn samples() -> Vec<String> {
-    ["sim/tests/language", "cli/tests/corpus", "examples"]
+    ["sim/tests/language", "tests/corpus", "examples"]
         .into_iter()
         .flat_map(|it| designs_under(&in_workspace(it)))
         .collect()

@@ -1,24 +1,14 @@
 //! A printed design lowers to the design that was printed.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 
 use allo_sim_ir::{Design, MemoryId, StreamId, Unit, UnitId, Value, print, transform};
 
-use crate::{design, designs_under, samples};
+use crate::{design, samples};
 
 #[test]
 fn the_samples_survive_printing() {
     samples().iter().for_each(|text| check(text));
-}
-
-#[test]
-fn the_whole_corpus_survives_printing() {
-    match std::env::var_os("ALLO_SIM_CORPUS") {
-        Some(corpus) => designs_under(corpus.as_ref()).iter().for_each(|text| check(text)),
-        // Unlike `eprintln!`, this is not captured.
-        None => writeln!(std::io::stderr(), "Skipped: ALLO_SIM_CORPUS is not set.").unwrap(),
-    }
 }
 
 #[test]

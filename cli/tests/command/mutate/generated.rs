@@ -37,7 +37,7 @@ fn each_kind_makes_the_fault_that_its_name_says() {
 #[test]
 fn streams_are_swapped_and_probes_are_made_to_wait() {
     let folder = Folder::new();
-    folder.copy("cli/tests/corpus/poll_spin_try/design.mlir", "spin.mlir");
+    folder.copy("tests/corpus/poll_spin_try/design.mlir", "spin.mlir");
     folder.copy("examples/systolic/design.mlir", "systolic.mlir");
     let listed = |design: &str| {
         folder.write(
@@ -150,7 +150,7 @@ fn the_mutants_of_designs_in_every_part_of_the_language_can_be_built() {
         "values_float16",
         "poll_spin_try",
     ] {
-        let design = repository().join("cli/tests/corpus").join(case).join("design.mlir");
+        let design = repository().join("tests/corpus").join(case).join("design.mlir");
         folder.command(&format!("mutate {case}.toml --init")).arg(design).assert().success();
         let done = folder.command(&format!("mutate {case}.toml --stages static --json")).assert();
         let report = report(done, "survivors");

@@ -205,7 +205,7 @@ fn calls_of_a_suite_share_state_and_each_suite_starts_afresh() {
     let folder = Folder::new();
     for name in ["design.mlir", "in0.npz", "out0.npz", "in1.npz", "out1.npz", "in2.npz", "out2.npz"]
     {
-        folder.copy(&format!("cli/tests/corpus/values_stateful_array/{name}"), name);
+        folder.copy(&format!("tests/corpus/values_stateful_array/{name}"), name);
     }
     let suites = "suite = [{name = 'a', calls = 'in?.npz'}, {name = 'b', calls = 'in?.npz'}]";
     folder.write(

@@ -94,8 +94,8 @@ fn a_cause_is_told_from_the_units_that_are_stuck_behind_it() {
 #[test]
 fn a_livelock_names_its_units_and_the_streams_that_keep_moving() {
     let folder = Folder::new();
-    folder.copy("cli/tests/corpus/stuck_token_circles/design.mlir", "circles.mlir");
-    folder.copy("cli/tests/corpus/stuck_token_circles/in0.npz", "circles.npz");
+    folder.copy("tests/corpus/stuck_token_circles/design.mlir", "circles.mlir");
+    folder.copy("tests/corpus/stuck_token_circles/in0.npz", "circles.npz");
     for command in ["run", "run --timed", "size --throughput"] {
         let report = folder.json(&format!("{command} circles.mlir -i circles.npz"), "livelock");
         let cause = &report["stuck"][0];
