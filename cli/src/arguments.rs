@@ -210,7 +210,10 @@ pub(crate) struct Source {
     /// Apply the depths, encoding, latencies and steps of a directives file
     #[arg(long, value_name = "FILE.toml", help_heading = "Design")]
     directives: Option<PathBuf>,
-    /// Refuse a design that the static rules warn of
+    /// Report the findings with this code as warnings, and go on
+    #[arg(long, value_name = "CODE", value_parser = allo_sim_driver::allowable, help_heading = "Design")]
+    allow: Vec<String>,
+    /// Fail on any warning that is not allowed
     #[arg(long, value_name = "WHAT", value_parser = ["warnings"], help_heading = "Design")]
     deny: Option<String>,
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{ArgumentSize, Design, Failure, Module, Note, Severity, Signature};
+use allo_sim_ir::{ArgumentSize, Design, Failure, Module, Signature};
 use allo_sim_testbench::Slot;
 
 use crate::directives::Directives;
@@ -12,8 +12,7 @@ use crate::{ClaimReport, Job, Report};
 pub(crate) struct Elaborator<'a> {
     module: Module<'a>,
     directives: &'a Directives,
-    deny_warnings: bool,
-    figures: bool,
+    job: &'a Job,
     pub(crate) signature: Signature,
     pub(crate) variants: Vec<Variant>,
 }
@@ -32,19 +31,12 @@ pub(crate) struct Variant {
 impl<'a> Elaborator<'a> {
     pub(crate) fn new(
         text: &'a str,
-        job: &Job,
+        job: &'a Job,
         directives: &'a Directives,
     ) -> Result<Self, Failure> {
         let module = allo_sim_ir::parse(text)?;
         let signature = module.signature(job.top.as_deref())?;
-        Ok(Self {
-            module,
-            directives,
-            deny_warnings: job.deny_warnings,
-            figures: job.figures,
-            signature,
-            variants: Vec::new(),
-        })
+        Ok(Self { module, directives, job, signature, variants: Vec::new() })
     }
 
     /// The index of the variant for `sizes`. What lowering and the rules find goes in `report`.
@@ -61,18 +53,12 @@ impl<'a> Elaborator<'a> {
         report.locations.extend(design.locations.iter().map(|(at, place)| (*at, place.clone())));
         let declared_depths = design.streams.values().map(|stream| stream.depth).collect();
         let mut findings = self.directives.apply(&mut design)?;
-        if self.figures {
+        if self.job.figures {
             report.draw(&design);
         }
         findings.diagnostics.splice(..0, lowered.warnings);
         for finding in &mut findings.diagnostics {
-            if self.deny_warnings && finding.severity == Severity::Warning {
-                finding.severity = Severity::Error;
-                finding.notes.push(Note {
-                    message: "`--deny warnings` makes this an error".into(),
-                    position: None,
-                });
-            }
+            self.job.deny(finding);
         }
         let refused = findings.refuses();
         let claims = findings.claims.into_iter().map(|judged| ClaimReport { judged, tested: None });

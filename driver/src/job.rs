@@ -24,8 +24,10 @@ pub struct Job {
     pub directives: Option<PathBuf>,
     /// Applied after those of the directives.
     pub depths: Vec<Depth>,
-    /// Refuse a design that the static rules warn of.
+    /// Any warning fails the command.
     pub deny_warnings: bool,
+    /// The codes of the findings that are only warnings, and that `deny_warnings` passes over.
+    pub allow: Vec<String>,
     /// With none, there is one call that has no files.
     pub calls: Vec<CallFiles>,
     /// The seed for arguments that no file gives.
@@ -90,6 +92,7 @@ impl Job {
         if let Err(failure) = result {
             report.fail(failure);
         }
+        self.deny_all(&mut report);
         report
     }
 }

@@ -10,6 +10,7 @@ pub use allo_sim_cosim::{Mapping as PortMapping, Options as RtlOptions};
 pub use allo_sim_emit::HlsTool;
 pub use allo_sim_sim::{Cache, Engine, Options};
 pub use allo_sim_testbench::Tolerance;
+pub use allow::allowable;
 pub use check::check;
 pub use claims::{ClaimReport, ClaimTest};
 pub use cosim::{
@@ -31,6 +32,7 @@ pub use timed::{
 pub use trial::{Coverage, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
 
+mod allow;
 mod check;
 mod claims;
 mod cosim;

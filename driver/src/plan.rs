@@ -23,6 +23,7 @@ pub(crate) struct Plan {
     pub(crate) calls: Vec<Call>,
     pub(crate) keep_values: bool,
     pub(crate) figures: bool,
+    pub(crate) allow: Vec<String>,
 }
 
 pub(crate) struct Call {
@@ -89,7 +90,14 @@ impl Plan {
         let calls: Vec<Call> = calls.collect::<Result<_, _>>()?;
         report.planned_calls = calls.len();
         let variants = elaborator.into_variants();
-        Ok(Self { directives, variants, calls, keep_values: job.keep_values, figures: job.figures })
+        Ok(Self {
+            directives,
+            variants,
+            calls,
+            keep_values: job.keep_values,
+            figures: job.figures,
+            allow: job.allow.clone(),
+        })
     }
 
     /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.

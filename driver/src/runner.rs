@@ -24,6 +24,7 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(plan: &'a Plan, options: Options, progress: &'a Progress) -> Self {
+        let options = Options { allow: plan.allow.clone(), ..options };
         let simulators = plan.variants.iter().map(|_| None).collect();
         Self { plan, options, progress, simulators, last: None, setting: None, purpose: ("", 0) }
     }

@@ -71,6 +71,7 @@ impl Session {
             let text = Arc::new(files::read_text(&job.held, &job.design)?);
             report.text = Arc::clone(&text);
             let directives = Directives::read(&job)?;
+            let options = Options { allow: job.allow.clone(), ..options };
             let source = Source { job, text, directives, options, progress };
             let elaborator = source.elaborator()?;
             let signature = elaborator.signature.clone();

@@ -232,6 +232,7 @@ impl<'d> Verifier<'d> {
             OpKind::Empty(stream) | OpKind::Full(stream) => {
                 self.stream(stream).map(|_| results == [Type::BOOL])?
             }
+            OpKind::Assert { .. } => operands == [Type::BOOL] && results.is_empty(),
             OpKind::CheckInitialised { .. } => {
                 matches!(operands, [Type::Int(_), Type::Int(32)]) && results.is_empty()
             }

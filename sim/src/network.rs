@@ -127,6 +127,7 @@ pub(crate) enum Fault {
     Bounds(BadAccess),
     DivisionByZero,
     Step(i64),
+    Assertion(Box<str>),
     Uninitialised {
         source: MemoryId,
         usage: Usage,

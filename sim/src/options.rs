@@ -29,6 +29,8 @@ pub struct Options {
     pub seed: Option<u64>,
     /// Makes a fault of a race, of an index past its dimension and of a use of uninitialised data.
     pub sanitize: bool,
+    /// The codes of the faults that are only warnings, where a run can go on after them.
+    pub allow: Vec<String>,
     /// The most loop iterations, over all units, that one call may take.
     pub max_steps: Option<u64>,
     /// Keeps each probe's answer and each stream's peak occupancy.
@@ -53,6 +55,7 @@ impl Default for Options {
             workers,
             seed: None,
             sanitize: false,
+            allow: Vec::new(),
             max_steps: None,
             record: false,
             cache: None,

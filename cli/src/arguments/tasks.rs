@@ -184,6 +184,7 @@ impl Source {
             directives: self.directives.as_ref().map(|path| expand(path, design)),
             depths: self.depth.clone(),
             deny_warnings: self.deny.is_some(),
+            allow: self.allow.clone(),
             ..Job::default()
         }
     }

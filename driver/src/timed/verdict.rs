@@ -49,8 +49,10 @@ pub(super) fn report(
             (reasons(bench, index, &mut call, &rehearsal)?, call.outcome.ending);
         call.outcome.diagnostics.splice(..0, reasons);
         call.outcome.diagnostics.extend(rehearsal.strays(index));
-        call.outcome.diagnostics.extend(doubt(bench, index, ending, &rehearsal));
         conclude(plan, index, call.outcome, tolerance, report)?;
+        if let Some(doubt) = doubt(bench, index, ending, &rehearsal) {
+            report.leave_unchecked(Some(index), doubt, &plan.allow);
+        }
 
         let design = &plan.variants[plan.calls[index].variant].design;
         let reported = &mut report.calls[index];

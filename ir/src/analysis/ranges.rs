@@ -93,6 +93,7 @@ impl Ranges {
             OpKind::Expr(expr) => expr.divisor().is_some_and(|divisor| !self.is_nonzero(divisor)),
             OpKind::Load(access) | OpKind::Store(access, _) => !self.is_inside(access, design),
             OpKind::For(it) => !self.is_positive(it.step),
+            OpKind::Assert { condition, .. } => !self.is_nonzero(*condition),
             OpKind::CheckInitialised { poison, .. } => self.constant(*poison) != Some(0),
             _ => false,
         }

@@ -86,6 +86,7 @@ impl Slicer<'_> {
                 OpKind::Load(access) | OpKind::Store(access, _) if may_fault => {
                     steers(&access.subscripts)
                 }
+                OpKind::Assert { condition, .. } if may_fault => steers(&[*condition]),
                 OpKind::CheckInitialised { poison, .. } if may_fault => steers(&[*poison]),
                 OpKind::For(it) => steers(&[it.lower, it.upper, it.step, it.body.params[0]]),
                 OpKind::While(it) => steers(&it.before.yields[..1]),

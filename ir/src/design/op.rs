@@ -69,6 +69,11 @@ pub enum OpKind {
     /// Starts child units together, in this order, and waits until all have finished.
     Run(Vec<UnitId>),
     Print(Box<Print>),
+    /// A fault if the one-bit `condition` is false. It has no hardware.
+    Assert {
+        condition: Value,
+        message: Box<str>,
+    },
     /// A fault if `poison`, an integer, is not zero. Only the sanitizer's transform makes these.
     /// `source` is an `i32` that numbers the memory that was read before it was written.
     CheckInitialised {
@@ -220,6 +225,7 @@ impl Op {
                 access.subscripts.iter().chain([value]).copied().collect()
             }
             OpKind::Put { token: Token::Value(value), .. }
+            | OpKind::Assert { condition: value, .. }
             | OpKind::If { condition: value, .. } => smallvec![*value],
             OpKind::For(it) => [it.lower, it.upper, it.step]
                 .into_iter()
@@ -238,6 +244,7 @@ impl Op {
             OpKind::Load(access) => access.subscripts.iter_mut().collect(),
             OpKind::Store(access, value) => access.subscripts.iter_mut().chain([value]).collect(),
             OpKind::Put { token: Token::Value(value), .. }
+            | OpKind::Assert { condition: value, .. }
             | OpKind::If { condition: value, .. } => smallvec![value],
             OpKind::For(it) => [&mut it.lower, &mut it.upper, &mut it.step]
                 .into_iter()

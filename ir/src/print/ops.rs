@@ -107,6 +107,7 @@ impl Printer<'_> {
                     .flag("unsigned", !print.signed);
                 format!("allo.print({}){marks} : {ty}", self.operand(print.value, false))
             }
+            (OpKind::Assert { .. }, _) => return,
             (OpKind::CheckInitialised { .. }, _) => return,
         };
         self.line(text + &self.location(op));

@@ -143,7 +143,10 @@ impl Flattener<'_> {
                 self.close();
                 self.flat.steps.push(Step::Run(units.clone()));
             }
-            OpKind::Declare(_) | OpKind::Print(_) | OpKind::CheckInitialised { .. } => {}
+            OpKind::Declare(_)
+            | OpKind::Print(_)
+            | OpKind::Assert { .. }
+            | OpKind::CheckInitialised { .. } => {}
         }
         self.pin(op, first);
     }

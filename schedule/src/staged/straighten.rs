@@ -31,7 +31,9 @@ impl Straightener<'_> {
     /// For code outside pipelines.
     fn block(&mut self, old: &Block) -> Block {
         let outer = std::mem::take(&mut self.out.ops);
-        for op in old.ops.iter().filter(|op| !matches!(op.kind, OpKind::Print(_))) {
+        for op in
+            old.ops.iter().filter(|op| !matches!(op.kind, OpKind::Print(_) | OpKind::Assert { .. }))
+        {
             let mut new = self.copy(op);
             match self.flat.ii_of(op).filter(|_| !opens_streams(op)) {
                 Some(ii) => self.pipeline(op, &mut new, ii),
@@ -91,7 +93,7 @@ impl Straightener<'_> {
             let (mut new, stage) = (self.copy(op), self.flat.stage_of(op));
             new.origin.stage = stage;
             match (&op.kind, &mut new.kind) {
-                (OpKind::Declare(_) | OpKind::Print(_), _) => {}
+                (OpKind::Declare(_) | OpKind::Print(_) | OpKind::Assert { .. }, _) => {}
                 (OpKind::Store(..), _) if stage.is_none() => {}
                 (OpKind::Load(_), _) if self.flat.fates.forwarded[op.results[0]].is_some() => {
                     self.same[op.results[0]] =

@@ -22,6 +22,10 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
             let message = format!("`{name}` enters a `for` loop whose step is {step}, so it would never reach its bound");
             Diagnostic::error("loop-step", message, "count upwards with a step of at least 1, and reverse the index inside the loop")
         }
+        Fault::Assertion(ref text) => {
+            let message = format!("an assertion of `{name}` fails: {}", allo_sim_ir::quote(text));
+            Diagnostic::error("assertion", message, "correct the design, or keep the inputs to what it asserts")
+        }
         Fault::Uninitialised { source, usage } => return uninitialised(design, unit, position, source, usage),
         Fault::Race { memory, address, write, earlier } => {
             let (other, cell) = (&design.units[earlier.unit].name, element(design, unit, memory, address));

@@ -146,6 +146,11 @@ impl<'a> Machine<'a> {
             OpKind::Print(it) => {
                 pause = Some(Pause::print(it, &self.values[it.value], self.unit.ty(it.value)))
             }
+            OpKind::Assert { condition, message } => {
+                if self.values[*condition].is_zero() {
+                    return Err(Fault::Assertion(message.clone()).into());
+                }
+            }
             &OpKind::CheckInitialised { poison, source, usage } => {
                 if !self.values[poison].is_zero() {
                     let source = MemoryId::from_u32(self.index(source) as u32);

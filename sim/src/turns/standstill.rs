@@ -156,6 +156,10 @@ impl<N: Network> Prover<'_, N> {
                 self.may_fault |= self.value(*poison) != Some(Bits::ZERO);
                 Vec::new()
             }
+            OpKind::Assert { condition, .. } => {
+                self.may_fault |= self.value(*condition).is_none_or(|holds| holds.is_zero());
+                Vec::new()
+            }
             OpKind::Print(_) => Vec::new(),
             OpKind::Open(_) | OpKind::Run(_) => return None,
         })

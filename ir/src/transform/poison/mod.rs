@@ -130,6 +130,7 @@ impl Tracker<'_> {
                     _ => self.shadows[op.results[0]] = self.load_shadow(access),
                 };
             }
+            OpKind::Assert { condition, .. } => self.check(&[*condition], Usage::Branch),
             OpKind::Put { .. } => self.pack_token(&mut op),
             OpKind::Get { .. } => return self.unpack_token(op),
             OpKind::If { condition, then, otherwise } => {

@@ -177,6 +177,12 @@ impl Emitter<'_> {
                     let at = self.post(&limbs);
                     self.pause(SiteKind::Print { print: print.clone(), ty, at });
                 }
+                OpKind::Assert { condition, message } => {
+                    let holds = self.nonzero(*condition);
+                    let fails = self.b.ins().icmp_imm_u(ir::condcodes::IntCC::Equal, holds, 0);
+                    let fault = Box::new(Fault::Assertion(message.clone()));
+                    self.fault_if(fails, |_| SiteKind::Pause(Pause::Fault(fault)));
+                }
                 &OpKind::CheckInitialised { poison, source, usage } => {
                     let poisoned = self.nonzero(poison);
                     self.fault_if(poisoned, |this| {
