@@ -32,7 +32,7 @@ pub(crate) fn of_one(report: &Report, time: Option<Duration>) -> String {
     text += &printable(&timing::profile(report));
     text += &format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
     let lines = agreement(report).into_iter().chain(comparison(report)).chain(claims(report));
-    let lines = lines.chain(written(report)).chain(obligations(report));
+    let lines = lines.chain(written(report)).chain(obligations(report)).chain(untested(report));
     for line in lines.chain(report.caveat().map(String::from)) {
         text += &format!("  {}\n", printable(&line));
     }
@@ -84,6 +84,15 @@ fn agreement(report: &Report) -> Vec<String> {
     lines
 }
 
+/// What a plain run that passed has not looked at, with the flags that do.
+fn untested(report: &Report) -> Option<String> {
+    let claims = report.untested.claims.then_some("its dependence claims (`--claims`)");
+    let orders = report.untested.orders.then_some("other orders of its probes (`--explore N`)");
+    let all: Vec<&str> = claims.into_iter().chain(orders).collect();
+    (report.verdict == Verdict::Finished && !all.is_empty())
+        .then(|| format!("not tested: {}", all.join(" and ")))
+}
+
 /// A line for each claim that was tested, the worst first.
 fn claims(report: &Report) -> Vec<String> {
     const SHOWN: usize = 20;
@@ -92,8 +101,9 @@ fn claims(report: &Report) -> Vec<String> {
     let line = |(report, test): &(&ClaimReport, ClaimTest)| {
         let harm = match (test.contradicted, test.harmful) {
             (true, true) => " and harmful",
-            (true, false) => " but harmless",
-            (false, _) => "",
+            (true, false) if !test.is_partial => " but harmless",
+            (_, false) if test.is_partial => " in a run that was cut short",
+            _ => "",
         };
         let distance = report.min_distance().map(|it| format!("least distance {it}, "));
         let (it, status, distance) =

@@ -16,7 +16,7 @@ const IMPORTS: &str = "\
   import \"DPI-C\" function void bench_probe(int site, bit is_ready, longint occupancy);
   import \"DPI-C\" function void bench_waits(int site);
   import \"DPI-C\" function void bench_works(int unit);
-  import \"DPI-C\" function void bench_strobe(int stream, bit is_clear);
+  import \"DPI-C\" function void bench_get(int stream);
   import \"DPI-C\" function void bench_state(int unit, int state);
   import \"DPI-C\" function bit bench_stall(int index);
 ";
@@ -176,10 +176,7 @@ impl Bench {
     fn events(&mut self, rtl: &Rtl) {
         let monitor = &rtl.monitor;
         for (stream, fifo) in &monitor.fifos {
-            for (is_clear, strobe) in [&fifo.read, &fifo.clear].into_iter().enumerate() {
-                let stream = stream.as_u32();
-                self.line(&format!("if (dut.{strobe}) bench_strobe({stream}, {is_clear});"));
-            }
+            self.line(&format!("if (dut.{}) bench_get({});", fifo.read, stream.as_u32()));
         }
         let mut waits = vec![[Vec::new(), Vec::new()]; monitor.idle.len()];
         for site in &monitor.sites {

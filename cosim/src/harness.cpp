@@ -19,7 +19,7 @@
 
 namespace harness {
 
-enum Record : uint64_t { TOKEN, PROBE, WAITS, WORKS, EVALUATE, HEARTBEAT, END, GET, CLEAR, STATE };
+enum Record : uint64_t { TOKEN, PROBE, WAITS, WORKS, EVALUATE, HEARTBEAT, END, GET, STATE };
 enum Ending : uint64_t { FINISHED, STUCK, OUT_OF_CYCLES, INTERRUPTED };
 
 // The cycles with no progress after which stalls cease and the state is watched.
@@ -139,8 +139,8 @@ extern "C" void bench_waits(int site) { send({WAITS, uint64_t(site)}); }
 
 extern "C" void bench_works(int unit) { send({WORKS, uint64_t(unit)}); }
 
-extern "C" void bench_strobe(int stream, unsigned char is_clear) {
-  if (is_in_call()) send({is_clear ? CLEAR : GET, uint64_t(stream), cycle});
+extern "C" void bench_get(int stream) {
+  if (is_in_call()) send({GET, uint64_t(stream), cycle});
 }
 
 extern "C" void bench_state(int unit, int state) {

@@ -20,8 +20,7 @@ const EVALUATE: u64 = 4;
 const HEARTBEAT: u64 = 5;
 const END: u64 = 6;
 const GET: u64 = 7;
-const CLEAR: u64 = 8;
-const STATE: u64 = 9;
+const STATE: u64 = 8;
 
 /// How long an interrupted model has to come to its next heartbeat. A vendor's may loop within a cycle.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -164,10 +163,9 @@ impl<'a> Session<'a> {
                 self.answer(value.unwrap_or_default().word(0))?;
             }
             [HEARTBEAT] => self.answer((self.interrupted)().into())?,
-            [kind @ (GET | CLEAR)] => {
+            [GET] => {
                 let [stream, cycle] = self.receive()?;
-                let event = if kind == GET { Event::Get } else { Event::Clear };
-                self.tell(cycle, event(StreamId::from_u32(stream as u32)));
+                self.tell(cycle, Event::Get(StreamId::from_u32(stream as u32)));
             }
             [STATE] => {
                 use UnitState::{Blocked, Busy, Idle, Starved};

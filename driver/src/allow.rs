@@ -4,20 +4,13 @@ use allo_sim_ir::{Diagnostic, Severity, suggest};
 
 use crate::{Job, Report, Verdict};
 
-/// The errors that a command can go on after.
-const TOLERABLE: &[&str] = &[
-    "uninitialised",
-    "race",
-    "past-dimension",
-    "out-of-bounds",
-    "division-by-zero",
-    "loop-step",
-    "faults-unchecked",
-    "claims-unchecked",
-    "rtl-timing",
-    "rtl-unchecked",
-    "stage-not-run",
-];
+/// The faults that a run can go on after.
+pub(crate) const FAULTS: &[&str] =
+    &["uninitialised", "race", "past-dimension", "out-of-bounds", "division-by-zero", "loop-step"];
+
+/// What leaves a command inconclusive unless it is allowed.
+const UNCHECKED: &[&str] =
+    &["faults-unchecked", "claims-unchecked", "rtl-timing", "rtl-unchecked", "stage-not-run"];
 
 /// The warnings. Allowing one exempts it from `--deny warnings`.
 const WARNINGS: &[&str] = &[
@@ -56,10 +49,11 @@ const WARNINGS: &[&str] = &[
 
 /// Parses the value of `--allow`.
 pub fn allowable(code: &str) -> Result<String, String> {
-    if TOLERABLE.contains(&code) || WARNINGS.contains(&code) {
+    let codes = [FAULTS, UNCHECKED, WARNINGS].concat();
+    if codes.contains(&code) {
         return Ok(code.into());
     }
-    let help = suggest(code, &[TOLERABLE, WARNINGS].concat(), "codes that can be allowed");
+    let help = suggest(code, &codes, "codes that can be allowed");
     Err(format!("no command can go on after a finding with this code; {help}"))
 }
 

@@ -1,14 +1,15 @@
 //! Holds dependence claims to the calls of a plan, under the timing of its schedule.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use allo_sim_ir::rules::JudgedClaim;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, UnitId};
 use allo_sim_schedule::{ClaimedAccess, LoopReport, Pipelining, Scheduled};
-use allo_sim_sim::{ClaimCheck, Options, Timing};
+use allo_sim_sim::{ClaimCheck, Options, Timing, check_claims};
 
 use crate::plan::{Batch, Plan};
+use crate::rehearsal::{Rehearsal, pipeline_room};
+use crate::stuck::unexplained;
 use crate::{Progress, Report};
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct ClaimReport {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ClaimTest {
+    /// Some call was not run to its end, or a wrong value not followed to it.
+    pub is_partial: bool,
     pub exercised: bool,
     pub contradicted: bool,
     pub harmful: bool,
@@ -45,7 +48,9 @@ pub(crate) struct Tester<'a> {
     pub(crate) scheduled: &'a Scheduled,
     /// In place of the schedule's.
     pub(crate) window: Option<u64>,
-    pub(crate) options: &'a Options,
+    pub(crate) options: Options,
+    /// Hardware has finished these calls, so a deadlock is for want of the room that its pipelines give.
+    pub(crate) may_deepen: bool,
     pub(crate) progress: &'a Progress,
 }
 
@@ -57,7 +62,7 @@ impl ClaimReport {
         match self.tested {
             _ if self.judged.provably_false => "provably-false",
             Some(ClaimTest { contradicted: true, .. }) => "contradicted",
-            Some(ClaimTest { exercised: true, .. }) => "holds",
+            Some(ClaimTest { exercised: true, is_partial: false, .. }) => "holds",
             _ => "unexercised",
         }
     }
@@ -69,6 +74,7 @@ impl ClaimReport {
 
     fn learn(&mut self, check: &ClaimCheck) {
         let test = self.tested.get_or_insert_default();
+        test.is_partial |= !check.is_complete;
         test.exercised |= check.exercised;
         test.contradicted |= check.contradicted;
         test.harmful |= check.harmful;
@@ -77,7 +83,33 @@ impl ClaimReport {
     }
 }
 
-impl Tester<'_> {
+impl<'a> Tester<'a> {
+    pub(crate) fn new(plan: &'a Plan, scheduled: &'a Scheduled, progress: &'a Progress) -> Self {
+        Self {
+            plan,
+            scheduled,
+            window: None,
+            options: Options::default(),
+            may_deepen: true,
+            progress,
+        }
+    }
+
+    /// The false claims that may explain why hardware went wrong in the first `made` calls of `batch`.
+    pub(crate) fn explain(
+        &self,
+        batch: &Batch,
+        made: usize,
+        rehearsal: &Rehearsal,
+        report: &mut Report,
+    ) -> Vec<Contradiction> {
+        let calls = batch.calls[..made].iter().copied().filter(|&call| rehearsal.finishes(call));
+        self.test(&Batch { calls: calls.collect(), ..*batch }, report).unwrap_or_else(|failure| {
+            report.add(None, [unexplained("whether a false claim is the cause", failure)]);
+            Vec::new()
+        })
+    }
+
     /// Makes the calls of `batch`, and adds what they show to the claims of `report`.
     pub(crate) fn test(
         &self,
@@ -88,12 +120,18 @@ impl Tester<'_> {
         let design = &self.plan.variants[batch.variant].design;
         let calls: Vec<&[Data]> =
             batch.calls.iter().map(|&call| &self.plan.calls[call].arguments[..]).collect();
-        let mut found = Vec::new();
+        let planned = self.plan.calls.iter().filter(|call| call.variant == batch.variant);
+        let (mut found, is_whole) = (Vec::new(), planned.count() == calls.len());
         for loops in rounds(design) {
             let timing = |unit, position, memory| self.timing(&loops, unit, position, memory);
-            let (only, control) = (with_claims_of(design, &loops), &self.progress.control);
-            for check in allo_sim_sim::check_claims(&only, &calls, &timing, self.options, control)?
-            {
+            let (mut only, control) = (with_claims_of(design, &loops), &self.progress.control);
+            let mut checks = check_claims(&only, &calls, &timing, &self.options, control)?;
+            if self.may_deepen && checks.iter().any(|check| !check.is_complete) {
+                only.streams.values_mut().for_each(|it| it.depth += pipeline_room(it));
+                checks = check_claims(&only, &calls, &timing, &self.options, control)?;
+            }
+            for mut check in checks {
+                check.is_complete &= is_whole;
                 let ClaimCheck { unit, position, ref claim, harmful, .. } = check;
                 let (name, loop_name) = (&design.units[unit].name.short, &loops[&(unit, position)]);
                 let same = |ClaimReport { judged: it, .. }: &&mut ClaimReport| {
@@ -192,7 +230,7 @@ fn rounds(design: &Design) -> Vec<Loops> {
     rounds
 }
 
-fn with_claims_of(design: &Design, loops: &Loops) -> Arc<Design> {
+fn with_claims_of(design: &Design, loops: &Loops) -> Design {
     let mut design = design.clone();
     for (id, unit) in &mut design.units {
         unit.body.walk_mut(&mut |op| {
@@ -202,5 +240,5 @@ fn with_claims_of(design: &Design, loops: &Loops) -> Arc<Design> {
             }
         });
     }
-    Arc::new(design)
+    design
 }

@@ -3,10 +3,10 @@
 pub use csim::{CsimOptions, CsimReport};
 pub use vendor::{VendorOptions, VendorReport};
 
-mod blame;
-mod compare;
+pub(crate) mod blame;
+pub(crate) mod compare;
 mod csim;
-mod explain;
+pub(crate) mod explain;
 mod vendor;
 
 use std::ffi::OsString;
@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use allo_sim_cosim::{Ending as RtlEnding, Model, Tools};
 use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
 use allo_sim_schedule::Scheduled;
-use allo_sim_sim::{Ending, Options, Outcome};
+use allo_sim_sim::{Ending, Outcome};
 use allo_sim_testbench::Tolerance;
 
 use crate::claims::{Contradiction, Tester};
@@ -28,6 +28,7 @@ use crate::style::blame_style;
 use crate::watch::Recording;
 use crate::{Job, Progress, Report, Verdict, WatchOptions, hardware};
 use compare::{Comparison, Judge};
+use explain::Subject;
 
 #[derive(Clone, Default)]
 pub struct CosimOptions {
@@ -112,7 +113,8 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
             calls[rehearsal.finished] = Some(Judged::without_rtl(outcome.clone()));
         }
         report_calls(&plan, calls, options.tolerance, report)?;
-        rehearsal.offer_cure(&plan, progress, report)
+        rehearsal.offer_cure(&plan, progress, report);
+        Ok(())
     })
 }
 
@@ -217,19 +219,15 @@ impl Bench<'_> {
     ) -> Result<Vec<Judged>, Failure> {
         let (&Self { plan, progress, .. }, RtlRun { scheduled, arguments, made }) = (self, run);
         progress.enter("comparing the RTL with the simulator");
-        let mut judge = Judge::new(&plan.variants[batch.variant], &arguments, &made, progress)?;
+        let mut judge = Judge::new(&plan.variants[batch.variant], &plan.engine(), progress)?;
         let (mut judged, mut contradictions) = (Vec::<Judged>::new(), None);
         for (place, (&index, call)) in batch.calls.iter().zip(&made).enumerate() {
-            let comparison = judge.compare(place)?;
+            let comparison = judge.compare(&arguments[place], call)?;
             let went_wrong = comparison.difference.is_some()
                 || matches!(call.ending, RtlEnding::Deadlock { .. } | RtlEnding::OutOfCycles);
             if went_wrong && contradictions.is_none() {
-                let calls = batch.calls[..made.len()].iter().copied();
-                let calls = calls.filter(|&call| self.rehearsal.finishes(call)).collect();
-                let options = &Options::default();
-                let tester =
-                    Tester { plan, scheduled: &scheduled, window: None, options, progress };
-                contradictions = Some(tester.test(&Batch { calls, ..*batch }, report)?);
+                let tester = Tester::new(plan, &scheduled, progress);
+                contradictions = Some(tester.explain(batch, made.len(), self.rehearsal, report));
             }
             let known = contradictions.as_deref().unwrap_or_default();
             judged.push(self.verdict(index, call, comparison, known));
@@ -240,7 +238,7 @@ impl Bench<'_> {
                 let diagnostics = &mut judged[place].outcome.diagnostics;
                 blame_style(design, &plan.directives.library, waits, diagnostics, |other| {
                     self.finishes(other, &arguments[..=place])
-                })?;
+                });
             }
             if judged[place].outcome.ending != Ending::Finished {
                 break;
@@ -283,10 +281,13 @@ impl Bench<'_> {
         }
         let divergence = difference.as_ref().and_then(|it| it.divergence.as_ref());
         let blamed = blame::suspects(variant, contradictions, index, divergence);
-        let mut reasons: Vec<Diagnostic> = Vec::new();
-        reasons.extend(
-            difference.iter().flat_map(|it| explain::mismatch(variant, it, &blamed, index)),
-        );
+        let causes = (&blamed[..], self.rehearsal.allowed_fault(index));
+        let mismatch = |it| explain::mismatch((Subject::RTL, variant), it, causes, index);
+        let mut reasons: Vec<Diagnostic> = difference.iter().map(mismatch).collect();
+        // A replay does not look for races.
+        outcome
+            .diagnostics
+            .extend(self.rehearsal.warnings(index).filter(|it| it.code == "race").cloned());
         let (rehearsed, finishes) = (self.rehearsal.stop_in(index), self.rehearsal.finishes(index));
         let ending = match &call.ending {
             RtlEnding::Deadlock { waits, spinning } => {

@@ -23,7 +23,7 @@ pub use files::{check_outputs, read_file, shell_word, write_whole};
 pub use hardware::LoopSchedule;
 pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
-pub use run::{RunOptions, run};
+pub use run::{RunOptions, Untested, run};
 pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
 pub use timed::{

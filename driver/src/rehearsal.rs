@@ -2,7 +2,7 @@
 //! over, explains hardware that gets stuck, and spares it a call that has no meaning or no end.
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Diagnostic, Failure, Severity};
+use allo_sim_ir::{Diagnostic, Failure, Severity, Stream};
 use allo_sim_sim::{Ending, Options, Outcome, Setting};
 
 use crate::plan::Plan;
@@ -12,16 +12,23 @@ use crate::{Progress, Report, Verdict};
 /// The most steps of a call that is not known to end.
 pub(crate) const REHEARSAL_STEPS: u64 = 200_000_000;
 
+/// The tokens beyond its depth that a stream is given to make up for those that hardware holds in its
+/// pipelines.
+pub(crate) fn pipeline_room(stream: &Stream) -> usize {
+    const ELEMENTS: usize = 1 << 12;
+    (ELEMENTS / stream.elements().max(1)).max(4)
+}
+
 #[derive(Default)]
 pub(crate) struct Rehearsal {
     /// How many calls finished.
     pub(crate) finished: usize,
+    /// Those calls.
+    outcomes: Vec<Outcome>,
     /// The next one, unless that was not made or ran out of steps.
     stop: Option<Outcome>,
-    /// That one ends so whatever the timing, or was interrupted.
+    /// True if that one decides the verdict: it faults, ends so whatever the timing, or was interrupted.
     binds_hardware: bool,
-    /// The warnings of indices past their dimensions, each with its call.
-    strays: Vec<(usize, Diagnostic)>,
 }
 
 impl Rehearsal {
@@ -45,18 +52,16 @@ impl Rehearsal {
         runner.set(setting);
         while this.finished < plan.calls.len() && wanted(this.finished) {
             let outcome = runner.call(this.finished)?;
-            let strays = outcome.diagnostics.iter().filter(|it| it.code == "past-dimension");
-            let strays = strays.filter(|it| it.severity == Severity::Warning);
-            this.strays.extend(strays.map(|it| (this.finished, it.clone())));
             if outcome.ending != Ending::Finished {
                 this.binds_hardware = match outcome.ending {
-                    Ending::Fault | Ending::Livelock => !Netlist::of(plan.design()).probes(),
-                    ending => ending == Ending::Interrupted,
+                    Ending::Livelock => !Netlist::of(plan.design()).probes(),
+                    ending => matches!(ending, Ending::Fault | Ending::Interrupted),
                 };
                 this.stop = Some(outcome).filter(|it| it.ending != Ending::OutOfSteps);
                 break;
             }
             this.finished += 1;
+            this.outcomes.push(outcome);
         }
         Ok(this)
     }
@@ -86,24 +91,30 @@ impl Rehearsal {
             .filter(|it| self.finished < made && (has_finished || it.ending != Ending::Interrupted))
     }
 
-    pub(crate) fn strays(&self, call: usize) -> impl Iterator<Item = Diagnostic> {
-        let first = self.strays.partition_point(|it| it.0 < call);
-        self.strays[first..].iter().take_while(move |it| it.0 == call).map(|it| it.1.clone())
+    /// Call `index`, if it was made and did not run out of steps.
+    pub(crate) fn outcome(&self, index: usize) -> Option<&Outcome> {
+        self.outcomes.get(index).or(self.stop_in(index))
+    }
+
+    /// The warnings of call `index` that hardware would not give.
+    pub(crate) fn warnings(&self, index: usize) -> impl Iterator<Item = &Diagnostic> {
+        let all = self.outcome(index).into_iter().flat_map(|outcome| &outcome.diagnostics);
+        all.filter(|it| it.severity == Severity::Warning && it.code != "leftover-tokens")
+    }
+
+    /// The first fault up to call `index` that the simulator went on after, where hardware need not.
+    pub(crate) fn allowed_fault(&self, index: usize) -> Option<&Diagnostic> {
+        let mut warnings = (0..=index).flat_map(|call| self.warnings(call));
+        warnings.find(|it| crate::allow::FAULTS.contains(&it.code))
     }
 
     /// If the last call of `report` deadlocks here too, says whether depth cures that.
-    pub(crate) fn offer_cure(
-        &self,
-        plan: &Plan,
-        progress: &Progress,
-        report: &mut Report,
-    ) -> Result<(), Failure> {
+    pub(crate) fn offer_cure(&self, plan: &Plan, progress: &Progress, report: &mut Report) {
         if let Some(stuck) = self.stop().filter(|it| it.ending == Ending::Deadlock)
             && report.calls.get(self.finished).is_some_and(|it| it.verdict == Verdict::Deadlock)
         {
-            let cure = Runner::new(plan, Options::default(), progress).cure(stuck)?;
+            let cure = Runner::new(plan, Options::default(), progress).cure(stuck);
             report.add(Some(self.finished), [cure]);
         }
-        Ok(())
     }
 }

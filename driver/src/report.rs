@@ -28,6 +28,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Every dependence claim.
     pub claims: Vec<ClaimReport>,
+    pub untested: crate::Untested,
     pub obligations: Vec<Obligation>,
     /// What `emit` printed, unless that went to a file.
     pub emitted: Option<String>,

@@ -1,6 +1,7 @@
 //! The `run` command.
 
-use allo_sim_ir::{Data, Diagnostic, Failure};
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Data, Diagnostic, Failure, Note, Severity};
 use allo_sim_sim::{Ending, Exploration, Options, Outcome};
 use allo_sim_testbench::Tolerance;
 
@@ -23,6 +24,14 @@ pub struct RunOptions {
     pub timed: Option<TimedOptions>,
 }
 
+/// What a plain run could have tested, and did not.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Untested {
+    pub claims: bool,
+    /// The design probes, and one order of its units was tried.
+    pub orders: bool,
+}
+
 /// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
 pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
     job.perform(|report| {
@@ -33,6 +42,12 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
             Some(timed) => timed::run(&plan, options, timed, progress, report)?,
             None => untimed(&plan, &mut runner, options, report)?,
         };
+        if options.timed.is_none() {
+            report.untested = Untested {
+                claims: !options.claims && !report.claims.is_empty(),
+                orders: options.explore.is_none() && Netlist::of(plan.design()).probes(),
+            };
+        }
         if options.claims && ending != Ending::Interrupted {
             test_claims(&plan, ending, options, progress, report)?;
         }
@@ -60,7 +75,7 @@ fn untimed(
         ending = outcome.ending;
         let stuck = (ending == Ending::Deadlock).then(|| outcome.clone());
         conclude(plan, index, outcome, options.tolerance, report)?;
-        report.add(Some(index), stuck.map(|it| runner.cure(&it)).transpose()?);
+        report.add(Some(index), stuck.map(|it| runner.cure(&it)));
         if ending != Ending::Finished {
             break;
         }
@@ -88,16 +103,20 @@ fn test_claims(
     let max_steps = match ending {
         // The budget that was given counts cycles.
         _ if options.timed.is_some() => None,
-        // Other units may run for ever beside those that are stuck.
-        Ending::Deadlock => Some(longest.saturating_mul(4).max(1 << 24)),
+        // Other units may run for ever beside those that are stuck, or after a fault that is passed over.
+        Ending::Deadlock | Ending::Fault => Some(longest.saturating_mul(4).max(1 << 24)),
         _ => Some(u64::MAX),
     };
     let engine = Options { max_steps, ..options.engine.clone() };
     for batch in plan.batches(report.calls.len() - usize::from(is_endless))? {
         let scheduled = &hardware::schedule(plan, batch.variant, progress)?;
-        let (window, options) = (options.window, &engine);
-        for found in (Tester { plan, scheduled, window, options, progress }).test(&batch, report)? {
-            report.add(Some(found.call), [found.diagnostic]);
+        let (window, may_deepen) = (options.window, options.timed.is_some());
+        let tester =
+            Tester { plan, scheduled, window, options: engine.clone(), may_deepen, progress };
+        for found in tester.test(&batch, report)? {
+            // Hardware that went wrong has had its claims tested already.
+            let is_new = report.findings.iter().all(|it| it.diagnostic != found.diagnostic);
+            report.add(Some(found.call), is_new.then_some(found.diagnostic));
             if found.harmful {
                 let call = &mut report.calls[found.call];
                 call.verdict = call.verdict.worse(Verdict::Fault);
@@ -107,6 +126,21 @@ fn test_claims(
     }
     if progress.control.is_interrupted() {
         report.interrupt(&progress.stage());
+    }
+    let has_skipped = report.calls.len() < plan.calls.len() + usize::from(is_endless);
+    let mut is_partial = false;
+    for test in report.claims.iter_mut().filter_map(|claim| claim.tested.as_mut()) {
+        test.is_partial |= has_skipped;
+        is_partial |= test.is_partial;
+    }
+    if is_partial && report.verdict == Verdict::Finished {
+        let message = "the run that tests the claims did not reach the end of every call, so a false one could pass unseen";
+        let repair = "run the same calls without `--timed`, or give them less work";
+        report.leave_unchecked(
+            None,
+            Diagnostic::error("claims-unchecked", message, repair),
+            &plan.allow,
+        );
     }
     Ok(())
 }
@@ -141,13 +175,16 @@ pub(crate) fn conclude(
     if plan.figures {
         report.figures.traffic.insert(index, outcome.traffic);
     }
-    let Outcome { ending, arguments, results, diagnostics, steps, tokens, printed, .. } = outcome;
+    let Outcome { ending, arguments, results, mut diagnostics, steps, tokens, printed, .. } =
+        outcome;
+    name_leftovers(&mut diagnostics, &outcome.stale);
     let call = &plan.calls[index];
     let values: Vec<&Data> = arguments.iter().chain(&results).collect();
     let (mut verdict, mut checked) = (Verdict::from(ending), Vec::new());
     report.add(Some(index), diagnostics);
     if let Some(expected) = call.expected.as_ref().filter(|_| ending == Ending::Finished) {
-        let mismatches = expected.compare(&values, tolerance);
+        let mut mismatches = expected.compare(&values, tolerance);
+        name_leftovers(&mut mismatches, &outcome.stale);
         verdict = if mismatches.is_empty() { verdict } else { Verdict::Mismatch };
         checked.extend(expected.keys().map(String::from));
         report.add(Some(index), mismatches);
@@ -177,4 +214,15 @@ pub(crate) fn conclude(
         report.written.push(name);
     }
     Ok(())
+}
+
+/// Gives the first error the notes on old tokens that it lacks.
+fn name_leftovers(diagnostics: &mut [Diagnostic], stale: &[Note]) {
+    let is_failure =
+        |it: &&mut Diagnostic| it.severity == Severity::Error && it.code != "interrupted";
+    if let Some(error) = diagnostics.iter_mut().find(is_failure) {
+        let missing: Vec<Note> =
+            stale.iter().filter(|it| !error.notes.contains(it)).cloned().collect();
+        error.notes.extend(missing);
+    }
 }

@@ -1,5 +1,6 @@
 //! Runs the calls of a plan on an engine, as often as asked.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use allo_sim_ir::{Diagnostic, Failure};
@@ -7,6 +8,7 @@ use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator};
 
 use crate::Progress;
 use crate::plan::Plan;
+use crate::stuck::unexplained;
 
 pub(crate) struct Runner<'a> {
     plan: &'a Plan,
@@ -18,6 +20,8 @@ pub(crate) struct Runner<'a> {
     last: Option<usize>,
     /// In place of the design's depths and the options' seed.
     setting: Option<Setting>,
+    /// The variants that have been given the setting since it was last set.
+    are_set: BTreeSet<usize>,
     /// What the trials are for, and how many there have been.
     purpose: (&'static str, u64),
 }
@@ -26,12 +30,14 @@ impl<'a> Runner<'a> {
     pub(crate) fn new(plan: &'a Plan, options: Options, progress: &'a Progress) -> Self {
         let options = Options { allow: plan.allow.clone(), ..options };
         let simulators = plan.variants.iter().map(|_| None).collect();
-        Self { plan, options, progress, simulators, last: None, setting: None, purpose: ("", 0) }
+        let (last, setting, are_set, purpose) = Default::default();
+        Self { plan, options, progress, simulators, last, setting, are_set, purpose }
     }
 
-    /// The next call starts from fresh globals, and all have this setting.
+    /// The next call starts from fresh state, and all have this setting.
     pub(crate) fn set(&mut self, setting: &Setting) {
         (self.last, self.setting, self.options.seed) = (None, Some(setting.clone()), setting.seed);
+        self.are_set.clear();
     }
 
     /// This runner as a bench for trials, which the progress line calls `purpose`.
@@ -40,7 +46,7 @@ impl<'a> Runner<'a> {
         self
     }
 
-    /// The next call starts from fresh globals.
+    /// The next call starts from fresh state.
     pub(crate) fn restart(&mut self) {
         self.last = None;
         self.simulators.iter_mut().flatten().for_each(Simulator::reset);
@@ -61,7 +67,7 @@ impl<'a> Runner<'a> {
                 empty.insert(Simulator::new(design, &self.options, control)?)
             }
         };
-        if let Some(setting) = self.setting.as_ref().filter(|_| last != Some(call.variant)) {
+        if let Some(setting) = self.setting.as_ref().filter(|_| self.are_set.insert(call.variant)) {
             simulator.restart(setting);
         }
         if let Some(globals) = globals {
@@ -87,10 +93,12 @@ impl<'a> Runner<'a> {
     }
 
     /// The note that says whether depth cures the deadlock `stuck`.
-    pub(crate) fn cure(&mut self, stuck: &Outcome) -> Result<Diagnostic, Failure> {
+    pub(crate) fn cure(&mut self, stuck: &Outcome) -> Diagnostic {
         let (design, options) = (self.plan.design(), self.options.clone());
         let bench = self.bench("looking for depths that cure the deadlock");
-        allo_sim_sim::cure(design, bench, &options, stuck)
+        allo_sim_sim::cure(design, bench, &options, stuck).unwrap_or_else(|failure| {
+            unexplained("whether other depths cure the deadlock", failure)
+        })
     }
 }
 

@@ -95,8 +95,7 @@ impl Standstill {
 
 /// For a call that the simulator finishes.
 pub(crate) fn only_in_hardware(stop: Diagnostic) -> Diagnostic {
-    let repair = "look for uninitialised data or a race with `allo-sim run --sanitize`, and for a \
-                  result that depends on timing with `--explore`";
+    let repair = "look for a result that depends on timing with `allo-sim run --explore`";
     Diagnostic { repair: repair.into(), ..stop }
         .with_note("`allo-sim run` finishes this call", None)
 }

@@ -1,6 +1,6 @@
 //! Who waits for whom in a call that cannot finish, in the author's names.
 
-use allo_sim_ir::{Design, Position, StreamId, UnitId};
+use allo_sim_ir::{Design, Diagnostic, Failure, Position, StreamId, UnitId};
 use allo_sim_sim::{Ending, Outcome};
 use serde_json::{Value, json};
 
@@ -65,4 +65,19 @@ impl Report {
         };
         self.stuck.iter().map(cause).collect()
     }
+}
+
+/// The note that stands for an explanation which failed. The verdict that it was to explain stands.
+pub(crate) fn unexplained(question: &str, failure: Failure) -> Diagnostic {
+    let reason = match failure {
+        Failure::Invalid(diagnostic) => diagnostic.message,
+        Failure::Refused(all) => all.into_iter().map(|it| it.message).next().unwrap_or_default(),
+        Failure::Internal(message) => message,
+    };
+    let message = format!("it is not known {question}: {reason}");
+    Diagnostic::note(
+        "unexplained",
+        message,
+        "the verdict stands; run the command again to learn more",
+    )
 }

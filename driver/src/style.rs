@@ -8,6 +8,7 @@ use allo_sim_ir::{Design, Diagnostic, Failure, Op, Style, UnitId};
 use allo_sim_schedule::{Library, Scheduled, schedule};
 
 use crate::report::SHOWN;
+use crate::stuck::unexplained;
 
 /// For hardware that has deadlocked with `waits`. `finishes` makes the same calls on other hardware.
 ///
@@ -19,15 +20,20 @@ pub(crate) fn blame_style(
     waits: &[Wait],
     diagnostics: &mut Vec<Diagnostic>,
     finishes: impl FnOnce(&Scheduled) -> Result<bool, Failure>,
-) -> Result<(), Failure> {
+) {
     let (mut draining, mut stalls) = (design.clone(), false);
     for unit in draining.units.values_mut() {
         unit.body.walk_mut(&mut |op| {
             stalls |= op.loop_info_mut().and_then(|info| info.style.take()) == Some(Style::Stall);
         });
     }
-    if !stalls || !finishes(&schedule(&draining, library)?)? {
-        return Ok(());
+    match stalls.then(|| finishes(&schedule(&draining, library)?)) {
+        Some(Ok(true)) => {}
+        None | Some(Ok(false)) => return,
+        Some(Err(failure)) => {
+            return diagnostics
+                .push(unexplained("whether pipelines that drain would finish", failure));
+        }
     }
     let is_starved = starves_itself(design, waits);
     let message = "the `stall` style is the cause of the deadlock: with pipelines that drain, the \
@@ -60,7 +66,6 @@ pub(crate) fn blame_style(
         deadlock.repair = repair.into();
     }
     diagnostics.insert(0, finding);
-    Ok(())
 }
 
 /// The innermost loop around the operation that waits, if it has the `stall` style.

@@ -1,13 +1,14 @@
 //! `run --timed`: the calls on the timed engine, which does what the hardware does.
 //!
-//! Hardware detects no fault. So where ranges cannot exclude one, the calls are also rehearsed in the
-//! plain simulator, on another thread. Otherwise they are rehearsed only to explain hardware that is stuck.
+//! The plain simulator rehearses the calls on another thread. It finds the faults, which hardware does
+//! not detect, and gives the outputs that the hardware's are held to.
 
 pub use profile::{ChainLink, ProfileReport, StreamUse, UnitUse};
 pub(crate) use throughput::size;
 pub use throughput::{ThroughputReport, TradePoint};
 
 mod bench;
+mod compare;
 mod profile;
 mod throughput;
 mod verdict;
@@ -43,7 +44,7 @@ pub(crate) fn run(
     let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
     let mut bench = Bench::new(plan, &options.engine, progress)?;
     report.loops = Some(hardware::loops(bench.scheduled(0)));
-    let (may_fault, setting) = (bench.may_fault(), Setting::of(plan.design(), None));
+    let setting = Setting::of(plan.design(), None);
     let is_recorded = timed.watch.outputs().next().is_some();
 
     // Each side tells the other from which call on its work no longer matters.
@@ -58,7 +59,7 @@ pub(crate) fn run(
         Ok(rehearsal)
     };
     let (calls, rehearsal) = std::thread::scope(|scope| {
-        let mut running = may_fault.then(|| on_large_stack(scope, rehearse));
+        let mut running = Some(on_large_stack(scope, rehearse));
         // What is recorded must not depend on which of the two threads is ahead.
         let earlier = running.take_if(|_| is_recorded).map(|join| join()).transpose()?;
         let mut calls: Vec<TimedCall> = Vec::new();
@@ -78,10 +79,12 @@ pub(crate) fn run(
         unmade.store(calls.len(), Relaxed);
         let recorded = recording.map(|it| it.finish(report)).transpose();
         let rehearsal = running.map(|join| join()).transpose();
-        made.and(recorded).and(rehearsal).map(|rehearsal| (calls, rehearsal.or(earlier)))
+        made.and(recorded)
+            .and(rehearsal)
+            .map(|rehearsal| (calls, rehearsal.or(earlier).unwrap_or_default()))
     })?;
     let made = Made { calls, depths: setting.depths, rehearsal };
-    verdict::report(&bench, made, options.tolerance, report)
+    verdict::report(&mut bench, made, options.tolerance, report)
 }
 
 /// A rehearsal keeps to one core, and the budget that was given counts cycles.

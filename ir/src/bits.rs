@@ -70,6 +70,16 @@ impl Bits {
         }
     }
 
+    /// The `width` bits of `words` from bit `low` up.
+    pub fn field(words: &[u64], low: usize, width: usize) -> Self {
+        let at = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));
+        Self::from_words((0..width.div_ceil(64)).map(|index| {
+            let first = low / 64 + index;
+            let word = ((at(first) | at(first + 1) << 64) >> (low % 64)) as u64;
+            word & u64::MAX >> (64 * index + 64).saturating_sub(width)
+        }))
+    }
+
     #[inline]
     pub fn is_zero(&self) -> bool {
         matches!(self.0, Repr::Narrow(0))

@@ -233,8 +233,8 @@ impl<'d> Verifier<'d> {
                 self.stream(stream).map(|_| results == [Type::BOOL])?
             }
             OpKind::Assert { .. } => operands == [Type::BOOL] && results.is_empty(),
-            OpKind::CheckInitialised { .. } => {
-                matches!(operands, [Type::Int(_), Type::Int(32)]) && results.is_empty()
+            OpKind::Check { .. } => {
+                matches!(operands, [Type::Int(_), Type::Int(_)]) && results.is_empty()
             }
             _ => results.is_empty(),
         })

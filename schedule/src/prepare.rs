@@ -3,7 +3,6 @@
 pub use blocks::token_type;
 
 mod blocks;
-mod strays;
 
 use allo_sim_ir::analysis::{Netlist, Ranges};
 use allo_sim_ir::{Block, Design, Failure, MemoryId, Op, OpKind, StreamId, quote, transform};
@@ -34,11 +33,6 @@ pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
     }
     let mut design = design.clone();
     design.units.values_mut().for_each(|unit| blocks::pack(unit, &design.streams));
-    if strays::are_possible(&design) {
-        // Variables become values, and nothing is narrowed yet.
-        transform::optimise(&mut design, |_| u32::MAX);
-        design.units.values_mut().for_each(|unit| strays::flatten(unit, &design.memories));
-    }
     // Bounds that pass through variables are constants only after this.
     transform::optimise(&mut design, |width| width);
     for unit in design.units.values_mut() {

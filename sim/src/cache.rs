@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use allo_sim_ir::transform::Optimiser;
+use allo_sim_ir::transform::{Optimiser, Tracking};
 use allo_sim_ir::{Design, MemoryId, StreamId, Type, Unit, UnitId};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -35,7 +35,7 @@ type Versions<F, V> = Vec<(Key<F>, V)>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Mode {
     pub(crate) observed: bool,
-    pub(crate) sanitize: bool,
+    pub(crate) tracking: Tracking,
 }
 
 pub(crate) struct Key<F> {
@@ -62,8 +62,13 @@ impl Cache {
         self.compiled.made.load(Relaxed)
     }
 
-    pub(crate) fn optimise(&self, design: &mut Design, optimiser: &Optimiser<'_>, sanitize: bool) {
-        let mode = Mode { observed: false, sanitize };
+    pub(crate) fn optimise(
+        &self,
+        design: &mut Design,
+        optimiser: &Optimiser<'_>,
+        tracking: Tracking,
+    ) {
+        let mode = Mode { observed: false, tracking };
         for id in design.units.keys() {
             let surroundings = Surroundings::of(design, id);
             let facts = surroundings.memories().flat_map(|it| optimiser.treatment(it)).collect();

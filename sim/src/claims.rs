@@ -2,18 +2,21 @@
 //!
 //! A claim is *contradicted* if a run has a dependence at a distance that it denies. It is *harmful*
 //! if the schedule, running with no stalls, would then read a wrong value, and that value is used. A
-//! first run finds the wrong reads. A second makes them undefined, and follows them as the sanitizer
-//! follows uninitialised data, to a branch, an address, a divisor, a token or an output.
+//! first run finds the wrong reads. A second makes them undefined, and follows them as it would
+//! uninitialised data, to a branch, an address, a divisor, a token or an output.
 
 use std::sync::Arc;
 
-use allo_sim_ir::transform::{self, ClaimedLoop, Undefined};
+use allo_sim_ir::transform::{self, ClaimedLoop};
 use allo_sim_ir::{
-    Claim, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position, Storage, UnitId,
+    CheckKind, Claim, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position, Storage,
+    UnitId, Usage,
 };
 use cranelift_entity::EntitySet;
 
+use crate::checks::Checks;
 use crate::explain::element;
+use crate::network::Fault;
 use crate::observe::{Dependence, Event, Sightings, WatchedClaim};
 use crate::plan::Plan;
 use crate::{Control, Ending, Options, Outcome, Simulator};
@@ -39,6 +42,8 @@ pub struct ClaimCheck {
     /// The loop's.
     pub position: Position,
     pub claim: Claim,
+    /// Every call was run to its end, so what was not seen did not happen.
+    pub is_complete: bool,
     pub exercised: bool,
     pub contradicted: bool,
     pub harmful: bool,
@@ -53,13 +58,15 @@ pub struct ClaimCheck {
 /// Makes `calls` in order from fresh state, as far as they finish. `timing` is asked about each claim,
 /// by its unit, its loop's position and its array.
 pub fn check_claims(
-    design: &Arc<Design>,
+    design: &Design,
     calls: &[&[Data]],
     timing: &dyn Fn(UnitId, Position, MemoryId) -> Timing,
     options: &Options,
     control: &Arc<Control>,
 ) -> Result<Vec<ClaimCheck>, Failure> {
-    let mut marked = Design::clone(design);
+    let mut guarded = design.clone();
+    transform::add_checks(&mut guarded, Checks::NONE.tracking, Checks::NONE.tolerated);
+    let (design, mut marked) = (&guarded, guarded.clone());
     let sites = transform::mark_claimed_loops(&mut marked);
     let mut watched = EntitySet::new();
     let accessed = sites.iter().flat_map(|site| site.claim.memory.into_iter().chain([site.marks]));
@@ -73,7 +80,7 @@ pub fn check_claims(
         return Ok(Vec::new());
     }
     // Both runs are observed, so that they take their turns in one order.
-    let options = Options { sanitize: false, record: true, ..options.clone() };
+    let options = Options { record: true, ..options.clone() };
     let run = |plan: Plan| {
         let (mut simulator, mut outcomes) =
             (Simulator::planned(plan, control.clone())?, Vec::<Outcome>::new());
@@ -86,7 +93,7 @@ pub fn check_claims(
     };
     let outcomes = run(Plan {
         claims: claims.clone(),
-        ..Plan::watching(Arc::new(marked), &options, watched)
+        ..Plan::watching(marked, &options, Checks::NONE, watched)
     })?;
 
     let check = |(index, watched): (usize, &WatchedClaim)| {
@@ -99,9 +106,13 @@ pub fn check_claims(
             .filter_map(|(call, it)| Some((call, it.nearest?)))
             .min_by_key(|it| it.1.distance());
         let contradiction = nearest.filter(|it| claim.denies(it.1.distance()));
+        let mut is_complete = Ending::of(&outcomes) == Ending::Finished;
         let harm = match claim.memory.filter(|_| contradiction.is_some()) {
             Some(memory) => harm(design, unit, memory, &seen, |spoilt| {
-                run(Plan::watching(spoilt, &options, EntitySet::new()))
+                let followed =
+                    run(Plan::watching(spoilt, &options, Checks::NONE, EntitySet::new()))?;
+                is_complete &= Ending::of(&followed) == Ending::Finished;
+                Ok(followed)
             })?,
             None => None,
         };
@@ -114,6 +125,7 @@ pub fn check_claims(
             unit,
             position,
             claim: claim.clone(),
+            is_complete: is_complete || harm.is_some(),
             exercised: seen.iter().any(|it| it.exercised),
             contradicted: contradiction.is_some(),
             harmful: harm.is_some(),
@@ -168,25 +180,28 @@ fn harm(
     unit: UnitId,
     memory: MemoryId,
     calls: &[&Sightings],
-    run: impl FnOnce(Arc<Design>) -> Result<Vec<Outcome>, Failure>,
+    run: impl FnOnce(Design) -> Result<Vec<Outcome>, Failure>,
 ) -> Result<Option<Harm>, Failure> {
     let (mut reads, mut before) = (Vec::new(), 0);
     for call in calls {
-        reads.extend(call.spoilt.iter().map(|spoilt| before + spoilt.0));
-        before += call.reads;
+        for read in call.spoilt.iter().map(|read| before + read) {
+            reads.resize(reads.len().max(read / 64 + 1), 0u64);
+            reads[read / 64] |= 1 << (read % 64);
+        }
+        before += call.reads as usize;
     }
     if !reads.is_empty() {
         let mut spoilt = design.clone();
         let stale = transform::spoil_reads(&mut spoilt, unit, memory, &reads);
-        transform::track_uninitialised(&mut spoilt, Undefined::Only(stale));
-        let outcomes = run(Arc::new(spoilt))?;
-        if let Some(last) = outcomes.last().filter(|last| last.undefined == Some(stale)) {
-            let used_at = last.diagnostics[0]
-                .position
-                .filter(|&at| at != design.memories[memory].origin.position);
+        transform::follow_wrong_value(&mut spoilt, stale);
+        let outcomes = run(spoilt)?;
+        if let Some((position, fault)) = outcomes.last().and_then(|last| last.fault.as_ref())
+            && let Fault::Check(CheckKind::Use(usage), _) = **fault
+        {
+            let used_at = Some(*position).filter(|_| !matches!(usage, Usage::Output(_)));
             let mut causes = calls.iter().enumerate().take(outcomes.len()).rev();
             return Ok(causes
-                .find_map(|(call, it)| Some(Harm { call, cause: it.spoilt.first()?.1, used_at })));
+                .find_map(|(call, it)| Some(Harm { call, cause: it.first_spoilt?.1, used_at })));
         }
     }
     // What the unit leaves in the array, others may read.

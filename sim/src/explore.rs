@@ -54,10 +54,9 @@ pub fn explore(
                 .find_map(|(ours, theirs)| first_other_answer(design, ours, theirs));
             let diagnostic = match probe {
                 Some((note, position)) => diagnostic.at(position).with_note(note, position),
-                None => diagnostic.with_note(
-                    "no recorded probe differs, so look for a race with `--sanitize`",
-                    None,
-                ),
+                None => {
+                    diagnostic.with_note("no recorded probe differs, so the cause is a race", None)
+                }
             };
             return Ok(Exploration {
                 orders: tried + 1,

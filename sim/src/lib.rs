@@ -20,6 +20,7 @@ pub use timed::{
 };
 
 mod cache;
+mod checks;
 mod claims;
 mod explain;
 mod explore;

@@ -1,8 +1,8 @@
 //! What an engine offers the scheduler: units that pause, and state that can be read.
 
 use allo_sim_ir::{
-    Bits, MemoryId, Op, OpKind, Position, Print, StreamId, StreamOp, Token, Type, UnitId, Usage,
-    Value, eval,
+    Bits, CheckKind, Data, MemoryId, Op, OpKind, Position, Print, StreamId, StreamOp, Token, Type,
+    UnitId, Value, eval,
 };
 
 use crate::queue::{Queue, Task};
@@ -34,8 +34,11 @@ pub(crate) trait Network {
 
     fn counts(&self, stream: StreamId) -> Counts;
 
-    /// Empties a stream and zeroes its counts.
-    fn open(&mut self, stream: StreamId);
+    /// Puts a token that an earlier call left, before any unit runs.
+    fn preload(&mut self, stream: StreamId, token: &Data);
+
+    /// The elements of the tokens in a stream, in order. Each token has `elements` of type `ty`.
+    fn held(&self, stream: StreamId, ty: Type, elements: usize) -> Vec<Bits>;
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task);
 
@@ -107,7 +110,7 @@ pub(crate) enum End {
     Consumer,
 }
 
-/// Since the stream was opened.
+/// Since the call began. The tokens that it began with count as put.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Counts {
     pub(crate) puts: u64,
@@ -123,15 +126,20 @@ pub(crate) enum Part {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Fault {
-    /// Outside the array, or when sanitizing past a dimension.
+    /// Outside the array, or past a dimension where that is not tolerated.
     Bounds(BadAccess),
     DivisionByZero,
     Step(i64),
     Assertion(Box<str>),
-    Uninitialised {
-        source: MemoryId,
-        usage: Usage,
+    /// With its details.
+    Check(CheckKind, Bits),
+    /// Only as the origin of an undefined value: a read of an element that was never written.
+    Unwritten {
+        memory: MemoryId,
+        address: usize,
     },
+    /// Only as the origin of an undefined value: a token that an earlier call left.
+    UndefinedToken(StreamId),
     Race {
         memory: MemoryId,
         address: usize,

@@ -27,7 +27,7 @@ pub struct Options {
     pub workers: usize,
     /// Picks another legal order of the units' turns.
     pub seed: Option<u64>,
-    /// Makes a fault of a race, of an index past its dimension and of a use of uninitialised data.
+    /// Makes a fault of an index past its dimension even where the array is not partitioned.
     pub sanitize: bool,
     /// The codes of the faults that are only warnings, where a run can go on after them.
     pub allow: Vec<String>,

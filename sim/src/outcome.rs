@@ -1,9 +1,11 @@
 //! What a call gives back.
 
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Severity, StreamId};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, Note, Position, Severity, StreamId};
 
 use crate::Knot;
+use crate::network::Fault;
 use crate::observe::Record;
+use crate::turns::Leftovers;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ending {
@@ -37,11 +39,14 @@ pub struct Outcome {
     /// The most threads that ran units at once. Hardware gives none.
     pub threads: usize,
     pub printed: String,
+    /// The old tokens that the call met, each as a note for whatever goes wrong in it.
+    pub stale: Vec<Note>,
     /// For each cause of a deadlock or livelock, the full streams of which at least one must be
     /// deeper. An empty list is a cause that has nothing to do with depth.
     pub(crate) shortages: Vec<Vec<StreamId>>,
-    /// The memory whose uninitialised data was used, if that is the fault.
-    pub(crate) undefined: Option<MemoryId>,
+    pub(crate) leftovers: Leftovers,
+    /// With the place where the run stopped.
+    pub(crate) fault: Option<(Position, Box<Fault>)>,
     pub(crate) record: Record,
 }
 

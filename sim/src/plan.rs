@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::analysis::{Netlist, Relevance};
-use allo_sim_ir::{Design, MemoryId, StreamId, UnitId, transform};
+use allo_sim_ir::analysis::{self, Netlist, Relevance};
+use allo_sim_ir::transform::{self, Source};
+use allo_sim_ir::{Design, MemoryId, StreamId, UnitId};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use crate::checks::Checks;
 use crate::network::End;
 use crate::observe::WatchedClaim;
 use crate::{Engine, Options};
@@ -14,6 +16,9 @@ pub(crate) struct Plan {
     /// The design that the engine executes. Units, streams and the author's memories have the
     /// numbers that they were written with.
     pub(crate) design: Arc<Design>,
+    pub(crate) checks: Checks,
+    /// Where undefined values can arise, if their origins are tracked.
+    pub(crate) sources: Vec<Source>,
     pub(crate) netlist: Netlist,
     /// Only where a `while` loop makes recurrence possible.
     pub(crate) relevance: Option<Relevance>,
@@ -25,39 +30,42 @@ pub(crate) struct Plan {
     pub(crate) observed: bool,
     /// The memories whose accesses pause a unit, to be checked for races or against claims.
     pub(crate) watched: EntitySet<MemoryId>,
+    /// Some memory is not proved to be free of races.
+    pub(crate) may_race: bool,
     pub(crate) claims: Vec<WatchedClaim>,
 }
 
 impl Plan {
-    pub(crate) fn new(mut design: Arc<Design>, options: &Options) -> Self {
-        let mut watched = EntitySet::new();
-        if options.sanitize {
-            let written = Netlist::of(&design);
-            watched.extend(
-                design.memories.keys().filter(|&memory| written.memories[memory].is_shared()),
-            );
-            transform::track_uninitialised(
-                Arc::make_mut(&mut design),
-                transform::Undefined::AllLocals,
-            );
+    pub(crate) fn new(design: &Design, options: &Options, checks: Checks) -> Self {
+        let contested = analysis::contested(design, &Netlist::of(design));
+        let mut checked = design.clone();
+        let sources = transform::add_checks(&mut checked, checks.tracking, checks.tolerated);
+        let mut plan = Self { sources, ..Self::watching(checked, options, checks, contested) };
+        // Optimised subscripts tell more, so the proof comes last.
+        let lets_stray = |memory: &_| checks.tolerated.lets_stray(memory);
+        plan.watched = analysis::may_race(&plan.design, &plan.netlist, &plan.watched, lets_stray);
+        plan.may_race = !plan.watched.is_empty();
+        if checks.ignores_races {
+            plan.watched = EntitySet::new();
         }
-        Self::watching(design, options, watched)
+        plan.observed = options.seed.is_some() || options.record || !plan.watched.is_empty();
+        plan
     }
 
-    /// For a design that is already instrumented as it should be.
+    /// For a design that is already instrumented as `checks` says. The run is observed.
     pub(crate) fn watching(
-        mut design: Arc<Design>,
+        mut design: Design,
         options: &Options,
+        checks: Checks,
         watched: EntitySet<MemoryId>,
     ) -> Self {
         if options.engine == Engine::Fast {
             let whole_registers =
                 |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
-            let design = Arc::make_mut(&mut design);
-            let optimiser = transform::Optimiser::new(design, whole_registers, &watched);
+            let optimiser = transform::Optimiser::new(&design, whole_registers, &watched);
             match &options.cache {
-                Some(cache) => cache.optimise(design, &optimiser, options.sanitize),
-                None => design.units.keys().for_each(|unit| optimiser.run(design, unit)),
+                Some(cache) => cache.optimise(&mut design, &optimiser, checks.tracking),
+                None => design.units.keys().for_each(|unit| optimiser.run(&mut design, unit)),
             }
         }
         debug_assert_eq!(allo_sim_ir::verify(&design), Ok(()));
@@ -65,18 +73,25 @@ impl Plan {
         let relevance =
             netlist.units.values().any(|unit| unit.unbounded).then(|| Relevance::of(&design));
         let depths = design.streams.iter().map(|(id, stream)| (id, stream.depth)).collect();
-        let observed = options.seed.is_some() || options.record || !watched.is_empty();
         Self {
-            design,
+            design: Arc::new(design),
+            checks,
+            sources: Vec::new(),
             netlist,
             relevance,
             options: options.clone(),
             depths,
             steps_left: u64::MAX,
-            observed,
+            observed: true,
             watched,
+            may_race: true,
             claims: Vec::new(),
         }
+    }
+
+    /// Whether an access to `memory` that is past a dimension goes to its row-major address.
+    pub(crate) fn lets_stray(&self, memory: MemoryId) -> bool {
+        self.checks.tolerated.lets_stray(&self.design.memories[memory])
     }
 
     /// A design without `while` always ends, so its budget only has to stop the absurd.

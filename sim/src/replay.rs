@@ -8,15 +8,13 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Bits, Data, Design, Failure, transform};
 use allo_sim_testbench::{Tokens, Trace, Undefined};
-use cranelift_entity::EntitySet;
 
-use crate::plan::Plan;
+use crate::checks::Checks;
 use crate::{Control, Engine, Options, Outcome, Simulator};
 
 pub struct Replayer {
     design: Arc<Design>,
     simulator: Simulator,
-    tracks_uninitialised: bool,
     max_steps: u64,
     /// Units share written memory and never probe, so a full stream may be what orders them.
     keeps_depths: bool,
@@ -26,7 +24,7 @@ pub struct Replayed {
     pub outcome: Outcome,
     /// Has tokens and their positions, and neither cycles nor probes.
     pub trace: Trace,
-    /// Empty unless uninitialised data is tracked.
+    /// Only for the streams that may have carried undefined data.
     pub undefined: Undefined,
 }
 
@@ -34,33 +32,27 @@ pub struct Replayed {
 const SPARE_STEPS: u64 = 1 << 20;
 
 impl Replayer {
-    /// If `tracks_uninitialised`, using such data is a fault, and sending it is noted.
+    /// Of the options it takes `sanitize` and `allow`.
     pub fn new(
         design: Arc<Design>,
-        tracks_uninitialised: bool,
+        options: &Options,
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
-        let mut executed = design.clone();
-        if tracks_uninitialised {
-            transform::track_uninitialised(
-                Arc::make_mut(&mut executed),
-                transform::Undefined::AllLocals,
-            );
-        }
-        let options = Options { engine: Engine::Threads, record: true, ..Options::default() };
-        let mut plan = Plan::watching(executed, &options, EntitySet::new());
-        // The place in the script is state that no proof of recurrence can see.
-        let max_steps = plan.max_steps();
-        plan.relevance = None;
+        let (sanitize, allow) = (options.sanitize, options.allow.clone());
+        let options = Options {
+            engine: Engine::Threads,
+            record: true,
+            sanitize,
+            allow,
+            ..Options::default()
+        };
+        // Streams that are deeper than the hardware's would seem to leave accesses unordered.
+        let checks = Checks { ignores_races: true, ..Checks::default() };
+        let simulator = Simulator::checking(Arc::clone(&design), &options, checks, control)?;
+        let plan = simulator.plan();
         let shares = plan.netlist.memories.values().any(|memory| memory.is_shared());
-        let keeps_depths = shares && !plan.netlist.probes();
-        Ok(Self {
-            design,
-            simulator: Simulator::planned(plan, control)?,
-            tracks_uninitialised,
-            max_steps,
-            keeps_depths,
-        })
+        let (max_steps, keeps_depths) = (plan.max_steps(), shares && !plan.netlist.probes());
+        Ok(Self { design, simulator, max_steps, keeps_depths })
     }
 
     /// Makes one call as `hardware` did. Globals keep what it writes. If the hardware was `stopped_at`
@@ -77,10 +69,11 @@ impl Replayer {
         self.simulator.set_max_steps(stopped_at.map_or(self.max_steps, needed).min(self.max_steps));
         let depth = |(id, stream): (_, &allo_sim_ir::Stream)| {
             let elements = hardware.streams.get(&id).map_or(0, |tokens| tokens.elements.len());
-            stream.depth
-                + if self.keeps_depths { 0 } else { elements / stream.elements().max(1) + 1 }
+            let room = self.simulator.held(id) + elements / stream.elements().max(1) + 1;
+            stream.depth + if self.keeps_depths { 0 } else { room }
         };
-        self.simulator.set_depths(&self.design.streams.iter().map(depth).collect::<Vec<usize>>());
+        let depths: Vec<usize> = self.design.streams.iter().map(depth).collect();
+        self.simulator.set_depths(&depths);
         let mut outcome = self.simulator.call_against(arguments, Some(hardware))?;
         let (mut trace, mut undefined) = (Trace::default(), Undefined::new());
         for (id, sent) in std::mem::take(&mut outcome.record.sent) {
@@ -91,7 +84,7 @@ impl Replayer {
                 .chunks(words.max(1))
                 .map(|it| Bits::from_words(it.iter().copied()))
                 .collect();
-            if self.tracks_uninitialised {
+            if self.simulator.plan().design.streams[id].ty != ty {
                 let masks: Vec<Bits>;
                 (elements, masks) =
                     elements.iter().map(|element| transform::split_token(element, ty)).unzip();

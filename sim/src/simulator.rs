@@ -1,21 +1,31 @@
 //! A design made ready for calls on one engine.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use allo_sim_ir::{Data, Design, Failure, MemoryId, Port, Storage};
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Port, Severity, Storage, StreamId};
 use allo_sim_testbench::Trace;
 
+use crate::checks::{self, Checks};
 use crate::fast::Optimisations;
 use crate::plan::Plan;
-use crate::turns::Turns;
+use crate::turns::{Leftovers, Turns};
 use crate::{Control, Engine, Options, Outcome, Setting, explain, fast, reference};
 
 pub struct Simulator {
+    /// The design as it was given, unless the plan's checks are final.
+    written: Option<Arc<Design>>,
     plan: Plan,
     backend: Box<dyn Backend>,
     control: Arc<Control>,
     /// Calls since the last reset, so that under a seed each has an order of its own.
     calls: u64,
+    leftovers: Leftovers,
+    /// The faults that were allowed, each with its call. They are not looked for again.
+    allowed: Vec<(u64, Diagnostic)>,
+    /// Whether a check can stop a call of this plan. It is worked out when needed.
+    may_fault: OnceCell<bool>,
 }
 
 /// What an engine keeps from call to call.
@@ -24,7 +34,7 @@ pub(crate) trait Backend: Send {
 
     fn store(&mut self, memory: MemoryId, data: &Data);
 
-    /// Runs the top from its start, with every stream empty. Only the reference engine takes a
+    /// Runs the top from its start, with the tokens that `turns` inherits. Only the reference engine takes a
     /// `script`: it then gives each probe its recorded answer, and traces the tokens.
     fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<explain::Scene, Failure>;
 
@@ -40,10 +50,10 @@ impl Simulator {
         options: &Options,
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
-        Self::planned(Plan::new(design, options), control)
+        Self::checking(design, options, Checks::default(), control)
     }
 
-    /// Makes one call. Globals keep what it writes.
+    /// Makes one call. Globals keep what it writes. If it finishes, streams keep what it leaves.
     pub fn call(&mut self, arguments: &[Data]) -> Result<Outcome, Failure> {
         if self.plan.options.seed.is_some() && !self.plan.observed {
             let globals = self.globals();
@@ -75,9 +85,15 @@ impl Simulator {
         }
     }
 
+    /// Whether the next call begins with tokens that an earlier one left.
+    pub fn holds_tokens(&self) -> bool {
+        !self.leftovers.is_empty()
+    }
+
     /// Returns to the state before the first call.
     pub fn reset(&mut self) {
         self.calls = 0;
+        self.leftovers.clear();
         globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));
     }
 
@@ -97,10 +113,34 @@ impl Simulator {
         self.backend.optimisations()
     }
 
+    /// Starts with these checks, and changes them as its calls require.
+    pub(crate) fn checking(
+        design: Arc<Design>,
+        options: &Options,
+        checks: Checks,
+        control: Arc<Control>,
+    ) -> Result<Self, Failure> {
+        let planned = Self::planned(Plan::new(&design, options, checks), control)?;
+        Ok(Self { written: Some(design), ..planned })
+    }
+
+    /// Keeps to the checks of `plan`.
     pub(crate) fn planned(plan: Plan, control: Arc<Control>) -> Result<Self, Failure> {
-        let mut simulator = Self { backend: backend(&plan)?, plan, control, calls: 0 };
+        let (backend, (leftovers, allowed, may_fault)) = (backend(&plan)?, Default::default());
+        let mut simulator =
+            Self { written: None, plan, backend, control, calls: 0, leftovers, allowed, may_fault };
         simulator.reset();
         Ok(simulator)
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The tokens that the next call finds in a stream.
+    pub(crate) fn held(&self, stream: StreamId) -> usize {
+        let elements = self.leftovers.get(&stream).map_or(0, Vec::len);
+        elements / self.plan.design.streams[stream].elements().max(1)
     }
 
     pub(crate) fn set_max_steps(&mut self, steps: u64) {
@@ -112,19 +152,64 @@ impl Simulator {
         arguments: &[Data],
         script: Option<&Trace>,
     ) -> Result<Outcome, Failure> {
+        check_arguments(&self.plan.design, arguments)?;
+        let before = self.changing_globals();
+        let mut outcome = self.attempt(arguments, script)?;
+        while let Some((design, (_, fault))) = self.written.clone().zip(outcome.fault.as_ref())
+            && let Some(retry) = checks::retry(&self.plan, fault, outcome.diagnostics[0].code)
+        {
+            if retry.warns {
+                let fault = outcome.diagnostics.swap_remove(0);
+                self.allowed
+                    .push((self.calls, Diagnostic { severity: Severity::Warning, ..fault }));
+            }
+            self.replan(&design, retry.checks)?;
+            self.set_globals(&before);
+            outcome = self.attempt(arguments, script)?;
+        }
+        let allowed = self.allowed.iter().filter(|(call, _)| *call == self.calls);
+        outcome.diagnostics.extend(allowed.map(|(_, warning)| warning.clone()));
+        self.calls += 1;
+        self.leftovers = std::mem::take(&mut outcome.leftovers);
+        self.plan.steps_left = self.plan.steps_left.saturating_sub(outcome.steps);
+        Ok(outcome)
+    }
+
+    fn attempt(&mut self, arguments: &[Data], script: Option<&Trace>) -> Result<Outcome, Failure> {
+        if script.is_some() {
+            // The place in the script is state that no proof of recurrence can see.
+            self.plan.relevance = None;
+        }
         let design = &self.plan.design;
-        check_arguments(design, arguments)?;
         let ports = design.arguments.iter().zip(arguments);
         ports.for_each(|(port, data)| self.backend.store(port.memory, data));
-        let scene = self.backend.run(Turns::new(&self.plan, &self.control, self.calls), script)?;
-        self.calls += 1;
+        let turns = Turns::new(&self.plan, &self.control, &self.leftovers, self.calls);
+        let scene = self.backend.run(turns, script)?;
         let load = |ports: &[Port]| {
             ports.iter().map(|port| self.backend.load(&self.plan, port.memory)).collect()
         };
         let (arguments, results) = (load(&design.arguments), load(&design.results));
-        let outcome = Outcome { arguments, results, ..explain::outcome(&self.plan, scene) };
-        self.plan.steps_left = self.plan.steps_left.saturating_sub(outcome.steps);
-        Ok(outcome)
+        Ok(Outcome { arguments, results, ..explain::outcome(&self.plan, scene) })
+    }
+
+    /// What must be put back if the next call is made again. Other globals keep their first values.
+    fn changing_globals(&self) -> Vec<(String, Data)> {
+        let Plan { design, netlist, watched, .. } = &self.plan;
+        let may_fault = || !watched.is_empty() || Ranges::any_may_fault(design);
+        let changing = globals(design).filter(|(id, ..)| {
+            !netlist.memories[*id].writers.is_empty() && *self.may_fault.get_or_init(may_fault)
+        });
+        changing.map(|(id, symbol, _)| (symbol.into(), self.backend.load(&self.plan, id))).collect()
+    }
+
+    /// Compiles the design with other checks. Its globals then have their first values.
+    fn replan(&mut self, design: &Design, checks: Checks) -> Result<(), Failure> {
+        let Plan { options, depths, steps_left, .. } = &self.plan;
+        let (depths, steps_left) = (depths.clone(), *steps_left);
+        let plan = Plan { depths, steps_left, ..Plan::new(design, options, checks) };
+        (self.backend, self.plan, self.may_fault) = (backend(&plan)?, plan, OnceCell::new());
+        globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));
+        Ok(())
     }
 }
 

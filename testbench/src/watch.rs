@@ -31,7 +31,6 @@ pub enum Event<'a> {
     /// The token is in 64-bit words, the lowest first. A block's first element is in the lowest bits.
     Put(StreamId, &'a [u64]),
     Get(StreamId),
-    Clear(StreamId),
     /// The unit is in another state from this cycle on. Every unit begins a call idle.
     State(UnitId, UnitState),
 }

@@ -5,6 +5,8 @@
 #ifndef ALLO_SIM_RUNTIME_H
 #define ALLO_SIM_RUNTIME_H
 
+#include <vector>
+
 #include "testbench.h"
 
 namespace allo {
@@ -58,31 +60,33 @@ void send_token(const allo::block<T, Size> &token) {
   for (const T &element : token.data) send_token(element);
 }
 
-// Holds exactly its depth. The vendors' stream classes are names for it.
+// Holds exactly its depth. The vendors' stream classes are names for it. As in hardware, its tokens
+// outlast the region that declares it.
 template <class T>
 class Fifo {
  public:
   Fifo() {}
   Fifo(const Fifo &) = delete;
-  ~Fifo() { delete[] slots; }
 
-  void open(int number, size_t tokens) {
-    delete[] slots;
-    stream = number, depth = tokens, slots = new T[tokens], head = held = 0;
+  void open(int number, size_t depth) {
+    static std::vector<Ring *> rings;
+    if (rings.size() <= size_t(number)) rings.resize(number + 1);
+    if (!rings[number]) rings[number] = new Ring{new T[depth], depth, 0, 0};
+    stream = number, ring = rings[number];
   }
 
   __attribute__((noinline)) void write(const T &token) {
-    while (held == depth) wait(writer, stream, true);
-    slots[(head + held++) % depth] = token;
+    while (ring->held == ring->depth) wait(writer, stream, true);
+    ring->slots[(ring->head + ring->held++) % ring->depth] = token;
     begin_token(stream);
     send_token(token);
     wake(reader);
   }
 
   __attribute__((noinline)) void read(T &token) {
-    while (held == 0) wait(reader, stream, false);
-    token = slots[head];
-    head = (head + 1) % depth, held--;
+    while (ring->held == 0) wait(reader, stream, false);
+    token = ring->slots[ring->head];
+    ring->head = (ring->head + 1) % ring->depth, ring->held--;
     wake(writer);
   }
 
@@ -93,13 +97,17 @@ class Fifo {
   }
 
  protected:
-  bool has_room() { return probe(stream, held < depth); }
-  bool has_token() { return probe(stream, held > 0); }
+  bool has_room() { return probe(stream, ring->held < ring->depth); }
+  bool has_token() { return probe(stream, ring->held > 0); }
 
  private:
+  struct Ring {
+    T *slots;
+    size_t depth, head, held;
+  };
+
   int stream = 0;
-  T *slots = nullptr;
-  size_t depth = 0, head = 0, held = 0;
+  Ring *ring = nullptr;
   Unit *reader = nullptr, *writer = nullptr;
 };
 

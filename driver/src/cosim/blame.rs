@@ -12,7 +12,7 @@ use crate::report::SHOWN;
 
 /// The claims broken by call `index` or before, in units that can reach the `divergence` if there is
 /// one. Those that seemed harmless count only if no other is left.
-pub(super) fn suspects<'a>(
+pub(crate) fn suspects<'a>(
     variant: &Variant,
     contradictions: &'a [Contradiction],
     index: usize,

@@ -1,100 +1,66 @@
-//! Holds the calls that RTL made to the simulator: each stream's tokens in order, then the arrays.
+//! Holds the calls that hardware made to the simulator: each stream's tokens in order, then the arrays.
 
 use std::sync::Arc;
 
 use allo_sim_cosim::{Call, Ending as RtlEnding};
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, subscripts_of};
-use allo_sim_sim::{Ending, Outcome, Replayed, Replayer};
+use allo_sim_ir::{Data, Design, Failure, MemoryId, Position, subscripts_of};
+use allo_sim_sim::{Ending, Options, Outcome, Replayed, Replayer};
 use allo_sim_testbench::{Tolerance, first_difference, first_divergence, show};
 
 use super::{Divergence, DivergencePlace};
 use crate::Progress;
 use crate::elaborate::Variant;
 
-pub(super) struct Judge<'a> {
+pub(crate) struct Judge<'a> {
     variant: &'a Variant,
-    arguments: &'a [Vec<Data>],
-    made: &'a [Call],
-    progress: &'a Progress,
-    plain: Replayer,
-    /// Follows uninitialised data, and has made that many calls. It is slower, so it waits for a
-    /// difference.
-    tracking: Option<(Replayer, usize)>,
+    replayer: Replayer,
 }
 
-pub(super) struct Comparison {
+pub(crate) struct Comparison {
     /// The simulator's.
-    pub(super) outcome: Outcome,
-    pub(super) difference: Option<Difference>,
+    pub(crate) outcome: Outcome,
+    pub(crate) difference: Option<Difference>,
 }
 
-pub(super) struct Difference {
-    /// Absent if every value agrees, and yet only the RTL finished.
-    pub(super) divergence: Option<Divergence>,
-    /// The use of uninitialised data that explains it.
-    pub(super) uninitialised: Option<Diagnostic>,
+pub(crate) struct Difference {
+    /// Absent if every value agrees, and yet only the hardware finished.
+    pub(crate) divergence: Option<Divergence>,
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn new(
+    /// `options` say which faults the simulator goes on after.
+    pub(crate) fn new(
         variant: &'a Variant,
-        arguments: &'a [Vec<Data>],
-        made: &'a [Call],
-        progress: &'a Progress,
+        options: &Options,
+        progress: &Progress,
     ) -> Result<Self, Failure> {
-        let plain = replayer(variant, false, progress)?;
-        Ok(Self { variant, arguments, made, progress, plain, tracking: None })
+        let (design, control) = (Arc::clone(&variant.design), Arc::clone(&progress.control));
+        Ok(Self { variant, replayer: Replayer::new(design, options, control)? })
     }
 
     /// Each call must be compared once, in order.
-    pub(super) fn compare(&mut self, index: usize) -> Result<Comparison, Failure> {
-        let plain = replay(&mut self.plain, &self.arguments[index], &self.made[index])?;
-        let difference = match plain.outcome.ending {
-            Ending::Fault | Ending::Interrupted => None,
-            _ => self.difference(index, &plain)?,
-        };
-        Ok(Comparison { outcome: plain.outcome, difference })
-    }
-
-    fn difference(
+    pub(crate) fn compare(
         &mut self,
-        index: usize,
-        plain: &Replayed,
-    ) -> Result<Option<Difference>, Failure> {
-        let (call, ending) = (&self.made[index], plain.outcome.ending);
-        let rtl_finished = call.ending == RtlEnding::Finished;
-        // What RTL that stopped never put is no difference of its own.
-        let ended =
-            |it: &Replayed| [rtl_finished, rtl_finished && it.outcome.ending == Ending::Finished];
-        let token = self.token(call, plain, ended(plain));
-        let array = ended(plain)[1].then(|| self.array(call, &plain.outcome)).flatten();
-        let is_lost = rtl_finished && matches!(ending, Ending::Deadlock | Ending::Livelock);
-        if token.is_none() && array.is_none() && !is_lost {
-            return Ok(None);
-        }
-        let tracked = self.track(index)?;
-        if let divergence @ Some(_) = self.token(call, &tracked, ended(&tracked)) {
-            return Ok(Some(Difference { divergence, uninitialised: None }));
-        }
-        // A use of uninitialised data ends the tracked call, and may leave tokens unjudged.
-        let unjudged = self.token(call, &tracked, [false, true]).is_some();
-        let uninitialised =
-            tracked.outcome.diagnostics.into_iter().find(|it| it.code == "uninitialised");
-        let cut_short = unjudged && tracked.outcome.ending != ending;
-        let divergence = token.filter(|_| cut_short).or(array);
-        Ok((divergence.is_some() || is_lost).then_some(Difference { divergence, uninitialised }))
+        arguments: &[Data],
+        call: &Call,
+    ) -> Result<Comparison, Failure> {
+        let stopped_at = (call.ending != RtlEnding::Finished).then_some(call.cycles);
+        let replayed = self.replayer.call(arguments, &call.trace, stopped_at)?;
+        let difference = match replayed.outcome.ending {
+            Ending::Fault | Ending::Interrupted => None,
+            _ => self.difference(call, &replayed),
+        };
+        Ok(Comparison { outcome: replayed.outcome, difference })
     }
 
-    /// Call `index` again, after those before it.
-    fn track(&mut self, index: usize) -> Result<Replayed, Failure> {
-        let (replayer, done) = match &mut self.tracking {
-            Some(tracking) => tracking,
-            empty => empty.insert((replayer(self.variant, true, self.progress)?, 0)),
-        };
-        for earlier in std::mem::replace(done, index + 1)..index {
-            replay(replayer, &self.arguments[earlier], &self.made[earlier])?;
-        }
-        replay(replayer, &self.arguments[index], &self.made[index])
+    fn difference(&self, call: &Call, replayed: &Replayed) -> Option<Difference> {
+        let (rtl_finished, ending) = (call.ending == RtlEnding::Finished, replayed.outcome.ending);
+        // What hardware that stopped never put is no difference of its own.
+        let both_finished = rtl_finished && ending == Ending::Finished;
+        let divergence = (self.token(call, replayed, [rtl_finished, both_finished]))
+            .or_else(|| self.array(call, &replayed.outcome).filter(|_| both_finished));
+        let is_lost = rtl_finished && matches!(ending, Ending::Deadlock | Ending::Livelock);
+        (divergence.is_some() || is_lost).then_some(Difference { divergence })
     }
 
     fn token(&self, call: &Call, replayed: &Replayed, finished: [bool; 2]) -> Option<Divergence> {
@@ -149,15 +115,6 @@ pub(super) fn stores(design: &Design, memory: MemoryId) -> Vec<Position> {
         });
     }
     found.into_iter().collect()
-}
-
-fn replay(replayer: &mut Replayer, arguments: &[Data], call: &Call) -> Result<Replayed, Failure> {
-    let stopped_at = (call.ending != RtlEnding::Finished).then_some(call.cycles);
-    replayer.call(arguments, &call.trace, stopped_at)
-}
-
-fn replayer(variant: &Variant, tracks: bool, progress: &Progress) -> Result<Replayer, Failure> {
-    Replayer::new(Arc::clone(&variant.design), tracks, Arc::clone(&progress.control))
 }
 
 #[cfg(test)]

@@ -54,7 +54,8 @@ pub(super) fn cosim(
     let bench = Bench { plan, options, csim, projects, cache, rehearsal, progress };
     let Some(calls) = bench.calls(report)? else { return Ok(()) };
     report_calls(plan, calls, options.tolerance, report)?;
-    rehearsal.offer_cure(plan, progress, report)
+    rehearsal.offer_cure(plan, progress, report);
+    Ok(())
 }
 
 struct Bench<'a> {
@@ -73,9 +74,7 @@ impl Bench<'_> {
     /// built or run, and reports why.
     fn calls(&self, report: &mut Report) -> Result<Option<Vec<Option<Judged>>>, Failure> {
         let &Self { plan, rehearsal, .. } = self;
-        // A fault is undefined behaviour in C++, whatever the order that led to it.
-        let decided =
-            rehearsal.decided().or(rehearsal.stop().filter(|it| it.ending == Ending::Fault));
+        let decided = rehearsal.decided();
         let count = match (decided, rehearsal.stop()) {
             (Some(_), _) => rehearsal.finished,
             (None, Some(_)) => rehearsal.finished + 1,
@@ -87,9 +86,10 @@ impl Bench<'_> {
             let Some(made) = self.run(&batch, &arguments, report) else { return Ok(None) };
             self.progress.enter("comparing the C++ with the simulator");
             let variant = &plan.variants[batch.variant];
-            let mut judge = Judge::new(variant, &arguments, &made, self.progress)?;
+            let mut judge = Judge::new(variant, &plan.engine(), self.progress)?;
             for (place, (&index, call)) in batch.calls.iter().zip(&made).enumerate() {
-                let judged = self.verdict(variant, index, call, judge.compare(place)?);
+                let judged =
+                    self.verdict(variant, index, call, judge.compare(&arguments[place], call)?);
                 let is_last = judged.outcome.ending != Ending::Finished;
                 calls[index] = Some(judged);
                 if is_last {
@@ -205,9 +205,9 @@ impl Bench<'_> {
     }
 }
 
-fn mismatch(variant: &Variant, Difference { divergence, .. }: &Difference) -> Diagnostic {
-    let repair = "look for a race, or an index past its dimension, with `allo-sim run --sanitize`; if \
-                  there is none, this is a bug in allo-sim: please report it with the design";
+fn mismatch(variant: &Variant, Difference { divergence }: &Difference) -> Diagnostic {
+    let repair = "correct any fault that was allowed, and any index past its dimension; if there is \
+                  none, this is a bug in allo-sim: please report it with the design";
     let Some(it) = divergence else {
         let message =
             "the C++ finishes, but the simulator does not, given the same answers to its probes";
@@ -264,7 +264,7 @@ fn unbuilt(message: String) -> Diagnostic {
 }
 
 fn crashed(message: String) -> Diagnostic {
-    let repair = "look for a fault under other orders with `allo-sim run --sanitize --explore`; if there \
-                  is none, this is a bug in allo-sim: please report it with the design";
+    let repair = "look for a fault under other orders with `allo-sim run --explore`; if there is \
+                  none, this is a bug in allo-sim: please report it with the design";
     Diagnostic::error("csim-crash", message, repair)
 }

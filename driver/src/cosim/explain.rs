@@ -1,4 +1,4 @@
-//! The words for RTL that differs from the simulator, or does not finish.
+//! The words for hardware that differs from the simulator, or does not finish.
 
 use allo_sim_cosim::Call;
 use allo_sim_ir::Diagnostic;
@@ -13,37 +13,47 @@ use crate::standstill::only_in_hardware;
 
 const REPAIR_CLAIM: &str = "correct the claim or remove it, or keep the inputs to its premise";
 
-/// The difference in call `index`, then the use of uninitialised data if that is its cause.
-pub(super) fn mismatch(
-    variant: &Variant,
-    Difference { divergence, uninitialised }: &Difference,
-    blamed: &[&Contradiction],
-    index: usize,
-) -> Vec<Diagnostic> {
-    let repair = match (uninitialised, blamed) {
-        (Some(cause), _) => &cause.repair,
-        (None, [_, ..]) => REPAIR_CLAIM,
-        (None, []) => {
-            "look for a race with `allo-sim run --sanitize`; if there is none and every claim is \
-             true, this is a bug in allo-sim: please report it with the design"
-        }
-    };
-    let mut mismatch = match divergence {
-        Some(divergence) => diverged(variant, divergence, repair),
-        None => {
-            let message = "the RTL finishes, but the simulator does not, given the same answers to its probes";
-            Diagnostic::error("rtl-mismatch", message, repair)
-        }
-    };
-    if let Some(cause) = uninitialised {
-        let note = format!("the cause is uninitialised data: {}", cause.message);
-        mismatch = mismatch.with_note(note, cause.position);
-    }
-    [blame(mismatch, blamed, index)].into_iter().chain(uninitialised.clone()).collect()
+/// What was run, as a mismatch names it.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject {
+    code: &'static str,
+    noun: &'static str,
 }
 
-/// Adds the claims that may be why RTL did not finish call `index`, which the simulator `finishes`.
-pub(super) fn with_cause(
+impl Subject {
+    pub(super) const RTL: Self = Self { code: "rtl-mismatch", noun: "the RTL" };
+    pub(crate) const TIMED: Self = Self { code: "timed-mismatch", noun: "the hardware" };
+}
+
+/// The difference in call `index`. `allowed` is a fault that the simulator went on after.
+pub(crate) fn mismatch(
+    (subject, variant): (Subject, &Variant),
+    Difference { divergence }: &Difference,
+    (blamed, allowed): (&[&Contradiction], Option<&Diagnostic>),
+    index: usize,
+) -> Diagnostic {
+    let repair = match (blamed, allowed) {
+        ([_, ..], _) => REPAIR_CLAIM,
+        ([], Some(cause)) => &cause.repair,
+        ([], None) => "this is a bug in allo-sim: please report it with the design",
+    };
+    let mismatch = match divergence {
+        Some(divergence) => diverged(subject, variant, divergence, repair),
+        None => {
+            let message = format!(
+                "{} finishes, but the simulator does not, given the same answers to its probes",
+                subject.noun
+            );
+            Diagnostic::error(subject.code, message, repair)
+        }
+    };
+    allowed.into_iter().fold(blame(mismatch, blamed, index), |mismatch, cause| {
+        mismatch.with_note(format!("a likely cause: {}", cause.message), cause.position)
+    })
+}
+
+/// Adds the claims that may be why hardware did not finish call `index`, which the simulator `finishes`.
+pub(crate) fn with_cause(
     mut stop: Diagnostic,
     blamed: &[&Contradiction],
     index: usize,
@@ -95,7 +105,12 @@ pub(super) fn place(variant: &Variant, it: &Divergence) -> String {
     }
 }
 
-fn diverged(variant: &Variant, it: &Divergence, repair: &str) -> Diagnostic {
+fn diverged(
+    Subject { code, noun }: Subject,
+    variant: &Variant,
+    it: &Divergence,
+    repair: &str,
+) -> Diagnostic {
     let (Variant { design, slots, .. }, what) = (variant, place(variant, it));
     let cycle = |words: &str| it.cycle.map(|cycle| format!("{words} {cycle}")).unwrap_or_default();
     let mut others = Vec::new();
@@ -111,19 +126,18 @@ fn diverged(variant: &Variant, it: &Divergence, repair: &str) -> Diagnostic {
     };
     let message = match (&it.rtl, &it.simulated) {
         (Some(rtl), Some(simulated)) => {
-            format!("{what}{when}: the RTL has {rtl}, and the simulator {simulated}")
+            format!("{what}{when}: {noun} has {rtl}, and the simulator {simulated}")
         }
         (Some(rtl), None) => {
-            format!("{what}{when}: the RTL has {rtl}, and the simulator puts no such token")
+            format!("{what}{when}: {noun} has {rtl}, and the simulator puts no such token")
         }
         (None, simulated) => format!(
-            "{what}: the simulator has {}, and the RTL puts no such token{}",
+            "{what}: the simulator has {}, and {noun} puts no such token{}",
             simulated.as_deref().unwrap_or_default(),
             cycle("; its last is in cycle")
         ),
     };
-    let diagnostic =
-        Diagnostic::error("rtl-mismatch", format!("the RTL diverges at {message}"), repair);
+    let diagnostic = Diagnostic::error(code, format!("{noun} diverges at {message}"), repair);
     let also = |it: Diagnostic, position| it.with_note("the array is also written here", position);
     others.into_iter().take(SHOWN).fold(diagnostic.at(it.position), also)
 }

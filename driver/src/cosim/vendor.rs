@@ -22,8 +22,8 @@ use crate::{Progress, Report, hardware};
 
 /// How many other orders are tried, to see which outputs of a design that probes depend on timing.
 const ORDERS: u64 = 8;
-const REPAIR: &str = "check that the RTL was made from this design and these directives, then look for \
-    uninitialised data or a race with `allo-sim run --sanitize`; floats may need --rtol";
+const REPAIR: &str =
+    "check that the RTL was made from this design and these directives; floats may need --rtol";
 
 #[derive(Clone, Debug)]
 pub struct VendorOptions {
@@ -212,9 +212,9 @@ impl<'a> Bench<'a> {
             RtlEnding::Finished => {
                 let difference = self.compare(index, &call, &mut outcome.diagnostics)?;
                 let variant = &self.plan.variants[self.plan.calls[index].variant];
-                reasons.extend(
-                    difference.iter().flat_map(|it| explain::mismatch(variant, it, &[], index)),
-                );
+                let subject = (explain::Subject::RTL, variant);
+                let mismatch = |it| explain::mismatch(subject, it, (&[], None), index);
+                reasons.extend(difference.iter().map(mismatch));
                 reasons.iter_mut().for_each(|it| it.repair = REPAIR.into());
                 divergence = difference.and_then(|it| it.divergence);
                 reasons.extend(traffic.iter().filter_map(|it| self.miscount(index, it)));
@@ -254,7 +254,7 @@ impl<'a> Bench<'a> {
             let Some(divergence) = found else { continue };
             let is_expected = expected.contains(&*slot.key);
             if !(self.probes && (is_expected || self.depends_on_timing(index, place)?)) {
-                return Ok(Some(Difference { divergence: Some(divergence), uninitialised: None }));
+                return Ok(Some(Difference { divergence: Some(divergence) }));
             }
             let judge = if is_expected { "--expect alone judges it" } else { "it is not checked" };
             let message = format!(
@@ -304,12 +304,12 @@ impl<'a> Bench<'a> {
         if self.contradictions.is_some() || report.claims.is_empty() {
             return Ok(());
         }
-        let (plan, progress, options) = (self.plan, self.progress, &Options::default());
+        let (plan, progress) = (self.plan, self.progress);
         let finished = self.simulated.iter().take_while(|it| it.ending == Ending::Finished).count();
         let mut found = Vec::new();
         for batch @ Batch { variant, .. } in plan.batches(finished)? {
             let Ok(scheduled) = &hardware::schedule(plan, variant, progress) else { continue };
-            let tester = Tester { plan, scheduled, window: None, options, progress };
+            let tester = Tester::new(plan, scheduled, progress);
             found.extend(
                 tester
                     .test(&batch, report)?

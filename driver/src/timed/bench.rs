@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::{Design, Failure, Op, OpKind};
+use allo_sim_ir::Failure;
 use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Ending, Observe, Options, Timed, TimedBench, TimedCall};
+use allo_sim_testbench::Trace;
 
 use crate::plan::Plan;
 use crate::{Progress, Report, WatchOptions, hardware};
@@ -16,7 +16,6 @@ pub(super) struct Bench<'a> {
     pub(super) progress: &'a Progress,
     /// One for each variant of the plan.
     engines: Vec<(Arc<Scheduled>, Timed)>,
-    may_fault: bool,
     trials: u64,
 }
 
@@ -35,13 +34,8 @@ impl<'a> Bench<'a> {
         };
         let engines: Vec<_> =
             (0..plan.variants.len()).map(engine).collect::<Result<_, Failure>>()?;
-        let may_fault = options.sanitize || engines.iter().any(|it| may_fault(&it.0.design));
-        Ok(Self { plan, options: options.clone(), progress, engines, may_fault, trials: 0 })
-    }
-
-    /// Whether a plain run could find a fault.
-    pub(super) fn may_fault(&self) -> bool {
-        self.may_fault
+        let options = Options { allow: plan.allow.clone(), ..options.clone() };
+        Ok(Self { plan, options, progress, engines, trials: 0 })
     }
 
     pub(super) fn scheduled(&self, variant: usize) -> &Scheduled {
@@ -62,13 +56,24 @@ impl<'a> Bench<'a> {
         self.engines[call.variant].1.call(&call.arguments, observe)
     }
 
-    /// Makes the calls once more at `depths`, if the plan wants their timelines.
-    pub(super) fn draw(&mut self, depths: &[usize], report: &mut Report) -> Result<(), Failure> {
-        let Some(mut recording) = WatchOptions::default().open(self.plan)? else { return Ok(()) };
+    /// The next call starts from fresh state, at these depths.
+    pub(super) fn restart(&mut self, depths: &[usize]) {
         for (_, timed) in &mut self.engines {
             timed.reset(depths);
             timed.set_max_cycles(self.options.max_steps);
         }
+    }
+
+    /// Makes call `index`, which is known to finish, for its trace. Gives nothing if it is interrupted.
+    pub(super) fn trace(&mut self, index: usize) -> Result<Option<Trace>, Failure> {
+        let call = &self.plan.calls[index];
+        self.engines[call.variant].1.trace(&call.arguments)
+    }
+
+    /// Makes the calls once more at `depths`, if the plan wants their timelines.
+    pub(super) fn draw(&mut self, depths: &[usize], report: &mut Report) -> Result<(), Failure> {
+        let Some(mut recording) = WatchOptions::default().open(self.plan)? else { return Ok(()) };
+        self.restart(depths);
         for index in 0..self.plan.calls.len() {
             let watcher = Some(recording.watcher(&[index]) as _);
             let call = self.call(index, Observe { watcher, ..Observe::default() })?;
@@ -114,20 +119,4 @@ impl TimedBench for Bench<'_> {
         }
         Ok(calls)
     }
-}
-
-fn may_fault(design: &Design) -> bool {
-    // Scheduling gives one flat address to an access that leaves a dimension of a partitioned array.
-    let has_strayed = |op: &Op| match &op.kind {
-        OpKind::Load(access) | OpKind::Store(access, _) => {
-            let memory = &design.memories[access.memory];
-            access.subscripts.len() < memory.shape.len() && !memory.partition.is_empty()
-        }
-        _ => false,
-    };
-    design.units.values().any(|unit| {
-        let (ranges, mut may) = (Ranges::of(unit), false);
-        unit.body.walk(&mut |op| may |= ranges.may_fault(op, design) || has_strayed(op));
-        may
-    })
 }

@@ -79,8 +79,8 @@ pub(crate) fn size(
     };
     let mut depths = Setting::of(design, None).depths;
     depths.iter_mut().zip(&sizes).for_each(|(depth, size)| *depth = size.0);
-    let made = Made { calls, depths, rehearsal: Some(rehearsal) };
-    verdict::report(&bench, made, options.tolerance, report)?;
+    let made = Made { calls, depths, rehearsal };
+    verdict::report(&mut bench, made, options.tolerance, report)?;
     if report.verdict != Verdict::Finished {
         report.throughput = None;
     }

@@ -234,7 +234,7 @@ impl<'a> Body<'a> {
             OpKind::For(it) => self.count(op, it),
             OpKind::While(it) => self.repeat(op, it),
             OpKind::Print(print) => self.print(print),
-            OpKind::Run(_) | OpKind::Assert { .. } | OpKind::CheckInitialised { .. } => {}
+            OpKind::Run(_) | OpKind::Assert { .. } | OpKind::Check { .. } => {}
         }
     }
 

@@ -206,6 +206,7 @@ fn tidy(mut design: Design) -> Design {
     let mut all = EntitySet::new();
     all.extend(design.memories.keys());
     let optimiser = transform::Optimiser::new(&design, |_| u32::MAX, &all);
+    transform::guard_masked(&mut design);
     design.units.keys().for_each(|unit| optimiser.run(&mut design, unit));
     design
 }

@@ -1,11 +1,12 @@
 // A FIFO of exactly DEPTH tokens. Its flags are registers, so a token or a freed slot shows in the
-// next cycle. `write` may be high only with `full_n`, and `read` only with `empty_n`.
+// next cycle. `write` may be high only with `full_n`, and `read` only with `empty_n`. Only a reset
+// empties it.
 module fifo #(
   parameter WIDTH = 1,
   parameter DEPTH = 2
 ) (
   input wire ap_clk,
-  input wire clear,
+  input wire ap_rst,
   input wire write,
   input wire [WIDTH-1:0] din,
   input wire read,
@@ -26,7 +27,7 @@ module fifo #(
 
   always @(posedge ap_clk) begin
     if (write) slots[tail] <= din;
-    if (clear) begin
+    if (ap_rst) begin
       head <= 0;
       tail <= 0;
       count <= 0;

@@ -12,7 +12,6 @@ pub(super) enum Pin {
     Write(StreamId),
     Token(StreamId),
     Read(StreamId),
-    Clear(StreamId),
     Address(Bank, u8),
     Enable(Bank, u8),
     Strobe(Bank, u8),
@@ -41,7 +40,6 @@ impl Pin {
             Pin::Write(id) => stream(id, "write"),
             Pin::Token(id) => stream(id, "din"),
             Pin::Read(id) => stream(id, "read"),
-            Pin::Clear(id) => stream(id, "clear"),
             Pin::Input(Source::Word(bank)) => bank_name(scheduled, unit, bank),
             Pin::Input(Source::ReadData(bank, port)) => ram(bank, "q", port),
             Pin::Address(bank, port) => ram(bank, "address", port),
@@ -69,7 +67,6 @@ pub(super) fn outputs(scheduled: &Scheduled, circuit: &Circuit) -> Vec<(Pin, Val
             outputs.extend([(Pin::Write(port.stream), strobe), (Pin::Token(port.stream), token)]);
         }
         outputs.extend(port.read.map(|strobe| (Pin::Read(port.stream), strobe)));
-        outputs.extend(port.clear.map(|strobe| (Pin::Clear(port.stream), strobe)));
     }
     for it in &circuit.memories {
         let (bank, port) = (it.bank, it.port);

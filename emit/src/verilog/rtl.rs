@@ -88,9 +88,8 @@ pub struct Fifo {
     /// The token that is being written.
     pub token: String,
     pub occupancy: String,
-    /// The strobes that take a token, and that drop them all.
+    /// The strobe that takes a token.
     pub read: String,
-    pub clear: String,
 }
 
 /// One stream operation.

@@ -158,8 +158,7 @@ impl Top<'_> {
         let nets = |pin: Pin| -> Vec<String> {
             users.iter().filter_map(|&unit| self.nets.get(&(unit, pin)).cloned()).collect()
         };
-        let [writes, tokens, reads, clears] =
-            [Pin::Write(id), Pin::Token(id), Pin::Read(id), Pin::Clear(id)].map(nets);
+        let [writes, tokens, reads] = [Pin::Write(id), Pin::Token(id), Pin::Read(id)].map(nets);
         self.monitor.progress.extend(writes.iter().chain(&reads).cloned());
         let token = writes.iter().zip(&tokens).fold(None, |other, (write, token)| {
             let choice =
@@ -169,7 +168,7 @@ impl Top<'_> {
         let any = |nets: Vec<String>| Expr::any(nets.into_iter().map(Expr::Name));
         let inputs = [
             ("ap_clk", Expr::name("ap_clk")),
-            ("clear", any([vec!["ap_rst".into()], clears].concat())),
+            ("ap_rst", Expr::name("ap_rst")),
             ("write", any(writes)),
             ("din", token.unwrap_or(Expr::zero(width))),
             ("read", any(reads)),
@@ -191,10 +190,9 @@ impl Top<'_> {
             items.push(Item::Assign(std::mem::replace(&mut outputs[0].1, spare), Expr::zero(1)));
         }
         let name = self.names.claim(&format!("{}_fifo", stream.name.short));
-        let [token, occupancy, read, clear] =
-            ["din", "count", "read", "clear"].map(|net| format!("{name}.{net}"));
+        let [token, occupancy, read] = ["din", "count", "read"].map(|net| format!("{name}.{net}"));
         let (ty, elements, depth) = (stream.ty, stream.elements(), stream.depth);
-        self.monitor.fifos.insert(id, Fifo { ty, elements, depth, token, occupancy, read, clear });
+        self.monitor.fifos.insert(id, Fifo { ty, elements, depth, token, occupancy, read });
         let instance = Instance {
             module: module.into(),
             name,

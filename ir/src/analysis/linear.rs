@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::Ranges;
-use crate::{Cast, Expr, IntOp, OpKind, Unit, Value};
+use super::{Range, Ranges};
+use crate::{Access, Cast, Expr, IntOp, Memory, OpKind, Unit, Value};
 
 /// A longer sum is left as one unknown, which keeps the analysis linear.
 const MOST_TERMS: usize = 16;
@@ -35,6 +35,14 @@ impl Forms {
     /// A value that is no such sum is its own single term.
     pub fn get(&self, value: Value) -> Linear {
         self.0[value].clone().unwrap_or(Linear { constant: 0, terms: smallvec![(value, 1)] })
+    }
+
+    /// The row-major address of an access to `memory`.
+    pub(crate) fn address(&self, access: &Access, memory: &Memory) -> Option<Linear> {
+        let mut subscripts = access.subscripts.iter().zip(memory.extents(access.subscripts.len()));
+        subscripts.try_fold(Linear::default(), |rows, (&subscript, extent)| {
+            self.get(subscript).plus(&rows, extent as i64)
+        })
     }
 
     fn of_expr(&self, expr: &Expr, result: Value, unit: &Unit, ranges: &Ranges) -> Option<Linear> {
@@ -84,6 +92,14 @@ impl Linear {
         }
         self.terms.retain(|term| term.1 != 0);
         Some(self)
+    }
+
+    /// The range of the sum, were it not to wrap.
+    pub(crate) fn range(&self, ranges: &Ranges) -> Option<Range> {
+        let constant = Range { min: self.constant.into(), max: self.constant.into() };
+        let mut terms = self.terms.iter();
+        terms
+            .try_fold(constant, |sum, &(value, factor)| sum.plus(ranges.get(value)?, factor.into()))
     }
 
     /// Such as `2*i - j + 1`.

@@ -1,7 +1,9 @@
 //! Facts about a design, kept in side tables. No analysis changes the design.
 
+pub use initialised::maybe_uninitialised;
 pub use linear::{Forms, Linear};
 pub use netlist::{MemoryUse, Netlist, StreamUse, UnitUse};
+pub use races::{contested, may_race};
 pub use ranges::{Range, Ranges};
 pub use relevance::Relevance;
 
@@ -12,8 +14,10 @@ pub(crate) use reach::Reach;
 mod dependence;
 mod equations;
 mod flow;
+mod initialised;
 mod linear;
 mod netlist;
+mod races;
 mod ranges;
 mod reach;
 mod relevance;

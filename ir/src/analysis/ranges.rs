@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Access, Cast, Design, Expr, For, IntOp, IntPredicate, Op, OpKind, Type, Unit, Value};
+use crate::{
+    Access, Cast, Design, Expr, For, IntOp, IntPredicate, Memory, Op, OpKind, Type, Unit, Value,
+};
 
 /// Both ends are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,16 +93,28 @@ impl Ranges {
     pub fn may_fault(&self, op: &Op, design: &Design) -> bool {
         match &op.kind {
             OpKind::Expr(expr) => expr.divisor().is_some_and(|divisor| !self.is_nonzero(divisor)),
-            OpKind::Load(access) | OpKind::Store(access, _) => !self.is_inside(access, design),
+            OpKind::Load(access) | OpKind::Store(access, _) => {
+                !self.is_inside(access, &design.memories[access.memory])
+            }
             OpKind::For(it) => !self.is_positive(it.step),
             OpKind::Assert { condition, .. } => !self.is_nonzero(*condition),
-            OpKind::CheckInitialised { poison, .. } => self.constant(*poison) != Some(0),
+            OpKind::Check { failed, .. } => self.constant(*failed) != Some(0),
             _ => false,
         }
     }
 
-    fn is_inside(&self, access: &Access, design: &Design) -> bool {
-        let extents = design.memories[access.memory].extents(access.subscripts.len());
+    /// Whether any operation of `design` could.
+    pub fn any_may_fault(design: &Design) -> bool {
+        design.units.values().any(|unit| {
+            let (ranges, mut found) = (Self::of(unit), false);
+            unit.body.walk(&mut |op| found |= ranges.may_fault(op, design));
+            found
+        })
+    }
+
+    /// Whether each subscript of an access to `memory` is always within its dimension.
+    pub fn is_inside(&self, access: &Access, memory: &Memory) -> bool {
+        let extents = memory.extents(access.subscripts.len());
         access
             .subscripts
             .iter()
@@ -139,6 +153,12 @@ impl Range {
     pub fn bits(self) -> u32 {
         let bits = |value: i128| 129 - (value ^ value >> 127).leading_zeros();
         bits(self.min).max(bits(self.max))
+    }
+
+    /// `self + factor * other`, unless a number overflows.
+    pub(crate) fn plus(self, other: Range, factor: i128) -> Option<Self> {
+        let (a, b) = (other.min.checked_mul(factor)?, other.max.checked_mul(factor)?);
+        Some(Self { min: self.min.checked_add(a.min(b))?, max: self.max.checked_add(a.max(b))? })
     }
 
     /// Every number of an integer type, if that fits 128 bits.

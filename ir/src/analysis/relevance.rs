@@ -87,7 +87,7 @@ impl Slicer<'_> {
                     steers(&access.subscripts)
                 }
                 OpKind::Assert { condition, .. } if may_fault => steers(&[*condition]),
-                OpKind::CheckInitialised { poison, .. } if may_fault => steers(&[*poison]),
+                OpKind::Check { failed, .. } if may_fault => steers(&[*failed]),
                 OpKind::For(it) => steers(&[it.lower, it.upper, it.step, it.body.params[0]]),
                 OpKind::While(it) => steers(&it.before.yields[..1]),
                 OpKind::Run(_) | OpKind::Open(_) => steers(&[]),

@@ -34,12 +34,12 @@ pub struct Origin {
 pub enum OpKind {
     /// One result.
     Expr(Expr),
-    /// Makes a local memory fresh: it reads as zero, and counts as never written.
+    /// Makes a local memory fresh. Its elements are undefined until written, and read as zero.
     Declare(MemoryId),
     /// One result.
     Load(Access),
     Store(Access, Value),
-    /// Makes a stream empty.
+    /// Enters the region that declares a stream. Tokens that are left in the stream stay there.
     Open(StreamId),
     /// If `blocking` it waits and has no result. Otherwise its result says whether it succeeded.
     Put {
@@ -74,12 +74,12 @@ pub enum OpKind {
         condition: Value,
         message: Box<str>,
     },
-    /// A fault if `poison`, an integer, is not zero. Only the sanitizer's transform makes these.
-    /// `source` is an `i32` that numbers the memory that was read before it was written.
-    CheckInitialised {
-        poison: Value,
-        source: Value,
-        usage: Usage,
+    /// A fault if `failed` is not zero. Both operands are integers. Only
+    /// [`add_checks`](crate::transform::add_checks) makes these.
+    Check {
+        failed: Value,
+        details: Value,
+        kind: CheckKind,
     },
 }
 
@@ -149,7 +149,18 @@ pub struct Print {
     pub after: String,
 }
 
-/// What uninitialised data must not reach.
+/// What a failed [`OpKind::Check`] has found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// An undefined value is used. The details say where it arose, if origins are tracked.
+    Use(Usage),
+    /// An undefined value goes where it is not tracked. That is no fault of the design.
+    Escape,
+    /// A loop is given a negative step, which is the details, and a bound below its start.
+    BackwardStep,
+}
+
+/// What an undefined value must not reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
     Branch,
@@ -233,7 +244,7 @@ impl Op {
                 .collect(),
             OpKind::While(it) => it.initial.iter().copied().collect(),
             OpKind::Print(print) => smallvec![print.value],
-            OpKind::CheckInitialised { poison, source, .. } => smallvec![*poison, *source],
+            OpKind::Check { failed, details, .. } => smallvec![*failed, *details],
             _ => smallvec![],
         }
     }
@@ -252,7 +263,7 @@ impl Op {
                 .collect(),
             OpKind::While(it) => it.initial.iter_mut().collect(),
             OpKind::Print(print) => smallvec![&mut print.value],
-            OpKind::CheckInitialised { poison, source, .. } => smallvec![poison, source],
+            OpKind::Check { failed, details, .. } => smallvec![failed, details],
             _ => smallvec![],
         }
     }

@@ -63,7 +63,7 @@ impl Module<'_> {
         let function = &self.functions[top];
         let parameters = self.parameters(function)?;
         let attempt = |fixed: &[usize]| Lowerer::new(self, function).top(&parameters, sizes, fixed);
-        let lowered = match attempt(&[]) {
+        let mut lowered = match attempt(&[]) {
             Err(Failure::Invalid(error)) if error.code == RUN_TIME_SIZE => {
                 // Fix every integer, then free again each that no size needs.
                 let is_integer =
@@ -80,6 +80,7 @@ impl Module<'_> {
             }
             result => result?,
         };
+        crate::transform::order_readers(&mut lowered.design);
         verify(&lowered.design)
             .map_err(|fault| Failure::Internal(format!("lowering broke a rule: {fault}")))?;
         Ok(lowered)

@@ -108,7 +108,7 @@ impl Printer<'_> {
                 format!("allo.print({}){marks} : {ty}", self.operand(print.value, false))
             }
             (OpKind::Assert { .. }, _) => return,
-            (OpKind::CheckInitialised { .. }, _) => return,
+            (OpKind::Check { .. }, _) => return,
         };
         self.line(text + &self.location(op));
     }

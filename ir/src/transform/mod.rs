@@ -1,16 +1,22 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
+pub use checks::{
+    Source, SourceKind, Tolerated, Tracking, add_checks, follow_wrong_value, guard_masked,
+    split_token,
+};
 pub use emitter::Emitter;
-pub use poison::{Undefined, split_token, track_uninitialised};
 pub use steps::{
     Action, Banking, Intrinsic, Operand, Scope, Step, Verb, apply_steps, default_style,
 };
 pub use tracing::{ClaimedLoop, Mark, mark_claimed_loops, spoil_reads};
 pub use unroll::unroll_marked;
 
+pub(crate) use order::order_readers;
+
+mod checks;
 mod emitter;
 mod narrow;
-mod poison;
+mod order;
 mod promote;
 mod prune;
 mod rewrite;

@@ -21,7 +21,7 @@ pub(super) fn run(design: &mut Design, id: UnitId, watched: &EntitySet<MemoryId>
                 operands.push(op.results[0])
             }
             OpKind::Expr(_) | OpKind::Load(_) => needed_if = fact(op.results[0]),
-            OpKind::CheckInitialised { .. } if !ranges.may_fault(op, design) => operands.clear(),
+            OpKind::Check { .. } if !ranges.may_fault(op, design) => operands.clear(),
             OpKind::For(_) => operands.truncate(3),
             OpKind::While(it) => operands = it.before.yields[..1].into(),
             _ => {}
@@ -38,7 +38,7 @@ fn sweep(block: &mut Block, needed: &impl Fn(Value) -> bool, ranges: &Ranges) {
         op.blocks_mut().into_iter().for_each(|block| sweep(block, needed, ranges));
         match &op.kind {
             OpKind::Expr(_) | OpKind::Load(_) => needed(op.results[0]),
-            OpKind::CheckInitialised { poison, .. } => ranges.constant(*poison) != Some(0),
+            OpKind::Check { failed, .. } => ranges.constant(*failed) != Some(0),
             OpKind::If { then, otherwise, .. } => {
                 then.ops.len() + otherwise.ops.len() + op.results.len() > 0
             }

@@ -5,8 +5,8 @@ use cranelift_entity::PrimaryMap;
 
 use super::emitter::Emitter;
 use crate::{
-    Access, Bits, Cast, Claim, Data, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op,
-    OpKind, Origin, Position, Storage, Type, UnitId,
+    Access, Bits, Cast, Claim, Data, Design, Expr, IntOp, Memory, MemoryId, Op, OpKind, Origin,
+    Position, Storage, Type, UnitId,
 };
 
 /// One claim of a loop that reports its progress by storing to `marks[mark as usize]`.
@@ -65,7 +65,7 @@ pub fn mark_claimed_loops(design: &mut Design) -> Vec<ClaimedLoop> {
 }
 
 /// Makes some of `unit`'s loads from `memory` read a local that is never written, which is returned.
-/// `reads` numbers them in ascending order, from 0 and over all calls.
+/// `reads` has a bit for each load over all calls, from the lowest of its first word, that says so.
 pub fn spoil_reads(design: &mut Design, unit: UnitId, memory: MemoryId, reads: &[u64]) -> MemoryId {
     let memories = &mut design.memories;
     let stale = memories.push(Memory {
@@ -74,12 +74,9 @@ pub fn spoil_reads(design: &mut Design, unit: UnitId, memory: MemoryId, reads: &
         partition: Vec::new(),
         ..memories[memory].clone()
     });
-    let numbers = global(
-        memories,
-        Data::from_elements(Type::INDEX, reads.iter().chain([&u64::MAX]).map(|&it| Bits::from(it))),
-    );
-    // How many loads there have been, and how many of them were spoilt.
-    let counts = global(memories, Data::zeros(Type::INDEX, 2));
+    let words = reads.iter().chain([&0]).map(|&word| Bits::from(word));
+    let bits = global(memories, Data::from_elements(Type::INDEX, words));
+    let count = global(memories, Data::zeros(Type::INDEX, 1));
     let unit = &mut design.units[unit];
     let mut body = std::mem::take(&mut unit.body);
     Emitter::new(unit).rebuild(&mut body, &mut |op, out| {
@@ -87,23 +84,23 @@ pub fn spoil_reads(design: &mut Design, unit: UnitId, memory: MemoryId, reads: &
             OpKind::Load(access) if access.memory == memory => access,
             _ => return out.ops.push(op),
         };
-        let (ty, [zero, one]) =
-            (out.unit.ty(op.results[0]), [0, 1].map(|it| out.constant(it, Type::INDEX)));
+        let ty = out.unit.ty(op.results[0]);
+        let [zero, one, word_bits, past] =
+            [0, 1, 64, reads.len() as i128].map(|it| out.constant(it, Type::INDEX));
         let fresh = out.value(OpKind::Load(access), ty);
-        let [loads, spoilt] =
-            [zero, one].map(|at| out.value(OpKind::Load(element(counts, at)), Type::INDEX));
-        let next = out.value(OpKind::Load(element(numbers, spoilt)), Type::INDEX);
-        let is_next = out.expr(Expr::Compare(IntPredicate::Eq, loads, next), Type::BOOL);
-        let advance = out.resize(is_next, 64, Cast::ExtU);
-        for (at, count, step) in [(zero, loads, one), (one, spoilt, advance)] {
-            let count = out.int(IntOp::Add, count, step);
-            out.effect(OpKind::Store(element(counts, at), count));
-        }
+        let number = out.value(OpKind::Load(element(count, zero)), Type::INDEX);
+        let next = out.int(IntOp::Add, number, one);
+        out.effect(OpKind::Store(element(count, zero), next));
+        let [word, bit] = [IntOp::DivU, IntOp::RemU].map(|op| out.int(op, number, word_bits));
+        let word = out.int(IntOp::MinU, word, past);
+        let word = out.value(OpKind::Load(element(bits, word)), Type::INDEX);
+        let shifted = out.int(IntOp::ShrU, word, bit);
+        let is_spoilt = out.resize(shifted, 1, Cast::ExtU);
         let undefined = out.value(
             OpKind::Load(Access { memory: stale, subscripts: Default::default(), affine: true }),
             ty,
         );
-        out.ops.push(Op { kind: OpKind::Expr(Expr::Select(is_next, undefined, fresh)), ..op });
+        out.ops.push(Op { kind: OpKind::Expr(Expr::Select(is_spoilt, undefined, fresh)), ..op });
     });
     body.ops.insert(0, Op::new(OpKind::Declare(stale), [], Origin::generated(unit.position)));
     unit.body = body;

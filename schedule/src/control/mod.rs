@@ -77,7 +77,6 @@ struct Parts {
 struct FifoUsers {
     writes: Vec<(Value, Value)>,
     reads: Vec<Value>,
-    clears: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -157,11 +156,10 @@ impl Parts {
 
     fn streams(&mut self) -> Vec<StreamPort> {
         let fifos = std::mem::take(&mut self.fifos);
-        let port = |(stream, FifoUsers { writes, reads, clears })| {
+        let port = |(stream, FifoUsers { writes, reads })| {
             let write = (!writes.is_empty()).then(|| self.merge(&writes));
-            let [read, clear] =
-                [reads, clears].map(|it| (!it.is_empty()).then(|| self.signals.any(it)));
-            StreamPort { stream, write, read, clear }
+            let read = (!reads.is_empty()).then(|| self.signals.any(reads));
+            StreamPort { stream, write, read }
         };
         fifos.into_iter().map(port).collect()
     }

@@ -219,7 +219,6 @@ impl Pipeline<'_> {
                 users.addresses.push((enable, address));
                 users.writes.push((enable, data));
             }
-            Action::Open(stream) => self.parts.fifos.entry(stream).or_default().clears.push(enable),
             _ => {}
         }
     }

@@ -130,7 +130,6 @@ impl Flattener<'_> {
                 self.define(op.results[0], node);
             }
             OpKind::Store(ref access, value) => self.store(access, value, is_pinned),
-            OpKind::Open(stream) => _ = self.effect(Action::Open(stream), Type::BOOL),
             OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
                 self.stream(op);
             }
@@ -144,9 +143,10 @@ impl Flattener<'_> {
                 self.flat.steps.push(Step::Run(units.clone()));
             }
             OpKind::Declare(_)
+            | OpKind::Open(_)
             | OpKind::Print(_)
             | OpKind::Assert { .. }
-            | OpKind::CheckInitialised { .. } => {}
+            | OpKind::Check { .. } => {}
         }
         self.pin(op, first);
     }

@@ -72,7 +72,6 @@ pub struct StreamPort {
     /// The strobe and the token.
     pub write: Option<(Value, Value)>,
     pub read: Option<Value>,
-    pub clear: Option<Value>,
 }
 
 /// A bank that is a register has port 0 alone, for writing.
@@ -127,7 +126,7 @@ impl Circuit {
         let mut strobes = vec![self.idle];
         strobes.extend(self.starts.iter().map(|start| start.1));
         for port in &self.streams {
-            strobes.extend([port.write.map(|it| it.0), port.read, port.clear].iter().flatten());
+            strobes.extend([port.write.map(|it| it.0), port.read].iter().flatten());
         }
         strobes.extend(self.memories.iter().filter_map(|port| Some(port.write?.0)));
         strobes.extend(self.sites.iter().flat_map(|site| [site.acts, site.waits, site.ready]));

@@ -130,7 +130,6 @@ pub(crate) enum Action {
         address: Value,
         data: Value,
     },
-    Open(StreamId),
     /// `Get` and `TryGet` give the token. The others that do not wait give whether the stream was ready.
     Stream {
         stream: StreamId,
@@ -177,7 +176,7 @@ impl Effect {
 
     pub(crate) fn operands_mut(&mut self) -> SmallVec<[&mut Value; 4]> {
         let mut operands = match &mut self.action {
-            Action::Read(_) | Action::Open(_) => smallvec![],
+            Action::Read(_) => smallvec![],
             Action::Write(_, value)
             | Action::Load { address: value, .. }
             | Action::Succeeded(value)

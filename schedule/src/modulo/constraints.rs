@@ -57,8 +57,7 @@ struct Builder<'a> {
     problem: Problem,
 }
 
-/// An operation on a stream, where none stands for opening it.
-type StreamUse = (Value, StreamId, Option<StreamOp>);
+type StreamUse = (Value, StreamId, StreamOp);
 
 impl Builder<'_> {
     fn tasks(&mut self) {
@@ -166,8 +165,7 @@ impl Builder<'_> {
 
     fn streams(&mut self) {
         let on_stream = |(value, effect): (Value, &Effect)| match effect.action {
-            Action::Stream { stream, op, .. } => Some((value, stream, Some(op))),
-            Action::Open(stream) => Some((value, stream, None)),
+            Action::Stream { stream, op, .. } => Some((value, stream, op)),
             _ => None,
         };
         let uses: Vec<StreamUse> = self.segment.effects().filter_map(on_stream).collect();
@@ -191,9 +189,8 @@ impl Builder<'_> {
 
     fn stream_order(&mut self, (from, first, a): StreamUse, (to, second, b): StreamUse) {
         // A FIFO has one port at each end, and its flags show a change in the next cycle.
-        let apart = first == second
-            && a.zip(b)
-                .is_none_or(|(a, b)| a.moves() && (!b.waits() || a.needs_room() == b.needs_room()));
+        let apart =
+            first == second && a.moves() && (!b.waits() || a.needs_room() == b.needs_room());
         let cause = if first == second { Cause::Stream(first) } else { Cause::Order };
         // Two pins say in which order they want operations on different streams.
         let pin =
@@ -206,7 +203,7 @@ impl Builder<'_> {
         }
         if from < to && !self.exclusive(from, to) {
             // No reply comes in the cycle of its request, and to wait there would hold up the next.
-            let reply = (a, b) == (Some(StreamOp::Put), Some(StreamOp::Get));
+            let reply = (a, b) == (StreamOp::Put, StreamOp::Get);
             self.edge(from, to, 0, Some((apart || reply).into()), cause);
         } else if first == second
             || [first, second].iter().any(|&it| self.context.probed.contains(it))
@@ -224,7 +221,7 @@ impl Builder<'_> {
         for (value, effect) in self.segment.effects() {
             let shows = match effect.action {
                 Action::Write(variable, _) => !variables[variable].transient,
-                Action::Store { .. } | Action::Open(_) | Action::Stream { .. } => true,
+                Action::Store { .. } | Action::Stream { .. } => true,
                 _ => false,
             };
             if shows {

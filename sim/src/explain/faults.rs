@@ -1,9 +1,13 @@
 //! The words for a fault, and for the warning that stops short of one.
 
-use allo_sim_ir::{Design, Diagnostic, MemoryId, Position, UnitId, Usage, subscripts_of};
+use allo_sim_ir::{CheckKind, Design, Diagnostic, MemoryId, Position, UnitId, subscripts_of};
 
+use super::undefined;
 use crate::network::{BadAccess, Fault};
 use crate::plan::Plan;
+
+const REPAIR_STEP: &str =
+    "count upwards with a step of at least 1, and reverse the index inside the loop";
 
 pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fault) -> Diagnostic {
     let (design, name) = (&plan.design, &plan.design.units[unit].name);
@@ -20,13 +24,31 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
         }
         Fault::Step(step) => {
             let message = format!("`{name}` enters a `for` loop whose step is {step}, so it would never reach its bound");
-            Diagnostic::error("loop-step", message, "count upwards with a step of at least 1, and reverse the index inside the loop")
+            Diagnostic::error("loop-step", message, REPAIR_STEP)
         }
         Fault::Assertion(ref text) => {
             let message = format!("an assertion of `{name}` fails: {}", allo_sim_ir::quote(text));
             Diagnostic::error("assertion", message, "correct the design, or keep the inputs to what it asserts")
         }
-        Fault::Uninitialised { source, usage } => return uninitialised(design, unit, position, source, usage),
+        Fault::Check(CheckKind::BackwardStep, ref step) => {
+            let message = format!(
+                "`{name}` enters a `for` loop whose step is {}, and makes no iteration: its hardware only counts upwards",
+                step.word(0) as i64
+            );
+            Diagnostic::error("loop-step", message, REPAIR_STEP)
+        }
+        Fault::Check(kind, _) => return undefined::explain(plan, unit, position, kind, fault),
+        Fault::Unwritten { memory, address } => {
+            let (cell, memory) = (element(design, unit, memory, address), &design.memories[memory]);
+            let repair = format!("initialise `{}`: hardware does not clear it", memory.name);
+            Diagnostic::error("uninitialised", format!("`{name}` reads {cell}, which was never written"), repair)
+                .with_note(format!("`{}` is declared here", memory.name), memory.origin.position)
+        }
+        Fault::UndefinedToken(stream) => {
+            let stream = &design.streams[stream].name;
+            let message = format!("`{name}` gets undefined data that an earlier call left in `{stream}`");
+            Diagnostic::error("uninitialised", message, "make both ends move the same number of tokens")
+        }
         Fault::Race { memory, address, write, earlier } => {
             let (other, cell) = (&design.units[earlier.unit].name, element(design, unit, memory, address));
             let message = format!(
@@ -51,44 +73,21 @@ pub(super) fn stray(
 ) -> Diagnostic {
     let design = &plan.design;
     let lands = element(design, unit, access.memory, landing(design, access).unwrap_or(0));
-    let message = format!(
-        "{}, past a dimension of its shape {:?}; the flat address is that of {lands}",
-        accesses(design, unit, access),
-        shape(design, access)
-    );
-    let repair = "keep each index below its own dimension: once the array is partitioned, hardware reaches another element";
-    Diagnostic::warning("past-dimension", message, repair).at(position)
-}
-
-fn uninitialised(
-    design: &Design,
-    unit: UnitId,
-    position: Position,
-    source: MemoryId,
-    usage: Usage,
-) -> Diagnostic {
-    let (name, source) = (&design.units[unit].name, &design.memories[source]);
-    let (use_of_it, position) = match usage {
-        Usage::Branch => (format!("`{name}` branches on"), position),
-        Usage::Address(memory) => {
-            (format!("`{name}` indexes `{}` with", design.memory_name(unit, memory)), position)
-        }
-        Usage::Token => (format!("`{name}` sends"), position),
-        Usage::Divisor => (format!("`{name}` divides by"), position),
-        Usage::Output(memory) => {
-            (format!("the output `{}` holds", design.memories[memory].name), source.origin.position)
-        }
+    let (consequence, repair) = match design.memories[access.memory].partition.is_empty() {
+        true => (
+            format!("the flat address is that of {lands}"),
+            "keep each index below its own dimension: once the array is partitioned, hardware reaches another element",
+        ),
+        false => (
+            format!(
+                "the array is partitioned, so hardware does not reach {lands}, at its flat address"
+            ),
+            "keep each index below its own dimension",
+        ),
     };
-    let message =
-        format!("{use_of_it} data from a part of `{}` that was never written", source.name);
-    let repair = format!(
-        "initialise `{}`: it reads as zero here, but hardware does not clear it",
-        source.name
-    );
-    let declared = format!("`{}` is declared here", source.name);
-    Diagnostic::error("uninitialised", message, repair)
-        .at(position)
-        .with_note(declared, source.origin.position)
+    let (access, shape) = (accesses(design, unit, access), shape(design, access));
+    let message = format!("{access}, past a dimension of its shape {shape:?}; {consequence}");
+    Diagnostic::warning("past-dimension", message, repair).at(position)
 }
 
 fn verb(write: bool) -> &'static str {
@@ -109,7 +108,7 @@ fn accesses(design: &Design, unit: UnitId, access: &BadAccess) -> String {
 }
 
 /// The flat address of an access, if that is inside its array.
-fn landing(design: &Design, access: &BadAccess) -> Option<usize> {
+pub(crate) fn landing(design: &Design, access: &BadAccess) -> Option<usize> {
     let memory = &design.memories[access.memory];
     let address = BadAccess::address(
         access.subscripts.iter().copied(),

@@ -8,6 +8,7 @@ use cranelift_entity::PrimaryMap;
 use super::waits::{RootCause, peer, root_causes};
 use super::{Activity, Cause, Scene};
 use crate::Options;
+use crate::checks::Checks;
 use crate::network::{Counts, End, StreamAccess};
 use crate::plan::Plan;
 
@@ -46,7 +47,7 @@ impl Knot {
         spinning: &[UnitId],
         circulating: &[StreamId],
     ) -> Vec<Self> {
-        let plan = &Plan::new(design, &Options::default());
+        let plan = &Plan::new(&design, &Options::default(), Checks::NONE);
         let design = &plan.design;
         let mut units: PrimaryMap<UnitId, _> =
             design.units.keys().map(|_| Activity::Finished).collect();
@@ -71,6 +72,7 @@ impl Knot {
         let holders = |stream| [End::Producer, End::Consumer].map(|end| holder(stream, end));
         let holders = design.streams.keys().map(holders).collect();
         let scene = Scene {
+            leftovers: Default::default(),
             cause: Cause::Stuck,
             units,
             streams: design.streams.keys().map(|_| Counts::default()).collect(),

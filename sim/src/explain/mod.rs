@@ -1,28 +1,31 @@
 //! Turns the state in which a call stopped into its ending and its diagnostics, in the author's names.
 
-pub(crate) use faults::element;
+pub(crate) use faults::{element, landing};
 pub use knot::{Knot, Waiting};
+pub(crate) use leftovers::leftover_tokens;
 pub(crate) use scene::Scene;
+pub(crate) use undefined::origin;
 
 mod faults;
 mod knot;
+mod leftovers;
 mod scene;
 mod stuck;
+mod undefined;
 mod waits;
 
-use allo_sim_ir::{Diagnostic, Stream, StreamId, UnitId, counted};
+use allo_sim_ir::{Diagnostic, UnitId};
 use rustc_hash::FxHashSet;
 
 use self::scene::{Activity, Cause};
-use crate::network::{Counts, End, Fault};
 use crate::plan::Plan;
 use crate::turns::Ledger;
 use crate::{Ending, Outcome, Traffic};
 
 /// All but the arguments and results.
-pub(crate) fn outcome(plan: &Plan, mut scene: Scene) -> Outcome {
+pub(crate) fn outcome(plan: &Plan, scene: Scene) -> Outcome {
     let traffic = scene.streams.iter().map(|(id, &counts)| Traffic {
-        tokens: scene.ledger.lifetime(id, counts).puts,
+        tokens: scene.ledger.puts(id, counts),
         held: counts.held(),
     });
     let traffic: Vec<Traffic> = traffic.collect();
@@ -41,14 +44,7 @@ pub(crate) fn outcome(plan: &Plan, mut scene: Scene) -> Outcome {
         vec![stuck::whereabouts(plan, &scene, diagnostic)]
     };
     let (ending, mut diagnostics) = match &scene.cause {
-        Cause::Finished => {
-            scene.streams.iter().for_each(|(stream, &counts)| scene.ledger.close(stream, counts));
-            let left = scene.ledger.leftovers.iter();
-            (
-                Ending::Finished,
-                left.map(|(&id, &counts)| leftovers(plan, &scene, id, counts)).collect(),
-            )
-        }
+        Cause::Finished => (Ending::Finished, Vec::new()),
         Cause::Fault(unit, position, fault) => {
             (Ending::Fault, vec![faults::explain(plan, *unit, *position, fault)])
         }
@@ -69,6 +65,11 @@ pub(crate) fn outcome(plan: &Plan, mut scene: Scene) -> Outcome {
             (Ending::Interrupted, cut_short("interrupted", what, repair))
         }
     };
+    let stale = leftovers::causes(plan, &scene);
+    if let Some(reason) = diagnostics.first_mut().filter(|_| ending != Ending::Interrupted) {
+        reason.notes.extend(stale.iter().cloned());
+    }
+    diagnostics.extend(leftovers::warnings(plan, &scene));
     let mut seen = FxHashSet::default();
     let strays = scene.strays.iter().filter(|stray| seen.insert(stray.1));
     diagnostics.extend(
@@ -85,14 +86,11 @@ pub(crate) fn outcome(plan: &Plan, mut scene: Scene) -> Outcome {
             "print less, or write the values to an array",
         ));
     }
-    let undefined = match &scene.cause {
-        Cause::Fault(_, _, fault) => match **fault {
-            Fault::Uninitialised { source, .. } => Some(source),
-            _ => None,
-        },
+    let Scene { cause, steps, ledger, leftovers, record, .. } = scene;
+    let fault = match cause {
+        Cause::Fault(_, position, fault) => Some((position, fault)),
         _ => None,
     };
-    let Scene { steps, ledger, record, .. } = scene;
     Outcome {
         ending,
         diagnostics,
@@ -103,26 +101,10 @@ pub(crate) fn outcome(plan: &Plan, mut scene: Scene) -> Outcome {
         threads: ledger.threads.max(1),
         printed: ledger.printed,
         shortages,
-        undefined,
+        stale,
+        leftovers,
+        fault,
         record,
         ..Outcome::default()
     }
-}
-
-fn leftovers(plan: &Plan, scene: &Scene, id: StreamId, counts: Counts) -> Diagnostic {
-    let stream = &plan.design.streams[id];
-    let did = |end: End, verb: &str, count: u64| match scene.holder(id, end) {
-        Some(unit) => format!("`{}` {verb} {count}", plan.design.units[unit].name),
-        None => "no unit reads it".to_owned(),
-    };
-    let (put, got) =
-        (did(End::Producer, "put", counts.puts), did(End::Consumer, "got", counts.gets));
-    leftover_tokens(stream, counts.held(), &format!(": {put}, and {got}"))
-}
-
-pub(crate) fn leftover_tokens(stream: &Stream, tokens: usize, details: &str) -> Diagnostic {
-    let (tokens, name) = (counted(tokens as u64, "token"), &stream.name);
-    let message = format!("{tokens} left in `{name}` when its region ended{details}");
-    let repair = "make both ends move the same number of tokens; in hardware the next call would read what is left";
-    Diagnostic::warning("leftover-tokens", message, repair).at(stream.position)
 }

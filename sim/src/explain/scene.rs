@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::network::{BadAccess, Counts, End, Fault, Network, StreamAccess};
 use crate::observe::Record;
-use crate::turns::{Ledger, Period, Status, Stop, Turns};
+use crate::turns::{Ledger, Leftovers, Period, Status, Stop, Turns};
 
 /// A stopped call, in terms that no longer depend on the engine.
 pub(crate) struct Scene {
@@ -19,6 +19,8 @@ pub(crate) struct Scene {
     pub(super) circulating: SecondaryMap<StreamId, u64>,
     pub(super) strays: Vec<(UnitId, Position, BadAccess)>,
     pub(super) ledger: Ledger,
+    /// Only of a call that finished.
+    pub(super) leftovers: Leftovers,
     pub(super) steps: u64,
     pub(crate) record: Record,
 }
@@ -101,7 +103,10 @@ impl Scene {
         let strays = |unit: UnitId| {
             net.strays(unit).into_iter().map(move |(position, access)| (unit, position, access))
         };
+        let is_finished = matches!(cause, Cause::Finished);
+        let left = design.streams.iter().filter(|it| is_finished && net.counts(it.0).held() > 0);
         Self {
+            leftovers: left.map(|(id, it)| (id, net.held(id, it.ty, it.elements()))).collect(),
             cause,
             units: design.units.keys().map(activity).collect(),
             streams: design.streams.keys().map(|stream| net.counts(stream)).collect(),
@@ -121,8 +126,8 @@ impl Scene {
     /// Whether it finished, and left no token in any stream.
     pub(crate) fn is_clean(&self) -> bool {
         matches!(self.cause, Cause::Finished)
-            && self.ledger.leftovers.is_empty()
-            && self.streams.values().all(|counts| counts.held() == 0)
+            && self.ledger.stale.is_empty()
+            && self.leftovers.is_empty()
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {

@@ -125,7 +125,7 @@ fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)>
             "holding {} of {}; {} put, {} got",
             counts.held(),
             plan.depths[op.stream],
-            counts.puts,
+            scene.ledger.puts(op.stream, counts),
             counts.gets
         );
         let whom = peer(plan, scene, unit, op).map_or_else(String::new, |other| {

@@ -51,9 +51,7 @@ impl RootCause {
                 )
             };
             plan.design.units.values().for_each(|unit| unit.body.walk(&mut note));
-            streams.retain(|&id| {
-                scene.ledger.lifetime(id, scene.streams[id]).puts >= plan.depths[id] as u64
-            });
+            streams.retain(|&id| scene.streams[id].puts >= plan.depths[id] as u64);
             streams.sort_unstable();
             streams.dedup();
         }

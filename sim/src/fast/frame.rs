@@ -1,7 +1,7 @@
 //! All the state of one compiled unit, and the map that lets the scheduler read it.
 
 use allo_sim_ir::{
-    Bits, Failure, MemoryId, OpKind, Position, Print, StreamId, Type, Unit, Usage, Value, While,
+    Bits, CheckKind, Failure, MemoryId, OpKind, Position, Print, StreamId, Type, Unit, Value, While,
 };
 use cranelift_codegen::ir::MemFlagsData;
 use rustc_hash::FxHashMap;
@@ -76,9 +76,10 @@ pub(super) enum SiteKind {
     Step {
         at: usize,
     },
-    Uninitialised {
-        usage: Usage,
+    Check {
+        kind: CheckKind,
         at: usize,
+        words: usize,
     },
 }
 
@@ -153,10 +154,9 @@ impl Frame {
             }
             SiteKind::Bounds(subscripts) => fault(Fault::Bounds(self.access(subscripts))),
             SiteKind::Step { at } => fault(Fault::Step(self.words.get(at) as i64)),
-            SiteKind::Uninitialised { usage, at } => fault(Fault::Uninitialised {
-                source: MemoryId::from_u32(self.words.get(at) as u32),
-                usage,
-            }),
+            SiteKind::Check { kind, at, words } => {
+                fault(Fault::Check(kind, Bits::from_words(self.words.read(at..at + words))))
+            }
         }
     }
 

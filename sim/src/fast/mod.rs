@@ -104,10 +104,12 @@ impl Backend for Program {
         if self.slack.as_ref().is_some_and(|(declared, _)| *declared != plan.depths) {
             self.slack = None;
         }
-        if !slack::is_conceivable(plan) || self.slack.as_ref().is_some_and(|it| it.1.is_empty()) {
+        let may_deepen = slack::is_conceivable(plan) && turns.inherited.is_empty();
+        if !may_deepen || self.slack.as_ref().is_some_and(|it| it.1.is_empty()) {
             return Ok(self.attempt(turns, false)?.0);
         }
-        let (again, saved) = (Turns::new(plan, turns.control, 0), self.units.save(plan));
+        let again = Turns::new(plan, turns.control, turns.inherited, 0);
+        let saved = self.units.save(plan);
         let (scene, was_deepened) = self.attempt(turns, true)?;
         if !was_deepened || scene.is_clean() || scene.is_interrupted() {
             return Ok(scene);

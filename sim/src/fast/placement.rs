@@ -74,7 +74,7 @@ impl Placer {
         }
         let mut links = Vec::new();
         for (stream, declared) in &design.streams {
-            let puts = turns.ledger.lifetime(stream, worker.counts(stream)).puts;
+            let puts = worker.counts(stream).puts;
             let tokens = puts - std::mem::replace(&mut self.puts[stream], puts);
             let ends = [End::Producer, End::Consumer]
                 .map(|end| plan.units_at(stream, end).find_map(|unit| child_of[unit]));

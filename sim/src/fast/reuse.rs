@@ -11,6 +11,7 @@ use crate::plan::Plan;
 #[derive(PartialEq)]
 pub(crate) struct Facts {
     watched: Vec<MemoryId>,
+    straying: Vec<MemoryId>,
     /// For each value.
     relevant: Option<Vec<bool>>,
 }
@@ -19,7 +20,7 @@ pub(crate) struct Facts {
 pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
     let units: Vec<UnitId> = plan.design.units.keys().collect();
     let Some(cache) = &plan.options.cache else { return jit::compile(plan, &units) };
-    let mode = Mode { observed: plan.observed, sanitize: plan.options.sanitize };
+    let mode = Mode { observed: plan.observed, tracking: plan.checks.tracking };
     let (mut routines, mut missing, mut keys) = (vec![None; units.len()], Vec::new(), Vec::new());
     for unit in units {
         let surroundings = Surroundings::of(&plan.design, unit);
@@ -45,6 +46,7 @@ impl Facts {
         let values = || plan.design.units[unit].values.keys();
         Self {
             watched: surroundings.memories().filter(|&it| plan.watched.contains(it)).collect(),
+            straying: surroundings.memories().filter(|&it| plan.lets_stray(it)).collect(),
             relevant: (plan.relevance.as_ref())
                 .map(|relevance| values().map(|it| relevance.value(unit, it)).collect()),
         }

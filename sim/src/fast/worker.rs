@@ -1,6 +1,6 @@
 //! One thread's view of the compiled units: its queue, and the loop that switches between them.
 
-use allo_sim_ir::{Bits, Failure, MemoryId, Position, StreamId, Type, UnitId, Value};
+use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, Type, UnitId, Value};
 use cranelift_entity::EntityRef;
 
 use super::Units;
@@ -99,8 +99,18 @@ impl Network for Worker<'_> {
         self.ring(stream).counts()
     }
 
-    fn open(&mut self, stream: StreamId) {
-        self.ring(stream).set_counts(Counts::default());
+    fn preload(&mut self, stream: StreamId, token: &Data) {
+        let word = |bytes: &[u8]| Bits::from_le_bytes(bytes).word(0);
+        self.ring(stream).push(token.bytes().chunks(8).map(word));
+    }
+
+    fn held(&self, stream: StreamId, ty: Type, elements: usize) -> Vec<Bits> {
+        let (ring, counts, mut all) = (self.ring(stream), self.counts(stream), Vec::new());
+        for count in counts.gets..counts.puts {
+            let bytes: Vec<u8> = ring.token(count).flat_map(u64::to_le_bytes).collect();
+            all.extend(bytes.chunks(ty.bytes()).take(elements).map(Bits::from_le_bytes));
+        }
+        all
     }
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {

@@ -2,7 +2,8 @@
 
 use allo_sim_ir::transform::{ClaimedLoop, Mark};
 use allo_sim_ir::{Direction, MemoryId, Position};
-use rustc_hash::{FxHashMap, FxHashSet};
+use cranelift_bitset::CompoundBitSet;
+use rustc_hash::FxHashMap;
 
 use crate::Timing;
 
@@ -21,8 +22,10 @@ pub(crate) struct Sightings {
     pub(crate) nearest: Option<Dependence>,
     /// The loads from the array that the unit made, inside the loop or not.
     pub(crate) reads: u64,
-    /// Those of them that the pipeline would give a wrong value, by number, up to a limit.
-    pub(crate) spoilt: Vec<(u64, Dependence)>,
+    /// Those of them that the pipeline would give a wrong value, by number.
+    pub(crate) spoilt: CompoundBitSet,
+    /// The first of those, with its cause.
+    pub(crate) first_spoilt: Option<(u64, Dependence)>,
     /// One that leaves a wrong value in the array at the end.
     pub(crate) lasting: Option<Dependence>,
 }
@@ -65,8 +68,6 @@ struct Recent {
     slowest: Option<(u64, Event)>,
 }
 
-const MOST_SPOILT: usize = 1 << 20;
-
 impl Dependence {
     pub(crate) fn distance(&self) -> u64 {
         self.sink.iteration - self.source.iteration
@@ -108,10 +109,7 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    pub(super) fn finish(mut self) -> Sightings {
-        let mut seen = FxHashSet::default();
-        self.sightings.spoilt.retain(|spoilt| seen.insert(spoilt.0));
-        self.sightings.spoilt.sort_by_key(|spoilt| spoilt.0);
+    pub(super) fn finish(self) -> Sightings {
         Sightings {
             lasting: self.wrong.into_values().min_by_key(|it| it.address),
             ..self.sightings
@@ -160,9 +158,9 @@ impl<'a> Monitor<'a> {
     }
 
     fn spoil(&mut self, read: u64, cause: Dependence) {
-        if self.sightings.spoilt.len() < MOST_SPOILT {
-            self.sightings.spoilt.push((read, cause));
-        }
+        self.sightings.spoilt.insert(read as usize);
+        let earlier = self.sightings.first_spoilt.filter(|first| first.0 <= read);
+        self.sightings.first_spoilt = earlier.or(Some((read, cause)));
     }
 }
 

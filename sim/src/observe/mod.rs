@@ -60,9 +60,15 @@ impl<'a> Observer<'a> {
                 .seed
                 .map(|seed| shuffle::Shuffler::new(seed, call, plan.design.units.len())),
             dependences: plan.claims.iter().map(dependences::Monitor::new).collect(),
-            races: (plan.options.sanitize && !plan.watched.is_empty())
-                .then(|| race::Detector::new(plan)),
+            races: (plan.may_race && !plan.checks.ignores_races).then(|| race::Detector::new(plan)),
             record: plan.options.record.then(Record::default),
+        }
+    }
+
+    /// Notes one token that the call begins with.
+    pub(crate) fn inherit(&mut self, stream: StreamId) {
+        if let Some(races) = &mut self.races {
+            races.inherit(stream);
         }
     }
 

@@ -67,6 +67,11 @@ impl<'a> Detector<'a> {
         Self { plan, units, streams, cells, sites, site_numbers }
     }
 
+    /// A token that an earlier call left brings no news.
+    pub(super) fn inherit(&mut self, stream: StreamId) {
+        self.streams[stream].tokens.push_back(Clock::default());
+    }
+
     pub(super) fn see(
         &mut self,
         unit: UnitId,
@@ -78,7 +83,6 @@ impl<'a> Detector<'a> {
                 self.touch(Touch { unit, position, write }, memory, address)?
             }
             Pause::Did { op, ready } => self.stream(unit, op, ready)?,
-            Pause::Open(stream) => self.streams[stream] = Channel::default(),
             Pause::Run(ref children) => {
                 let clock = self.publish(unit);
                 children.iter().for_each(|&child| self.learn(child, &clock));

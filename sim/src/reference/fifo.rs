@@ -49,12 +49,6 @@ impl Fifo {
         Counts { puts: self.puts.load(Relaxed), gets: self.gets.load(Relaxed) }
     }
 
-    pub(super) fn clear(&self) {
-        while self.try_get().is_some() {}
-        self.puts.store(0, Relaxed);
-        self.gets.store(0, Relaxed);
-    }
-
     /// The queue cannot be looked into, so each token goes round once. No unit may be running.
     pub(super) fn record(&self, out: &mut Vec<u64>) {
         let Some(queue) = &self.queue else { return };
@@ -93,8 +87,6 @@ mod tests {
                 let ready = [End::Producer, End::Consumer].map(|end| fifo.is_ready(end));
                 prop_assert_eq!(ready, [model.len() < depth, !model.is_empty()]);
             }
-            fifo.clear();
-            prop_assert_eq!((fifo.try_get(), fifo.counts()), (None, Counts::default()));
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use allo_sim_ir::{
-    Access, Bits, Block, For, MemoryId, Op, OpKind, Position, StreamId, StreamOp, Token, Unit,
-    Value, While, eval,
+    Access, Bits, Block, For, Op, OpKind, Position, StreamId, StreamOp, Token, Unit, Value, While,
+    eval,
 };
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -151,10 +151,9 @@ impl<'a> Machine<'a> {
                     return Err(Fault::Assertion(message.clone()).into());
                 }
             }
-            &OpKind::CheckInitialised { poison, source, usage } => {
-                if !self.values[poison].is_zero() {
-                    let source = MemoryId::from_u32(self.index(source) as u32);
-                    return Err(Fault::Uninitialised { source, usage }.into());
+            &OpKind::Check { failed, details, kind } => {
+                if !self.values[failed].is_zero() {
+                    return Err(Fault::Check(kind, self.values[details].clone()).into());
                 }
             }
         }
@@ -296,7 +295,7 @@ impl<'a> Machine<'a> {
         if subscripts().zip(&extents).any(|(subscript, &extent)| subscript as usize >= extent) {
             let bad =
                 BadAccess { memory: access.memory, subscripts: subscripts().collect(), write };
-            if address >= memory.elements() || world.plan.options.sanitize {
+            if address >= memory.elements() || !world.plan.lets_stray(access.memory) {
                 return Err(Fault::Bounds(bad));
             }
             self.strays.entry(self.place.position).or_insert(bad);

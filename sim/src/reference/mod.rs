@@ -62,8 +62,7 @@ impl Backend for Memories {
     }
 
     fn store(&mut self, memory: MemoryId, data: &Data) {
-        let words = |bits: Bits| (0..data.ty().words()).map(move |index| bits.word(index));
-        self.0[memory].write(0, data.iter().flat_map(words));
+        self.0[memory].write(0, words(data));
     }
 
     fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<Scene, Failure> {
@@ -140,8 +139,14 @@ impl Network for Interpreters<'_> {
         self.world.fifos[stream].counts()
     }
 
-    fn open(&mut self, stream: StreamId) {
-        self.world.fifos[stream].clear();
+    fn preload(&mut self, stream: StreamId, token: &Data) {
+        self.world.fifos[stream].try_put(words(token).collect());
+    }
+
+    fn held(&self, stream: StreamId, ty: Type, _: usize) -> Vec<Bits> {
+        let mut words = Vec::new();
+        self.world.fifos[stream].record(&mut words);
+        words.chunks(ty.words()).map(|it| Bits::from_words(it.iter().copied())).collect()
     }
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {
@@ -167,6 +172,10 @@ impl Network for Interpreters<'_> {
             Part::Stream(stream) => self.world.fifos[stream].record(out),
         }
     }
+}
+
+fn words(data: &Data) -> impl Iterator<Item = u64> {
+    data.iter().flat_map(|bits| (0..data.ty().words()).map(move |index| bits.word(index)))
 }
 
 fn element(memory: &Words, index: usize, words: usize) -> Bits {

@@ -87,8 +87,7 @@ impl Threads<'_> {
                 }
                 Halt::Paused(Pause::Tick | Pause::Lap(_)) => goes_on = self.settle(machine),
                 Halt::Paused(Pause::Open(stream)) => {
-                    self.ledger.lock().close(stream, self.world.fifos[stream].counts());
-                    self.world.fifos[stream].clear();
+                    self.ledger.lock().enter(stream, self.world.fifos[stream].counts());
                 }
                 Halt::Paused(Pause::Print(text)) => self.ledger.lock().print(&text),
                 Halt::Paused(Pause::Run(children)) => {

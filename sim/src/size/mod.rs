@@ -104,7 +104,7 @@ pub fn cure(
     let floor = design.streams.values().map(|stream| stream.depth).collect();
     let slowness = match options {
         Options { engine: Engine::Threads, .. } => 64,
-        Options { seed: None, sanitize: false, record: false, .. } => 1,
+        Options { seed: None, record: false, .. } => 1,
         _ => 8,
     };
     let all_work = 500_000_000 / slowness + 4 * work(design, stuck);

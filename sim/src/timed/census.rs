@@ -78,7 +78,7 @@ impl Observer for Census {
                     self.moving.insert(unit);
                 }
                 Happening::Miss(site) => add(&mut self.misses[unit], site),
-                Happening::Sight(site) => add(&mut self.sights[unit], site),
+                Happening::Sight(site) if !site.op.moves() => add(&mut self.sights[unit], site),
                 _ => {}
             }
         }

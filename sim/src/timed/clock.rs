@@ -76,7 +76,7 @@ impl<'a> Clock<'a> {
                 Note::Put(stream) | Note::Get(stream) => {
                     changes_shared |= self.state.sharing.is_shared(stream);
                 }
-                Note::Write(_) | Note::Clear(_) => changes_shared = true,
+                Note::Write(_) => changes_shared = true,
                 Note::Wake(None) | Note::Miss(_) | Note::Sight(_) | Note::Waiting => {}
             }
         }
@@ -117,9 +117,9 @@ impl<'a> Clock<'a> {
         }
     }
 
-    /// Of two writes to one word, the later unit's stays, as in the Verilog. A clear undoes a put.
+    /// Of two writes to one word, the later unit's stays, as in the Verilog.
     fn change_shared(&mut self) {
-        self.notes.sort_by_key(|(unit, note, _)| (matches!(note, Note::Clear(_)), *unit));
+        self.notes.sort_by_key(|(unit, ..)| *unit);
         let state = &*self.state;
         for &(unit, note, ref payload) in &self.notes {
             let (payload, mut stamp) = (&self.words[payload.clone()], header::MOVED);
@@ -139,10 +139,6 @@ impl<'a> Clock<'a> {
                     );
                     stamp = header::WROTE;
                 }
-                Note::Clear(stream) => {
-                    state.fifos[stream].clear(&state.frames);
-                    stamp = header::WROTE;
-                }
                 _ => continue,
             }
             state.set(unit, stamp, state.now);
@@ -158,7 +154,6 @@ impl<'a> Clock<'a> {
             let happening = match note {
                 Note::Start(child) => return Some((child, Happening::Start)),
                 Note::Finish => Happening::Finish,
-                Note::Clear(stream) => Happening::Clear(stream),
                 Note::Put(stream) => Happening::Put(stream, &self.words[payload.clone()]),
                 Note::Get(stream) => Happening::Get(stream),
                 Note::Miss(index) => Happening::Miss(site(unit, index)),

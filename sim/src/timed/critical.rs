@@ -86,7 +86,6 @@ impl Paths {
                 (Happening::Miss(site), _) => {
                     self.ends[site.stream][usize::from(site.op.needs_room())].has_missed = true;
                 }
-                (Happening::Clear(stream), _) => self.ends[stream] = Default::default(),
                 (Happening::Start, Some(parent)) => {
                     let path = self.units[parent];
                     self.units[unit] = self.extend(parent, path, Handoff::Start(unit), cycle + 1);

@@ -85,10 +85,6 @@ impl Fifo {
         self.advance(frames, false);
     }
 
-    pub(super) fn clear(&self, frames: &Words) {
-        (0..self.occupancy(frames)).for_each(|_| self.get(frames));
-    }
-
     /// Stamps the slot as changed long ago.
     fn advance(&self, frames: &Words, is_producer: bool) {
         let slot = self.slot(frames, is_producer);
@@ -146,8 +142,6 @@ mod tests {
                 let held: Vec<u64> = held.map(|index| fifo.word(&frames, index)).collect();
                 prop_assert_eq!(held, model.make_contiguous().concat());
             }
-            fifo.clear(&frames);
-            prop_assert_eq!(fifo.occupancy(&frames), 0);
         }
     }
 

@@ -18,12 +18,14 @@ mod observer;
 mod profile;
 mod recurrence;
 mod sharing;
+#[allow(unsafe_code)]
 mod shifts;
 mod sleep;
 mod state;
 #[allow(unsafe_code)]
 mod step;
 mod stillness;
+mod tracer;
 mod translate;
 
 use std::sync::Arc;
@@ -31,7 +33,7 @@ use std::sync::Arc;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Data, Failure, Port};
 use allo_sim_schedule::Scheduled;
-use allo_sim_testbench::Watcher;
+use allo_sim_testbench::{Trace, Watcher};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -43,6 +45,7 @@ use self::recurrence::{Part, Recurrence};
 use self::sleep::Sleepers;
 use self::state::State;
 use self::stillness::Stillness;
+use self::tracer::Tracer;
 use crate::explain::leftover_tokens;
 use crate::simulator::check_arguments;
 use crate::{Control, Ending, Options, Outcome};
@@ -130,7 +133,7 @@ impl Timed {
         self.max_cycles = cycles;
     }
 
-    /// Makes one call. Memories and registers keep what it writes.
+    /// Makes one call. Memories and registers keep what it writes, and FIFOs what it leaves.
     pub fn call(
         &mut self,
         arguments: &[Data],
@@ -138,26 +141,13 @@ impl Timed {
     ) -> Result<TimedCall, Failure> {
         let scheduled = Arc::clone(&self.state.scheduled);
         let design = &scheduled.design;
-        check_arguments(design, arguments)?;
-        if self.finished.replace(false) != Some(true) {
-            self.state.reset(&self.depths)?;
-        }
-        let memories = &self.state.memories;
-        for port in design.results.iter().filter(|it| scheduled.layouts[it.memory].external) {
-            memories[port.memory].words.clear();
-        }
-        design
-            .arguments
-            .iter()
-            .zip(arguments)
-            .for_each(|(it, data)| memories[it.memory].store(data));
-        self.state.units.keys().for_each(|unit| self.state.set(unit, header::PUTS, 0));
-
+        self.begin(arguments)?;
         let relay = watcher.map(|watcher| Relay { watcher, states: States::default() });
-        let mut observers = (relay, profile.then(|| Profiler::new(design, &self.depths)));
+        let held = self.state.fifos.iter().map(|(id, it)| (id, it.occupancy(&self.state.frames)));
+        let mut observers = (relay, profile.then(|| Profiler::new(design, &self.depths, held)));
         let watched = observers.0.is_some() || profile;
         let (ending, cycles, standstill) =
-            self.run(watched.then_some(&mut observers), abandon.unwrap_or(&|| false))?;
+            self.run(watched.then_some(&mut observers), abandon.unwrap_or(&|| false), true)?;
         self.finished = Some(ending == Ending::Finished);
         observers.0.into_iter().for_each(|relay| relay.end_call(cycles));
 
@@ -186,10 +176,41 @@ impl Timed {
         })
     }
 
+    /// Makes a call that is known to finish, and gives its tokens and the answers to its probes. Gives
+    /// nothing if it is interrupted.
+    pub fn trace(&mut self, arguments: &[Data]) -> Result<Option<Trace>, Failure> {
+        let scheduled = Arc::clone(&self.state.scheduled);
+        let mut tracer = Tracer::new(&scheduled);
+        self.begin(arguments)?;
+        // A unit that sleeps would leave its probes untold.
+        let (ending, ..) = self.run(Some(&mut tracer), &|| false, false)?;
+        self.finished = Some(ending == Ending::Finished);
+        Ok((ending == Ending::Finished).then(|| tracer.finish()))
+    }
+
+    fn begin(&mut self, arguments: &[Data]) -> Result<(), Failure> {
+        let scheduled = Arc::clone(&self.state.scheduled);
+        let design = &scheduled.design;
+        check_arguments(design, arguments)?;
+        if self.finished.replace(false) != Some(true) {
+            self.state.reset(&self.depths)?;
+        }
+        let memories = &self.state.memories;
+        for port in design.results.iter().filter(|it| scheduled.layouts[it.memory].external) {
+            memories[port.memory].words.clear();
+        }
+        for (port, data) in design.arguments.iter().zip(arguments) {
+            memories[port.memory].store(data);
+        }
+        self.state.units.keys().for_each(|unit| self.state.set(unit, header::PUTS, 0));
+        Ok(())
+    }
+
     fn run(
         &mut self,
         mut observer: Option<&mut dyn Observer>,
         abandon: &dyn Fn() -> bool,
+        lets_sleep: bool,
     ) -> Result<(Ending, u64, Option<Standstill>), Failure> {
         self.state.compile(observer.is_some(), self.workers)?;
         let mut clock = Clock::start(&mut self.state, &mut observer);
@@ -214,7 +235,9 @@ impl Timed {
             if now == review {
                 review += Sleepers::INTERVAL;
                 self.control.count(Sleepers::INTERVAL);
-                clock.sleepers.review(clock.state);
+                if lets_sleep {
+                    clock.sleepers.review(clock.state);
+                }
                 if clock.state.shifts.awake().is_empty() {
                     break (clock.sleepers.longest_period(), Vec::new());
                 }

@@ -18,10 +18,9 @@ pub(super) enum Happening<'a> {
     Finish,
     Put(StreamId, &'a [u64]),
     Get(StreamId),
-    Clear(StreamId),
     /// A probe found its stream not ready. A unit that sleeps does not say so again.
     Miss(Site),
-    /// An `empty` or a `full` found its stream ready.
+    /// A probe found its stream ready.
     Sight(Site),
     /// From this cycle on, this is where the unit waits.
     Waits(Option<Site>),
@@ -119,7 +118,6 @@ impl Observer for Relay<'_> {
             match happening {
                 Happening::Put(stream, token) => watcher.event(cycle, Event::Put(stream, token)),
                 Happening::Get(stream) => watcher.event(cycle, Event::Get(stream)),
-                Happening::Clear(stream) => watcher.event(cycle, Event::Clear(stream)),
                 _ => {}
             }
         }

@@ -65,14 +65,20 @@ pub(super) struct Profiler {
 }
 
 impl Profiler {
-    pub(super) fn new(design: &Design, depths: &[usize]) -> Self {
+    /// `held` has the occupancy that each stream begins the call with.
+    pub(super) fn new(
+        design: &Design,
+        depths: &[usize],
+        held: impl Iterator<Item = (StreamId, usize)>,
+    ) -> Self {
         let streams = depths.iter().map(|&depth| StreamProfile { depth, ..Default::default() });
         let profile = Profile {
             units: design.units.keys().map(|_| UnitProfile::default()).collect(),
             streams: streams.collect(),
             chain: Vec::new(),
         };
-        let (states, units, fifos) = Default::default();
+        let (states, units) = Default::default();
+        let fifos = held.map(|(stream, tokens)| (stream, (tokens, 0))).collect();
         Self { profile, states, units, fifos, paths: Paths::new(design) }
     }
 
@@ -137,7 +143,6 @@ impl Observer for Profiler {
                     self.occupy(stream, cycle + 1, |it| it + 1);
                 }
                 Happening::Get(stream) => self.occupy(stream, cycle + 1, |it| it.saturating_sub(1)),
-                Happening::Clear(stream) => self.occupy(stream, cycle + 1, |_| 0),
                 _ => {}
             }
         }

@@ -57,7 +57,9 @@ macro_rules! run_each {
         for chunk in $calls.chunks([$($index),*].len()) {
             $(
                 let Some((call, _)) = chunk.get($index) else { break };
-                call.run($now, 0);
+                // SAFETY: the shifts keep the step of each of their calls, and list in it only frames
+                // of its classes, which the state has connected.
+                unsafe { call.run($now, 0) };
             )*
         }
     };
@@ -145,7 +147,9 @@ impl Shifts {
 
     /// Takes one frame of `class` through a cycle, whether or not its unit is awake.
     pub(super) fn run_alone(&self, class: usize, frame: usize, now: u64, frames: &Words) {
-        self.steps[class].step.call().run(now, frames.address() + 8 * frame);
+        // SAFETY: the step is borrowed, and only the state calls this, with a frame that it has laid out
+        // for that class and connected.
+        unsafe { self.steps[class].step.call().run(now, frames.address() + 8 * frame) };
     }
 
     /// `frame` is the first word of the unit's own among `frames`.

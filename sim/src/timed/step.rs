@@ -57,13 +57,16 @@ impl Step {
 
 impl Call {
     /// Takes every listed frame through the cycle `now`. The general step of a class can instead take
-    /// `only` the frame at that address. None but [`Shifts`](super::shifts::Shifts) calls this.
+    /// `only` the frame at that address.
+    ///
+    /// # Safety
+    /// The step, and the general ones that it calls, must still exist. Each frame must be of the right
+    /// class, and hold the addresses of the state's log, FIFOs and banks.
     #[inline(always)]
-    pub(super) fn run(self, now: u64, only: usize) {
-        // SAFETY: the shifts keep this step, and the general ones that it calls. They list only frames of
-        // the right class, in which the state has put the addresses of its log, FIFOs and banks. Addresses
-        // within a bank are too narrow to leave it, cursors go round their rings, and the log has room
-        // for every note of a cycle. All of that is atomic words to Rust, and no other thread has them.
+    pub(super) unsafe fn run(self, now: u64, only: usize) {
+        // SAFETY: the caller vouches for the code and the frames. Addresses within a bank are too narrow
+        // to leave it, cursors go round their rings, and the log has room for every note of a cycle. All
+        // of that is atomic words to Rust, and no other thread has them.
         unsafe { (self.entry)(self.heads, now, !now, only) }
     }
 }

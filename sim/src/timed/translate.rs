@@ -35,7 +35,6 @@ pub(super) enum Note {
     Wake(Option<UnitId>),
     Start(UnitId),
     Finish,
-    Clear(StreamId),
     /// With the token.
     Put(StreamId),
     Get(StreamId),
@@ -43,7 +42,7 @@ pub(super) enum Note {
     Write(Bank),
     /// The probe at this site found its stream not ready.
     Miss(usize),
-    /// The `empty` or `full` at this site found its stream ready.
+    /// The probe at this site found its stream ready.
     Sight(usize),
     Waiting,
 }
@@ -189,10 +188,6 @@ impl Translator<'_> {
                     self.logic.reports.push((self.value(strobe), tell));
                 }
             }
-            if let Some(strobe) = port.clear {
-                let tell = self.tell(Note::Clear(stream), Vec::new());
-                self.act(strobe, tell);
-            }
         }
         for (index, site) in self.circuit.sites.iter().enumerate() {
             self.logic.waits.push((self.value(site.waits), site.op.needs_room()));
@@ -201,8 +196,6 @@ impl Translator<'_> {
                 let misses = self.bit(Expr::Int(IntOp::And, self.value(site.acts), not_ready));
                 let tell = self.tell(Note::Miss(index), Vec::new());
                 self.logic.reports.push((misses, tell));
-            }
-            if !site.op.moves() {
                 let (acts, ready) = (self.value(site.acts), self.value(site.ready));
                 let sees = self.bit(Expr::Int(IntOp::And, acts, ready));
                 let tell = self.tell(Note::Sight(index), Vec::new());

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::StreamId;
-use cranelift_entity::SecondaryMap;
+use allo_sim_ir::{Bits, StreamId};
 
 use crate::network::Counts;
+
+/// The tokens that a call leaves for the next: for each stream that has any, their elements in order.
+pub(crate) type Leftovers = BTreeMap<StreamId, Vec<Bits>>;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -14,10 +16,10 @@ pub(crate) struct Ledger {
     pub(crate) printed: String,
     /// More was printed than [`Ledger::PRINTED_BYTES`].
     pub(crate) overflowed: bool,
-    /// The first time that each stream was closed with tokens in it.
-    pub(crate) leftovers: BTreeMap<StreamId, Counts>,
-    /// The traffic of each stream before it was last opened.
-    closed: SecondaryMap<StreamId, Counts>,
+    /// How many tokens each stream began the call with, if any.
+    pub(crate) inherited: BTreeMap<StreamId, u64>,
+    /// The first time that each stream's region was entered with tokens in it.
+    pub(crate) stale: BTreeMap<StreamId, Counts>,
 }
 
 impl Ledger {
@@ -30,30 +32,21 @@ impl Ledger {
         }
     }
 
-    /// Notes the state of a stream whose region has ended.
-    pub(crate) fn close(&mut self, stream: StreamId, counts: Counts) {
+    /// Notes the state of a stream whose region is entered.
+    pub(crate) fn enter(&mut self, stream: StreamId, counts: Counts) {
         if counts.held() > 0 {
-            self.leftovers.entry(stream).or_insert(counts);
+            self.stale.entry(stream).or_insert(counts);
         }
-        self.closed[stream] = self.lifetime(stream, counts);
     }
 
-    /// The traffic of a stream over the whole call, given its `current` counts.
-    pub(crate) fn lifetime(&self, stream: StreamId, current: Counts) -> Counts {
-        Counts {
-            puts: self.closed[stream].puts + current.puts,
-            gets: self.closed[stream].gets + current.gets,
-        }
+    /// The tokens that this call has put, given the stream's `counts`.
+    pub(crate) fn puts(&self, stream: StreamId, counts: Counts) -> u64 {
+        counts.puts - self.inherited.get(&stream).copied().unwrap_or(0)
     }
 
     pub(crate) fn absorb(&mut self, other: Ledger) {
         self.print(&other.printed);
         self.overflowed |= other.overflowed;
-        for (stream, counts) in other.leftovers {
-            self.leftovers.entry(stream).or_insert(counts);
-        }
-        for (stream, &counts) in other.closed.iter() {
-            self.closed[stream] = self.lifetime(stream, counts);
-        }
+        other.stale.into_iter().for_each(|(stream, counts)| self.enter(stream, counts));
     }
 }

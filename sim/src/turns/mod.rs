@@ -4,7 +4,7 @@
 //! and unrelated units never change it, which makes a result the same at every worker count.
 
 pub(crate) use drive::Stop;
-pub(crate) use ledger::Ledger;
+pub(crate) use ledger::{Ledger, Leftovers};
 pub(crate) use recurrence::Period;
 pub(crate) use roster::{Roster, Status};
 
@@ -15,7 +15,7 @@ mod recurrence;
 mod roster;
 mod standstill;
 
-use allo_sim_ir::{Design, UnitId};
+use allo_sim_ir::{Bits, Data, Design, UnitId};
 use cranelift_entity::SecondaryMap;
 
 use crate::Control;
@@ -30,6 +30,7 @@ const LAPS_PER_TURN: u64 = 256;
 pub(crate) struct Turns<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) control: &'a Control,
+    pub(crate) inherited: &'a Leftovers,
     pub(crate) roster: Roster,
     pub(crate) ledger: Ledger,
     /// Loop iterations that have been settled.
@@ -62,7 +63,12 @@ pub(crate) enum Turn {
 }
 
 impl<'a> Turns<'a> {
-    pub(crate) fn new(plan: &'a Plan, control: &'a Control, call: u64) -> Self {
+    pub(crate) fn new(
+        plan: &'a Plan,
+        control: &'a Control,
+        inherited: &'a Leftovers,
+        call: u64,
+    ) -> Self {
         // Some unit must pause soon however many there are, and a small budget must not be far overrun.
         let units = plan.design.units.len() as u64;
         let share = (plan.max_steps() / 4).min(1 << 24) / units;
@@ -71,6 +77,7 @@ impl<'a> Turns<'a> {
         Self {
             plan,
             control,
+            inherited,
             roster: Roster::new(&plan.design),
             ledger: Ledger::default(),
             steps: 0,
@@ -124,10 +131,7 @@ impl<'a> Turns<'a> {
                         self.settle(unit, net);
                         turn = Turn::Ticked;
                     }
-                    Pause::Open(stream) => {
-                        self.ledger.close(stream, net.counts(stream));
-                        net.open(stream);
-                    }
+                    Pause::Open(stream) => self.ledger.enter(stream, net.counts(stream)),
                     Pause::Print(text) => self.ledger.print(&text),
                     _ => {}
                 }
@@ -169,6 +173,16 @@ impl<'a> Turns<'a> {
     }
 
     fn begin(&mut self, net: &mut impl Network) {
+        for (&id, elements) in self.inherited {
+            let stream = &self.plan.design.streams[id];
+            // The call that left them may have tracked more in each token than this one does.
+            let fit = |bits: &Bits| Bits::wrap(&bits.unsigned(), stream.ty.width());
+            for token in elements.chunks(stream.elements().max(1)) {
+                net.preload(id, &Data::from_elements(stream.ty, token.iter().map(fit)));
+                *self.ledger.inherited.entry(id).or_default() += 1;
+                self.observer.iter_mut().for_each(|observer| observer.inherit(id));
+            }
+        }
         self.settle_all(net);
         net.queue().push_back(Task::run(Design::TOP));
     }

@@ -131,11 +131,7 @@ impl Turns<'_> {
             served: net.queue().served(),
             ready: net.queue().len(),
             steps: design.units.keys().map(|unit| (unit, self.steps_of(unit))).collect(),
-            traffic: design
-                .streams
-                .keys()
-                .map(|id| (id, self.ledger.lifetime(id, net.counts(id))))
-                .collect(),
+            traffic: design.streams.keys().map(|id| (id, net.counts(id))).collect(),
         }
     }
 
@@ -176,8 +172,7 @@ impl Turns<'_> {
         let design = &self.plan.design;
         let mut period = Period::default();
         for stream in design.streams.keys() {
-            period.tokens[stream] =
-                self.ledger.lifetime(stream, net.counts(stream)).puts - anchor.traffic[stream].puts;
+            period.tokens[stream] = net.counts(stream).puts - anchor.traffic[stream].puts;
         }
         for unit in design.units.keys() {
             period.steps[unit] = self.steps_of(unit) - anchor.steps[unit];

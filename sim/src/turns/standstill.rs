@@ -152,8 +152,8 @@ impl<N: Network> Prover<'_, N> {
                 self.define(&it.before.params, &vec![None; it.before.params.len()]);
                 self.block(&it.before)?.split_off(1)
             }
-            OpKind::CheckInitialised { poison, .. } => {
-                self.may_fault |= self.value(*poison) != Some(Bits::ZERO);
+            OpKind::Check { failed, .. } => {
+                self.may_fault |= self.value(*failed) != Some(Bits::ZERO);
                 Vec::new()
             }
             OpKind::Assert { condition, .. } => {

@@ -2,6 +2,7 @@
 
 mod builder;
 mod cache;
+mod checks;
 mod claims;
 mod expressions;
 mod loops;

@@ -24,7 +24,7 @@ fn replay(puts: &[bool], gets: &[bool]) -> Replayed {
     }
     let elements = Data::zeros(Type::Int(8), puts.iter().filter(|&&ready| ready).count());
     trace.streams.insert(stream, Tokens { elements, cycles: Vec::new(), positions: Vec::new() });
-    Replayer::new(design.clone(), false, Default::default())
+    Replayer::new(design.clone(), &Default::default(), Default::default())
         .unwrap()
         .call(&crate::zeros(&design), &trace, None)
         .unwrap()

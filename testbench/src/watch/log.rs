@@ -31,6 +31,8 @@ struct Lane {
     block: Option<usize>,
     /// The lines of the tokens in the FIFO, which lack the cycle of their `get`.
     held: VecDeque<String>,
+    /// How many tokens of earlier calls are ahead of those. Their lines have been written.
+    inherited: usize,
     lines: Vec<u8>,
     /// Where its first and its last chunk are. A chunk is the offset of the next or 0, its own
     /// length, and lines.
@@ -50,6 +52,7 @@ impl TokenLog {
             element: element_of(stream),
             block: stream.block.as_ref().map(|_| stream.elements()),
             held: VecDeque::new(),
+            inherited: 0,
             lines: Vec::new(),
             chunks: None,
         });
@@ -66,7 +69,9 @@ impl TokenLog {
         for &place in &events.streams {
             let (lane, strobes) = (&mut self.lanes[place], &events.strobes[place]);
             let before = lane.lines.len();
-            if strobes.get
+            if strobes.get && lane.inherited > 0 {
+                lane.inherited -= 1;
+            } else if strobes.get
                 && let Some(line) = lane.held.pop_front()
             {
                 writeln!(lane.lines, "{line} get={cycle}")?;
@@ -77,9 +82,6 @@ impl TokenLog {
                     true => lane.held.push_back(format!("{} {value} put={cycle}", lane.name)),
                     false => writeln!(lane.lines, "{} {value}", lane.name)?,
                 }
-            }
-            if strobes.clear {
-                lane.drop_held()?;
             }
             self.buffered += lane.lines.len() - before;
         }
@@ -101,7 +103,7 @@ impl TokenLog {
                 io::copy(&mut (&self.scratch).take(length), &mut self.out)?;
                 next = Some(following).filter(|&offset| offset != 0);
             }
-            lane.drop_held()?;
+            lane.leave_held()?;
             self.out.write_all(&std::mem::take(&mut lane.lines))?;
         }
         self.buffered = 0;
@@ -116,14 +118,16 @@ impl TokenLog {
 impl Lane {
     fn show(&self, token: &[u64]) -> String {
         let width = self.element.ty().width() as usize;
-        let element = |index: usize| crate::show(&field(token, index * width, width), self.element);
+        let element =
+            |index: usize| crate::show(&Bits::field(token, index * width, width), self.element);
         match self.block {
             Some(count) => format!("[{}]", (0..count).map(element).collect::<Vec<_>>().join(",")),
             None => element(0),
         }
     }
 
-    fn drop_held(&mut self) -> io::Result<()> {
+    fn leave_held(&mut self) -> io::Result<()> {
+        self.inherited += self.held.len();
         self.held.drain(..).try_for_each(|line| writeln!(self.lines, "{line} get=never"))
     }
 
@@ -142,14 +146,4 @@ impl Lane {
         self.chunks = Some((self.chunks.map_or(chunk, |chunks| chunks.0), chunk));
         Ok(())
     }
-}
-
-/// The `width` bits of `words` from bit `low` up.
-fn field(words: &[u64], low: usize, width: usize) -> Bits {
-    let at = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));
-    Bits::from_words((0..width.div_ceil(64)).map(|index| {
-        let first = low / 64 + index;
-        let word = ((at(first) | at(first + 1) << 64) >> (low % 64)) as u64;
-        word & u64::MAX >> (64 * index + 64).saturating_sub(width)
-    }))
 }

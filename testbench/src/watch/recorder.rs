@@ -49,7 +49,6 @@ pub(super) struct Cycle {
 pub(super) struct Strobes {
     pub(super) put: bool,
     pub(super) get: bool,
-    pub(super) clear: bool,
     /// What is put, in exactly as many words as its width needs.
     pub(super) token: Vec<u64>,
 }
@@ -140,7 +139,7 @@ impl Recorder {
         }
         for place in gathered.streams.drain(..) {
             let strobes = &mut gathered.strobes[place];
-            (strobes.put, strobes.get, strobes.clear) = (false, false, false);
+            (strobes.put, strobes.get) = (false, false);
         }
         gathered.states.clear();
     }
@@ -161,9 +160,7 @@ impl Recorder {
 impl Watcher for Recorder {
     fn event(&mut self, cycle: u64, event: Event<'_>) {
         let place = match event {
-            Event::Put(id, _) | Event::Get(id) | Event::Clear(id) => {
-                self.stream_places[id.as_u32() as usize]
-            }
+            Event::Put(id, _) | Event::Get(id) => self.stream_places[id.as_u32() as usize],
             Event::State(id, _) => self.unit_places[id.as_u32() as usize],
         };
         let Some(place) = place else { return };
@@ -178,7 +175,6 @@ impl Watcher for Recorder {
                 strobes.token.iter_mut().zip(given).for_each(|(word, given)| *word = given);
             }
             Event::Get(_) => self.gathered.touch(place).get = true,
-            Event::Clear(_) => self.gathered.touch(place).clear = true,
             Event::State(_, state) => self.gathered.states.push((place, state)),
         }
     }
@@ -195,7 +191,7 @@ impl Watcher for Recorder {
 impl Cycle {
     fn touch(&mut self, place: usize) -> &mut Strobes {
         let strobes = &mut self.strobes[place];
-        if !(strobes.put || strobes.get || strobes.clear) {
+        if !(strobes.put || strobes.get) {
             self.streams.push(place);
         }
         strobes

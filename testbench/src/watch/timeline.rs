@@ -64,8 +64,6 @@ trait Signal: Default {
 struct Fifo {
     held: u64,
     tokens: u64,
-    /// The cycle of the last clear, which beats a put in that cycle.
-    cleared: Option<u64>,
 }
 
 impl CallTimeline {
@@ -110,16 +108,13 @@ impl Watcher for Timeline {
             Event::State(unit, state) => {
                 *self.units[unit.as_u32() as usize].at(cycle, self.shift) = state;
             }
-            Event::Put(stream, _) | Event::Get(stream) | Event::Clear(stream) => {
+            Event::Put(stream, _) => {
                 let fifo = self.streams[stream.as_u32() as usize].at(cycle + 1, self.shift);
-                match event {
-                    Event::Put(..) => (fifo.held, fifo.tokens) = (fifo.held + 1, fifo.tokens + 1),
-                    Event::Get(_) => fifo.held = fifo.held.saturating_sub(1),
-                    _ => fifo.cleared = Some(cycle),
-                }
-                if fifo.cleared == Some(cycle) {
-                    fifo.held = 0;
-                }
+                (fifo.held, fifo.tokens) = (fifo.held + 1, fifo.tokens + 1);
+            }
+            Event::Get(stream) => {
+                let fifo = self.streams[stream.as_u32() as usize].at(cycle + 1, self.shift);
+                fifo.held = fifo.held.saturating_sub(1);
             }
         }
     }
@@ -135,16 +130,19 @@ impl Watcher for Timeline {
             UnitTimeline { totals: row.total(), buckets: buckets.collect(), last }
         });
         let streams = self.streams.iter_mut().map(|row| {
-            let Fifo { held, tokens, .. } = *row.at(cycles, shift);
+            let Fifo { held, tokens } = *row.at(cycles, shift);
             let peak = row.total().1;
             let buckets = row.sums.iter().enumerate().map(|(at, &(area, most))| {
                 [area / length(at), most as f64].map(|it| parts(it, peak as f64))
             });
             StreamTimeline { tokens, peak, buckets: buckets.collect(), held }
         });
-        let (units, streams) = (units.collect(), streams.collect());
-        self.calls.push(CallTimeline { cycles, bucket_cycles: 1 << shift, units, streams });
+        let (units, streams): (_, Vec<StreamTimeline>) = (units.collect(), streams.collect());
         (self.units, self.streams) = (rows(self.units.len()), rows(self.streams.len()));
+        for (row, left) in self.streams.iter_mut().zip(&streams) {
+            row.value.held = left.held;
+        }
+        self.calls.push(CallTimeline { cycles, bucket_cycles: 1 << shift, units, streams });
         (self.shift, self.now) = (0, 0);
     }
 }

@@ -92,9 +92,6 @@ impl Waveform {
             if strobes.put {
                 held.extend(&strobes.token);
             }
-            if strobes.clear {
-                held.clear();
-            }
         }
         self.strobed.extend(&events.streams);
         Ok(())

@@ -63,11 +63,13 @@ fn two_calls(recorder: &mut Recorder, reversed: bool) {
         false => events.iter().for_each(|&it| recorder.event(cycle, it)),
     };
     cycle(1, &[busy, Event::Put(b, &[1]), Event::Put(a, &[0b1110])]);
-    cycle(2, &[Event::Put(a, &[3]), Event::Get(a), Event::Put(b, &[0]), Event::Clear(b)]);
+    cycle(2, &[Event::Put(a, &[3]), Event::Get(a), Event::Put(b, &[0])]);
     cycle(3, &[Event::Put(a, &[4])]);
     cycle(6, &[Event::State(Design::TOP, UnitState::Blocked)]);
     recorder.end_call(3);
-    recorder.event(1, Event::Clear(a));
+    // The second call gets a token that the first has left.
+    recorder.event(1, Event::Get(a));
+    recorder.event(2, Event::Put(a, &[5]));
     recorder.end_call(2);
 }
 
@@ -80,13 +82,13 @@ fn a_fifo_shows_each_strobe_a_cycle_later_and_calls_follow_each_other() {
             let changes = changes(&folder, name).into_iter();
             changes.map(|(time, bits)| format!("{time}:{bits}")).collect::<Vec<_>>().join(" ")
         };
-        assert_eq!(shown("top.a.data"), "0:xxxx 2:1110 3:0011 9:xxxx");
-        assert_eq!(shown("top.a.occupancy"), "0:00 2:01 4:10 9:00");
-        assert_eq!(shown("top.a.valid"), "0:0 2:1 9:0");
-        assert_eq!(shown("top.a.ready"), "0:1 4:0 9:1");
-        assert_eq!(shown("top.a.put"), "0:0 1:1 4:0");
-        assert_eq!(shown("top.a.get"), "0:0 2:1 3:0");
-        assert_eq!(shown("top.b.data"), "0:x 2:1 3:x");
+        assert_eq!(shown("top.a.data"), "0:xxxx 2:1110 3:0011 9:0100");
+        assert_eq!(shown("top.a.occupancy"), "0:00 2:01 4:10 9:01 10:10");
+        assert_eq!(shown("top.a.valid"), "0:0 2:1");
+        assert_eq!(shown("top.a.ready"), "0:1 4:0 9:1 10:0");
+        assert_eq!(shown("top.a.put"), "0:0 1:1 4:0 9:1 10:0");
+        assert_eq!(shown("top.a.get"), "0:0 2:1 3:0 8:1 9:0");
+        assert_eq!(shown("top.b.data"), "0:x 2:1");
         assert_eq!(shown("top.state"), "0:00 1:01 6:11 7:00");
         assert_eq!(shown("top.blocked"), "0:0 6:1 7:0");
         assert_eq!(changes(&folder, "top.call")[1], (7, format!("{:032b}", 1)));
@@ -98,6 +100,7 @@ fn a_fifo_shows_each_strobe_a_cycle_later_and_calls_follow_each_other() {
             "b 1 put=1 get=never",
             "b 0 put=2 get=never",
             "# call 1",
+            "a 5 put=2 get=never",
         ];
         assert_eq!(log(&folder), wanted);
     }

@@ -26,7 +26,7 @@ pub(super) enum Backend {
     Fast,
     /// The fast engine, in another order of turns.
     Shuffled,
-    /// The fast engine, which must find no race and no uninitialised data.
+    /// The fast engine, which must find no index past its dimension.
     Sanitized,
     Timed,
     Eager,

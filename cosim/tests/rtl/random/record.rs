@@ -19,7 +19,6 @@ pub(super) struct Record {
 pub(super) enum Happening {
     Put(StreamId, Vec<u64>),
     Get(StreamId),
-    Clear(StreamId),
     State(UnitId, &'static str),
 }
 
@@ -83,7 +82,6 @@ impl Watcher for Log<'_> {
                 Happening::Put(stream, words.iter().map(|&it| one_nan(it, ty)).collect())
             }
             Event::Get(stream) => Happening::Get(stream),
-            Event::Clear(stream) => Happening::Clear(stream),
             Event::State(unit, UnitState::Idle) => Happening::State(unit, "idle"),
             Event::State(unit, UnitState::Busy) => Happening::State(unit, "busy"),
             Event::State(unit, UnitState::Starved) => Happening::State(unit, "starved"),

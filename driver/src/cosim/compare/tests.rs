@@ -64,9 +64,8 @@ fn compare(source: &str, sink: &str, made: &[Call]) -> Vec<Comparison> {
     let (mut job, progress) = (Job::default(), Progress::default());
     job.design = job.hold("design.ir", DESIGN.replace("SOURCE", source).replace("SINK", sink));
     let plan = Plan::new(&job, &progress, &mut Report::of(job.design_name())).unwrap();
-    let arguments = vec![vec![data(&[0, 0])]; made.len()];
-    let mut judge = Judge::new(&plan.variants[0], &arguments, made, &progress).unwrap();
-    (0..made.len()).map(|index| judge.compare(index).unwrap()).collect()
+    let mut judge = Judge::new(&plan.variants[0], &Options::default(), &progress).unwrap();
+    made.iter().map(|call| judge.compare(&[data(&[0, 0])], call).unwrap()).collect()
 }
 
 fn summary(comparison: &Comparison) -> String {
@@ -77,8 +76,7 @@ fn summary(comparison: &Comparison) -> String {
         DivergencePlace::Array(key) => format!("{key}{:?}", found.element.as_ref().unwrap()),
     };
     let [rtl, simulated] = [&found.rtl, &found.simulated].map(|it| it.as_deref().unwrap_or("none"));
-    let cause = if difference.uninitialised.is_some() { ", uninitialised" } else { "" };
-    format!("{place} is {rtl} for {simulated}{cause}")
+    format!("{place} is {rtl} for {simulated}")
 }
 
 fn verdict(source: &str, sink: &str, call: Call) -> String {
@@ -134,16 +132,15 @@ fn a_call_that_faults_is_not_compared() {
 fn an_uninitialised_token_may_be_anything_until_it_is_used() {
     let (unused, stored) = (put("one") + &put("junk"), put("junk"));
     assert_eq!(verdict(&unused, &sink(2), finished(&[1, 5], 1)), "agrees");
-    assert_eq!(verdict(&stored, &sink(1), finished(&[5], 5)), "arg0[1] is 5 for 0, uninitialised");
+    let fault =
+        |source: &str, call| compare(source, &sink(1), &[call])[0].outcome.diagnostics[0].code;
+    assert_eq!(fault(&stored, finished(&[5], 5)), "uninitialised");
     let branches = format!(
         "%odd = arith.trunci %junk : i32 to i1 scf.if %odd {{ {} }} {}",
         put("before"),
         put("one")
     );
-    assert_eq!(
-        verdict(&branches, &sink(1), finished(&[0, 1], 0)),
-        "link#0 is 0 for 1, uninitialised"
-    );
+    assert_eq!(fault(&branches, finished(&[0, 1], 0)), "uninitialised");
 }
 
 #[test]

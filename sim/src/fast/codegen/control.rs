@@ -157,10 +157,9 @@ impl Emitter<'_> {
     /// Whether the function can be left and resumed inside `op`.
     pub(super) fn stops(&self, op: &Op) -> bool {
         let itself = match &op.kind {
-            OpKind::Expr(_)
-            | OpKind::If { .. }
-            | OpKind::Assert { .. }
-            | OpKind::CheckInitialised { .. } => false,
+            OpKind::Expr(_) | OpKind::If { .. } | OpKind::Assert { .. } | OpKind::Check { .. } => {
+                false
+            }
             OpKind::Declare(memory) => self.is_bulky(*memory),
             OpKind::Load(access) | OpKind::Store(access, _) => {
                 self.plan.watched.contains(access.memory)

@@ -120,7 +120,7 @@ impl Emitter<'_> {
         let details =
             |at: usize| Subscripts { memory: access.memory, write, count: subscripts.len(), at };
         let bounds = |this: &mut Self| SiteKind::Bounds(details(this.post(&subscripts)));
-        if subscripts.len() == 1 || self.plan.options.sanitize {
+        if subscripts.len() == 1 || !self.plan.lets_stray(access.memory) {
             self.fault(bounds);
         } else {
             let elements: usize = extents.iter().product();

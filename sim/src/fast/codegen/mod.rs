@@ -183,11 +183,11 @@ impl Emitter<'_> {
                     let fault = Box::new(Fault::Assertion(message.clone()));
                     self.fault_if(fails, |_| SiteKind::Pause(Pause::Fault(fault)));
                 }
-                &OpKind::CheckInitialised { poison, source, usage } => {
-                    let poisoned = self.nonzero(poison);
-                    self.fault_if(poisoned, |this| {
-                        let source = this.get(source);
-                        SiteKind::Uninitialised { usage, at: this.post(&source) }
+                &OpKind::Check { failed, details, kind } => {
+                    let failed = self.nonzero(failed);
+                    self.fault_if(failed, |this| {
+                        let details = this.get(details);
+                        SiteKind::Check { kind, at: this.post(&details), words: details.len() }
                     });
                 }
             }

@@ -11,7 +11,6 @@
 //! So a run that finishes with the deeper streams, and leaves none with a token, would have finished
 //! alike without them. **Any other ending proves nothing, and the call is made again.**
 
-mod races;
 mod rhythm;
 
 use std::cell::OnceCell;
@@ -71,7 +70,7 @@ pub(super) fn depths(plan: &Plan) -> Deeper {
         effort: Effort((1 << 17) + 4096 * units),
         proved: Vec::new(),
     };
-    if !is_conceivable(plan) || prover.order_can_be_seen() {
+    if !is_conceivable(plan) || order_can_be_seen(plan) {
         return Vec::new();
     }
     plan.design.units.values().for_each(|unit| prover.regions(&unit.body));
@@ -84,6 +83,13 @@ pub(super) fn depths(plan: &Plan) -> Deeper {
         (depth > plan.depths[stream]).then_some((stream, depth))
     };
     prover.proved.into_iter().filter_map(deepen).collect()
+}
+
+/// Whether one order of turns can be told from another by what is printed or left in memory.
+fn order_can_be_seen(plan: &Plan) -> bool {
+    let printers = plan.design.units.keys().filter(|&unit| plan.netlist.units[unit].prints);
+    let printers: Vec<UnitId> = printers.collect();
+    plan.may_race || !plan.netlist.concurrent(&plan.design, printers.into_iter()).is_empty()
 }
 
 impl Prover<'_> {

@@ -14,6 +14,7 @@ mod regions;
 mod statements;
 mod streams;
 mod types;
+mod undefined;
 mod values;
 
 use std::collections::BTreeSet;

@@ -43,6 +43,8 @@ impl Writer<'_> {
             15 if is_joint && self.taste.polls => self.merge(who),
             16 if has_streams => self.send_block(who),
             17 if has_streams => self.exchange(Who::only(unit)),
+            32 if has_streams => self.send_unwritten(who),
+            33 if has_streams && self.region.trips <= 64 => self.leave_token(who),
             18..26 if is_joint && self.taste.kind == Kind::Racy => self.race(who),
             18..32 if is_joint => self.exchange(who),
             _ => self.assign(unit),

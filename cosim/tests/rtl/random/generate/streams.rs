@@ -1,10 +1,10 @@
-//! The ways in which units talk. Each leaves its streams as full as it found them.
+//! The ways in which units talk. All but one leave their streams as full as they found them.
 
 use rand::seq::SliceRandom;
 
 use super::memories::Place;
 use super::types::{BOOL, Ty, WORD};
-use super::{Kind, Thing, Who, Writer};
+use super::{CALLS, Kind, Thing, Who, Writer};
 
 #[derive(Clone, Copy)]
 pub(super) struct Link {
@@ -59,6 +59,22 @@ impl Writer<'_> {
         let purpose = self.pick(&[Purpose::Words, Purpose::Numbers, Purpose::Numbers]);
         let link = self.link(from, to, purpose);
         self.produce(link);
+        self.consume(link);
+    }
+
+    /// Sends a word, and gives its name in the unit that gets it.
+    pub(super) fn pass(&mut self, from: usize, to: usize, word: &str) -> String {
+        let link = self.link(from, to, Purpose::Words);
+        self.put(link, word);
+        self.get(link)
+    }
+
+    /// Puts two tokens and gets one, so that later entries to the region, and later calls, get old ones.
+    pub(super) fn leave_token(&mut self, who: Who) {
+        let (from, to) = self.ends(who);
+        let link = self.connect(from, to, Purpose::Delay, CALLS as usize * self.region.trips + 1);
+        self.region.links.pop();
+        (0..2).for_each(|_| self.produce(link));
         self.consume(link);
     }
 
@@ -204,7 +220,7 @@ impl Writer<'_> {
     }
 
     /// Two units, unless there is only one.
-    fn ends(&mut self, who: Who) -> (usize, usize) {
+    pub(super) fn ends(&mut self, who: Who) -> (usize, usize) {
         let mut units = who.units();
         units.shuffle(&mut self.random);
         (units[0], units[units.len() - 1])

@@ -158,6 +158,7 @@ impl Writer<'_> {
                 let condition = self.condition(who, 0);
                 self.op(who, format!("arith.select {condition}, {a}, {b} : {ty}"))
             }
+            _ if !self.taste.is_regular && self.one_in(16) => self.guarded_read(who, a, ty),
             Ty::Int(width) => self.on_integers(who, a, &b, width),
             Ty::Fixed { .. } => self.on_fixed(who, a, &b, ty),
             Ty::Float(_) => self.on_floats(who, a, &b, ty),
@@ -208,7 +209,8 @@ impl Writer<'_> {
 
     fn divide(&mut self, who: Who, a: &str, b: &str, ty: Ty) -> String {
         let op = self.pick(&["divsi", "divui", "remsi", "remui", "floordivsi", "ceildivsi"]);
-        let divisor = match self.between(0..=2) {
+        let divisor = match self.between(0..=3) {
+            3 => return self.guarded_division(who, op, a, b, ty),
             0 => {
                 let bits = ty.sample(&mut self.random);
                 self.literal(who, if bits == 0 { 1 } else { bits }, ty)

@@ -1,17 +1,16 @@
 //! Which bits of a result are undefined, given those of the operands. The rules are exact for the
 //! operations that pack and mask fields, so a word may be filled slice by slice.
 
-use super::{SOURCE, Shadow, Tracker};
-use crate::{Cast, Expr, IntOp, IntPredicate, Type, Value};
+use super::{Shadow, Tracker};
+use crate::{Cast, Expr, IntOp, Type, Value};
 
 impl Tracker<'_> {
     pub(super) fn propagate(&mut self, expr: &Expr, ty: Type) -> Option<Shadow> {
         let tainted: Vec<Shadow> =
             expr.operands().into_iter().filter_map(|operand| self.shadows[operand]).collect();
-        let mut source = tainted.last()?.source;
+        let mut origin = tainted.last()?.origin;
         for shadow in tainted.iter().rev().skip(1) {
-            let undefined = self.nonzero(shadow.poison);
-            source = self.out.expr(Expr::Select(undefined, shadow.source, source), SOURCE);
+            origin = self.blame(*shadow, origin);
         }
         let ty = Type::Int(ty.width());
         let poison = match *expr {
@@ -47,10 +46,9 @@ impl Tracker<'_> {
             }
             Expr::Select(condition, a, b) => {
                 let (a, b) = (self.shadow(a), self.shadow(b));
-                source = self.out.expr(Expr::Select(condition, a.source, b.source), SOURCE);
+                origin = a.origin.zip(b.origin).map(|(a, b)| self.select(condition, a, b));
                 if let Some(shadow) = self.shadows[condition] {
-                    source =
-                        self.out.expr(Expr::Select(shadow.poison, shadow.source, source), SOURCE);
+                    origin = self.blame(shadow, origin);
                 }
                 let chosen = self.out.expr(Expr::Select(condition, a.poison, b.poison), ty);
                 self.spoil(chosen, { self.shadows[condition] }.as_slice())
@@ -64,7 +62,14 @@ impl Tracker<'_> {
                 self.spoil(defined, &tainted)
             }
         };
-        Some(Shadow { poison, source })
+        Some(Shadow { poison, origin })
+    }
+
+    /// The origin of `first` if any of that is undefined, and otherwise `second`.
+    fn blame(&mut self, first: Shadow, second: Option<Value>) -> Option<Value> {
+        let (origin, second) = first.origin.zip(second)?;
+        let is_undefined = self.nonzero(first.poison);
+        Some(self.select(is_undefined, origin, second))
     }
 
     fn either(&mut self, a: Value, b: Value) -> Value {
@@ -79,10 +84,5 @@ impl Tracker<'_> {
             let all = self.out.resize(undefined, self.out.unit.ty(poison).width(), Cast::ExtS);
             self.out.int(IntOp::Or, poison, all)
         })
-    }
-
-    fn nonzero(&mut self, value: Value) -> Value {
-        let zero = self.out.constant(0, self.out.unit.ty(value));
-        self.out.expr(Expr::Compare(IntPredicate::Ne, value, zero), Type::BOOL)
     }
 }

@@ -1,0 +1,190 @@
+//! Keeps a read out of range and a division by zero from stopping the engine, and checks a loop's step.
+
+use super::{Policy, Shadow, SourceKind, Tracker, Tracking};
+use crate::analysis::Ranges;
+use crate::{
+    Access, Bits, Block, Cast, CheckKind, Expr, For, IntOp, IntPredicate, Memory, Op, OpKind, Type,
+    Value,
+};
+
+/// What is done about an operation that may have no value. Unless it is guarded, the engine stops there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Guard {
+    None,
+    /// It then gives 0.
+    Zero,
+    /// It then gives an undefined value.
+    Undefined,
+}
+
+impl Policy {
+    /// Whether anything is guarded even at the lowest level of tracking.
+    pub(super) fn guards_any(&self) -> bool {
+        self.tolerated.out_of_bounds || self.tolerated.division_by_zero
+    }
+
+    pub(super) fn guard_of_expr(&self, expr: &Expr, ranges: &Ranges) -> Guard {
+        match expr.divisor().is_some_and(|divisor| !ranges.is_nonzero(divisor)) {
+            true => self.guard(self.tolerated.division_by_zero),
+            false => Guard::None,
+        }
+    }
+
+    pub(super) fn guard_of_read(&self, access: &Access, memory: &Memory, ranges: &Ranges) -> Guard {
+        if ranges.is_inside(access, memory) {
+            Guard::None
+        } else if self.keeps_dimensions(access, memory) && self.tracking > Tracking::Sources {
+            Guard::Undefined
+        } else {
+            self.guard(self.tolerated.out_of_bounds)
+        }
+    }
+
+    /// Whether a read that is inside the array can still be undefined, for being past a dimension.
+    fn keeps_dimensions(&self, access: &Access, memory: &Memory) -> bool {
+        access.subscripts.len() > 1 && !self.tolerated.lets_stray(memory)
+    }
+
+    fn guard(&self, is_tolerated: bool) -> Guard {
+        match (is_tolerated, self.tracking) {
+            // The design that a wrong value is followed in has its guards already.
+            _ if self.is_hardware_fault => Guard::None,
+            (true, _) => Guard::Zero,
+            (false, Tracking::Sources) => Guard::None,
+            (false, _) => Guard::Undefined,
+        }
+    }
+}
+
+impl Tracker<'_> {
+    /// Emits an expression, whose shadow has been worked out from those of its operands.
+    pub(super) fn compute(&mut self, mut op: Op) {
+        let (OpKind::Expr(expr), result) = (&mut op.kind, op.results[0]) else {
+            unreachable!("only expressions come here")
+        };
+        let guard =
+            self.ranges_to_guard(result).map(|ranges| self.policy.guard_of_expr(expr, ranges));
+        let (
+            Some(guard @ (Guard::Zero | Guard::Undefined)),
+            &mut Expr::Int(kind, dividend, divisor),
+        ) = (guard, &mut *expr)
+        else {
+            return self.out.ops.push(op);
+        };
+        let ty = self.out.unit.ty(result);
+        let (zero, one) = (self.out.constant(0, ty), self.out.constant(1, ty));
+        let (has_value, safe) = (self.nonzero(divisor), self.out.int(IntOp::MaxU, divisor, one));
+        *expr = Expr::Select(has_value, self.out.int(kind, dividend, safe), zero);
+        self.out.ops.push(op);
+        if guard == Guard::Undefined {
+            let (before, ones) = (self.shadow(result), self.out.constant(-1, ty));
+            let origins = before.origin.zip(self.arises(SourceKind::Division, &[]));
+            self.shadows[result] = Some(Shadow {
+                poison: self.select(has_value, before.poison, ones),
+                origin: origins.map(|(before, here)| self.select(has_value, before, here)),
+            });
+        }
+    }
+
+    /// Emits a load, and that of its shadow.
+    pub(super) fn read(&mut self, mut op: Op) {
+        let (OpKind::Load(access), result) = (op.kind.clone(), op.results[0]) else {
+            unreachable!("only loads come here")
+        };
+        let memory = &self.memories[access.memory];
+        let guard =
+            self.ranges_to_guard(result).map(|it| self.policy.guard_of_read(&access, memory, it));
+        let Some(guard @ (Guard::Zero | Guard::Undefined)) = guard else {
+            self.out.ops.push(op);
+            return self.shadows[result] = self.load_shadow(access);
+        };
+        let is_strict = guard == Guard::Undefined && self.policy.keeps_dimensions(&access, memory);
+        let (ty, lands) = (self.out.unit.ty(result), self.lands(&access));
+        let condition = if is_strict { self.is_inside(&access) } else { lands };
+        let has_shadow = guard == Guard::Undefined
+            || self.policy.tracking > Tracking::Sources && self.companions[access.memory].exists();
+        let then = self.arm(|this| {
+            let value = this.out.unit.values.push(this.out.unit.values[result]);
+            op.results[0] = value;
+            this.out.ops.push(op);
+            this.shadows[value] = this.load_shadow(access.clone());
+            (value, has_shadow)
+        });
+        let otherwise = self.arm(|this| {
+            let value = this.out.expr(Expr::Const(Bits::ZERO), ty);
+            if guard == Guard::Undefined {
+                let is_undefined = match this.policy.tolerated.out_of_bounds {
+                    true => lands,
+                    false => this.out.constant(1, Type::BOOL),
+                };
+                let kind = SourceKind::Outside(access.memory, access.subscripts.len());
+                let poison = this.out.resize(is_undefined, ty.width(), Cast::ExtS);
+                let origin = this.arises(kind, &access.subscripts);
+                this.shadows[value] = Some(Shadow { poison, origin });
+            }
+            (value, has_shadow)
+        });
+        let shadows = if has_shadow { self.receive(&[result]) } else { Vec::new() };
+        let results = std::iter::once(result).chain(shadows);
+        let branch = Op::new(OpKind::If { condition, then, otherwise }, results, self.out.origin);
+        self.out.ops.push(branch);
+    }
+
+    /// A loop only counts upwards, so it would skip the iterations that a negative step asks for.
+    pub(super) fn check_step(&mut self, it: &For) {
+        let Some(ranges) = &self.ranges else { return };
+        if self.policy.tolerated.backward_step || ranges.get(it.step).is_some_and(|it| it.min >= 0)
+        {
+            return;
+        }
+        let zero = self.out.constant(0, Type::INDEX);
+        let [is_negative, has_range] = [(it.step, zero), (it.upper, it.lower)]
+            .map(|(a, b)| self.out.expr(Expr::Compare(IntPredicate::Slt, a, b), Type::BOOL));
+        let failed = self.out.int(IntOp::And, is_negative, has_range);
+        self.out.effect(OpKind::Check { failed, details: it.step, kind: CheckKind::BackwardStep });
+    }
+
+    /// Nothing if the operation that gives `result` is to stay as it is.
+    fn ranges_to_guard(&self, result: Value) -> Option<&Ranges> {
+        let is_wanted = self.policy.only.as_ref().is_none_or(|only| only[self.id].contains(result));
+        self.ranges.as_ref().filter(|_| is_wanted)
+    }
+
+    /// A block that yields the value which `fill` gives, and its shadow if `fill` says so.
+    fn arm(&mut self, fill: impl FnOnce(&mut Self) -> (Value, bool)) -> Box<Block> {
+        let outer = std::mem::take(&mut self.out.ops);
+        let (value, has_shadow) = fill(self);
+        let shadows = if has_shadow { self.send(&[value]) } else { Vec::new() };
+        let yields = std::iter::once(value).chain(shadows).collect();
+        let ops = std::mem::replace(&mut self.out.ops, outer);
+        Box::new(Block { params: Vec::new(), ops, yields })
+    }
+
+    /// Whether each subscript is within its dimension.
+    fn is_inside(&mut self, access: &Access) -> Value {
+        let extents = self.memories[access.memory].extents(access.subscripts.len());
+        let mut all = self.out.constant(1, Type::BOOL);
+        for (&subscript, extent) in access.subscripts.iter().zip(extents) {
+            let is_below = self.is_below(subscript, extent);
+            all = self.out.int(IntOp::And, all, is_below);
+        }
+        all
+    }
+
+    /// Whether the row-major address is within the array.
+    fn lands(&mut self, access: &Access) -> Value {
+        let extents = self.memories[access.memory].extents(access.subscripts.len());
+        let mut address = self.out.constant(0, Type::INDEX);
+        for (&subscript, &extent) in access.subscripts.iter().zip(&extents) {
+            let extent = self.out.constant(extent as i128, Type::INDEX);
+            let rows = self.out.int(IntOp::Mul, address, extent);
+            address = self.out.int(IntOp::Add, rows, subscript);
+        }
+        self.is_below(address, extents.iter().product())
+    }
+
+    fn is_below(&mut self, index: Value, size: usize) -> Value {
+        let size = self.out.constant(size as i128, Type::INDEX);
+        self.out.expr(Expr::Compare(IntPredicate::Ult, index, size), Type::BOOL)
+    }
+}

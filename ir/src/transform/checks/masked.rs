@@ -1,0 +1,40 @@
+//! Which values a unit may compute only to leave them unused.
+
+use cranelift_entity::{EntityRef, EntitySet};
+
+use crate::analysis::{Implications, carried};
+use crate::{Design, Expr, IntOp, OpKind, Type, Unit, Value};
+
+/// Those that flow, perhaps through variables, to an arm of a selection or to a logical `and` or `or`.
+pub(super) fn masked(design: &Design, unit: &Unit) -> EntitySet<Value> {
+    let mut rules = Implications::new();
+    let values = rules.facts(unit.values.len());
+    let value = |id: Value| values + id.index();
+    let mut variables = rustc_hash::FxHashMap::default();
+    unit.body.walk(&mut |op| {
+        carried(op, |to, from| rules.implies(value(to), value(from)));
+        let variable = op.memory().filter(|&it| design.memories[it].shape.is_empty());
+        let variable = variable.map(|it| *variables.entry(it).or_insert_with(|| rules.facts(1)));
+        match (&op.kind, variable) {
+            (&OpKind::Expr(Expr::Select(_, a, b)), _) => {
+                [a, b].into_iter().for_each(|it| rules.implies(Implications::TRUE, value(it)))
+            }
+            (&OpKind::Expr(Expr::Int(IntOp::And | IntOp::Or, a, b)), _)
+                if unit.ty(a) == Type::BOOL =>
+            {
+                [a, b].into_iter().for_each(|it| rules.implies(Implications::TRUE, value(it)))
+            }
+            (OpKind::Load(_), Some(variable)) => rules.implies(value(op.results[0]), variable),
+            (&OpKind::Store(_, stored), Some(variable)) => rules.implies(variable, value(stored)),
+            _ => {}
+        }
+        if let OpKind::Expr(expr) = &op.kind {
+            expr.operands()
+                .into_iter()
+                .for_each(|it| rules.implies(value(op.results[0]), value(it)));
+        }
+    });
+    let (holds, mut found) = (rules.solve(), EntitySet::new());
+    found.extend(unit.values.keys().filter(|&it| holds[value(it)]));
+    found
+}

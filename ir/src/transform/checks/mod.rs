@@ -1,0 +1,348 @@
+//! Makes a design fault where it uses an undefined value, or gives a loop a step of the wrong sign.
+//!
+//! An element that was never written, a read out of range and a division by zero are undefined. As in
+//! MemorySanitizer (Stepanov and Serebryany), a value that may hold such a thing has a shadow, with a
+//! bit set for each of its own bits that is undefined. Copying, sending and masking it is no fault.
+//! The result is an ordinary design, so every engine runs it alike.
+
+pub use tokens::split_token;
+
+mod guards;
+mod masked;
+mod memories;
+mod propagate;
+mod taint;
+mod tokens;
+
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+
+use self::memories::Companion;
+use self::taint::Taint;
+use super::emitter::Emitter;
+use crate::analysis::{Ranges, maybe_uninitialised};
+use crate::{
+    Block, Cast, CheckKind, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind,
+    Origin, Position, Stream, StreamId, Type, UnitId, Usage, Value,
+};
+
+/// How far undefined values are followed. Each level costs more than the one before, and where it
+/// cannot go on it stops the run, with an engine's fault or a [`CheckKind::Escape`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tracking {
+    /// Not at all: the run stops where one arises.
+    #[default]
+    Sources,
+    /// Through expressions and scalar variables.
+    Values,
+    /// Also through arrays and streams, but not into globals.
+    Arrays,
+    /// Everywhere, each with the place where it arose.
+    Origins,
+}
+
+/// What a run goes on after, with a defined value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tolerated {
+    /// An element that was never written is 0.
+    pub uninitialised: bool,
+    /// A read outside its array gives 0.
+    pub out_of_bounds: bool,
+    /// The quotient and the remainder are 0.
+    pub division_by_zero: bool,
+    /// The loop makes no iteration.
+    pub backward_step: bool,
+    /// An access past a dimension goes to its row-major address, if the array is not partitioned.
+    pub past_dimension: bool,
+    /// The same where it is.
+    pub past_partition: bool,
+}
+
+/// An operation at which an undefined value can arise. The words of an origin are the number of its
+/// source, from 1, and then the subscripts.
+#[derive(Clone, Copy, Debug)]
+pub struct Source {
+    pub unit: UnitId,
+    pub position: Position,
+    pub kind: SourceKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum SourceKind {
+    /// A read, with that many subscripts, of an element that was never written.
+    Unwritten(MemoryId, usize),
+    /// A read, with that many subscripts, outside the array or past a dimension.
+    Outside(MemoryId, usize),
+    Division,
+    /// A token that was put before origins were tracked.
+    Token(StreamId),
+}
+
+/// Existing units, memories and streams keep their numbers. Tokens may grow to carry their shadows,
+/// which [`split_token`] takes off again. Gives the sources, if origins are tracked.
+pub fn add_checks(design: &mut Design, tracking: Tracking, tolerated: Tolerated) -> Vec<Source> {
+    let unwritten =
+        if tolerated.uninitialised { EntitySet::new() } else { maybe_uninitialised(design) };
+    instrument(design, &Policy { tracking, tolerated, unwritten, ..Policy::default() })
+}
+
+/// Makes a fault of using or sending what is read from the local `wrong`, and of nothing else.
+pub fn follow_wrong_value(design: &mut Design, wrong: MemoryId) {
+    let mut unwritten = EntitySet::new();
+    unwritten.insert(wrong);
+    let (tracking, tolerated) = (Tracking::Origins, Tolerated::ALL);
+    let policy = Policy { tracking, tolerated, unwritten, ..Policy::default() };
+    instrument(design, &Policy { is_hardware_fault: true, ..policy });
+}
+
+/// Makes a read out of range or a division by zero give 0 wherever its value may be left unused. A
+/// program that prints the design then need not crash on it.
+pub fn guard_masked(design: &mut Design) {
+    let masked = design.units.values().map(|unit| masked::masked(design, unit)).collect();
+    let policy = Policy { tolerated: Tolerated::ALL, only: Some(masked), ..Policy::default() };
+    instrument(design, &policy);
+}
+
+impl Tolerated {
+    pub const ALL: Self = Self {
+        uninitialised: true,
+        out_of_bounds: true,
+        division_by_zero: true,
+        backward_step: true,
+        past_dimension: true,
+        past_partition: true,
+    };
+
+    /// Whether an access to `memory` may go past a dimension.
+    pub fn lets_stray(self, memory: &Memory) -> bool {
+        if memory.partition.is_empty() { self.past_dimension } else { self.past_partition }
+    }
+}
+
+#[derive(Default)]
+struct Policy {
+    tracking: Tracking,
+    tolerated: Tolerated,
+    /// The locals whose elements are undefined until they are written.
+    unwritten: EntitySet<MemoryId>,
+    /// The undefined value stands for a wrong one, so sending it is a use.
+    is_hardware_fault: bool,
+    /// The results to guard, if not all.
+    only: Option<PrimaryMap<UnitId, EntitySet<Value>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Shadow {
+    /// An integer as wide as the value.
+    poison: Value,
+    /// Only if origins are tracked.
+    origin: Option<Value>,
+}
+
+struct Tracker<'a> {
+    id: UnitId,
+    out: Emitter<'a>,
+    /// Of the unit as it was. They are there if some operation may need a guard or a check.
+    ranges: Option<Ranges>,
+    memories: &'a mut PrimaryMap<MemoryId, Memory>,
+    streams: &'a PrimaryMap<StreamId, Stream>,
+    policy: &'a Policy,
+    taint: &'a Taint,
+    companions: &'a SecondaryMap<MemoryId, Companion>,
+    sources: &'a mut Vec<Source>,
+    /// A value without one is always defined.
+    shadows: SecondaryMap<Value, Option<Shadow>>,
+}
+
+fn instrument(design: &mut Design, policy: &Policy) -> Vec<Source> {
+    let taint = &Taint::of(design, policy);
+    let companions = &memories::companions(design, policy, taint);
+    let mut sources = Vec::new();
+    for (id, unit) in &mut design.units {
+        let mut is_touched = policy.tracking > Tracking::Sources || policy.guards_any();
+        let mut has_loop = false;
+        unit.body.walk(&mut |op| {
+            is_touched |= op.memory().or(op.declares()).is_some_and(|it| companions[it].exists());
+            has_loop |= op.as_for().is_some_and(|it| !it.affine);
+        });
+        let ranges = (is_touched || has_loop).then(|| Ranges::of(unit));
+        if ranges.is_none() && id != Design::TOP {
+            continue;
+        }
+        let mut body = std::mem::take(&mut unit.body);
+        let mut tracker = Tracker {
+            id,
+            out: Emitter::new(unit),
+            ranges,
+            memories: &mut design.memories,
+            streams: &design.streams,
+            policy,
+            taint,
+            companions,
+            sources: &mut sources,
+            shadows: SecondaryMap::new(),
+        };
+        tracker.block(&mut body, 0);
+        if id == Design::TOP {
+            tracker.boundary(&mut body, &design.arguments, &design.results);
+        }
+        unit.body = body;
+    }
+    for id in taint.streams.iter() {
+        design.streams[id].ty = tokens::widened(design.streams[id].ty, taint.origin);
+    }
+    sources
+}
+
+impl Tracker<'_> {
+    /// The first `conditions` yields decide a branch; the others are handed on with their shadows.
+    fn block(&mut self, block: &mut Block, conditions: usize) {
+        let outer = std::mem::take(&mut self.out.ops);
+        std::mem::take(&mut block.ops).into_iter().for_each(|op| self.op(op));
+        self.check(&block.yields[..conditions], Usage::Branch);
+        let shadows = self.send(&block.yields[conditions..]);
+        block.yields.extend(shadows);
+        block.ops = std::mem::replace(&mut self.out.ops, outer);
+    }
+
+    fn op(&mut self, mut op: Op) {
+        self.out.origin = Origin { generated: true, ..op.origin };
+        match &mut op.kind {
+            OpKind::Expr(expr) => {
+                self.check(expr.divisor().as_slice(), Usage::Divisor);
+                self.shadows[op.results[0]] = self.propagate(expr, self.out.unit.ty(op.results[0]));
+                return self.compute(op);
+            }
+            &mut OpKind::Declare(memory) => self.declare_companions(memory),
+            OpKind::Load(access) => {
+                self.check(&access.subscripts, Usage::Address(access.memory));
+                return self.read(op);
+            }
+            &mut OpKind::Store(ref access, value) => {
+                let access = access.clone();
+                self.check(&access.subscripts, Usage::Address(access.memory));
+                // The author's access goes first, so that it is the one to fault.
+                self.out.ops.push(op);
+                return self.store_shadow(access, self.shadows[value]);
+            }
+            OpKind::Assert { condition, .. } => self.check(&[*condition], Usage::Branch),
+            OpKind::Put { .. } => self.pack_token(&mut op),
+            OpKind::Get { .. } => return self.unpack_token(op),
+            OpKind::If { condition, then, otherwise } => {
+                self.check(&[*condition], Usage::Branch);
+                self.block(then, 0);
+                self.block(otherwise, 0);
+            }
+            OpKind::For(it) => {
+                self.check(&[it.lower, it.upper, it.step], Usage::Branch);
+                self.check_step(it);
+                it.initial.extend(self.send(&it.initial));
+                it.body.params.extend(self.receive(&it.body.params[1..]));
+                self.block(&mut it.body, 0);
+            }
+            OpKind::While(it) => {
+                it.initial.extend(self.send(&it.initial));
+                for (block, conditions) in [(&mut it.before, 1), (&mut it.after, 0)] {
+                    block.params.extend(self.receive(&block.params));
+                    self.block(block, conditions);
+                }
+            }
+            _ => {}
+        }
+        if !op.blocks().is_empty() {
+            op.results.extend(self.receive(&op.results));
+        }
+        self.out.ops.push(op);
+    }
+
+    fn check(&mut self, values: &[Value], usage: Usage) {
+        for &value in values {
+            self.fail_if_undefined(self.shadows[value], CheckKind::Use(usage));
+        }
+    }
+
+    fn fail_if_undefined(&mut self, shadow: Option<Shadow>, kind: CheckKind) {
+        if let Some(Shadow { poison, origin }) = shadow {
+            let details = origin.unwrap_or_else(|| self.out.constant(0, Type::BOOL));
+            self.out.effect(OpKind::Check { failed: poison, details, kind });
+        }
+    }
+
+    /// The origin of what arises at the current operation, if origins are tracked.
+    fn arises(&mut self, kind: SourceKind, subscripts: &[Value]) -> Option<Value> {
+        let ty = self.taint.origin?;
+        self.sources.push(Source { unit: self.id, position: self.out.origin.position, kind });
+        let number = self.out.constant(self.sources.len() as i128, Type::INDEX);
+        let words = subscripts.iter().fold(number, |low, &high| self.join(high, low));
+        Some(self.out.resize(words, ty.width(), Cast::ExtU))
+    }
+
+    /// `known`, unless that is no origin yet.
+    fn or_arises(
+        &mut self,
+        known: Option<Value>,
+        kind: SourceKind,
+        subscripts: &[Value],
+    ) -> Option<Value> {
+        let (known, here) = known.zip(self.arises(kind, subscripts))?;
+        let is_known = self.nonzero(known);
+        Some(self.select(is_known, known, here))
+    }
+
+    fn or_defined(&mut self, shadow: Option<Shadow>, ty: Type) -> Shadow {
+        let mut zero = |ty: Type| self.out.constant(0, ty);
+        shadow.unwrap_or_else(|| Shadow {
+            poison: zero(Type::Int(ty.width())),
+            origin: self.taint.origin.map(zero),
+        })
+    }
+
+    fn shadow(&mut self, value: Value) -> Shadow {
+        self.or_defined(self.shadows[value], self.out.unit.ty(value))
+    }
+
+    /// The shadows of `values`, as further operands or yields.
+    fn send(&mut self, values: &[Value]) -> Vec<Value> {
+        let tracked = values.iter().filter(|_| self.policy.tracking > Tracking::Sources);
+        tracked.flat_map(|&value| self.shadow(value).values()).collect()
+    }
+
+    /// New shadows for `values`, as further parameters or results.
+    fn receive(&mut self, values: &[Value]) -> Vec<Value> {
+        let unit = &mut *self.out.unit;
+        for &value in values.iter().filter(|_| self.policy.tracking > Tracking::Sources) {
+            let poison = unit.new_value(Type::Int(unit.ty(value).width()));
+            let origin = self.taint.origin.map(|ty| unit.new_value(ty));
+            self.shadows[value] = Some(Shadow { poison, origin });
+        }
+        self.send(values)
+    }
+
+    fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.out.expr(Expr::Select(condition, a, b), self.out.unit.ty(a))
+    }
+
+    fn not(&mut self, value: Value) -> Value {
+        let ones = self.out.constant(-1, self.out.unit.ty(value));
+        self.out.int(IntOp::Xor, value, ones)
+    }
+
+    fn nonzero(&mut self, value: Value) -> Value {
+        let zero = self.out.constant(0, self.out.unit.ty(value));
+        self.out.expr(Expr::Compare(IntPredicate::Ne, value, zero), Type::BOOL)
+    }
+
+    fn join(&mut self, high: Value, low: Value) -> Value {
+        let low_width = self.out.unit.ty(low).width();
+        let width = self.out.unit.ty(high).width() + low_width;
+        let [high, low] = [high, low].map(|half| self.out.resize(half, width, Cast::ExtU));
+        let amount = self.out.constant(low_width.into(), Type::Int(width));
+        let high = self.out.int(IntOp::Shl, high, amount);
+        self.out.int(IntOp::Or, high, low)
+    }
+}
+
+impl Shadow {
+    fn values(self) -> impl Iterator<Item = Value> {
+        std::iter::once(self.poison).chain(self.origin)
+    }
+}

@@ -1,0 +1,96 @@
+//! Which memories and streams an undefined value can reach. Only those need shadows.
+
+use cranelift_entity::{EntityRef, EntitySet};
+
+use super::guards::Guard;
+use super::{Policy, Tracking};
+use crate::analysis::{Implications, Ranges, carried};
+use crate::{Design, Memory, MemoryId, OpKind, Storage, StreamId, Token, Type, Value};
+
+#[derive(Default)]
+pub(super) struct Taint {
+    /// Those that keep a shadow for each element.
+    pub(super) memories: EntitySet<MemoryId>,
+    /// Those whose tokens carry shadows.
+    pub(super) streams: EntitySet<StreamId>,
+    /// The type of an origin, if they are tracked.
+    pub(super) origin: Option<Type>,
+}
+
+impl Policy {
+    fn shadows_memory(&self, memory: &Memory) -> bool {
+        match self.tracking {
+            Tracking::Sources => false,
+            Tracking::Values => memory.storage == Storage::Local && memory.shape.is_empty(),
+            Tracking::Arrays => !matches!(memory.storage, Storage::Global { .. }),
+            Tracking::Origins => true,
+        }
+    }
+}
+
+impl Taint {
+    pub(super) fn of(design: &Design, policy: &Policy) -> Self {
+        if policy.tracking == Tracking::Sources {
+            return Self::default();
+        }
+        let mut rules = Implications::new();
+        let (memories, streams) =
+            (rules.facts(design.memories.len()), rules.facts(design.streams.len()));
+        let memory = |id: MemoryId| memories + id.index();
+        let stream = |id: StreamId| streams + id.index();
+        let shadows_memory = |id: MemoryId| policy.shadows_memory(&design.memories[id]);
+        let shadows_tokens = policy.tracking >= Tracking::Arrays && !policy.is_hardware_fault;
+        let mut rank = 1;
+        for id in policy.unwritten.iter() {
+            rules.implies(Implications::TRUE, memory(id));
+            rank = rank.max(design.memories[id].shape.len());
+        }
+        for unit in design.units.values() {
+            let (ranges, values) = (Ranges::of(unit), rules.facts(unit.values.len()));
+            let value = |id: Value| values + id.index();
+            unit.body.walk(&mut |op| {
+                carried(op, |to, from| rules.implies(value(from), value(to)));
+                match op.kind {
+                    OpKind::Expr(ref expr) => {
+                        let result = value(op.results[0]);
+                        expr.operands().into_iter().for_each(|it| rules.implies(value(it), result));
+                        if policy.guard_of_expr(expr, &ranges) == Guard::Undefined {
+                            rules.implies(Implications::TRUE, result);
+                        }
+                    }
+                    OpKind::Load(ref access) => {
+                        let (result, read) =
+                            (value(op.results[0]), &design.memories[access.memory]);
+                        rules.implies(memory(access.memory), result);
+                        if policy.guard_of_read(access, read, &ranges) == Guard::Undefined {
+                            rules.implies(Implications::TRUE, result);
+                            rank = rank.max(access.subscripts.len());
+                        }
+                    }
+                    OpKind::Store(ref access, stored) if shadows_memory(access.memory) => {
+                        rules.implies(value(stored), memory(access.memory))
+                    }
+                    OpKind::Put { stream: id, token, .. } if shadows_tokens => match token {
+                        Token::Value(sent) => rules.implies(value(sent), stream(id)),
+                        Token::Block(sent) => rules.implies(memory(sent), stream(id)),
+                    },
+                    OpKind::Get { stream: id, into: None, .. } => {
+                        rules.implies(stream(id), value(op.results[0]))
+                    }
+                    OpKind::Get { stream: id, into: Some(target), .. }
+                        if shadows_memory(target) =>
+                    {
+                        rules.implies(stream(id), memory(target))
+                    }
+                    _ => {}
+                }
+            });
+        }
+        let (reached, mut taint) = (rules.solve(), Self::default());
+        let held = design.memories.keys().filter(|&id| reached[memory(id)] && shadows_memory(id));
+        taint.memories.extend(held);
+        taint.streams.extend(design.streams.keys().filter(|&id| reached[stream(id)]));
+        let origin = Type::Int(Type::INDEX.width() * (1 + rank as u32));
+        Self { origin: (policy.tracking == Tracking::Origins).then_some(origin), ..taint }
+    }
+}

@@ -1,0 +1,78 @@
+//! The words for an undefined value that is used. It is reported where it arose.
+
+use allo_sim_ir::transform::SourceKind;
+use allo_sim_ir::{CheckKind, Diagnostic, Note, Position, UnitId, Usage};
+
+use super::faults;
+use crate::network::{BadAccess, Fault};
+use crate::plan::Plan;
+
+/// Where an undefined value arose, as the fault that it would have been there.
+pub(crate) struct Origin {
+    unit: UnitId,
+    position: Position,
+    pub(crate) fault: Fault,
+}
+
+/// Nothing unless `fault` is the use of an undefined value, in a run that tracks origins.
+pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<Origin> {
+    let Fault::Check(CheckKind::Use(_), words) = fault else { return None };
+    let source = plan.sources.get((words.word(0) as usize).checked_sub(1)?)?;
+    let read = |memory, count: usize| BadAccess {
+        memory,
+        subscripts: (1..=count).map(|index| words.word(index) as i64).collect(),
+        write: false,
+    };
+    let fault = match source.kind {
+        SourceKind::Outside(memory, count) => Fault::Bounds(read(memory, count)),
+        SourceKind::Unwritten(memory, count) => Fault::Unwritten {
+            memory,
+            address: faults::landing(&plan.design, &read(memory, count))?,
+        },
+        SourceKind::Division => Fault::DivisionByZero,
+        SourceKind::Token(stream) => Fault::UndefinedToken(stream),
+    };
+    Some(Origin { unit: source.unit, position: source.position, fault })
+}
+
+/// `fault` is a check of this `kind`, which `unit` has failed at `position`.
+pub(super) fn explain(
+    plan: &Plan,
+    unit: UnitId,
+    position: Position,
+    kind: CheckKind,
+    fault: &Fault,
+) -> Diagnostic {
+    let (design, name) = (&plan.design, &plan.design.units[unit].name);
+    let (CheckKind::Use(usage), Some(origin)) = (kind, origin(plan, fault)) else {
+        let message = format!("`{name}` uses an undefined value");
+        return Diagnostic::error("uninitialised", message, "give it a value first").at(position);
+    };
+    let mut diagnostic = faults::explain(plan, origin.unit, origin.position, &origin.fault);
+    let consequence = match (usage, origin.fault) {
+        // The check of an output is itself what read the element.
+        (Usage::Output(output), Fault::Unwritten { memory, address })
+            if output == memory && origin.position == position =>
+        {
+            let cell = faults::element(design, unit, memory, address);
+            diagnostic.message = format!("the output {cell} was never written");
+            diagnostic.notes.clear();
+            return diagnostic;
+        }
+        (Usage::Output(memory), _) => {
+            let output = &design.memories[memory].name;
+            diagnostic.message += &format!(", and the value reaches the output `{output}`");
+            return diagnostic;
+        }
+        (Usage::Branch, _) => format!("`{name}` branches on the value"),
+        (Usage::Address(memory), _) => {
+            format!("`{name}` indexes `{}` with the value", design.memory_name(unit, memory))
+        }
+        (Usage::Divisor, _) => format!("`{name}` divides by the value"),
+        (Usage::Token, _) => format!("`{name}` sends the value"),
+    };
+    diagnostic
+        .notes
+        .insert(0, Note { message: format!("{consequence} here"), position: Some(position) });
+    diagnostic
+}
