@@ -119,7 +119,7 @@ pub(crate) struct Run {
     #[command(flatten)]
     engine: EngineFlags,
 
-    /// Look for races, uninitialised data and indices past a dimension
+    /// Make a fault of an index past its dimension, even where the array is not partitioned
     #[arg(long, help_heading = "Engine")]
     sanitize: bool,
     /// Try N orders of execution, and report whether the result depends on timing

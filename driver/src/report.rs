@@ -266,7 +266,8 @@ impl StreamSize {
 fn without_numbers(message: &str) -> String {
     let words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
     let words = words.filter(|word| !word.bytes().all(|byte| byte.is_ascii_digit()));
-    words.collect::<Vec<_>>().join(" ")
+    // A count also decides whether its noun is a plural.
+    words.map(|word| if word == "tokens" { "token" } else { word }).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -140,6 +140,7 @@ fn ordered_nest(outer: &str, inner: &str) -> String {
            {PRELUDE}
            %total = affine.for %i = {outer} iter_args(%x = %c1) -> index {{
              %kept = memref.alloc() {{name = "kept"}} : memref<1xindex>
+             affine.store %c1, %kept[0] : memref<1xindex>
              %hash = affine.for %j = {inner} iter_args(%y = %x) -> index {{
                %old = affine.load %kept[0] : memref<1xindex>
                %mixed = affine.apply affine_map<(y, i, j, o) -> (y * 31 + i * 7 + j + o)>(%y, %i, %j, %old)

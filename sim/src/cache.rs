@@ -3,7 +3,7 @@
 //! An entry is found by its unit's number, and used only if everything that it was made from is equal.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use allo_sim_ir::transform::{Optimiser, Tracking};
 use allo_sim_ir::{Design, MemoryId, StreamId, Type, Unit, UnitId};
@@ -21,6 +21,8 @@ use crate::fast;
 pub struct Cache {
     optimised: Shelf<Vec<bool>, Arc<Unit>>,
     pub(crate) compiled: Shelf<fast::Facts, fast::Routine>,
+    /// Some simulator has had to follow unwritten elements through values, so the others start with that.
+    pub(crate) tracks_values: AtomicBool,
 }
 
 /// The versions of each unit, where `F` is whatever else a `V` depends on.
@@ -66,10 +68,10 @@ impl Cache {
         &self,
         design: &mut Design,
         optimiser: &Optimiser<'_>,
-        tracking: Tracking,
+        tracking: impl Fn(UnitId) -> Tracking,
     ) {
-        let mode = Mode { observed: false, tracking };
         for id in design.units.keys() {
+            let mode = Mode { observed: false, tracking: tracking(id) };
             let surroundings = Surroundings::of(design, id);
             let facts = surroundings.memories().flat_map(|it| optimiser.treatment(it)).collect();
             match self.optimised.find(design, (id, mode), surroundings, facts) {

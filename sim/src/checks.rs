@@ -6,7 +6,7 @@
 //! made again without that check. Later calls keep the checks that this one ended with.
 
 use allo_sim_ir::CheckKind;
-use allo_sim_ir::transform::{Tolerated, Tracking};
+use allo_sim_ir::transform::{self, Tracking};
 
 use crate::explain::landing;
 use crate::network::Fault;
@@ -14,8 +14,8 @@ use crate::plan::Plan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Checks {
-    pub(crate) tracking: Tracking,
-    pub(crate) tolerated: Tolerated,
+    /// Those that are added to the design.
+    pub(crate) inline: transform::Checks,
     pub(crate) ignores_races: bool,
 }
 
@@ -28,44 +28,53 @@ pub(crate) struct Retry {
 
 impl Checks {
     /// For a run that only measures something, in a design whose faults another run finds.
-    pub(crate) const NONE: Self =
-        Self { tracking: Tracking::Sources, tolerated: Tolerated::ALL, ignores_races: true };
+    pub(crate) const NONE: Self = Self { inline: transform::Checks::NONE, ignores_races: true };
 }
 
 /// Nothing if `fault` ends the call. `code` is that of its diagnostic.
 pub(crate) fn retry(plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
-    let further = match (fault, plan.checks.tracking) {
-        (Fault::Bounds(access), Tracking::Sources) if !access.write => Tracking::Values,
-        (Fault::DivisionByZero, Tracking::Sources) => Tracking::Values,
-        (Fault::Check(CheckKind::Escape, _), Tracking::Sources) => Tracking::Values,
-        (Fault::Check(CheckKind::Escape, _), Tracking::Values) => Tracking::Arrays,
+    let mut checks = plan.checks;
+    let transform::Checks { tracking, has_guards, .. } = &mut checks.inline;
+    let is_source = match fault {
+        Fault::Bounds(access) => !access.write,
+        _ => matches!(fault, Fault::DivisionByZero),
+    };
+    match (fault, *tracking) {
+        _ if is_source && !*has_guards => {
+            (*tracking, *has_guards) = (Tracking::Values.max(*tracking), true)
+        }
+        (Fault::Check(CheckKind::Escape, _), Tracking::Sources) => *tracking = Tracking::Values,
+        (Fault::Check(CheckKind::Escape, _), Tracking::Values) => *tracking = Tracking::Arrays,
         (Fault::Check(CheckKind::Escape | CheckKind::Use(_), _), level)
             if level < Tracking::Origins =>
         {
-            Tracking::Origins
+            *tracking = Tracking::Origins
         }
         _ => return tolerate(plan, fault, code),
-    };
-    Some(Retry { checks: Checks { tracking: further, ..plan.checks }, warns: false })
+    }
+    Some(Retry { checks, warns: false })
 }
 
 fn tolerate(plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
-    let mut checks = Checks { tracking: Tracking::Sources, ..plan.checks };
+    let inline =
+        transform::Checks { tolerated: plan.checks.inline.tolerated, ..Default::default() };
+    let mut checks = Checks { inline, ..plan.checks };
+    let tolerated = &mut checks.inline.tolerated;
     let mut is_allowed = plan.options.allow.iter().any(|allowed| allowed == code);
     let cause = crate::explain::origin(plan, fault).map(|origin| origin.fault);
     let flag = match cause.as_ref().unwrap_or(fault) {
         Fault::Bounds(access) if landing(&plan.design, access).is_some() => {
             if plan.design.memories[access.memory].partition.is_empty() {
                 is_allowed |= !plan.options.sanitize;
-                &mut checks.tolerated.past_dimension
+                &mut tolerated.past_dimension
             } else {
-                &mut checks.tolerated.past_partition
+                &mut tolerated.past_partition
             }
         }
-        Fault::Bounds(access) if !access.write => &mut checks.tolerated.out_of_bounds,
-        Fault::DivisionByZero => &mut checks.tolerated.division_by_zero,
-        Fault::Unwritten { .. } | Fault::UndefinedToken(_) => &mut checks.tolerated.uninitialised,
-        Fault::Check(CheckKind::BackwardStep, _) => &mut checks.tolerated.backward_step,
+        Fault::Bounds(access) if !access.write => &mut tolerated.out_of_bounds,
+        Fault::DivisionByZero => &mut tolerated.division_by_zero,
+        Fault::Unwritten { .. } | Fault::UndefinedToken(_) => &mut tolerated.uninitialised,
+        Fault::Check(CheckKind::BackwardStep, _) => &mut tolerated.backward_step,
         Fault::Race { .. } => &mut checks.ignores_races,
         _ => return None,
     };

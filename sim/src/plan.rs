@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use allo_sim_ir::analysis::{self, Netlist, Relevance};
-use allo_sim_ir::transform::{self, Source};
+use allo_sim_ir::transform::{self, Checked, Tracking};
 use allo_sim_ir::{Design, MemoryId, StreamId, UnitId};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -17,8 +17,7 @@ pub(crate) struct Plan {
     /// numbers that they were written with.
     pub(crate) design: Arc<Design>,
     pub(crate) checks: Checks,
-    /// Where undefined values can arise, if their origins are tracked.
-    pub(crate) sources: Vec<Source>,
+    pub(crate) checked: Checked,
     pub(crate) netlist: Netlist,
     /// Only where a `while` loop makes recurrence possible.
     pub(crate) relevance: Option<Relevance>,
@@ -38,11 +37,17 @@ pub(crate) struct Plan {
 impl Plan {
     pub(crate) fn new(design: &Design, options: &Options, checks: Checks) -> Self {
         let contested = analysis::contested(design, &Netlist::of(design));
-        let mut checked = design.clone();
-        let sources = transform::add_checks(&mut checked, checks.tracking, checks.tolerated);
-        let mut plan = Self { sources, ..Self::watching(checked, options, checks, contested) };
+        let mut design = design.clone();
+        let memories = design.memories.len();
+        let checked = transform::add_checks(&mut design, checks.inline);
+        let mut options = options.clone();
+        if design.memories.len() > memories {
+            // Such a design often needs more tracking, which changes few of its units.
+            options.cache.get_or_insert_default();
+        }
+        let mut plan = Self::watching(design, &options, (checks, checked), contested);
         // Optimised subscripts tell more, so the proof comes last.
-        let lets_stray = |memory: &_| checks.tolerated.lets_stray(memory);
+        let lets_stray = |memory: &_| checks.inline.tolerated.lets_stray(memory);
         plan.watched = analysis::may_race(&plan.design, &plan.netlist, &plan.watched, lets_stray);
         plan.may_race = !plan.watched.is_empty();
         if checks.ignores_races {
@@ -56,7 +61,7 @@ impl Plan {
     pub(crate) fn watching(
         mut design: Design,
         options: &Options,
-        checks: Checks,
+        (checks, checked): (Checks, Checked),
         watched: EntitySet<MemoryId>,
     ) -> Self {
         if options.engine == Engine::Fast {
@@ -64,7 +69,9 @@ impl Plan {
                 |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
             let optimiser = transform::Optimiser::new(&design, whole_registers, &watched);
             match &options.cache {
-                Some(cache) => cache.optimise(&mut design, &optimiser, checks.tracking),
+                Some(cache) => {
+                    cache.optimise(&mut design, &optimiser, |unit| tracking(checks, &checked, unit))
+                }
                 None => design.units.keys().for_each(|unit| optimiser.run(&mut design, unit)),
             }
         }
@@ -76,7 +83,7 @@ impl Plan {
         Self {
             design: Arc::new(design),
             checks,
-            sources: Vec::new(),
+            checked,
             netlist,
             relevance,
             options: options.clone(),
@@ -89,9 +96,13 @@ impl Plan {
         }
     }
 
+    pub(crate) fn tracking(&self, unit: UnitId) -> Tracking {
+        tracking(self.checks, &self.checked, unit)
+    }
+
     /// Whether an access to `memory` that is past a dimension goes to its row-major address.
     pub(crate) fn lets_stray(&self, memory: MemoryId) -> bool {
-        self.checks.tolerated.lets_stray(&self.design.memories[memory])
+        self.checks.inline.tolerated.lets_stray(&self.design.memories[memory])
     }
 
     /// A design without `while` always ends, so its budget only has to stop the absurd.
@@ -121,4 +132,9 @@ impl Plan {
     pub(crate) fn end_of(&self, unit: UnitId, stream: StreamId) -> Option<End> {
         [End::Consumer, End::Producer].into_iter().find(|&end| self.holds(unit, stream, end))
     }
+}
+
+/// How far undefined values are followed in one unit.
+fn tracking(checks: Checks, checked: &Checked, unit: UnitId) -> Tracking {
+    if checked.tracked.contains(unit) { checks.inline.tracking } else { Tracking::Sources }
 }

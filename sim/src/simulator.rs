@@ -2,8 +2,10 @@
 
 use std::cell::OnceCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::transform::Tracking;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Port, Severity, Storage, StreamId};
 use allo_sim_testbench::Trace;
 
@@ -50,7 +52,11 @@ impl Simulator {
         options: &Options,
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
-        Self::checking(design, options, Checks::default(), control)
+        let mut checks = Checks::default();
+        if options.cache.as_ref().is_some_and(|cache| cache.tracks_values.load(Relaxed)) {
+            checks.inline.tracking = Tracking::Values;
+        }
+        Self::checking(design, options, checks, control)
     }
 
     /// Makes one call. Globals keep what it writes. If it finishes, streams keep what it leaves.
@@ -206,6 +212,11 @@ impl Simulator {
     fn replan(&mut self, design: &Design, checks: Checks) -> Result<(), Failure> {
         let Plan { options, depths, steps_left, .. } = &self.plan;
         let (depths, steps_left) = (depths.clone(), *steps_left);
+        if let Some(cache) =
+            options.cache.as_ref().filter(|_| checks.inline.tracking == Tracking::Values)
+        {
+            cache.tracks_values.fetch_or(!checks.inline.has_guards, Relaxed);
+        }
         let plan = Plan { depths, steps_left, ..Plan::new(design, options, checks) };
         (self.backend, self.plan, self.may_fault) = (backend(&plan)?, plan, OnceCell::new());
         globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));

@@ -115,5 +115,5 @@ fn claims_are_tested_only_so_far_where_a_unit_runs_on_beside_a_deadlock() {
     let text = folder.read("design.mlir").replace("i32", "i64").replace("1073741823", "-1");
     folder.write("design.mlir", text.replace("scf.while", &claimed.replace("i32", "i64")));
     let report = folder.json("run design.mlir --claims --max-steps 1e5", "deadlock");
-    assert_eq!(report["claims"][0]["status"], "holds");
+    assert_eq!(report["claims"][0]["status"], "unexercised");
 }

@@ -83,14 +83,16 @@ fn expected_values_and_the_budget_of_cycles_apply_to_the_rtl() {
 }
 
 #[test]
-fn uninitialised_data_is_a_mismatch_only_if_it_reaches_an_output() {
+fn uninitialised_data_is_a_fault_only_if_it_reaches_an_output_and_a_mismatch_if_allowed() {
     let Some(folder) = have_verilator().then(lookup) else { return };
-    folder.json("cosim lookup.mlir -i kept", "finished");
+    assert_eq!(found(&folder.json("cosim lookup.mlir -i kept", "fault"), "uninitialised").len(), 1);
+    folder.json("cosim lookup.mlir -i kept --allow uninitialised", "finished");
     folder.json("cosim lookup.mlir -i dropped --scramble 1 --stalls 1", "finished");
-    let report = folder.json("cosim lookup.mlir -i dropped -i kept --scramble 1", "mismatch");
+    let line = "cosim lookup.mlir -i dropped -i kept --scramble 1 --allow uninitialised";
+    let report = folder.json(line, "mismatch");
     let mismatch = found(&report, "rtl-mismatch")[0];
     assert_eq!(mismatch["calls"], json!([1]));
-    assert_has(&mismatch["notes"], "the cause is uninitialised data");
+    assert_has(&mismatch["notes"], "a likely cause: `source` reads `table[9]`");
     assert_has(&mismatch["repair"], "initialise `table`");
 }
 
@@ -260,6 +262,7 @@ fn the_cycle_budget_also_bounds_the_replay_of_a_unit_that_spins() {
     let Some(folder) = have_verilator().then(Folder::new) else { return };
     folder.copy("cli/tests/designs/spin-on-array.mlir", "design.mlir");
     folder.write("in.json", r#"{"arg0": [0, 0, 0, 0], "arg1": 100}"#);
-    let report = folder.json("cosim design.mlir -i in.json --max-cycles 20", "inconclusive");
+    let report =
+        folder.json("cosim design.mlir -i in.json --max-cycles 20 --allow race", "inconclusive");
     assert!(report["calls"][0]["steps"].as_u64().unwrap() < 2_000_000);
 }

@@ -256,8 +256,9 @@ func.func @top(%out: memref<2xi32>) attributes {{dataflow, itypes = "s"}} {{
     folder.write("kept.mlir", design);
     folder.write("a.json", r#"{"arg0": [1, 1]}"#);
     folder.write("b.json", r#"{"arg0": [7, 0]}"#);
-    folder.json("cosim kept.mlir --csim -i a.json --expect b.json", "finished");
-    folder.json("emit kept.mlir --target vitis -o hls", "finished");
+    folder
+        .json("cosim kept.mlir --csim -i a.json --expect b.json --allow uninitialised", "finished");
+    folder.json("emit kept.mlir --target vitis -o hls --allow uninitialised", "finished");
     let kernel = folder.read("hls/kernel.cpp");
     let (regions, top) = kernel.split_once("void top(").unwrap();
     assert_has(regions, "#pragma HLS dataflow\n  hls::stream<int32_t> link(");

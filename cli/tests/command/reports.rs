@@ -54,8 +54,10 @@ fn a_bad_command_line_is_invalid_in_json_too() {
 fn a_warning_that_every_call_gives_is_reported_once() {
     let folder = Folder::new();
     folder.copy("tests/corpus/values_leftover_tail/design.mlir", "tail.mlir");
-    let report =
-        folder.json("run tail.mlir --random 1 --output a --output b --output c", "finished");
+    let report = folder.json(
+        "run tail.mlir --random 1 --depth belt=12 --output a --output b --output c",
+        "finished",
+    );
     let calls: Vec<_> = found(&report, "leftover-tokens").iter().map(|it| &it["calls"]).collect();
     assert_eq!(calls, [&json!([0, 1, 2])]);
 }

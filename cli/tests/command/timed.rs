@@ -165,10 +165,13 @@ fn a_false_claim_gives_wrong_values_as_it_does_in_hardware() {
     let folder = Folder::with_histogram();
     let line = "run histogram.mlir -i repeats.json -e counts.json";
     folder.json(line, "finished");
-    assert_eq!(
-        found(&folder.json(&format!("{line} --timed"), "mismatch"), "claims-trusted").len(),
-        1
-    );
+    for line in
+        [line, "run histogram.mlir -i repeats.json", "run histogram.mlir -i repeats.json --claims"]
+    {
+        let report = folder.json(&format!("{line} --timed"), "mismatch");
+        assert_has(&found(&report, "timed-mismatch")[0]["notes"], "`variable=bins inter false`");
+        assert_eq!(found(&report, "harmful-claim").len(), 1);
+    }
     folder.json(&format!("{line} --timed --directives repair.toml"), "finished");
 }
 
@@ -284,7 +287,7 @@ func.func @top(%a: memref<2xi32>) attributes {dataflow} {
 }
 
 #[test]
-fn a_fault_after_very_many_steps_is_found_or_else_said_to_be_unchecked() {
+fn a_fault_after_very_many_steps_is_found() {
     let folder = Folder::new();
     // Unrolled, the inner loop takes a thousand steps in each cycle.
     folder.write(
@@ -302,12 +305,6 @@ fn a_fault_after_very_many_steps_is_found_or_else_said_to_be_unchecked() {
 }"#,
     );
     folder.json("run long.mlir --timed", "fault");
-    let probe = r#"%s = allo.stream_construct() {name = "s"} : !allo.stream<i32, 2>
-  %empty = allo.stream_empty(%s, []) : !allo.stream<i32, 2> -> i1
-  %one ="#;
-    folder.write("probes.mlir", folder.read("long.mlir").replace("%one =", probe));
-    let report = folder.json("run probes.mlir --timed", "finished");
-    assert_has(&found(&report, "faults-unchecked")[0]["message"], "runs out of steps");
 }
 
 #[test]
@@ -341,7 +338,7 @@ fn the_search_for_faults_gives_up_on_a_loop_that_only_a_false_claim_keeps_hardwa
 }"#,
     );
     folder.write("to.json", r#"{"arg0": [0, 0, 0, 0, 0, 0, 0, 0], "arg1": [1, 2, 3, 4, 5, 6, 7]}"#);
-    let report = folder.json("run stale.mlir --timed -i to.json", "finished");
+    let report = folder.json("run stale.mlir --timed -i to.json", "inconclusive");
     assert_has(&found(&report, "faults-unchecked")[0]["message"], "runs out of steps");
 }
 
@@ -448,7 +445,7 @@ fn a_stream_of_depth_zero_is_always_full_in_hardware_too() {
 }
 
 #[test]
-fn a_count_that_leaves_its_row_of_a_partitioned_array_reaches_the_row_beside_it() {
+fn a_count_that_leaves_its_row_of_a_partitioned_array_is_a_fault() {
     let banked = "memref<3x3xi32, affine_map<(d0, d1) -> (0, d1 mod 2, d0, d1 floordiv 2)>>";
     let folder = Folder::new();
     folder.write("rows.json", r#"{"arg0": [[1, 2, 3], [4, 5, 6], [7, 8, 9]], "arg1": [0, 0, 0]}"#);
@@ -474,7 +471,12 @@ fn a_count_that_leaves_its_row_of_a_partitioned_array_reaches_the_row_beside_it(
         );
         folder.write("rows.mlir", design);
         folder.write("row.json", json!({"arg1": wanted}).to_string());
-        let report = folder.json("run rows.mlir --timed -i rows.json -e row.json", "finished");
-        assert_eq!(found(&report, "past-dimension").len(), 1, "{column}");
+        for (flags, verdict) in
+            [("", "fault"), ("--timed", "fault"), ("--allow past-dimension", "finished")]
+        {
+            let report =
+                folder.json(&format!("run rows.mlir -i rows.json -e row.json {flags}"), verdict);
+            assert_eq!(found(&report, "past-dimension").len(), 1, "{column}");
+        }
     }
 }

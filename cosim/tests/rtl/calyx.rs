@@ -39,9 +39,9 @@ fn integer_kernels_of_the_corpus_give_their_recorded_outputs() {
     }
     for name in [
         "claim_direction_raw_only",
-        "lang_call_scalars",
+        "lang_flow_loops",
         "lang_int_odd_ports",
-        "lang_struct",
+        "lang_struct_from_int",
         "lang_view_slices",
     ] {
         assert!(check(&Case::named(name)), "{name} was not built");

@@ -66,11 +66,11 @@ fn a_trace_has_each_token_with_its_cycle_and_line_and_each_answer_of_a_probe() {
 }
 
 #[test]
-fn a_stream_starts_each_call_empty_and_a_local_ram_keeps_its_contents() {
+fn a_stream_keeps_its_tokens_and_a_local_ram_its_contents_from_call_to_call() {
     let Some(relay) = relay() else { return };
     let calls = relay.run(&sending(&[6, 4]), Options::default());
     assert_eq!(calls[0].arguments[1], words([0, 1, 2, 3, 0]));
-    assert_eq!(calls[1].arguments[1], words([0, 1, 2, 3, 3]));
+    assert_eq!(calls[1].arguments[1], words([4, 5, 0, 1, 3]));
 }
 
 #[test]

@@ -222,7 +222,7 @@ fn state_is_private(subject: &Subject, found: &mut Vec<Diagnostic>) {
             let message =
                 format!("the Stateful {name} is shared by {units}, and nothing checks their order");
             let repair = "let one unit own it and serve the others over streams, or order the accesses \
-                          with tokens and test that with `run --sanitize`";
+                          with tokens, which `run` then checks";
             found.push(
                 Diagnostic::warning("shared-stateful", message, repair).at(memory.origin.position),
             );

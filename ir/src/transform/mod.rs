@@ -1,8 +1,8 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
 pub use checks::{
-    Source, SourceKind, Tolerated, Tracking, add_checks, follow_wrong_value, guard_masked,
-    split_token,
+    Checked, Checks, Source, SourceKind, Tolerated, Tracking, add_checks, follow_wrong_value,
+    guard_masked, split_token,
 };
 pub use emitter::Emitter;
 pub use steps::{

@@ -17,7 +17,7 @@ pub(crate) struct Origin {
 /// Nothing unless `fault` is the use of an undefined value, in a run that tracks origins.
 pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<Origin> {
     let Fault::Check(CheckKind::Use(_), words) = fault else { return None };
-    let source = plan.sources.get((words.word(0) as usize).checked_sub(1)?)?;
+    let source = plan.checked.sources.get((words.word(0) as usize).checked_sub(1)?)?;
     let read = |memory, count: usize| BadAccess {
         memory,
         subscripts: (1..=count).map(|index| words.word(index) as i64).collect(),

@@ -20,12 +20,12 @@ pub(crate) struct Facts {
 pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
     let units: Vec<UnitId> = plan.design.units.keys().collect();
     let Some(cache) = &plan.options.cache else { return jit::compile(plan, &units) };
-    let mode = Mode { observed: plan.observed, tracking: plan.checks.tracking };
+    let mode = |unit| Mode { observed: plan.observed, tracking: plan.tracking(unit) };
     let (mut routines, mut missing, mut keys) = (vec![None; units.len()], Vec::new(), Vec::new());
     for unit in units {
         let surroundings = Surroundings::of(&plan.design, unit);
         let facts = Facts::of(plan, unit, &surroundings);
-        match cache.compiled.find(&plan.design, (unit, mode), surroundings, facts) {
+        match cache.compiled.find(&plan.design, (unit, mode(unit)), surroundings, facts) {
             Ok(routine) => routines[unit.index()] = Some(routine),
             Err(key) => {
                 missing.push(unit);
@@ -35,7 +35,7 @@ pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
     }
     let compiled = jit::compile(plan, &missing)?;
     for ((unit, key), routine) in missing.into_iter().zip(keys).zip(compiled) {
-        cache.compiled.keep((unit, mode), *key, routine.clone());
+        cache.compiled.keep((unit, mode(unit)), *key, routine.clone());
         routines[unit.index()] = Some(routine);
     }
     Ok(routines.into_iter().flatten().collect())

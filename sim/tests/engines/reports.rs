@@ -50,6 +50,10 @@ fn each_design_gives_the_report_in_its_header() {
                 &design,
                 &Options {
                     sanitize: flags.contains(&"--sanitize"),
+                    allow: flags
+                        .iter()
+                        .filter_map(|it| Some(it.strip_prefix("--allow=")?.into()))
+                        .collect(),
                     max_steps,
                     ..crate::on(engine)
                 },

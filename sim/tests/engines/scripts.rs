@@ -161,6 +161,7 @@ impl Network {
                  %true = arith.constant true
                  %k = arith.constant {unit}1 : i128
                  %misses = memref.alloc() : memref<i128>
+                 affine.store %k, %misses[] : memref<i128>
                  {open}
                  affine.for %i = 0 to {work} {{\n{fold}}}
                  {steps}{close}

@@ -19,9 +19,10 @@ const PRELUDE: usize = 1_000_000;
 /// Holds a plain run to an observed one, which deepens nothing. Returns how it ended, and whether any
 /// stream was deepened and whether the call was made again.
 fn compare(design: &Arc<Design>, workers: usize) -> (Ending, bool, bool) {
-    let mut simulator = crate::simulator(design, &Options { workers, ..on(Engine::Fast) });
+    let options = Options { allow: vec!["race".into()], ..on(Engine::Fast) };
+    let mut simulator = crate::simulator(design, &Options { workers, ..options.clone() });
     let plain = simulator.call(&zeros(design)).unwrap();
-    let exact = run(design, &Options { record: true, ..on(Engine::Fast) });
+    let exact = run(design, &Options { record: true, ..options });
     assert_eq!(
         (plain.ending, plain.steps, plain.tokens),
         (exact.ending, exact.steps, exact.tokens)

@@ -53,16 +53,15 @@ func.func @globals() -> (memref<3xi1>, memref<2xi16>, memref<2xbf16>, memref<2xi
   return %0, %1, %2, %3, %4, %5, %6 : memref<3xi1>, memref<2xi16>, memref<2xbf16>, memref<2xi32>, memref<2xf32>, memref<2xi12>, memref<index>
 }
 // -----
-// An array that is allocated in a loop starts afresh each time.
+// An array may be allocated and freed in a loop.
 // call 10 20 => 22 | 10 23
 func.func @fresh(%a: memref<2xi32>) -> (i32, memref<2xi32>) {
   %c1 = arith.constant 1 : index
   %one = arith.constant 1 : i32
   %0 = affine.for %i = 0 to 3 iter_args(%last = %one) -> (i32) {
     %cell = memref.alloc() : memref<2xi32>
-    %old = affine.load %cell[0] : memref<2xi32>
-    %new = arith.addi %old, %one : i32
-    affine.store %new, %cell[0] : memref<2xi32>
+    affine.store %one, %cell[0] : memref<2xi32>
+    %new = affine.load %cell[0] : memref<2xi32>
     %before = memref.atomic_rmw addi %new, %a[%c1] : (i32, memref<2xi32>) -> i32
     memref.dealloc %cell : memref<2xi32>
     affine.yield %before : i32

@@ -1,5 +1,5 @@
 // > Finished
-// run: --sanitize
+// run:
 // The third put needs the first get, which comes after the read.
 func.func @writer(%data: memref<4xi32>, %link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

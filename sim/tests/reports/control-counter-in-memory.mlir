@@ -6,6 +6,7 @@ func.func @top() {
   %c1 = arith.constant 1 : i32
   %c300000 = arith.constant 300000 : i32
   %table = memref.alloc() {name = "table"} : memref<4xi32>
+  affine.store %c0, %table[2] : memref<4xi32>
   %last = scf.while (%x = %c0) : (i32) -> i32 {
     %n = affine.load %table[2] {from = "table"} : memref<4xi32>
     %go = arith.cmpi slt, %n, %c300000 : i32

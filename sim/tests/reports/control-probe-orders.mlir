@@ -1,5 +1,5 @@
 // > Finished
-// run: --sanitize
+// run:
 // Seeing the token proves that the write is past.
 func.func @writer(%data: memref<4xi32>, %link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

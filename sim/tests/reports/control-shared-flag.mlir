@@ -1,5 +1,7 @@
 // > Finished
-// run:
+// > race at 29: `setter` writes `data[0]` and `waiter` reads it, with no token to put them in order
+// >   at 6: `waiter` reads `data[0]` here
+// run: --allow=race
 // The waiter repeats its state many times before the setter has counted down.
 func.func @waiter(%data: memref<4xi32>, %done: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c0 = arith.constant 0 : i32

@@ -1,5 +1,7 @@
 // > Finished
-// run: --engine=fast
+// > race at 51: `waiter` reads `t[0]` and `clock` writes it, with no token to put them in order
+// >   at 42: `clock` writes `t[0]` here
+// run: --allow=race --engine=fast
 // The state recurs, but not the point at which each unit gives way.
 module {
 func.func @clock(%arg0: memref<1xi32>, %arg1: memref<1xi32>) attributes {df.kernel, itypes = "ss"} {

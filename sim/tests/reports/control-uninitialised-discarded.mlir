@@ -1,5 +1,5 @@
 // > Finished
-// run: --sanitize
+// run:
 // It is overwritten, masked off, not selected, and replaced slice by slice.
 func.func @source(%link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

@@ -1,7 +1,8 @@
 // > Fault
 // > division-by-zero at 12: `top` divides by zero
+// >   at 14: `top` branches on the value here
 // run:
-// The quotient is never used, and the fault comes only after many equal-looking laps.
+// The quotient decides only an empty branch, and the fault comes only after many equal-looking laps.
 func.func @top() {
   %c1 = arith.constant 1 : i32
   %c70000 = arith.constant 70000 : i32
@@ -11,7 +12,10 @@ func.func @top() {
   } do {
   ^bb0(%x: i32):
     %next = arith.subi %x, %c1 : i32
-    %unused = arith.divsi %c1, %next : i32
+    %quotient = arith.divsi %c1, %next : i32
+    %odd = arith.trunci %quotient : i32 to i1
+    scf.if %odd {
+    }
     scf.yield %next : i32
   }
   return

@@ -1,4 +1,7 @@
-// > Finished
+// > Deadlock
+// > deadlock at 6: `giver` waits for room in `link`, but `taker`, which reads it, has finished
+// >   at 6: `giver` waits in `put` on `link` (holding 2 of 2; 5 put, 3 got) for `taker`, which has finished
+// >   at 15: a likely cause: `link` still held 1 token from an earlier entry to its region, and its reader got that first
 // > leftover-tokens at 15: 1 token left in `link` when its region ended: `giver` put 2, and `taker` got 1
 // run:
 // The region is entered three times, and each time starts with an empty stream.

@@ -2,7 +2,7 @@
 // > livelock at 5: a `while` loop of `waiter` has come back to the same state, in all that decides its exit, so it never ends
 // >   at 5: `waiter` repeats itself here
 // >   at 19: stuck behind it: `setter` waits in `get` on `done` (holding 0 of 2; 0 put, 0 got) for `waiter`
-// run:
+// run: --allow=race
 // The flag would be set only after the token that waits for it.
 func.func @waiter(%data: memref<4xi32>, %done: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c0 = arith.constant 0 : i32

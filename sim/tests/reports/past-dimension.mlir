@@ -5,6 +5,9 @@
 func.func @top(%grid: memref<2x3xi32>) {
   affine.for %i = 0 to 5 {
     %x = affine.load %grid[0, %i] {from = "grid"} : memref<2x3xi32>
+    %odd = arith.trunci %x : i32 to i1
+    scf.if %odd {
+    }
   }
   return
 }

@@ -1,7 +1,7 @@
 // > Fault
 // > race at 12: `reader` reads `data[2]` and `writer` writes it, with no token to put them in order
 // >   at 8: `writer` writes `data[2]` here
-// run: --sanitize
+// run:
 // The second put needs no get.
 func.func @writer(%data: memref<4xi32>, %link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

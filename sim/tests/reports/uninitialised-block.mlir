@@ -1,7 +1,7 @@
 // > Fault
-// > uninitialised at 5: the output `out` holds data from a part of `table` that was never written
+// > uninitialised at 9: `source` reads `table[3]`, which was never written, and the value reaches the output `out`
 // >   at 5: `table` is declared here
-// run: --sanitize
+// run:
 // One element of a block was never written.
 func.func @source(%link: !allo.stream<memref<4xi32>, 1>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

@@ -1,7 +1,8 @@
 // > Fault
-// > uninitialised at 16: `user` branches on data from a part of `table` that was never written
+// > uninitialised at 7: `source` reads `table[1]`, which was never written
+// >   at 16: `user` branches on the value here
 // >   at 5: `table` is declared here
-// run: --sanitize
+// run:
 // The data crosses a stream first.
 func.func @source(%link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

@@ -1,7 +1,8 @@
 // > Fault
-// > uninitialised at 16: `user` divides by data from a part of `table` that was never written
+// > uninitialised at 7: `source` reads `table[1]`, which was never written
+// >   at 16: `user` divides by the value here
 // >   at 5: `table` is declared here
-// run: --sanitize
+// run:
 // One defined bit keeps it from being zero.
 func.func @source(%link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

@@ -1,7 +1,7 @@
 // > Fault
-// > uninitialised at 5: the output `out` holds data from a part of `table` that was never written
+// > uninitialised at 7: `source` reads `table[1]`, which was never written, and the value reaches the output `out`
 // >   at 5: `table` is declared here
-// run: --sanitize
+// run:
 // Arithmetic does not launder it.
 func.func @source(%link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %c1 = arith.constant 1 : i32

@@ -123,7 +123,8 @@ fn rtl_may_not_finish_a_call_that_deadlocks() {
 
 #[test]
 fn a_call_that_faults_is_not_compared() {
-    let source = put("one") + "%ratio = arith.divui %one, %before : i32 " + &put("ratio");
+    let source =
+        String::from("%ratio = arith.divui %one, %before : i32 ") + &put("ratio").repeat(2);
     let found = &compare(&source, &sink(2), &[finished(&[5, 5], 5)])[0];
     assert_eq!((found.outcome.ending, &*summary(found)), (Ending::Fault, "agrees"));
 }

@@ -1,6 +1,6 @@
 //! Keeps a read out of range and a division by zero from stopping the engine, and checks a loop's step.
 
-use super::{Policy, Shadow, SourceKind, Tracker, Tracking};
+use super::{Policy, Shadow, SourceKind, Tracker};
 use crate::analysis::Ranges;
 use crate::{
     Access, Bits, Block, Cast, CheckKind, Expr, For, IntOp, IntPredicate, Memory, Op, OpKind, Type,
@@ -33,7 +33,7 @@ impl Policy {
     pub(super) fn guard_of_read(&self, access: &Access, memory: &Memory, ranges: &Ranges) -> Guard {
         if ranges.is_inside(access, memory) {
             Guard::None
-        } else if self.keeps_dimensions(access, memory) && self.tracking > Tracking::Sources {
+        } else if self.keeps_dimensions(access, memory) && self.has_guards {
             Guard::Undefined
         } else {
             self.guard(self.tolerated.out_of_bounds)
@@ -46,12 +46,12 @@ impl Policy {
     }
 
     fn guard(&self, is_tolerated: bool) -> Guard {
-        match (is_tolerated, self.tracking) {
+        match (is_tolerated, self.has_guards) {
             // The design that a wrong value is followed in has its guards already.
             _ if self.is_hardware_fault => Guard::None,
             (true, _) => Guard::Zero,
-            (false, Tracking::Sources) => Guard::None,
-            (false, _) => Guard::Undefined,
+            (false, false) => Guard::None,
+            (false, true) => Guard::Undefined,
         }
     }
 }
@@ -101,8 +101,8 @@ impl Tracker<'_> {
         let is_strict = guard == Guard::Undefined && self.policy.keeps_dimensions(&access, memory);
         let (ty, lands) = (self.out.unit.ty(result), self.lands(&access));
         let condition = if is_strict { self.is_inside(&access) } else { lands };
-        let has_shadow = guard == Guard::Undefined
-            || self.policy.tracking > Tracking::Sources && self.companions[access.memory].exists();
+        let has_shadow =
+            guard == Guard::Undefined || self.is_tracked && self.companions[access.memory].exists();
         let then = self.arm(|this| {
             let value = this.out.unit.values.push(this.out.unit.values[result]);
             op.results[0] = value;

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Policy, Shadow, SourceKind, Taint, Tracker, Tracking};
+use super::{Policy, Shadow, SourceKind, Taint, Tracker};
 use crate::{
     Access, Block, Cast, CheckKind, Data, Design, For, LoopInfo, Memory, MemoryId, OpKind, Origin,
     Port, Storage, Type, Usage, Value,
@@ -106,7 +106,7 @@ impl Tracker<'_> {
             Companion::Flags(flags) => {
                 let is_written = self.load(flags, &access);
                 let poison = self.not(is_written);
-                if self.policy.tracking == Tracking::Sources {
+                if !self.is_tracked {
                     self.fail_if_undefined(
                         Some(Shadow { poison, origin: None }),
                         CheckKind::Escape,

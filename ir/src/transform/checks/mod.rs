@@ -77,12 +77,30 @@ pub enum SourceKind {
     Token(StreamId),
 }
 
+/// What [`add_checks`] adds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checks {
+    pub tracking: Tracking,
+    /// Reads out of range and divisions by zero are tracked too. Otherwise they stop the engine.
+    pub has_guards: bool,
+    pub tolerated: Tolerated,
+}
+
+#[derive(Default)]
+pub struct Checked {
+    /// Only if origins are tracked.
+    pub sources: Vec<Source>,
+    /// The units that an undefined value can reach. The others are the same at every level of tracking.
+    pub tracked: EntitySet<UnitId>,
+}
+
 /// Existing units, memories and streams keep their numbers. Tokens may grow to carry their shadows,
-/// which [`split_token`] takes off again. Gives the sources, if origins are tracked.
-pub fn add_checks(design: &mut Design, tracking: Tracking, tolerated: Tolerated) -> Vec<Source> {
+/// which [`split_token`] takes off again.
+pub fn add_checks(design: &mut Design, checks: Checks) -> Checked {
+    let Checks { tracking, has_guards, tolerated } = checks;
     let unwritten =
         if tolerated.uninitialised { EntitySet::new() } else { maybe_uninitialised(design) };
-    instrument(design, &Policy { tracking, tolerated, unwritten, ..Policy::default() })
+    instrument(design, &Policy { tracking, has_guards, tolerated, unwritten, ..Policy::default() })
 }
 
 /// Makes a fault of using or sending what is read from the local `wrong`, and of nothing else.
@@ -102,8 +120,14 @@ pub fn guard_masked(design: &mut Design) {
     instrument(design, &policy);
 }
 
+impl Checks {
+    /// Nothing is checked, and nothing but a write out of range or an assertion stops the run.
+    pub const NONE: Self =
+        Self { tracking: Tracking::Sources, has_guards: false, tolerated: Tolerated::ALL };
+}
+
 impl Tolerated {
-    pub const ALL: Self = Self {
+    const ALL: Self = Self {
         uninitialised: true,
         out_of_bounds: true,
         division_by_zero: true,
@@ -121,6 +145,7 @@ impl Tolerated {
 #[derive(Default)]
 struct Policy {
     tracking: Tracking,
+    has_guards: bool,
     tolerated: Tolerated,
     /// The locals whose elements are undefined until they are written.
     unwritten: EntitySet<MemoryId>,
@@ -140,6 +165,8 @@ struct Shadow {
 
 struct Tracker<'a> {
     id: UnitId,
+    /// Its values have shadows.
+    is_tracked: bool,
     out: Emitter<'a>,
     /// Of the unit as it was. They are there if some operation may need a guard or a check.
     ranges: Option<Ranges>,
@@ -153,12 +180,13 @@ struct Tracker<'a> {
     shadows: SecondaryMap<Value, Option<Shadow>>,
 }
 
-fn instrument(design: &mut Design, policy: &Policy) -> Vec<Source> {
+fn instrument(design: &mut Design, policy: &Policy) -> Checked {
     let taint = &Taint::of(design, policy);
     let companions = &memories::companions(design, policy, taint);
     let mut sources = Vec::new();
     for (id, unit) in &mut design.units {
-        let mut is_touched = policy.tracking > Tracking::Sources || policy.guards_any();
+        let is_tracked = taint.units.contains(id);
+        let mut is_touched = is_tracked || policy.guards_any();
         let mut has_loop = false;
         unit.body.walk(&mut |op| {
             is_touched |= op.memory().or(op.declares()).is_some_and(|it| companions[it].exists());
@@ -171,6 +199,7 @@ fn instrument(design: &mut Design, policy: &Policy) -> Vec<Source> {
         let mut body = std::mem::take(&mut unit.body);
         let mut tracker = Tracker {
             id,
+            is_tracked,
             out: Emitter::new(unit),
             ranges,
             memories: &mut design.memories,
@@ -190,7 +219,7 @@ fn instrument(design: &mut Design, policy: &Policy) -> Vec<Source> {
     for id in taint.streams.iter() {
         design.streams[id].ty = tokens::widened(design.streams[id].ty, taint.origin);
     }
-    sources
+    Checked { sources, tracked: taint.units.clone() }
 }
 
 impl Tracker<'_> {
@@ -302,14 +331,14 @@ impl Tracker<'_> {
 
     /// The shadows of `values`, as further operands or yields.
     fn send(&mut self, values: &[Value]) -> Vec<Value> {
-        let tracked = values.iter().filter(|_| self.policy.tracking > Tracking::Sources);
-        tracked.flat_map(|&value| self.shadow(value).values()).collect()
+        let tracked = if self.is_tracked { values } else { &[] };
+        tracked.iter().flat_map(|&value| self.shadow(value).values()).collect()
     }
 
     /// New shadows for `values`, as further parameters or results.
     fn receive(&mut self, values: &[Value]) -> Vec<Value> {
         let unit = &mut *self.out.unit;
-        for &value in values.iter().filter(|_| self.policy.tracking > Tracking::Sources) {
+        for &value in values.iter().filter(|_| self.is_tracked) {
             let poison = unit.new_value(Type::Int(unit.ty(value).width()));
             let origin = self.taint.origin.map(|ty| unit.new_value(ty));
             self.shadows[value] = Some(Shadow { poison, origin });

@@ -1,14 +1,16 @@
-//! Which memories and streams an undefined value can reach. Only those need shadows.
+//! Which units, memories and streams an undefined value can reach. Only those need shadows.
 
 use cranelift_entity::{EntityRef, EntitySet};
 
 use super::guards::Guard;
 use super::{Policy, Tracking};
 use crate::analysis::{Implications, Ranges, carried};
-use crate::{Design, Memory, MemoryId, OpKind, Storage, StreamId, Token, Type, Value};
+use crate::{Design, Memory, MemoryId, OpKind, Storage, StreamId, Token, Type, UnitId, Value};
 
 #[derive(Default)]
 pub(super) struct Taint {
+    /// Those whose values have shadows.
+    pub(super) units: EntitySet<UnitId>,
     /// Those that keep a shadow for each element.
     pub(super) memories: EntitySet<MemoryId>,
     /// Those whose tokens carry shadows.
@@ -40,7 +42,7 @@ impl Taint {
         let stream = |id: StreamId| streams + id.index();
         let shadows_memory = |id: MemoryId| policy.shadows_memory(&design.memories[id]);
         let shadows_tokens = policy.tracking >= Tracking::Arrays && !policy.is_hardware_fault;
-        let mut rank = 1;
+        let (mut rank, mut firsts) = (1, Vec::new());
         for id in policy.unwritten.iter() {
             rules.implies(Implications::TRUE, memory(id));
             rank = rank.max(design.memories[id].shape.len());
@@ -48,6 +50,7 @@ impl Taint {
         for unit in design.units.values() {
             let (ranges, values) = (Ranges::of(unit), rules.facts(unit.values.len()));
             let value = |id: Value| values + id.index();
+            firsts.push(values);
             unit.body.walk(&mut |op| {
                 carried(op, |to, from| rules.implies(value(from), value(to)));
                 match op.kind {
@@ -90,6 +93,19 @@ impl Taint {
         let held = design.memories.keys().filter(|&id| reached[memory(id)] && shadows_memory(id));
         taint.memories.extend(held);
         taint.streams.extend(design.streams.keys().filter(|&id| reached[stream(id)]));
+        for ((id, unit), first) in design.units.iter().zip(firsts) {
+            let mut is_reached = reached[first..][..unit.values.len()].contains(&true);
+            unit.body.walk(&mut |op| {
+                is_reached |= op.reads().is_some_and(|it| reached[memory(it)])
+                    || op.writes().is_some_and(|it| taint.memories.contains(it))
+                    || op.stream().is_some_and(|it| taint.streams.contains(it));
+            });
+            if is_reached
+                || id == Design::TOP && design.ports().any(|it| reached[memory(it.memory)])
+            {
+                taint.units.insert(id);
+            }
+        }
         let origin = Type::Int(Type::INDEX.width() * (1 + rank as u32));
         Self { origin: (policy.tracking == Tracking::Origins).then_some(origin), ..taint }
     }
