@@ -1,12 +1,13 @@
 //! Directories of built files, named by what went into them.
 //!
 //! An entry is made under a lock in a scratch directory, and takes its name only when it is whole.
-//! It has a digest of its files, so that one that was damaged later is made again.
+//! It has a digest of its files, so that one that was damaged later is made again. Once the
+//! entries are past their limit, those that have gone unused longest make room.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::{Digest, Interrupted, process};
 
@@ -15,6 +16,10 @@ const VERSION: &str = "rtl-2";
 const DIGEST: &str = "digest";
 const SCRATCH: &str = "scratch";
 const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
+/// The most that the entries take, but for those in use.
+const LIMIT_BYTES: u64 = 2 << 30;
+/// An entry that was asked for this lately may be about to run, or to be linked.
+const IN_USE: Duration = Duration::from_secs(10 * 60);
 
 /// The directory of an entry, and whether it was there. If not, `make` is given a directory to
 /// work in and one to fill.
@@ -30,6 +35,7 @@ pub(crate) fn entry(
     };
     let root = std::path::absolute(cache.join(VERSION)).map_err(failed)?;
     let entry = root.join(name);
+    mark_used(&entry);
     if is_whole(&entry) {
         return Ok((entry, true));
     }
@@ -38,6 +44,7 @@ pub(crate) fn entry(
     }
     fs::create_dir_all(&root).map_err(failed)?;
     sweep(&root);
+    evict(&root);
     let lock = open_lock(&entry).map_err(failed)?;
     let take = || match lock.try_lock() {
         Err(TryLockError::WouldBlock) => Ok(None),
@@ -56,7 +63,8 @@ pub(crate) fn entry(
     made.map(|()| (entry, false))
 }
 
-/// The file whose holder may make `entry`. It is never removed, lest two hold different files.
+/// The file whose holder may make `entry`. It goes only with a whole entry, for which nobody waits, lest
+/// two hold different files.
 fn open_lock(entry: &Path) -> io::Result<File> {
     let path = entry.with_extension("lock");
     if path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
@@ -68,9 +76,7 @@ fn open_lock(entry: &Path) -> io::Result<File> {
 /// Removes the scratch directories of processes that were killed. A free lock does not prove that,
 /// since some file systems lock only within one machine.
 fn sweep(root: &Path) {
-    let age = |path: &Path| path.metadata().ok()?.modified().ok()?.elapsed().ok();
-    let paths = fs::read_dir(root).into_iter().flatten().flatten().map(|it| it.path());
-    for scratch in paths.filter(|it| it.extension() == Some(SCRATCH.as_ref())) {
+    for scratch in children(root).filter(|it| it.extension() == Some(SCRATCH.as_ref())) {
         if age(&scratch) > Some(ABANDONED)
             && let Ok(lock) = open_lock(&scratch)
             && lock.try_lock().is_ok()
@@ -78,6 +84,40 @@ fn sweep(root: &Path) {
             remove(&scratch);
         }
     }
+}
+
+/// Removes the entries that have gone unused longest, until the rest are within the limit.
+fn evict(root: &Path) {
+    let entries = children(root).filter(|path| path.join(DIGEST).is_file());
+    let mut entries: Vec<_> = entries.map(|entry| (age(&entry), entry)).collect();
+    entries.sort();
+    let mut total = 0;
+    for (unused_for, entry) in entries {
+        total += children(&entry).flat_map(fs::metadata).map(|file| file.len()).sum::<u64>();
+        if total > LIMIT_BYTES
+            && unused_for > Some(IN_USE)
+            && let Ok(lock) = open_lock(&entry)
+            && lock.try_lock().is_ok()
+        {
+            remove(&entry.with_extension("lock"));
+            remove(&entry);
+        }
+    }
+}
+
+/// A read-only cache keeps its times, and nothing is evicted from it.
+fn mark_used(entry: &Path) {
+    if entry.is_dir() {
+        _ = File::open(entry).and_then(|directory| directory.set_modified(SystemTime::now()));
+    }
+}
+
+fn age(path: &Path) -> Option<Duration> {
+    path.metadata().ok()?.modified().ok()?.elapsed().ok()
+}
+
+fn children(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|child| child.path())
 }
 
 fn publish(product: &Path, entry: &Path) -> io::Result<()> {
@@ -154,6 +194,33 @@ mod tests {
         lock.lock().unwrap();
         entry(cache.path(), "a", &|| false, fill).unwrap();
         assert_eq!(names.map(|it| scratch(it).exists()), [false, true, true]);
+    }
+
+    #[test]
+    fn past_the_limit_the_entries_that_have_gone_unused_longest_go() {
+        let cache = tempfile::tempdir().unwrap();
+        let make = |name: &str, hours_unused: u64, bytes: Option<u64>| {
+            let (path, _) = entry(cache.path(), name, &|| false, fill).unwrap();
+            let used = SystemTime::now() - Duration::from_secs(hours_unused * 60 * 60);
+            (path, used, bytes)
+        };
+        let large = Some(LIMIT_BYTES / 5 * 2);
+        let entries = [
+            make("oldest-but-used-again", 4, None),
+            make("old", 3, large),
+            make("recent", 2, large),
+            make("new", 1, large),
+        ];
+        for (path, used, bytes) in &entries {
+            if let Some(bytes) = bytes {
+                File::create(path.join("sparse")).unwrap().set_len(*bytes).unwrap();
+            }
+            File::open(path).unwrap().set_modified(*used).unwrap();
+        }
+        assert!(entry(cache.path(), "oldest-but-used-again", &|| false, fill).unwrap().1);
+        entry(cache.path(), "another", &|| false, fill).unwrap();
+        let remains = |path: &PathBuf| path.exists() || path.with_extension("lock").exists();
+        assert_eq!(entries.map(|(path, ..)| remains(&path)), [true, false, true, true]);
     }
 
     #[test]
