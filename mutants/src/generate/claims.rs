@@ -5,7 +5,7 @@
 use allo_sim_ir::{Claim, Direction, Op};
 use toml_edit::{DocumentMut, TableLike, Value};
 
-use super::source::{Operand, Statement};
+use super::source::{Operand, Source, Statement};
 use super::{Context, Draft};
 use crate::mutant::{Change, Edit};
 
@@ -18,7 +18,7 @@ struct Twist {
 }
 
 pub(super) fn claims(context: &Context, statement: &Statement) -> Vec<Draft> {
-    if !statement.is_loop() || context.source.token(statement.name_at) != statement.name() {
+    if !statement.is_loop() {
         return Vec::new();
     }
     let mut held: Vec<&Claim> = Vec::new();
@@ -158,7 +158,7 @@ fn added(context: &Context, statement: &Statement, held: &[&Claim]) -> Vec<Draft
     let (mut drafts, mut seen) = (Vec::new(), Vec::new());
     for (store, array) in inside.iter().filter_map(|it| Some((it, it.stored()?))) {
         let value = source.token(array.token);
-        let is_scalar = source.token(array.token + 2) == "]";
+        let is_scalar = store.operands.len() == 2 && !has_subscripts(source, store, array);
         let is_fresh = array.definition.is_some_and(|it| {
             it > statement.index && source.statements[it].name() != "memref.get_global"
         });
@@ -182,6 +182,13 @@ fn added(context: &Context, statement: &Statement, held: &[&Claim]) -> Vec<Draft
     drafts
 }
 
+fn has_subscripts(source: &Source, store: &Statement, array: Operand) -> bool {
+    if source.is_generic(store) {
+        return source.map(store, "map").is_some_and(|map| !map.results.is_empty());
+    }
+    source.token(array.token + 2) != "]"
+}
+
 /// The array's name, and the keys by which a claim finds it.
 fn naming(context: &Context, store: &Statement, array: Operand) -> Option<(String, String)> {
     let source = &context.source;
@@ -198,6 +205,10 @@ fn naming(context: &Context, store: &Statement, array: Operand) -> Option<(Strin
 fn attach(context: &Context, statement: &Statement, claim: &str) -> Option<Edit> {
     let source = &context.source;
     let Some(open) = source.dictionary(statement) else {
+        if source.is_generic(statement) {
+            let last = source.colon(statement)? - 1;
+            return Some(source.append(last, format!(" {{dependence = [{claim}]}}")));
+        }
         let keyword = if statement.name() == "scf.while" { " attributes" } else { "" };
         return Some(
             source

@@ -6,59 +6,123 @@ use super::source::{Source, Statement};
 use super::{Context, Draft};
 use crate::mutant::{Change, Edit};
 
+/// The changes to a counted loop: the slug, the words, the bound from the lower one, and the step.
+const BOUNDS: [(&str, &str, usize, i64); 3] = [
+    ("starts-late", "the loop skips its first count", 0, 1),
+    ("ends-early", "the loop's upper bound is one less", 1, -1),
+    ("ends-late", "the loop's upper bound is one more", 1, 1),
+];
+
+/// A change to the subscripts of one access.
+#[derive(Clone, Copy)]
+enum Slip {
+    Next(usize),
+    Zero(usize),
+    /// This subscript and the next trade places.
+    Transposed(usize),
+}
+
 pub(super) fn bounds(context: &Context, statement: &Statement) -> Vec<Draft> {
-    let source = &context.source;
-    let Some(([lower, upper], ty)) = range(source, statement) else { return Vec::new() };
-    let changes = [
-        ("starts-late", "the loop skips its first count", lower, 1),
-        ("ends-early", "the loop's upper bound is one less", upper.clone(), -1),
-        ("ends-late", "the loop's upper bound is one more", upper, 1),
-    ];
     let draft = |(slug, what, bound, step)| {
-        Draft::new(slug, what, Change::Edits(moved(source, statement, bound, step, ty)))
+        let edits = moved_bound(&context.source, statement, bound, step)?;
+        Some(Draft::new(slug, what, Change::Edits(edits)))
     };
-    changes.map(draft).into()
+    BOUNDS.into_iter().filter_map(draft).collect()
 }
 
 pub(super) fn subscripts(context: &Context, statement: &Statement) -> Vec<Draft> {
     let source = &context.source;
-    let array = statement.loaded().or(statement.stored());
-    let Some(open) = array.map(|it| it.token + 1).filter(|&it| source.token(it) == "[") else {
-        return Vec::new();
+    let Some(array) = statement.loaded().or(statement.stored()) else { return Vec::new() };
+    if source.is_generic(statement) && statement.name().starts_with("affine.") {
+        let Some(map) = source.map(statement, "map") else { return Vec::new() };
+        return slips(&map.results, |slip| vec![map.with(source, &slipped(&map.results, slip))]);
+    }
+    let all = match source.token(array.token + 1) {
+        "[" => source.items(array.token + 1),
+        _ => {
+            let later = statement.operands.iter().filter(|operand| operand.token > array.token);
+            later.map(|operand| operand.token..operand.token + 1).collect()
+        }
     };
-    let (all, mut drafts) = (source.items(open), Vec::new());
-    let is_affine = statement.name().starts_with("affine.");
-    for (number, subscript) in (0..).zip(&all) {
-        let (old, fresh) = (source.spell(subscript.clone()), &source.fresh);
-        let (slug, which) = match all.len() {
+    let old: Vec<&str> = all.iter().map(|subscript| source.spell(subscript.clone())).collect();
+    let (is_affine, fresh) = (statement.name().starts_with("affine."), &source.fresh);
+    slips(&old, |slip| match slip {
+        Slip::Next(k) if is_affine && old[k].parse::<i64>().is_err() => {
+            vec![source.append(all[k].end - 1, " + 1")]
+        }
+        Slip::Next(k) => moved(source, statement, all[k].clone(), 1, "index"),
+        Slip::Zero(k) if is_affine => vec![source.replace(all[k].clone(), "0")],
+        Slip::Zero(k) => vec![
+            source.before(statement, &[format!("{fresh} = arith.constant 0 : index")]),
+            source.replace(all[k].clone(), fresh),
+        ],
+        Slip::Transposed(k) => vec![
+            source.replace(all[k].clone(), old[k + 1]),
+            source.replace(all[k + 1].clone(), old[k]),
+        ],
+    })
+}
+
+/// Each slip that changes the subscripts `old`, as `edit` makes it.
+fn slips(old: &[&str], edit: impl Fn(Slip) -> Vec<Edit>) -> Vec<Draft> {
+    let draft =
+        |slug: String, what: String, slip| Draft::new(slug, what, Change::Edits(edit(slip)));
+    let mut drafts = Vec::new();
+    for (number, &subscript) in old.iter().enumerate() {
+        let (slug, which) = match old.len() {
             1 => ("index".into(), "the subscript".into()),
             _ => (format!("index{number}"), format!("subscript {number}")),
         };
-        let next = match is_affine && old.parse::<i64>().is_err() {
-            true => vec![source.append(subscript.end - 1, " + 1")],
-            false => moved(source, statement, subscript.clone(), 1, "index"),
-        };
         let what = format!("{which} is one more");
-        drafts.push(Draft::new(format!("{slug}-plus-1"), what, Change::Edits(next)));
-        let zero = match is_affine {
-            true => vec![source.replace(subscript.clone(), "0")],
-            false => vec![
-                source.before(statement, &[format!("{fresh} = arith.constant 0 : index")]),
-                source.replace(subscript.clone(), fresh),
-            ],
-        };
-        if !matches!(old, "0" | "%c0") {
+        drafts.push(draft(format!("{slug}-plus-1"), what, Slip::Next(number)));
+        if !matches!(subscript, "0" | "%c0") {
             let what = format!("{which} is always 0");
-            drafts.push(Draft::new(format!("{slug}-to-0"), what, Change::Edits(zero)));
+            drafts.push(draft(format!("{slug}-to-0"), what, Slip::Zero(number)));
         }
     }
-    if let [.., first, second] = &all[..] {
-        let [a, b] = [first, second].map(|it| source.spell(it.clone()));
-        let edits = [source.replace(first.clone(), b), source.replace(second.clone(), a)];
-        let what = "the last two subscripts trade places";
-        drafts.extend((a != b).then(|| Draft::new("transposed", what, edits)));
+    if matches!(old, [.., first, second] if first != second) {
+        let what = "the last two subscripts trade places".into();
+        drafts.push(draft("transposed".into(), what, Slip::Transposed(old.len() - 2)));
     }
     drafts
+}
+
+/// The results of an affine map after `slip`.
+fn slipped(old: &[&str], slip: Slip) -> Vec<String> {
+    let mut new: Vec<String> = old.iter().map(|&result| result.into()).collect();
+    match slip {
+        Slip::Next(k) => new[k] += " + 1",
+        Slip::Zero(k) => new[k] = "0".into(),
+        Slip::Transposed(k) => new.swap(k, k + 1),
+    }
+    new
+}
+
+/// Adds `step` to the lower bound of a counted loop, or to the upper if `bound` is 1.
+fn moved_bound(
+    source: &Source,
+    statement: &Statement,
+    bound: usize,
+    step: i64,
+) -> Option<Vec<Edit>> {
+    match (statement.name(), source.is_generic(statement)) {
+        ("affine.for", true) => {
+            let keys = [["lowerBoundMap", "lower_bound"], ["upperBoundMap", "upper_bound"]][bound];
+            let map = keys.into_iter().find_map(|key| source.map(statement, key))?;
+            let sign = if step < 0 { '-' } else { '+' };
+            let results = map.results.iter().map(|old| format!("{old} {sign} {}", step.abs()));
+            Some(vec![map.with(source, &results.collect::<Vec<_>>())])
+        }
+        ("scf.for", true) => {
+            let at = statement.operands.get(bound)?.token;
+            let ty = *source.operand_types(statement)?.first()?;
+            Some(moved(source, statement, at..at + 1, step, ty))
+        }
+        _ => {
+            let (bounds, ty) = range(source, statement)?;
+            Some(moved(source, statement, bounds[bound].clone(), step, ty))
+        }
+    }
 }
 
 /// The tokens of a counted loop's two bounds, and their type.

@@ -4,6 +4,7 @@
 //! in it, so it outlasts edits of other functions and of other variables.
 
 mod claims;
+mod generic;
 mod indices;
 mod source;
 mod streams;

@@ -104,6 +104,9 @@ impl<'a> Source<'a> {
 
     /// The brace that opens its attributes.
     pub(super) fn dictionary(&self, statement: &Statement) -> Option<usize> {
+        if self.is_generic(statement) {
+            return self.dictionaries(statement).find(|&open| self.token(open - 1) != "<");
+        }
         if !statement.has_region() {
             return self.find(self.head(statement), &["{"]);
         }

@@ -1,21 +1,24 @@
 //! Faults in communication: lost and swapped operations, waiting against not waiting, and depths.
 
+use std::collections::BTreeSet;
+
 use allo_sim_ir::{OpKind, StreamId};
 use toml_edit::{table, value};
 
 use super::source::{Source, Statement};
 use super::{Context, Draft};
-use crate::mutant::Change;
+use crate::mutant::{Change, Edit};
 
 const PUT: &str = "allo.stream_put";
 const GET: &str = "allo.stream_get";
 const TRY_PUT: &str = "allo.stream_try_put";
 const TRY_GET: &str = "allo.stream_try_get";
+const WAITS: &str = "it waits, and always succeeds";
 
 pub(super) fn drops(context: &Context, statement: &Statement) -> Vec<Draft> {
     let source = &context.source;
     let Some(transfer) = Transfer::of(source, statement) else { return Vec::new() };
-    let (slug, what, token) = match transfer.token {
+    let (slug, what, token) = match &transfer.token {
         None => ("put-dropped", "the token is never sent", None),
         Some((name, ty)) => {
             let zero = match ty.as_bytes() {
@@ -33,7 +36,9 @@ pub(super) fn drops(context: &Context, statement: &Statement) -> Vec<Draft> {
         }
     };
     let lines: Vec<String> = token.into_iter().chain(transfer.succeeded()).collect();
-    vec![Draft::new(slug, what, [source.replace(source.whole(statement), lines.join(" "))])]
+    let mut edits = vec![source.replace(source.whole(statement), lines.join(" "))];
+    edits.extend(transfer.renames);
+    vec![Draft::new(slug, what, Change::Edits(edits))]
 }
 
 /// With the next transfer of its region: in the other order, and each on the other's stream.
@@ -79,36 +84,37 @@ pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Draft> {
 pub(super) fn blocking(context: &Context, statement: &Statement) -> Vec<Draft> {
     let (source, fresh) = (&context.source, &context.source.fresh);
     let Some(transfer) = Transfer::of(source, statement) else { return Vec::new() };
-    let (start, end) = (statement.tokens.start, statement.tokens.end);
-    let named = start..statement.name_at + 1;
-    let (slug, what, mut edits) = match (statement.name(), transfer.token) {
+    let token = transfer.token.as_ref();
+    let (slug, what, results, name) = match (statement.name(), token) {
         (PUT, _) => (
             "put-to-try_put",
             "the token is lost if the stream is full",
-            vec![
-                source.replace(named, format!("{fresh} = {TRY_PUT}")),
-                source.append(end - 1, " -> i1"),
-            ],
+            format!("{fresh} = "),
+            TRY_PUT,
         ),
-        (GET, Some((token, _))) => (
-            "get-to-try_get",
-            "zero stands for the token if the stream is empty",
-            vec![
-                source.replace(named, format!("{token}, {fresh} = {TRY_GET}")),
-                source.append(end - 1, ", i1"),
-            ],
-        ),
-        (_, token) => {
-            let (slug, name) = match token {
-                None => ("try_put-to-put", PUT.into()),
-                Some((token, _)) => ("try_get-to-get", format!("{token} = {GET}")),
-            };
-            // The last two tokens are `-> i1` or `, i1`.
-            let flag = source.replace(end - 3..end, source.token(end - 3));
-            (slug, "it waits, and always succeeds", vec![source.replace(named, name), flag])
+        (GET, Some((token, _))) => {
+            let what = "zero stands for the token if the stream is empty";
+            ("get-to-try_get", what, format!("{token}, {fresh} = "), TRY_GET)
         }
+        (_, None) => ("try_put-to-put", WAITS, String::new(), PUT),
+        (_, Some((token, _))) => ("try_get-to-get", WAITS, format!("{token} = "), GET),
     };
+    let (end, tries) = (statement.tokens.end, transfer.flag.is_none());
+    let (quote, retyped) = if source.is_generic(statement) {
+        let types = token.map(|(_, ty)| *ty).into_iter().chain(tries.then_some("i1"));
+        let types = format!("({})", types.collect::<Vec<_>>().join(", "));
+        let Some(old) = source.result_tokens(statement) else { return Vec::new() };
+        ("\"", source.replace(old, types))
+    } else if tries {
+        ("", source.append(end - 1, if token.is_some() { ", i1" } else { " -> i1" }))
+    } else {
+        // The last two tokens are `-> i1` or `, i1`.
+        ("", source.replace(end - 3..end, source.token(end - 3)))
+    };
+    let named = statement.tokens.start..statement.name_at + 1;
+    let mut edits = vec![source.replace(named, format!("{results}{quote}{name}{quote}")), retyped];
     edits.extend(transfer.succeeded().map(|line| source.after(statement, &line)));
+    edits.extend(transfer.renames);
     vec![Draft::new(slug, what, Change::Edits(edits))]
 }
 
@@ -136,34 +142,56 @@ pub(super) fn depths(context: &Context, statement: &Statement) -> Vec<Draft> {
     drafts
 }
 
-/// A `put` or a `get`, waiting or not, in its custom form.
+/// A `put` or a `get`, waiting or not.
 struct Transfer<'a> {
     /// The name and the type of what a `get` gives.
-    token: Option<(&'a str, &'a str)>,
+    token: Option<(String, &'a str)>,
     /// The name of the result that says whether it succeeded.
-    flag: Option<&'a str>,
+    flag: Option<String>,
+    /// Results that share a name, as in `%0:2`, get one each. These edits give it to their uses.
+    renames: Vec<Edit>,
 }
 
 impl<'a> Transfer<'a> {
     fn of(source: &Source<'a>, statement: &Statement) -> Option<Self> {
-        let name = source.token(statement.name_at);
-        if !matches!(name, PUT | GET | TRY_PUT | TRY_GET) {
+        if !matches!(statement.name(), PUT | GET | TRY_PUT | TRY_GET) {
             return None;
         }
         let (results, end): (Vec<&str>, _) =
             (source.results(statement).collect(), statement.tokens.end);
-        let ty = |end| Some(source.spell(source.find(source.head(statement), &["->"])? + 1..end));
-        let (token, flag) = match (name, &results[..]) {
+        let ty = |end| {
+            if source.is_generic(statement) {
+                return source.result_types(statement)?.first().copied();
+            }
+            Some(source.spell(source.find(source.head(statement), &["->"])? + 1..end))
+        };
+        let mut renames = Vec::new();
+        let (token, flag) = match (statement.name(), &results[..]) {
             (PUT, []) => (None, None),
-            (GET, &[token]) => (Some((token, ty(end)?)), None),
-            (TRY_PUT, &[flag]) => (None, Some(flag)),
-            (TRY_GET, &[token, flag]) => (Some((token, ty(end - 2)?)), Some(flag)),
+            (GET, &[token]) => (Some((token.into(), ty(end)?)), None),
+            (TRY_PUT, &[flag]) => (None, Some(flag.into())),
+            (TRY_GET, &[token, flag]) => (Some((token.into(), ty(end - 2)?)), Some(flag.into())),
+            (TRY_GET, [_]) => {
+                let [token, flag] =
+                    ["token", "flag"].map(|part| format!("{}_{part}", source.fresh));
+                renames = renamed_uses(source, statement, &token, &flag);
+                (Some((token, ty(end - 2)?)), Some(flag))
+            }
             _ => return None,
         };
-        Some(Self { token, flag })
+        Some(Self { token, flag, renames })
     }
 
     fn succeeded(&self) -> Option<String> {
-        self.flag.map(|flag| format!("{flag} = arith.constant true"))
+        self.flag.as_ref().map(|flag| format!("{flag} = arith.constant true"))
     }
+}
+
+fn renamed_uses(source: &Source, statement: &Statement, token: &str, flag: &str) -> Vec<Edit> {
+    let operands = statement.users.iter().flat_map(|&user| &source.statements[user].operands);
+    let uses = operands.filter(|operand| operand.definition == Some(statement.index));
+    let uses: BTreeSet<usize> = uses.map(|operand| operand.token).collect();
+    let rename =
+        |at| source.replace_token(at, if source.token(at).ends_with("#1") { flag } else { token });
+    uses.into_iter().map(rename).collect()
 }

@@ -36,6 +36,10 @@ const PREDICATES: &[&str] = &[
     "ogt oge ole", "oge ogt olt", "ueq une", "une ueq",
 ];
 
+/// The predicates by the numbers that the generic form gives them.
+const INTEGER_PREDICATES: &str = "eq ne slt sle sgt sge ult ule ugt uge";
+const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true";
+
 /// A variable of up to this many bits loses one, and a wider one half of them.
 const NARROW: u32 = 16;
 
@@ -53,11 +57,20 @@ pub(super) fn comparisons(context: &Context, statement: &Statement) -> Vec<Draft
     if !matches!(statement.name(), "arith.cmpi" | "arith.cmpf" | "allo.cmp_fixed") {
         return Vec::new();
     }
-    let (source, at) = (&context.source, statement.name_at + 1);
-    let old = source.token(at).trim_matches('"');
-    let draft = |new| {
+    let source = &context.source;
+    let numbered =
+        if statement.name() == "arith.cmpf" { FLOAT_PREDICATES } else { INTEGER_PREDICATES };
+    let property = source.is_generic(statement).then(|| source.property(statement, "predicate"));
+    let at = property.flatten().unwrap_or(statement.name_at + 1);
+    let by_number =
+        source.token(at).parse().ok().and_then(|number| numbered.split(' ').nth(number));
+    let old = by_number.unwrap_or(source.token(at).trim_matches('"'));
+    let draft = |new: &str| {
+        let number =
+            numbered.split(' ').position(|name| name == new).filter(|_| by_number.is_some());
+        let edit = source.replace_token(at, number.map_or(new.into(), |number| number.to_string()));
         let what = format!("the comparison `{old}` becomes `{new}`");
-        Draft::new(format!("{old}-to-{new}"), what, [source.replace_token(at, new)])
+        Draft::new(format!("{old}-to-{new}"), what, [edit])
     };
     replacements(PREDICATES, old).map(draft).collect()
 }
@@ -99,6 +112,11 @@ pub(super) fn widths(context: &Context, statement: &Statement) -> Vec<Draft> {
 fn constant<'a>(context: &Context<'a>, operand: Operand) -> Option<(&'a str, Option<&'a str>)> {
     let source = &context.source;
     let definition = source.definition(operand).filter(|it| it.name() == "arith.constant")?;
+    if source.is_generic(definition) {
+        let value = source.property(definition, "value")?;
+        let ty = (source.token(value + 1) == ":").then(|| source.token(value + 2));
+        return Some((source.token(value), ty));
+    }
     let end = definition.tokens.end;
     Some(match source.token(end - 2) {
         ":" => (source.token(end - 3), Some(source.token(end - 1))),
@@ -149,6 +167,10 @@ fn narrowed(context: &Context, statement: &Statement) -> Option<Draft> {
     // Fixed point, structs and indices are integers only once they are lowered.
     let last = source.spell(source.find(source.head(statement), &[":"])?..statement.tokens.end);
     let is_integer = match last.split_once("contains") {
+        _ if source.is_generic(statement) => {
+            let place = usize::from(statement.stored().is_none());
+            *source.operand_types(statement)?.get(place)? == ty.to_string()
+        }
         Some((_, sent)) => sent.split_whitespace().next() == Some(&ty.to_string()),
         None => last.split([',', '>']).next()?.rsplit(['<', 'x']).next() == Some(&ty.to_string()),
     };
@@ -176,7 +198,9 @@ fn extended(context: &Context, statement: &Statement) -> Option<Draft> {
         _ => return None,
     };
     let source = &context.source;
-    let narrow = width(source.token(statement.tokens.end - 3));
+    // The types are `i8 to i32`, or `(i8) -> i32`.
+    let narrow =
+        width(source.token(statement.tokens.end - 3 - usize::from(source.is_generic(statement))));
     if narrow.is_some_and(|bits| is_cut_to(context, statement, bits, NEARBY)) {
         return None;
     }

@@ -160,3 +160,24 @@ fn the_mutants_of_designs_in_every_part_of_the_language_can_be_built() {
     }
     assert!(count > 150, "{count}");
 }
+
+#[test]
+fn the_generic_form_has_the_mutants_of_the_custom_form_with_the_same_results() {
+    let rows = |design: &str| {
+        let folder = Folder::new();
+        folder.copy(&format!("cli/tests/designs/{design}"), "d.mlir");
+        folder
+            .write("in.json", r#"{"arg0": [[3, -1, 4], [1, 5, -9]], "arg1": [0, 0, 0, 0, 0, 0]}"#);
+        let suite = "suite = [{name = 'a', calls = [{input = 'in.json'}]}]";
+        folder.write("c.toml", format!("design = 'd.mlir'\n{suite}\n[generate]"));
+        let report = folder.json("mutate c.toml --stages static,a,claims", "survivors");
+        assert_eq!(report["outcomes"]["unbuildable"], 0, "{report:#}");
+        let rows = mutants(&report)
+            .iter()
+            .map(|it| (it["kind"].to_string(), it["name"].to_string(), row(it)));
+        rows.collect::<Vec<_>>()
+    };
+    let custom = rows("forms/custom.mlir");
+    assert_eq!(BTreeSet::from_iter(custom.iter().map(|(kind, ..)| kind)).len(), 11);
+    assert_eq!(rows("forms/generic.mlir"), custom);
+}
