@@ -6,6 +6,7 @@
 pub mod embed;
 
 mod arguments;
+mod destinations;
 mod diagnostics;
 mod environment;
 mod junit;

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use allo_sim_driver::{Report, Verdict, write_whole};
+use allo_sim_driver::{Report, Standard, Verdict, write_whole};
 use allo_sim_ir::Failure;
 use annotate_snippets::Renderer;
 
@@ -101,8 +101,8 @@ impl Printer {
     }
 
     fn print(&mut self, text: &str) {
-        let mut out = anstream::stdout().lock();
-        self.note(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
+        let stream = if Standard::Output.is_taken() { Standard::Error } else { Standard::Output };
+        self.note(write(stream, text));
     }
 
     fn note(&mut self, printed: std::io::Result<()>) {
@@ -131,7 +131,16 @@ pub(crate) fn write_report(report: &mut Report, path: &Path, text: Result<String
 
 fn diagnose(report: &Report) {
     let text = diagnostics::render(report, &Renderer::styled(), diagnostics::REPEATS_SHOWN);
-    let _ = anstream::stderr().write_all(text.as_bytes());
+    let stream = if Standard::Error.is_taken() { Standard::Output } else { Standard::Error };
+    let _ = write(stream, &text);
+}
+
+fn write(stream: Standard, text: &str) -> std::io::Result<()> {
+    let mut out: Box<dyn Write> = match stream {
+        Standard::Output => Box::new(anstream::stdout().lock()),
+        Standard::Error => Box::new(anstream::stderr().lock()),
+    };
+    out.write_all(text.as_bytes()).and_then(|()| out.flush())
 }
 
 /// JSON escapes only the first 32 control characters by itself.

@@ -43,7 +43,6 @@ const WARNINGS: &[&str] = &[
     "contradicted-claim",
     "leftover-tokens",
     "print-limit",
-    "unchecked-call",
     "not-equivalent",
 ];
 
@@ -95,7 +94,7 @@ impl Job {
 impl Report {
     /// Adds that something could not be checked. The verdict is then `inconclusive`, unless `allow` has
     /// the finding's code.
-    pub(crate) fn leave_unchecked(
+    pub fn leave_unchecked(
         &mut self,
         call: Option<usize>,
         mut finding: Diagnostic,

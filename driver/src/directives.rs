@@ -1,17 +1,19 @@
 //! What the user changes in a design without editing it: the directives file, and `--depth`.
 
+pub(crate) use sized::SizedFile;
+
 mod contract;
 mod hls;
+mod sized;
 mod steps;
 pub mod table;
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use allo_sim_ir::rules::{Contract, Findings};
 use allo_sim_ir::transform::{Intrinsic, Step, apply_steps, default_style};
-use allo_sim_ir::{Design, Diagnostic, Failure, Style, limits, suggest};
+use allo_sim_ir::{Design, Diagnostic, Failure, StreamId, Style, limits, suggest};
 use allo_sim_schedule::Library;
 use toml_edit::{Document, DocumentMut, Item, Key};
 
@@ -96,14 +98,7 @@ impl Directives {
     /// In the file, and again on the command line, a stream's own depth beats its array's.
     pub(crate) fn apply(&self, design: &mut Design) -> Result<Findings, Failure> {
         for depths in [&self.depths, &self.overrides].into_iter().filter(|it| !it.is_empty()) {
-            let names = StreamNames::new(design);
-            let mut found = Vec::new();
-            for Depth { stream, depth, origin } in depths {
-                found
-                    .push((names.find(stream, origin).map_err(Failure::Invalid)?.to_vec(), *depth));
-            }
-            found.sort_by_key(|(streams, _)| Reverse(streams.len()));
-            for (streams, depth) in found {
+            for (streams, &Depth { depth, .. }) in resolve(depths, design)? {
                 streams.into_iter().for_each(|stream| design.streams[stream].depth = depth);
             }
         }
@@ -117,26 +112,6 @@ impl Directives {
             }
         }
         Ok(findings)
-    }
-
-    /// The text of the file with `depths` as its `[depths]`, and all else as it was.
-    pub(crate) fn with_depths(&self, depths: &[(&str, usize)]) -> String {
-        let mut document = self.document.clone();
-        document.entry("version").or_insert(toml_edit::value(VERSION));
-        let table = document.entry("depths").or_insert(toml_edit::table());
-        let table = table.as_table_like_mut().expect("checked when the file was read");
-        let kept: BTreeSet<&str> = depths.iter().map(|(stream, _)| *stream).collect();
-        for old in self.depths.iter().filter(|old| !kept.contains(old.stream.as_str())) {
-            table.remove(&old.stream);
-        }
-        for &(stream, depth) in depths {
-            let item = table.entry(stream).or_insert(toml_edit::value(0));
-            let value = item.as_value_mut().expect("checked when the file was read");
-            let comments = value.decor().clone();
-            *value = (depth as i64).into();
-            *value.decor_mut() = comments;
-        }
-        document.to_string()
     }
 
     fn parse(file: &File) -> Result<Self, Failure> {
@@ -160,6 +135,21 @@ impl Directives {
         }
         Ok(Self { document: document.into_mut(), ..directives })
     }
+}
+
+/// The streams that each of `depths` names, in the order in which they are applied: arrays first.
+fn resolve<'a>(
+    depths: &'a [Depth],
+    design: &Design,
+) -> Result<Vec<(Vec<StreamId>, &'a Depth)>, Failure> {
+    let names = StreamNames::new(design);
+    let mut found = Vec::new();
+    for depth in depths {
+        let streams = names.find(&depth.stream, &depth.origin).map_err(Failure::Invalid)?;
+        found.push((streams.to_vec(), depth));
+    }
+    found.sort_by_key(|(streams, _)| Reverse(streams.len()));
+    Ok(found)
 }
 
 fn read_version(file: &File, item: &Item, _: &mut Directives) -> Result<(), Failure> {

@@ -1,15 +1,24 @@
 //! The `emit` command.
 
+mod destination;
+mod manifest;
+mod openings;
 mod scheduled;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use allo_sim_cosim::Digest;
 use allo_sim_emit::HlsTool;
 use allo_sim_ir::{Diagnostic, Failure};
 
+use self::destination::Project;
+use crate::files::Stamp;
 use crate::plan::Plan;
-use crate::{Job, Progress, Report, files, hardware, hls};
+use crate::{Content, Job, Progress, Report, Verdict, hardware, hls};
+
+/// What begins a comment in each target that is one text.
+const COMMENT: &str = "//";
 
 /// A language that a design can be printed in.
 #[derive(Clone, Copy)]
@@ -21,8 +30,15 @@ pub struct Target {
 
 #[derive(Clone, Copy)]
 enum Render {
-    Text(fn(&Plan, &Progress, &mut Report) -> Result<String, Failure>),
-    Folder(fn(&Plan, &Progress, &mut Report) -> Result<Files, Failure>),
+    Text(Content, fn(&Plan, &Progress, &mut Report) -> Result<String, Failure>),
+    Folder(Family, fn(&Plan, &Progress, &mut Report) -> Result<Files, Failure>),
+}
+
+/// Targets whose files serve one purpose, so that a folder has those of only one of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    Hls,
+    Verilog,
 }
 
 /// Each file's text, by its name.
@@ -32,48 +48,48 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "vitis",
         about: "C++, a testbench and a script for Vitis HLS, as a folder",
-        render: Render::Folder(|plan, progress, report| {
+        render: Render::Folder(Family::Hls, |plan, progress, report| {
             hls::files(HlsTool::Vitis, plan, progress, report)
         }),
     },
     Target {
         name: "catapult",
         about: "the same for Catapult",
-        render: Render::Folder(|plan, progress, report| {
+        render: Render::Folder(Family::Hls, |plan, progress, report| {
             hls::files(HlsTool::Catapult, plan, progress, report)
         }),
     },
     Target {
         name: "tapa",
         about: "the same for TAPA",
-        render: Render::Folder(|plan, progress, report| {
+        render: Render::Folder(Family::Hls, |plan, progress, report| {
             hls::files(HlsTool::Tapa, plan, progress, report)
         }),
     },
     Target {
         name: "verilog",
         about: "the RTL that `cosim` runs, as a folder",
-        render: Render::Folder(verilog),
+        render: Render::Folder(Family::Verilog, verilog),
     },
     Target {
         name: "loopschedule",
         about: "the schedule, as MLIR for CIRCT",
-        render: Render::Text(scheduled::loopschedule),
+        render: Render::Text(Content::MLIR, scheduled::loopschedule),
     },
     Target {
         name: "calyx",
         about: "the schedule of an integer kernel with no streams, for Calyx",
-        render: Render::Text(scheduled::calyx),
+        render: Render::Text(Content::CALYX, scheduled::calyx),
     },
     Target {
         name: "mlir",
         about: "the design with its directives applied",
-        render: Render::Text(|plan, _, _| Ok(allo_sim_ir::print(plan.design()))),
+        render: Render::Text(Content::MLIR, |plan, _, _| Ok(allo_sim_ir::print(plan.design()))),
     },
     Target {
         name: "dot",
         about: "the netlist, for Graphviz",
-        render: Render::Text(|plan, _, _| Ok(allo_sim_emit::dot(plan.design()))),
+        render: Render::Text(Content::DOT, |plan, _, _| Ok(allo_sim_emit::dot(plan.design()))),
     },
 ];
 
@@ -86,32 +102,58 @@ pub struct EmitOptions {
 
 impl Target {
     pub fn writes_folder(&self) -> bool {
-        matches!(self.render, Render::Folder(_))
+        matches!(self.render, Render::Folder(..))
+    }
+
+    pub fn content(&self) -> Content {
+        match self.render {
+            Render::Text(content, _) => content,
+            Render::Folder(..) => Content::FOLDER,
+        }
+    }
+}
+
+impl Family {
+    const ALL: [Self; 2] = [Self::Hls, Self::Verilog];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Hls => "hls",
+            Self::Verilog => "verilog",
+        }
     }
 }
 
 /// Prints a design that the rules accept. The job's first call, if it has one, fixes dynamic shapes.
+/// Nothing is written if a call that a testbench needs does not finish.
 pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
     job.perform(|report| {
         let plan = Plan::without_running(job, progress, report)?;
         let name = options.target.name;
         progress.enter(format!("printing {name}"));
         match (options.target.render, &options.output) {
-            (Render::Text(render), None) => report.emitted = Some(render(&plan, progress, report)?),
-            (Render::Text(render), Some(path)) => {
-                files::write_whole(path, render(&plan, progress, report)?.as_bytes())?;
-                report.written.push(files::display_name(path));
+            (Render::Text(_, render), output) => {
+                let text = Stamp::add(&render(&plan, progress, report)?, COMMENT);
+                match output {
+                    Some(path) => destination::write_text(path, &text, report)?,
+                    None => report.emitted = Some(text),
+                }
             }
-            (Render::Folder(_), None) => {
+            (Render::Folder(..), None) => {
                 let message = format!("--target {name} makes several files");
                 let repair = "name a folder for them with -o";
                 return Err(Diagnostic::error("usage", message, repair).invalid());
             }
-            (Render::Folder(render), Some(folder)) => {
+            (Render::Folder(family, render), Some(folder)) => {
+                let files = render(&plan, progress, report)?;
+                job.deny_all(report);
+                if report.verdict != Verdict::Finished {
+                    return Ok(());
+                }
                 let inputs = [job.sources(), job.directives.iter().cloned().collect()].concat();
-                let paths =
-                    files::write_folder(folder, &render(&plan, progress, report)?, &inputs)?;
-                report.written.extend(paths.iter().map(|path| files::display_name(path)));
+                let design = Digest::of([&*report.text, report.top.as_deref().unwrap_or_default()]);
+                let project = Project { family, design, files };
+                destination::write_project(folder, &project, &inputs, report)?;
             }
         }
         Ok(())

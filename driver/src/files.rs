@@ -1,10 +1,14 @@
 //! Reading and writing the user's files.
 
-pub(crate) use draft::Draft;
-pub(crate) use write::write_folder;
+pub(crate) use draft::{Draft, unwritable};
+pub use names::Content;
+pub(crate) use stamp::{Stamp, digest};
 pub use write::{check_outputs, write_whole};
+pub(crate) use write::{existing, write_folder};
 
 mod draft;
+mod names;
+mod stamp;
 #[cfg(unix)]
 mod standard;
 mod write;
@@ -25,6 +29,7 @@ mod standard {
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use allo_sim_ir::{Diagnostic, Failure, limits};
 use allo_sim_testbench::{Arrays, Format, Slot};
@@ -32,6 +37,23 @@ use allo_sim_testbench::{Arrays, Format, Slot};
 use crate::Held;
 
 const ARRAY_FILE_BYTES: u64 = 4 << 30;
+
+/// Standard output or standard error.
+#[derive(Clone, Copy)]
+pub enum Standard {
+    Output,
+    Error,
+}
+
+static TAKEN: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+
+impl Standard {
+    /// True if an output replaces the file that this stream goes to, so that nobody would read what
+    /// is printed on it.
+    pub fn is_taken(self) -> bool {
+        TAKEN[self as usize].load(Relaxed)
+    }
+}
 
 /// All of a file of any kind.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, Failure> {

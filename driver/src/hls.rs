@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_emit::{BenchCall, HlsProject, HlsTool};
+use allo_sim_emit::{BenchCall, HlsOptions, HlsProject, HlsTool};
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Data, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options};
+use allo_sim_testbench::Tolerance;
 
 use crate::plan::Plan;
+use crate::run::conclude;
 use crate::runner::Runner;
 use crate::{Progress, Report};
 
@@ -19,12 +21,14 @@ pub(crate) fn project(
     report: &mut Report,
 ) -> Result<HlsProject, Failure> {
     let design = &plan.variants[variant].design;
-    let mut project = allo_sim_emit::hls(design, &report.obligations, tool, &plan.directives.hls)?;
+    let options = HlsOptions { has_calls: !plan.calls.is_empty(), ..plan.directives.hls.clone() };
+    let mut project = allo_sim_emit::hls(design, &report.obligations, tool, &options)?;
     report.add(None, std::mem::take(&mut project.warnings));
     Ok(project)
 }
 
 /// The files of the project, with the job's calls and the outputs that the simulator gives them.
+/// Those calls go in `report`, with the verdict of any that does not finish.
 pub(crate) fn files(
     tool: HlsTool,
     plan: &Plan,
@@ -46,21 +50,20 @@ pub(crate) fn files(
         .iter()
         .map(|call| BenchCall { arguments: &call.arguments, expected: None })
         .collect();
-    let outcomes = Runner::new(plan, Options::default(), progress).calls()?;
-    for (index, (call, outcome)) in calls.iter_mut().zip(outcomes).enumerate() {
-        if outcome.ending != Ending::Finished {
-            let message = format!(
-                "call {index} does not finish in the simulator, so the testbench checks nothing from it on"
-            );
-            let repair = "`allo-sim run` says why";
-            report.add(Some(index), [Diagnostic::warning("unchecked-call", message, repair)]);
-            break;
+    let mut runner = Runner::new(plan, Options::default(), progress);
+    for (index, call) in calls.iter_mut().enumerate() {
+        let outcome = runner.call(index)?;
+        let ending = outcome.ending;
+        let stuck = (ending == Ending::Deadlock).then(|| outcome.clone());
+        call.expected = Some(outcome.values().cloned().collect());
+        conclude(plan, index, outcome, Tolerance::default(), report)?;
+        report.add(Some(index), stuck.map(|outcome| runner.cure(&outcome)));
+        if ending != Ending::Finished {
+            return Ok(BTreeMap::new());
         }
-        call.expected = Some([outcome.arguments, outcome.results].concat());
     }
     if calls.is_empty() {
-        let message =
-            "no --input was given, so the testbench makes one call on zeros and checks nothing";
+        let message = "no --input was given, so the testbench has nothing to check, and the script does not run it";
         report.add(
             None,
             [Diagnostic::note("no-input", message, "give --input FILE.npz for each call")],

@@ -19,7 +19,7 @@ pub use cosim::{
 };
 pub use directives::{Depth, table};
 pub use emit::{EmitOptions, TARGETS, Target, emit};
-pub use files::{check_outputs, read_file, shell_word, write_whole};
+pub use files::{Content, Standard, check_outputs, read_file, shell_word, write_whole};
 pub use hardware::LoopSchedule;
 pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};

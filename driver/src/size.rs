@@ -1,11 +1,12 @@
 //! The `size` command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Diagnostic, Failure};
 use allo_sim_sim::{Options, Sizing};
 use allo_sim_testbench::Tolerance;
 
+use crate::directives::SizedFile;
 use crate::plan::Plan;
 use crate::run::conclude;
 use crate::runner::Runner;
@@ -26,7 +27,11 @@ pub struct SizeOptions {
 /// Finds depths at which every call finishes. They are reported only if the outputs are as expected.
 pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
     job.perform(|report| {
-        let plan = Plan::new(job, progress, report)?;
+        let adopted = with_directives_of(options.output.as_deref(), job, report)?;
+        let plan = Plan::new(adopted.as_ref().unwrap_or(job), progress, report)?;
+        // The file is read now, to refuse it before the search, and again in case it was edited since.
+        let open = |path| SizedFile::open(path, &plan.directives, plan.design());
+        options.output.as_deref().map(open).transpose()?;
         let search = if options.throughput { timed::size } else { to_finish };
         let found = search(&plan, options, progress, report)?;
         if report.verdict != Verdict::Finished {
@@ -42,13 +47,28 @@ pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
         });
         let sizes = report.sizes.insert(sizes.collect());
         if let Some(path) = &options.output {
-            let changed = sizes.iter().filter(|size| size.is_changed());
-            let changed: Vec<_> = changed.map(|size| (size.name.as_str(), size.depth)).collect();
-            files::write_whole(path, plan.directives.with_depths(&changed).as_bytes())?;
+            files::write_whole(path, open(path)?.with_depths(sizes).as_bytes())?;
             report.written.push(files::display_name(path));
         }
         Ok(())
     })
+}
+
+/// The depths must hold with the steps that they are written beside. So a job that has no directives
+/// gets those of its `output`, if that has more than depths.
+fn with_directives_of(
+    output: Option<&Path>,
+    job: &Job,
+    report: &mut Report,
+) -> Result<Option<Job>, Failure> {
+    let Some(path) = output.filter(|_| job.directives.is_none()) else { return Ok(None) };
+    if !SizedFile::has_more_than_depths(path)? {
+        return Ok(None);
+    }
+    let message = format!("the design is sized with the directives that {} has", path.display());
+    let repair = "to size it without them, give -o another name";
+    report.add(None, [Diagnostic::note("sized-with-output", message, repair)]);
+    Ok(Some(Job { directives: Some(path.into()), ..job.clone() }))
 }
 
 /// Reports the calls, and gives each stream's depth and peak occupancy.

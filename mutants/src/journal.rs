@@ -1,6 +1,8 @@
 //! The results file: a line of JSON for the campaign, and then one for each mutant as it ends.
 //!
-//! It is only ever appended to, so a process that is killed leaves at worst a torn last line.
+//! It is only ever appended to, so a process that is killed leaves at worst a torn last line. A run of
+//! the same campaign under other conditions, as with one more tool, adds a first line of its own. Only
+//! the results after the last such line count.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -11,7 +13,7 @@ use allo_sim_ir::{Diagnostic, Failure};
 use serde_json::{Value, json};
 
 use crate::record::{number, text};
-use crate::{Evidence, Header, Record, Shard, Store};
+use crate::{Evidence, Header, Record, STAGE_NOT_RUN, Shard, Store};
 
 const FORMAT: &str = "allo-sim-results";
 const VERSION: u64 = 1;
@@ -21,48 +23,65 @@ pub(crate) struct Journal {
     path: PathBuf,
     /// It is in the cache, so its failures are no failures of the campaign.
     is_private: bool,
-    /// What it held, and how many of its bytes are whole lines.
-    earlier: Option<(Header, Vec<Record>, u64)>,
-    /// It held the results of something else.
-    pub(crate) was_stale: bool,
+    /// What it holds of this campaign, unless that is to be discarded.
+    earlier: Option<Earlier>,
+}
+
+struct Earlier {
+    header: Header,
+    records: Vec<Record>,
+    /// How many of the file's bytes are whole lines.
+    length: u64,
 }
 
 impl Journal {
-    /// Takes the file for this process, and drops what it has of any other campaign.
-    pub(crate) fn open(store: &Store, header: &Header) -> Result<Option<Self>, Failure> {
-        match store {
-            Store::Nowhere => Ok(None),
-            Store::File(path) => Self::at(path.clone(), false, header).map(Some),
+    /// Takes the file for this process, and changes nothing in it. One that has the results of another
+    /// campaign is refused, unless the run is `fresh`.
+    pub(crate) fn open(
+        store: &Store,
+        header: &Header,
+        fresh: bool,
+    ) -> Result<Option<Self>, Failure> {
+        let mut journal = match store {
+            Store::Nowhere => return Ok(None),
+            Store::File(path) => Self::at(path.clone(), false)?,
             Store::Cache(cache) => {
                 let folder = cache.join(format!("campaigns-{VERSION}"));
                 let (number, count) = (header.shard.number(), header.shard.count());
                 let path = folder.join(format!("{}-{number}-of-{count}.jsonl", header.fingerprint));
-                Ok(fs::create_dir_all(&folder)
-                    .ok()
-                    .and_then(|()| Self::at(path, true, header).ok()))
+                let opened =
+                    fs::create_dir_all(&folder).ok().and_then(|()| Self::at(path, true).ok());
+                let Some(journal) = opened else { return Ok(None) };
+                journal
             }
-        }
+        };
+        journal.earlier.take_if(|_| fresh);
+        journal.check_campaign(header)?;
+        Ok(Some(journal))
     }
 
     /// Gives the results that need not be found again. `header` now has the control's.
-    pub(crate) fn begin(&mut self, header: &Header, fresh: bool) -> Result<Vec<Record>, Failure> {
-        if !fresh {
-            self.check_stages(header)?;
-        }
-        // Results that lack a stage are of no use once that stage can run.
-        let earlier =
-            self.earlier.take().filter(|it| !fresh && it.0.stages_run() == header.stages_run());
-        let (mut records, length) = earlier.map_or((Vec::new(), 0), |it| (it.1, it.2));
+    pub(crate) fn begin(&mut self, header: &Header) -> Result<Vec<Record>, Failure> {
+        self.check_stages(header)?;
+        let Some(Earlier { header: old, mut records, length }) = self.earlier.take() else {
+            self.checked(cut(&self.file, 0))?;
+            return self.append(&print(header, &[])).map(|()| Vec::new());
+        };
         self.checked(cut(&self.file, length))?;
-        if length == 0 {
-            self.write(&first_line(header))?;
+        // Another version may judge otherwise, and results that lack a stage are of no use once it runs.
+        let holds = old.tool == header.tool && old.stages_run() == header.stages_run();
+        if !holds {
+            records.clear();
         }
-        records.retain(|it| !it.is_unsettled());
+        if !holds || old.allow != header.allow {
+            self.append(&print(header, &records))?;
+        }
+        records.retain(|record| !record.is_unsettled());
         Ok(records)
     }
 
     pub(crate) fn add(&self, record: &Record) -> Result<(), Failure> {
-        self.write(&record.to_json())
+        self.append(&format!("{}\n", record.to_json()))
     }
 
     /// Once every mutant has its result. The next run of a complete campaign is a new one.
@@ -72,9 +91,23 @@ impl Journal {
         }
     }
 
+    fn check_campaign(&self, header: &Header) -> Result<(), Failure> {
+        let Some(Earlier { header: old, .. }) = &self.earlier else { return Ok(()) };
+        let other = if old.shard != header.shard {
+            format!("shard {}, and this run is shard {}", old.shard, header.shard)
+        } else if old.fingerprint != header.fingerprint {
+            "a campaign with other files or flags".into()
+        } else {
+            return Ok(());
+        };
+        let message = format!("{} has the results of {other}", self.path.display());
+        let repair = "give --results another file, or add --fresh to discard them";
+        Err(Diagnostic::error("stale-results", message, repair).invalid())
+    }
+
     /// A tool that is missing or fails for once is no reason to drop what it has found.
     fn check_stages(&self, header: &Header) -> Result<(), Failure> {
-        let Some((earlier, records, _)) = &self.earlier else { return Ok(()) };
+        let Some(Earlier { header: earlier, records, .. }) = &self.earlier else { return Ok(()) };
         let (before, now) = (earlier.stages_run(), header.stages_run());
         let is_lost = |stage: &str| before.contains(&stage) && !now.contains(&stage);
         match header.control.iter().find(|it| is_lost(&it.stage)) {
@@ -86,13 +119,13 @@ impl Journal {
                     lost.message.as_deref().unwrap_or_default()
                 );
                 let repair = "make it work, or add --fresh to start again without it";
-                Err(Diagnostic::error("stage-not-run", message, repair).invalid())
+                Err(Diagnostic::error(STAGE_NOT_RUN, message, repair).invalid())
             }
             _ => Ok(()),
         }
     }
 
-    fn at(path: PathBuf, is_private: bool, header: &Header) -> Result<Self, Failure> {
+    fn at(path: PathBuf, is_private: bool) -> Result<Self, Failure> {
         let name = path.display().to_string();
         let refuse = |why: &dyn std::fmt::Display| {
             let repair = "give --results a file of its own, in a folder that you may write to";
@@ -115,19 +148,16 @@ impl Journal {
             Err(failure) if !is_blank && !is_private => return Err(failure),
             earlier => earlier.ok(),
         };
-        let is_ours =
-            |old: &Header| (&old.fingerprint, old.shard) == (&header.fingerprint, header.shard);
-        let was_stale = earlier.as_ref().is_some_and(|it| !is_ours(&it.0));
-        if was_stale {
-            cut(&file, 0).map_err(|it| refuse(&it))?;
-        }
+        // A first line alone is no result.
+        let has_results = bytes[..whole].iter().filter(|&&byte| byte == b'\n').count() > 1;
+        let earlier = earlier.filter(|_| has_results);
         let earlier =
-            earlier.filter(|_| !was_stale).map(|(header, records)| (header, records, whole as u64));
-        Ok(Self { file, path, is_private, earlier, was_stale })
+            earlier.map(|(header, records)| Earlier { header, records, length: whole as u64 });
+        Ok(Self { file, path, is_private, earlier })
     }
 
-    fn write(&self, line: &Value) -> Result<(), Failure> {
-        self.checked((&self.file).write_all(format!("{line}\n").as_bytes()))
+    fn append(&self, lines: &str) -> Result<(), Failure> {
+        self.checked((&self.file).write_all(lines.as_bytes()))
     }
 
     fn checked(&self, result: io::Result<()>) -> Result<(), Failure> {
@@ -163,8 +193,17 @@ pub(crate) fn parse(name: &str, content: &str) -> Result<(Header, Vec<Record>), 
             "name a file that `mutate --results` or `--shard` writes",
         )
     };
-    let mut lines = content.lines().map(|line| serde_json::from_str(line).unwrap_or(Value::Null));
-    let first = lines.next().filter(|it| it["format"] == FORMAT).ok_or_else(foreign)?;
+    let read = |line| serde_json::from_str(line).unwrap_or(Value::Null);
+    let is_first = |line: &Value| line["format"] == FORMAT;
+    let mut lines = content.lines().map(read);
+    let (mut first, mut rest) = (lines.next().filter(is_first).ok_or_else(foreign)?, Vec::new());
+    for line in lines {
+        if is_first(&line) {
+            (first, rest) = (line, Vec::new());
+        } else {
+            rest.push(line);
+        }
+    }
     if first["version"] != VERSION {
         let why = format!(
             "has version {}, and this allo-sim reads only version {VERSION}",
@@ -173,7 +212,7 @@ pub(crate) fn parse(name: &str, content: &str) -> Result<(Header, Vec<Record>), 
         return Err(bad(why, "use the allo-sim that wrote it"));
     }
     let header = read_header(&first).ok_or_else(foreign)?;
-    let records = lines.filter_map(|it| Record::from_json(&it));
+    let records = rest.iter().filter_map(Record::from_json);
     let records = records.filter(|it| it.index < header.total && header.shard.has(it.index));
     let records: BTreeMap<usize, Record> = records.map(|it| (it.index, it)).collect();
     Ok((header, records.into_values().collect()))
@@ -183,6 +222,7 @@ fn first_line(header: &Header) -> Value {
     json!({
         "format": FORMAT,
         "version": VERSION,
+        "tool": header.tool,
         "fingerprint": header.fingerprint,
         "shard": header.shard.to_string(),
         "total": header.total,
@@ -191,6 +231,8 @@ fn first_line(header: &Header) -> Value {
         "design": header.design,
         "top": header.top,
         "stages": header.stages,
+        "stages_asked_for": header.stages_asked_for,
+        "allow": header.allow,
         "control": Evidence::all_to_json(&header.control),
     })
 }
@@ -198,6 +240,7 @@ fn first_line(header: &Header) -> Value {
 fn read_header(line: &Value) -> Option<Header> {
     let texts = |key: &str| line[key].as_array()?.iter().map(text).collect::<Option<Vec<_>>>();
     Some(Header {
+        tool: text(&line["tool"]),
         fingerprint: text(&line["fingerprint"])?,
         shard: line["shard"].as_str()?.parse::<Shard>().ok()?,
         total: number(&line["total"])?,
@@ -206,6 +249,8 @@ fn read_header(line: &Value) -> Option<Header> {
         design: text(&line["design"])?,
         top: text(&line["top"]),
         stages: texts("stages")?,
+        stages_asked_for: line["stages_asked_for"] == true,
+        allow: texts("allow").unwrap_or_default(),
         control: Evidence::all_from_json(&line["control"])?,
     })
 }

@@ -14,6 +14,7 @@ pub use run::run;
 
 mod bench;
 mod campaign;
+mod fingerprint;
 mod generate;
 mod journal;
 mod mutant;
@@ -30,3 +31,5 @@ pub const TIMED: &str = "timed";
 pub const COSIM: &str = "cosim";
 /// The stages that come after the suites, and by default run only on what survives those.
 pub const COSTLY: [&str; 3] = [CLAIMS, TIMED, COSIM];
+
+const STAGE_NOT_RUN: &str = "stage-not-run";

@@ -38,6 +38,12 @@ pub(crate) struct Edit {
     pub(crate) text: String,
 }
 
+impl Mutant {
+    pub(crate) fn runs_a_command(&self) -> bool {
+        matches!(&self.change, Change::Program(program) if program.has_command())
+    }
+}
+
 pub(crate) fn apply(text: &str, edits: impl IntoIterator<Item = Edit>) -> String {
     let (mut edited, mut from) = (String::with_capacity(text.len()), 0);
     for Edit { bytes, text: new } in edits {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use allo_sim_driver::{Cache, CosimOptions, Progress};
+use allo_sim_driver::{Cache, Content, CosimOptions, Progress};
 use parking_lot::Mutex;
 
 #[derive(Clone, Default)]
@@ -21,14 +21,16 @@ pub struct Request {
     pub seed: Option<u64>,
     /// Run the costly stages also on what a suite has caught.
     pub full: bool,
+    /// Codes to allow, besides the campaign's.
+    pub allow: Vec<String>,
     /// Name the mutants, and run nothing.
     pub list: bool,
     pub shard: Shard,
     pub store: Store,
-    /// Use none of the results that the store has.
+    /// Discard the results that the store has, once the control has passed.
     pub fresh: bool,
     /// What the caller will write afterwards. None may be a file that the campaign reads.
-    pub outputs: Vec<PathBuf>,
+    pub outputs: Vec<(PathBuf, Content)>,
     /// How many mutants run at once. By default, one for each core.
     pub jobs: Option<usize>,
     /// Where Verilator and its builds are.

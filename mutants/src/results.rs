@@ -6,7 +6,7 @@ use allo_sim_driver::{Report, Verdict, shell_word};
 use allo_sim_ir::{Diagnostic, Failure};
 use serde_json::{Map, Value, json};
 
-use crate::{CLAIMS, Evidence, Outcome, Record, Shard, StageResult, TIMED, journal};
+use crate::{CLAIMS, Evidence, Outcome, Record, STAGE_NOT_RUN, Shard, StageResult, TIMED, journal};
 
 #[derive(Clone, Debug, Default)]
 pub struct Results {
@@ -22,7 +22,9 @@ pub struct Results {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Header {
-    /// It differs if anything does that the results depend on.
+    /// The version of allo-sim, where the file tells it.
+    pub tool: Option<String>,
+    /// It differs if any file or flag does that the results depend on.
     pub fingerprint: String,
     pub shard: Shard,
     /// The mutants of all shards.
@@ -33,12 +35,17 @@ pub struct Header {
     pub design: String,
     pub top: Option<String>,
     pub stages: Vec<String>,
+    /// True if the user named the stages, or asked for all of them on every mutant.
+    pub stages_asked_for: bool,
+    /// The codes that the campaign and the command allow.
+    pub allow: Vec<String>,
     /// What each stage made of the unmutated design, as far as it came.
     pub control: Vec<Evidence>,
 }
 
-/// Joins results files, each given by its name and its text, into what one run would have found.
-pub fn merge(files: &[(String, String)]) -> Results {
+/// Joins results files, each given by its name and its text, into what one run would have found. The
+/// codes in `allow` are allowed besides those that the first file's run allowed.
+pub fn merge(files: &[(String, String)], allow: &[String]) -> Results {
     let merged = || {
         let (mut first, mut mutants, mut counts) = (None, BTreeMap::new(), BTreeSet::new());
         for (name, text) in files {
@@ -46,7 +53,7 @@ pub fn merge(files: &[(String, String)]) -> Results {
             counts.insert(header.shard.count());
             let (other, kept): &(&String, Header) =
                 first.get_or_insert_with(|| (name, header.clone()));
-            if kept.fingerprint != header.fingerprint {
+            if kept.fingerprint != header.fingerprint || kept.tool != header.tool {
                 let message = format!("{other} and {name} are the results of different campaigns");
                 let repair = "run every shard with the same files, flags and version of allo-sim";
                 return Err(Diagnostic::error("different-campaigns", message, repair).invalid());
@@ -68,7 +75,8 @@ pub fn merge(files: &[(String, String)]) -> Results {
         let absent: Vec<String> = absent.iter().map(|number| format!("{number}/{count}")).collect();
         let repair =
             format!("finish these shards, and merge their results too: {}", absent.join(", "));
-        let header = Header { shard: Shard::default(), ..header };
+        let allow = [&header.allow, allow].concat();
+        let header = Header { shard: Shard::default(), allow, ..header };
         Ok(Results::of(header, mutants.into_values().collect(), &repair))
     };
     merged().unwrap_or_else(Results::failed)
@@ -124,16 +132,6 @@ impl Results {
     /// `repair` is for results that are not all there.
     pub(crate) fn of(header: Header, mutants: Vec<Record>, repair: &str) -> Self {
         let mut report = header.report();
-        for Evidence { stage, message, .. } in
-            header.control.iter().filter(|it| it.result == StageResult::NotRun)
-        {
-            let message = format!(
-                "the stage `{stage}` is not run: {}",
-                message.as_deref().unwrap_or_default()
-            );
-            let repair = "it neither catches nor passes any mutant: make it work, or leave it out of `stages`";
-            report.add(None, [Diagnostic::warning("stage-not-run", message, repair)]);
-        }
         report.add(None, mutants.iter().filter_map(remark));
         let has = |test: fn(&Record) -> bool| mutants.iter().any(test);
         let (number, count) = (header.shard.number(), header.shard.count());
@@ -149,6 +147,7 @@ impl Results {
         } else {
             Verdict::Finished
         };
+        note_stages_not_run(&header, &mutants, &mut report);
         Self { report, header: Some(header), mutants, resumed: 0 }
     }
 }
@@ -199,17 +198,36 @@ fn remark(mutant: &Record) -> Option<Diagnostic> {
         );
         return Some(Diagnostic::warning("not-equivalent", message, "remove it from the list"));
     }
-    if mutant.is_wasted() {
-        let cause = mutant.stages.iter().find(|it| it.result == StageResult::Unbuildable)?;
-        let message = format!("`{name}` cannot be built: {}", why(cause));
-        return Some(Diagnostic::error(
-            "unbuildable",
-            message,
-            "it tests nothing: correct it, or remove it",
-        ));
+    let is_cause = |stage: &&Evidence| stage.result == StageResult::Unbuildable;
+    let cause = mutant.stages.iter().find(is_cause).filter(|_| mutant.is_wasted())?;
+    let message = format!("`{name}` cannot be built: {}", why(cause));
+    Some(Diagnostic::error("unbuildable", message, "it tests nothing: correct it, or remove it"))
+}
+
+/// A stage that could not run leaves the campaign inconclusive. The exception is a stage that is there
+/// only by default, and that no mutant would have come to.
+fn note_stages_not_run(header: &Header, mutants: &[Record], report: &mut Report) {
+    let why = |stage: &Evidence| stage.message.clone().unwrap_or_default();
+    let got_through =
+        |mutant: &Record| matches!(mutant.outcome, Outcome::Survived | Outcome::Equivalent);
+    let is_needed = header.stages_asked_for || mutants.iter().any(got_through);
+    for absent in header.control.iter().filter(|stage| stage.result == StageResult::NotRun) {
+        let message = format!("the stage `{}` is not run: {}", absent.stage, why(absent));
+        let repair = "it neither catches nor passes any mutant: make it work, leave it out of `stages`, \
+                      or go on without it with --allow stage-not-run";
+        let finding = Diagnostic::warning(STAGE_NOT_RUN, message, repair);
+        if is_needed {
+            report.leave_unchecked(None, finding, &header.allow);
+        } else {
+            report.add(None, [finding]);
+        }
     }
-    let broken = mutant.stages.iter().find(|it| it.broke_down())?;
-    let message =
-        format!("the stage `{}` could not run on `{name}`: {}", broken.stage, why(broken));
-    Some(Diagnostic::warning("stage-not-run", message, "run that mutant again with --only"))
+    for mutant in mutants {
+        let Some(broken) = mutant.stages.iter().find(|stage| stage.broke_down()) else { continue };
+        let (stage, name) = (&broken.stage, &mutant.name);
+        let message = format!("the stage `{stage}` could not run on `{name}`: {}", why(broken));
+        let finding =
+            Diagnostic::warning(STAGE_NOT_RUN, message, "run that mutant again with --only");
+        report.leave_unchecked(None, finding, &header.allow);
+    }
 }

@@ -1,19 +1,18 @@
 //! One run of a campaign: chooses its mutants, runs the control, and shares the rest among threads.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use allo_sim_cosim::Digest;
-use allo_sim_driver::{TrialOptions, check_outputs, on_large_stack, read_file, trial};
+use allo_sim_driver::{TrialOptions, on_large_stack, trial};
 use allo_sim_ir::{Diagnostic, Failure, nearest};
 use glob::Pattern;
 use parking_lot::Mutex;
 
 use crate::bench::{Bench, Subject, describe};
 use crate::campaign::{self, Campaign};
+use crate::fingerprint::fingerprint;
 use crate::journal::Journal;
-use crate::mutant::{Change, Mutant};
+use crate::mutant::Mutant;
 use crate::{Header, Outcome, Record, Request, Results, Store, Watch, generate};
 
 const LIST: &str = "`--list` names the campaign's mutants";
@@ -29,12 +28,15 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
     let control = Subject::control(campaign)?;
     *watch.doing.lock() = "the campaign's checks".into();
     let mut header = Header {
+        tool: Some(env!("CARGO_PKG_VERSION").into()),
         fingerprint: fingerprint(campaign, request, &control)?,
         shard: request.shard,
         campaign: request.campaign.display().to_string(),
         flags: flags(request),
         design: control.job.design_name(),
         stages: campaign.stages.clone(),
+        stages_asked_for: campaign.names_stages || request.full,
+        allow: campaign.allow.clone(),
         ..Header::default()
     };
     let checked =
@@ -57,8 +59,8 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
         return Ok(Results::of(header, mutants, ""));
     }
 
-    // Only now, since it drops the results of other flags, and those may have been mistyped.
-    let mut journal = if request.list { None } else { Journal::open(&request.store, &header)? };
+    let store = if request.list { &Store::Nowhere } else { &request.store };
+    let mut journal = Journal::open(store, &header, request.fresh)?;
     let mut bench = Bench::new(campaign, request, watch, control);
     let passed = bench.run_control();
     header.control = bench.baseline.clone();
@@ -69,8 +71,10 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
         return Ok(Results { report: *report, header: Some(header), ..Results::default() });
     }
 
-    let mut records =
-        journal.as_mut().map_or(Ok(Vec::new()), |it| it.begin(&header, request.fresh))?;
+    let mut records = journal.as_mut().map_or(Ok(Vec::new()), |it| it.begin(&header))?;
+    // Nothing tells whether the files that a command reads are as they were.
+    records
+        .retain(|record| mutants.get(record.index).is_some_and(|mutant| !mutant.runs_a_command()));
     let (resumed, done) = (records.len(), BTreeSet::from_iter(records.iter().map(|it| it.index)));
     let wanted = pending.len();
     pending.retain(|(index, _)| !done.contains(index));
@@ -87,13 +91,8 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
         }
     };
     let mut results = Results { resumed, ..Results::of(header, records, repair) };
-    if let (Store::File(path), Some(journal)) = (&request.store, &journal) {
-        let name = path.display().to_string();
-        let message =
-            format!("{name} had the results of other files or flags, so this run began anew");
-        let note = Diagnostic::note("stale-results", message, "");
-        results.report.add(None, journal.was_stale.then_some(note));
-        results.report.written.push(name);
+    if let Store::File(path) = store {
+        results.report.written.push(path.display().to_string());
     }
     journal.filter(|_| is_complete).into_iter().for_each(Journal::finish);
     Ok(results)
@@ -105,7 +104,11 @@ fn read(request: &Request) -> Result<Campaign, Failure> {
     if !request.stages.is_empty() {
         campaign.stages =
             campaign::stages(&campaign.suites, &request.stages).map_err(Failure::Invalid)?;
+        campaign.names_stages = true;
     }
+    campaign.allow.extend(request.allow.iter().cloned());
+    campaign.allow.sort();
+    campaign.allow.dedup();
     if request.sample.is_some() || request.seed.is_some() {
         let selection = campaign.generate.get_or_insert_default();
         selection.sample = request.sample.or(selection.sample);
@@ -117,47 +120,13 @@ fn read(request: &Request) -> Result<Campaign, Failure> {
 fn flags(request: &Request) -> Vec<String> {
     let stages =
         (!request.stages.is_empty()).then(|| ["--stages".into(), request.stages.join(",")]);
-    stages.into_iter().flatten().chain(request.full.then(|| "--full".into())).collect()
-}
-
-/// Of everything that a result depends on, and of no path, so that shards may run anywhere. It also
-/// checks that no output would replace one of those files.
-fn fingerprint(
-    campaign: &Campaign,
-    request: &Request,
-    control: &Subject,
-) -> Result<String, Failure> {
-    let Request { only, sample, seed, full, .. } = request;
-    let settings = format!("{:?} {only:?} {sample:?} {seed:?} {full}", campaign.stages);
-    let mut digest = Digest::default().with(env!("CARGO_PKG_VERSION")).with(settings);
-    let mut inputs = Vec::new();
-    for file in [&campaign.file, &campaign.design, &campaign.directives]
+    let allowed = request.allow.iter().flat_map(|code| ["--allow".into(), code.clone()]);
+    stages
         .into_iter()
-        .chain(&campaign.patches)
-    {
-        digest = digest.with(&file.name).with(&file.text);
-        inputs.push(file.path.clone());
-    }
-    for suite in &mut campaign.suites.clone() {
-        digest = digest.with(&suite.name);
-        for path in suite.files() {
-            digest = digest.with(control.job.held.get(path).map_or(&[][..], |bytes| bytes));
-            inputs.push(path.clone());
-        }
-    }
-    for mutant in &campaign.written {
-        let Change::Program(program) = &mutant.change else { continue };
-        for path in program.sources(&campaign.suites) {
-            digest = digest.with(read_file(&path)?);
-            inputs.push(path);
-        }
-    }
-    let mut outputs: Vec<PathBuf> = request.outputs.clone();
-    if let Store::File(path) = &request.store {
-        outputs.push(path.clone());
-    }
-    check_outputs(&inputs, &outputs)?;
-    Ok(digest.finish())
+        .flatten()
+        .chain(request.full.then(|| "--full".into()))
+        .chain(allowed)
+        .collect()
 }
 
 /// The mutants of all shards.

@@ -2,7 +2,7 @@
 
 use allo_sim_ir::{Bits, Data, Diagnostic, Element, Failure};
 
-use crate::format::{Array, Entry, Values, assign, invalid};
+use crate::format::{Array, Entry, Values, assign, invalid, positional_outputs};
 use crate::number::Number;
 use crate::slot::list;
 use crate::{Arrays, Role, Slot};
@@ -65,6 +65,11 @@ impl Expected {
     /// The keys of the outputs that are checked.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.checks.iter().map(|check| check.slot.key.as_str())
+    }
+
+    /// Drops the check of each slot that is not `known`, by its index.
+    pub fn retain(&mut self, known: impl Fn(usize) -> bool) {
+        self.checks.retain(|check| known(check.index));
     }
 
     /// An error for each output that differs. `values` has the contents of every slot.
@@ -136,19 +141,9 @@ fn agrees(got: &Bits, expected: &Number, element: Element, tolerance: Tolerance)
     (got - expected).abs() <= tolerance.absolute + tolerance.relative * expected.abs()
 }
 
-/// The slot of each entry. Arrays with no names stand, in order, for whichever there are as many
-/// of: what the design computes, its results, its outputs, its arguments, or all of these.
+/// The slot of each entry.
 fn locate(file: &str, entries: Vec<Entry>, slots: &[Slot]) -> Result<Vec<(usize, Entry)>, Failure> {
-    let unnamed = entries.iter().filter_map(Entry::position).count();
-    let readings: [fn(Role) -> bool; 5] = [
-        |role| matches!(role, Role::WrittenArray | Role::Result),
-        |role| role == Role::Result,
-        |role| role != Role::Scalar,
-        |role| role != Role::Result,
-        |_| true,
-    ];
-    let mut readings = readings.into_iter().map(|wanted| Slot::having(slots, wanted));
-    let order = readings.find(|order| order.len() == unnamed).unwrap_or_default();
+    let order = positional_outputs(file, &entries, slots)?;
     let locate = |entry: Entry| {
         let Some(key) = &entry.key else { return Ok((Slot::sole_output(slots, file)?, entry)) };
         match Slot::find(slots, key).or_else(|| order.get(entry.position()?).copied()) {

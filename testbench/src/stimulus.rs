@@ -59,6 +59,17 @@ impl Stimulus {
                  only writes, or fill the rest with --random SEED",
             ));
         }
+        if !missing.is_empty() && !unknown.is_empty() {
+            let unknown = list(unknown.iter().map(Entry::label));
+            return Err(invalid(
+                "unknown-array",
+                format!(
+                    "no argument takes {unknown} from {file}, and {} would be random",
+                    list(missing)
+                ),
+                format!("rename or remove it; the design's arguments are: {}", list(slots)),
+            ));
+        }
         let mut warnings = Vec::new();
         if !unknown.is_empty() {
             warnings.push(Diagnostic::warning(

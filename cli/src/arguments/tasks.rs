@@ -98,6 +98,7 @@ impl Command {
             ));
         }
         allo_sim_driver::check_outputs(&read, &written)?;
+        crate::destinations::check(&tasks, source.junit.as_deref())?;
         Ok(tasks)
     }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use allo_sim_driver::{CosimOptions, Job, Verdict, check_outputs, read_file};
+use allo_sim_driver::{Content, CosimOptions, Job, Verdict, check_outputs, read_file};
 use allo_sim_ir::Failure;
 use allo_sim_mutants::{Request, Results, Shard, Store, Watch};
 use clap::{Args, value_parser};
@@ -70,6 +70,9 @@ pub(crate) struct Mutate {
     /// Run claims, timed and cosim also on what a suite has caught
     #[arg(long, help_heading = "Stages")]
     full: bool,
+    /// Report the findings with this code as warnings, and go on
+    #[arg(long, value_name = "CODE", value_parser = allo_sim_driver::allowable, conflicts_with = "init", help_heading = "Stages")]
+    allow: Vec<String>,
 
     /// How many mutants run at once [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..), help_heading = "Sharing the work")]
@@ -83,7 +86,7 @@ pub(crate) struct Mutate {
     /// Keep the results here as they arrive [default for a shard: CAMPAIGN.K-of-N.jsonl]
     #[arg(long, value_name = "FILE", help_heading = "Sharing the work")]
     results: Option<PathBuf>,
-    /// Start again, without the results of an earlier run
+    /// Discard the results of an earlier run, and start again
     #[arg(long, help_heading = "Sharing the work")]
     fresh: bool,
 
@@ -99,8 +102,9 @@ impl Mutate {
         let (printer, start) = (Printer::new(json, false), Instant::now());
         let mut results = match (&self.init, &self.files[..]) {
             (_, files) if self.merge => {
-                let (files, outputs) = (files.to_vec(), self.outputs());
-                let work = move |_: &_| merged(&files, &outputs).unwrap_or_else(Results::failed);
+                let (files, outputs, allow) = (files.to_vec(), self.outputs(), self.allow.clone());
+                let work =
+                    move |_: &_| merged(&files, &outputs, &allow).unwrap_or_else(Results::failed);
                 polled(work, |_| signals.ask_to_stop())
             }
             (Some(design), files @ ([] | [_])) => {
@@ -133,7 +137,9 @@ impl Mutate {
                 let listed = allo_sim_mutants::run(&listing, &Watch::default());
                 let names = (1..).map(|number| format!("shard {number}"));
                 match listed.header {
-                    Some(_) => allo_sim_mutants::merge(&Vec::from_iter(names.zip(parts))),
+                    Some(_) => {
+                        allo_sim_mutants::merge(&Vec::from_iter(names.zip(parts)), &self.allow)
+                    }
                     None => listed,
                 }
             }
@@ -160,8 +166,12 @@ impl Mutate {
         self.page.report.iter().for_each(|path| write_campaign(path, results));
     }
 
-    fn outputs(&self) -> Vec<PathBuf> {
-        self.junit.iter().chain(&self.page.report).cloned().collect()
+    fn outputs(&self) -> Vec<(PathBuf, Content)> {
+        let junit = self.junit.clone().map(|path| (path, Content::JUNIT));
+        junit
+            .into_iter()
+            .chain(self.page.report.clone().map(|path| (path, Content::PAGE)))
+            .collect()
     }
 
     fn text(&self, results: &Results, time: Option<Duration>) -> String {
@@ -185,6 +195,7 @@ impl Mutate {
             sample: self.sample,
             seed: self.seed,
             full: self.full,
+            allow: self.allow.clone(),
             list: self.list,
             shard: self.shard.unwrap_or_default(),
             store: store.or(cache.clone().map(Store::Cache)).unwrap_or_default(),
@@ -228,12 +239,20 @@ fn polled(
     results.map_or_else(Results::failed, |it| it.unwrap_or_else(left))
 }
 
-fn merged(files: &[PathBuf], outputs: &[PathBuf]) -> Result<Results, Failure> {
-    check_outputs(files, outputs)?;
+fn merged(
+    files: &[PathBuf],
+    outputs: &[(PathBuf, Content)],
+    allow: &[String],
+) -> Result<Results, Failure> {
+    check_outputs(files, &Vec::from_iter(outputs.iter().map(|(path, _)| path.clone())))?;
+    outputs.iter().try_for_each(|(path, content)| content.check_name(path))?;
     let read = |path: &PathBuf| {
         Ok((path.display().to_string(), String::from_utf8_lossy(&read_file(path)?).into_owned()))
     };
-    Ok(allo_sim_mutants::merge(&files.iter().map(read).collect::<Result<Vec<_>, Failure>>()?))
+    Ok(allo_sim_mutants::merge(
+        &files.iter().map(read).collect::<Result<Vec<_>, Failure>>()?,
+        allow,
+    ))
 }
 
 fn one_line(text: &str) -> String {

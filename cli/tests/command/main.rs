@@ -3,6 +3,7 @@
 mod calls;
 mod claims;
 mod depths;
+mod emitted;
 mod examples;
 mod faults;
 mod hardware;
@@ -10,15 +11,19 @@ mod hls;
 mod loopschedule;
 mod mutate;
 mod orders;
+mod output_names;
 mod page;
 mod process;
 mod reports;
 mod rules;
+mod sized_file;
 mod stages;
+mod stored;
 mod timed;
 mod vendor;
 mod waves;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -103,6 +108,13 @@ impl Folder {
 
     fn read_json(&self, name: &str) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// The text of each file in a folder, by its name.
+    fn contents(&self, name: &str) -> BTreeMap<String, String> {
+        let files = std::fs::read_dir(self.path(name)).unwrap().flatten();
+        let read = |path| std::fs::read_to_string(path).unwrap();
+        files.map(|file| (file.file_name().into_string().unwrap(), read(file.path()))).collect()
     }
 
     fn copy(&self, from: &str, name: &str) {

@@ -5,7 +5,7 @@ use allo_sim_ir::Failure;
 use toml_edit::Item;
 
 use super::Directives;
-use super::table::{File, Kind, POSITIVE, TEXT, Table};
+use super::table::{File, Kind, POSITIVE, TEXT, TOLERANCE, Table};
 
 const MEGAHERTZ: Kind<u32> =
     Kind("a whole number from 1 to 10000", |it| POSITIVE.1(it).filter(|&rate| rate <= 10_000));
@@ -14,8 +14,14 @@ const ALIGNMENT: Kind<u32> = Kind("a power of two from 1 to 4096", |it| {
 });
 
 pub(super) fn read(file: &File, item: &Item, directives: &mut Directives) -> Result<(), Failure> {
-    let table =
-        Table::new(file, "hls", item)?.only(&["part", "clock_mhz", "interface", "align_value"])?;
+    let table = Table::new(file, "hls", item)?.only(&[
+        "part",
+        "clock_mhz",
+        "interface",
+        "align_value",
+        "rtol",
+        "atol",
+    ])?;
     let default = HlsOptions::default();
     directives.hls = HlsOptions {
         part: table.get("part", TEXT)?.unwrap_or(default.part),
@@ -24,6 +30,9 @@ pub(super) fn read(file: &File, item: &Item, directives: &mut Directives) -> Res
             .choice("interface", &[("ap_memory", false), ("m_axi", true)])?
             .unwrap_or(default.axi),
         align_value: table.get("align_value", ALIGNMENT)?,
+        rtol: table.get("rtol", TOLERANCE)?,
+        atol: table.get("atol", TOLERANCE)?.unwrap_or(default.atol),
+        has_calls: default.has_calls,
     };
     Ok(())
 }

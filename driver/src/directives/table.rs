@@ -32,6 +32,14 @@ pub const POSITIVE: Kind<u32> =
 pub const TEXTS: Kind<Vec<String>> = Kind("a list of strings", |it| {
     it.as_array()?.iter().map(|it| it.as_str().map(String::from)).collect()
 });
+pub const TOLERANCE: Kind<f64> =
+    Kind("a number that is not negative", |item| number(item).filter(|&number| number >= 0.0));
+
+/// A finite number, written with a point or without.
+pub fn number(item: &Item) -> Option<f64> {
+    let whole = item.as_integer().map(|whole| whole as f64);
+    item.as_float().or(whole).filter(|number| number.is_finite())
+}
 
 impl<'a> File<'a> {
     pub fn new(name: &'a str, text: &'a str, code: &'static str) -> Self {

@@ -121,7 +121,7 @@ pub(super) fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
     }
 }
 
-pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Failure {
     let message = format!("cannot write {}: {error}", path.display());
     if is_the_machines(error) {
         return Failure::Internal(message);

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use allo_sim_ir::{Diagnostic, Failure};
 
 use super::draft::{Draft, replaceable, unwritable};
-use super::standard::is_same_file;
+use super::standard::{in_place, is_same_file};
 
 /// How many files of one folder stay open, and so nameless, until all are written.
 const OPEN_DRAFTS: usize = 64;
@@ -50,18 +50,26 @@ pub fn check_outputs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Fail
     Ok(())
 }
 
+/// What writing `path` would replace. A device, a log, and a file that is empty or absent lose nothing.
+pub(crate) fn existing(path: &Path) -> Result<Option<Vec<u8>>, Failure> {
+    if !path.is_file() || in_place(path).is_some() {
+        return Ok(None);
+    }
+    Ok(Some(super::read_file(path)?).filter(|contents| !contents.is_empty()))
+}
+
 /// Afterwards `path` holds either all of `bytes` or what it held before.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     drafted(path, bytes)?.publish().map(drop)
 }
 
-/// Writes `files` in `folder`, which is made if need be, and gives their paths. None of them may be
-/// one of `inputs`, and none takes its name until all are written. Other files there stay.
+/// Writes `files`, which are in `folder`, and makes that if need be. None of them may be one of
+/// `inputs`. They take their names in order, once all are written.
 pub(crate) fn write_folder(
     folder: &Path,
-    files: &BTreeMap<String, String>,
+    files: &[(PathBuf, Vec<u8>)],
     inputs: &[PathBuf],
-) -> Result<Vec<PathBuf>, Failure> {
+) -> Result<(), Failure> {
     let new: Vec<&Path> = folder.ancestors().take_while(|it| !it.exists()).collect();
     let made = fs::create_dir_all(folder).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => {
@@ -70,7 +78,7 @@ pub(crate) fn write_folder(
         }
         _ => unwritable(folder, &error),
     });
-    let written = made.and_then(|()| fill(folder, files, inputs));
+    let written = made.and_then(|()| fill(files, inputs));
     if written.is_err() {
         new.iter().for_each(|it| _ = fs::remove_dir(it));
     }
@@ -82,23 +90,19 @@ fn collision(output: &Path, role: &str) -> Failure {
     Diagnostic::error("output-collision", message, "give each output a name of its own").invalid()
 }
 
-fn fill(
-    folder: &Path,
-    files: &BTreeMap<String, String>,
-    inputs: &[PathBuf],
-) -> Result<Vec<PathBuf>, Failure> {
-    let paths: Vec<PathBuf> = files.keys().map(|name| folder.join(name)).collect();
+fn fill(files: &[(PathBuf, Vec<u8>)], inputs: &[PathBuf]) -> Result<(), Failure> {
+    let paths: Vec<PathBuf> = files.iter().map(|(path, _)| path.clone()).collect();
     check_outputs(inputs, &paths)?;
     let mut drafts = Vec::new();
-    for (path, text) in paths.iter().zip(files.values()) {
-        let mut draft = drafted(path, text.as_bytes())?;
+    for (path, contents) in files {
+        let mut draft = drafted(path, contents)?;
         if drafts.len() >= OPEN_DRAFTS {
             draft.close()?;
         }
         drafts.push(draft);
     }
     drafts.iter_mut().try_for_each(Draft::close)?;
-    drafts.into_iter().map(Draft::publish).collect()
+    drafts.into_iter().try_for_each(|draft| draft.publish().map(drop))
 }
 
 fn drafted(path: &Path, bytes: &[u8]) -> Result<Draft, Failure> {
@@ -114,11 +118,11 @@ mod tests {
     #[test]
     fn a_folder_of_more_files_than_stay_open_has_them_all_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
-        let files = (0..2 * OPEN_DRAFTS).map(|it| (it.to_string(), format!("text {it}"))).collect();
+        let file = |number: usize| (folder.path().join(number.to_string()), vec![number as u8]);
+        let files: Vec<_> = (0..2 * OPEN_DRAFTS).map(file).collect();
         write_folder(folder.path(), &files, &[]).unwrap();
-        let found = fs::read_dir(&folder).unwrap().flatten().map(|it| {
-            (it.file_name().into_string().unwrap(), fs::read_to_string(it.path()).unwrap())
-        });
-        assert_eq!(found.collect::<BTreeMap<_, _>>(), files);
+        let found = fs::read_dir(&folder).unwrap().flatten();
+        let found = found.map(|entry| (entry.path(), fs::read(entry.path()).unwrap()));
+        assert_eq!(found.collect::<BTreeMap<_, _>>(), BTreeMap::from_iter(files));
     }
 }

@@ -45,7 +45,7 @@ pub enum HlsTool {
 }
 
 /// What a project says beyond the design. None of it changes a result.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct HlsOptions {
     pub part: String,
     pub clock_mhz: u32,
@@ -53,6 +53,11 @@ pub struct HlsOptions {
     pub axi: bool,
     /// A promise that each of the top's arrays starts at a multiple of this many bytes.
     pub align_value: Option<u32>,
+    /// The testbench's tolerances for floats. Without `rtol`, it chooses one by the design's operations.
+    pub rtol: Option<f64>,
+    pub atol: f64,
+    /// True if the testbench has calls to check. The script runs it only then.
+    pub has_calls: bool,
 }
 
 pub struct HlsProject {
@@ -79,7 +84,15 @@ impl HlsTool {
 
 impl Default for HlsOptions {
     fn default() -> Self {
-        Self { part: "xcu280-fsvh2892-2L-e".into(), clock_mhz: 300, axi: false, align_value: None }
+        Self {
+            part: "xcu280-fsvh2892-2L-e".into(),
+            clock_mhz: 300,
+            axi: false,
+            align_value: None,
+            rtol: None,
+            atol: 0.0,
+            has_calls: false,
+        }
     }
 }
 

@@ -36,7 +36,11 @@ pub(super) fn script(cx: &Context) -> (String, String) {
              if {{\"cosim\" in $steps}} cosim_design\n\
              if {{\"export\" in $steps}} export_design\n\
              exit\n",
-                steps = if runs_in_order(cx) { "csim csynth" } else { "csynth" },
+                steps = if cx.options.has_calls && runs_in_order(cx) {
+                    "csim csynth"
+                } else {
+                    "csynth"
+                },
                 part = tcl_word(part),
                 widen = if cx.options.align_value.is_some() {
                     "config_interface -m_axi_max_widen_bitwidth 512\n"
@@ -72,9 +76,10 @@ pub(super) fn script(cx: &Context) -> (String, String) {
              set -e\n\
              cd \"$(dirname \"$0\")\"\n\
              tapa g++ -- kernel.cpp testbench.cpp -o testbench\n\
-             ./testbench\n\
+             {check}\
              tapa compile --top {top} --part-num '{}' --clock-period {period:.3} -f kernel.cpp -o kernel.xo\n",
-                part.replace('\'', "'\\''")
+                part.replace('\'', "'\\''"),
+                check = if cx.options.has_calls { "./testbench\n" } else { "" },
             ),
         ),
     };

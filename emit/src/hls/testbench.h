@@ -15,9 +15,6 @@
 
 namespace testbench {
 
-// A vendor's float operators may differ from IEEE's in the last places. Integers must be exact.
-const double relative_tolerance = 1e-5;
-
 // The bits of a `T` as 64-bit words, the lowest first.
 template <class T, class = void>
 struct Bits {
@@ -58,6 +55,9 @@ typename Element<T>::type *first(T &array) {
 
 class Calls {
  public:
+  // A float is right within atol + rtol * |expected|. Integers must be exact.
+  double rtol = 0, atol = 0;
+
   Calls(const char *calls, const char *outputs) : in(fopen(calls, "r")), out(fopen(outputs, "w")) {
     if (!in) fail("cannot read", calls);
     if (!out) fail("cannot write", outputs);
@@ -104,6 +104,7 @@ class Calls {
       number(wanted, Of::words);
       if (!memcmp(found, wanted, sizeof found)) continue;
       if (places && are_close(decode(*found, Of::bytes, places), decode(*wanted, Of::bytes, places))) continue;
+      wrong_floats |= places != 0;
       if (++wrong > 10) continue;
       printf("call %d: the bits of element %zu of %s are", made - 1, at, key);
       print(stdout, found, Of::words);
@@ -114,18 +115,20 @@ class Calls {
     fputs("\n", out);
   }
 
-  // The exit code.
+  // The exit code: 1 if an element is wrong, and 3 if no call was checked.
   int finish() {
     if (fclose(out)) fail("cannot write", "the outputs");
     printf("%d calls made, %d checked, %zu elements wrong\n", made, checked, wrong);
-    return wrong ? 1 : 0;
+    if (wrong_floats) printf("to allow for a vendor's rounding, set rtol and atol under [hls] in the directives\n");
+    if (!checked) printf("nothing was checked: give `allo-sim emit` an --input for each call\n");
+    return wrong ? 1 : checked ? 0 : 3;
   }
 
  private:
   FILE *in, *out;
   // The widest integer has 4096 digits.
   char word[4098] = "";
-  bool is_checked = false;
+  bool is_checked = false, wrong_floats = false;
   int made = 0, checked = 0;
   size_t wrong = 0;
 
@@ -172,9 +175,9 @@ class Calls {
     return bits >> (8 * bytes - 1) ? -size : size;
   }
 
-  static bool are_close(double found, double wanted) {
+  bool are_close(double found, double wanted) const {
     if (wanted != wanted) return found != found;
-    return fabs(wanted) != INFINITY && fabs(found - wanted) <= relative_tolerance * fabs(wanted);
+    return fabs(wanted) != INFINITY && fabs(found - wanted) <= atol + rtol * fabs(wanted);
   }
 };
 

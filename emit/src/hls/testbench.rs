@@ -1,12 +1,15 @@
 //! The `main` that makes the calls in a file of them, and checks and keeps their outputs.
 
-use allo_sim_ir::{Design, Float, Port, Type};
+use allo_sim_ir::{Design, Expr, Float, FloatOp, MathOp, OpKind, Port, Type};
 
 use super::function::returned;
 use super::memory::{dimensions, element_type};
 use super::term::Terms;
 use super::text::Text;
-use super::{Context, HlsProject, HlsTool};
+use super::{Context, HlsOptions, HlsProject, HlsTool};
+
+/// How far a vendor's `exp` or `sin` may be from ours, with what is computed from it.
+const LIBRARY_RTOL: f64 = 1e-5;
 
 /// Each argument and result, with its key.
 pub(super) fn keyed(design: &Design) -> impl Iterator<Item = (String, Port)> {
@@ -37,6 +40,11 @@ pub(super) fn main(cx: &Context) -> Text {
     out.line("");
     let calls = format!("argc > 1 ? argv[1] : \"{}\"", HlsProject::CALLS);
     out.line(format!("testbench::Calls calls({calls}, argc > 2 ? argv[2] : \"outputs.txt\");"));
+    let HlsOptions { rtol, atol, .. } = *cx.options;
+    let rtol = rtol.unwrap_or(if uses_math_library(design) { LIBRARY_RTOL } else { 0.0 });
+    if rtol > 0.0 || atol > 0.0 {
+        out.line(format!("calls.rtol = {rtol:e}, calls.atol = {atol:e};"));
+    }
     out.open("while (calls.next())");
     for (key, port) in &ports[..design.arguments.len()] {
         out.line(format!(
@@ -78,4 +86,22 @@ pub(super) fn main(cx: &Context) -> Text {
     out.line("return calls.finish();");
     out.close();
     out
+}
+
+/// True if the design has a function whose last places IEEE 754 leaves to each library.
+fn uses_math_library(design: &Design) -> bool {
+    use MathOp::{Abs, Ceil, Floor, Neg, Round, RoundEven, Sqrt, Trunc};
+    let mut found = false;
+    for unit in design.units.values() {
+        unit.body.walk(&mut |op| {
+            found |= match op.kind {
+                OpKind::Expr(Expr::Math(function, _)) => {
+                    !matches!(function, Neg | Abs | Sqrt | Floor | Ceil | Trunc | Round | RoundEven)
+                }
+                OpKind::Expr(Expr::Float(FloatOp::Pow | FloatOp::Atan2, ..)) => true,
+                _ => false,
+            }
+        });
+    }
+    found
 }

@@ -47,7 +47,7 @@ pub(super) fn join(mut earlier: Evidence, next: Evidence) -> Evidence {
 pub(super) fn against(
     mut found: Evidence,
     control: &Evidence,
-    deny_warnings: bool,
+    is_denied: impl Fn(&String) -> bool,
     max_slowdown: Option<f64>,
 ) -> Evidence {
     // Lines move and numbers change, so one warning stands for any other of its code.
@@ -61,8 +61,8 @@ pub(super) fn against(
     });
     let slower = max_slowdown.zip(found.cycles.zip(control.cycles));
     let slower = slower.filter(|&(factor, (ours, theirs))| ours as f64 > factor * theirs as f64);
-    let (result, (code, message)) = match (found.warnings.first().filter(|_| deny_warnings), slower)
-    {
+    let denied = found.warnings.iter().find(|(code, _)| is_denied(code));
+    let (result, (code, message)) = match (denied, slower) {
         _ if found.result != StageResult::Passed => return found,
         (Some(warning), _) => (StageResult::Warning, warning.clone()),
         (_, Some((_, (ours, theirs)))) => {

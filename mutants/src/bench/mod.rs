@@ -8,7 +8,8 @@ mod subject;
 use std::sync::{Arc, OnceLock};
 
 use allo_sim_driver::{
-    CosimOptions, Coverage, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions, Verdict,
+    CosimOptions, Coverage, Engine, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions,
+    Verdict,
 };
 use allo_sim_ir::{Diagnostic, Failure};
 
@@ -48,9 +49,8 @@ impl<'a> Bench<'a> {
         // The mutants are what runs in parallel.
         let engine = Options {
             workers: 1,
-            sanitize: campaign.sanitize,
             cache: Some(Arc::clone(&watch.cache)),
-            ..Options::default()
+            ..campaign.engine.clone()
         };
         let options =
             TrialOptions { engine, tolerance: campaign.tolerance, ..TrialOptions::default() };
@@ -88,7 +88,9 @@ impl<'a> Bench<'a> {
             }
         }
         let budget = |used: u64, least| used.saturating_mul(self.campaign.budget).max(least);
-        self.options.engine.max_steps = Some(budget(steps.unwrap_or(0), LEAST_STEPS));
+        let most_steps = self.campaign.engine.max_steps.unwrap_or(u64::MAX);
+        self.options.engine.max_steps =
+            Some(budget(steps.unwrap_or(0), LEAST_STEPS).min(most_steps));
         self.options.max_bytes = Some(trial.bytes.saturating_mul(4).max(LEAST_BYTES));
         self.max_cycles = cycles.map(|cycles| budget(cycles, LEAST_CYCLES));
         Ok(())
@@ -206,6 +208,8 @@ impl<'a> Bench<'a> {
             RunOptions { engine, tolerance, claims: stage == CLAIMS, ..RunOptions::default() };
         if stage == TIMED {
             (run.timed, run.engine.max_steps) = (Some(TimedOptions::default()), self.max_cycles);
+            // The hardware has one engine, and one order.
+            (run.engine.engine, run.engine.seed) = (Engine::Fast, None);
         }
         let mut cosim = CosimOptions { tolerance, ..self.request.cosim.clone() };
         cosim.rtl.max_cycles = self.max_cycles.unwrap_or(cosim.rtl.max_cycles);
@@ -232,7 +236,9 @@ impl<'a> Bench<'a> {
     fn against_control(&self, found: Evidence, same_calls: bool) -> Evidence {
         let Some(control) = self.of_control(&found.stage) else { return found };
         let slowdown = self.campaign.max_slowdown.filter(|_| same_calls);
-        evidence::against(found, control, self.campaign.deny_warnings, slowdown)
+        let Campaign { deny_warnings, allow, .. } = self.campaign;
+        let is_denied = |code: &String| *deny_warnings && !allow.contains(code);
+        evidence::against(found, control, is_denied, slowdown)
     }
 
     /// A mutant runs as the control does until it comes to its change, so the control's coverage

@@ -22,6 +22,7 @@ impl Subject {
             design: campaign.design.path.clone(),
             top: campaign.top.clone(),
             directives: Some(campaign.directives.path.clone()),
+            allow: campaign.allow.clone(),
             ..Job::default()
         };
         let mut control = Self { job, suites: campaign.suites_in_use() };
@@ -87,5 +88,7 @@ fn outputs(values: &[(Slot, Data)]) -> Option<Vec<u8>> {
     values.iter().find(|(slot, data)| slot.role != Role::Scalar && !data.is_empty())?;
     let (slots, data): (Vec<Slot>, Vec<&Data>) =
         values.iter().map(|(slot, data)| (slot.clone(), data)).unzip();
-    Some(Format::Npz.write("", &slots, &data).ok()?.0)
+    let (packed, rounded) = Format::Npz.write("", &slots, &data).ok()?;
+    // Only text holds every bit of wide fixed point.
+    Some(if rounded.is_empty() { packed } else { Format::Json.write("", &slots, &data).ok()?.0 })
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use allo_sim_driver::{Job, Progress, Report, Verdict, check, write_whole};
+use allo_sim_driver::{Content, Job, Progress, Report, Verdict, check, write_whole};
 use allo_sim_ir::{Diagnostic, Failure};
 use toml_edit::Value;
 
@@ -31,6 +31,7 @@ fn write(job: &Job, campaign: &Path) -> Result<(), Failure> {
         let repair = "name another file after the design, or remove that one";
         return Err(Diagnostic::error("output-collision", message, repair).invalid());
     }
+    Content::CAMPAIGN.check_name(campaign)?;
     let quoted = |path: &Path| Value::from(relative(path, campaign).to_string_lossy().as_ref());
     let mut settings = format!("design = {}\n", quoted(&job.design));
     settings.extend(job.top.iter().map(|top| format!("top = {}\n", Value::from(top))));

@@ -9,11 +9,11 @@ mod init;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use allo_sim_driver::table::{FLAG, File, Kind, POSITIVE, TEXT, TEXTS, Table};
-use allo_sim_driver::{CallFiles, Tolerance, read_file};
+use allo_sim_driver::table::{FLAG, File, Kind, POSITIVE, TEXT, TEXTS, TOLERANCE, Table, number};
+use allo_sim_driver::{CallFiles, Engine, Options, Tolerance, allowable, read_file};
 use allo_sim_ir::{Diagnostic, Failure, suggest};
 use glob::Pattern;
-use toml_edit::{Document, Item};
+use toml_edit::Document;
 
 use crate::generate::{self, Selection};
 use crate::mutant::Mutant;
@@ -25,12 +25,13 @@ const CODE: &str = "bad-campaign";
 const KEYS: &[&str] = &[
     "version", "design", "top", "directives", "stages", "patches", "rtol", "atol", "sanitize",
     "deny_warnings", "max_slowdown", "budget", "suite", "generate", "program", "equivalent",
+    "allow", "engine", "seed", "max_steps",
 ];
 
-const TOLERANCE: Kind<f64> =
-    Kind("a number that is not negative", |it| number(it).filter(|&it| it >= 0.0));
 const FACTOR: Kind<f64> = Kind("a number from 1 up", |it| number(it).filter(|&it| it >= 1.0));
 const SEED: Kind<u64> = Kind("a whole number from 0 up", |it| it.as_integer()?.try_into().ok());
+const STEPS: Kind<u64> =
+    Kind("a whole number from 1 up", |item| SEED.1(item).filter(|&steps| steps > 0));
 
 pub(crate) struct Campaign {
     pub(crate) file: Text,
@@ -40,9 +41,14 @@ pub(crate) struct Campaign {
     pub(crate) directives: Text,
     /// In the order in which they run.
     pub(crate) stages: Vec<String>,
+    /// False if the stages are all there are, by default.
+    pub(crate) names_stages: bool,
     pub(crate) suites: Vec<Suite>,
     pub(crate) tolerance: Tolerance,
-    pub(crate) sanitize: bool,
+    /// How the suites are run.
+    pub(crate) engine: Options,
+    /// As for `--allow`.
+    pub(crate) allow: Vec<String>,
     /// A warning that the control does not give catches a mutant.
     pub(crate) deny_warnings: bool,
     /// So do more cycles than this many times the control's.
@@ -116,7 +122,8 @@ impl Campaign {
         for table in tables("program")? {
             written.push(program::read(file, table, folder, &suites)?);
         }
-        let stages = stages(&suites, &root.get("stages", TEXTS)?.unwrap_or_default());
+        let named = root.get("stages", TEXTS)?.unwrap_or_default();
+        let stages = stages(&suites, &named);
         let generate = root.item("generate").map(|it| Table::new(file, "generate", it));
         Ok(Self {
             top: root.get("top", TEXT)?,
@@ -125,7 +132,9 @@ impl Campaign {
                 relative: root.get("rtol", TOLERANCE)?.unwrap_or(0.0),
                 absolute: root.get("atol", TOLERANCE)?.unwrap_or(0.0),
             },
-            sanitize: root.get("sanitize", FLAG)?.unwrap_or(false),
+            names_stages: !named.is_empty(),
+            engine: read_engine(&root)?,
+            allow: read_allowed(&root)?,
             deny_warnings: root.get("deny_warnings", FLAG)?.unwrap_or(false),
             max_slowdown: root.get("max_slowdown", FACTOR)?,
             budget: root.get("budget", POSITIVE)?.unwrap_or(100).into(),
@@ -197,6 +206,26 @@ pub(crate) fn read_name(table: &Table) -> Result<String, Failure> {
     Ok(name)
 }
 
+fn read_engine(root: &Table) -> Result<Options, Failure> {
+    let engines = [("fast", Engine::Fast), ("threads", Engine::Threads)];
+    Ok(Options {
+        engine: root.choice("engine", &engines)?.unwrap_or(Engine::Fast),
+        seed: root.get("seed", SEED)?,
+        sanitize: root.get("sanitize", FLAG)?.unwrap_or(false),
+        max_steps: root.get("max_steps", STEPS)?,
+        ..Options::default()
+    })
+}
+
+fn read_allowed(root: &Table) -> Result<Vec<String>, Failure> {
+    let codes = root.get("allow", TEXTS)?.unwrap_or_default();
+    let check = |code: &String| {
+        let message = format!("`{code}` cannot be allowed");
+        allowable(code).map_err(|repair| root.error("allow", &message, &repair))
+    };
+    codes.iter().map(check).collect()
+}
+
 fn read_suites(
     file: &File,
     root: &Table,
@@ -251,8 +280,4 @@ fn read_equivalent(table: Table) -> Result<(String, Equivalent), Failure> {
         return Err(table.error("because", "`because` is empty", "say why no test can catch it"));
     }
     Ok((name, Equivalent { because, place: table.place() }))
-}
-
-fn number(item: &Item) -> Option<f64> {
-    item.as_float().or(item.as_integer().map(|it| it as f64)).filter(|it| it.is_finite())
 }

@@ -96,6 +96,10 @@ pub(crate) fn read(
 }
 
 impl Program {
+    pub(crate) fn has_command(&self) -> bool {
+        self.generator.is_some()
+    }
+
     /// The files that it is known to read: its calls, or those that its command names.
     pub(crate) fn sources(&self, suites: &[Suite]) -> Vec<PathBuf> {
         let paths: Vec<PathBuf> = match (&self.generator, &self.calls) {

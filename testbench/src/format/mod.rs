@@ -6,9 +6,12 @@ use crate::number::Number;
 use crate::slot::tuple;
 use crate::{Role, Slot};
 
+pub(crate) use positional::positional_outputs;
+
 mod json;
 mod npy;
 mod npz;
+mod positional;
 
 /// The arrays of one call, as the user saved them.
 ///
@@ -102,8 +105,17 @@ impl Format {
         slots: &[Slot],
         values: &[&Data],
     ) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
-        let outputs = self.outputs(file, slots)?;
-        let outputs: Vec<_> = outputs.into_iter().map(|k| (&slots[k], values[k])).collect();
+        self.write_only(&self.outputs(file, slots)?, slots, values)
+    }
+
+    /// As [`Format::write`], for some of the file's [outputs](Format::outputs). There must be one.
+    pub fn write_only(
+        self,
+        outputs: &[usize],
+        slots: &[Slot],
+        values: &[&Data],
+    ) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
+        let outputs: Vec<_> = outputs.iter().map(|&k| (&slots[k], values[k])).collect();
         let bytes = match self {
             Format::Npz => npz::write(&outputs).map_err(|it| Failure::Internal(it.to_string()))?,
             Format::Npy => npy::write(outputs[0].0, outputs[0].1),
@@ -112,7 +124,8 @@ impl Format {
         Ok((bytes, outputs.iter().filter_map(|(slot, data)| rounded(slot, data)).collect()))
     }
 
-    fn outputs(self, file: &str, slots: &[Slot]) -> Result<Vec<usize>, Failure> {
+    /// The indices of the slots that a file of this format holds.
+    pub fn outputs(self, file: &str, slots: &[Slot]) -> Result<Vec<usize>, Failure> {
         Ok(match self {
             Format::Npy => vec![Slot::sole_output(slots, file)?],
             Format::Npz | Format::Json => Slot::having(slots, |role| role != Role::Scalar),
@@ -128,6 +141,17 @@ impl Entry {
 
     pub(crate) fn label(&self) -> &str {
         self.key.as_deref().unwrap_or("one array with no key")
+    }
+
+    /// The shape that its header gives, unless that is damaged.
+    fn shape(&self) -> Option<Vec<usize>> {
+        match &self.content {
+            Content::Npy(bytes) => Some(npy::Header::read(&mut &bytes[..]).ok()?.shape),
+            Content::Member(member) => {
+                Some(npy::Header::read(&mut member.clone().open().ok()?).ok()?.shape)
+            }
+            Content::Json { shape, .. } => Some(shape.clone()),
+        }
     }
 
     pub(crate) fn read(self, file: &str, slot: &Slot) -> Result<Array, Failure> {

@@ -12,6 +12,7 @@ use super::{Content, Entry, npy};
 use crate::Slot;
 
 /// One file of an archive, still packed.
+#[derive(Clone)]
 pub(super) struct Member {
     archive: ZipArchive<Cursor<Arc<[u8]>>>,
     index: usize,

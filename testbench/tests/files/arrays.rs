@@ -364,3 +364,24 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn unnamed_expected_arrays_are_told_by_their_shapes_or_else_refused() {
+    let slots = |result_length| {
+        let having = |role, index, length| Slot { role, ..slot(index, int(8), &[length]) };
+        let result = Slot { key: "ret0".into(), ..having(Role::Result, 0, result_length) };
+        [having(Role::Array, 0, 1), having(Role::WrittenArray, 1, 1), result]
+    };
+    let keys = |json| expect(json, &slots(2)).unwrap().keys().collect::<Vec<_>>().join(" ");
+    assert_eq!(keys(r#"{"arr_0": [1], "arr_1": [1, 2]}"#), "arg1 ret0");
+    assert_eq!(keys(r#"{"arr_0": [1], "arr_1": [1]}"#), "arg0 arg1");
+    assert_eq!(error(expect(r#"{"arr_0": [1], "arr_1": [1]}"#, &slots(1))).code, "ambiguous-array");
+}
+
+#[test]
+fn a_mistyped_key_does_not_leave_its_argument_to_be_filled_at_random() {
+    let slots = [slot(0, int(8), &[]), slot(1, int(8), &[])];
+    let partial = |json: &str| Stimulus::bind(Arrays::parse("f", json.into())?, &slots, true);
+    assert!(partial(r#"{"arg0": 1}"#).unwrap().arguments[1].is_none());
+    assert_eq!(error(partial(r#"{"arg0": 1, "agr1": 2}"#)).code, "unknown-array");
+}

@@ -73,7 +73,10 @@ fn an_output_that_cannot_be_written_leaves_the_old_file_or_none() {
             assert_has(&report["diagnostics"], "cannot write");
             folder.assert_is_still(&before);
         };
-        written.iter().filter(|it| it.is_file()).for_each(|it| fs::write(it, "old").unwrap());
+        // `-o` would refuse to replace a file of the user's.
+        if !line.contains(" -o ") {
+            written.iter().filter(|it| it.is_file()).for_each(|it| fs::write(it, "old").unwrap());
+        }
         fails(FULL, "error");
         written.iter().for_each(|it| _ = fs::remove_file(it).or_else(|_| fs::remove_dir_all(it)));
         fails(FULL, "error");
@@ -89,7 +92,7 @@ fn no_file_of_a_folder_is_replaced_if_only_the_largest_has_no_room() {
     folder.json(line, "finished");
     let files = walk(&folder.path("got"));
     let largest = files.iter().map(|it| it.metadata().unwrap().len()).max().unwrap();
-    files.iter().for_each(|it| fs::write(it, "old").unwrap());
+    folder.json("emit divide.mlir --target vitis -o got", "finished");
     let before = folder.listing();
     report(folder.under(&format!("prlimit --fsize={}", largest - 1), line).assert(), "error");
     folder.assert_is_still(&before);

@@ -142,6 +142,51 @@ fn a_stage_that_cannot_run_neither_catches_nor_passes() {
 }
 
 #[test]
+fn a_stage_that_is_asked_for_or_needed_and_cannot_run_is_inconclusive_unless_allowed() {
+    let listed = "[[equivalent]]\nname = 'harmless'\nbecause = '100 is clamped to 100'";
+    for (settings, flags, verdict) in [
+        ("", "--only wrong", "finished"),
+        ("", "", "inconclusive"),
+        ("", "--only wrong --full", "inconclusive"),
+        ("", "--only wrong --stages weak,cosim", "inconclusive"),
+        ("stages = ['weak', 'cosim']", "--only wrong", "inconclusive"),
+        ("stages = ['weak', 'cosim']", "--allow stage-not-run", "finished"),
+        ("stages = ['weak', 'cosim']\nallow = ['stage-not-run']", "", "finished"),
+    ] {
+        let folder = Folder::with_campaign(&format!("patches = ['*.diff']\n{settings}"), listed);
+        folder.patch("wrong", "muli", "addi");
+        folder.patch("harmless", "cmpi sgt", "cmpi sge");
+        let mut command = folder.command(&format!("mutate c.toml --json --results r {flags}"));
+        let ran =
+            report(command.env("ALLO_SIM_VERILATOR", folder.path("absent")).assert(), verdict);
+        assert_eq!(found(&ran, "stage-not-run").len(), 1);
+        folder.json("mutate --merge r", verdict);
+        folder.json("mutate --merge r --allow stage-not-run", "finished");
+    }
+}
+
+#[test]
+fn a_campaign_runs_its_suites_with_its_engines_options_and_allows_its_codes() {
+    let go = "allo.stream_put(%go, [], %one) : !allo.stream<i32, 1> contains i32";
+    for (settings, verdict) in [
+        ("deny_warnings = true\nengine = 'threads'\nseed = 3", "finished"),
+        ("deny_warnings = true\nallow = ['leftover-tokens']", "survivors"),
+        ("allow = ['leftover-token']", "invalid"),
+    ] {
+        let folder = Folder::with_patches(settings);
+        folder.patch("littering", go, &format!("{go}\n{go}"));
+        folder.json("mutate c.toml --stages weak,timed", verdict);
+    }
+    let folder = Folder::with_campaign("max_steps = 1000", "[generate]");
+    folder.edit("relay.mlir", "%i = 0 to 4 {", "%k = 0 to 1000000 { %x = affine.load %src[0] : memref<4xi32>
+        %y = arith.muli %x, %x : i32 affine.store %y, %src[0] : memref<4xi32> } affine.for %i = 0 to 4 {");
+    assert_has(
+        found(&folder.json("mutate c.toml", "inconclusive"), "failing-control")[0],
+        "`weak`",
+    );
+}
+
+#[test]
 fn a_survivor_was_never_reached_or_reached_without_effect() {
     let folder = Folder::with_campaign("patches = ['*.diff']", "[generate]");
     folder.patch("inside", "affine.store %limit,", "affine.store %gain,");

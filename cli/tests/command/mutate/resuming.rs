@@ -30,7 +30,10 @@ fn shards_merge_into_the_result_of_one_run() {
         r#""strong":{"result":"not-run""#,
     );
     assert_has(&folder.invalid(&format!("{two} c.2-of-3.jsonl"))["message"], "the same stages");
-    folder.command(&format!("mutate c.toml {SOFT} --shard 2/3 --sample 6")).output().unwrap();
+    folder
+        .command(&format!("mutate c.toml {SOFT} --shard 2/3 --sample 6 --fresh"))
+        .output()
+        .unwrap();
     assert_eq!(folder.invalid(&format!("{two} c.2-of-3.jsonl"))["code"], "different-campaigns");
     folder.edit("c.1-of-3.jsonl", "\"version\":1", "\"version\":2");
     assert_has(&folder.invalid(two)["message"], "has version 2");
@@ -55,24 +58,70 @@ fn a_torn_last_line_loses_only_its_own_mutant() {
 }
 
 #[test]
-fn a_change_to_any_file_or_flag_is_noticed() {
+fn results_of_other_files_or_flags_are_discarded_only_under_fresh() {
     let folder = Folder::with_patches("directives = 'd.toml'");
     folder.write("d.toml", "version = 1");
     folder.patch("wrong", "muli", "addi");
     let line = format!("mutate c.toml {SOFT} --results r");
+    let is_refused = |line: &str| {
+        let before = folder.read("r");
+        assert_eq!(folder.invalid(line)["code"], "stale-results");
+        assert_eq!(folder.read("r"), before);
+    };
     folder.json(&line, "finished");
     for name in ["c.toml", "relay.mlir", "d.toml", "weak.in.json", "strong.out.json", "wrong.diff"]
     {
         assert_eq!(folder.json(&line, "finished")["resumed"], 1);
         folder.write(name, format!("\n{}", folder.read(name)));
-        let report = folder.json(&line, "finished");
-        assert_eq!(
-            (&report["resumed"], found(&report, "stale-results").len()),
-            (&json!(0), 1),
-            "{name}"
-        );
+        is_refused(&line);
+        assert_eq!(folder.json(&format!("{line} --fresh"), "finished")["resumed"], 0);
     }
-    assert_eq!(folder.json(&format!("{line} --full"), "finished")["resumed"], 0);
+    for flags in ["--full", "--only wrong", "--shard 1/2", "--sample 1", "--allow race"] {
+        is_refused(&format!("{line} {flags}"));
+    }
+}
+
+#[test]
+fn even_under_fresh_results_outlast_a_control_that_fails() {
+    let folder = Folder::with_patches("");
+    folder.patch("wrong", "muli", "addi");
+    let line = format!("mutate c.toml {SOFT} --results r --fresh");
+    folder.json(&line, "finished");
+    let before = folder.read("r");
+    folder.call("weak", [1, 2, 3, 4], [0; 4]);
+    folder.json(&line, "mismatch");
+    assert_eq!(folder.read("r"), before);
+}
+
+#[test]
+fn results_of_another_version_or_of_fewer_stages_stay_and_are_found_again() {
+    let folder = Folder::with_patches("");
+    folder.patch("wrong", "muli", "addi");
+    let line = "mutate c.toml --stages weak,timed --results r";
+    for (now, then) in [
+        (r#""tool":""#, r#""tool":"before "#),
+        (r#""timed":{"result":"passed""#, r#""timed":{"result":"not-run""#),
+    ] {
+        folder.json(&format!("{line} --fresh"), "finished");
+        folder.edit("r", now, then);
+        let before = folder.read("r");
+        assert_eq!([0, 1].map(|_| folder.json(line, "finished")["resumed"].clone()), [0, 1]);
+        assert!(folder.read("r").starts_with(&before));
+        assert_eq!(names(&folder.json("mutate --merge r", "finished")), ["wrong"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_whose_command_reads_other_files_is_never_taken_from_an_earlier_run() {
+    let folder =
+        Folder::with_campaign("", "[[program]]\nname = 'host'\ncommand = ['./host', '{out}']");
+    folder.write_script("host", "cp table.json $1/strong.in.json");
+    let line = format!("mutate c.toml {SOFT} --results r");
+    folder.write("table.json", folder.read("weak.in.json"));
+    folder.json(&line, "finished");
+    folder.write("table.json", folder.read("strong.in.json").replace("101", "102"));
+    folder.json(&line, "survivors");
 }
 
 /// The second mutant's command signals the campaign, the first time that it runs.
@@ -124,12 +173,12 @@ fn results_are_not_dropped_unasked_when_one_of_their_stages_cannot_run() {
         let mut command = folder.command(&line);
         report(command.env("ALLO_SIM_VERILATOR", folder.path("absent")).assert(), verdict)
     };
-    without_verilator("", "finished");
+    without_verilator("", "inconclusive");
     // As if the control had passed in RTL.
     folder.edit("r", r#""cosim":{"result":"not-run""#, r#""cosim":{"result":"passed""#);
     let before = folder.read("r");
     let refused = without_verilator("", "invalid");
     assert_has(&found(&refused, "stage-not-run")[0]["repair"], "--fresh");
     assert_eq!(folder.read("r"), before);
-    assert_eq!(without_verilator("--fresh", "finished")["resumed"], 0);
+    assert_eq!(without_verilator("--fresh", "inconclusive")["resumed"], 0);
 }
