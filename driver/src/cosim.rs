@@ -88,7 +88,7 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         let verilator = options.verilator.clone().unwrap_or("verilator".into());
         let tools = Tools { verilator, cache: cache.into() };
         if let Some(given) = &options.vendor {
-            return vendor::cosim(&plan, (options, given), &tools, progress, report);
+            return vendor::cosim(plan, (options, given), &tools, progress, report);
         }
         if let Some(given) = &options.csim {
             return csim::cosim(&plan, (options, given), cache, progress, report);

@@ -17,7 +17,12 @@ pub(crate) type Output = (usize, Py<PyBytes>, Vec<usize>);
 impl Told {
     pub(crate) fn of(py: Python<'_>, report: &Report) -> Self {
         let calls = report.calls.iter().map(|call| call.values.iter().map(|it| (&it.0, &it.1)));
-        let calls = calls.map(|values| outputs(py, values)).collect();
+        let mut calls: Vec<Vec<Output>> = calls.map(|values| outputs(py, values)).collect();
+        if let Some(vendor) = &report.vendor {
+            for outputs in &mut calls {
+                outputs.retain(|(index, ..)| !vendor.unknown.contains(index));
+            }
+        }
         Self::new(Described::of(report), calls)
     }
 

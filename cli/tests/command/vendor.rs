@@ -231,10 +231,55 @@ fn an_argument_that_is_also_returned_needs_no_second_port() {
     );
     change(&folder, "blend.mlir", "otypes = \"ss\"", "otypes = \"sss\"");
     change(&folder, "blend.mlir", "%old, %sum :", "%arg2, %old, %sum : memref<4xi32>,");
-    let report = folder.json(BLEND, "finished");
+    let line = format!("{BLEND} --output got.json");
+    let report = folder.json(&line, "finished");
     let ports = ["arg2", "ret0", "ret1", "ret2"].map(|key| &report["rtl"]["ports"][key]);
     assert_eq!(json!(ports), json!(["v11", null, "v12", "v13"]));
-    assert_has(&found(&report, "rtl-unchecked")[0]["message"], "ret0");
+    change(&folder, &format!("{BLEND_RTL}/blend_gains_ROM.dat"), "03", "04");
+    folder.json(&line, "mismatch");
+    assert_eq!(folder.read_json("got.json")["ret0"], json!([15, -34, 127, 1048]));
+}
+
+#[test]
+fn an_output_with_no_port_is_inconclusive_and_never_passed_off_as_the_rtls() {
+    let Some(folder) = have_verilator().then(designs) else { return };
+    folder.write("wanted.json", r#"{"arg2": 118, "ret0": 0}"#);
+    let line = format!("{WEIGH} --rtl-port ret0= -e wanted.json --output got.json");
+    for (flags, verdict) in [("", "inconclusive"), ("--allow rtl-unchecked", "finished")] {
+        let report = folder.json(&format!("{line} {flags}"), verdict);
+        assert_has(&found(&report, "rtl-unchecked")[0]["message"], "ret0");
+        assert_eq!(report["calls"][0]["checked"], json!(["arg2"]));
+        let got = folder.read_json("got.json");
+        assert_eq!((&got["arg2"], got.get("ret0")), (&json!(118), None));
+    }
+    folder.json(&format!("{WEIGH} --rtl-port ret0= --output ret0.npy"), "inconclusive");
+    assert!(!folder.path("ret0.npy").exists());
+}
+
+#[test]
+fn an_output_that_differs_by_timing_is_inconclusive_unless_it_is_expected_or_allowed() {
+    let Some(folder) = have_verilator().then(Folder::new) else { return };
+    // The hardware asks at once, and the simulator first lets the sender go.
+    folder.copy("cli/tests/designs/relay.mlir", "relay.mlir");
+    change(&folder, "relay.mlir", "%gain = allo.stream_get", "%gain, %ok = allo.stream_try_get");
+    change(&folder, "relay.mlir", "1> -> i32", "1> -> i32, i1");
+    folder.write("in.json", r#"{"arg0": [1, 2, 3, 4], "arg1": [9, 9, 9, 9]}"#);
+    folder.write("zeros.json", r#"{"arg1": [0, 0, 0, 0]}"#);
+    folder.write("simulated.json", r#"{"arg1": [1, 2, 3, 4]}"#);
+    folder.json("emit relay.mlir --target verilog -o rtl", "finished");
+    for (flags, verdict) in [
+        ("", "inconclusive"),
+        ("--allow rtl-timing", "finished"),
+        ("-e zeros.json", "finished"),
+        ("-e simulated.json", "mismatch"),
+    ] {
+        let report =
+            folder.json(&format!("cosim relay.mlir -i in.json --rtl rtl {flags}"), verdict);
+        assert_eq!(
+            (found(&report, "rtl-timing").len(), &report["calls"][0]["verdict"]),
+            (1, &json!(verdict))
+        );
+    }
 }
 
 #[test]

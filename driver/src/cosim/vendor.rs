@@ -1,5 +1,8 @@
 //! `cosim --rtl`: the calls on Verilog that another tool made, held to the simulator at its ports.
 
+mod portless;
+mod traffic;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -9,13 +12,11 @@ use allo_sim_cosim::{
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Design, Diagnostic, Failure, Severity};
 use allo_sim_sim::{Ending, Options, Outcome, Setting};
-use allo_sim_testbench::{Role, Slot};
 
 use super::compare::{Difference, first_wrong_element};
 use super::{CosimOptions, Judged, blame, built, explain, report_calls};
 use crate::claims::{Contradiction, Tester};
 use crate::plan::{Batch, Plan};
-use crate::report::SHOWN;
 use crate::runner::Runner;
 use crate::standstill::out_of_cycles;
 use crate::{Progress, Report, hardware};
@@ -45,6 +46,8 @@ pub struct VendorReport {
     pub top: String,
     /// The key of each argument and result, with what the names of its ports begin with.
     pub ports: Vec<(String, Option<String>)>,
+    /// The places among those of the outputs whose values the RTL does not show.
+    pub unknown: Vec<usize>,
 }
 
 struct Bench<'a> {
@@ -58,20 +61,24 @@ struct Bench<'a> {
     /// The same calls in other orders, once a difference has asked for them.
     orders: Option<Vec<Vec<Outcome>>>,
     contradictions: Option<Vec<Contradiction>>,
+    /// The outputs that differ and that nothing can judge, each with its call.
+    unjudged: Vec<(usize, Diagnostic)>,
 }
 
 pub(super) fn cosim(
-    plan: &Plan,
+    mut plan: Plan,
     (options, given): (&CosimOptions, &VendorOptions),
     tools: &Tools,
     progress: &Progress,
     report: &mut Report,
 ) -> Result<(), Failure> {
     let interrupted = || progress.control.is_interrupted();
-    let Some(vendor) = read(plan, given, tools, progress, report)? else { return Ok(()) };
+    let Some(vendor) = read(&plan, given, tools, progress, report)? else { return Ok(()) };
     let wired = plan.variants.iter().map(|it| vendor.wire(&it.design, &it.slots, &given.ports));
     let wired: Vec<Wired> = wired.collect::<Result<_, _>>()?;
-    describe(&vendor.sources.top, &plan.variants[0].slots, &wired[0].matches, report);
+    let unknown = describe(&vendor.sources.top, &plan, &wired[0].matches, report);
+    let withheld = portless::withhold(&mut plan, &unknown)?;
+    let plan = &plan;
 
     let mut bench = Bench::simulate(plan, options, progress)?;
     let stop = bench.simulated.last().expect("there is a call");
@@ -95,7 +102,17 @@ pub(super) fn cosim(
             calls[index] = Some(bench.judge(index, call, &traffic, &wired.matches, report)?);
         }
     }
-    report_calls(plan, calls, options.tolerance, report)
+    let finished = calls.iter().map_while(|call| Some(&call.as_ref()?.outcome));
+    let finished: Vec<_> =
+        finished.take_while(|outcome| outcome.ending == Ending::Finished).collect();
+    for file in withheld.iter().filter(|file| file.call < finished.len()) {
+        file.write(plan, finished[file.call], report)?;
+    }
+    report_calls(plan, calls, options.tolerance, report)?;
+    for (index, finding) in bench.unjudged {
+        report.leave_unchecked(Some(index), finding, &plan.allow);
+    }
+    Ok(())
 }
 
 /// Gives nothing if Verilator cannot be run, and reports why.
@@ -122,10 +139,13 @@ fn read(
     built(sources.inspect(tools, &|| progress.control.is_interrupted()), progress, report)
 }
 
-fn describe(top: &str, slots: &[Slot], matches: &[Match], report: &mut Report) {
+/// Reports how the ports were matched, and gives the outputs that none shows.
+fn describe(top: &str, plan: &Plan, matches: &[Match], report: &mut Report) -> Vec<usize> {
+    let slots = &plan.variants[0].slots;
+    let unknown = portless::unknown(slots, matches);
     let pairs = || slots.iter().zip(matches);
     let ports = pairs().map(|(slot, it)| (slot.key.clone(), it.port.clone())).collect();
-    report.vendor = Some(VendorReport { top: top.into(), ports });
+    report.vendor = Some(VendorReport { top: top.into(), ports, unknown: unknown.clone() });
     let guessed = pairs().filter(|it| it.1.by_order);
     let guessed =
         guessed.filter_map(|(slot, it)| Some(format!("{}={}", slot.key, it.port.as_ref()?)));
@@ -137,13 +157,10 @@ fn describe(top: &str, slots: &[Slot], matches: &[Match], report: &mut Report) {
             [Diagnostic::note("rtl-port-order", message, "if that is wrong, give --rtl-port")],
         );
     }
-    for (slot, _) in pairs().filter(|it| it.1.port.is_none() && is_computed(it.0)) {
-        let message = format!("{slot} has no port, so it is not checked, and is the simulator's");
-        report.add(
-            None,
-            [Diagnostic::warning("rtl-unchecked", message, "give its port with --rtl-port")],
-        );
+    for &place in &unknown {
+        report.leave_unchecked(None, portless::finding(&slots[place]), &plan.allow);
     }
+    unknown
 }
 
 impl<'a> Bench<'a> {
@@ -164,6 +181,7 @@ impl<'a> Bench<'a> {
             probes,
             orders: None,
             contradictions: None,
+            unjudged: Vec::new(),
         })
     }
 
@@ -177,11 +195,7 @@ impl<'a> Bench<'a> {
     ) -> Result<Judged, Failure> {
         let mut outcome = self.simulated[index].clone();
         let finishes = outcome.ending == Ending::Finished;
-        let simulated = outcome.values();
-        let values = call.arguments.iter_mut().chain(&mut call.results).zip(simulated);
-        for ((value, simulated), _) in values.zip(matches).filter(|it| it.1.port.is_none()) {
-            value.clone_from(simulated);
-        }
+        portless::fill(&mut call, &outcome, matches);
         let (mut ending, mut divergence) = (Ending::Finished, None);
         let mut reasons = Vec::new();
         match call.ending {
@@ -192,7 +206,7 @@ impl<'a> Bench<'a> {
             }
             RtlEnding::Deadlock { .. } => {
                 ending = Ending::Deadlock;
-                reasons.push(hang(call.cycles, traffic, finishes));
+                reasons.push(traffic::hang(call.cycles, traffic, finishes));
             }
             RtlEnding::OutOfCycles => {
                 ending = Ending::OutOfSteps;
@@ -237,7 +251,7 @@ impl<'a> Bench<'a> {
     }
 
     /// The answers that the RTL's probes got are not known. So an output of a design that probes is
-    /// excused if `--expect` has it, or if other orders of the simulator change it too.
+    /// left to `--expect` if that has it, and else is unjudged if other orders of the simulator change it.
     fn compare(
         &mut self,
         index: usize,
@@ -261,8 +275,14 @@ impl<'a> Bench<'a> {
                 "{slot} differs from the simulator's, but the design probes its streams, and the RTL's \
                  timing is its own; so {judge}"
             );
-            let repair = "`allo-sim run --explore` shows how the result depends on timing";
-            warnings.push(Diagnostic::warning("rtl-timing", message, repair));
+            if is_expected {
+                let repair = "`allo-sim run --explore` shows how the result depends on timing";
+                warnings.push(Diagnostic::warning("rtl-timing", message, repair));
+            } else {
+                let repair =
+                    "give its right values with --expect, or go on with --allow rtl-timing";
+                self.unjudged.push((index, Diagnostic::error("rtl-timing", message, repair)));
+            }
         }
         Ok(None)
     }
@@ -278,25 +298,6 @@ impl<'a> Bench<'a> {
         let mut others = self.orders.iter().flatten().filter_map(|calls| calls.get(index));
         Ok(others
             .any(|it| it.ending == Ending::Finished && value(it) != value(&self.simulated[index])))
-    }
-
-    /// An array hides a token too many, and a missing token whose place held its value already.
-    fn miscount(&self, index: usize, traffic: &Traffic) -> Option<Diagnostic> {
-        let &Traffic { ref port, slot, is_input, tokens, moved } = traffic;
-        let variant = &self.plan.variants[self.plan.calls[index].variant];
-        let is_stream = variant.design.arguments.get(slot).is_some_and(|it| it.stream);
-        let leaves_tokens =
-            self.simulated[index].diagnostics.iter().any(|it| it.code == "leftover-tokens");
-        let is_wrong = match moved < tokens {
-            true => is_stream && !(is_input && (moved == 0 || leaves_tokens || self.probes)),
-            false => moved > tokens && !leaves_tokens,
-        };
-        let (port, verb) = (port.escape_debug(), if is_input { "takes" } else { "puts" });
-        let message = format!(
-            "the RTL {verb} {moved} tokens at `{port}`, and {} has {tokens}",
-            variant.slots[slot]
-        );
-        is_wrong.then(|| Diagnostic::error("rtl-mismatch", message, REPAIR))
     }
 
     /// The vendor's schedule is not known, so any claim that is false may do harm.
@@ -320,28 +321,4 @@ impl<'a> Bench<'a> {
         self.contradictions = Some(found);
         Ok(())
     }
-}
-
-fn is_computed(slot: &Slot) -> bool {
-    matches!(slot.role, Role::WrittenArray | Role::Result)
-}
-
-fn hang(cycle: u64, traffic: &[Traffic], finishes: bool) -> Diagnostic {
-    let message = format!(
-        "the RTL hangs: nothing changes at its ports after cycle {cycle}, and its whole state recurs, so \
-         `ap_done` will never come"
-    );
-    let repair = "look for a stream that needs more depth under the vendor's schedule, or for a pipeline \
-                  that stalls as a whole where it must drain (`style=flp`)";
-    let mut hang = Diagnostic::error("rtl-deadlock", message, repair);
-    if finishes {
-        hang = hang.with_note("`allo-sim run` finishes this call", None);
-    }
-    traffic.iter().take(SHOWN).fold(hang, |hang, Traffic { port, is_input, tokens, moved, .. }| {
-        let verb = if *is_input { "taken" } else { "put" };
-        hang.with_note(
-            format!("`{}` has {verb} {moved} of {tokens} tokens", port.escape_debug()),
-            None,
-        )
-    })
 }
