@@ -24,7 +24,7 @@ pub use hardware::LoopSchedule;
 pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, Untested, run};
-pub use session::{Called, Session};
+pub use session::{Called, Globals, Session};
 pub use size::{SizeOptions, size};
 pub use timed::{
     ChainLink, ProfileReport, StreamUse, ThroughputReport, TimedOptions, TradePoint, UnitUse,

@@ -1,6 +1,6 @@
 //! A design that is compiled once, and then called as often as its owner likes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -25,9 +25,16 @@ pub struct Session {
     compiled: Vec<Compiled>,
     /// No call has been made since the start or the last reset.
     fresh: bool,
+    /// A call has begun since then and has not finished, so the state is what it left halfway.
+    needs_reset: bool,
+    /// The globals that [`Session::restore`] was given before any variant was compiled.
+    restored: Globals,
     /// The warnings that calls have given. Each is given once.
     warned: BTreeSet<(&'static str, Option<Position>)>,
 }
+
+/// The bytes of each global, by its symbol.
+pub type Globals = BTreeMap<String, Vec<u8>>;
 
 /// What a call that finished left behind.
 pub struct Called {
@@ -83,7 +90,16 @@ impl Session {
             let compiled = sizes.map(|sizes| source.compile(elaborator, sizes, report));
             let compiled = Vec::from_iter(compiled.transpose()?);
             let warned = report.findings.iter().map(|it| key(&it.diagnostic)).collect();
-            session = Some(Self { source, signature, compiled, fresh: true, warned });
+            let restored = Globals::new();
+            session = Some(Self {
+                source,
+                signature,
+                compiled,
+                fresh: true,
+                needs_reset: false,
+                restored,
+                warned,
+            });
             Ok(())
         });
         (session, report)
@@ -96,11 +112,46 @@ impl Session {
     /// Gives the globals their first values again.
     pub fn reset(&mut self) {
         self.compiled.iter_mut().for_each(|it| it.simulator.reset());
-        self.fresh = true;
+        (self.fresh, self.needs_reset) = (true, false);
+        self.restored.clear();
+    }
+
+    /// True if calls are refused until [`Session::reset`].
+    pub fn needs_reset(&self) -> bool {
+        self.needs_reset
+    }
+
+    /// Counts the last call as failed, for an owner who could not take its outputs.
+    pub fn abandon(&mut self) {
+        self.needs_reset = true;
+    }
+
+    /// What calls have made of the globals. A session that is fresh has nothing to tell.
+    pub fn save(&self) -> Globals {
+        let Some(current) = self.compiled.last().filter(|_| !self.fresh) else {
+            return self.restored.clone();
+        };
+        let globals = current.simulator.globals().into_iter();
+        globals.map(|(symbol, data)| (symbol, data.bytes().to_vec())).collect()
+    }
+
+    /// Takes over what another session of the same design has [saved](Session::save).
+    pub fn restore(&mut self, globals: Globals) {
+        self.fresh &= globals.is_empty();
+        match self.compiled.last_mut() {
+            Some(current) => current.restore(globals),
+            None => self.restored = globals,
+        }
     }
 
     /// Makes one call. `arguments` must have the types and the static extents of the signature.
     pub fn call(&mut self, arguments: Vec<Tensor>) -> Result<Called, Box<Report>> {
+        if self.needs_reset {
+            let message =
+                "an earlier call failed, and left the design's state as it was at that moment";
+            let refusal = Diagnostic::error("needs-reset", message, "call reset() first");
+            return Err(Report::failed(refusal.invalid()).into());
+        }
         self.source.progress.control.resume();
         let parameters = self.signature.arguments.iter();
         let sizes = parameters.zip(&arguments).map(|(it, given)| given_size(it, given)).collect();
@@ -113,7 +164,10 @@ impl Session {
             .unwrap_or_else(|panic| Err(Failure::Internal(panic_message(&*panic))));
         let outcome = match outcome {
             Ok(outcome) if outcome.ending == Ending::Finished => outcome,
-            failed => return Err(current.explain(failed, &arguments, fresh, &self.source)),
+            failed => {
+                self.needs_reset = true;
+                return Err(current.explain(failed, &arguments, fresh, &self.source));
+            }
         };
         let Outcome { arguments: mut values, results, diagnostics, printed, .. } = outcome;
         values.extend(results);
@@ -149,6 +203,9 @@ impl Session {
         }
         let mut next = next.expect("found or compiled");
         next.simulator.set_globals(&globals.unwrap_or_default());
+        if !self.restored.is_empty() {
+            next.restore(std::mem::take(&mut self.restored));
+        }
         if self.compiled.len() == VARIANTS_KEPT {
             self.compiled.remove(0);
         }
@@ -182,6 +239,15 @@ impl Source {
 }
 
 impl Compiled {
+    fn restore(&mut self, mut saved: Globals) {
+        let typed = |(symbol, data): (String, Data)| {
+            let bytes = saved.remove(&symbol).filter(|bytes| bytes.len() == data.bytes().len())?;
+            Some((symbol, Data::from_bytes(data.ty(), bytes)))
+        };
+        let globals: Vec<_> = self.simulator.globals().into_iter().filter_map(typed).collect();
+        self.simulator.set_globals(&globals);
+    }
+
     /// The report of a call that did not finish.
     fn explain(
         &mut self,

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._design import Design, Option, flags, toml
 from ._errors import bad_argument, error_of, warn
+from ._ports import suffix
 from ._report import Report, read_report
 from ._tasks import gather
 
@@ -55,7 +56,7 @@ class Campaign:
         """Generated mutants of `design`, each held to what the design itself gives."""
         files, tables = {"design.mlir": design.ir.data}, []
         for number, (name, inputs) in enumerate(suites.items()):
-            calls = {f"suite{number}.call{k}.npz": data for k, data in enumerate(inputs)}
+            calls = {f"suite{number}.call{k}{suffix(data)}": data for k, data in enumerate(inputs)}
             tables.append({"name": name, "calls": [{"input": it} for it in calls]})
             files |= calls
         document = {"version": 1, "design": "design.mlir", "top": design.top, "suite": tables}

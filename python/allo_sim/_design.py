@@ -67,19 +67,6 @@ class Design:
         return toml({"depths": self.depths}).encode() + text.removeprefix(codecs.BOM_UTF8)
 
 
-def engine_options(
-    engine: str | None, workers: int | None, seed: int | None, sanitize: bool, max_steps: int | None
-) -> dict[str, Option]:
-    """The flags of `run` that apply to a module's own calls."""
-    return {
-        "engine": engine,
-        "workers": workers,
-        "seed": seed,
-        "sanitize": sanitize,
-        "max_steps": max_steps,
-    }
-
-
 def flags(options: Mapping[str, Option]) -> list[str]:
     words = []
     for name, value in options.items():

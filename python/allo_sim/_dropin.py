@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from ._design import Design, File, Option, engine_options
+from ._design import Design, File, Option
 from ._errors import DesignWarning, InvalidError, RefusedError, warn
 from ._module import Module
+from ._options import build_options
 
 #: The names through which `df.build` and `Schedule.build` make modules, and the public one.
 _NAMES = [
@@ -19,17 +20,17 @@ _NAMES = [
     ("allo.customize", "LLVMModule"),
     ("allo", "LLVMModule"),
 ]
-#: The diagnostics for what Allo can run and this engine cannot.
+#: The diagnostics for what Allo can run and this engine cannot. What Allo prints is well formed, so
+#: `syntax` or `ill-typed` may be a bug of ours, and must not pass unseen.
 _UNSUPPORTED = {
-    "ill-typed",
     "limit",
     "no-body",
     "recursive-call",
     "run-time-size",
     "stream-array",
     "stream-at-top",
-    "syntax",
     "unknown-operation",
+    "unknown-type",
     "unsupported",
 }
 
@@ -41,6 +42,7 @@ def install(
     seed: int | None = None,
     sanitize: bool = False,
     max_steps: int | None = None,
+    allow: str | Iterable[str] = (),
     save: str | os.PathLike[str] | None = None,
 ) -> Installation:
     """Make `df.build(top, target="simulator")` and `s.build()` give a `Module`.
@@ -48,7 +50,7 @@ def install(
     The options are as in `build`. The result undoes this at the end of a `with` block,
     or through `uninstall()`.
     """
-    options = engine_options(engine, workers, seed, sanitize, max_steps)
+    options = build_options(engine, workers, seed, sanitize, max_steps, allow)
     return Installation(None if save is None else Path(save).absolute(), options)
 
 
@@ -87,7 +89,7 @@ class Installation:
         if not ext_libs:
             design = Design(File("<module>", str(mod).encode()), top_func_name, None, {})
             try:
-                module = Module(design, self._options, any_shape=True, save=self.save)
+                module = Module(design, self._options, drop_in=True, save=self.save)
             except (InvalidError, RefusedError) as error:
                 found = [it for it in error.report.diagnostics if it["severity"] == "error"]
                 if not found or not {it["code"] for it in found} <= _UNSUPPORTED:

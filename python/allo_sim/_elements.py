@@ -10,6 +10,7 @@ import importlib
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ class UnfitError(Exception):
 
 
 class Shortcut(NamedTuple):
-    """Between the bytes of the commonest dtype and the engine's. It declines what must wrap."""
+    """Between the bytes of the commonest dtype and the engine's. It declines what is unfit."""
 
     dtype: np.dtype[Any]
     encode: Callable[[bytes], bytes | None]
@@ -47,8 +48,8 @@ class Element(ABC):
         """Whether this is a usual dtype for the type, and so needs no warning."""
 
     @abstractmethod
-    def encode(self, values: Array) -> tuple[bytes, bool]:
-        """The bytes, and whether every value was in range."""
+    def encode(self, values: Array) -> tuple[bytes, Array]:
+        """The bytes, and for each value whether it fits. One that does not is as Allo makes it."""
 
     @abstractmethod
     def decode(self, raw: bytes) -> Array:
@@ -61,6 +62,24 @@ class Element(ABC):
     def decode_for(self, raw: bytes, dtype: np.dtype[Any]) -> Array:
         """The values, ready to be assigned to an array of `dtype`."""
         return self.decode(raw)
+
+    def exactly(self, raw: bytes) -> Array:
+        """The values as numbers that lack no bit."""
+        return self.decode_for(raw, np.dtype(object))
+
+    def fits_in(self, raw: bytes, dtype: np.dtype[Any]) -> Array:
+        """For each value, whether an array of `dtype` holds it. A float may be rounded."""
+        values = self.exactly(raw)
+        if dtype.kind in "biu":
+            bits = 1 if dtype.kind == "b" else 8 * dtype.itemsize
+            holds = Integer(bits, dtype.itemsize, dtype.kind == "i").holds
+            fits = [value % 1 == 0 and holds(int(value)) for value in values.tolist()]
+            return np.array(fits, bool)
+        return _is_in_range(values, _floats(values, dtype))
+
+    def is_rounded(self, raw: bytes) -> bool:
+        """Whether `decode` loses bits of these values."""
+        return False
 
     def for_file(self, raw: bytes) -> Array:
         """The values as the command line reads them. Words go along a second axis."""
@@ -99,20 +118,25 @@ class Integer(Element):
         kinds = self.dtype.kind + ("i" if self.signed else "u") + ("i" if self.width == 1 else "")
         return dtype.itemsize == self.size and dtype.kind in kinds
 
-    def encode(self, values: Array) -> tuple[bytes, bool]:
+    def encode(self, values: Array) -> tuple[bytes, Array]:
         if values.dtype.type is np.void:
-            return self._encode_records(values), True
+            return self._encode_records(values)
         if values.dtype.kind not in "biuO":
-            values = _whole(values.astype(np.float64))
+            floats = values.astype(np.float64)
+            raw, fits = self.encode(_whole(floats))
+            return raw, fits & (floats == np.trunc(floats))
         if self.wide or values.dtype.kind == "O":
+            given = values.tolist()
             try:
-                numbers = [int(value) for value in values.tolist()]
+                numbers = [int(value) for value in given]
             except (TypeError, ValueError, OverflowError):
                 raise UnfitError("holds something that is not a finite number") from None
             raw = b"".join((it & self.mask).to_bytes(self.size, "little") for it in numbers)
-            return raw, all(map(self.holds, numbers))
+            pairs = zip(numbers, given, strict=True)
+            exact = [self.holds(whole) and whole == value for whole, value in pairs]
+            return raw, np.array(exact, bool)
         raw = (values.astype(self._bits.dtype) & self._bits).tobytes()
-        return raw, not np.count_nonzero(self.decode(raw) != values)
+        return raw, self.decode(raw) == values
 
     def encode_plain(self, value: object) -> bytes | None:
         if type(value) is int and self.holds(value):
@@ -155,11 +179,16 @@ class Integer(Element):
     def _mask_bytes(self, size: int) -> Array:
         return np.frombuffer((self.mask % (1 << 8 * size)).to_bytes(size, "little"), np.uint8)
 
-    def _encode_records(self, values: Array) -> bytes:
+    def _encode_records(self, values: Array) -> tuple[bytes, Array]:
+        """Above its width, a record that fits has zeros or copies of its sign."""
         size = values.dtype.itemsize
         if 8 * size < self.width or values.dtype.hasobject:
             raise UnfitError(f"has records that are not {self.width} bits or more of plain data")
-        return (_columns(values.tobytes(), size, self.size) & self._mask_bytes(self.size)).tobytes()
+        raw = (_columns(values.tobytes(), size, self.size) & self._mask_bytes(self.size)).tobytes()
+        given = _columns(values.tobytes(), size, size)
+        extended = self._resized(raw, np.dtype("u1"), size).reshape(-1, size)
+        is_padded = (given == given & self._mask_bytes(size)).all(axis=1)
+        return raw, is_padded | (given == extended).all(axis=1)
 
     def _resized(self, raw: bytes, dtype: np.dtype[Any], count: int = 1) -> Array:
         """Each element cut or extended to `count` items of `dtype`."""
@@ -172,7 +201,7 @@ class Integer(Element):
 
 
 class Fixed(Element):
-    """Values are cut toward zero and wrap, as Allo does to arguments."""
+    """Values are cut toward zero, as Allo does to arguments. Only objects hold over 53 bits."""
 
     def __init__(self, width: int, size: int, signed: bool, frac: int) -> None:
         super().__init__(width, size)
@@ -186,11 +215,23 @@ class Fixed(Element):
             )
 
     def takes(self, dtype: np.dtype[Any]) -> bool:
-        return dtype.kind == "f"
+        return dtype.kind in "fO"
 
-    def encode(self, values: Array) -> tuple[bytes, bool]:
+    def encode(self, values: Array) -> tuple[bytes, Array]:
+        if values.dtype.kind in "iuO":
+            scaled = [int(_fraction(value) * (1 << self.frac)) for value in values.tolist()]
+            return self.integer.encode(np.array(scaled, object))
         with np.errstate(over="ignore"):
-            return self.integer.encode(np.ldexp(_floats(values, np.float64), self.frac))
+            return self.integer.encode(np.trunc(np.ldexp(_floats(values, np.float64), self.frac)))
+
+    def decode_for(self, raw: bytes, dtype: np.dtype[Any]) -> Array:
+        if dtype.kind not in "iuO":
+            return self.decode(raw)
+        numbers = self.integer.numbers(raw).tolist()
+        return np.array([Fraction(number, 1 << self.frac) for number in numbers], object)
+
+    def is_rounded(self, raw: bytes) -> bool:
+        return self.width > 53 and any(float(it) != it for it in self.exactly(raw))
 
     def decode(self, raw: bytes) -> Array:
         numbers = self.integer.numbers(raw)
@@ -208,8 +249,9 @@ class Float(Element):
     def takes(self, dtype: np.dtype[Any]) -> bool:
         return dtype.kind == "f" and dtype.itemsize == self.size
 
-    def encode(self, values: Array) -> tuple[bytes, bool]:
-        return _floats(values, self.dtype).tobytes(), True
+    def encode(self, values: Array) -> tuple[bytes, Array]:
+        floats = _floats(values, self.dtype)
+        return floats.tobytes(), _is_in_range(values, floats)
 
     def encode_plain(self, value: object) -> bytes | None:
         try:
@@ -237,15 +279,19 @@ class BrainFloat(Element):
     def takes(self, dtype: np.dtype[Any]) -> bool:
         return dtype == (np.float32 if self.exact is None else self.exact)
 
-    def encode(self, values: Array) -> tuple[bytes, bool]:
+    def encode(self, values: Array) -> tuple[bytes, Array]:
         singles = _floats(values, np.float32)
         bits = singles.view(np.uint32)
         nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
         halves = np.where(np.isnan(singles), bits >> 16 | 0x40, nearest_even)
-        return halves.astype("<u2").tobytes(), True
+        raw = halves.astype("<u2").tobytes()
+        return raw, _is_in_range(values, self.for_file(raw))
 
     def decode(self, raw: bytes) -> Array:
         return self.for_file(raw) if self.exact is None else np.frombuffer(raw, self.exact)
+
+    def exactly(self, raw: bytes) -> Array:
+        return self.for_file(raw)
 
     def for_file(self, raw: bytes) -> Array:
         return (np.frombuffer(raw, "<u2").astype(np.uint32) << 16).view(np.float32)
@@ -260,9 +306,23 @@ def _floats(values: Array, dtype: Any) -> Array:
     try:
         # numpy by itself would make a NaN of None.
         plain = np.array(list(map(float, values))) if values.dtype.kind == "O" else values
-        return plain.astype(dtype)
+        with np.errstate(over="ignore"):
+            return plain.astype(dtype)
     except (TypeError, ValueError, OverflowError):
         raise UnfitError("holds something that is not a number") from None
+
+
+def _is_in_range(values: Array, rounded: Array) -> Array:
+    """For each value, whether it was not rounded to an infinity."""
+    fits: Array = ~np.isinf(rounded) | np.isinf(_floats(values, np.float64))
+    return fits
+
+
+def _fraction(value: Any) -> Fraction:
+    try:
+        return Fraction(value.item() if isinstance(value, np.generic) else value)
+    except (TypeError, ValueError, OverflowError):
+        raise UnfitError("holds something that is not a finite number") from None
 
 
 def _whole(floats: Array) -> Array:

@@ -58,7 +58,7 @@ class DesignWarning(RuntimeWarning):
 
 
 class ConversionWarning(RuntimeWarning):
-    """An argument is not quite what the design takes, and was converted."""
+    """An argument was converted to what the design takes, or an output was rounded."""
 
 
 _ERRORS: dict[str, type[Error]] = {
@@ -78,6 +78,10 @@ def error_of(report: Report) -> Error:
 
 def bad_argument(message: str, repair: str) -> ArgumentError:
     return ArgumentError(read_report(_native.bad_argument(message, repair)))
+
+
+def unfit_value(message: str, repair: str) -> ArgumentError:
+    return ArgumentError(read_report(_native.unfit_value(message, repair)))
 
 
 def warn(message: str, category: type[Warning]) -> None:

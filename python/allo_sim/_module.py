@@ -11,9 +11,9 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import _native
+from . import _native, _options
 from ._campaign import Campaign, conduct
-from ._design import Design, Directives, Option, engine_options, read_directives, read_ir
+from ._design import Design, Directives, Option, read_directives, read_ir
 from ._errors import DesignWarning, bad_argument, error_of, warn
 from ._ports import Ports
 from ._report import Report, read_report
@@ -38,13 +38,14 @@ def build(
     seed: int | None = None,
     sanitize: bool = False,
     max_steps: int | None = None,
+    allow: str | Iterable[str] = (),
     save: str | os.PathLike[str] | None = None,
 ) -> Module:
     """Apply the static rules to a design, and compile it.
 
     `design` is a dataflow region, a kernel, a schedule, an MLIR module, IR text or the path of a
     file of it. With `save`, the design and its calls are kept in that folder for the command line.
-    The other options are those of `allo-sim run`.
+    The other options are those of `allo-sim run`, and hold for every method of the module.
     """
     if callable(design) and not hasattr(design, "top_func_name"):
         # Allo takes constants from the locals of every frame above it, unless that is named `build`
@@ -53,7 +54,7 @@ def build(
     if hasattr(design, "top_func_name") and hasattr(design, "module"):
         design, top = design.module, top or design.top_func_name
     given = None if directives is None else read_directives(directives)
-    options = engine_options(engine, workers, seed, sanitize, max_steps)
+    options = _options.build_options(engine, workers, seed, sanitize, max_steps, allow)
     folder = None if save is None else Path(save)
     return Module(Design(read_ir(design), top, given, dict(depths or {})), options, save=folder)
 
@@ -61,26 +62,27 @@ def build(
 class Module:
     """A compiled design, from `build`.
 
-    Calling it runs the design, and keeps `Stateful` data for the next call. Every other method
-    starts from fresh state and leaves the module's own alone. Those take the arguments of one
-    call, or `calls=` with those of several, and their command's flags as keywords.
+    Calling it runs the design, and keeps `Stateful` data for the next call. After a call that
+    failed, it must be `reset`. Every other method starts from fresh state and leaves the module's
+    own alone. Those take the arguments of one call, or `calls=` with those of several, and their
+    command's flags as keywords.
     """
 
     def __init__(
         self,
         design: Design,
         options: Mapping[str, Option],
-        any_shape: bool = False,
+        drop_in: bool = False,
         save: Path | None = None,
     ) -> None:
-        self._design, self._options, self._any_shape = design, dict(options), any_shape
+        self._design, self._options, self._drop_in = design, dict(options), drop_in
         self._saver = None if save is None else Saver(save, design, options)
         session, told = _native.open(*design.command("run", options))
         if session is None:
             raise error_of(read_report(told))
         _warn_of(told)
         self._session = session
-        self._ports = Ports(session.signature(), any_shape)
+        self._ports = Ports(session.signature(), drop_in)
         self.top_func_name = self._ports.top
         #: The type and shape of each argument and result, as Allo gives them.
         self.in_types = [port.allo_type() for port in self._ports.arguments]
@@ -96,48 +98,64 @@ class Module:
         __tracebackhide__ = True
         ports, saver = self._ports, self._saver
         packed = ports.pack(args)
-        if saver:
+        if saver and not self._session.needs_reset():
             saver.called(ports, args, packed)
         shapes = ports.shapes(args) if ports.dynamic else None
         outputs, printed, told = self._session.call(packed, shapes)
-        if printed:
-            sys.stdout.write(printed)
         if outputs is None:
             assert told is not None
+            sys.stdout.write(printed)
             raise error_of(read_report(told))
-        if saver:
-            saver.returned(ports, outputs)
-        ports.write_back(args, outputs)
+        try:
+            if printed:
+                sys.stdout.write(printed)
+            if saver:
+                saver.returned(ports, outputs)
+            ports.write_back(args, outputs)
+        except BaseException:
+            # The state has moved on, and the caller has not got the outputs.
+            self._session.abandon()
+            raise
         if told:
             _warn_of(told)
         return ports.returned(outputs)
 
     def reset(self) -> None:
-        """Give `Stateful` data its first values again."""
+        """Give `Stateful` data its first values again, and take calls again after a failure."""
         self._session.reset()
         if self._saver:
             self._saver.restart()
 
     def check(self, **options: Option) -> Report:
         """Report what the static rules find, and what they leave unproved."""
-        return self._command("check", [], options)
+        return self._command("check", [], _options.for_check(self._options, options))
 
     def run(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
         """Run with a report, as for `claims=True` or `explore=100`. Arrays are updated in place."""
-        return self._command("run", _calls(args, calls), self._options | options)
+        return self._command("run", _calls(args, calls), _options.for_run(self._options, options))
 
     def timed(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
         """Run cycle by cycle, as the hardware would. Arrays are updated in place."""
-        return self._command("run", _calls(args, calls), {"timed": True, **options})
+        return self._command("run", _calls(args, calls), _options.for_timed(self._options, options))
 
     def cosim(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
         """Run RTL under Verilator, against the simulator. Arrays are updated in place."""
-        return self._command("cosim", _calls(args, calls), options)
+        listed = _calls(args, calls)
+        # Any other ending than a fault is for the hardware to confirm.
+        if self._options.get("sanitize"):
+            self._rehearse(listed, options, raise_on={"fault"})
+        return self._command("cosim", listed, _options.for_cosim(self._options, options))
 
     def size(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
         """Find the least FIFO depths at which every call finishes. No array is changed."""
-        engine = {name: self._options.get(name) for name in ("engine", "workers", "max_steps")}
-        return self._command("size", _calls(args, calls), engine | options, in_place=False)
+        listed, flags = _calls(args, calls), _options.for_size(self._options, options)
+        report = self._command("size", listed, flags, in_place=False)
+        # The search takes neither option, so a run at the depths that it found applies them.
+        if self._options.get("sanitize") or self._options.get("seed") is not None:
+            hangs = set() if options.get("throughput") else {"deadlock", "livelock"}
+            depth = [f"{stream}={depth}" for stream, depth in report.depths.items()]
+            self._rehearse(listed, {**options, "depth": depth}, raise_on={"fault", *hangs})
+        return report
 
     def sweep(
         self,
@@ -170,18 +188,45 @@ class Module:
         """
         named = calls if isinstance(calls, Mapping) else {"calls": calls}
         suites = {name: self._inputs(_calls(args, it)) for name, it in named.items()}
-        settings = {"sanitize": self._options.get("sanitize") or None, **(settings or {})}
-        return conduct(Campaign.of(self._design, suites, settings), executor, shards, options)
+        keys = _options.for_campaign(self._options, settings or {})
+        if executor is None:
+            options.setdefault("jobs", self._options.get("workers"))
+        return conduct(Campaign.of(self._design, suites, keys), executor, shards, options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy is compiled again, and starts from fresh state."""
-        return Module, (self._design, self._options, self._any_shape)
+        """A copy is compiled again, and goes on from the state that this module has."""
+        return Module, (self._design, self._options, self._drop_in), self._session.save()
+
+    def __setstate__(self, state: tuple[dict[str, bytes], bool]) -> None:
+        saved, needs_reset = state
+        self._session.restore(saved)
+        if needs_reset:
+            self._session.abandon()
 
     def __repr__(self) -> str:
         return f"<allo_sim.Module {self._ports}>"
 
     def _inputs(self, calls: list[Sequence[Any]]) -> list[bytes]:
         return [self._ports.input_file(args, self._ports.pack(args)) for args in calls]
+
+    def _is_random(self, calls: list[Sequence[Any]], options: Mapping[str, Option]) -> bool:
+        return calls == [()] and bool(self._ports.arguments) and options.get("random") is not None
+
+    def _perform(
+        self, name: str, calls: list[Sequence[Any]], options: Mapping[str, Option]
+    ) -> Told:
+        inputs = [] if self._is_random(calls, options) else self._inputs(calls)
+        return _native.perform(*self._design.command(name, options, inputs))
+
+    def _rehearse(
+        self, calls: list[Sequence[Any]], options: Mapping[str, Option], raise_on: set[str]
+    ) -> None:
+        """Make the calls with all the options of `build`, for a command that lacks some."""
+        __tracebackhide__ = True
+        flags = _options.for_rehearsal(self._options, options)
+        report = read_report(self._perform("run", calls, flags))
+        if report.verdict in raise_on:
+            raise error_of(report)
 
     def _command(
         self,
@@ -193,10 +238,8 @@ class Module:
         __tracebackhide__ = True
         if options.get("junit"):
             raise bad_argument("only `mutate` takes `junit`", "use pytest's --junitxml")
-        if calls == [()] and self._ports.arguments and options.get("random") is not None:
-            calls = []
-        told = _native.perform(*self._design.command(name, options, self._inputs(calls)))
-        if in_place:
+        told = self._perform(name, calls, options)
+        if in_place and not self._is_random(calls, options):
             for args, outputs in zip(calls, told[3], strict=False):
                 self._ports.write_back(args, outputs)
         report = read_report(told, tuple(map(self._ports.returned, told[3])))

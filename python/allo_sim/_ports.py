@@ -7,12 +7,13 @@ import itertools
 import json
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._elements import Array, BrainFloat, Element, Fixed, Float, Integer, UnfitError
-from ._errors import ConversionWarning, bad_argument, warn
+from ._errors import ConversionWarning, bad_argument, unfit_value, warn
 
 if TYPE_CHECKING:
     from ._native import Output
@@ -25,8 +26,8 @@ _DYNAMIC = -(2**63)
 class Port:
     """One argument or result."""
 
-    def __init__(self, key: str, spec: dict[str, Any], any_shape: bool) -> None:
-        self.key, self.spec, self.any_shape = key, spec, any_shape
+    def __init__(self, key: str, spec: dict[str, Any], drop_in: bool) -> None:
+        self.key, self.spec, self.drop_in = key, spec, drop_in
         self.label = key if spec["name"] in (None, key) else f"{key} ({spec['name']})"
         self.shape: tuple[Any, ...] = tuple(spec["shape"])
         self.dynamic = None in self.shape
@@ -35,6 +36,10 @@ class Port:
         self.element = _element(spec)
         #: The exact dtype, if Python's buffers know it.
         self._native = None if spec["kind"] == "bfloat" else self.element.exact
+        #: The commonest dtype, if it holds every value.
+        self._lossless = self.element.exact
+        if self.element.shortcut and self.element.width <= 53:
+            self._lossless = self.element.shortcut.dtype
 
     def allo_type(self) -> tuple[str, Sequence[int]]:
         spec = self.spec
@@ -67,6 +72,25 @@ class Port:
         """The shape that the design sees, for a value that `pack` has taken."""
         return value.shape[: len(self.shape)] if self.dynamic else self.shape
 
+    def check_target(self, target: Array, raw: bytes) -> None:
+        """Refuse an array that cannot take what the design wrote."""
+        if not target.flags.writeable:
+            message = f"the design writes {self.label}, but that array is read-only"
+            raise bad_argument(message, "pass a copy of it")
+        element, dtype = self.element, target.dtype
+        if dtype is self._lossless or dtype.kind not in "biuf" or self._in_words(target):
+            return
+        if dtype.kind == "f":
+            self._warn_of_rounding(raw)
+        if self.drop_in or (element.takes(dtype) and dtype.itemsize >= element.size):
+            return
+        if not (fits := element.fits_in(raw, dtype)).all():
+            index = int(fits.argmin())
+            value = element.exactly(raw)[index]
+            place = self._element_name(target.shape, index)
+            message = f"the design writes {value} to {place}, which its {dtype} array cannot hold"
+            raise unfit_value(message, f"pass an array that holds any {self.spec['type']}")
+
     def write_back(self, target: Array, raw: bytes) -> None:
         flags, short = target.flags, self.element.shortcut
         dtype = short.dtype if short else self._native
@@ -85,11 +109,15 @@ class Port:
             target.flat[: values.size] = values
 
     def result(self, raw: bytes, shape: list[int]) -> Any:
+        self._warn_of_rounding(raw)
         return self.element.decode(raw).reshape(shape).copy() if shape else self.element.scalar(raw)
 
     def for_file(self, raw: bytes, shape: Sequence[int]) -> Array:
         values = self.element.for_file(raw)
         return values.reshape((*shape, *values.shape[1:]))
+
+    def for_json(self, raw: bytes, shape: Sequence[int]) -> Any:
+        return self.element.exactly(raw).reshape(shape).tolist()
 
     def _convert(self, value: Any) -> bytes:
         array = np.asarray(value)
@@ -100,26 +128,41 @@ class Port:
             array = np.ascontiguousarray(array, "<u8").view(f"V{self.element.size}")[..., 0]
         flat = self._flatten(array)
         try:
-            raw, in_range = self.element.encode(flat)
+            raw, fits = self.element.encode(flat)
         except UnfitError as reason:
             message = f"{self.label} is {self.type}, but its argument {reason}"
             raise bad_argument(message, f"pass values that {self.spec['type']} can hold") from None
+        in_range = fits.all()
+        if not in_range and not self.drop_in:
+            index = int(fits.argmin())
+            place = self._element_name(array.shape, index)
+            message = f"{place} is {flat[index]}, which {self.spec['type']} cannot hold"
+            raise unfit_value(message, "wrap or round the values yourself, as with astype")
         if isinstance(value, np.ndarray) and self.shape:
             converted = not self.element.takes(array.dtype)
         else:
             converted = isinstance(self.element, Integer) and array.dtype.kind == "f"
         if converted or not in_range:
-            fate = "is converted" if in_range else "has values out of range, which wrap"
+            fate = "is converted" if in_range else "has unfit values, which wrap or are cut"
             message = f"{self.label} is {self.type}, but its {array.dtype} argument {fate}"
             warn(message, ConversionWarning)
         return raw
+
+    def _element_name(self, shape: Shape, index: int) -> str:
+        subscripts = ", ".join(map(str, np.unravel_index(index, shape))) if shape else ""
+        return f"{self.key}[{subscripts}]" if subscripts else self.key
+
+    def _warn_of_rounding(self, raw: bytes) -> None:
+        if self.element.is_rounded(raw):
+            message = f"{self.label} is {self.type}, and has values that are rounded to float64"
+            warn(f"{message}. An argument of dtype object gets them exactly", ConversionWarning)
 
     def _flatten(self, array: Array) -> Array:
         extents = zip(self.shape, array.shape, strict=False)
         if array.ndim == len(self.shape) and all(ours in (None, its) for ours, its in extents):
             return array.reshape(-1)
         message = f"{self.label} is {self.type}, but its argument has shape {array.shape}"
-        if self.any_shape and not self.dynamic and array.size >= math.prod(self.shape):
+        if self.drop_in and not self.dynamic and array.size >= math.prod(self.shape):
             warn(f"{message}. As in Allo, its first elements are used", ConversionWarning)
             return array.reshape(-1)[: math.prod(self.shape)]
         raise bad_argument(message, "check the order and the shapes of the arguments")
@@ -136,13 +179,13 @@ class Port:
 
 
 class Ports:
-    """All of them. With `any_shape`, an argument needs only to be large enough, as in Allo."""
+    """All of them. With `drop_in`, as in Allo, values wrap and an array may be too large."""
 
-    def __init__(self, signature: str, any_shape: bool) -> None:
+    def __init__(self, signature: str, drop_in: bool) -> None:
         spec = json.loads(signature)
         self.top: str = spec["top"]
-        self.arguments = [Port(f"arg{k}", it, any_shape) for k, it in enumerate(spec["arguments"])]
-        self.results = [Port(f"ret{k}", it, any_shape) for k, it in enumerate(spec["results"])]
+        self.arguments = [Port(f"arg{k}", it, drop_in) for k, it in enumerate(spec["arguments"])]
+        self.results = [Port(f"ret{k}", it, drop_in) for k, it in enumerate(spec["results"])]
         self.all = self.arguments + self.results
         self.dynamic = any(port.dynamic for port in self.arguments)
 
@@ -166,45 +209,67 @@ class Ports:
         if not outputs or outputs[0][0] >= count:
             return
         arrays = [it for it in outputs if it[0] < count and isinstance(args[it[0]], np.ndarray)]
-        for index, _, _ in arrays:
-            if not args[index].flags.writeable:
-                label = self.arguments[index].label
-                message = f"the design writes {label}, but that array is read-only"
-                raise bad_argument(message, "pass a copy of it")
+        # Only views, and an array that is passed twice, can overlap.
+        owners = set(map(_owner, args))
+        if len(owners) < count or None in owners:
+            self._refuse_overlap(args, {index for index, _, _ in outputs})
+        for index, raw, _ in arrays:
+            self.arguments[index].check_target(args[index], raw)
         for index, raw, _ in arrays:
             self.arguments[index].write_back(args[index], raw)
-        # Only views, and an array that is passed twice, can overlap.
-        owners = {id(it if (base := getattr(it, "base", None)) is None else base) for it in args}
-        if len(owners) < count:
-            self._warn_of_overlap(args, {index for index, _, _ in outputs})
 
     def returned(self, outputs: list[Output]) -> Any:
-        """Nothing, one result bare, or several as a list."""
+        """Nothing, one result bare, or several as a list. One that RTL does not show is None."""
         if not self.results or not outputs:
             return None
-        if len(self.results) == 1:
-            return self.results[0].result(outputs[-1][1], outputs[-1][2])
-        return [self.all[k].result(raw, shape) for k, raw, shape in outputs[-len(self.results) :]]
+        first = len(self.arguments)
+        results = [None] * len(self.results)
+        for index, raw, shape in outputs:
+            if index >= first:
+                results[index - first] = self.all[index].result(raw, shape)
+        return results if len(results) > 1 else results[0]
 
     def input_file(self, args: Sequence[Any], packed: list[bytes]) -> bytes:
         shapes = map(list, self.shapes(args))
         return self.file(list(zip(itertools.count(), packed, shapes)))
 
     def file(self, contents: list[Output]) -> bytes:
-        """An .npz file for the command line."""
-        arrays: dict[str, Any] = {
-            self.all[k].key: self.all[k].for_file(raw, shape) for k, raw, shape in contents
-        }
+        """A file for the command line: .npz, or JSON if numpy would round a value."""
+        held = [(self.all[k], raw, shape) for k, raw, shape in contents]
+        if any(port.element.is_rounded(raw) for port, raw, _ in held):
+            lists = {port.key: port.for_json(raw, shape) for port, raw, shape in held}
+            return json.dumps(lists, default=_decimal).encode()
+        arrays: dict[str, Any] = {port.key: port.for_file(raw, shape) for port, raw, shape in held}
         np.savez(buffer := io.BytesIO(), **arrays)
         return buffer.getvalue()
 
-    def _warn_of_overlap(self, args: Sequence[Any], written: set[int]) -> None:
+    def _refuse_overlap(self, args: Sequence[Any], written: set[int]) -> None:
         arrays = [k for k, it in enumerate(args) if isinstance(it, np.ndarray)]
         for j, k in itertools.combinations(arrays, 2):
             if (j in written or k in written) and np.shares_memory(args[j], args[k]):
                 pair = f"{self.arguments[j].label} and {self.arguments[k].label}"
-                message = f"{pair} overlap, but each is a memory of its own during the call"
-                warn(message, ConversionWarning)
+                message = f"{pair} overlap and one is written, but each is a memory of its own"
+                raise bad_argument(message, "pass a copy for one of them")
+
+
+def suffix(file: bytes) -> str:
+    """For the name of what `Ports.file` gave."""
+    return ".json" if file.startswith(b"{") else ".npz"
+
+
+def _decimal(value: Fraction) -> str:
+    """Every digit of a fixed-point number."""
+    places = value.denominator.bit_length() - 1
+    whole, part = divmod(abs(value.numerator) * 5**places, 10**places)
+    return f"{'-' if value < 0 else ''}{whole}" + (f".{part:0{places}}" if places else "")
+
+
+def _owner(value: Any) -> int | None:
+    """The array whose memory `value` is. Memory that no array owns may be anybody's."""
+    base = getattr(value, "base", None)
+    if base is None:
+        return id(value)
+    return id(base) if isinstance(base, np.ndarray) and base.base is None else None
 
 
 def _element(spec: dict[str, Any]) -> Element:

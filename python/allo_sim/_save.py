@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ._design import Design, Option, flags
-from ._ports import Ports
+from ._ports import Ports, suffix
 
 if TYPE_CHECKING:
     from ._native import Output
@@ -41,14 +41,16 @@ class Saver:
                 self._start()
             self._continues = False
             self._calls += 1
-            self._keep("input", f"in{self._calls - 1}.npz", ports.input_file(args, packed))
+            file = ports.input_file(args, packed)
+            self._keep("input", f"in{self._calls - 1}{suffix(file)}", file)
 
     def returned(self, ports: Ports, outputs: list[Output]) -> None:
         self._continues = True
         # The k-th `--expect` belongs to call k, so after a call that has none, no later one can.
         is_next = self._total <= MOST_CALLS and self._expected == self._calls - 1
         if is_next and any(raw for _, raw, _ in outputs):
-            self._keep("expect", f"out{self._expected}.npz", ports.file(outputs))
+            file = ports.file(outputs)
+            self._keep("expect", f"out{self._expected}{suffix(file)}", file)
             self._expected += 1
 
     def _start(self) -> None:

@@ -21,17 +21,24 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="DIR",
         help="as --allo-sim, and keep each design and its calls in DIR for the command line",
     )
+    group.addoption(
+        "--allo-sim-allow",
+        action="append",
+        default=[],
+        metavar="CODE",
+        help="as --allo-sim, and report the findings with this code as warnings; repeatable",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    save = config.getoption("--allo-sim-save")
-    if save or config.getoption("--allo-sim"):
-        config.pluginmanager.register(_Plugin(Path(save).absolute() if save else None))
+    save, allow = config.getoption("--allo-sim-save"), config.getoption("--allo-sim-allow")
+    if save or allow or config.getoption("--allo-sim"):
+        config.pluginmanager.register(_Plugin(Path(save).absolute() if save else None, allow))
 
 
 class _Plugin:
-    def __init__(self, save: Path | None) -> None:
-        self.save = save
+    def __init__(self, save: Path | None, allow: list[str]) -> None:
+        self.save, self.allow = save, allow
         self.installation: Installation | None = None
         #: Modules built here and left to Allo, in the workers of pytest-xdist.
         self.built = self.left = 0
@@ -79,4 +86,4 @@ class _Plugin:
 
     def _install(self) -> None:
         if self.installation is None:
-            self.installation = install(save=self.save)
+            self.installation = install(allow=self.allow, save=self.save)

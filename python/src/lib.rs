@@ -30,6 +30,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(perform, module)?)?;
     module.add_function(wrap_pyfunction!(mutate, module)?)?;
     module.add_function(wrap_pyfunction!(bad_argument, module)?)?;
+    module.add_function(wrap_pyfunction!(unfit_value, module)?)?;
     module.add_function(wrap_pyfunction!(lost_task, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)
 }
@@ -57,6 +58,14 @@ fn mutate(
 #[pyfunction]
 fn bad_argument(py: Python<'_>, message: String, repair: String) -> Told {
     Told::of(py, &Report::failed(Diagnostic::error("bad-argument", message, repair).invalid()))
+}
+
+#[pyfunction]
+fn unfit_value(py: Python<'_>, message: String, repair: String) -> Told {
+    Told::of(
+        py,
+        &Report::failed(Diagnostic::error("value-does-not-fit", message, repair).invalid()),
+    )
 }
 
 #[pyfunction]

@@ -55,7 +55,12 @@ impl Session {
         let tensors = self.signature.arguments.iter().zip(&arguments);
         let tensors = tensors.map(|(parameter, bytes)| tensor(parameter, bytes, shapes.next()));
         let tensors = tensors.collect::<PyResult<_>>()?;
-        Ok(match self.with(py, |session| session.call(tensors))? {
+        let called = self.with(py, |session| session.call(tensors));
+        // A signal's handler may raise just as the call finishes, and then its outputs are lost.
+        if called.is_err() {
+            self.abandon(py)?;
+        }
+        Ok(match called? {
             Ok(driver::Called { slots, values, printed, report }) => (
                 Some(outputs(py, slots.iter().zip(&values))),
                 allo_sim::embed::printable(&printed),
@@ -70,6 +75,22 @@ impl Session {
 
     fn reset(&self, py: Python<'_>) -> PyResult<()> {
         self.with(py, driver::Session::reset)
+    }
+
+    fn needs_reset(&self, py: Python<'_>) -> PyResult<bool> {
+        self.with(py, |session| session.needs_reset())
+    }
+
+    fn abandon(&self, py: Python<'_>) -> PyResult<()> {
+        self.with(py, driver::Session::abandon)
+    }
+
+    fn save(&self, py: Python<'_>) -> PyResult<(driver::Globals, bool)> {
+        self.with(py, |session| (session.save(), session.needs_reset()))
+    }
+
+    fn restore(&self, py: Python<'_>, globals: driver::Globals) -> PyResult<()> {
+        self.with(py, |session| session.restore(globals))
     }
 }
 

@@ -1,10 +1,12 @@
 """What goes into a call and what comes out, as Allo's modules have it."""
 
 import sys
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
 import pytest
+from allo.customize import Schedule
 from designs import copy
 
 import allo_sim
@@ -85,12 +87,10 @@ def test_a_struct_is_a_packed_record():
     ("ty", "given", "wanted", "warning"),
     [
         ("i32", np.array([1, -2, 3], "i8"), [1, -2, 3], "int64 argument is converted"),
-        ("i8", np.array([1.9, -1.9, 0]), [1, -1, 0], "is converted"),
-        ("i5", np.array([16, -17, 3], "i1"), [-16, 15, 3], "wrap"),
-        ("i8", np.array([2.0**70, 257, -1]), [0, 1, -1], "wrap"),
+        ("i8", np.array([1.0, -1.0, 0]), [1, -1, 0], "is converted"),
         ("f32", np.array([1, 2, 3]), [1, 2, 3], "is converted"),
         ("bf16", np.array([257, 259, 259.5]), [256, 260, 260], "is converted"),
-        ("!allo.Fixed<8, 3>", np.array([0.3, -0.3, 21.5]), [0.25, -0.25, -10.5], "wrap"),
+        ("!allo.Fixed<8, 3>", np.array([1, -16, 15]), [1, -16, 15], "is converted"),
     ],
 )
 def test_other_values_are_converted_with_a_warning_at_the_caller(ty, given, wanted, warning):
@@ -131,9 +131,73 @@ def test_scalars_go_in_and_come_out_bare(ty, sign, given, wanted):
     assert (type(result), result) == (type(wanted), wanted)
 
 
-def test_a_scalar_out_of_range_wraps_with_a_warning():
-    with pytest.warns(ConversionWarning, match="wrap"):
-        assert identity("i8", "s")(200) == -56
+@pytest.mark.parametrize(
+    ("ty", "sign", "given", "in_allo"),
+    [
+        ("i8", "s", np.array([0, 1.9, -1.9]), [0, 1, -1]),
+        ("i8", "s", np.array([0, 2.0**70, 257]), [0, 0, 1]),
+        ("i8", "u", np.array([0, -1, 3], "i1"), [0, 255, 3]),
+        ("i5", "s", np.array([3, 16, -17], "i1"), [3, -16, 15]),
+        ("i64", "s", np.array([0, 2**63, 1], "u8"), [0, -(2**63), 1]),
+        ("i16", "s", np.array([0, Fraction(5, 2), 2**16], object), [0, 2, 0]),
+        ("i16", "s", records([-1, 2**16, 1], 4), [-1, 0, 1]),
+        ("f32", "_", np.array([np.inf, 1e300, 0]), [np.inf, np.inf, 0]),
+        ("bf16", "_", np.array([0, 3.4e38, 0], "f4"), [0, np.inf, 0]),
+        ("!allo.Fixed<8, 3>", "s", np.array([0.3, 21.5, -0.3]), [0.25, -10.5, -0.25]),
+    ],
+)
+def test_a_value_that_does_not_fit_is_refused_but_under_install(ty, sign, given, in_allo):
+    mod, b = allo_sim.build(copy(ty, sign)), np.zeros(3, np.float64)
+    for call in (mod, mod.run, mod.timed, mod.size, mod.sweep, mod.mutate):
+        with pytest.raises(ArgumentError, match=r"value-does-not-fit.*arg0\[1\] is"):
+            call(given, b)
+    with allo_sim.install():
+        mod = Schedule(copy(ty, sign), "copy").build()
+    with pytest.warns(ConversionWarning) as caught:
+        mod(given, b)
+    assert "wrap" in str(caught[0].message) and b.tolist() == in_allo
+
+
+@pytest.mark.parametrize(("ty", "given"), [("i8", 200), ("i8", 0.5), ("f16", 1e6), ("i99", 2**98)])
+def test_a_scalar_that_does_not_fit_is_refused(ty, given):
+    with pytest.raises(ArgumentError, match="arg0 is"):
+        identity(ty, "s")(given)
+
+
+@pytest.mark.filterwarnings("ignore:.*is converted")
+@pytest.mark.parametrize(
+    ("ty", "given", "dtype"),
+    [
+        ("i32", np.array([1, 300, 2], "i4"), "i1"),
+        ("i32", np.array([1, -1, 2], "i4"), "u4"),
+        ("i128", np.array([1, 2**64, 2], object), "i8"),
+        ("f32", np.array([1, 0.5, 2], "f4"), "i4"),
+        ("f32", np.array([1, 1e9, 2], "f4"), "f2"),
+    ],
+)
+def test_an_output_that_its_array_cannot_hold_is_refused(ty, given, dtype):
+    b = np.zeros(3, dtype)
+    with pytest.raises(ArgumentError, match=r"to arg1\[1\], which its .* cannot hold"):
+        allo_sim.build(copy(ty, "s"))(given, b)
+    assert not b.any()
+
+
+@pytest.mark.parametrize("ty", ["!allo.Fixed<64, 4>", "!allo.Fixed<100, 4>"])
+def test_wide_fixed_point_is_exact_in_objects_and_rounded_only_with_a_warning(ty):
+    array = f"memref<3x{ty}>"
+    text = copy(ty, "s").replace(f"-> {array}", "").replace(f"return %a : {array}", "return")
+    mod = allo_sim.build(text.replace(', otypes = "s"', ""))
+    fine = np.array([2**58 + Fraction(1, 16), 0, 0], object)
+    whole = np.array([2**58 + 1, -(2**58) - 1, Fraction(-1, 16)], object)
+    for call, a in [(mod, fine), (mod.run, whole), (mod.timed, whole)]:
+        b = np.zeros(3, object)
+        call(a, b)
+        assert b.tolist() == a.tolist()
+    assert mod.sweep(a, b, seeds=2).ok
+    with pytest.warns(ConversionWarning, match="arg1.*rounded"):
+        mod(a, np.zeros(3))
+    with pytest.warns(ConversionWarning, match="ret0.*rounded"):
+        assert identity(ty, "s")(2**58 + 1) == 2.0**58
 
 
 def test_no_result_is_none_and_several_are_a_list():
@@ -169,12 +233,16 @@ def test_a_read_only_output_fails_the_call_before_any_array_is_written():
     assert a.tolist() == [0]
 
 
-def test_arguments_that_overlap_get_a_warning_and_neighbours_do_not():
+def test_arguments_that_overlap_are_refused_and_neighbours_are_not():
     mod, whole = allo_sim.build(copy("i32")), np.arange(6, dtype="i4")
     mod(whole[:3], whole[3:])
     assert whole.tolist() == [0, 1, 2, 0, 1, 2]
-    with pytest.warns(ConversionWarning, match="overlap"):
-        mod(whole[:3], whole[2:5])
+    part, lent = whole[:3].copy(), np.frombuffer(whole.data, "i4")
+    for a, b in [(whole[:3], whole[2:5]), (part, part), (whole[:3], lent[1:4])]:
+        with pytest.raises(ArgumentError, match="overlap"):
+            mod(a, b)
+        mod.reset()
+    assert whole.tolist() == [0, 1, 2, 0, 1, 2]
 
 
 def test_a_result_has_the_shape_that_the_call_chose():

@@ -83,12 +83,24 @@ def test_what_only_allo_can_run_stays_on_allo_and_a_faulty_design_does_not():
 
 @pytest.mark.parametrize(
     "text",
-    ["func.func @f(%a: memref<1xi65536>) {\n return }", "func.func @f() {\n ^ return }"],
-    ids=["past a limit", "not understood"],
+    [
+        "func.func @f(%a: memref<1xi65536>) {\n return }",
+        "func.func @f(%a: !later.type) {\n return }",
+        "func.func @f() {\n later.operation\n return }",
+    ],
 )
-def test_ir_that_cannot_be_read_here_stays_on_allo(text):
+def test_ir_that_is_beyond_this_engine_stays_on_allo(text):
     with allo_sim.install(), pytest.warns(allo_sim.DesignWarning, match="f stays on Allo"):
         assert Schedule(text, "f").build()() == "ran on Allo"
+
+
+@pytest.mark.parametrize(
+    ("code", "body"), [("syntax", "^ return"), ("ill-typed", "%0 = arith.addf %x, %x : i8 return")]
+)
+def test_ir_that_seems_malformed_is_an_error_and_no_fallback(code, body):
+    with allo_sim.install() as installation, pytest.raises(allo_sim.Error, match=code):
+        Schedule(f"func.func @f(%x: i8) {{\n {body} }}", "f").build()
+    assert installation.left == 0
 
 
 def test_under_install_an_array_needs_only_to_be_large_enough():
@@ -112,6 +124,12 @@ def test_a_suite_runs_unchanged_and_its_calls_can_be_replayed(tmp_path, with_sta
     assert "as expected: 2 of 2 calls" in replay(stateful, "--sanitize").stdout
     assert replay(stuck).returncode == 1
     assert "--depth bypass=12" in replay(stuck, "size").stdout
+
+
+def test_the_plugin_passes_on_the_codes_that_it_allows(tmp_path, with_stand_in):
+    run_pytest(tmp_path, with_stand_in, "--allo-sim-save", "kept", "--allo-sim-allow", "race")
+    [script] = tmp_path.glob("kept/*test_state*/total/replay")
+    assert "--allow=race" in script.read_text()
 
 
 def test_without_its_flag_the_plugin_does_nothing(tmp_path, with_stand_in):

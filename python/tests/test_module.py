@@ -1,5 +1,6 @@
 """Building, state, failures and the commands of a module."""
 
+import copy as copying
 import json
 import pickle
 import signal
@@ -60,12 +61,23 @@ def test_state_is_kept_across_shapes_until_reset(engine):
     assert [mod(ones(5)), mod(ones(18))] == [105, 123]
 
 
-def test_commands_and_copies_start_from_fresh_state_and_leave_the_modules_alone():
+def test_commands_start_from_fresh_state_and_leave_the_modules_alone():
     mod = allo_sim.build(TOTAL)
     assert mod(ones(1)) == 101
     assert mod.run(calls=[(ones(2),), (ones(3),)]).results == (102, 105)
-    assert pickle.loads(pickle.dumps(mod))(ones(4)) == 104
     assert mod(ones(1)) == 102
+
+
+@pytest.mark.parametrize("shape", ["?", "2"])
+@pytest.mark.parametrize("duplicate", [copying.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+def test_a_copy_goes_on_from_the_state_of_its_original(shape, duplicate):
+    mod = allo_sim.build(TOTAL.replace("?", shape))
+    assert [duplicate(mod)(ones(2)), mod(ones(2))] == [102, 102]
+    other = duplicate(duplicate(mod))
+    assert [other(ones(2)), other(ones(2)), mod(ones(2))] == [104, 106, 104]
+    other = duplicate(mod)
+    other.reset()
+    assert other(ones(2)) == 102
 
 
 def test_a_deadlock_reads_as_on_the_command_line_and_pickles(tmp_path):
@@ -82,14 +94,30 @@ def test_a_deadlock_reads_as_on_the_command_line_and_pickles(tmp_path):
         assert type(error) is allo_sim.DeadlockError and isinstance(error, RuntimeError)
         assert "bypass=12" in printed and str(error).startswith(printed)
         assert error.report.json == as_json
+        mod.reset()
 
 
-def test_a_failed_call_changes_no_array_and_the_module_goes_on():
+def test_a_failed_call_changes_no_array_and_later_ones_raise_until_reset():
     mod, a = allo_sim.build(COUNT, max_steps=100_000), np.zeros(1, np.int64)
     with pytest.raises(allo_sim.InconclusiveError):
         mod(a, FOREVER)
+    for failed in (mod, mod, copying.copy(mod)):
+        with pytest.raises(allo_sim.InvalidError, match=r"reset\(\)"):
+            failed(a, 7)
+    mod.run(a, 1)
+    mod.reset()
     mod(a, 7)
-    assert a[0] == 7
+    assert a[0] == 8
+
+
+def test_only_a_call_that_began_to_run_needs_a_reset():
+    mod, a = allo_sim.build(COUNT), np.zeros(1, np.int64)
+    with pytest.raises(allo_sim.ArgumentError):
+        mod(a)
+    with pytest.raises(allo_sim.ArgumentError, match="read-only"):
+        mod(np.broadcast_to(a, 1), 1)
+    with pytest.raises(allo_sim.InvalidError, match="needs-reset"):
+        mod(a, 1)
 
 
 def test_a_warning_of_a_run_is_given_once():
@@ -172,6 +200,10 @@ def test_ctrl_c_stops_a_call_during_which_other_threads_run(how):
             (mod.run if how == "command" else mod)(a, FOREVER)
     finally:
         signal.signal(signal.SIGINT, previous)
+    if how != "command":
+        with pytest.raises(allo_sim.InvalidError, match="needs-reset"):
+            mod(a, 3)
+        mod.reset()
     mod(a, 3)
     assert a[0] == 3
 
