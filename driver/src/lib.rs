@@ -8,7 +8,7 @@
 
 pub use allo_sim_cosim::{Mapping as PortMapping, Options as RtlOptions};
 pub use allo_sim_emit::HlsTool;
-pub use allo_sim_sim::{Cache, Engine, Options};
+pub use allo_sim_sim::{Cache, Engine, Options, State};
 pub use allo_sim_testbench::Tolerance;
 pub use allow::allowable;
 pub use check::check;
@@ -24,7 +24,7 @@ pub use hardware::LoopSchedule;
 pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
 pub use run::{RunOptions, Untested, run};
-pub use session::{Called, Globals, Session};
+pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
 pub use timed::{
     ChainLink, ProfileReport, StreamUse, ThroughputReport, TimedOptions, TradePoint, UnitUse,

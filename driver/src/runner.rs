@@ -52,12 +52,12 @@ impl<'a> Runner<'a> {
         self.simulators.iter_mut().flatten().for_each(Simulator::reset);
     }
 
-    /// Makes call `index`, with the globals that the call before it left.
+    /// Makes call `index`, with the state that the call before it left.
     pub(crate) fn call(&mut self, index: usize) -> Result<Outcome, Failure> {
         let call = &self.plan.calls[index];
         let last = self.last.replace(call.variant);
         let left = last.filter(|&last| last != call.variant);
-        let globals = left.and_then(|last| self.simulators[last].as_ref()).map(Simulator::globals);
+        let state = left.and_then(|last| self.simulators[last].as_ref()).map(Simulator::state);
         let simulator = match &mut self.simulators[call.variant] {
             Some(simulator) => simulator,
             empty => {
@@ -70,8 +70,8 @@ impl<'a> Runner<'a> {
         if let Some(setting) = self.setting.as_ref().filter(|_| self.are_set.insert(call.variant)) {
             simulator.restart(setting);
         }
-        if let Some(globals) = globals {
-            simulator.set_globals(&globals);
+        if let Some(state) = state {
+            simulator.set_state(&state);
         }
         self.progress.enter(match (self.purpose, self.plan.calls.len()) {
             ((_, 0), 1) => "running".into(),

@@ -1,11 +1,11 @@
 //! A design that is compiled once, and then called as often as its owner likes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use allo_sim_ir::{ArgumentSize, Data, Diagnostic, Failure, Position, Signature};
-use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator};
+use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator, State};
 use allo_sim_testbench::{Slot, Tensor};
 
 use crate::directives::Directives;
@@ -21,20 +21,17 @@ const VARIANTS_KEPT: usize = 16;
 pub struct Session {
     source: Source,
     signature: Signature,
-    /// The last one holds the globals.
+    /// The last one holds the state.
     compiled: Vec<Compiled>,
     /// No call has been made since the start or the last reset.
     fresh: bool,
     /// A call has begun since then and has not finished, so the state is what it left halfway.
     needs_reset: bool,
-    /// The globals that [`Session::restore`] was given before any variant was compiled.
-    restored: Globals,
+    /// What [`Session::restore`] was given before any variant was compiled.
+    restored: Option<State>,
     /// The warnings that calls have given. Each is given once.
     warned: BTreeSet<(&'static str, Option<Position>)>,
 }
-
-/// The bytes of each global, by its symbol.
-pub type Globals = BTreeMap<String, Vec<u8>>;
 
 /// What a call that finished left behind.
 pub struct Called {
@@ -90,14 +87,13 @@ impl Session {
             let compiled = sizes.map(|sizes| source.compile(elaborator, sizes, report));
             let compiled = Vec::from_iter(compiled.transpose()?);
             let warned = report.findings.iter().map(|it| key(&it.diagnostic)).collect();
-            let restored = Globals::new();
             session = Some(Self {
                 source,
                 signature,
                 compiled,
                 fresh: true,
                 needs_reset: false,
-                restored,
+                restored: None,
                 warned,
             });
             Ok(())
@@ -113,7 +109,7 @@ impl Session {
     pub fn reset(&mut self) {
         self.compiled.iter_mut().for_each(|it| it.simulator.reset());
         (self.fresh, self.needs_reset) = (true, false);
-        self.restored.clear();
+        self.restored = None;
     }
 
     /// True if calls are refused until [`Session::reset`].
@@ -126,21 +122,18 @@ impl Session {
         self.needs_reset = true;
     }
 
-    /// What calls have made of the globals. A session that is fresh has nothing to tell.
-    pub fn save(&self) -> Globals {
-        let Some(current) = self.compiled.last().filter(|_| !self.fresh) else {
-            return self.restored.clone();
-        };
-        let globals = current.simulator.globals().into_iter();
-        globals.map(|(symbol, data)| (symbol, data.bytes().to_vec())).collect()
+    /// What calls have left for the next. A session that is fresh has nothing.
+    pub fn save(&self) -> Option<State> {
+        let current = self.compiled.last().filter(|_| !self.fresh);
+        current.map(|current| current.simulator.state()).or_else(|| self.restored.clone())
     }
 
     /// Takes over what another session of the same design has [saved](Session::save).
-    pub fn restore(&mut self, globals: Globals) {
-        self.fresh &= globals.is_empty();
+    pub fn restore(&mut self, state: State) {
+        self.fresh = false;
         match self.compiled.last_mut() {
-            Some(current) => current.restore(globals),
-            None => self.restored = globals,
+            Some(current) => current.simulator.set_state(&state),
+            None => self.restored = Some(state),
         }
     }
 
@@ -159,14 +152,18 @@ impl Session {
         let arguments: Vec<Data> = arguments.into_iter().map(|it| it.data).collect();
         let current = self.compiled.last_mut().expect("one was selected");
         memory::check(&current.variant.design, &current.slots, &[]).map_err(Report::failed)?;
-        let fresh = std::mem::take(&mut self.fresh);
+        let (fresh, holds_tokens) =
+            (std::mem::take(&mut self.fresh), current.simulator.holds_tokens());
         let outcome = catch_unwind(AssertUnwindSafe(|| current.simulator.call(&arguments)))
             .unwrap_or_else(|panic| Err(Failure::Internal(panic_message(&*panic))));
         let outcome = match outcome {
             Ok(outcome) if outcome.ending == Ending::Finished => outcome,
             failed => {
                 self.needs_reset = true;
-                return Err(current.explain(failed, &arguments, fresh, &self.source));
+                // The state from before the call is gone, so only a call that had none can be repeated.
+                let is_repeatable =
+                    fresh || !holds_tokens && state_of(&current.variant.design).is_none();
+                return Err(current.explain(failed, &arguments, is_repeatable, &self.source));
             }
         };
         let Outcome { arguments: mut values, results, diagnostics, printed, .. } = outcome;
@@ -182,13 +179,13 @@ impl Session {
         Ok(Called { slots: Arc::clone(&current.slots), values, printed, report })
     }
 
-    /// Makes the variant for `sizes` the last, with the globals. Gives what compiling it found.
+    /// Makes the variant for `sizes` the last, with the state. Gives what compiling it found.
     fn select(&mut self, sizes: Vec<ArgumentSize>) -> Result<Vec<Diagnostic>, Box<Report>> {
         let found = self.compiled.iter().rposition(|it| it.variant.serves(&sizes));
         if found.is_some_and(|index| index + 1 == self.compiled.len()) {
             return Ok(Vec::new());
         }
-        let globals = self.compiled.last().map(|it| it.simulator.globals());
+        let state = self.compiled.last().map(|it| it.simulator.state());
         let (mut next, mut news) = (found.map(|index| self.compiled.remove(index)), Vec::new());
         if next.is_none() {
             let source = &self.source;
@@ -202,9 +199,8 @@ impl Session {
             news.extend(report.findings.into_iter().map(|it| it.diagnostic));
         }
         let mut next = next.expect("found or compiled");
-        next.simulator.set_globals(&globals.unwrap_or_default());
-        if !self.restored.is_empty() {
-            next.restore(std::mem::take(&mut self.restored));
+        if let Some(state) = state.or(self.restored.take()) {
+            next.simulator.set_state(&state);
         }
         if self.compiled.len() == VARIANTS_KEPT {
             self.compiled.remove(0);
@@ -239,21 +235,12 @@ impl Source {
 }
 
 impl Compiled {
-    fn restore(&mut self, mut saved: Globals) {
-        let typed = |(symbol, data): (String, Data)| {
-            let bytes = saved.remove(&symbol).filter(|bytes| bytes.len() == data.bytes().len())?;
-            Some((symbol, Data::from_bytes(data.ty(), bytes)))
-        };
-        let globals: Vec<_> = self.simulator.globals().into_iter().filter_map(typed).collect();
-        self.simulator.set_globals(&globals);
-    }
-
     /// The report of a call that did not finish.
     fn explain(
         &mut self,
         outcome: Result<Outcome, Failure>,
         arguments: &[Data],
-        fresh: bool,
+        is_repeatable: bool,
         source: &Source,
     ) -> Box<Report> {
         let command = |report: &mut Report| {
@@ -265,9 +252,8 @@ impl Compiled {
             (report.verdict, report.planned_calls) = (verdict, 1);
             report.calls.push(CallReport { verdict, steps, tokens, printed, ..Default::default() });
             report.add(Some(0), diagnostics);
-            // The state from before the call is gone, so only a call that had none can be repeated.
             let design = &self.variant.design;
-            if ending == Ending::Deadlock && (fresh || state_of(design).is_none()) {
+            if ending == Ending::Deadlock && is_repeatable {
                 let simulator = &mut self.simulator;
                 let mut retry = Retry { simulator, arguments };
                 let cure = allo_sim_sim::cure(design, &mut retry, &source.options, &outcome);

@@ -21,7 +21,7 @@ from ._save import Saver
 from ._sweep import Sweep, sweep
 
 if TYPE_CHECKING:
-    from ._native import Told
+    from ._native import State, Told
 
 #: The arguments of each of several calls, which share `Stateful` data.
 Calls = Iterable[Sequence[Any]]
@@ -197,9 +197,10 @@ class Module:
         """A copy is compiled again, and goes on from the state that this module has."""
         return Module, (self._design, self._options, self._drop_in), self._session.save()
 
-    def __setstate__(self, state: tuple[dict[str, bytes], bool]) -> None:
-        saved, needs_reset = state
-        self._session.restore(saved)
+    def __setstate__(self, saved: tuple[State | None, bool]) -> None:
+        state, needs_reset = saved
+        if state:
+            self._session.restore(state)
         if needs_reset:
             self._session.abandon()
 

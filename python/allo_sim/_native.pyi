@@ -8,6 +8,8 @@ __version__: str
 Output: TypeAlias = tuple[int, bytes, list[int]]
 #: A report: its JSON, its diagnostics and summary as text, and the outputs of each call.
 Told: TypeAlias = tuple[str, str, str, list[list[Output]]]
+#: The contents of each global by its symbol, and the tokens in each stream by its number.
+State: TypeAlias = tuple[dict[str, bytes], dict[int, list[bytes]]]
 
 @final
 class Narrow:
@@ -34,10 +36,10 @@ class Session:
     def abandon(self) -> None:
         """Count the last call as failed."""
 
-    def save(self) -> tuple[dict[str, bytes], bool]:
-        """The globals, and whether the session needs a reset."""
+    def save(self) -> tuple[State | None, bool]:
+        """What calls have left, and whether the session needs a reset."""
 
-    def restore(self, globals: dict[str, bytes]) -> None: ...
+    def restore(self, state: State) -> None: ...
 
 def open(words: list[str], files: dict[str, bytes]) -> tuple[Session | None, Told]: ...
 def perform(words: list[str], files: dict[str, bytes]) -> Told: ...

@@ -1,6 +1,7 @@
 //! A compiled design, called with the bytes of its arguments.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use allo_sim_driver as driver;
@@ -15,6 +16,9 @@ use serde_json::{Value, json};
 use crate::report::{Output, Told, outputs};
 use crate::signals::Signals;
 use crate::{Files, held};
+
+/// The fields of a [`driver::State`].
+type State = (BTreeMap<String, Vec<u8>>, BTreeMap<u32, Vec<Vec<u8>>>);
 
 /// Calls from several threads take turns.
 #[pyclass(frozen, module = "allo_sim._native")]
@@ -85,12 +89,15 @@ impl Session {
         self.with(py, driver::Session::abandon)
     }
 
-    fn save(&self, py: Python<'_>) -> PyResult<(driver::Globals, bool)> {
-        self.with(py, |session| (session.save(), session.needs_reset()))
+    fn save(&self, py: Python<'_>) -> PyResult<(Option<State>, bool)> {
+        self.with(py, |session| {
+            (session.save().map(|state| (state.globals, state.tokens)), session.needs_reset())
+        })
     }
 
-    fn restore(&self, py: Python<'_>, globals: driver::Globals) -> PyResult<()> {
-        self.with(py, |session| session.restore(globals))
+    fn restore(&self, py: Python<'_>, state: State) -> PyResult<()> {
+        let (globals, tokens) = state;
+        self.with(py, |session| session.restore(driver::State { globals, tokens }))
     }
 }
 

@@ -41,6 +41,18 @@ func.func @count(%a: memref<1xi64>, %n: index) {
 }
 """
 
+#: Sends its argument's first element twice, and returns one token.
+LAGGING = """
+func.func @lagging(%a: memref<?xi32>) -> i32 attributes {itypes = "s", otypes = "s"} {
+  %s = allo.stream_construct() {name = "s"} : !allo.stream<i32, 8>
+  %0 = affine.load %a[0] : memref<?xi32>
+  allo.stream_put(%s, [], %0) : !allo.stream<i32, 8> contains i32
+  allo.stream_put(%s, [], %0) : !allo.stream<i32, 8> contains i32
+  %1 = allo.stream_get(%s, []) : !allo.stream<i32, 8> -> i32
+  return %1 : i32
+}
+"""
+
 #: Reports whether the token was already there when the reader looked.
 PEEK = """
 func.func @writer(%s: !allo.stream<i32, 2>) attributes {df.kernel} {

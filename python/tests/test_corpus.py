@@ -33,6 +33,18 @@ def outputs(args, result):
     return named | {f"ret{k}": it for k, it in enumerate(results)}
 
 
+def compare(case, calls, given, results):
+    for (_, path), args, result in zip(calls, given, results, strict=True):
+        for key, wanted in np.load(path).items() if path.exists() else ():
+            got = np.asarray(outputs(args, result)[key])
+            assert got.shape == wanted.shape
+            if wanted.dtype.kind == "f":
+                tolerance = case.get("rtol", 0), case.get("atol", 0)
+                np.testing.assert_allclose(got.astype("f8"), wanted.astype("f8"), *tolerance)
+            else:
+                assert got.tolist() == wanted.tolist(), key
+
+
 @pytest.mark.filterwarnings("ignore::allo_sim.DesignWarning", "ignore:.*bfloat16.*float32")
 @pytest.mark.parametrize("folder", list(cases()))
 def test_a_case_has_its_verdict_and_its_outputs(folder):
@@ -51,13 +63,9 @@ def test_a_case_has_its_verdict_and_its_outputs(folder):
         said = json.dumps([error.report.diagnostics, error.report.claims])
         assert [name for name in case.get("names", []) if name not in said] == []
         return
-    assert "finished" in verdicts
-    for (_, path), args, result in zip(calls, given, results, strict=True):
-        for key, wanted in np.load(path).items() if path.exists() else ():
-            got = np.asarray(outputs(args, result)[key])
-            assert got.shape == wanted.shape
-            if wanted.dtype.kind == "f":
-                tolerance = case.get("rtol", 0), case.get("atol", 0)
-                np.testing.assert_allclose(got.astype("f8"), wanted.astype("f8"), *tolerance)
-            else:
-                assert got.tolist() == wanted.tolist(), key
+    if "finished" in verdicts:
+        compare(case, calls, given, results)
+    else:
+        assert "mismatch" in verdicts
+        with pytest.raises(AssertionError):
+            compare(case, calls, given, results)

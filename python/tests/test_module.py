@@ -13,7 +13,7 @@ import allo
 import allo.dataflow as df
 import numpy as np
 import pytest
-from designs import CORPUS, COUNT, HISTOGRAM, STUCK, TOTAL, copy, indices, samples
+from designs import CORPUS, COUNT, HISTOGRAM, LAGGING, STUCK, TOTAL, copy, indices, samples
 
 import allo_sim
 
@@ -80,6 +80,17 @@ def test_a_copy_goes_on_from_the_state_of_its_original(shape, duplicate):
     assert other(ones(2)) == 102
 
 
+@pytest.mark.filterwarnings("ignore::allo_sim.DesignWarning")
+@pytest.mark.parametrize("engine", ["fast", "threads"])
+def test_tokens_that_a_call_leaves_go_to_a_copy_and_to_a_call_of_other_shapes(engine):
+    mod = allo_sim.build(LAGGING, engine=engine)
+    calls = [(np.full(length, -length, np.int32),) for length in (1, 2, 1, 3)]
+    assert [mod(*calls[0]), mod(*calls[1])] == [-1, -1]
+    other = copying.deepcopy(mod)
+    assert [other(*calls[2]), other(*calls[3]), mod(*calls[3])] == [-2, -2, -2]
+    assert mod.run(calls=calls).results == (-1, -1, -2, -2)
+
+
 def test_a_deadlock_reads_as_on_the_command_line_and_pickles(tmp_path):
     mod, (a, b) = allo_sim.build(STUCK), samples()
     np.savez(tmp_path / "in.npz", a, b)
@@ -121,12 +132,11 @@ def test_only_a_call_that_began_to_run_needs_a_reset():
 
 
 def test_a_warning_of_a_run_is_given_once():
-    case = CORPUS / "values_leftover_tail"
-    mod, args = allo_sim.build(case / "design.mlir"), list(np.load(case / "in0.npz").values())
-    with pytest.warns(allo_sim.DesignWarning, match="leftover-tokens") as caught:
-        mod(*args)
-        mod(*args)
-    assert len(caught) == 1
+    with pytest.warns(allo_sim.DesignWarning) as caught:
+        mod = allo_sim.build(LAGGING)
+        mod(ones(1))
+        mod(ones(1))
+    assert sum("leftover-tokens" in str(warning.message) for warning in caught) == 1
 
 
 def test_what_a_design_prints_goes_to_sys_stdout(capsys):

@@ -13,7 +13,7 @@ pub use explore::{Exploration, explore};
 pub use options::{Control, Engine, Options};
 pub use outcome::{Bench, Ending, Outcome, Setting, Traffic};
 pub use replay::{Replayed, Replayer};
-pub use simulator::Simulator;
+pub use simulator::{Simulator, State};
 pub use size::{Point, Sizing, Throughput, TimedBench, cure, peak, size, size_for_throughput};
 pub use timed::{
     Handoff, Link, Observe, Profile, Standstill, StreamProfile, Timed, TimedCall, UnitProfile,

@@ -1,5 +1,9 @@
 //! A design made ready for calls on one engine.
 
+pub use state::State;
+
+mod state;
+
 use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
