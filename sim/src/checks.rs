@@ -45,6 +45,7 @@ pub(crate) fn retry(plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
         }
         (Fault::Check(CheckKind::Escape, _), Tracking::Sources) => *tracking = Tracking::Values,
         (Fault::Check(CheckKind::Escape, _), Tracking::Values) => *tracking = Tracking::Arrays,
+        (Fault::Check(CheckKind::Escape, _), Tracking::Arrays) => *tracking = Tracking::Streams,
         (Fault::Check(CheckKind::Escape | CheckKind::Use(_), _), level)
             if level < Tracking::Origins =>
         {

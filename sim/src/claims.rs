@@ -7,6 +7,7 @@
 
 use std::sync::Arc;
 
+use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::transform::{self, Checked, ClaimedLoop};
 use allo_sim_ir::{
     CheckKind, Claim, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position, Storage,
@@ -65,7 +66,7 @@ pub fn check_claims(
     control: &Arc<Control>,
 ) -> Result<Vec<ClaimCheck>, Failure> {
     let mut guarded = design.clone();
-    transform::add_checks(&mut guarded, Checks::NONE.inline);
+    transform::add_checks(&mut guarded, &Netlist::of(design), Checks::NONE.inline);
     let (design, mut marked) = (&guarded, guarded.clone());
     let sites = transform::mark_claimed_loops(&mut marked);
     let mut watched = EntitySet::new();
@@ -209,7 +210,7 @@ fn harm(
         }
     }
     // What the unit leaves in the array, others may read.
-    let users = allo_sim_ir::analysis::Netlist::of(design).memories[memory].users.len();
+    let users = Netlist::of(design).memories[memory].users.len();
     let outlives = design.memories[memory].storage != Storage::Local
         || users > 1
         || design.results.iter().any(|it| it.memory == memory);

@@ -36,10 +36,11 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub(crate) fn new(design: &Design, options: &Options, checks: Checks) -> Self {
-        let contested = analysis::contested(design, &Netlist::of(design));
+        let netlist = Netlist::of(design);
+        let contested = analysis::contested(design, &netlist);
         let mut design = design.clone();
         let memories = design.memories.len();
-        let checked = transform::add_checks(&mut design, checks.inline);
+        let checked = transform::add_checks(&mut design, &netlist, checks.inline);
         let mut options = options.clone();
         if design.memories.len() > memories {
             // Such a design often needs more tracking, which changes few of its units.

@@ -71,5 +71,5 @@ fn differs(design: &Design, hardware: &Outcome, simulated: &Outcome) -> bool {
 }
 
 fn may_fault(design: &Design) -> bool {
-    Ranges::any_may_fault(design) || !maybe_uninitialised(design).is_empty()
+    Ranges::any_may_fault(design) || !maybe_uninitialised(design, &Netlist::of(design)).is_empty()
 }

@@ -152,10 +152,8 @@ fn tilings() -> Vec<Vec<Nest>> {
 fn the_usual_tilings_are_proved_and_so_cost_no_check() {
     let whole = Nest::new([ROWS, COLUMNS], [[0, 1, 0], [0, 0, 1]]);
     for tiles in tilings() {
-        assert!(
-            maybe_uninitialised(&lower(&fills_then_reads(&tiles, &whole))).is_empty(),
-            "{tiles:?}"
-        );
+        let design = lower(&fills_then_reads(&tiles, &whole));
+        assert!(maybe_uninitialised(&design, &Netlist::of(&design)).is_empty(), "{tiles:?}");
         let design = lower(&writers(&tiles));
         let netlist = Netlist::of(&design);
         let racy = may_race(&design, &netlist, &contested(&design, &netlist), |_| false);

@@ -14,6 +14,7 @@ mod scripts;
 mod sizing;
 mod slack;
 mod timed;
+mod warm_up;
 
 use std::sync::Arc;
 

@@ -1,10 +1,12 @@
-//! Which local memories are surely written wherever they are read.
+//! Which local memories need no check for unwritten elements.
 //!
 //! One pass follows each unit in program order, with the regions that have been written on every path
 //! so far. A loop's body is read once: what it writes is then summed over the loop's iterations. So a
 //! read that relies on an earlier iteration of its own loop, or on a unit beside its own, is not proved.
+//! A second, slower proof is tried on the memories that are left.
 
 mod region;
+mod warm_up;
 
 use std::cell::OnceCell;
 
@@ -12,14 +14,14 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use self::region::Region;
-use super::{Forms, Linear, Ranges};
+use super::{Forms, Linear, Netlist, Ranges};
 use crate::{Access, Block, Design, For, MemoryId, Op, OpKind, Storage, Unit, UnitId, Value};
 
 /// The oldest is forgotten past this many for one memory in one block, which keeps the analysis linear.
 const MOST_REGIONS: usize = 16;
 
-/// The locals that may be read, or given back as a result, where they have not been written.
-pub fn maybe_uninitialised(design: &Design) -> EntitySet<MemoryId> {
+/// The locals whose unwritten elements may be used, or may leave their unit.
+pub fn maybe_uninitialised(design: &Design, netlist: &Netlist) -> EntitySet<MemoryId> {
     let mut prover = Prover { design, scopes: Vec::new(), unproved: EntitySet::new() };
     let at_end = prover.unit(Design::TOP);
     prover.scopes.push((Design::TOP, at_end));
@@ -28,6 +30,7 @@ pub fn maybe_uninitialised(design: &Design) -> EntitySet<MemoryId> {
             prover.unproved.insert(port.memory);
         }
     }
+    warm_up::acquit(design, netlist, &mut prover.unproved);
     prover.unproved
 }
 

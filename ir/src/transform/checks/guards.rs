@@ -1,10 +1,12 @@
 //! Keeps a read out of range and a division by zero from stopping the engine, and checks a loop's step.
 
+use cranelift_entity::EntitySet;
+
 use super::{Policy, Shadow, SourceKind, Tracker};
 use crate::analysis::Ranges;
 use crate::{
     Access, Bits, Block, Cast, CheckKind, Expr, For, IntOp, IntPredicate, Memory, Op, OpKind, Type,
-    Value,
+    Unit, Value,
 };
 
 /// What is done about an operation that may have no value. Unless it is guarded, the engine stops there.
@@ -15,6 +17,28 @@ pub(super) enum Guard {
     Zero,
     /// It then gives an undefined value.
     Undefined,
+}
+
+/// Tells from constants alone whether a unit has a loop whose step must be looked at.
+#[derive(Default)]
+pub(super) struct Steps {
+    natural: EntitySet<Value>,
+    pub(super) may_be_negative: bool,
+}
+
+impl Steps {
+    /// Takes the unit's operations in program order.
+    pub(super) fn see(&mut self, op: &Op, unit: &Unit) {
+        let is_natural = match &op.kind {
+            OpKind::Expr(Expr::Const(bits)) => {
+                bits.to_i128(unit.ty(op.results[0]).width()).is_some_and(|it| it >= 0)
+            }
+            OpKind::Expr(Expr::Cast(Cast::ExtS, value)) => self.natural.contains(*value),
+            OpKind::For(it) => return self.may_be_negative |= !self.natural.contains(it.step),
+            _ => false,
+        };
+        self.natural.extend(is_natural.then(|| op.results[0]));
+    }
 }
 
 impl Policy {

@@ -19,7 +19,7 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use self::memories::Companion;
 use self::taint::Taint;
 use super::emitter::Emitter;
-use crate::analysis::{Ranges, maybe_uninitialised};
+use crate::analysis::{Netlist, Ranges, maybe_uninitialised};
 use crate::{
     Block, Cast, CheckKind, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind,
     Origin, Position, Stream, StreamId, Type, UnitId, Usage, Value,
@@ -32,10 +32,12 @@ pub enum Tracking {
     /// Not at all: the run stops where one arises.
     #[default]
     Sources,
-    /// Through expressions and scalar variables.
+    /// Through expressions, and the scalar variables that one unit keeps to itself.
     Values,
-    /// Also through arrays and streams, but not into globals.
+    /// Also through the local arrays that it keeps to itself.
     Arrays,
+    /// Also from unit to unit and into outputs, but not into globals.
+    Streams,
     /// Everywhere, each with the place where it arose.
     Origins,
 }
@@ -96,11 +98,18 @@ pub struct Checked {
 
 /// Existing units, memories and streams keep their numbers. Tokens may grow to carry their shadows,
 /// which [`split_token`] takes off again.
-pub fn add_checks(design: &mut Design, checks: Checks) -> Checked {
+pub fn add_checks(design: &mut Design, netlist: &Netlist, checks: Checks) -> Checked {
     let Checks { tracking, has_guards, tolerated } = checks;
-    let unwritten =
-        if tolerated.uninitialised { EntitySet::new() } else { maybe_uninitialised(design) };
-    instrument(design, &Policy { tracking, has_guards, tolerated, unwritten, ..Policy::default() })
+    let unwritten = if tolerated.uninitialised {
+        EntitySet::new()
+    } else {
+        maybe_uninitialised(design, netlist)
+    };
+    instrument(
+        design,
+        netlist,
+        &Policy { tracking, has_guards, tolerated, unwritten, ..Policy::default() },
+    )
 }
 
 /// Makes a fault of using or sending what is read from the local `wrong`, and of nothing else.
@@ -109,7 +118,7 @@ pub fn follow_wrong_value(design: &mut Design, wrong: MemoryId) {
     unwritten.insert(wrong);
     let (tracking, tolerated) = (Tracking::Origins, Tolerated::ALL);
     let policy = Policy { tracking, tolerated, unwritten, ..Policy::default() };
-    instrument(design, &Policy { is_hardware_fault: true, ..policy });
+    instrument(design, &Netlist::of(design), &Policy { is_hardware_fault: true, ..policy });
 }
 
 /// Makes a read out of range or a division by zero give 0 wherever its value may be left unused. A
@@ -117,7 +126,7 @@ pub fn follow_wrong_value(design: &mut Design, wrong: MemoryId) {
 pub fn guard_masked(design: &mut Design) {
     let masked = design.units.values().map(|unit| masked::masked(design, unit)).collect();
     let policy = Policy { tolerated: Tolerated::ALL, only: Some(masked), ..Policy::default() };
-    instrument(design, &policy);
+    instrument(design, &Netlist::of(design), &policy);
 }
 
 impl Checks {
@@ -180,19 +189,19 @@ struct Tracker<'a> {
     shadows: SecondaryMap<Value, Option<Shadow>>,
 }
 
-fn instrument(design: &mut Design, policy: &Policy) -> Checked {
-    let taint = &Taint::of(design, policy);
+fn instrument(design: &mut Design, netlist: &Netlist, policy: &Policy) -> Checked {
+    let taint = &Taint::of(design, netlist, policy);
     let companions = &memories::companions(design, policy, taint);
     let mut sources = Vec::new();
     for (id, unit) in &mut design.units {
         let is_tracked = taint.units.contains(id);
         let mut is_touched = is_tracked || policy.guards_any();
-        let mut has_loop = false;
+        let mut steps = guards::Steps::default();
         unit.body.walk(&mut |op| {
             is_touched |= op.memory().or(op.declares()).is_some_and(|it| companions[it].exists());
-            has_loop |= op.as_for().is_some_and(|it| !it.affine);
+            steps.see(op, unit);
         });
-        let ranges = (is_touched || has_loop).then(|| Ranges::of(unit));
+        let ranges = (is_touched || steps.may_be_negative).then(|| Ranges::of(unit));
         if ranges.is_none() && id != Design::TOP {
             continue;
         }

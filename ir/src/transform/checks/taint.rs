@@ -4,8 +4,8 @@ use cranelift_entity::{EntityRef, EntitySet};
 
 use super::guards::Guard;
 use super::{Policy, Tracking};
-use crate::analysis::{Implications, Ranges, carried};
-use crate::{Design, Memory, MemoryId, OpKind, Storage, StreamId, Token, Type, UnitId, Value};
+use crate::analysis::{Implications, Netlist, Ranges, carried};
+use crate::{Design, MemoryId, OpKind, Storage, StreamId, Token, Type, UnitId, Value};
 
 #[derive(Default)]
 pub(super) struct Taint {
@@ -20,18 +20,25 @@ pub(super) struct Taint {
 }
 
 impl Policy {
-    fn shadows_memory(&self, memory: &Memory) -> bool {
+    fn shadows_memory(&self, design: &Design, netlist: &Netlist, id: MemoryId) -> bool {
+        let memory = &design.memories[id];
+        let is_private = || {
+            memory.storage == Storage::Local
+                && netlist.memories[id].users.len() == 1
+                && design.results.iter().all(|port| port.memory != id)
+        };
         match self.tracking {
             Tracking::Sources => false,
-            Tracking::Values => memory.storage == Storage::Local && memory.shape.is_empty(),
-            Tracking::Arrays => !matches!(memory.storage, Storage::Global { .. }),
+            Tracking::Values => memory.shape.is_empty() && is_private(),
+            Tracking::Arrays => is_private(),
+            Tracking::Streams => !matches!(memory.storage, Storage::Global { .. }),
             Tracking::Origins => true,
         }
     }
 }
 
 impl Taint {
-    pub(super) fn of(design: &Design, policy: &Policy) -> Self {
+    pub(super) fn of(design: &Design, netlist: &Netlist, policy: &Policy) -> Self {
         if policy.tracking == Tracking::Sources {
             return Self::default();
         }
@@ -40,17 +47,23 @@ impl Taint {
             (rules.facts(design.memories.len()), rules.facts(design.streams.len()));
         let memory = |id: MemoryId| memories + id.index();
         let stream = |id: StreamId| streams + id.index();
-        let shadows_memory = |id: MemoryId| policy.shadows_memory(&design.memories[id]);
-        let shadows_tokens = policy.tracking >= Tracking::Arrays && !policy.is_hardware_fault;
+        let shadows_memory = |id: MemoryId| policy.shadows_memory(design, netlist, id);
+        let shadows_tokens = policy.tracking >= Tracking::Streams && !policy.is_hardware_fault;
         let (mut rank, mut firsts) = (1, Vec::new());
         for id in policy.unwritten.iter() {
             rules.implies(Implications::TRUE, memory(id));
             rank = rank.max(design.memories[id].shape.len());
         }
-        for unit in design.units.values() {
+        // Until values pass between units, only a unit with a source of its own can have any.
+        let may_be_reached = |&(id, _): &(UnitId, _)| {
+            policy.tracking >= Tracking::Streams
+                || policy.has_guards
+                || netlist.units[id].memories.iter().any(|&it| policy.unwritten.contains(it))
+        };
+        for (id, unit) in design.units.iter().filter(may_be_reached) {
             let (ranges, values) = (Ranges::of(unit), rules.facts(unit.values.len()));
             let value = |id: Value| values + id.index();
-            firsts.push(values);
+            firsts.push((id, values));
             unit.body.walk(&mut |op| {
                 carried(op, |to, from| rules.implies(value(from), value(to)));
                 match op.kind {
@@ -93,18 +106,18 @@ impl Taint {
         let held = design.memories.keys().filter(|&id| reached[memory(id)] && shadows_memory(id));
         taint.memories.extend(held);
         taint.streams.extend(design.streams.keys().filter(|&id| reached[stream(id)]));
-        for ((id, unit), first) in design.units.iter().zip(firsts) {
+        for (id, first) in firsts {
+            let unit = &design.units[id];
             let mut is_reached = reached[first..][..unit.values.len()].contains(&true);
             unit.body.walk(&mut |op| {
                 is_reached |= op.reads().is_some_and(|it| reached[memory(it)])
                     || op.writes().is_some_and(|it| taint.memories.contains(it))
                     || op.stream().is_some_and(|it| taint.streams.contains(it));
             });
-            if is_reached
-                || id == Design::TOP && design.ports().any(|it| reached[memory(it.memory)])
-            {
-                taint.units.insert(id);
-            }
+            taint.units.extend(is_reached.then_some(id));
+        }
+        if design.ports().any(|port| reached[memory(port.memory)]) {
+            taint.units.insert(Design::TOP);
         }
         let origin = Type::Int(Type::INDEX.width() * (1 + rank as u32));
         Self { origin: (policy.tracking == Tracking::Origins).then_some(origin), ..taint }
