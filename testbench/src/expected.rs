@@ -1,19 +1,11 @@
 //! Expected values, and their comparison with a call's outputs.
 
-use allo_sim_ir::{Bits, Data, Diagnostic, Element, Failure};
+use allo_sim_ir::{Data, Diagnostic, Element, Failure};
 
 use crate::format::{Array, Entry, Values, assign, invalid, positional_outputs};
 use crate::number::Number;
 use crate::slot::list;
-use crate::{Arrays, Role, Slot};
-
-/// A float or fixed-point output matches if `|got - expected| <= absolute + relative * |expected|`.
-/// Integers are always compared exactly.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tolerance {
-    pub relative: f64,
-    pub absolute: f64,
-}
+use crate::{Arrays, Role, Slot, Tolerance};
 
 /// What some of the outputs of one call should be. There is at least one.
 pub struct Expected {
@@ -26,13 +18,6 @@ struct Check {
     index: usize,
     slot: Slot,
     array: Array,
-}
-
-impl Tolerance {
-    /// Any NaN is near any other.
-    pub(crate) fn allows(self, got: &Bits, expected: &Bits, element: Element) -> bool {
-        agrees(got, &Number::decode(expected, element), element, self)
-    }
 }
 
 impl Expected {
@@ -86,11 +71,10 @@ impl Check {
         if matches!(values, Values::Packed(stored, data) if *stored == element && data == got) {
             return None;
         }
-        let differs = |&k: &usize| !agrees(&got.get(k), &values.get(k), element, tolerance);
+        let differs = |&k: &usize| !tolerance.agrees(&got.get(k), &values.get(k), element);
         let mut differing = (0..got.len()).filter(differs);
         let first = differing.next()?;
-        let distance =
-            |k| (Number::decode(&got.get(k), element).to_f64() - values.get(k).to_f64()).abs();
+        let distance = |k| Number::decode(&got.get(k), element).distance(&values.get(k));
         let (count, worst) = differing.fold((1, first), |(count, worst), index| {
             (count + 1, if distance(index) > distance(worst) { index } else { worst })
         });
@@ -111,6 +95,9 @@ impl Check {
         let repair = match element {
             Element::Int { .. } if tolerance == Tolerance::default() => "",
             Element::Int { .. } => "; --rtol and --atol do not apply to integers",
+            Element::Fixed { width: 54.., .. } => {
+                "; a float64 holds 53 bits, so give every digit in JSON, or allow for rounding with --rtol"
+            }
             _ => ", or allow for rounding with --rtol and --atol",
         };
         let repair = format!("correct the design or the expected values{repair}");
@@ -122,23 +109,6 @@ impl Check {
             }
         })
     }
-}
-
-/// A float agrees with any number that rounds to it. Any NaN equals any other, and 0 equals -0.
-fn agrees(got: &Bits, expected: &Number, element: Element, tolerance: Tolerance) -> bool {
-    let nearest =
-        expected.encode(element).filter(|it| it.exact || matches!(element, Element::Float(_)));
-    if nearest.is_some_and(|nearest| nearest.bits == *got) {
-        return true;
-    }
-    if matches!(element, Element::Int { .. }) {
-        return false;
-    }
-    let (got, expected) = (Number::decode(got, element).to_f64(), expected.to_f64());
-    if !got.is_finite() || !expected.is_finite() {
-        return got.is_nan() && expected.is_nan();
-    }
-    (got - expected).abs() <= tolerance.absolute + tolerance.relative * expected.abs()
 }
 
 /// The slot of each entry.

@@ -5,11 +5,12 @@
 #![doc(hidden)]
 
 pub use divergence::{Divergence, Undefined, first_difference, first_divergence};
-pub use expected::{Expected, Tolerance};
+pub use expected::Expected;
 pub use format::{Arrays, Format};
 pub use number::show;
 pub use slot::{Role, Slot, Tensor};
 pub use stimulus::{Fill, Stimulus};
+pub use tolerance::Tolerance;
 pub use trace::{Answers, Tokens, Trace};
 pub use watch::{
     CallTimeline, Event, RecordError, Recorder, Selection, StreamTimeline, Timeline, TokenLog,
@@ -17,10 +18,12 @@ pub use watch::{
 };
 
 mod divergence;
+mod dyadic;
 mod expected;
 mod format;
 mod number;
 mod slot;
 mod stimulus;
+mod tolerance;
 mod trace;
 mod watch;

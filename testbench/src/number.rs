@@ -7,17 +7,21 @@ use allo_sim_ir::{Bits, Element, Float};
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, One, Signed, ToPrimitive, Zero};
 
+use crate::dyadic::Dyadic;
+
 /// The number that `bits` stand for, as a report shows it.
 pub fn show(bits: &Bits, element: Element) -> String {
     Number::decode(bits, element).show(element)
 }
 
-/// `Big` holds only what does not fit `Int`, so equal integers have equal forms.
+/// `Big` holds only what does not fit `Int`, so equal integers have equal forms. `Dyadic` holds only what
+/// does not fit `Float`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Number {
     Int(i128),
     Big(Box<BigInt>),
     Float(f64),
+    Dyadic(Box<Dyadic>),
 }
 
 /// The bits nearest to a number.
@@ -27,7 +31,7 @@ pub(crate) struct Encoded {
 }
 
 impl Number {
-    /// What `bits` stand for. Fixed point is the nearest `f64`.
+    /// What `bits` stand for, exactly.
     pub(crate) fn decode(bits: &Bits, element: Element) -> Self {
         let integer = |width, signed| {
             let small = match signed {
@@ -39,9 +43,12 @@ impl Number {
         };
         match element {
             Element::Int { width, signed } => integer(width, signed),
-            Element::Fixed { width, frac, signed } => {
-                Number::Float(unscale(&integer(width, signed), frac))
-            }
+            Element::Fixed { width, frac, signed } => match integer(width, signed) {
+                Number::Int(raw) if raw.unsigned_abs() < 1 << 53 && frac < 1000 => {
+                    Number::Float(libm::ldexp(raw as f64, -(frac as i32)))
+                }
+                raw => Dyadic::new(raw.to_big().expect("it is an integer"), frac).into(),
+            },
             Element::Float(format) => Number::Float(decode_float(bits, format)),
         }
     }
@@ -68,6 +75,28 @@ impl Number {
             Number::Int(value) => *value as f64,
             Number::Big(value) => decode_float(&int_to_float(value, Float::F64), Float::F64),
             Number::Float(value) => *value,
+            Number::Dyadic(value) => value.to_f64(),
+        }
+    }
+
+    /// `|self - other|`, rounded only at the end, and never to zero.
+    pub(crate) fn distance(&self, other: &Self) -> f64 {
+        if !matches!((self, other), (Number::Float(_), Number::Float(_)))
+            && let Some((a, b)) = self.to_dyadic().zip(other.to_dyadic())
+        {
+            let difference = a.minus(&b);
+            let least = if difference.is_zero() { 0.0 } else { 0f64.next_up() };
+            return difference.to_f64().abs().max(least);
+        }
+        (self.to_f64() - other.to_f64()).abs()
+    }
+
+    /// `None` for NaN and the infinities.
+    fn to_dyadic(&self) -> Option<Dyadic> {
+        match self {
+            Number::Float(value) => Dyadic::from_f64(*value),
+            Number::Dyadic(value) => Some((**value).clone()),
+            _ => Some(Dyadic::new(self.to_big()?, 0)),
         }
     }
 
@@ -88,26 +117,24 @@ impl Number {
             Number::Int(value) => Some((*value).into()),
             Number::Big(value) => Some((**value).clone()),
             Number::Float(value) => BigInt::from_f64(*value),
+            Number::Dyadic(value) => Some(value.scale(0).0),
         }
     }
 
     /// The whole part of `self * 2^frac`, and whether that is all of it.
     fn scale(&self, frac: u32) -> Option<(Number, bool)> {
         match *self {
-            Number::Float(value) if !value.is_finite() => None,
+            Number::Int(_) | Number::Big(_) if frac == 0 => return Some((self.clone(), true)),
             Number::Float(value) => {
                 let scaled = libm::ldexp(value, frac as i32);
                 if scaled.abs() < 1e38 {
                     return Some((Number::Int(scaled as i128), scaled.fract() == 0.0));
                 }
-                // So large a number has no fraction, and may be past the range of `f64`.
-                let (mantissa, exponent) = libm::frexp(value);
-                let mantissa = BigInt::from_f64(libm::ldexp(mantissa, 53))?;
-                Some(((mantissa << (i64::from(exponent) + i64::from(frac) - 53)).into(), true))
             }
-            _ if frac == 0 => Some((self.clone(), true)),
-            _ => Some(((self.to_big()? << frac).into(), true)),
+            _ => {}
         }
+        let (whole, exact) = self.to_dyadic()?.scale(frac);
+        Some((whole.into(), exact))
     }
 
     /// An integer in `width` bits, if it is in their range.
@@ -130,6 +157,10 @@ impl Number {
             let kept = decode_float(&bits, format);
             let exact = kept == value || value.is_nan();
             return (exact || kept.is_finite()).then_some(Encoded { bits, exact });
+        }
+        if let Number::Dyadic(value) = self {
+            return Some(Encoded { bits: encode_float(value.to_f64(), format), exact: false })
+                .filter(|nearest| decode_float(&nearest.bits, format).is_finite());
         }
         let value = self.to_big()?;
         let bits = int_to_float(&value, format);
@@ -165,14 +196,13 @@ pub(crate) fn range(element: Element) -> String {
     }
 }
 
-/// `raw / 2^frac`, where `raw` alone may be past the range of `f64`.
-fn unscale(raw: &Number, frac: u32) -> f64 {
-    match raw {
-        Number::Big(big) if big.bits() > 1000 => {
-            let dropped = big.bits() - 1000;
-            libm::ldexp(Number::from(&**big >> dropped).to_f64(), dropped as i32 - frac as i32)
+impl From<Dyadic> for Number {
+    fn from(value: Dyadic) -> Self {
+        let nearest = value.to_f64();
+        match Dyadic::from_f64(nearest).as_ref() == Some(&value) {
+            true => Number::Float(nearest),
+            false => Number::Dyadic(Box::new(value)),
         }
-        _ => libm::ldexp(raw.to_f64(), -(frac as i32)),
     }
 }
 
@@ -188,6 +218,7 @@ impl fmt::Display for Number {
             Number::Int(value) => write!(out, "{value}"),
             Number::Big(value) => write!(out, "{value}"),
             Number::Float(value) => write!(out, "{value:?}"),
+            Number::Dyadic(value) => write!(out, "{value}"),
         }
     }
 }

@@ -143,7 +143,7 @@ fn convert(
         // A decimal such as 0.1 always stands for the nearest float.
         let decimal = matches!(
             (&values, &number, element),
-            (Values::Text(_), Number::Float(_), Element::Float(_))
+            (Values::Text(_), Number::Float(_) | Number::Dyadic(_), Element::Float(_))
         );
         if !encoded.exact && !decimal {
             first_rounded.get_or_insert(index);

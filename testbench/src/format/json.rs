@@ -8,6 +8,7 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 
 use super::{Content, Entry};
 use crate::Slot;
+use crate::dyadic::Dyadic;
 use crate::number::Number;
 
 /// Far more than the widest integer has. Reading digits takes quadratic time.
@@ -59,7 +60,7 @@ fn write_nested(out: &mut String, shape: &[usize], numbers: &mut impl Iterator<I
 }
 
 /// Quotes what Python's `json.dump` writes and a JSON parser would refuse or round: `NaN`,
-/// `Infinity`, and integers past 64 bits.
+/// `Infinity`, and integers past 64 bits. So too decimals with more digits than an `f64` is sure to hold.
 fn quote_literals(text: &str) -> String {
     let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.');
     let mut quoted = String::with_capacity(text.len());
@@ -67,7 +68,8 @@ fn quote_literals(text: &str) -> String {
     for piece in text.split_inclusive(|c| !in_word(c)) {
         let word = piece.trim_end_matches(|c| !in_word(c));
         let (end, digits) = (&piece[word.len()..], word.strip_prefix('-').unwrap_or(word));
-        let long = digits.len() > 18 && digits.bytes().all(|byte| byte.is_ascii_digit());
+        let long = digits.len() > if digits.contains('.') { 16 } else { 18 }
+            && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
         let quote =
             if !in_string && (long || matches!(digits, "NaN" | "Infinity")) { "\"" } else { "" };
         quoted.extend([quote, word, quote, end]);
@@ -189,6 +191,10 @@ fn parse_number(text: &str) -> Option<Number> {
         return Some(Number::from(integer * sign));
     }
     let float: f64 = text.parse().ok()?;
+    // Wide fixed point is given by every digit. Any other decimal stands for the nearest `f64`.
+    if let Some(exact) = Dyadic::parse(text).filter(|exact| !exact.is_zero()) {
+        return Some(exact.into());
+    }
     // `1e999` is not a way to write infinity.
     (float.is_finite() || magnitude.starts_with(char::is_alphabetic))
         .then_some(Number::Float(float))

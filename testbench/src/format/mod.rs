@@ -121,7 +121,8 @@ impl Format {
             Format::Npy => npy::write(outputs[0].0, outputs[0].1),
             Format::Json => json::write(&outputs).into_bytes(),
         };
-        Ok((bytes, outputs.iter().filter_map(|(slot, data)| rounded(slot, data)).collect()))
+        let inexact = outputs.iter().filter(|_| self != Format::Json);
+        Ok((bytes, inexact.filter_map(|(slot, data)| rounded(slot, data)).collect()))
     }
 
     /// The indices of the slots that a file of this format holds.
@@ -249,17 +250,15 @@ fn check_shape(file: &str, slot: &Slot, shape: &[usize]) -> Result<(), Failure> 
     Err(invalid("wrong-shape", message, repair))
 }
 
-/// Fixed point is written as `f64`, which holds 53 bits.
+/// In numpy, fixed point is written as `f64`, which holds 53 bits.
 fn rounded(slot: &Slot, data: &Data) -> Option<Diagnostic> {
     let Element::Fixed { width: 54.., .. } = slot.element else { return None };
-    let index = data.iter().position(|bits| {
-        let written = Number::decode(&bits, slot.element);
-        written.encode(slot.element).is_none_or(|again| again.bits != bits)
-    })?;
+    let is_rounded = |bits| matches!(Number::decode(&bits, slot.element), Number::Dyadic(_));
+    let index = data.iter().position(is_rounded)?;
     let element = slot.element_name(&slot.fixed_shape(), index);
     Some(Diagnostic::warning(
         "output-rounded",
         format!("{element} is a {} that float64 cannot hold, and is written rounded", slot.element),
-        "to see every bit, have the design write it to an integer array",
+        "write the outputs to a .json file, which holds every digit",
     ))
 }

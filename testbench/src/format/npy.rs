@@ -111,7 +111,10 @@ pub(super) fn write(slot: &Slot, data: &Data) -> Vec<u8> {
     if stored == slot.element {
         bytes.extend(data.bytes());
     } else {
-        let widen = |bits| Number::decode(&bits, slot.element).encode(stored);
+        let widen = |bits| match Number::decode(&bits, slot.element) {
+            Number::Dyadic(wide) => Number::Float(wide.to_f64()).encode(stored),
+            number => number.encode(stored),
+        };
         let widened = data.iter().map(|bits| widen(bits).expect("the stored type is wider").bits);
         bytes.extend(Data::from_elements(stored.ty(), widened).bytes());
     }

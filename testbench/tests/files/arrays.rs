@@ -300,6 +300,31 @@ fn fixed_point_that_float64_cannot_hold_is_written_with_a_warning() {
 }
 
 #[test]
+fn wide_fixed_point_is_compared_in_every_bit() {
+    let differs = |frac, raw: i64, expected: &str, absolute| {
+        let element = Element::Fixed { width: 64, frac, signed: true };
+        let data = Data::from_elements(element.ty(), [Bits::from(raw as u64)]);
+        let expected = expect(expected, &[slot(0, element, &[])]).unwrap();
+        let found = expected.compare(&[&data], Tolerance { absolute, relative: 0.0 });
+        found.first().map(|mismatch| mismatch.message.clone())
+    };
+    // 2^60 is 1152921504606846976.
+    let message = differs(0, (1 << 60) + 100, "1152921504606846976", 0.0).unwrap();
+    assert!(
+        message.contains("is 1152921504606847076.0, expected 1152921504606846976"),
+        "{message}"
+    );
+    assert!(differs(0, (1 << 60) + 100, "1.152921504606847e18", 0.0).is_some());
+    assert!(differs(0, (1 << 60) + 100, "1152921504606846976", 99.0).is_some());
+    assert_eq!(differs(0, (1 << 60) + 100, "1152921504606846976", 100.0), None);
+    assert_eq!(differs(0, (1 << 60) + 100, "1152921504606847076", 0.0), None);
+    // 2^58 is 288230376151711744.
+    assert_eq!(differs(2, -(1 << 60) - 1, "-288230376151711744.25", 0.0), None);
+    assert!(differs(2, -(1 << 60) - 1, "-288230376151711744.5", 0.0).is_some());
+    assert!(differs(2, -(1 << 60) - 1, "-288230376151711744.0", 0.125).is_some());
+}
+
+#[test]
 fn random_values_depend_on_the_seed_the_call_and_the_argument() {
     let draw = |seed, call, index| Fill::Random { seed, call }.make(index, uint(3), 200);
     assert_eq!(draw(1, 0, 0), draw(1, 0, 0));
@@ -341,6 +366,23 @@ proptest! {
         let mut bytes = data.bytes().to_vec();
         bytes[5 * element.ty().bytes()] ^= 1;
         let wrong = Data::from_bytes(element.ty(), bytes);
+        prop_assert_eq!(expected.compare(&[&wrong], Tolerance::default()).len(), 1);
+    }
+
+    #[test]
+    fn json_holds_every_bit_of_wide_fixed_point(width in 54..1200_u32, frac in 0..1200_u32, signed: bool, seed: u64) {
+        let element = Element::Fixed { width, frac, signed };
+        let slots = [slot(0, element, &[2])];
+        let data = Fill::Random { seed, call: 0 }.make(0, element, 2);
+        let (file, warnings) = Format::Json.write("f", &slots, &[&data]).unwrap();
+        prop_assert_eq!(warnings, []);
+        prop_assert_eq!(&bind(file.clone(), &slots).unwrap().arguments.remove(0).unwrap().data, &data);
+
+        let expected = Expected::bind(Arrays::parse("f", file).unwrap(), &slots).unwrap();
+        let mut bytes = data.bytes().to_vec();
+        bytes[0] ^= 1;
+        let wrong = Data::from_bytes(element.ty(), bytes);
+        prop_assert_eq!(expected.compare(&[&data], Tolerance::default()), []);
         prop_assert_eq!(expected.compare(&[&wrong], Tolerance::default()).len(), 1);
     }
 

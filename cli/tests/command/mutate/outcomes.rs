@@ -260,3 +260,24 @@ fn calls_of_a_suite_share_state_and_each_suite_starts_afresh() {
     let report = folder.json("mutate c.toml --stages a,b,timed", "finished");
     assert_eq!(row(&json!({"stages": report["control"]})), "passed passed passed");
 }
+
+#[test]
+fn learnt_outputs_keep_the_lowest_bit_of_wide_fixed_point() {
+    let folder = Folder::new();
+    folder.write(
+        "wide.mlir",
+        r#"!q = !allo.Fixed<64, 4>
+        func.func @top(%a: !q, %b: !q) -> !q {
+          %0 = allo.add_fixed %a, %b : !q
+          return %0 : !q
+        }"#,
+    );
+    folder.write("wide.in.json", r#"{"arg0": 288230376151711744, "arg1": 0.0625}"#);
+    let suite = "suite = [{name = 'a', calls = ['wide.in.json']}]";
+    folder.write(
+        "c.toml",
+        format!("design = 'wide.mlir'\n{suite}\n[generate]\nkinds = ['operator']"),
+    );
+    let report = folder.json("mutate c.toml --stages a", "finished");
+    assert_eq!(mutants(&report).iter().map(row).collect::<Vec<_>>(), ["mismatch"]);
+}

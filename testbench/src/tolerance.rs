@@ -1,0 +1,37 @@
+//! When an output counts as equal to the value that is expected of it.
+
+use allo_sim_ir::{Bits, Element};
+
+use crate::number::Number;
+
+/// A float or fixed-point output matches if `|got - expected| <= absolute + relative * |expected|`.
+/// Integers are always compared exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+impl Tolerance {
+    /// Any NaN is near any other.
+    pub(crate) fn allows(self, got: &Bits, expected: &Bits, element: Element) -> bool {
+        self.agrees(got, &Number::decode(expected, element), element)
+    }
+
+    /// A float agrees with any number that rounds to it. Any NaN equals any other, and 0 equals -0.
+    pub(crate) fn agrees(self, got: &Bits, expected: &Number, element: Element) -> bool {
+        let nearest =
+            expected.encode(element).filter(|it| it.exact || matches!(element, Element::Float(_)));
+        if nearest.is_some_and(|nearest| nearest.bits == *got) {
+            return true;
+        }
+        if matches!(element, Element::Int { .. }) {
+            return false;
+        }
+        let (got, magnitude) = (Number::decode(got, element), expected.to_f64().abs());
+        if !got.to_f64().is_finite() || !magnitude.is_finite() {
+            return got.to_f64().is_nan() && magnitude.is_nan();
+        }
+        got.distance(expected) <= self.absolute + self.relative * magnitude
+    }
+}
