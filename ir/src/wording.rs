@@ -7,7 +7,7 @@ const SHOWN: usize = 8;
 
 /// The repair for any text that Allo cannot have printed.
 pub(crate) const REPRINT: &str =
-    "save the IR as Allo prints it: `open(\"design.ir\", \"w\").write(str(s.module))`";
+    "save the IR as Allo prints it: `open(\"design.mlir\", \"w\").write(str(s.module))`";
 
 /// The author's text in backquotes, cut short if it is long, with control characters escaped.
 pub fn quote(text: &str) -> String {

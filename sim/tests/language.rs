@@ -4,6 +4,9 @@
 //! `// call 1 2 | 3 => 4 | 5`, which give every argument's elements and then every result's, or
 //! `fault`. Floats must be within one part in a million; fixed point is written as its raw integer.
 
+#[path = "language/silence.rs"]
+mod silence;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -48,6 +51,11 @@ fn linalg_visits_its_operands_through_their_maps() {
 #[test]
 fn fixed_point_bits_structs_and_streams_follow_allo() {
     check("allo");
+}
+
+#[test]
+fn functions_that_allo_printed_compute_what_their_python_does() {
+    check("python");
 }
 
 #[test]

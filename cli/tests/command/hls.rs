@@ -73,6 +73,36 @@ fn the_testbench_passes_on_the_users_calls_and_fails_on_a_wrong_output() {
 }
 
 #[test]
+fn an_assertion_is_a_fault_in_a_run_and_leaves_nothing_in_the_cpp() {
+    let folder = Folder::new();
+    folder.write(
+        "asserts.mlir",
+        r#"func.func @top(%a: memref<2xi32>, %b: memref<2xi32>) {
+          %limit = arith.constant 777 : i32
+          affine.for %i = 0 to 2 {
+            %x = affine.load %a[%i] : memref<2xi32>
+            %square = arith.muli %x, %x : i32
+            %small = arith.cmpi slt, %square, %limit : i32
+            cf.assert %small, "the square is small"
+            affine.store %x, %b[%i] : memref<2xi32>
+          }
+          return
+        }"#,
+    );
+    folder.write("large.json", r#"{"arg0": [27, 28], "arg1": [0, 0]}"#);
+    let report = folder.json("run asserts.mlir -i large.json", "fault");
+    assert_has(found(&report, "assertion")[0], "the square is small");
+
+    folder.json("emit asserts.mlir --target vitis -o hls", "finished");
+    assert!(!folder.read("hls/kernel.cpp").contains("777"));
+    Command::new("g++")
+        .args(["-fsyntax-only", "-Werror=unused-variable", "-Werror=unused-but-set-variable"])
+        .arg(folder.path("hls/kernel.cpp"))
+        .assert()
+        .success();
+}
+
+#[test]
 fn feedback_and_probes_run_together_and_a_second_run_builds_nothing() {
     for name in ["values_nested_feedback", "poll_arbiter_round_robin"] {
         let (folder, line) = (case(name), "cosim design.mlir --csim -i in0.npz --expect out0.npz");

@@ -214,8 +214,9 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Folds constants and merges repeats, but leaves every variable and every width as it was.
+/// Drops assertions, folds constants and merges repeats, but leaves every variable and every width as it was.
 fn tidy(mut design: Design) -> Design {
+    transform::remove_assertions(&mut design);
     let mut all = EntitySet::new();
     all.extend(design.memories.keys());
     let optimiser = transform::Optimiser::new(&design, |_| u32::MAX, &all);

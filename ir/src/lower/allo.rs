@@ -2,7 +2,7 @@
 
 use super::scalar::powers_below;
 use super::{Builder, Lowerer};
-use crate::syntax::{AlloOp, Arithmetic, INT_PREDICATES, Operation, Result, TypeId, TypeKind};
+use crate::syntax::{AlloOp, Arithmetic, Operation, Result, TypeId, TypeKind};
 use crate::{Cast, Element, FloatOp, IntOp, Type, Value};
 
 impl Lowerer<'_> {
@@ -19,11 +19,9 @@ impl Lowerer<'_> {
         Ok(match (allo, operands) {
             (AlloOp::Fixed(arithmetic), &[x, y]) => b.arithmetic(arithmetic, x, y, to),
             (AlloOp::ShiftFixed(shift), &[x, amount]) => b.shift_by(shift, x, amount),
-            (AlloOp::CompareFixed, &[x, y]) => {
-                b.compare(INT_PREDICATES[op.choice("predicate", INT_PREDICATES.len())?].1, x, y)
-            }
+            (AlloOp::CompareFixed, &[x, y]) => b.compare(op.int_predicate()?, x, y),
             (AlloOp::Convert, &[x]) => match (from, to) {
-                // Allo extends an integer by the sign of the type that it becomes.
+                // Allo's lowering to LLVM extends an integer by the sign of the type that it becomes.
                 (Element::Int { width, .. }, Element::Fixed { signed, .. }) => {
                     b.convert(x, Element::Int { width, signed }, to)
                 }

@@ -1,9 +1,11 @@
 //! Calls. One made by a dataflow function becomes a unit, and any other is inlined.
 
+use std::rc::Rc;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Builder, Frame, Item, Lowerer};
+use super::{Builder, Facts, Frame, Item, Lowerer, Reached};
 use crate::syntax::{ArrayOp, Code, Function, Operation, Region, Result, Ssa};
 use crate::{
     Binding, Bits, Block, Diagnostic, Failure, MemoryId, OpKind, Position, Target, Unit, UnitId,
@@ -46,7 +48,11 @@ impl<'m> Lowerer<'m> {
         arguments: Vec<Item>,
         inlined: bool,
     ) -> Result<Vec<Item>> {
-        self.reached.entry(&function.name).or_insert(self.unit);
+        let reached = self.reached.entry(&function.name).or_insert_with(|| Reached {
+            unit: self.unit,
+            facts: Facts::of(self.module, function).map(Rc::new),
+        });
+        let facts = reached.facts.clone();
         self.b.spend(function.values.len() / 4);
         for (argument, &ty) in arguments.iter().zip(&function.inputs) {
             self.check_item(argument, ty)?;
@@ -60,7 +66,8 @@ impl<'m> Lowerer<'m> {
         let results = match &function.body {
             None => self.builtin(function, &arguments)?,
             Some(body) => {
-                let caller = std::mem::replace(&mut self.frame, Frame::new(function, inlined));
+                let frame = Frame { facts, ..Frame::new(function, inlined) };
+                let caller = std::mem::replace(&mut self.frame, frame);
                 let results = self.region(body, arguments)?;
                 self.frame = caller;
                 results

@@ -29,6 +29,11 @@ impl Module<'_> {
             ),
             (None, &[root]) => Ok(root),
             (None, _) => {
+                // A region beside kernels that it should have called is refused for that.
+                let mut others = roots.iter().filter(|&&root| !self.is_kernel(root));
+                if let (Some(&region), None) = (others.next(), others.next()) {
+                    self.check_kernels_are_called(region)?;
+                }
                 let message = format!("any of these functions could be the top: {}", names());
                 error("ambiguous-top", message, "choose one with `--top NAME`".into())
             }
@@ -87,6 +92,42 @@ impl Module<'_> {
         } else {
             Ok(())
         }
+    }
+
+    /// Refuses a region that calls no kernel, in a module with kernels that nothing calls. It would
+    /// finish without doing any of the design's work.
+    pub(super) fn check_kernels_are_called(&self, top: FunctionId) -> Result<()> {
+        let function = &self.functions[top];
+        let is_empty = function.operations <= 1;
+        if self.is_kernel(top) || !(function.dataflow || is_empty) {
+            return Ok(());
+        }
+        let mut reached = EntitySet::new();
+        reached.insert(top);
+        for &id in self.callees_first.iter().rev() {
+            if reached.contains(id) {
+                reached.extend(self.functions[id].calls.iter().map(|&(callee, _)| callee));
+            }
+        }
+        if reached.iter().any(|id| self.is_kernel(id)) {
+            return Ok(());
+        }
+        let uncalled: Vec<_> = self.roots().into_iter().filter(|&id| self.is_kernel(id)).collect();
+        if uncalled.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "{} calls none of its kernels, so {} would never run",
+            quote(&function.name),
+            listed(uncalled.iter().map(|&id| &self.functions[id].name))
+        );
+        let repair = "save the module of `df.customize(region)`, which has the calls; the one that Allo makes for AIE does not";
+        let error = Diagnostic::error("uncalled-kernels", message, repair).at(function.position);
+        Err(Failure::Refused(vec![error]))
+    }
+
+    fn is_kernel(&self, id: FunctionId) -> bool {
+        self.functions[id].attributes.flag("df.kernel")
     }
 
     /// The functions that nothing calls, with one from each cycle that nothing else leads into.

@@ -13,10 +13,13 @@ mod builtin;
 mod call;
 mod control;
 mod directives;
+mod facts;
 mod graph;
 mod linalg;
+mod meaning;
 mod memory;
 mod names;
+mod operands;
 mod parallel;
 mod pipeline;
 mod ports;
@@ -26,6 +29,8 @@ mod stream;
 mod surprises;
 mod top;
 mod view;
+
+use std::rc::Rc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
@@ -37,6 +42,7 @@ use crate::syntax::{
 };
 use crate::{Design, Diagnostic, Element, Failure, StreamId, UnitId, Value, limits};
 use builder::Builder;
+use facts::Facts;
 use view::View;
 
 /// What a source value stands for.
@@ -66,13 +72,21 @@ struct Lowerer<'m> {
     depth: usize,
     memories: memory::Ledger,
     names: names::Names,
-    /// For each function that was reached, the first unit that runs it.
-    reached: FxHashMap<&'m str, UnitId>,
+    reached: FxHashMap<&'m str, Reached<'m>>,
+}
+
+/// A function that the top calls, or the top.
+struct Reached<'m> {
+    /// The first unit that runs it.
+    unit: UnitId,
+    facts: Option<Rc<Facts<'m>>>,
 }
 
 /// One call of one function.
 struct Frame<'m> {
     function: &'m Function<'m>,
+    /// Only a function that Allo printed has them.
+    facts: Option<Rc<Facts<'m>>>,
     items: Vec<Item>,
     inlined: bool,
     /// The counts of the innermost `linalg` operation.
@@ -84,7 +98,7 @@ struct Frame<'m> {
 impl<'m> Frame<'m> {
     fn new(function: &'m Function<'m>, inlined: bool) -> Self {
         let items = vec![Item::Nothing; function.values.len()];
-        Self { function, items, inlined, counts: Vec::new(), arrays: None }
+        Self { function, facts: None, items, inlined, counts: Vec::new(), arrays: None }
     }
 }
 
@@ -160,6 +174,7 @@ impl<'m> Lowerer<'m> {
             Code::Stream(stream) => self.stream(op, stream)?,
             Code::Call => self.inline(op)?.into(),
             Code::Print => self.print(op).map(|()| Items::new())?,
+            Code::Assert => self.assert(op).map(|()| Items::new())?,
             Code::Nothing => smallvec![Item::Nothing; op.results.len()],
             Code::Return | Code::Yield | Code::Function | Code::Global => Items::new(),
         };
@@ -209,6 +224,7 @@ impl<'m> Lowerer<'m> {
             }
             Code::Affine(AffineOp::Apply | AffineOp::Delinearize)
             | Code::NewStream
+            | Code::Assert
             | Code::Stream(_) => true,
             _ => false,
         }
@@ -282,10 +298,12 @@ impl<'m> Lowerer<'m> {
 
     /// Integers as indices. Allo is not strict about which it passes.
     fn indices(&mut self, values: &[Ssa]) -> Result<SmallVec<[Value; 4]>> {
-        values
-            .iter()
-            .map(|&value| self.scalar(value).map(|value| self.b.resize(value, 64, true)))
-            .collect()
+        let index = |&value: &Ssa| {
+            let facts = self.frame.facts.as_ref();
+            let signed = facts.is_none_or(|facts| facts.is_signed_as_index(value));
+            self.scalar(value).map(|value| self.b.resize(value, 64, signed))
+        };
+        values.iter().map(index).collect()
     }
 
     fn view(&self, value: Ssa) -> Result<View> {
@@ -315,51 +333,5 @@ impl<'m> Lowerer<'m> {
         Diagnostic::error("unsupported", format!("{what} is not supported"), repair)
             .at(self.b.position)
             .invalid()
-    }
-}
-
-impl Operation<'_> {
-    fn operand(&self, index: usize) -> Result<Ssa> {
-        self.operands.get(index).copied().ok_or_else(|| self.malformed("too few operands"))
-    }
-
-    fn exactly<const N: usize>(&self) -> Result<[Ssa; N]> {
-        self.operands[..]
-            .try_into()
-            .map_err(|_| self.malformed(format!("{} operands, not {N}", self.operands.len())))
-    }
-
-    /// Takes `count` operands from the front of `rest`.
-    fn take<'o>(&self, rest: &mut &'o [Ssa], count: usize) -> Result<&'o [Ssa]> {
-        rest.split_off(..count).ok_or_else(|| self.malformed("too few operands"))
-    }
-
-    fn no_more(&self, rest: &[Ssa]) -> Result<()> {
-        if rest.is_empty() { Ok(()) } else { Err(self.malformed("too many operands")) }
-    }
-
-    fn result(&self) -> Result<Ssa> {
-        self.results.first().copied().ok_or_else(|| self.malformed("no result"))
-    }
-
-    /// Turns the absence of an attribute into an error.
-    fn needs<T>(&self, key: &str, value: Option<T>) -> Result<T> {
-        value.ok_or_else(|| self.malformed(format!("no valid `{key}`")))
-    }
-
-    fn integers(&self, key: &str) -> Result<Vec<i64>> {
-        self.needs(key, self.attributes.integers(key))
-    }
-
-    /// An attribute that picks one of `count` things.
-    fn choice(&self, key: &str, count: usize) -> Result<usize> {
-        let number = self.attributes.integer(key).and_then(|it| usize::try_from(it).ok());
-        self.needs(key, number.filter(|&it| it < count))
-    }
-}
-
-impl<'m> Operation<'m> {
-    fn region(&self, index: usize) -> Result<&Region<'m>> {
-        self.regions.get(index).ok_or_else(|| self.malformed("too few regions"))
     }
 }

@@ -1,4 +1,5 @@
-//! `allo.print`, which becomes one core operation for each number.
+//! What only a simulation does: `allo.print`, which becomes one core operation for each number, and
+//! `cf.assert`.
 
 use super::{Builder, Item, Lowerer};
 use crate::syntax::{Operation, Result};
@@ -36,6 +37,17 @@ impl Lowerer<'_> {
                     .map(|value| print(&mut self.b, value, before, &texts[index + 1]))?,
             }
         }
+        Ok(())
+    }
+
+    pub(super) fn assert(&mut self, op: &Operation) -> Result<()> {
+        let [operand] = op.exactly()?;
+        let condition = self.scalar(operand)?;
+        if self.b.ty(condition) != Type::BOOL {
+            return Err(self.misplaced(operand, "`i1`"));
+        }
+        let message = self.b.text(op.needs("msg", op.attributes.text("msg"))?).into();
+        self.b.emit(OpKind::Assert { condition, message }, &[]);
         Ok(())
     }
 }

@@ -3,9 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Builder, Item, Items, Lowerer};
-use crate::syntax::{
-    Attribute, Code, FLOAT_PREDICATES, INT_PREDICATES, Operation, Result, ScalarOp,
-};
+use crate::syntax::{Attribute, Code, FLOAT_PREDICATES, Operation, Result, ScalarOp};
 use crate::{
     Bits, Cast, Expr, Float, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp, Type, Value,
 };
@@ -54,17 +52,16 @@ impl<'m> Lowerer<'m> {
     }
 
     fn apply(&mut self, op: &Operation, operands: &[Value]) -> Result<Values> {
+        if let Some(result) = self.as_meant(op, operands)? {
+            return Ok(smallvec![result]);
+        }
         let to = self.element(self.ty(op.result()?))?.ty();
         let b = &mut self.b;
         let result = match (op.code, operands) {
             (Code::Allo(allo), _) => self.allo(op, allo, operands)?,
-            (Code::Scalar(ScalarOp::Compare), &[x, y]) => {
-                b.compare(INT_PREDICATES[op.choice("predicate", INT_PREDICATES.len())?].1, x, y)
-            }
+            (Code::Scalar(ScalarOp::Compare), &[x, y]) => b.compare(op.int_predicate()?, x, y),
             (Code::Scalar(ScalarOp::CompareFloat), &[x, y]) => {
-                let (_, predicate) =
-                    FLOAT_PREDICATES[op.choice("predicate", FLOAT_PREDICATES.len())?];
-                b.expr(Expr::CompareFloat(predicate, x, y), Type::BOOL)
+                b.compare_floats(op.float_predicate()?, x, y)
             }
             (Code::Scalar(ScalarOp::AddExtended), &[x, y]) => {
                 let sum = b.binary(IntOp::Add, x, y);
@@ -228,7 +225,8 @@ impl Builder {
         self.binary(IntOp::Sub, zero, value)
     }
 
-    fn compare_floats(&mut self, predicate: &str, a: Value, b: Value) -> Value {
+    /// `predicate` is a name that `arith.cmpf` has.
+    pub(super) fn compare_floats(&mut self, predicate: &str, a: Value, b: Value) -> Value {
         let named = FLOAT_PREDICATES.iter().find(|(name, _)| *name == predicate);
         let predicate: FloatPredicate = named.expect("a predicate of arith.cmpf").1;
         self.expr(Expr::CompareFloat(predicate, a, b), Type::BOOL)

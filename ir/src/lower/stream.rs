@@ -1,6 +1,6 @@
 //! Streams and their six operations.
 
-use super::{Item, Items, Lowerer};
+use super::{Builder, Item, Items, Lowerer};
 use crate::syntax::{Operation, Result, Ssa, TypeId};
 use crate::{Element, OpKind, Stream, StreamId, StreamOp, Token, Type, Value};
 
@@ -73,14 +73,18 @@ impl Lowerer<'_> {
     /// Allo does not cast what it puts, so this converts `value` by its own sign.
     fn token(&mut self, stream: StreamId, token: TypeId, value: Ssa) -> Result<Token> {
         let (from, to) = (self.element(self.ty(value))?, self.element(token)?);
+        let (is_unsigned, convert): (bool, fn(&mut Builder, _, _, _) -> _) = match &self.frame.facts
+        {
+            Some(facts) => (facts.is_unsigned(value), Builder::convert_as_hls),
+            None => (self.definition(value).unsigned, Builder::convert),
+        };
         let from = match from {
-            Element::Int { width, signed } => Element::Int {
-                width,
-                signed: signed && width > 1 && !self.definition(value).unsigned,
-            },
+            Element::Int { width, signed } => {
+                Element::Int { width, signed: signed && width > 1 && !is_unsigned }
+            }
             other => other,
         };
-        let convert = |this: &mut Self, value: Value| Ok(this.b.convert(value, from, to));
+        let convert = |this: &mut Self, value: Value| Ok(convert(&mut this.b, value, from, to));
         let Stream { ty, ref block, unsigned, .. } = self.design.streams[stream];
         let Some(shape) = block.clone() else {
             let value = convert(self, self.scalar(value)?)?;

@@ -1,7 +1,7 @@
 //! The top function and its ports.
 
 use super::memory::RUN_TIME_SIZE;
-use super::surprises::surprises;
+use super::surprises::Examiner;
 use super::{Builder, Item, Lowerer, names};
 use crate::syntax::{Attribute, Function, Module, Result, TypeId};
 use crate::{
@@ -60,6 +60,7 @@ impl Module<'_> {
     pub fn lower(&self, top: Option<&str>, sizes: &[ArgumentSize]) -> Result<Lowered> {
         let top = self.top(top)?;
         self.check_expansion(top)?;
+        self.check_kernels_are_called(top)?;
         let function = &self.functions[top];
         let parameters = self.parameters(function)?;
         let attempt = |fixed: &[usize]| Lowerer::new(self, function).top(&parameters, sizes, fixed);
@@ -203,8 +204,10 @@ impl Lowerer<'_> {
 
     /// Each function that runs is examined once, however many units run it.
     fn warnings(&self) -> Vec<Diagnostic> {
+        let mut examiner = Examiner::new(self.module);
         let of = |function: &Function| {
-            let unit = &self.design.units[*self.reached.get(&*function.name)?];
+            let reached = self.reached.get(&*function.name)?;
+            let unit = &self.design.units[reached.unit];
             let place = || match quote(&unit.name.short) {
                 name if function.attributes.text("instance_of").unwrap_or(&function.name)
                     == unit.function =>
@@ -213,7 +216,7 @@ impl Lowerer<'_> {
                 }
                 name => format!("{}, called by {name}", quote(&function.name)),
             };
-            Some(surprises(self.module, function, place))
+            Some(examiner.warnings(reached.facts.as_ref()?, place))
         };
         self.module.functions.values().filter_map(of).flatten().collect()
     }

@@ -2,7 +2,8 @@
 //!
 //! The text lowers to the same design. What the dialects cannot say is in attributes that other
 //! tools ignore: `generated`, `affine`, `join`, `instance_of`, `inames`, `inlined_from`, `variable`,
-//! `pipeline_style`, `scheduled`, `stage`, `ielements` and `oelements`.
+//! `pipeline_style`, `scheduled`, `stage`, `ielements` and `oelements`. Every function has `inames`,
+//! which tells lowering that its operations mean what MLIR says, and not what Allo would.
 
 mod expr;
 mod function;

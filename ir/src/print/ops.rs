@@ -107,8 +107,11 @@ impl Printer<'_> {
                     .flag("unsigned", !print.signed);
                 format!("allo.print({}){marks} : {ty}", self.operand(print.value, false))
             }
-            (OpKind::Assert { .. }, _) => return,
             (OpKind::Check { .. }, _) => return,
+            (OpKind::Assert { condition, message }, _) => {
+                let condition = self.operand(*condition, false);
+                format!("cf.assert {condition}, {}{marks}", spell::string(message))
+            }
         };
         self.line(text + &self.location(op));
     }

@@ -20,6 +20,7 @@ pub(crate) enum Code {
     Stream(StreamOp),
     Call,
     Print,
+    Assert,
     /// It changes nothing in a simulation.
     Nothing,
     Return,
@@ -262,6 +263,10 @@ pub(super) fn lookup(name: &str) -> Option<(Code, &'static str)> {
     super::table::BY_NAME.get(name).copied()
 }
 
+/// The repair for an operation or a type of Allo's dialect under its former name.
+pub(super) const HCL: &str = "the `hcl` dialect is now `allo`: replace each `hcl.` with `allo.`, \
+                              or print the module with a current Allo";
+
 pub(super) fn unknown(name: &str, position: Position) -> Failure {
     if name.starts_with("allo.") && name.contains("stream_global") {
         return stream_array(position);
@@ -273,6 +278,7 @@ pub(super) fn unknown(name: &str, position: Position) -> Failure {
             "this module was lowered for a CPU: save `str(s.module)` before calling `s.build()`"
                 .into()
         }
+        ("hcl", _) => HCL.into(),
         (_, Some(nearest)) => {
             format!("did you mean `{nearest}`? docs/ir.md lists what is accepted")
         }

@@ -26,6 +26,7 @@ mod structured;
 mod table;
 mod text;
 mod types;
+mod unused;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -137,6 +138,7 @@ struct Parser<'a> {
     type_aliases: FxHashMap<&'a str, (TypeId, usize)>,
     locations: location::Locations<'a>,
     scope: operation::Scope<'a>,
+    skipped: Vec<unused::Skipped<'a>>,
     depth: usize,
     deepest: usize,
     literal_bytes: usize,
@@ -158,6 +160,12 @@ impl<'a> Module<'a> {
 impl Function<'_> {
     pub(crate) fn params(&self) -> &[Ssa] {
         self.body.as_ref().map_or(&[], |body| &body.params)
+    }
+
+    /// True if Allo printed it. Allo gives every function `itypes`, and only this crate's printer adds
+    /// `inames`.
+    pub(crate) fn is_from_allo(&self) -> bool {
+        self.attributes.get("itypes").is_some() && self.attributes.get("inames").is_none()
     }
 
     /// Whether `itypes` or `otypes` marks entry `index` unsigned.
@@ -189,6 +197,7 @@ impl<'a> Parser<'a> {
             type_aliases: FxHashMap::default(),
             locations: location::Locations::default(),
             scope: operation::Scope::default(),
+            skipped: Vec::new(),
             depth: 0,
             deepest: 0,
             literal_bytes: 0,

@@ -13,6 +13,7 @@ impl<'a> Parser<'a> {
         while !self.cursor.rest().is_empty() {
             self.item()?;
         }
+        self.check_skipped()?;
         if self.module.functions.is_empty() {
             return Err(
                 Diagnostic::error("no-function", "the file has no function", REPRINT).invalid()
@@ -93,6 +94,7 @@ impl<'a> Parser<'a> {
                 self.location().map(drop)
             }
             _ if self.cursor.eat("\"builtin.module\"") => self.generic_module(),
+            _ if self.skip_unused()? => Ok(()),
             _ => {
                 let op = self.operation()?;
                 self.declare(op)

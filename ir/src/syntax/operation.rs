@@ -192,7 +192,7 @@ impl<'a> Parser<'a> {
         Ok(region)
     }
 
-    fn result_names(&mut self) -> Result<SmallVec<[(Name<'a>, usize); 2]>> {
+    pub(super) fn result_names(&mut self) -> Result<SmallVec<[(Name<'a>, usize); 2]>> {
         let mut names = SmallVec::new();
         if self.cursor.peek() != b'%' {
             return Ok(names);

@@ -7,6 +7,8 @@ use crate::Position;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Heading<'a> {
     pub function: &'a str,
+    /// True if Allo printed that function, so that some of its operations have Allo's meaning.
+    pub from_allo: bool,
     /// The operation's, such as `arith.addi`.
     pub name: &'a str,
     pub position: Position,
@@ -30,8 +32,14 @@ impl Module<'_> {
         let mut all = Vec::new();
         for function in self.functions.values() {
             let Some(body) = &function.body else { continue };
-            let (function, position) = (&*function.name, function.position);
-            let heading = Heading { function, name: "func.func", position, depth: 0, first: true };
+            let heading = Heading {
+                function: &function.name,
+                from_allo: function.is_from_allo(),
+                name: "func.func",
+                position: function.position,
+                depth: 0,
+                first: true,
+            };
             all.push(heading);
             visit(body, heading, &mut all);
         }

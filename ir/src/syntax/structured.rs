@@ -9,6 +9,9 @@ impl<'a> Parser<'a> {
             LinalgOp::Map | LinalgOp::Reduce if self.cursor.eat("{") => Some(self.short_body()?),
             _ => None,
         };
+        if linalg == LinalgOp::Generic && self.cursor.peek() == b'#' {
+            self.traits(draft)?;
+        }
         self.linalg_attributes(draft)?;
         if self.cursor.eat("ins") {
             self.formatted(draft, "( $yielded )")?;
@@ -37,6 +40,17 @@ impl<'a> Parser<'a> {
             draft.results.extend(types.filter(|&ty| self.module.types.is_tensor(ty)));
         }
         self.linalg_attributes(draft)
+    }
+
+    /// An alias for a generic operation's dictionary, of which only the maps decide anything.
+    fn traits(&mut self, draft: &mut Draft<'a>) -> Result<()> {
+        let Attribute::Dictionary(traits) = self.attribute()? else {
+            return Err(draft.op.malformed("a trait that is not a dictionary"));
+        };
+        if let Some(maps) = traits.get("indexing_maps") {
+            draft.add("indexing_maps", maps.clone());
+        }
+        Ok(())
     }
 
     /// The attributes that may stand before or after the operands.

@@ -169,6 +169,7 @@ const CONTROL: &[Entry] = &[
     ("scf.condition", Yield, BY_HAND),
     ("scf.reduce", Yield, BY_HAND),
     ("scf.forall.in_parallel", Yield, "$region {}"),
+    ("cf.assert", Assert, "% , #msg {}"),
     ("func.return", Return, YIELD),
     ("return", Return, YIELD),
     ("func.call", Call, "@callee ( %* ) {} : $signature"),

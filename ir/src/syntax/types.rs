@@ -218,8 +218,12 @@ impl Parser<'_> {
         let Some(digits) =
             digits.filter(|it| !it.is_empty() && it.bytes().all(|b| b.is_ascii_digit()))
         else {
-            let repair =
-                "use integers, f16, bf16, f32, f64, fixed point, structs, arrays and streams";
+            let repair = match name.starts_with("!hcl.") {
+                true => super::catalog::HCL,
+                false => {
+                    "use integers, f16, bf16, f32, f64, fixed point, structs, arrays and streams"
+                }
+            };
             let message = format!("unknown type {}", quote(name));
             return Err(self.cursor.refusal(start, "unknown-type", message, repair));
         };

@@ -1,5 +1,6 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
+pub use assertions::remove_assertions;
 pub use checks::{
     Checked, Checks, Source, SourceKind, Tolerated, Tracking, add_checks, follow_wrong_value,
     guard_masked, split_token,
@@ -13,6 +14,7 @@ pub use unroll::unroll_marked;
 
 pub(crate) use order::order_readers;
 
+mod assertions;
 mod checks;
 mod emitter;
 mod narrow;

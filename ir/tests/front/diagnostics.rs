@@ -1,5 +1,5 @@
 //! In these files, a line that must get a diagnostic ends in `// KIND CODE: part of the message`.
-//! No other line may get one.
+//! Part of the repair may follow, after `=>`. No other line may get one.
 
 use allo_sim_ir::{Diagnostic, Failure};
 
@@ -31,10 +31,12 @@ fn check(file: &str) {
         assert_eq!(found.len(), expected.len(), "{found:#?} in\n{text}");
         for (found, (line, expected)) in found.iter().zip(expected) {
             let (label, words) = expected.split_once(": ").unwrap();
+            let (words, repair) = words.split_once(" => ").unwrap_or((words, ""));
             let agrees = label == format!("{kind} {}", found.code)
                 && found.message.contains(words)
                 && found.position.is_some_and(|at| at.line == line)
-                && !found.repair.is_empty();
+                && !found.repair.is_empty()
+                && found.repair.contains(repair);
             assert!(agrees, "{kind} {found:#?} in\n{text}");
         }
     }

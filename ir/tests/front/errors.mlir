@@ -137,3 +137,73 @@ func.func @kernel(%s: !allo.stream<i32, 2>) attributes {df.kernel} {
 func.func @top() attributes {dataflow} {
   call @kernel() : () -> () // refused wiring-mismatch: takes 1 arguments, but this call passes 0
 }
+// -----
+func.func @f(%a: i32) {
+  %0 = hcl.get_bit(%a : i32, %a) -> i1 // invalid unknown-operation: `hcl.get_bit` => is now `allo`
+}
+// -----
+func.func @f(%a: memref<4x!hcl.Fixed<8, 2>>) { // invalid unknown-type: `!hcl.Fixed` => is now `allo`
+}
+// -----
+func.func @f(%a: i32) {
+  cf.assert %a, "not a bit" // invalid ill-typed: `i1`
+}
+// -----
+#map = affine_map<(i) -> (i)>
+func.func @f(%a: memref<2xi32>) {
+  linalg.generic #map outs(%a : memref<2xi32>) { // invalid ill-typed: not a dictionary
+}
+// -----
+module {
+  llvm.func @helper() { // invalid unknown-operation: `llvm.func` => lowered for a CPU
+    llvm.return
+  }
+  func.func @f() {
+    call @helper() : () -> ()
+    return
+  }
+}
+// -----
+module {
+  llvm.func @f() { // invalid unknown-operation: `llvm.func` => lowered for a CPU
+    llvm.return
+  }
+}
+// -----
+module {
+  "vendor.table"() <{sym_name = "t"}> : () -> () // invalid unknown-operation: `vendor.table`
+  func.func @f() {
+    %0 = memref.get_global @t : memref<2xi32>
+    return
+  }
+}
+// -----
+module {
+  func.func @helper() {
+    return
+  }
+  fnc.func @top() { // invalid unknown-operation: `fnc.func` => `func.func`
+    return
+  }
+}
+// -----
+%outside = arith.constant 1 : i32
+func.func @f() -> i32 {
+  return %outside : i32 // invalid undefined-name: `%outside`
+}
+// -----
+func.func @send_0() attributes {df.kernel} {
+  return
+}
+func.func @keep_0() attributes {df.kernel} {
+  return
+}
+func.func @top() attributes {dataflow} { // refused uncalled-kernels: `send_0` and `keep_0`
+  return
+}
+// -----
+func.func @f() attributes {itypes = ""} {
+  %0 = "arith.constant"() {value = 0x100000000000000000 : i200} : () -> i8 // invalid ill-typed: `i200`
+  %1 = arith.muli %0, %0 : i8
+  return
+}

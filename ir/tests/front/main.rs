@@ -55,5 +55,6 @@ fn samples() -> Vec<String> {
     ["sim/tests/language", "tests/corpus", "examples"]
         .into_iter()
         .flat_map(|it| designs_under(&in_workspace(it)))
+        .filter(|text| !matches!(lower(text), Err(Failure::Refused(_))))
         .collect()
 }

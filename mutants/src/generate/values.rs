@@ -204,6 +204,14 @@ fn extended(context: &Context, statement: &Statement) -> Option<Draft> {
     if narrow.is_some_and(|bits| is_cut_to(context, statement, bits, NEARBY)) {
         return None;
     }
+    // In a function of Allo's, a flag and a signed `<<` widen alike under either name.
+    let operand = source.definition(*statement.operands.first()?);
+    let is_signed_shift = operand.is_some_and(|it| {
+        it.name() == "arith.shli" && !source.spell(it.tokens.clone()).contains("unsigned")
+    });
+    if statement.heading.from_allo && (narrow == Some(1) || is_signed_shift) {
+        return None;
+    }
     let edit = source.rename(statement, &format!("arith.{new}"));
     Some(Draft::new(format!("{old}-to-{new}"), what, [edit]))
 }

@@ -56,3 +56,22 @@ func.func @named_linalg(%a: memref<2xf32>) -> (memref<2xf32>, i1) {
   %1 = "arith.cmpf"(%nan, %nan) <{predicate = 14 : i64}> : (f32, f32) -> i1
   return %0, %1 : memref<2xf32>, i1
 }
+// -----
+// What stands outside the functions, and nothing uses, is left out.
+// call 4 => 4
+module {
+  ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
+  "vendor.note"() <{sym_name = "note", text = "} ( func.func"}> : () -> ()
+  %unused = arith.constant 1 : i32
+  allo.stream_global @links : !allo.stream<i32, 2> [4]
+  vendor.config @settings
+      with [1, 2] -> (i32)
+  func.func @beside_others(%a: i32) -> i32 {
+    return %a : i32
+  }
+  module attributes {transform.with_named_sequence} {
+    transform.named_sequence @main(%root: !transform.any_op) {
+      %0 = transform.structured.match ops{["func.func"]} in %root : (!transform.any_op) -> !transform.any_op
+      transform.yield
+    } }
+}

@@ -67,3 +67,14 @@ func.func @softmax(%a: memref<2x2x1xf32>) -> (memref<2x2xf32>, memref<1x2x2xf32>
   linalg.softmax dimension(1) ins(%cube : memref<1x2x2xf32>) outs(%1 : memref<1x2x2xf32>)
   return %0, %1 : memref<2x2xf32>, memref<1x2x2xf32>
 }
+// -----
+// call 1 2 3 4 => 1 3 2 4
+#transpose = {indexing_maps = [affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"], doc = "b = a.T"}
+func.func @with_trait(%a: memref<2x2xi32>) -> memref<2x2xi32> {
+  %b = memref.alloc() : memref<2x2xi32>
+  linalg.generic #transpose ins(%a : memref<2x2xi32>) outs(%b : memref<2x2xi32>) {
+  ^bb0(%x: i32, %y: i32):
+    linalg.yield %x : i32
+  }
+  return %b : memref<2x2xi32>
+}

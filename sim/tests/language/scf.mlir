@@ -71,3 +71,18 @@ func.func @parallel(%a: memref<2x2xi32>) -> (i32, memref<2x2xi32>) {
   }
   return %0, %turned : i32, memref<2x2xi32>
 }
+// -----
+// call 1 2 3 => 6
+// call 1 0 3 => fault
+func.func @asserts(%a: memref<3xi32>) -> i32 {
+  %zero = arith.constant 0 : i32
+  %sum = affine.for %i = 0 to 3 iter_args(%total = %zero) -> i32 {
+    %x = affine.load %a[%i] : memref<3xi32>
+    %positive = arith.cmpi sgt, %x, %zero : i32
+    cf.assert %positive, "each \"x\" is positive"
+    "cf.assert"(%positive) <{msg = "again"}> : (i1) -> ()
+    %next = arith.addi %total, %x : i32
+    affine.yield %next : i32
+  }
+  return %sum : i32
+}

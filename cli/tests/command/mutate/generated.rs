@@ -63,6 +63,28 @@ fn streams_are_swapped_and_probes_are_made_to_wait() {
 }
 
 #[test]
+fn a_widening_is_not_turned_where_allo_ignores_its_sign() {
+    let folder = Folder::new();
+    folder.write("c.toml", "design = 'd.mlir'\nsuite = [{name = 'a', calls = [{}]}]\n[generate]");
+    let turned = |attributes: &str| {
+        let design = format!(
+            "func.func @top(%a: i8, %b: i8) -> (i32, i32, i32) {attributes} {{
+               %shifted = arith.shli %a, %b : i8
+               %less = arith.cmpi slt, %a, %b : i8
+               %0 = arith.extui %shifted : i8 to i32
+               %1 = arith.extui %less : i1 to i32
+               %2 = arith.extsi %a : i8 to i32
+               return %0, %1, %2 : i32, i32, i32
+             }}"
+        );
+        folder.write("d.mlir", design);
+        let listed = folder.json("mutate c.toml --list", "finished");
+        names(&listed).iter().filter(|name| name.contains("-to-ext")).count()
+    };
+    assert_eq!((turned(""), turned(r#"attributes {itypes = "ss"}"#)), (3, 1));
+}
+
+#[test]
 fn claims_are_added_widened_and_turned() {
     let folder = Folder::with_histogram();
     let histogram = folder.read("histogram.mlir");

@@ -273,7 +273,7 @@ fn learnt_outputs_keep_the_lowest_bit_of_wide_fixed_point() {
         }"#,
     );
     folder.write("wide.in.json", r#"{"arg0": 288230376151711744, "arg1": 0.0625}"#);
-    let suite = "suite = [{name = 'a', calls = ['wide.in.json']}]";
+    let suite = "suite = [{name = 'a', calls = [{input = 'wide.in.json'}]}]";
     folder.write(
         "c.toml",
         format!("design = 'wide.mlir'\n{suite}\n[generate]\nkinds = ['operator']"),
