@@ -1,15 +1,20 @@
 // call 1 2 3 4 5 6 | 1 0 -1 => -2 -2 | 2 | 1 2 3 4 5 6
 func.func @products(%a: memref<2x3xi8>, %x: memref<3xi8>) -> (memref<2xi32>, memref<i32>, memref<2x3xi8>) {
+  %zero = arith.constant 0 : i32
   %0 = memref.alloc() : memref<2xi32>
+  linalg.fill ins(%zero : i32) outs(%0 : memref<2xi32>)
   linalg.matvec ins(%a, %x : memref<2x3xi8>, memref<3xi8>) outs(%0 : memref<2xi32>)
   %1 = memref.alloc() : memref<i32>
+  linalg.fill ins(%zero : i32) outs(%1 : memref<i32>)
   linalg.dot ins(%x, %x : memref<3xi8>, memref<3xi8>) outs(%1 : memref<i32>)
   return %0, %1, %a : memref<2xi32>, memref<i32>, memref<2x3xi8>
 }
 // -----
 // call -1 | 2 => 510
 func.func @unsigned_cast(%a: memref<1x1xi8>, %b: memref<1x1xi8>) -> memref<1x1xi32> {
+  %zero = arith.constant 0 : i32
   %0 = memref.alloc() : memref<1x1xi32>
+  linalg.fill ins(%zero : i32) outs(%0 : memref<1x1xi32>)
   linalg.matmul {cast = #linalg.type_fn<cast_unsigned>} ins(%a, %b : memref<1x1xi8>, memref<1x1xi8>) outs(%0 : memref<1x1xi32>)
   return %0 : memref<1x1xi32>
 }
@@ -17,11 +22,14 @@ func.func @unsigned_cast(%a: memref<1x1xi8>, %b: memref<1x1xi8>) -> memref<1x1xi
 // Rows are strided by 2 and columns dilated by 2, so the windows are (0, 2) and (6, 8).
 // call 0 1 2 3 4 5 6 7 8 | 1 10 => 20 86 | 2 8
 func.func @windows(%a: memref<1x1x3x3xi32>, %w: memref<1x1x1x2xi32>) -> (memref<1x1x2x1xi32>, memref<1x1x2x1xi32>) {
+  %zero = arith.constant 0 : i32
   %0 = memref.alloc() : memref<1x1x2x1xi32>
+  linalg.fill ins(%zero : i32) outs(%0 : memref<1x1x2x1xi32>)
   linalg.conv_2d_nchw_fchw {dilations = dense<[1, 2]> : vector<2xi64>, strides = dense<[2, 1]> : tensor<2xi64>}
     ins(%a, %w : memref<1x1x3x3xi32>, memref<1x1x1x2xi32>) outs(%0 : memref<1x1x2x1xi32>)
   %shape = memref.alloc() : memref<1x2xi32>
   %1 = memref.alloc() : memref<1x1x2x1xi32>
+  linalg.fill ins(%zero : i32) outs(%1 : memref<1x1x2x1xi32>)
   linalg.pooling_nchw_max {dilations = dense<2> : vector<2xi64>, strides = dense<2> : vector<2xi64>}
     ins(%a, %shape : memref<1x1x3x3xi32>, memref<1x2xi32>) outs(%1 : memref<1x1x2x1xi32>)
   return %0, %1 : memref<1x1x2x1xi32>, memref<1x1x2x1xi32>
