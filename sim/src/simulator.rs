@@ -214,6 +214,8 @@ impl Simulator {
 
     /// Compiles the design with other checks. Its globals then have their first values.
     fn replan(&mut self, design: &Design, checks: Checks) -> Result<(), Failure> {
+        // More changes may follow, and each leaves most units as they are.
+        self.plan.options.cache.get_or_insert_default();
         let Plan { options, depths, steps_left, .. } = &self.plan;
         let (depths, steps_left) = (depths.clone(), *steps_left);
         if let Some(cache) =
