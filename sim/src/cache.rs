@@ -3,7 +3,7 @@
 //! An entry is found by its unit's number, and used only if everything that it was made from is equal.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use allo_sim_ir::transform::{Optimiser, Tracking};
 use allo_sim_ir::{Design, MemoryId, StreamId, Type, Unit, UnitId};
@@ -21,8 +21,6 @@ use crate::fast;
 pub struct Cache {
     optimised: Shelf<Vec<bool>, Arc<Unit>>,
     pub(crate) compiled: Shelf<fast::Facts, fast::Routine>,
-    /// Some simulator has had to follow unwritten elements through values, so the others start with that.
-    pub(crate) tracks_values: AtomicBool,
 }
 
 /// The versions of each unit, where `F` is whatever else a `V` depends on.
@@ -37,7 +35,7 @@ type Versions<F, V> = Vec<(Key<F>, V)>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Mode {
     pub(crate) observed: bool,
-    pub(crate) tracking: Tracking,
+    pub(crate) tracking: Option<Tracking>,
 }
 
 pub(crate) struct Key<F> {
@@ -68,7 +66,7 @@ impl Cache {
         &self,
         design: &mut Design,
         optimiser: &Optimiser<'_>,
-        tracking: impl Fn(UnitId) -> Tracking,
+        tracking: impl Fn(UnitId) -> Option<Tracking>,
     ) {
         for id in design.units.keys() {
             let mode = Mode { observed: false, tracking: tracking(id) };

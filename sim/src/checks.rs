@@ -1,9 +1,10 @@
 //! What a run checks, and what it does when a check stops it.
 //!
-//! A call starts with the cheapest checks, which stop it wherever an undefined value arises. Most
-//! designs never meet one. Otherwise the call is made again with the value followed further, until it
-//! finishes or is seen to use the value. A fault that the user allows is likewise reported, and the call
-//! made again without that check. Later calls keep the checks that this one ended with.
+//! A call starts with the cheapest checks, which stop it at a read out of range, at a division by zero,
+//! and wherever an unwritten element is stored or sent. Most designs never do any of that. Otherwise the
+//! call is made again with such values followed further, until it finishes or is seen to use one. A fault
+//! that the user allows is likewise reported, and the call made again without that check. Later calls
+//! keep the checks that this one ended with.
 
 use allo_sim_ir::CheckKind;
 use allo_sim_ir::transform::{self, Tracking};
@@ -40,17 +41,15 @@ pub(crate) fn retry(plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
         _ => matches!(fault, Fault::DivisionByZero),
     };
     match (fault, *tracking) {
-        _ if is_source && !*has_guards => {
-            (*tracking, *has_guards) = (Tracking::Values.max(*tracking), true)
+        _ if is_source && !*has_guards => *has_guards = true,
+        (Fault::Check(CheckKind::Escape | CheckKind::Use(_), _), Tracking::Values) => {
+            *tracking = Tracking::Arrays
         }
-        (Fault::Check(CheckKind::Escape, _), Tracking::Sources) => *tracking = Tracking::Values,
-        (Fault::Check(CheckKind::Escape, _), Tracking::Values) => *tracking = Tracking::Arrays,
         (Fault::Check(CheckKind::Escape, _), Tracking::Arrays) => *tracking = Tracking::Streams,
-        (Fault::Check(CheckKind::Escape | CheckKind::Use(_), _), level)
-            if level < Tracking::Origins =>
-        {
-            *tracking = Tracking::Origins
-        }
+        (
+            Fault::Check(CheckKind::Escape | CheckKind::Use(_), _),
+            Tracking::Arrays | Tracking::Streams,
+        ) => *tracking = Tracking::Origins,
         _ => return tolerate(plan, fault, code),
     }
     Some(Retry { checks, warns: false })

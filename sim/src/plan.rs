@@ -39,14 +39,8 @@ impl Plan {
         let netlist = Netlist::of(design);
         let contested = analysis::contested(design, &netlist);
         let mut design = design.clone();
-        let memories = design.memories.len();
         let checked = transform::add_checks(&mut design, &netlist, checks.inline);
-        let mut options = options.clone();
-        if design.memories.len() > memories {
-            // Such a design often needs more tracking, which changes few of its units.
-            options.cache.get_or_insert_default();
-        }
-        let mut plan = Self::watching(design, &options, (checks, checked), contested);
+        let mut plan = Self::watching(design, options, (checks, checked), contested);
         // Optimised subscripts tell more, so the proof comes last.
         let lets_stray = |memory: &_| checks.inline.tolerated.lets_stray(memory);
         plan.watched = analysis::may_race(&plan.design, &plan.netlist, &plan.watched, lets_stray);
@@ -97,7 +91,7 @@ impl Plan {
         }
     }
 
-    pub(crate) fn tracking(&self, unit: UnitId) -> Tracking {
+    pub(crate) fn tracking(&self, unit: UnitId) -> Option<Tracking> {
         tracking(self.checks, &self.checked, unit)
     }
 
@@ -135,7 +129,7 @@ impl Plan {
     }
 }
 
-/// How far undefined values are followed in one unit.
-fn tracking(checks: Checks, checked: &Checked, unit: UnitId) -> Tracking {
-    if checked.tracked.contains(unit) { checks.inline.tracking } else { Tracking::Sources }
+/// How far undefined values are followed in one unit, if any can reach it.
+fn tracking(checks: Checks, checked: &Checked, unit: UnitId) -> Option<Tracking> {
+    checked.tracked.contains(unit).then_some(checks.inline.tracking)
 }

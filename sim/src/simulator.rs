@@ -6,10 +6,8 @@ mod state;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::transform::Tracking;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Port, Severity, Storage, StreamId};
 use allo_sim_testbench::Trace;
 
@@ -56,11 +54,7 @@ impl Simulator {
         options: &Options,
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
-        let mut checks = Checks::default();
-        if options.cache.as_ref().is_some_and(|cache| cache.tracks_values.load(Relaxed)) {
-            checks.inline.tracking = Tracking::Values;
-        }
-        Self::checking(design, options, checks, control)
+        Self::checking(design, options, Checks::default(), control)
     }
 
     /// Makes one call. Globals keep what it writes. If it finishes, streams keep what it leaves.
@@ -218,11 +212,6 @@ impl Simulator {
         self.plan.options.cache.get_or_insert_default();
         let Plan { options, depths, steps_left, .. } = &self.plan;
         let (depths, steps_left) = (depths.clone(), *steps_left);
-        if let Some(cache) =
-            options.cache.as_ref().filter(|_| checks.inline.tracking == Tracking::Values)
-        {
-            cache.tracks_values.fetch_or(!checks.inline.has_guards, Relaxed);
-        }
         let plan = Plan { depths, steps_left, ..Plan::new(design, options, checks) };
         (self.backend, self.plan, self.may_fault) = (backend(&plan)?, plan, OnceCell::new());
         globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));

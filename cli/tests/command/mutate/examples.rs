@@ -78,10 +78,9 @@ fn only_the_unit_that_a_mutant_changes_is_compiled_again() {
         assert_eq!(results.mutants.len(), 1, "{:?}", results.report.findings);
         watch.compiled_units()
     };
-    // The 29 units and the top, and again the two that may read what they have not written. A depth is
-    // no code, and the constant adds a line above every other unit.
+    // The 29 units and the top. A depth is no code, and the constant adds a line above every other unit.
     assert_eq!(
         [compiled("tilecore.to_load.depth-4-to-1"), compiled("fetch_0.pc.1-to-2")],
-        [32, 33]
+        [30, 31]
     );
 }

@@ -101,7 +101,8 @@ impl Tracker<'_> {
         *expr = Expr::Select(has_value, self.out.int(kind, dividend, safe), zero);
         self.out.ops.push(op);
         if guard == Guard::Undefined {
-            let (before, ones) = (self.shadow(result), self.out.constant(-1, ty));
+            let (before, ones) =
+                (self.shadow(result), self.out.constant(-1, self.policy.poison_type(ty)));
             let origins = before.origin.zip(self.arises(SourceKind::Division, &[]));
             self.shadows[result] = Some(Shadow {
                 poison: self.select(has_value, before.poison, ones),
@@ -142,7 +143,8 @@ impl Tracker<'_> {
                     false => this.out.constant(1, Type::BOOL),
                 };
                 let kind = SourceKind::Outside(access.memory, access.subscripts.len());
-                let poison = this.out.resize(is_undefined, ty.width(), Cast::ExtS);
+                let poison =
+                    this.out.resize(is_undefined, this.policy.poison_type(ty).width(), Cast::ExtS);
                 let origin = this.arises(kind, &access.subscripts);
                 this.shadows[value] = Some(Shadow { poison, origin });
             }

@@ -28,7 +28,7 @@ pub(super) fn companions(
 ) -> SecondaryMap<MemoryId, Companion> {
     let mut all = SecondaryMap::new();
     for id in design.memories.keys() {
-        let width = design.memories[id].ty.width();
+        let poison_type = policy.poison_type(design.memories[id].ty);
         let mut add = |ty: Type, role: &str| {
             let memory = &design.memories[id];
             let storage = match &memory.storage {
@@ -44,7 +44,7 @@ pub(super) fn companions(
             design.memories.push(companion)
         };
         if taint.memories.contains(id) {
-            let poison = add(Type::Int(width), "poison");
+            let poison = add(poison_type, "poison");
             let origins = taint.origin.map(|ty| add(ty, "origins"));
             all[id] = Companion::Shadows { poison, origins };
         } else if policy.unwritten.contains(id) {
@@ -106,14 +106,7 @@ impl Tracker<'_> {
             Companion::Flags(flags) => {
                 let is_written = self.load(flags, &access);
                 let poison = self.not(is_written);
-                if !self.is_tracked {
-                    self.fail_if_undefined(
-                        Some(Shadow { poison, origin: None }),
-                        CheckKind::Escape,
-                    );
-                    return None;
-                }
-                let width = self.memories[access.memory].ty.width();
+                let width = self.policy.poison_type(self.memories[access.memory].ty).width();
                 Some(Shadow { poison: self.out.resize(poison, width, Cast::ExtS), origin: None })
             }
             Companion::Shadows { poison, origins } => {

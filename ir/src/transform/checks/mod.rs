@@ -29,12 +29,11 @@ use crate::{
 /// cannot go on it stops the run, with an engine's fault or a [`CheckKind::Escape`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tracking {
-    /// Not at all: the run stops where one arises.
+    /// Through expressions, and the scalar variables that one unit keeps to itself. One bit stands for a
+    /// whole value, so even a [`CheckKind::Use`] may be mistaken.
     #[default]
-    Sources,
-    /// Through expressions, and the scalar variables that one unit keeps to itself.
     Values,
-    /// Also through the local arrays that it keeps to itself.
+    /// Bit by bit, and also through the local arrays that it keeps to itself.
     Arrays,
     /// Also from unit to unit and into outputs, but not into globals.
     Streams,
@@ -132,7 +131,7 @@ pub fn guard_masked(design: &mut Design) {
 impl Checks {
     /// Nothing is checked, and nothing but a write out of range or an assertion stops the run.
     pub const NONE: Self =
-        Self { tracking: Tracking::Sources, has_guards: false, tolerated: Tolerated::ALL };
+        Self { tracking: Tracking::Values, has_guards: false, tolerated: Tolerated::ALL };
 }
 
 impl Tolerated {
@@ -164,9 +163,15 @@ struct Policy {
     only: Option<PrimaryMap<UnitId, EntitySet<Value>>>,
 }
 
+impl Policy {
+    fn poison_type(&self, of: Type) -> Type {
+        if self.tracking == Tracking::Values { Type::BOOL } else { Type::Int(of.width()) }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Shadow {
-    /// An integer as wide as the value.
+    /// Of the type that [`Policy::poison_type`] gives.
     poison: Value,
     /// Only if origins are tracked.
     origin: Option<Value>,
@@ -329,7 +334,7 @@ impl Tracker<'_> {
     fn or_defined(&mut self, shadow: Option<Shadow>, ty: Type) -> Shadow {
         let mut zero = |ty: Type| self.out.constant(0, ty);
         shadow.unwrap_or_else(|| Shadow {
-            poison: zero(Type::Int(ty.width())),
+            poison: zero(self.policy.poison_type(ty)),
             origin: self.taint.origin.map(zero),
         })
     }
@@ -348,7 +353,7 @@ impl Tracker<'_> {
     fn receive(&mut self, values: &[Value]) -> Vec<Value> {
         let unit = &mut *self.out.unit;
         for &value in values.iter().filter(|_| self.is_tracked) {
-            let poison = unit.new_value(Type::Int(unit.ty(value).width()));
+            let poison = unit.new_value(self.policy.poison_type(unit.ty(value)));
             let origin = self.taint.origin.map(|ty| unit.new_value(ty));
             self.shadows[value] = Some(Shadow { poison, origin });
         }
@@ -365,6 +370,9 @@ impl Tracker<'_> {
     }
 
     fn nonzero(&mut self, value: Value) -> Value {
+        if self.out.unit.ty(value) == Type::BOOL {
+            return value;
+        }
         let zero = self.out.constant(0, self.out.unit.ty(value));
         self.out.expr(Expr::Compare(IntPredicate::Ne, value, zero), Type::BOOL)
     }

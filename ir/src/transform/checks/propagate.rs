@@ -1,7 +1,7 @@
 //! Which bits of a result are undefined, given those of the operands. The rules are exact for the
 //! operations that pack and mask fields, so a word may be filled slice by slice.
 
-use super::{Shadow, Tracker};
+use super::{Shadow, Tracker, Tracking};
 use crate::{Cast, Expr, IntOp, Type, Value};
 
 impl Tracker<'_> {
@@ -12,8 +12,13 @@ impl Tracker<'_> {
         for shadow in tainted.iter().rev().skip(1) {
             origin = self.blame(*shadow, origin);
         }
-        let ty = Type::Int(ty.width());
+        let (is_exact, ty) = (self.policy.tracking > Tracking::Values, self.policy.poison_type(ty));
+        let has_own_rule = match *expr {
+            Expr::Int(IntOp::And | IntOp::Or, a, _) => self.out.unit.ty(a) == Type::BOOL,
+            _ => matches!(expr, Expr::Select(..)),
+        };
         let poison = match *expr {
+            _ if !is_exact && !has_own_rule => self.spoil(tainted[0].poison, &tainted[1..]),
             Expr::Int(op @ (IntOp::And | IntOp::Or), a, b) => {
                 // A defined 0 decides an `and`, and a defined 1 an `or`.
                 let flip = self.out.constant(if op == IntOp::Or { -1 } else { 0 }, ty);

@@ -28,7 +28,6 @@ impl Policy {
                 && design.results.iter().all(|port| port.memory != id)
         };
         match self.tracking {
-            Tracking::Sources => false,
             Tracking::Values => memory.shape.is_empty() && is_private(),
             Tracking::Arrays => is_private(),
             Tracking::Streams => !matches!(memory.storage, Storage::Global { .. }),
@@ -39,7 +38,7 @@ impl Policy {
 
 impl Taint {
     pub(super) fn of(design: &Design, netlist: &Netlist, policy: &Policy) -> Self {
-        if policy.tracking == Tracking::Sources {
+        if policy.unwritten.is_empty() && !policy.has_guards {
             return Self::default();
         }
         let mut rules = Implications::new();
