@@ -14,6 +14,10 @@ const UNCHECKED: &[&str] =
 
 /// The warnings. Allowing one exempts it from `--deny warnings`.
 const WARNINGS: &[&str] = &[
+    "mixed-direction",
+    "unwritten-stream",
+    "loop-depth",
+    "static-trip-count",
     "own-stream",
     "unread-stream",
     "dangling-port",

@@ -284,10 +284,11 @@ impl Bench<'_> {
         let causes = (&blamed[..], self.rehearsal.allowed_fault(index));
         let mismatch = |it| explain::mismatch((Subject::RTL, variant), it, causes, index);
         let mut reasons: Vec<Diagnostic> = difference.iter().map(mismatch).collect();
-        // A replay does not look for races.
-        outcome
-            .diagnostics
-            .extend(self.rehearsal.warnings(index).filter(|it| it.code == "race").cloned());
+        // A replay looks for races only in a design that probes.
+        if outcome.diagnostics.iter().all(|it| it.code != "race") {
+            let races = self.rehearsal.warnings(index).filter(|it| it.code == "race");
+            outcome.diagnostics.extend(races.cloned());
+        }
         let (rehearsed, finishes) = (self.rehearsal.stop_in(index), self.rehearsal.finishes(index));
         let ending = match &call.ending {
             RtlEnding::Deadlock { waits, spinning } => {

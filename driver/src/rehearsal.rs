@@ -19,6 +19,12 @@ pub(crate) fn pipeline_room(stream: &Stream) -> usize {
     (ELEMENTS / stream.elements().max(1)).max(4)
 }
 
+/// The warnings of a simulated call that hardware would not give.
+pub(crate) fn warnings_of(outcome: &Outcome) -> impl Iterator<Item = &Diagnostic> {
+    let warnings = outcome.diagnostics.iter().filter(|it| it.severity == Severity::Warning);
+    warnings.filter(|it| it.code != "leftover-tokens")
+}
+
 #[derive(Default)]
 pub(crate) struct Rehearsal {
     /// How many calls finished.
@@ -96,10 +102,8 @@ impl Rehearsal {
         self.outcomes.get(index).or(self.stop_in(index))
     }
 
-    /// The warnings of call `index` that hardware would not give.
     pub(crate) fn warnings(&self, index: usize) -> impl Iterator<Item = &Diagnostic> {
-        let all = self.outcome(index).into_iter().flat_map(|outcome| &outcome.diagnostics);
-        all.filter(|it| it.severity == Severity::Warning && it.code != "leftover-tokens")
+        self.outcome(index).into_iter().flat_map(warnings_of)
     }
 
     /// The first fault up to call `index` that the simulator went on after, where hardware need not.

@@ -127,7 +127,7 @@ fn test_claims(
     if progress.control.is_interrupted() {
         report.interrupt(&progress.stage());
     }
-    let has_skipped = report.calls.len() < plan.calls.len() + usize::from(is_endless);
+    let has_skipped = ending != Ending::Finished;
     let mut is_partial = false;
     for test in report.claims.iter_mut().filter_map(|claim| claim.tested.as_mut()) {
         test.is_partial |= has_skipped;

@@ -34,6 +34,7 @@ pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
         options.output.as_deref().map(open).transpose()?;
         let search = if options.throughput { timed::size } else { to_finish };
         let found = search(&plan, options, progress, report)?;
+        job.deny_all(report);
         if report.verdict != Verdict::Finished {
             return Ok(());
         }

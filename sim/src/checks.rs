@@ -6,10 +6,10 @@
 //! that the user allows is likewise reported, and the call made again without that check. Later calls
 //! keep the checks that this one ended with.
 
-use allo_sim_ir::CheckKind;
 use allo_sim_ir::transform::{self, Tracking};
+use allo_sim_ir::{CheckKind, Memory, Position};
 
-use crate::explain::landing;
+use crate::explain::{landing, origin};
 use crate::network::Fault;
 use crate::plan::Plan;
 
@@ -17,7 +17,26 @@ use crate::plan::Plan;
 pub(crate) struct Checks {
     /// Those that are added to the design.
     pub(crate) inline: transform::Checks,
-    pub(crate) ignores_races: bool,
+    pub(crate) races: Races,
+}
+
+/// What is done about the memories that are not proved to be free of races.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Races {
+    /// The run stops if two units share an element, whether or not tokens order them.
+    #[default]
+    Tagged,
+    /// Each access pauses its unit, for the race detector.
+    Watched,
+    Ignored,
+}
+
+/// The attempts at one call.
+pub(crate) struct Attempts {
+    /// The tracking that the state from earlier calls has.
+    start: transform::Checks,
+    /// The last attempt let reads go past a dimension, to see if one caused the failure here.
+    suspect: Option<Position>,
 }
 
 /// How to make a call again.
@@ -29,56 +48,87 @@ pub(crate) struct Retry {
 
 impl Checks {
     /// For a run that only measures something, in a design whose faults another run finds.
-    pub(crate) const NONE: Self = Self { inline: transform::Checks::NONE, ignores_races: true };
+    pub(crate) const NONE: Self = Self { inline: transform::Checks::NONE, races: Races::Ignored };
 }
 
-/// Nothing if `fault` ends the call. `code` is that of its diagnostic.
-pub(crate) fn retry(plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
-    let mut checks = plan.checks;
-    let transform::Checks { tracking, has_guards, .. } = &mut checks.inline;
-    let is_source = match fault {
-        Fault::Bounds(access) => !access.write,
-        _ => matches!(fault, Fault::DivisionByZero),
-    };
-    match (fault, *tracking) {
-        _ if is_source && !*has_guards => *has_guards = true,
-        (Fault::Check(CheckKind::Escape | CheckKind::Use(_), _), Tracking::Values) => {
-            *tracking = Tracking::Arrays
-        }
-        (Fault::Check(CheckKind::Escape, _), Tracking::Arrays) => *tracking = Tracking::Streams,
-        (
-            Fault::Check(CheckKind::Escape | CheckKind::Use(_), _),
-            Tracking::Arrays | Tracking::Streams,
-        ) => *tracking = Tracking::Origins,
-        _ => return tolerate(plan, fault, code),
+impl Attempts {
+    pub(crate) fn new(plan: &Plan) -> Self {
+        Self { start: plan.checks.inline, suspect: None }
     }
-    Some(Retry { checks, warns: false })
+
+    /// Nothing if `fault`, at `position`, ends the call. `code` is that of its diagnostic.
+    pub(crate) fn retry(
+        &mut self,
+        plan: &Plan,
+        (position, fault): (Position, &Fault),
+        code: &str,
+    ) -> Option<Retry> {
+        let mut checks = plan.checks;
+        let transform::Checks { tracking, has_guards, tolerated } = &mut checks.inline;
+        let suspect = self.suspect.take();
+        let is_source = match fault {
+            Fault::Bounds(access) => !access.write,
+            _ => matches!(fault, Fault::DivisionByZero),
+        };
+        match (fault, *tracking) {
+            _ if is_source && !*has_guards => *has_guards = true,
+            (Fault::Check(CheckKind::Overlap, _), _) => checks.races = Races::Watched,
+            (Fault::Check(CheckKind::Escape | CheckKind::Use(_), _), Tracking::Values) => {
+                if suspect == Some(position) {
+                    (tolerated.past_dimension, *tracking) = (false, Tracking::Arrays);
+                } else if *has_guards && !tolerated.past_dimension && only_warns_of_strays(plan) {
+                    // A warning is not worth three more levels of tracking.
+                    (tolerated.past_dimension, self.suspect) = (true, Some(position));
+                } else {
+                    *tracking = Tracking::Arrays;
+                }
+            }
+            (Fault::Check(CheckKind::Escape, _), Tracking::Arrays) => *tracking = Tracking::Streams,
+            (
+                Fault::Check(CheckKind::Escape | CheckKind::Use(_), _),
+                Tracking::Arrays | Tracking::Streams,
+            ) => *tracking = Tracking::Origins,
+            _ => return self.tolerate(plan, fault, code),
+        }
+        Some(Retry { checks, warns: false })
+    }
+
+    fn tolerate(&mut self, plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
+        let (mut checks, cause) = (plan.checks, origin(plan, fault).map(|origin| origin.fault));
+        let tolerated = &mut checks.inline.tolerated;
+        let mut is_allowed = plan.options.allow.iter().any(|allowed| allowed == code);
+        match cause.as_ref().unwrap_or(fault) {
+            Fault::Bounds(access) if landing(&plan.design, access).is_some() => {
+                if plan.design.memories[access.memory].partition.is_empty() {
+                    is_allowed |= !plan.options.sanitize;
+                    tolerated.past_dimension = true;
+                } else {
+                    tolerated.past_partition = true;
+                }
+            }
+            Fault::Bounds(access) if !access.write => tolerated.out_of_bounds = true,
+            Fault::DivisionByZero => tolerated.division_by_zero = true,
+            Fault::Unwritten { .. } | Fault::UndefinedToken(_) => tolerated.uninitialised = true,
+            Fault::Check(CheckKind::BackwardStep, _) => tolerated.backward_step = true,
+            Fault::Race { .. } => checks.races = Races::Ignored,
+            _ => return None,
+        }
+        let is_new = checks != plan.checks;
+        if !is_allowed || !is_new && self.start.tracking < Tracking::Streams {
+            return None;
+        }
+        if !is_new {
+            // The value arose in an earlier call, and is defined only once its shadow is dropped.
+            self.start = transform::Checks::default();
+        }
+        checks.inline = transform::Checks { tolerated: checks.inline.tolerated, ..self.start };
+        // The engines themselves warn of each access that they let past a dimension.
+        Some(Retry { checks, warns: is_new && code != "past-dimension" })
+    }
 }
 
-fn tolerate(plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
-    let inline =
-        transform::Checks { tolerated: plan.checks.inline.tolerated, ..Default::default() };
-    let mut checks = Checks { inline, ..plan.checks };
-    let tolerated = &mut checks.inline.tolerated;
-    let mut is_allowed = plan.options.allow.iter().any(|allowed| allowed == code);
-    let cause = crate::explain::origin(plan, fault).map(|origin| origin.fault);
-    let flag = match cause.as_ref().unwrap_or(fault) {
-        Fault::Bounds(access) if landing(&plan.design, access).is_some() => {
-            if plan.design.memories[access.memory].partition.is_empty() {
-                is_allowed |= !plan.options.sanitize;
-                &mut tolerated.past_dimension
-            } else {
-                &mut tolerated.past_partition
-            }
-        }
-        Fault::Bounds(access) if !access.write => &mut tolerated.out_of_bounds,
-        Fault::DivisionByZero => &mut tolerated.division_by_zero,
-        Fault::Unwritten { .. } | Fault::UndefinedToken(_) => &mut tolerated.uninitialised,
-        Fault::Check(CheckKind::BackwardStep, _) => &mut tolerated.backward_step,
-        Fault::Race { .. } => &mut checks.ignores_races,
-        _ => return None,
-    };
-    let was_tolerated = std::mem::replace(flag, true);
-    // The engines themselves warn of each access that they let past a dimension.
-    (is_allowed && !was_tolerated).then_some(Retry { checks, warns: code != "past-dimension" })
+/// Whether some read could be past a dimension, and that be no fault.
+fn only_warns_of_strays(plan: &Plan) -> bool {
+    let has_rows = |memory: &Memory| memory.shape.len() > 1 && memory.partition.is_empty();
+    !plan.options.sanitize && plan.design.memories.values().any(has_rows)
 }

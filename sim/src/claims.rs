@@ -8,7 +8,7 @@
 use std::sync::Arc;
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::transform::{self, Checked, ClaimedLoop};
+use allo_sim_ir::transform::{self, ClaimedLoop};
 use allo_sim_ir::{
     CheckKind, Claim, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position, Storage,
     UnitId, Usage,
@@ -66,7 +66,7 @@ pub fn check_claims(
     control: &Arc<Control>,
 ) -> Result<Vec<ClaimCheck>, Failure> {
     let mut guarded = design.clone();
-    transform::add_checks(&mut guarded, &Netlist::of(design), Checks::NONE.inline);
+    transform::add_checks(&mut guarded, &Netlist::of(design), Checks::NONE.inline, &[]);
     let (design, mut marked) = (&guarded, guarded.clone());
     let sites = transform::mark_claimed_loops(&mut marked);
     let mut watched = EntitySet::new();
@@ -92,10 +92,8 @@ pub fn check_claims(
         }
         Ok::<_, Failure>(outcomes)
     };
-    let outcomes = run(Plan {
-        claims: claims.clone(),
-        ..Plan::watching(marked, &options, (Checks::NONE, Checked::default()), watched)
-    })?;
+    let outcomes =
+        run(Plan { claims: claims.clone(), ..Plan::watching(marked, &options, watched) })?;
 
     let check = |(index, watched): (usize, &WatchedClaim)| {
         let ClaimedLoop { unit, position, ref claim, .. } = watched.site;
@@ -110,12 +108,7 @@ pub fn check_claims(
         let mut is_complete = Ending::of(&outcomes) == Ending::Finished;
         let harm = match claim.memory.filter(|_| contradiction.is_some()) {
             Some(memory) => harm(design, unit, memory, &seen, |spoilt| {
-                let followed = run(Plan::watching(
-                    spoilt,
-                    &options,
-                    (Checks::NONE, Checked::default()),
-                    EntitySet::new(),
-                ))?;
+                let followed = run(Plan::watching(spoilt, &options, EntitySet::new()))?;
                 is_complete &= Ending::of(&followed) == Ending::Finished;
                 Ok(followed)
             })?,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use allo_sim_ir::analysis::{self, Netlist, Relevance};
-use allo_sim_ir::transform::{self, Checked, Tracking};
+use allo_sim_ir::transform::{self, Checked, Source, Tracking};
 use allo_sim_ir::{Design, MemoryId, StreamId, UnitId};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::checks::Checks;
+use crate::checks::{Checks, Races};
 use crate::network::End;
 use crate::observe::WatchedClaim;
 use crate::{Engine, Options};
@@ -29,47 +29,64 @@ pub(crate) struct Plan {
     pub(crate) observed: bool,
     /// The memories whose accesses pause a unit, to be checked for races or against claims.
     pub(crate) watched: EntitySet<MemoryId>,
-    /// Some memory is not proved to be free of races.
+    /// Some memory is neither proved to be free of races, nor tagged.
     pub(crate) may_race: bool,
     pub(crate) claims: Vec<WatchedClaim>,
 }
 
 impl Plan {
-    pub(crate) fn new(design: &Design, options: &Options, checks: Checks) -> Self {
+    /// `earlier` are the sources of the plan that this one replaces.
+    pub(crate) fn new(
+        design: &Design,
+        options: &Options,
+        checks: Checks,
+        earlier: &[Source],
+    ) -> Self {
         let netlist = Netlist::of(design);
         let contested = analysis::contested(design, &netlist);
-        let mut design = design.clone();
-        let checked = transform::add_checks(&mut design, &netlist, checks.inline);
-        let mut plan = Self::watching(design, options, (checks, checked), contested);
+        // The reference engine's threads would race on the tags themselves.
+        let races = match (checks.races, options.engine) {
+            (Races::Tagged, Engine::Threads) => Races::Watched,
+            (races, _) => races,
+        };
+        let (written, mut design) = (design, design.clone());
+        if races == Races::Watched && !contested.is_empty() {
+            transform::skip_unselected_loads(&mut design, &contested);
+        }
+        let checked = transform::add_checks(&mut design, &netlist, checks.inline, earlier);
+        optimise(&mut design, options, &contested, |unit| tracking(checks, &checked, unit));
+
         // Optimised subscripts tell more, so the proof comes last.
         let lets_stray = |memory: &_| checks.inline.tolerated.lets_stray(memory);
-        plan.watched = analysis::may_race(&plan.design, &plan.netlist, &plan.watched, lets_stray);
-        plan.may_race = !plan.watched.is_empty();
-        if checks.ignores_races {
-            plan.watched = EntitySet::new();
+        let mut unproved = analysis::may_race(&design, &netlist, &contested, lets_stray);
+        if races == Races::Tagged && !unproved.is_empty() {
+            if !transform::check_owners(&mut design, &netlist, &unproved) {
+                return Self::new(
+                    written,
+                    options,
+                    Checks { races: Races::Watched, ..checks },
+                    earlier,
+                );
+            }
+            unproved.clear();
         }
-        plan.observed = options.seed.is_some() || options.record || !plan.watched.is_empty();
-        plan
+        let may_race = !unproved.is_empty();
+        let watched = if races == Races::Ignored { EntitySet::new() } else { unproved };
+        let observed = options.seed.is_some() || options.record || !watched.is_empty();
+        Self { checks, checked, may_race, observed, watched, ..Self::of_optimised(design, options) }
     }
 
-    /// For a design that is already instrumented as `checks` says. The run is observed.
+    /// An observed run of a design that has [`Checks::NONE`] already.
     pub(crate) fn watching(
         mut design: Design,
         options: &Options,
-        (checks, checked): (Checks, Checked),
         watched: EntitySet<MemoryId>,
     ) -> Self {
-        if options.engine == Engine::Fast {
-            let whole_registers =
-                |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
-            let optimiser = transform::Optimiser::new(&design, whole_registers, &watched);
-            match &options.cache {
-                Some(cache) => {
-                    cache.optimise(&mut design, &optimiser, |unit| tracking(checks, &checked, unit))
-                }
-                None => design.units.keys().for_each(|unit| optimiser.run(&mut design, unit)),
-            }
-        }
+        optimise(&mut design, options, &watched, |_| None);
+        Self { watched, ..Self::of_optimised(design, options) }
+    }
+
+    fn of_optimised(design: Design, options: &Options) -> Self {
         debug_assert_eq!(allo_sim_ir::verify(&design), Ok(()));
         let netlist = Netlist::of(&design);
         let relevance =
@@ -77,15 +94,15 @@ impl Plan {
         let depths = design.streams.iter().map(|(id, stream)| (id, stream.depth)).collect();
         Self {
             design: Arc::new(design),
-            checks,
-            checked,
+            checks: Checks::NONE,
+            checked: Checked::default(),
             netlist,
             relevance,
             options: options.clone(),
             depths,
             steps_left: u64::MAX,
             observed: true,
-            watched,
+            watched: EntitySet::new(),
             may_race: true,
             claims: Vec::new(),
         }
@@ -132,4 +149,22 @@ impl Plan {
 /// How far undefined values are followed in one unit, if any can reach it.
 fn tracking(checks: Checks, checked: &Checked, unit: UnitId) -> Option<Tracking> {
     checked.tracked.contains(unit).then_some(checks.inline.tracking)
+}
+
+/// Only for the fast engine. Every access to the `watched` memories stays.
+fn optimise(
+    design: &mut Design,
+    options: &Options,
+    watched: &EntitySet<MemoryId>,
+    tracking: impl Fn(UnitId) -> Option<Tracking>,
+) {
+    if options.engine == Engine::Fast {
+        let whole_registers =
+            |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
+        let optimiser = transform::Optimiser::new(design, whole_registers, watched);
+        match &options.cache {
+            Some(cache) => cache.optimise(design, &optimiser, tracking),
+            None => design.units.keys().for_each(|unit| optimiser.run(design, unit)),
+        }
+    }
 }

@@ -9,12 +9,15 @@ use std::sync::Arc;
 use allo_sim_ir::{Bits, Data, Design, Failure, transform};
 use allo_sim_testbench::{Tokens, Trace, Undefined};
 
-use crate::checks::Checks;
-use crate::{Control, Engine, Options, Outcome, Simulator};
+use crate::checks::{Checks, Races};
+use crate::{Control, Ending, Engine, Options, Outcome, Simulator};
 
 pub struct Replayer {
     design: Arc<Design>,
     simulator: Simulator,
+    /// Replays at the design's own depths, to find races on the hardware's way through a design that
+    /// probes. It is dropped if it gets stuck, for want of the room that pipelines give.
+    race_finder: Option<Simulator>,
     max_steps: u64,
     /// Units share written memory and never probe, so a full stream may be what orders them.
     keeps_depths: bool,
@@ -47,12 +50,16 @@ impl Replayer {
             ..Options::default()
         };
         // Streams that are deeper than the hardware's would seem to leave accesses unordered.
-        let checks = Checks { ignores_races: true, ..Checks::default() };
-        let simulator = Simulator::checking(Arc::clone(&design), &options, checks, control)?;
+        let checks = Checks { races: Races::Ignored, ..Checks::default() };
+        let simulator =
+            Simulator::checking(Arc::clone(&design), &options, checks, control.clone())?;
         let plan = simulator.plan();
         let shares = plan.netlist.memories.values().any(|memory| memory.is_shared());
         let (max_steps, keeps_depths) = (plan.max_steps(), shares && !plan.netlist.probes());
-        Ok(Self { design, simulator, max_steps, keeps_depths })
+        let race_finder = (plan.may_race && plan.netlist.probes())
+            .then(|| Simulator::new(Arc::clone(&design), &options, control))
+            .transpose()?;
+        Ok(Self { design, simulator, race_finder, max_steps, keeps_depths })
     }
 
     /// Makes one call as `hardware` did. Globals keep what it writes. If the hardware was `stopped_at`
@@ -66,7 +73,8 @@ impl Replayer {
         let needed = |cycles: u64| {
             cycles.saturating_mul(self.design.units.len() as u64).saturating_add(SPARE_STEPS)
         };
-        self.simulator.set_max_steps(stopped_at.map_or(self.max_steps, needed).min(self.max_steps));
+        let max_steps = stopped_at.map_or(self.max_steps, needed).min(self.max_steps);
+        self.simulator.set_max_steps(max_steps);
         let depth = |(id, stream): (_, &allo_sim_ir::Stream)| {
             let elements = hardware.streams.get(&id).map_or(0, |tokens| tokens.elements.len());
             let room = self.simulator.held(id) + elements / stream.elements().max(1) + 1;
@@ -75,6 +83,20 @@ impl Replayer {
         let depths: Vec<usize> = self.design.streams.iter().map(depth).collect();
         self.simulator.set_depths(&depths);
         let mut outcome = self.simulator.call_against(arguments, Some(hardware))?;
+        if let Some(mut finder) =
+            self.race_finder.take().filter(|_| outcome.ending != Ending::Fault)
+        {
+            finder.set_max_steps(max_steps);
+            let found = finder.call_against(arguments, Some(hardware))?;
+            if found.ending == Ending::Fault {
+                (outcome.ending, outcome.diagnostics) = (found.ending, found.diagnostics);
+            } else {
+                outcome
+                    .diagnostics
+                    .extend(found.diagnostics.into_iter().filter(|it| it.code == "race"));
+            }
+            self.race_finder = (found.ending == Ending::Finished).then_some(finder);
+        }
         let (mut trace, mut undefined) = (Trace::default(), Undefined::new());
         for (id, sent) in std::mem::take(&mut outcome.record.sent) {
             let (stream, ty) = (&self.design.streams[id], self.design.streams[id].ty);

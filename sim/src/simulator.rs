@@ -11,7 +11,7 @@ use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Port, Severity, Storage, StreamId};
 use allo_sim_testbench::Trace;
 
-use crate::checks::{self, Checks};
+use crate::checks::{Attempts, Checks};
 use crate::fast::Optimisations;
 use crate::plan::Plan;
 use crate::turns::{Leftovers, Turns};
@@ -124,7 +124,7 @@ impl Simulator {
         checks: Checks,
         control: Arc<Control>,
     ) -> Result<Self, Failure> {
-        let planned = Self::planned(Plan::new(&design, options, checks), control)?;
+        let planned = Self::planned(Plan::new(&design, options, checks, &[]), control)?;
         Ok(Self { written: Some(design), ..planned })
     }
 
@@ -157,10 +157,12 @@ impl Simulator {
         script: Option<&Trace>,
     ) -> Result<Outcome, Failure> {
         check_arguments(&self.plan.design, arguments)?;
-        let before = self.changing_globals();
+        let (before, mut attempts) = (self.changing_globals(), Attempts::new(&self.plan));
         let mut outcome = self.attempt(arguments, script)?;
-        while let Some((design, (_, fault))) = self.written.clone().zip(outcome.fault.as_ref())
-            && let Some(retry) = checks::retry(&self.plan, fault, outcome.diagnostics[0].code)
+        while let Some((design, (position, fault))) =
+            self.written.clone().zip(outcome.fault.as_ref())
+            && let Some(retry) =
+                attempts.retry(&self.plan, (*position, fault), outcome.diagnostics[0].code)
         {
             if retry.warns {
                 let fault = outcome.diagnostics.swap_remove(0);
@@ -210,9 +212,10 @@ impl Simulator {
     fn replan(&mut self, design: &Design, checks: Checks) -> Result<(), Failure> {
         // More changes may follow, and each leaves most units as they are.
         self.plan.options.cache.get_or_insert_default();
-        let Plan { options, depths, steps_left, .. } = &self.plan;
+        let Plan { options, depths, steps_left, checked, .. } = &self.plan;
         let (depths, steps_left) = (depths.clone(), *steps_left);
-        let plan = Plan { depths, steps_left, ..Plan::new(design, options, checks) };
+        let plan =
+            Plan { depths, steps_left, ..Plan::new(design, options, checks, &checked.sources) };
         (self.backend, self.plan, self.may_fault) = (backend(&plan)?, plan, OnceCell::new());
         globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));
         Ok(())

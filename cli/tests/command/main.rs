@@ -1,6 +1,7 @@
 //! The `allo-sim` binary, driven as users drive it.
 
 mod calls;
+mod checks;
 mod claims;
 mod depths;
 mod emitted;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use allo_sim_cosim::{Call, Ending as RtlEnding};
-use allo_sim_ir::analysis::{Netlist, Ranges, maybe_uninitialised};
+use allo_sim_ir::analysis::{Netlist, Ranges, contested, may_race, maybe_uninitialised};
 use allo_sim_ir::{Design, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Outcome, TimedCall};
 use allo_sim_testbench::{Tolerance, first_difference};
@@ -71,5 +71,8 @@ fn differs(design: &Design, hardware: &Outcome, simulated: &Outcome) -> bool {
 }
 
 fn may_fault(design: &Design) -> bool {
-    Ranges::any_may_fault(design) || !maybe_uninitialised(design, &Netlist::of(design)).is_empty()
+    let netlist = Netlist::of(design);
+    Ranges::any_may_fault(design)
+        || !maybe_uninitialised(design, &netlist).is_empty()
+        || !may_race(design, &netlist, &contested(design, &netlist), |_| true).is_empty()
 }

@@ -1,6 +1,6 @@
 //! `size --throughput`.
 
-use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::analysis::{Netlist, contested};
 use allo_sim_ir::{Diagnostic, Failure};
 use allo_sim_sim::{Point, Setting, Throughput, peak, size_for_throughput};
 use serde_json::{Map, Value, json};
@@ -79,6 +79,19 @@ pub(crate) fn size(
     };
     let mut depths = Setting::of(design, None).depths;
     depths.iter_mut().zip(&sizes).for_each(|(depth, size)| *depth = size.0);
+    let mut rehearsal = rehearsal;
+    if !contested(design, &Netlist::of(design)).is_empty() {
+        // A full stream may be what orders two accesses, so other depths may have a race.
+        let setting = Setting { depths: depths.clone(), ..Setting::of(design, None) };
+        let engine = rehearsal_options(&options.engine);
+        let again = Rehearsal::of_some(plan, &engine, &setting, progress, |_| true)?;
+        if again.decided().is_some() {
+            let message = "this happens only at the depths that reach full throughput";
+            let repair = "keep the depths that the design has, or order the accesses with tokens";
+            report.add(None, [Diagnostic::note("fault-at-full-speed", message, repair)]);
+            rehearsal = again;
+        }
+    }
     let made = Made { calls, depths, rehearsal };
     verdict::report(&mut bench, made, options.tolerance, report)?;
     if report.verdict != Verdict::Finished {

@@ -74,8 +74,7 @@ pub enum OpKind {
         condition: Value,
         message: Box<str>,
     },
-    /// A fault if `failed` is not zero. Both operands are integers. Only
-    /// [`add_checks`](crate::transform::add_checks) makes these.
+    /// A fault if `failed` is not zero. Both operands are integers. Only instrumentation makes these.
     Check {
         failed: Value,
         details: Value,
@@ -156,6 +155,8 @@ pub enum CheckKind {
     Use(Usage),
     /// An undefined value goes where it is not tracked. That is no fault of the design.
     Escape,
+    /// Two units that may run together have touched one element, and one has written it.
+    Overlap,
     /// A loop is given a negative step, which is the details, and a bound below its start.
     BackwardStep,
 }

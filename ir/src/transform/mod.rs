@@ -6,11 +6,13 @@ pub use checks::{
     guard_masked, split_token,
 };
 pub use emitter::Emitter;
+pub use owners::check_owners;
 pub use steps::{
     Action, Banking, Intrinsic, Operand, Scope, Step, Verb, apply_steps, default_style,
 };
 pub use tracing::{ClaimedLoop, Mark, mark_claimed_loops, spoil_reads};
 pub use unroll::unroll_marked;
+pub use unselected::skip_unselected_loads;
 
 pub(crate) use order::order_readers;
 
@@ -19,6 +21,7 @@ mod checks;
 mod emitter;
 mod narrow;
 mod order;
+mod owners;
 mod promote;
 mod prune;
 mod rewrite;
@@ -26,6 +29,7 @@ mod simplify;
 mod steps;
 mod tracing;
 mod unroll;
+mod unselected;
 
 use cranelift_entity::EntitySet;
 

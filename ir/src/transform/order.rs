@@ -1,125 +1,131 @@
-//! Starts a unit that only reads an array after the earlier ones that write it, if no stream joins them.
+//! Starts a unit that only reads an array after the earlier ones that write it, if no streams join them.
 //!
 //! That is what an HLS tool makes of such units: the array becomes a buffer, whose reader waits until
 //! its writer has ended.
 
-use cranelift_entity::EntitySet;
+use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Netlist, contested};
 use crate::{Block, Design, MemoryId, Op, OpKind, StreamId, UnitId};
 
-/// Cuts each [`OpKind::Run`] before such a reader. The units keep their order.
+/// The most passes that may raise a level. Units that wait for each other in a circle never settle.
+const MOST_PASSES: usize = 32;
+
+/// Divides each [`OpKind::Run`] into levels, which run one after another.
 pub(crate) fn order_readers(design: &mut Design) {
-    if design.units.len() < 3 {
-        return;
-    }
     let netlist = Netlist::of(design);
-    let mut buffers = contested(design, &netlist);
-    for (memory, uses) in netlist.memories.iter() {
-        if uses.users.len() == uses.writers.len() {
-            buffers.remove(memory);
-        }
-    }
-    if !buffers.is_empty() {
-        let cutter = Cutter { netlist: &netlist, buffers };
-        design.units.values_mut().for_each(|unit| cutter.block(&mut unit.body));
+    let has_reader =
+        |memory| netlist.memories[memory].users.len() > netlist.memories[memory].writers.len();
+    if contested(design, &netlist).iter().any(has_reader) {
+        design.units.values_mut().for_each(|unit| divide(&mut unit.body, &netlist));
     }
 }
 
-struct Cutter<'a> {
-    netlist: &'a Netlist,
-    /// The memories that some unit only reads, and that units which run together share.
-    buffers: EntitySet<MemoryId>,
+/// One memory that a child of a `Run`, or a unit under it, touches.
+struct Use {
+    /// The child's place in the `Run`.
+    child: usize,
+    memory: MemoryId,
+    writes: bool,
+    /// The unit has a `while` loop, and so may be waiting for a write.
+    may_poll: bool,
 }
 
-/// Children that are next to each other in a `Run`, with what they and their own children do.
-#[derive(Default)]
-struct Group {
-    children: Vec<UnitId>,
-    written: FxHashSet<MemoryId>,
-    used: FxHashSet<MemoryId>,
-    /// Those that a unit with a `while` loop uses, and so may wait on.
-    polled: FxHashSet<MemoryId>,
+fn divide(block: &mut Block, netlist: &Netlist) {
+    for mut op in std::mem::take(&mut block.ops) {
+        op.blocks_mut().into_iter().for_each(|block| divide(block, netlist));
+        if let OpKind::Run(children) = &op.kind
+            && let Some(levels) = levels(children, netlist)
+        {
+            let mut placed: Vec<(usize, UnitId)> =
+                levels.into_iter().zip(children.clone()).collect();
+            placed.sort_by_key(|(level, _)| *level);
+            for level in placed.chunk_by(|a, b| a.0 == b.0) {
+                let units = level.iter().map(|(_, unit)| *unit).collect();
+                block.ops.push(Op::new(OpKind::Run(units), [], op.origin));
+            }
+        } else {
+            block.ops.push(op);
+        }
+    }
 }
 
-impl Cutter<'_> {
-    fn block(&self, block: &mut Block) {
-        for mut op in std::mem::take(&mut block.ops) {
-            op.blocks_mut().into_iter().for_each(|block| self.block(block));
-            let OpKind::Run(children) = &op.kind else {
-                block.ops.push(op);
-                continue;
-            };
-            let mut batches = vec![Group::default()];
-            for group in self.groups(children) {
-                let batch = batches.last_mut().expect("there is always one");
-                let waits = |it: &MemoryId| {
-                    self.buffers.contains(*it)
-                        && batch.written.contains(it)
-                        && !group.written.contains(it)
-                };
-                if group.used.iter().any(waits) && group.written.is_disjoint(&batch.polled) {
-                    batches.push(group);
-                } else {
-                    batch.children.extend(group.children);
-                    batch.written.extend(group.written);
-                    batch.used.extend(group.used);
-                    batch.polled.extend(group.polled);
-                }
-            }
-            let run = |batch: Group| Op::new(OpKind::Run(batch.children), [], op.origin);
-            block.ops.extend(batches.into_iter().map(run));
+/// The level of each child. Of two that share a memory which one writes, the later is never the lower.
+fn levels(children: &[UnitId], netlist: &Netlist) -> Option<Vec<usize>> {
+    let families: Vec<Vec<UnitId>> = children.iter().map(|&child| family(child, netlist)).collect();
+    let mut uses = Vec::new();
+    for (child, family) in families.iter().enumerate() {
+        for &unit in family {
+            uses.extend(netlist.units[unit].memories.iter().map(|&memory| Use {
+                child,
+                memory,
+                writes: netlist.memories[memory].writers.binary_search(&unit).is_ok(),
+                may_poll: netlist.units[unit].unbounded,
+            }));
         }
     }
+    let groups = groups(&families, &uses, netlist);
+    let written: FxHashSet<(usize, MemoryId)> =
+        uses.iter().filter(|it| it.writes).map(|it| (groups[it.child], it.memory)).collect();
+    let mut levels = vec![0; children.len()];
+    for _ in 0..MOST_PASSES {
+        let before = levels.clone();
+        // For each memory, the highest level so far that uses it, and that writes it.
+        let (mut users, mut writers) = (FxHashMap::default(), FxHashMap::default());
+        for &Use { child, memory, writes, .. } in &uses {
+            let group = groups[child];
+            let earlier = if writes { &users } else { &writers }.get(&memory);
+            let gap = usize::from(!written.contains(&(group, memory)));
+            levels[group] = earlier.map_or(0, |level| level + gap).max(levels[group]);
+            for highest in [Some(&mut users), writes.then_some(&mut writers)].into_iter().flatten()
+            {
+                let level = highest.entry(memory).or_insert(0);
+                *level = levels[group].max(*level);
+            }
+        }
+        if levels == before {
+            return Some(groups.iter().map(|&group| levels[group]).collect());
+        }
+    }
+    None
+}
 
-    /// Cuts `children` wherever no stream can join those before to those after.
-    fn groups(&self, children: &[UnitId]) -> Vec<Group> {
-        let families: Vec<Vec<UnitId>> = children.iter().map(|&it| self.family(it)).collect();
-        let inside: FxHashSet<UnitId> = families.iter().flatten().copied().collect();
-        // Streams that lead outside may all be joined there, so they count as one.
-        let links = |unit: &UnitId| {
-            let is_inside = |it: &StreamId| {
-                self.netlist.streams[*it].users.iter().all(|it| inside.contains(it))
-            };
-            self.netlist.units[*unit].streams.iter().map(move |&it| Some(it).filter(is_inside))
-        };
-        let mut last_user = FxHashMap::default();
-        for (index, family) in families.iter().enumerate() {
-            last_user.extend(family.iter().flat_map(links).map(|link| (link, index)));
+/// For each child, one that stands for all those with which it must run.
+fn groups(families: &[Vec<UnitId>], uses: &[Use], netlist: &Netlist) -> Vec<usize> {
+    let mut groups = UnionFind::new(families.len());
+    let inside: FxHashSet<UnitId> = families.iter().flatten().copied().collect();
+    let is_inside =
+        |stream: &StreamId| netlist.streams[*stream].users.iter().all(|it| inside.contains(it));
+    let mut first_user = FxHashMap::default();
+    for (child, family) in families.iter().enumerate() {
+        for &stream in family.iter().flat_map(|&unit| &netlist.units[unit].streams) {
+            // Streams that lead outside may all be joined there, so they count as one.
+            groups.union(child, *first_user.entry(Some(stream).filter(is_inside)).or_insert(child));
         }
-        let (mut groups, mut group, mut reach) = (Vec::new(), Group::default(), 0);
-        for (index, family) in families.iter().enumerate() {
-            group.children.push(children[index]);
-            family.iter().for_each(|&unit| self.note(unit, &mut group));
-            reach = family.iter().flat_map(links).map(|it| last_user[&it]).fold(reach, usize::max);
-            if reach <= index {
-                groups.push(std::mem::take(&mut group));
-            }
-        }
-        groups
     }
+    let mut pollers = FxHashMap::<MemoryId, Vec<usize>>::default();
+    for &Use { child, memory, writes, may_poll } in uses {
+        if writes {
+            pollers
+                .remove(&memory)
+                .into_iter()
+                .flatten()
+                .for_each(|it| _ = groups.union(it, child));
+        }
+        if may_poll {
+            pollers.entry(memory).or_default().push(child);
+        }
+    }
+    groups.into_labeling()
+}
 
-    /// `unit` and all that it starts, directly or not.
-    fn family(&self, unit: UnitId) -> Vec<UnitId> {
-        let (mut family, mut next) = (vec![unit], 0);
-        while let Some(&parent) = family.get(next) {
-            family.extend(&self.netlist.units[parent].children);
-            next += 1;
-        }
-        family
+/// `unit` and all that it starts, directly or not.
+fn family(unit: UnitId, netlist: &Netlist) -> Vec<UnitId> {
+    let (mut family, mut next) = (vec![unit], 0);
+    while let Some(&parent) = family.get(next) {
+        family.extend(&netlist.units[parent].children);
+        next += 1;
     }
-
-    fn note(&self, unit: UnitId, group: &mut Group) {
-        let uses = &self.netlist.units[unit];
-        for &memory in &uses.memories {
-            group.used.insert(memory);
-            if self.netlist.memories[memory].writers.binary_search(&unit).is_ok() {
-                group.written.insert(memory);
-            }
-            if uses.unbounded {
-                group.polled.insert(memory);
-            }
-        }
-    }
+    family
 }

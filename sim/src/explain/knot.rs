@@ -47,7 +47,7 @@ impl Knot {
         spinning: &[UnitId],
         circulating: &[StreamId],
     ) -> Vec<Self> {
-        let plan = &Plan::new(&design, &Options::default(), Checks::NONE);
+        let plan = &Plan::new(&design, &Options::default(), Checks::NONE, &[]);
         let design = &plan.design;
         let mut units: PrimaryMap<UnitId, _> =
             design.units.keys().map(|_| Activity::Finished).collect();

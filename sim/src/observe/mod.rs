@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use allo_sim_ir::{Position, StreamId, UnitId};
 use cranelift_entity::SecondaryMap;
 
+use crate::checks::Races;
 use crate::network::{Fault, Network, Pause, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::Queue;
@@ -60,7 +61,8 @@ impl<'a> Observer<'a> {
                 .seed
                 .map(|seed| shuffle::Shuffler::new(seed, call, plan.design.units.len())),
             dependences: plan.claims.iter().map(dependences::Monitor::new).collect(),
-            races: (plan.may_race && !plan.checks.ignores_races).then(|| race::Detector::new(plan)),
+            races: (plan.may_race && plan.checks.races != Races::Ignored)
+                .then(|| race::Detector::new(plan)),
             record: plan.options.record.then(Record::default),
         }
     }

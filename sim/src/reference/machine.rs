@@ -241,7 +241,9 @@ impl<'a> Machine<'a> {
         self.complete(op, &[]);
         match (world.plan.observed, ready) {
             // The answers of a script do not depend on who goes next.
-            _ if self.script.is_some() && it.block.is_none() => Ok(()),
+            _ if self.script.is_some() && it.block.is_none() && world.plan.watched.is_empty() => {
+                Ok(())
+            }
             (true, _) => Err(Halt::Paused(Pause::Did { op: it, ready })),
             (false, false) => Err(Halt::Missed),
             (false, true)

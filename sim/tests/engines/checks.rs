@@ -122,6 +122,33 @@ proptest! {
     }
 
     #[test]
+    fn tags_find_a_shared_element_that_only_the_inputs_tell_of(units in prop::collection::vec(prop::collection::vec((0u64..6, any::<bool>()), 1..3), 2..4)) {
+        let mut text = String::new();
+        for (k, accesses) in units.iter().enumerate() {
+            text += &format!("func.func @k{k}(%a: memref<6xindex>, %at: memref<6xindex>) attributes {{df.kernel}} {{\n");
+            for (j, (_, writes)) in accesses.iter().enumerate() {
+                text += &format!("%at{j} = affine.load %at[{}] : memref<6xindex>\n", 2 * k + j);
+                text += &match writes {
+                    true => format!("memref.store %at{j}, %a[%at{j}] : memref<6xindex>\n"),
+                    false => format!("%x{j} = memref.load %a[%at{j}] : memref<6xindex>\n%b{j} = arith.index_cast %x{j} : index to i1\nscf.if %b{j} {{\n}}\n"),
+                };
+            }
+            // Each unit writes the array somewhere in its text, so none is taken for a mere reader.
+            text += "%no = arith.constant false\nscf.if %no {\nmemref.store %at0, %a[%at0] : memref<6xindex>\n}\nreturn\n}\n";
+        }
+        text += "func.func @top(%a: memref<6xindex>, %at: memref<6xindex>) attributes {dataflow} {\n";
+        for k in 0..units.len() {
+            text += &format!("func.call @k{k}(%a, %at) : (memref<6xindex>, memref<6xindex>) -> ()\n");
+        }
+        let clash = |a: &Vec<(u64, bool)>, b: &Vec<(u64, bool)>| a.iter().any(|a| b.iter().any(|b| a.0 == b.0 && (a.1 || b.1)));
+        let races = units.iter().enumerate().any(|(k, unit)| units[..k].iter().any(|other| clash(unit, other)));
+        let at = (0..6).map(|it| units.get(it / 2).and_then(|unit| unit.get(it % 2)).map_or(0, |it| it.0));
+        let arguments = [Data::zeros(Type::INDEX, 6), Data::from_elements(Type::INDEX, at.map(Bits::from))];
+        let outcome = simulator(&lower(&(text + "return\n}")), &on(ENGINES[0])).call(&arguments).unwrap();
+        prop_assert_eq!(codes(&outcome), if races { &["race"][..] } else { &[] });
+    }
+
+    #[test]
     fn writers_race_just_if_they_share_an_element(nests in prop::collection::vec(nest(), 2..4)) {
         let all: BTreeSet<_> = nests.iter().flat_map(Nest::elements).collect();
         let are_apart = all.len() == nests.iter().map(|it| it.elements().len()).sum::<usize>();
@@ -266,5 +293,56 @@ fn tokens_stay_from_call_to_call_until_a_reset_and_are_named_when_they_fill_thei
         simulator.reset();
         let again = simulator.call(&zeros(&design)).unwrap();
         assert_eq!((again.ending, again.stale.len()), (Ending::Finished, 0));
+    }
+}
+
+/// Gives out `grid[0, column]` and what the call before kept, and keeps `table[at]`. Only `table[0]` is written.
+const KEEPS: &str = r#"
+memref.global "private" @__stateful_kept : memref<i32> = dense<0> {static}
+func.func @top(%column: index, %at: index, %out: memref<2xi32>) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : i32
+  %grid = memref.alloc() {name = "grid"} : memref<2x2xi32>
+  linalg.fill ins(%one : i32) outs(%grid : memref<2x2xi32>)
+  %cell = memref.load %grid[%zero, %column] : memref<2x2xi32>
+  affine.store %cell, %out[0] : memref<2xi32>
+  %kept = memref.get_global @__stateful_kept : memref<i32>
+  %old = affine.load %kept[] : memref<i32>
+  affine.store %old, %out[1] : memref<2xi32>
+  %table = memref.alloc() {name = "table"} : memref<2xi32>
+  affine.store %one, %table[0] : memref<2xi32>
+  %new = memref.load %table[%at] : memref<2xi32>
+  affine.store %new, %kept[] : memref<i32>
+  return
+}"#;
+
+#[test]
+fn what_an_earlier_call_left_undefined_stays_so_when_the_checks_change() {
+    let design = lower(KEEPS);
+    for engine in ENGINES {
+        let second_call = |column: u64, allowed: &str| {
+            let mut simulator =
+                simulator(&design, &Options { allow: vec![allowed.into()], ..on(engine) });
+            let [_, second] = [[0, 1], [column, 0]].map(|indices: [u64; 2]| {
+                let [column, at] =
+                    indices.map(|it| Data::from_elements(Type::INDEX, [Bits::from(it)]));
+                simulator.call(&[column, at, Data::zeros(Type::Int(32), 2)]).unwrap()
+            });
+            second
+        };
+        for column in [0, 2, 9] {
+            let outcome = second_call(column, "out-of-bounds");
+            assert_eq!(outcome.ending, Ending::Fault, "{column}");
+            assert!(
+                outcome.diagnostics[0].message.contains("reads `table[1]`"),
+                "{:?}",
+                outcome.diagnostics
+            );
+        }
+        let outcome = second_call(2, "uninitialised");
+        assert_eq!(
+            (outcome.ending, outcome.arguments[2].get(0)),
+            (Ending::Finished, Bits::from(1u64))
+        );
     }
 }

@@ -18,6 +18,9 @@ func.func @reader(%data: memref<4xi32>, %link: !allo.stream<i32, 2>) attributes 
     scf.yield %next : i32
   }
   %y = affine.load %data[2] {from = "data"} : memref<4xi32>
+  %y_odd = arith.trunci %y : i32 to i1
+  scf.if %y_odd {
+  }
   %z = allo.stream_get(%link, []) : !allo.stream<i32, 2> -> i32
   return
 }

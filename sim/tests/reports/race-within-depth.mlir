@@ -13,6 +13,9 @@ func.func @writer(%data: memref<4xi32>, %link: !allo.stream<i32, 2>) attributes 
 }
 func.func @reader(%data: memref<4xi32>, %link: !allo.stream<i32, 2>) attributes {df.kernel} {
   %y = affine.load %data[2] {from = "data"} : memref<4xi32>
+  %y_odd = arith.trunci %y : i32 to i1
+  scf.if %y_odd {
+  }
   affine.for %i = 0 to 2 {
     %x = allo.stream_get(%link, []) : !allo.stream<i32, 2> -> i32
   }

@@ -86,8 +86,7 @@ impl Tracker<'_> {
         let (OpKind::Expr(expr), result) = (&mut op.kind, op.results[0]) else {
             unreachable!("only expressions come here")
         };
-        let guard =
-            self.ranges_to_guard(result).map(|ranges| self.policy.guard_of_expr(expr, ranges));
+        let guard = self.ranges.as_ref().map(|ranges| self.policy.guard_of_expr(expr, ranges));
         let (
             Some(guard @ (Guard::Zero | Guard::Undefined)),
             &mut Expr::Int(kind, dividend, divisor),
@@ -101,18 +100,23 @@ impl Tracker<'_> {
         *expr = Expr::Select(has_value, self.out.int(kind, dividend, safe), zero);
         self.out.ops.push(op);
         if guard == Guard::Undefined {
-            let (before, ones) =
-                (self.shadow(result), self.out.constant(-1, self.policy.poison_type(ty)));
-            let origins = before.origin.zip(self.arises(SourceKind::Division, &[]));
-            self.shadows[result] = Some(Shadow {
-                poison: self.select(has_value, before.poison, ones),
-                origin: origins.map(|(before, here)| self.select(has_value, before, here)),
-            });
+            self.undefine_unless(has_value, result, SourceKind::Division, &[]);
         }
     }
 
+    /// Makes `value` undefined, as a source of this `kind`, where `has_value` is false.
+    fn undefine_unless(&mut self, has_value: Value, value: Value, kind: SourceKind, at: &[Value]) {
+        let before = self.shadow(value);
+        let ones = self.out.constant(-1, self.out.unit.ty(before.poison));
+        let origins = before.origin.zip(self.arises(kind, at));
+        self.shadows[value] = Some(Shadow {
+            poison: self.select(has_value, before.poison, ones),
+            origin: origins.map(|(before, here)| self.select(has_value, before, here)),
+        });
+    }
+
     /// Emits a load, and that of its shadow.
-    pub(super) fn read(&mut self, mut op: Op) {
+    pub(super) fn read(&mut self, op: Op) {
         let (OpKind::Load(access), result) = (op.kind.clone(), op.results[0]) else {
             unreachable!("only loads come here")
         };
@@ -124,29 +128,28 @@ impl Tracker<'_> {
             return self.shadows[result] = self.load_shadow(access);
         };
         let is_strict = guard == Guard::Undefined && self.policy.keeps_dimensions(&access, memory);
-        let (ty, lands) = (self.out.unit.ty(result), self.lands(&access));
-        let condition = if is_strict { self.is_inside(&access) } else { lands };
+        let (ty, address) = (self.out.unit.ty(result), self.address(&access));
+        let condition = self.is_below(address, self.memories[access.memory].elements());
         let has_shadow =
             guard == Guard::Undefined || self.is_tracked && self.companions[access.memory].exists();
+        let kind = SourceKind::Outside(access.memory, access.subscripts.len());
         let then = self.arm(|this| {
+            // Past a dimension it keeps the value at its address, in case that is allowed later.
+            let flat = Access { subscripts: [address][..].into(), ..access.clone() };
+            let made = if is_strict { flat } else { access.clone() };
             let value = this.out.unit.values.push(this.out.unit.values[result]);
-            op.results[0] = value;
-            this.out.ops.push(op);
-            this.shadows[value] = this.load_shadow(access.clone());
+            this.out.ops.push(Op::new(OpKind::Load(made.clone()), [value], op.origin));
+            this.shadows[value] = this.load_shadow(made);
+            if is_strict {
+                let is_inside = this.is_inside(&access);
+                this.undefine_unless(is_inside, value, kind, &access.subscripts);
+            }
             (value, has_shadow)
         });
         let otherwise = self.arm(|this| {
             let value = this.out.expr(Expr::Const(Bits::ZERO), ty);
-            if guard == Guard::Undefined {
-                let is_undefined = match this.policy.tolerated.out_of_bounds {
-                    true => lands,
-                    false => this.out.constant(1, Type::BOOL),
-                };
-                let kind = SourceKind::Outside(access.memory, access.subscripts.len());
-                let poison =
-                    this.out.resize(is_undefined, this.policy.poison_type(ty).width(), Cast::ExtS);
-                let origin = this.arises(kind, &access.subscripts);
-                this.shadows[value] = Some(Shadow { poison, origin });
+            if guard == Guard::Undefined && !this.policy.tolerated.out_of_bounds {
+                this.undefine_unless(condition, value, kind, &access.subscripts);
             }
             (value, has_shadow)
         });
@@ -170,7 +173,7 @@ impl Tracker<'_> {
         self.out.effect(OpKind::Check { failed, details: it.step, kind: CheckKind::BackwardStep });
     }
 
-    /// Nothing if the operation that gives `result` is to stay as it is.
+    /// Nothing if the load that gives `result` is to stay as it is.
     fn ranges_to_guard(&self, result: Value) -> Option<&Ranges> {
         let is_wanted = self.policy.only.as_ref().is_none_or(|only| only[self.id].contains(result));
         self.ranges.as_ref().filter(|_| is_wanted)
@@ -197,8 +200,8 @@ impl Tracker<'_> {
         all
     }
 
-    /// Whether the row-major address is within the array.
-    fn lands(&mut self, access: &Access) -> Value {
+    /// The row-major address.
+    fn address(&mut self, access: &Access) -> Value {
         let extents = self.memories[access.memory].extents(access.subscripts.len());
         let mut address = self.out.constant(0, Type::INDEX);
         for (&subscript, &extent) in access.subscripts.iter().zip(&extents) {
@@ -206,7 +209,7 @@ impl Tracker<'_> {
             let rows = self.out.int(IntOp::Mul, address, extent);
             address = self.out.int(IntOp::Add, rows, subscript);
         }
-        self.is_below(address, extents.iter().product())
+        address
     }
 
     fn is_below(&mut self, index: Value, size: usize) -> Value {

@@ -5,9 +5,11 @@
 //! bit set for each of its own bits that is undefined. Copying, sending and masking it is no fault.
 //! The result is an ordinary design, so every engine runs it alike.
 
+pub use levels::{Checked, Checks, Source, SourceKind, Tolerated, Tracking};
 pub use tokens::split_token;
 
 mod guards;
+mod levels;
 mod masked;
 mod memories;
 mod propagate;
@@ -22,82 +24,18 @@ use super::emitter::Emitter;
 use crate::analysis::{Netlist, Ranges, maybe_uninitialised};
 use crate::{
     Block, Cast, CheckKind, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind,
-    Origin, Position, Stream, StreamId, Type, UnitId, Usage, Value,
+    Origin, Stream, StreamId, Type, UnitId, Usage, Value,
 };
-
-/// How far undefined values are followed. Each level costs more than the one before, and where it
-/// cannot go on it stops the run, with an engine's fault or a [`CheckKind::Escape`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Tracking {
-    /// Through expressions, and the scalar variables that one unit keeps to itself. One bit stands for a
-    /// whole value, so even a [`CheckKind::Use`] may be mistaken.
-    #[default]
-    Values,
-    /// Bit by bit, and also through the local arrays that it keeps to itself.
-    Arrays,
-    /// Also from unit to unit and into outputs, but not into globals.
-    Streams,
-    /// Everywhere, each with the place where it arose.
-    Origins,
-}
-
-/// What a run goes on after, with a defined value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tolerated {
-    /// An element that was never written is 0.
-    pub uninitialised: bool,
-    /// A read outside its array gives 0.
-    pub out_of_bounds: bool,
-    /// The quotient and the remainder are 0.
-    pub division_by_zero: bool,
-    /// The loop makes no iteration.
-    pub backward_step: bool,
-    /// An access past a dimension goes to its row-major address, if the array is not partitioned.
-    pub past_dimension: bool,
-    /// The same where it is.
-    pub past_partition: bool,
-}
-
-/// An operation at which an undefined value can arise. The words of an origin are the number of its
-/// source, from 1, and then the subscripts.
-#[derive(Clone, Copy, Debug)]
-pub struct Source {
-    pub unit: UnitId,
-    pub position: Position,
-    pub kind: SourceKind,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum SourceKind {
-    /// A read, with that many subscripts, of an element that was never written.
-    Unwritten(MemoryId, usize),
-    /// A read, with that many subscripts, outside the array or past a dimension.
-    Outside(MemoryId, usize),
-    Division,
-    /// A token that was put before origins were tracked.
-    Token(StreamId),
-}
-
-/// What [`add_checks`] adds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Checks {
-    pub tracking: Tracking,
-    /// Reads out of range and divisions by zero are tracked too. Otherwise they stop the engine.
-    pub has_guards: bool,
-    pub tolerated: Tolerated,
-}
-
-#[derive(Default)]
-pub struct Checked {
-    /// Only if origins are tracked.
-    pub sources: Vec<Source>,
-    /// The units that an undefined value can reach. The others are the same at every level of tracking.
-    pub tracked: EntitySet<UnitId>,
-}
 
 /// Existing units, memories and streams keep their numbers. Tokens may grow to carry their shadows,
 /// which [`split_token`] takes off again.
-pub fn add_checks(design: &mut Design, netlist: &Netlist, checks: Checks) -> Checked {
+/// The `earlier` sources keep their numbers too, since values that outlast a call may name them.
+pub fn add_checks(
+    design: &mut Design,
+    netlist: &Netlist,
+    checks: Checks,
+    earlier: &[Source],
+) -> Checked {
     let Checks { tracking, has_guards, tolerated } = checks;
     let unwritten = if tolerated.uninitialised {
         EntitySet::new()
@@ -107,7 +45,14 @@ pub fn add_checks(design: &mut Design, netlist: &Netlist, checks: Checks) -> Che
     instrument(
         design,
         netlist,
-        &Policy { tracking, has_guards, tolerated, unwritten, ..Policy::default() },
+        &Policy {
+            tracking,
+            has_guards,
+            tolerated,
+            unwritten,
+            earlier: earlier.into(),
+            ..Policy::default()
+        },
     )
 }
 
@@ -120,34 +65,12 @@ pub fn follow_wrong_value(design: &mut Design, wrong: MemoryId) {
     instrument(design, &Netlist::of(design), &Policy { is_hardware_fault: true, ..policy });
 }
 
-/// Makes a read out of range or a division by zero give 0 wherever its value may be left unused. A
-/// program that prints the design then need not crash on it.
+/// Makes a division by zero give 0, and likewise a read out of range that its unit may leave unselected.
+/// A program that prints the design then need not crash on them.
 pub fn guard_masked(design: &mut Design) {
     let masked = design.units.values().map(|unit| masked::masked(design, unit)).collect();
     let policy = Policy { tolerated: Tolerated::ALL, only: Some(masked), ..Policy::default() };
     instrument(design, &Netlist::of(design), &policy);
-}
-
-impl Checks {
-    /// Nothing is checked, and nothing but a write out of range or an assertion stops the run.
-    pub const NONE: Self =
-        Self { tracking: Tracking::Values, has_guards: false, tolerated: Tolerated::ALL };
-}
-
-impl Tolerated {
-    const ALL: Self = Self {
-        uninitialised: true,
-        out_of_bounds: true,
-        division_by_zero: true,
-        backward_step: true,
-        past_dimension: true,
-        past_partition: true,
-    };
-
-    /// Whether an access to `memory` may go past a dimension.
-    pub fn lets_stray(self, memory: &Memory) -> bool {
-        if memory.partition.is_empty() { self.past_dimension } else { self.past_partition }
-    }
 }
 
 #[derive(Default)]
@@ -159,7 +82,8 @@ struct Policy {
     unwritten: EntitySet<MemoryId>,
     /// The undefined value stands for a wrong one, so sending it is a use.
     is_hardware_fault: bool,
-    /// The results to guard, if not all.
+    earlier: Vec<Source>,
+    /// The results of the loads to guard, if not all.
     only: Option<PrimaryMap<UnitId, EntitySet<Value>>>,
 }
 
@@ -197,7 +121,7 @@ struct Tracker<'a> {
 fn instrument(design: &mut Design, netlist: &Netlist, policy: &Policy) -> Checked {
     let taint = &Taint::of(design, netlist, policy);
     let companions = &memories::companions(design, policy, taint);
-    let mut sources = Vec::new();
+    let mut sources = policy.earlier.clone();
     for (id, unit) in &mut design.units {
         let is_tracked = taint.units.contains(id);
         let mut is_touched = is_tracked || policy.guards_any();

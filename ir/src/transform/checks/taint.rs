@@ -48,10 +48,9 @@ impl Taint {
         let stream = |id: StreamId| streams + id.index();
         let shadows_memory = |id: MemoryId| policy.shadows_memory(design, netlist, id);
         let shadows_tokens = policy.tracking >= Tracking::Streams && !policy.is_hardware_fault;
-        let (mut rank, mut firsts) = (1, Vec::new());
+        let mut firsts = Vec::new();
         for id in policy.unwritten.iter() {
             rules.implies(Implications::TRUE, memory(id));
-            rank = rank.max(design.memories[id].shape.len());
         }
         // Until values pass between units, only a unit with a source of its own can have any.
         let may_be_reached = |&(id, _): &(UnitId, _)| {
@@ -79,7 +78,6 @@ impl Taint {
                         rules.implies(memory(access.memory), result);
                         if policy.guard_of_read(access, read, &ranges) == Guard::Undefined {
                             rules.implies(Implications::TRUE, result);
-                            rank = rank.max(access.subscripts.len());
                         }
                     }
                     OpKind::Store(ref access, stored) if shadows_memory(access.memory) => {
@@ -118,6 +116,7 @@ impl Taint {
         if design.ports().any(|port| reached[memory(port.memory)]) {
             taint.units.insert(Design::TOP);
         }
+        let rank = design.memories.values().map(|it| it.shape.len()).fold(1, usize::max);
         let origin = Type::Int(Type::INDEX.width() * (1 + rank as u32));
         Self { origin: (policy.tracking == Tracking::Origins).then_some(origin), ..taint }
     }

@@ -1,0 +1,103 @@
+//! What the default checks come to in each command, and the flags that relax or tighten them.
+
+use super::*;
+
+/// Two kernels with one stream and one array between them.
+fn pair(depth: usize, producer: &str, consumer: &str) -> Folder {
+    let folder = Folder::new();
+    let kernel = |name: &str, body: &str| {
+        format!(
+            "func.func @{name}(%a: memref<3x3xi32>, %out: memref<8xi32>, %s: !s) attributes {{df.kernel}} {{
+               %one = arith.constant 1 : i32\n{body}\nreturn\n}}\n"
+        )
+    };
+    let call = |name: &str| {
+        format!("func.call @{name}(%a, %out, %s) : (memref<3x3xi32>, memref<8xi32>, !s) -> ()")
+    };
+    let text = format!(
+        "!s = !allo.stream<i32, {depth}>\n{}{}
+         func.func @top(%a: memref<3x3xi32>, %out: memref<8xi32>) attributes {{dataflow}} {{
+           %s = allo.stream_construct() {{name = \"s\"}} : !s\n{}\n{}\nreturn\n}}",
+        kernel("producer", producer),
+        kernel("consumer", consumer),
+        call("producer"),
+        call("consumer"),
+    );
+    folder.write("pair.mlir", text);
+    folder
+}
+
+const PUT: &str = "allo.stream_put(%s, [], %one) : !s contains i32\n";
+const GET: &str = "%got = allo.stream_get(%s, []) : !s -> i32\n";
+
+/// In hardware the consumer finds the stream empty, and in plain `run` it does not.
+fn if_empty(body: &str) -> String {
+    format!("%none = allo.stream_empty(%s, []) : !s -> i1\nscf.if %none {{\n{body}\n}}\n{GET}")
+}
+
+#[test]
+fn a_timed_run_finds_what_is_wrong_only_on_the_way_that_the_hardware_takes() {
+    let write = "affine.store %one, %out[0] : memref<8xi32>";
+    let racy = pair(2, &format!("{PUT}{write}"), &if_empty(write));
+    racy.json("run pair.mlir", "finished");
+    assert_eq!(found(&racy.json("run pair.mlir --timed", "fault"), "race").len(), 1);
+    assert_eq!(
+        found(&racy.json("run pair.mlir --timed --allow race", "finished"), "race").len(),
+        1
+    );
+
+    let stray = pair(2, PUT, &if_empty("affine.store %one, %a[0, 3] : memref<3x3xi32>"));
+    stray.json("run pair.mlir --deny warnings", "finished");
+    let report = stray.json("run pair.mlir --timed --deny warnings", "fault");
+    assert_eq!(found(&report, "past-dimension").len(), 1);
+}
+
+#[test]
+fn depths_for_throughput_are_not_given_if_they_open_a_race() {
+    let each = |body: String| format!("affine.for %i = 0 to 8 {{\n{body}\n}}");
+    let slot = "%a[0, %i mod 3] : memref<3x3xi32>";
+    let ring = pair(
+        1,
+        &each(format!("affine.store %one, {slot}\n{PUT}")),
+        &each(format!("{GET}%x = affine.load {slot}\naffine.store %x, %out[%i] : memref<8xi32>")),
+    );
+    ring.json("run pair.mlir --timed", "finished");
+    let report = ring.json("size pair.mlir --throughput -o depths.toml", "fault");
+    assert_eq!(["race", "fault-at-full-speed"].map(|code| found(&report, code).len()), [1, 1]);
+    assert!(!ring.path("depths.toml").exists());
+}
+
+#[test]
+fn a_denied_warning_of_a_run_fails_it_unless_its_code_is_allowed() {
+    let folder = pair(4, &PUT.repeat(2), GET);
+    folder.json("run pair.mlir --deny warnings", "fault");
+    folder.json("run pair.mlir --deny warnings --allow leftover-tokens", "finished");
+    folder.json("size pair.mlir --deny warnings -o depths.toml", "fault");
+    assert!(!folder.path("depths.toml").exists());
+    let report = folder.json("run pair.mlir --allow uninitialized", "invalid");
+    assert_has(&report["diagnostics"], "uninitialised");
+}
+
+#[test]
+fn every_warning_in_the_manual_can_be_allowed() {
+    let manual = std::fs::read_to_string(repository().join("docs/diagnostics.md")).unwrap();
+    let mut codes = Vec::new();
+    for group in
+        manual.lines().filter(|line| line.starts_with('|')).flat_map(|row| row.split(['|', ';']))
+    {
+        if group.trim().starts_with("W:") || group.trim().ends_with("(W)") {
+            codes.extend(group.split('`').skip(1).step_by(2));
+        }
+    }
+    assert!(codes.len() > 20, "{codes:?}");
+    codes.retain(|code| allo_sim_driver::allowable(code).is_err());
+    assert_eq!(codes, [""; 0]);
+}
+
+#[test]
+fn the_cpp_survives_a_division_by_zero_whose_quotient_is_sent_and_dropped() {
+    let divide = "%zero = affine.load %a[0, 0] : memref<3x3xi32>
+                  %quotient = arith.divsi %one, %zero : i32
+                  allo.stream_put(%s, [], %quotient) : !s contains i32";
+    pair(2, divide, GET).json("cosim pair.mlir --csim", "finished");
+}
