@@ -80,7 +80,7 @@ fn only_the_unit_that_a_mutant_changes_is_compiled_again() {
     };
     // The 29 units and the top. A depth is no code, and the constant adds a line above every other unit.
     assert_eq!(
-        [compiled("tilecore.to_load.depth-4-to-1"), compiled("fetch_0.op.0-to-1.2")],
+        [compiled("tilecore.to_load.depth-4-to-1"), compiled("fetch_0.body_start.0-to-1")],
         [30, 31]
     );
 }
