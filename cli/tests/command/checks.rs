@@ -101,3 +101,23 @@ fn the_cpp_survives_a_division_by_zero_whose_quotient_is_sent_and_dropped() {
                   allo.stream_put(%s, [], %quotient) : !s contains i32";
     pair(2, divide, GET).json("cosim pair.mlir --csim", "finished");
 }
+
+#[test]
+fn the_summary_of_a_plain_run_names_the_flags_that_test_what_it_does_not() {
+    let claimed = Folder::with_histogram();
+    assert_has(claimed.text("run histogram.mlir -i repeats.json", 0).0, "claims (`--claims`)");
+    let probing = pair(2, PUT, &if_empty(""));
+    assert_has(probing.text("run pair.mlir", 0).0, "probes (`--explore N`)");
+    for flags in ["--explore 2", "--timed"] {
+        assert!(!probing.text(&format!("run pair.mlir {flags}"), 0).0.contains("not tested"));
+    }
+}
+
+#[test]
+fn a_timed_run_prints_what_the_design_does() {
+    let folder = pair(2, PUT, &format!("{GET}allo.print(%got) : i32"));
+    let [plain, timed] =
+        ["", "--timed"].map(|it| folder.json(&format!("run pair.mlir {it}"), "finished"));
+    assert_has(&timed["calls"][0]["printed"], "1");
+    assert_eq!(timed["calls"][0]["printed"], plain["calls"][0]["printed"]);
+}

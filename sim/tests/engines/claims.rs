@@ -127,3 +127,22 @@ fn a_write_that_overtakes_an_earlier_read_harms_that_read() {
         (true, true, Some(1))
     );
 }
+
+#[test]
+fn a_stale_read_is_followed_however_many_harmless_ones_come_before() {
+    let design = crate::lower(
+        "func.func @top(%at: memref<index>, %out: memref<index>) {
+           %cells = memref.alloc() {name = \"cells\"} : memref<2xindex>
+           affine.for %i = 0 to 1100000 {
+             %cell = affine.load %at[] : memref<index>
+             %old = memref.load %cells[%cell] : memref<2xindex>
+             memref.store %i, %cells[%cell] : memref<2xindex>
+             affine.store %old, %out[] : memref<index>
+           } {dependence = [{variable = \"cells\", dependent = false}]}
+           return
+         }",
+    );
+    let timing = |_, _, _| Timing { window: 1, window_is_given: true, ..Timing::default() };
+    let (calls, options) = (&[&crate::zeros(&design)[..]], crate::on(allo_sim_sim::Engine::Fast));
+    assert!(check_claims(&design, calls, &timing, &options, &Arc::default()).unwrap()[0].harmful);
+}
