@@ -7,6 +7,7 @@ mod depths;
 mod emitted;
 mod examples;
 mod faults;
+mod golden;
 mod hardware;
 mod hls;
 mod loopschedule;
