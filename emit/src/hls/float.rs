@@ -58,9 +58,9 @@ impl Terms {
             MathOp::Abs if self.0 == HlsTool::Catapult => {
                 return Term::whole(format!("{}.abs()", a.bound(Binds::Whole)), a.ty);
             }
-            MathOp::Abs => "fabs".into(),
-            MathOp::RoundEven => "rint".into(),
-            _ => format!("{op:?}").to_lowercase(),
+            MathOp::Abs => "fabs",
+            MathOp::RoundEven => "rint",
+            _ => op.name(),
         };
         self.function(&format!("std::{name}"), [a], format)
     }

@@ -101,9 +101,9 @@ impl Subject<'_> {
                 ..,
             ))
             | OpKind::Expr(Expr::Math(MathOp::Neg | MathOp::Abs, _)) => None,
-            OpKind::Expr(Expr::Float(op, ..)) => Some(format!("{op:?}")),
-            OpKind::Expr(Expr::Math(op, _)) => Some(format!("{op:?}")),
-            OpKind::Expr(Expr::Fma(..)) => Some("fma".into()),
+            OpKind::Expr(Expr::Float(op, ..)) => Some(op.name()),
+            OpKind::Expr(Expr::Math(op, _)) => Some(op.name()),
+            OpKind::Expr(Expr::Fma(..)) => Some("fma"),
             _ => None,
         };
         let Some(function) = function else {
@@ -112,8 +112,7 @@ impl Subject<'_> {
             return types.into_iter().find_map(|ty| short_float(ty, position));
         };
         let message = format!(
-            "the catapult target has no float `{}`: it has + - * /, comparisons and conversions",
-            function.to_lowercase()
+            "the catapult target has no float `{function}`: it has + - * /, comparisons and conversions"
         );
         let repair = "write it with those, or use --target vitis";
         Some(Diagnostic::error("unsupported-float", message, repair).at(position))

@@ -97,7 +97,6 @@ fn model(expr: &Expr, from: Type, to: Type) -> (String, String) {
     // The 16-bit formats compute in `float`.
     let (cast, suffix) = if from == Type::Float(Float::F64) { ("", "") } else { ("float", "f") };
     let [a, b, c] = OPERANDS.map(|it| format!("{cast}(get({from}, {it}))"));
-    let lowercase = |op: &dyn std::fmt::Debug| format!("{op:?}").to_lowercase();
     let (name, value) = match *expr {
         Expr::Float(op, ..) => {
             let value = match op {
@@ -106,13 +105,13 @@ fn model(expr: &Expr, from: Type, to: Type) -> (String, String) {
                 FloatOp::Mul => format!("{a} * {b}"),
                 FloatOp::Div => format!("{a} / {b}"),
                 FloatOp::Rem => format!("fmod{suffix}({a}, {b})"),
-                FloatOp::Minimum | FloatOp::Maximum => format!("{}({a}, {b})", lowercase(&op)),
-                FloatOp::Pow | FloatOp::Atan2 => format!("{}{suffix}({a}, {b})", lowercase(&op)),
+                FloatOp::Minimum | FloatOp::Maximum => format!("{}({a}, {b})", op.name()),
+                FloatOp::Pow | FloatOp::Atan2 => format!("{}{suffix}({a}, {b})", op.name()),
             };
-            (lowercase(&op), value)
+            (op.name().into(), value)
         }
         Expr::Math(MathOp::RoundEven, _) => ("roundeven".into(), format!("nearbyint{suffix}({a})")),
-        Expr::Math(op, _) => (lowercase(&op), format!("{}{suffix}({a})", lowercase(&op))),
+        Expr::Math(op, _) => (op.name().into(), format!("{}{suffix}({a})", op.name())),
         Expr::Fma(..) => ("fma".into(), format!("fma{suffix}({a}, {b}, {c})")),
         Expr::CompareFloat(it, ..) => {
             let outcomes =
