@@ -1,9 +1,9 @@
-"""The fast engine against itself: more workers, no checks, and larger designs."""
+"""The fast engine against itself: more workers, and larger designs."""
 
 from collections.abc import Callable
 
 from . import generated
-from .harness import DESIGNS, ROOT, Bench, Command, build, duration, heading, memory, row
+from .harness import DESIGNS, ROOT, Bench, Command, duration, heading, memory, row
 
 
 def workers(bench: Bench) -> None:
@@ -15,19 +15,6 @@ def workers(bench: Bench) -> None:
     race = bench.race(["sh", "-c", '"$@" & "$@" && wait $!', "sh", *alone], spread)
     print(f"layers: two separate runs at once take {duration(race.first)}, and two workers")
     print(f"{duration(race.second)}, which is {2 * race.ratio:.2f} of half that")
-
-
-def checks(bench: Bench) -> None:
-    unchecked = build(bench.scratch / "unchecked", "--features", "allo-sim-sim/bench-unchecked")
-    # So that the build without checks is not left for someone to use.
-    checked = build(bench.scratch / "checked")
-
-    def pair(name: str) -> tuple[Command, Command]:
-        first, second = (bench.design(name, "--workers=1", binary=b) for b in (unchecked, checked))
-        return first, second
-
-    # A build that counts no steps never deepens a stream, so it is the slower on the other designs.
-    compare(bench, ("without checks", "default"), ["pingpong", "arbiter", "layers"], pair)
 
 
 def start(bench: Bench) -> None:

@@ -12,8 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
-CHATTY = ["chain", "pingpong", "systolic", "arbiter"]
-DESIGNS = [*CHATTY, "layers"]
+DESIGNS = ["chain", "pingpong", "systolic", "arbiter", "layers"]
 
 Command = Sequence[str | Path]
 
@@ -45,11 +44,11 @@ class Bench:
     kernels: Path
     """A folder of cases, whose `lang_*` are raced against g++."""
 
-    def design(self, name: str, *flags: str, binary: Path | None = None) -> Command:
+    def design(self, name: str, *flags: str) -> Command:
         """The command that runs a benchmark design, and fails on a wrong result."""
         folder = ROOT / "bench" / name
         files: Command = [folder / "design.mlir", "-i", folder / "in.npz", "-e", folder / "out.npz"]
-        return [binary or self.binary, "run", *files, *flags]
+        return [self.binary, "run", *files, *flags]
 
     def once(self, command: Command) -> Run:
         log = self.scratch / "memory"
@@ -79,8 +78,8 @@ def output(command: Command, code: int = 0) -> str:
     return done.stdout
 
 
-def build(destination: Path, *flags: str) -> Path:
-    output(["cargo", "build", "--release", "--locked", *flags])
+def build(destination: Path) -> Path:
+    output(["cargo", "build", "--release", "--locked"])
     return Path(shutil.copy(TARGET / "release" / "allo-sim", destination))
 
 

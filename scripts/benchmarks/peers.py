@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from . import generated
-from .harness import CHATTY, DESIGNS, ROOT, Bench, Failed, duration, heading, memory, output, row
+from .harness import DESIGNS, ROOT, Bench, Failed, duration, heading, memory, output, row
 
 TITLES = ["design", "allo-sim", "SystemC", "speed", "allo-sim's memory", "SystemC's"]
 
@@ -15,7 +15,7 @@ TITLES = ["design", "allo-sim", "SystemC", "speed", "allo-sim's memory", "System
 def systemc(bench: Bench) -> None:
     heading(*TITLES)
     ratios = {name: against_peer(bench, name, *kept(bench, name, scale=1)) for name in DESIGNS}
-    against_peer(bench, "systolic32", *large_array(bench))
+    ratios["systolic32"] = against_peer(bench, "systolic32", *large_array(bench))
     print_mean(ratios)
 
 
@@ -69,5 +69,5 @@ def against_peer(
 
 
 def print_mean(ratios: dict[str, float]) -> None:
-    mean = statistics.geometric_mean(ratios[name] for name in CHATTY)
-    print(f"geometric mean of {', '.join(CHATTY)}: {mean:.1f}x")
+    mean = statistics.geometric_mean(ratios.values())
+    print(f"geometric mean of {', '.join(ratios)}: {mean:.1f}x")

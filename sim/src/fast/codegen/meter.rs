@@ -4,9 +4,9 @@ use allo_sim_ir::{self as core, For, Op, OpKind};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::Emitter;
 use super::registers::Registers;
 use super::values::arguments;
-use super::{CHECKED, Emitter};
 use crate::fast::frame::{Frame, SiteKind};
 
 /// A loop nest of at most this many steps pays its fuel in advance and never looks at the meter.
@@ -29,9 +29,6 @@ impl Emitter<'_> {
         state: &[ir::Value],
         again: impl Fn(&mut Self, &[ir::Value]),
     ) {
-        if !CHECKED {
-            return again(self, state);
-        }
         let left = self.spend(meter, steps);
         let is_spent = self.b.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, left, 0);
         let (go_on, spent) = (self.b.create_block(), self.cold_block());
@@ -64,7 +61,7 @@ impl Emitter<'_> {
                 inner_steps = inner_steps.saturating_add(self.steps(op));
             }
         });
-        CHECKED && self.ranges.constant(it.step) == Some(1) && inner_steps <= LIGHT_STEPS
+        self.ranges.constant(it.step) == Some(1) && inner_steps <= LIGHT_STEPS
     }
 
     /// Leaves in the frame's `word` the count at which the batch of `count` ends, or the loop if that is sooner.
@@ -130,7 +127,7 @@ impl Emitter<'_> {
             let one = self.b.word(1);
             step = self.b.ins().smax(step, one);
         }
-        let Some(each) = each.filter(|_| CHECKED) else { return };
+        let Some(each) = each else { return };
         let trips = if [it.lower, it.upper, it.step]
             .iter()
             .all(|&bound| self.ranges.constant(bound).is_some())

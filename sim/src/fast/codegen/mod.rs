@@ -46,8 +46,6 @@ use super::runtime::Helper;
 use crate::network::{Fault, Pause};
 use crate::plan::Plan;
 
-const CHECKED: bool = !cfg!(feature = "bench-unchecked");
-
 pub(super) struct Generator<'a> {
     plan: &'a Plan,
     isa: &'a dyn TargetIsa,

@@ -5,10 +5,10 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::Emitter;
 use super::registers::Registers;
 use super::strips::HOT_STEPS;
 use super::values::offset;
-use super::{CHECKED, Emitter};
 use crate::fast::frame::SiteKind;
 use crate::fast::ring::Ring;
 use crate::network::{End, Pause, StreamAccess};
@@ -87,10 +87,8 @@ impl Emitter<'_> {
     }
 
     fn raise(&mut self, flag: usize) {
-        if CHECKED {
-            let one = self.b.word(1);
-            self.b.store_limbs(&[one], self.frame, flag);
-        }
+        let one = self.b.word(1);
+        self.b.store_limbs(&[one], self.frame, flag);
     }
 
     /// Branches on whether the stream is ready. Returns the ring, and the count at the end that is tested.

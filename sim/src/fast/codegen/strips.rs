@@ -9,7 +9,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::registers::Registers;
 use super::values::{arguments, defined_by};
 use super::vector::Lanes;
-use super::{CHECKED, Emitter, translate};
+use super::{Emitter, translate};
 use crate::fast::frame::{Frame, SiteKind};
 use crate::network::Pause;
 
@@ -124,7 +124,7 @@ impl Emitter<'_> {
         let is_metered = !self.is_short(op);
         let steps = span.width as usize * self.steps_each(it);
         if span.strips == 1 {
-            if is_metered && CHECKED {
+            if is_metered {
                 let steps = self.b.word(steps);
                 self.spend(Frame::FUEL, steps);
             }
