@@ -1,7 +1,7 @@
 //! `linalg`. Each operation is a nest of loops with one map from their counts to each operand.
 
 use super::view::{Shape, dimensions};
-use super::{Item, Lowerer, View};
+use super::{Builder, Item, Lowerer, View};
 use crate::syntax::{
     AffineMap, Arithmetic, Attribute, LinalgOp, Operation, Result, ScalarOp, Ssa, Term,
 };
@@ -146,13 +146,19 @@ impl<'m> Lowerer<'m> {
                 *value = self.cast_operand(op, *value, operand, to)?;
             }
         }
+        let has_hls_floats = self.frame.facts.is_some() && matches!(to, Element::Float(_));
         let b = &mut self.b;
-        // On single bits, linalg's sum is an `or`.
-        let sum =
-            |op| if op == Arithmetic::Add && to.ty() == Type::BOOL { Arithmetic::Min } else { op };
+        let combine = |b: &mut Builder, op, x, y| match op {
+            Arithmetic::Min | Arithmetic::Max if has_hls_floats => {
+                b.extreme_as_hls(op == Arithmetic::Max, x, y)
+            }
+            // On single bits, linalg's sum is an `or`.
+            Arithmetic::Add if to.ty() == Type::BOOL => b.arithmetic(Arithmetic::Min, x, y, to),
+            _ => b.arithmetic(op, x, y, to),
+        };
         Ok(match (linalg, &values[..]) {
             (LinalgOp::Copy | LinalgOp::Broadcast | LinalgOp::Transpose, &[x]) => x,
-            (LinalgOp::Binary(op), &[x, y]) => b.arithmetic(sum(op), x, y, to),
+            (LinalgOp::Binary(op), &[x, y]) => combine(b, op, x, y),
             (LinalgOp::Square, &[x]) => b.arithmetic(Arithmetic::Mul, x, x, to),
             (LinalgOp::Reciprocal, &[x]) => b.reciprocal(x),
             (LinalgOp::Each(ScalarOp::Math(MathOp::Abs)), _) if matches!(to.ty(), Type::Int(_)) => {
@@ -161,9 +167,9 @@ impl<'m> Lowerer<'m> {
             (LinalgOp::Each(scalar), _) => b.scalar(scalar, &values, to.ty())?,
             (LinalgOp::Contract(_), &[x, y]) => {
                 let product = b.arithmetic(Arithmetic::Mul, x, y, to);
-                b.arithmetic(sum(Arithmetic::Add), old, product, to)
+                combine(b, Arithmetic::Add, old, product)
             }
-            (LinalgOp::Pool(op, _), &[x, _]) => b.arithmetic(sum(op), old, x, to),
+            (LinalgOp::Pool(op, _), &[x, _]) => combine(b, op, old, x),
             _ => return Err(op.malformed("the wrong number of operands")),
         })
     }

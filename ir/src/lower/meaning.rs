@@ -19,6 +19,9 @@ impl Lowerer<'_> {
         let to = self.element(self.ty(op.result()?))?;
         let b = &mut self.b;
         Ok(match (op.code, operands) {
+            (Code::Scalar(ScalarOp::AbsInt), &[x]) => {
+                (!facts.reads_signed(op) && b.ty(x) == to.ty()).then_some(x)
+            }
             (Code::Scalar(scalar), &[x]) => {
                 b.cast_as_meant(scalar, x, to.ty(), facts.reads_signed(op))?
             }
@@ -75,6 +78,13 @@ impl Builder {
         }
     }
 
+    /// `std::max` or `std::min` of floats: the first operand, unless the second wins strictly.
+    pub(super) fn extreme_as_hls(&mut self, is_max: bool, x: Value, y: Value) -> Value {
+        let (lower, higher) = if is_max { (x, y) } else { (y, x) };
+        let second_wins = self.compare_floats("olt", lower, higher);
+        self.select(second_wins, y, x)
+    }
+
     fn cast_as_meant(
         &mut self,
         written: ScalarOp,
@@ -107,28 +117,27 @@ impl Builder {
             ScalarOp::CompareFloat if op.float_predicate()? == "one" => {
                 self.compare_floats("une", x, y)
             }
-            // The first operand, unless the second wins strictly.
-            ScalarOp::Float(FloatOp::Maximum) => {
-                let second_wins = self.compare_floats("olt", x, y);
-                self.select(second_wins, y, x)
+            ScalarOp::Float(extreme @ (FloatOp::Maximum | FloatOp::Minimum)) => {
+                self.extreme_as_hls(extreme == FloatOp::Maximum, x, y)
             }
-            ScalarOp::Float(FloatOp::Minimum) => {
-                let second_wins = self.compare_floats("olt", y, x);
-                self.select(second_wins, y, x)
-            }
-            ScalarOp::Int(divide @ (IntOp::DivS | IntOp::FloorDiv))
+            ScalarOp::Int(divide @ (IntOp::DivS | IntOp::FloorDiv | IntOp::RemS))
                 if facts.is_marked(left) || facts.is_marked(right) =>
             {
                 let is_signed =
                     |operand| !facts.is_marked(operand) && facts.may_be_negative(operand);
                 if !is_signed(left) && !is_signed(right) {
-                    return self.scalar(ScalarOp::Int(IntOp::DivU), &[x, y], self.ty(x)).map(Some);
+                    let unsigned = if divide == IntOp::RemS { IntOp::RemU } else { IntOp::DivU };
+                    return self.scalar(ScalarOp::Int(unsigned), &[x, y], self.ty(x)).map(Some);
                 }
                 let width = self.width(x);
                 let dividend = self.resize(x, width + 1, is_signed(left));
                 let divisor = self.resize(y, width + 1, is_signed(right));
-                let quotient = self.binary(divide, dividend, divisor);
-                self.resize(quotient, width, true)
+                let result = self.binary(divide, dividend, divisor);
+                self.resize(result, width, true)
+            }
+            ScalarOp::Int(int) => {
+                let Some(unsigned) = facts.unsigned_form(op, int) else { return Ok(None) };
+                self.scalar(ScalarOp::Int(unsigned), &[x, y], self.ty(x))?
             }
             _ => return Ok(None),
         }))

@@ -5,7 +5,7 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::{
     AlloOp, ArrayOp, Attribute, Code, Definition, Function, FunctionId, Module, Operation, Ssa,
-    Symbol,
+    Symbol, stateful,
 };
 use crate::{Element, StreamOp};
 
@@ -16,9 +16,10 @@ pub(super) fn annotate(module: &mut Module) {
         survey(module, id);
     }
     module.callees_first = callees_first(module);
+    let unsigned_state = stateful::unsigned_globals(module);
     for id in module.callees_first.clone() {
         let mut values = std::mem::take(&mut module.functions[id].values);
-        mark_signs(module, &module.functions[id], &mut values);
+        mark_signs(module, &module.functions[id], &unsigned_state, &mut values);
         find_names(module, &module.functions[id], &mut values);
         module.functions[id].values = values;
     }
@@ -56,7 +57,7 @@ fn callees_first(module: &Module) -> Vec<FunctionId> {
     order
 }
 
-fn mark_signs(module: &Module, function: &Function, values: &mut Values) {
+fn mark_signs(module: &Module, function: &Function, unsigned_state: &[bool], values: &mut Values) {
     for value in values.values_mut() {
         let element = module.types.element(value.ty);
         value.unsigned = matches!(
@@ -83,11 +84,16 @@ fn mark_signs(module: &Module, function: &Function, values: &mut Values) {
             Code::Array(ArrayOp::Load | ArrayOp::AffineLoad | ArrayOp::Clone)
             | Code::View(_)
             | Code::Stream(_)
-            | Code::Allo(AlloOp::SetBit | AlloOp::SetSlice | AlloOp::BitReverse) => marked || operand(0),
+            | Code::Allo(AlloOp::SetBit | AlloOp::SetSlice | AlloOp::BitReverse) => {
+                marked || operand(0)
+            }
             Code::Array(ArrayOp::Insert | ArrayOp::InsertSlice) => marked || operand(1),
             Code::Array(ArrayOp::GetGlobal) => {
                 let symbol = op.attributes.text("name").and_then(|name| module.symbols.get(name));
-                marked || matches!(symbol, Some(&Symbol::Global(it)) if module.globals[it].attributes.flag("unsigned"))
+                let is_unsigned = |it: usize| {
+                    unsigned_state[it] || module.globals[it].attributes.flag("unsigned")
+                };
+                marked || matches!(symbol, Some(&Symbol::Global(it)) if is_unsigned(it))
             }
             Code::Allo(AlloOp::GetBit | AlloOp::GetSlice) => true,
             _ => marked,

@@ -22,6 +22,7 @@ mod module;
 mod operation;
 mod outline;
 mod pipeline;
+mod stateful;
 mod structured;
 mod table;
 mod text;

@@ -237,6 +237,128 @@ func.func @pools(%a: !t, %window: memref<1x1xf32>, %out: !t) attributes {itypes 
   return
 }
 // -----
+func.func @to_int(%a: memref<i32>, %m: i32, %s: i32, %w: i48) attributes {itypes = "uusu"} {
+  %v = affine.load %a[] {from = "v"} : memref<i32>
+  %four = arith.constant 4 : i32
+  %0 = arith.extsi %v : i32 to i33 // warning signed-cast: `v` is widened as signed => `uint32[1]`
+  %1 = arith.sitofp %v : i32 to f32 // warning signed-cast: becomes a float
+  %2 = arith.shrsi %v, %four : i32 // warning signed-cast: shifted right
+  %3 = arith.remsi %v, %four : i32 // warning signed-division: divided as signed
+  %4 = arith.maxsi %v, %four : i32 // warning signed-compare: compared as signed
+  %5 = math.absi %v : i32 // warning signed-compare: `abs`
+  allo.print(%0, %1, %2, %3, %4, %5) : i33, f32, i32, i32, i32, i32
+  %6 = arith.extsi %m : i32 to i33
+  %7 = arith.shrsi %m, %four : i32
+  %8 = arith.remsi %m, %four : i32
+  %9 = arith.remsi %s, %m : i32 // warning signed-division: as unsigned in a division
+  %10 = arith.cmpi slt, %s, %m : i32 // warning signed-compare: as unsigned in a comparison => `Int(33)`
+  %limit = arith.extui %m : i32 to i48
+  %11 = arith.cmpi slt, %limit, %w : i48
+  allo.print(%6, %7, %8, %9, %10, %11) : i33, i32, i32, i32, i1, i1
+  return
+}
+// -----
+memref.global "private" @copied : memref<i8> = dense<0> {static}
+memref.global "private" @widened : memref<i8> = dense<-56> {static}
+memref.global "private" @signed : memref<i8> = dense<0> {static}
+func.func @writer(%m: i8, %n: i32) attributes {itypes = "us"} {
+  %copied = memref.get_global @copied : memref<i8>
+  %signed = memref.get_global @signed : memref<i8>
+  affine.store %m, %copied[] : memref<i8>
+  affine.store %m, %signed[] : memref<i8>
+  %cut = arith.trunci %n : i32 to i8
+  affine.store %cut, %signed[] : memref<i8>
+  return
+}
+func.func @state(%m: i8, %n: i32) attributes {itypes = "us"} {
+  call @writer(%m, %n) : (i8, i32) -> ()
+  %copied = memref.get_global @copied : memref<i8>
+  %widened = memref.get_global @widened : memref<i8>
+  %signed = memref.get_global @signed : memref<i8>
+  %a = affine.load %copied[] {from = "a"} : memref<i8>
+  %b = affine.load %widened[] {from = "b"} : memref<i8>
+  %c = affine.load %signed[] {from = "c"} : memref<i8>
+  %0 = arith.cmpi sgt, %a, %a : i8 // warning signed-compare: unsigned `a`
+  %1 = allo.int_to_fixed(%a) : i8 -> !allo.UFixed<16, 4> // warning lost-sign: makes it fixed point
+  %2 = allo.int_to_fixed(%b) : i8 -> !allo.Fixed<16, 4> // warning signed-to-fixed: unsigned `b`
+  %3 = arith.uitofp %b : i8 to f32 // warning lost-sign: makes it a float
+  %4 = arith.cmpi sgt, %c, %c : i8
+  allo.print(%0, %1, %2, %3, %4) : i1, !allo.UFixed<16, 4>, !allo.Fixed<16, 4>, f32, i1
+  return
+}
+// -----
+!t = memref<1x1x1x1xi8>
+!m = memref<1x1xi8>
+func.func @unsigned_arrays(%u: !t, %s: !t, %out: !t, %m: !m, %wide: memref<1x1xi32>) attributes {itypes = "usuus"} {
+  linalg.div ins(%s, %u : !t, !t) outs(%out : !t) // warning signed-division: by `linalg.div` => as loops
+  linalg.max ins(%u, %u : !t, !t) outs(%out : !t) // warning signed-compare: 128 or more
+  linalg.pooling_nchw_max ins(%u, %m : !t, !m) outs(%out : !t) // warning signed-compare: `linalg.pooling_nchw_max`
+  linalg.matmul ins(%m, %m : !m, !m) outs(%wide : memref<1x1xi32>) // warning signed-cast: widened as signed
+  linalg.pooling_nchw_max ins(%s, %m : !t, !m) outs(%out : !t)
+  linalg.add ins(%u, %u : !t, !t) outs(%out : !t)
+  linalg.div ins(%s, %s : !t, !t) outs(%out : !t)
+  %small = memref.alloc() {unsigned} : !t
+  %seven = arith.constant 7 : i8
+  linalg.fill ins(%seven : i8) outs(%small : !t)
+  linalg.max ins(%small, %small : !t, !t) outs(%out : !t)
+  return
+}
+// -----
+func.func @divisors(%u: i8, %s: i8, %n: i32, %sum: i33, %a: memref<2xi8>) attributes {itypes = "ussss"} {
+  %full = arith.constant 255 : i32
+  %cut = arith.trunci %full : i32 to i8
+  %0 = arith.divsi %u, %cut : i8 // warning narrowed-divisor: 255 becomes -1 => `int32`
+  %folded = arith.constant -128 : i8
+  %1 = arith.divsi %u, %folded : i8 // warning narrowed-divisor: may stand for 128
+  %2 = arith.divsi %s, %folded : i8
+  %most = arith.constant 127 : i32
+  %fits = arith.trunci %most : i32 to i8
+  %3 = arith.divsi %u, %fits : i8
+  %any = arith.trunci %n : i32 to i8
+  %4 = arith.divsi %s, %any : i8 // warning narrowed-divisor: may not fit
+  %ordinary = arith.trunci %sum : i33 to i32
+  %5 = arith.divsi %n, %ordinary : i32
+  allo.print(%0, %1, %2, %3, %4, %5) : i8, i8, i8, i8, i8, i32
+  %scalar = memref.alloc() : memref<i8>
+  %spread = memref.alloc() : memref<2xi8>
+  linalg.fill ins(%cut : i8) outs(%scalar : memref<i8>)
+  linalg.broadcast ins(%scalar : memref<i8>) outs(%spread : memref<2xi8>) dimensions = [0]
+  linalg.div ins(%a, %spread : memref<2xi8>, memref<2xi8>) outs(%a : memref<2xi8>) // warning narrowed-divisor: 255 becomes -1
+  return
+}
+// -----
+func.func @shifts(%x: i32, %byte: i8) attributes {itypes = "su"} {
+  %two = arith.constant 2 : i32
+  %far = arith.constant 24 : i32
+  %top = arith.shli %x, %far : i32
+  %0 = arith.extui %top : i32 to i64 // warning shift-overflow: in 32 bits => `int64`
+  %1 = arith.extui %top : i32 to i33
+  %near = arith.shli %x, %two : i32
+  %2 = arith.extui %near : i32 to i64
+  %mask = arith.constant 127 : i32
+  %small = arith.andi %x, %mask : i32
+  %fits = arith.shli %small, %far : i32
+  %3 = arith.extui %fits : i32 to i64
+  %eight = arith.constant 8 : i8
+  %high = arith.shli %byte, %eight {unsigned} : i8
+  %4 = arith.extui %high : i8 to i32 // warning shift-overflow: in 8 bits => `int32`
+  allo.print(%0, %1, %2, %3, %4) : i64, i33, i64, i64, i32
+  return
+}
+// -----
+func.func @wide_floats(%long: i64, %x: i32) attributes {itypes = "ss"} {
+  %a = arith.extsi %long : i64 to i128
+  %square = arith.muli %a, %a : i128
+  %0 = arith.sitofp %square : i128 to f32 // warning wide-to-float: 64 bits
+  %1 = arith.sitofp %a : i128 to f32
+  %b = arith.extsi %x : i32 to i96
+  %product = arith.muli %b, %b : i96
+  %cube = arith.muli %product, %b : i96
+  %2 = arith.sitofp %cube : i96 to f32
+  allo.print(%0, %1, %2) : f32
+  return
+}
+// -----
 func.func @not_from_allo(%x: i8, %n: i32, %f: f32) -> (i32, i32, f32) {
   %0 = arith.extui %x : i8 to i32
   %1 = arith.floordivsi %n, %0 : i32

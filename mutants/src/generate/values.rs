@@ -205,15 +205,31 @@ fn extended(context: &Context, statement: &Statement) -> Option<Draft> {
         return None;
     }
     // In a function of Allo's, a flag and a signed `<<` widen alike under either name.
-    let operand = source.definition(*statement.operands.first()?);
-    let is_signed_shift = operand.is_some_and(|it| {
-        it.name() == "arith.shli" && !source.spell(it.tokens.clone()).contains("unsigned")
-    });
+    let operand = *statement.operands.first()?;
+    let definition = source.definition(operand);
+    let has_mark =
+        definition.is_some_and(|it| source.spell(it.tokens.clone()).contains("unsigned"));
+    let is_signed_shift = definition.is_some_and(|it| it.name() == "arith.shli") && !has_mark;
     if statement.heading.from_allo && (narrow == Some(1) || is_signed_shift) {
         return None;
     }
-    let edit = source.rename(statement, &format!("arith.{new}"));
-    Some(Draft::new(format!("{old}-to-{new}"), what, [edit]))
+    let (slug, rename) =
+        (format!("{old}-to-{new}"), source.rename(statement, &format!("arith.{new}")));
+    // So does a marked value, which an argument may be. A copy has no mark.
+    match (old, narrow.filter(|_| statement.heading.from_allo)) {
+        ("extsi", Some(_)) if has_mark => None,
+        ("extui", Some(bits)) if has_mark || definition.is_none() => {
+            let (value, fresh) = (source.token(operand.token), &source.fresh);
+            let copy = format!("{fresh} = arith.ori {value}, {value} : i{bits}");
+            let edits = [
+                source.before(statement, &[copy]),
+                rename,
+                source.replace_token(operand.token, fresh),
+            ];
+            Some(Draft::new(slug, what, edits))
+        }
+        _ => Some(Draft::new(slug, what, [rename])),
+    }
 }
 
 /// Whether only the low `bits` of its result can matter. Allo widens, computes and truncates again,

@@ -168,3 +168,83 @@ func.func @caller(%s: i8, %nan: f32) -> (i32, i32, i1, f32) attributes {itypes =
   %r:4 = call @plain(%s, %nan) : (i8, f32) -> (i32, i32, i1, f32)
   return %r#0, %r#1, %r#2, %r#3 : i32, i32, i1, f32
 }
+// -----
+// `int()` of a `uint32` prints nothing, so signed operations get a marked value.
+// call 4000000003 | 5 => 4000000004 | 3 | 250000000 | 4000000003.0 | 4000000003 | 5
+// call 17 | 4000000000 => 18 | 7 | 1 | 17.0 | 4000000000 | 17
+func.func @to_int(%u: i32, %v: i32) -> (i64, i64, i64, f64, i32, i32) attributes {itypes = "uu", otypes = "sss_uu"} {
+  %one = arith.constant 1 : i33
+  %four = arith.constant 4 : i32
+  %ten = arith.constant 10 : i32
+  %wide = arith.extsi %u : i32 to i33
+  %sum = arith.addi %wide, %one : i33
+  %0 = arith.extsi %sum : i33 to i64
+  %digit = arith.remsi %u, %ten : i32
+  %1 = arith.extsi %digit : i32 to i64
+  %shifted = arith.shrsi %u, %four : i32
+  %2 = arith.extsi %shifted : i32 to i64
+  %3 = arith.sitofp %u : i32 to f64
+  %4 = arith.maxsi %u, %v : i32
+  %5 = arith.minsi %u, %v : i32
+  return %0, %1, %2, %3, %4, %5 : i64, i64, i64, f64, i32, i32
+}
+// -----
+// call 200 | -56 => 200 | 56
+func.func @magnitudes(%u: i8, %s: i8) -> (i8, i8) attributes {itypes = "us", otypes = "us"} {
+  %0 = math.absi %u : i8
+  %1 = math.absi %s : i8
+  return %0, %1 : i8, i8
+}
+// -----
+// `limit: UInt(48) = 100`, then `w > limit` and `limit < w`.
+// call 200000000000000 => 1 | 1
+// call 100 => 0 | 0
+func.func @wide_compare(%w: i48) -> (i1, i1) attributes {itypes = "u"} {
+  %hundred = arith.constant 100 : i32
+  %wide = arith.extsi %hundred {unsigned} : i32 to i48
+  %limit = memref.alloc() {unsigned} : memref<i48>
+  affine.store %wide, %limit[] : memref<i48>
+  %unmarked = affine.load %limit[] : memref<i48>
+  %0 = arith.cmpi sgt, %w, %unmarked : i48
+  %1 = arith.cmpi slt, %unmarked, %w : i48
+  return %0, %1 : i1, i1
+}
+// -----
+// A `Stateful` bool, `uint8` and `int8`, in sixteenths.
+// call 200 | -6 => 16 | 3200 | 65440
+memref.global "private" @__stateful_top_on_1 : memref<i1> = dense<true> {static}
+memref.global "private" @__stateful_top_level_2 : memref<i8> = dense<0> {static}
+memref.global "private" @__stateful_top_offset_3 : memref<i8> = dense<0> {static}
+!s = !allo.Fixed<16, 4>
+!u = !allo.UFixed<16, 4>
+func.func @state(%u: i8, %s: i8) -> (!s, !u, !u) attributes {itypes = "us"} {
+  %on = memref.get_global @__stateful_top_on_1 : memref<i1>
+  %level = memref.get_global @__stateful_top_level_2 : memref<i8>
+  %offset = memref.get_global @__stateful_top_offset_3 : memref<i8>
+  affine.store %u, %level[] : memref<i8>
+  affine.store %s, %offset[] : memref<i8>
+  %a = affine.load %on[] : memref<i1>
+  %b = affine.load %level[] : memref<i8>
+  %c = affine.load %offset[] : memref<i8>
+  %0 = allo.int_to_fixed(%a) : i1 -> !s
+  %1 = allo.int_to_fixed(%b) : i8 -> !u
+  %2 = allo.int_to_fixed(%c) : i8 -> !u
+  return %0, %1, %2 : !s, !u, !u
+}
+// -----
+// call -0.0 1 | 0 NaN => -0.0 1.0 | -0.0 1.0 | 0.0
+// call NaN 2 | 3 NaN => NaN 2.0 | NaN 2.0 | 3.0
+!t = memref<1x1x1x2xf32>
+!one = memref<1x1x1x1xf32>
+func.func @float_arrays(%a: !t, %b: !t) -> (!t, !t, !one) attributes {itypes = "__"} {
+  %0 = memref.alloc() : !t
+  %1 = memref.alloc() : !t
+  %2 = memref.alloc() : !one
+  %window = memref.alloc() : memref<1x2xf32>
+  %zero = arith.constant 0.0 : f32
+  linalg.max ins(%a, %b : !t, !t) outs(%0 : !t)
+  linalg.min ins(%a, %b : !t, !t) outs(%1 : !t)
+  linalg.fill ins(%zero : f32) outs(%2 : !one)
+  linalg.pooling_nchw_max ins(%b, %window : !t, memref<1x2xf32>) outs(%2 : !one)
+  return %0, %1, %2 : !t, !t, !one
+}

@@ -85,6 +85,25 @@ fn a_widening_is_not_turned_where_allo_ignores_its_sign() {
 }
 
 #[test]
+fn a_marked_value_can_still_be_widened_with_its_top_bit() {
+    let folder = Folder::new();
+    folder.write(
+        "d.mlir",
+        r#"func.func @top(%a: memref<1xi8>) -> i32 attributes {itypes = "u", otypes = "s"} {
+             %0 = affine.load %a[0] {unsigned} : memref<1xi8>
+             %1 = arith.extui %0 : i8 to i32
+             return %1 : i32
+           }"#,
+    );
+    folder.write("in.json", r#"{"arg0": [200]}"#);
+    folder.write("out.json", r#"{"ret0": 200}"#);
+    let suite = "suite = [{name = 'a', calls = [{input = 'in.json', expect = 'out.json'}]}]";
+    folder.write("c.toml", format!("design = 'd.mlir'\n{suite}\n[generate]"));
+    let report = folder.json("mutate c.toml", "finished");
+    assert!(names(&report).iter().any(|name| name.contains("extui-to-extsi")), "{report:#}");
+}
+
+#[test]
 fn claims_are_added_widened_and_turned() {
     let folder = Folder::with_histogram();
     let histogram = folder.read("histogram.mlir");

@@ -54,6 +54,8 @@ struct Fact<'f> {
     declared_signed: bool,
     /// Its value if it is made only of constants, which Allo folds by MLIR's rules before it emits.
     constant: Option<Bits>,
+    /// The width of the widest number that it is computed from, if it is the result of arithmetic.
+    widest_input: Option<u32>,
 }
 
 impl<'f> Facts<'f> {
@@ -88,7 +90,8 @@ impl<'f> Facts<'f> {
             Code::Scalar(ScalarOp::IndexCast { .. }) if self.is_index(result) => {
                 self.is_signed_as_index(operand)
             }
-            Code::Scalar(_) => is_folded || !self.is_bool(operand),
+            Code::Scalar(ScalarOp::IndexCast { .. }) => true,
+            Code::Scalar(_) => is_folded || !(self.is_bool(operand) || self.is_marked(operand)),
             _ if self.is_bool(operand) => false,
             _ => match self.sign(operand) {
                 Sign::Signed => true,
@@ -97,6 +100,23 @@ impl<'f> Facts<'f> {
                     !matches!(self.element(result), Some(Element::Fixed { signed: false, .. }))
                 }
             },
+        }
+    }
+
+    /// What the signed `int` of `op` comes to if its operands are marked, as they are after `int()` of a
+    /// `uint32`, which prints nothing. Divisions read each operand by its own sign, and are not here.
+    pub(super) fn unsigned_form(&self, op: &Operation, int: IntOp) -> Option<IntOp> {
+        let &[a, b] = &op.operands[..] else { return None };
+        let is_marked = |value| self.is_marked(value) && self.constant(value).is_none();
+        // Allo marks no signed operation, so one with a mark was written to mean what it says.
+        if op.attributes.flag("unsigned") || !is_marked(a) {
+            return None;
+        }
+        match int {
+            IntOp::ShrS => Some(IntOp::ShrU),
+            IntOp::MinS if is_marked(b) => Some(IntOp::MinU),
+            IntOp::MaxS if is_marked(b) => Some(IntOp::MaxU),
+            _ => None,
         }
     }
 
@@ -113,12 +133,8 @@ impl<'f> Facts<'f> {
             let is_folded = self.constant(a).is_some() && self.constant(b).is_some();
             return self.is_bool(a) && self.is_bool(b) && !is_folded;
         }
-        // C++ converts the other operand to unsigned, or promotes both to `int`.
-        let follows = |other| match width {
-            32 | 64 => true,
-            ..32 => !self.may_be_negative(other),
-            _ => false,
-        };
+        // C++ converts the other operand to unsigned, or both to a type that holds either.
+        let follows = |other| matches!(width, 32 | 64) || !self.may_be_negative(other);
         match (self.is_marked(a), self.is_marked(b)) {
             (true, true) => true,
             (true, false) => follows(b),
@@ -138,6 +154,18 @@ impl<'f> Facts<'f> {
     /// True if it is unsigned in the Python.
     pub(super) fn is_unsigned(&self, value: Ssa) -> bool {
         matches!(self.sign(value), Sign::Marked | Sign::Hidden)
+    }
+
+    pub(super) fn is_declared_signed(&self, value: Ssa) -> bool {
+        self.known[value].declared_signed
+    }
+
+    /// The width of the widest number that `value` is computed from, constants aside.
+    pub(super) fn widest_input(&self, value: Ssa) -> u32 {
+        match self.constant(value) {
+            Some(_) => 0,
+            None => self.known[value].widest_input.unwrap_or_else(|| self.width(value)),
+        }
     }
 
     /// True for a single bit that is not an `Int(1)`.
@@ -222,6 +250,7 @@ impl<'f> Facts<'f> {
                 sign,
                 declared_signed: is_read && index == 0 && sign == Sign::Signed,
                 constant: self.fold(op, folder),
+                widest_input: self.widest_input_of(op),
             };
         }
     }
@@ -231,6 +260,10 @@ impl<'f> Facts<'f> {
             _ if index == 0 && op.attributes.flag("unsigned") => return Sign::Marked,
             Code::Allo(AlloOp::StructGet) => return Sign::Unknown,
             Code::Scalar(ScalarOp::Int(IntOp::MinU | IntOp::MaxU)) => true,
+            Code::Scalar(ScalarOp::Int(int @ (IntOp::MinS | IntOp::MaxS))) => {
+                self.unsigned_form(op, int).is_some()
+            }
+            Code::Scalar(ScalarOp::AbsInt) => op.operands.iter().any(|&it| self.is_unsigned(it)),
             Code::Scalar(ScalarOp::Select) => {
                 op.operands.iter().skip(1).any(|&choice| self.is_unsigned(choice))
             }
@@ -238,6 +271,20 @@ impl<'f> Facts<'f> {
             _ => self.function.values[op.results[index]].unsigned,
         };
         if is_hidden { Sign::Hidden } else { Sign::Signed }
+    }
+
+    fn widest_input_of(&self, op: &Operation) -> Option<u32> {
+        match op.code {
+            Code::Scalar(
+                ScalarOp::Int(_)
+                | ScalarOp::AbsInt
+                | ScalarOp::Select
+                | ScalarOp::Cast(Cast::ExtS | Cast::ExtU),
+            ) => op.operands.iter().map(|&operand| self.widest_input(operand)).max(),
+            // An index is an `int` in the C++.
+            Code::Scalar(ScalarOp::IndexCast { .. }) => Some(32),
+            _ => None,
+        }
     }
 
     fn variable_read_by(&self, op: &'f Operation<'f>) -> Option<&'f str> {

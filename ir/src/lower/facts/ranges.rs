@@ -24,7 +24,7 @@ struct Variable {
 }
 
 impl Facts<'_> {
-    /// What the bits of `value` can stand for.
+    /// What the bits of `value`, or of the elements of an array, can stand for.
     pub(crate) fn range(&self, value: Ssa, signed: bool) -> Interval {
         self.ranges[value].wrapped(self.width(value), signed)
     }
@@ -95,6 +95,9 @@ impl Facts<'_> {
                 break;
             }
         }
+        for (array, variable) in variables {
+            self.ranges[array] = variable.range;
+        }
     }
 
     fn variables(&self) -> FxHashMap<Ssa, Variable> {
@@ -107,6 +110,15 @@ impl Facts<'_> {
                     variables.insert(array, Variable { stores: 0, range, met: 0, stored });
                 }
                 (Code::Array(ArrayOp::Load | ArrayOp::AffineLoad), _) => {}
+                // These write only their last operand.
+                (
+                    Code::Linalg(LinalgOp::Binary(_) | LinalgOp::Contract(_) | LinalgOp::Pool(..)),
+                    _,
+                ) => {
+                    if let Some(output) = op.operands.last() {
+                        variables.remove(output);
+                    }
+                }
                 _ => {
                     for operand in &op.operands {
                         match variables.get_mut(operand) {
@@ -167,7 +179,9 @@ impl Facts<'_> {
             return bits.to_i128(self.width(result)).map(Interval::point);
         }
         Some(match (op.code, &op.operands[..]) {
-            (Code::Scalar(ScalarOp::Int(int)), &[a, b]) => self.range_of_arithmetic(int, a, b),
+            (Code::Scalar(ScalarOp::Int(int)), &[a, b]) => {
+                self.range_of_arithmetic(self.unsigned_form(op, int).unwrap_or(int), a, b)
+            }
             (Code::Scalar(ScalarOp::Select), &[_, a, b]) => self.ranges[a].hull(self.ranges[b]),
             (Code::Scalar(ScalarOp::Cast(Cast::Trunc)), &[a]) => self.ranges[a],
             (
@@ -210,7 +224,7 @@ impl Facts<'_> {
             IntOp::ShrU => unsigned(a).shifted_right(unsigned(b)),
             IntOp::DivS | IntOp::FloorDiv => as_divided(a).divided_by(as_divided(b)),
             IntOp::DivU => unsigned(a).divided_by(unsigned(b)),
-            IntOp::RemS => signed(a).remainder(signed(b)),
+            IntOp::RemS => as_divided(a).remainder(as_divided(b)),
             IntOp::RemU => unsigned(a).remainder(unsigned(b)),
             IntOp::And => Interval::new(0, unsigned(a).high.min(unsigned(b).high)),
             IntOp::Or | IntOp::Xor => {

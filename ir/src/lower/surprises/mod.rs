@@ -3,15 +3,17 @@
 //! Each repair is one that works in that C++. There is no warning where the range of an operand, or
 //! what is read of the result, shows that no value can change.
 
+mod arrays;
 mod floats;
 mod integers;
 mod signs;
+mod widths;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::facts::{Demands, Facts};
-use crate::syntax::{AlloOp, Arithmetic, Code, LinalgOp, Module, Operation, Ssa};
+use crate::syntax::{AlloOp, Code, Module, Operation, Ssa};
 use crate::{Diagnostic, Position, quote};
 
 /// Examines the functions of one module.
@@ -63,6 +65,8 @@ impl<'m> Examiner<'m> {
             if !subject.demands.is_dead(op) {
                 let surprises = [
                     subject.wrong_sign(op).or_else(|| subject.wrong_integer(op)),
+                    subject.too_narrow(op),
+                    subject.wrong_array(op),
                     subject.rounded_literal(op),
                     self.rounded_table(facts, op),
                     subject.max_pool(op),
@@ -88,29 +92,6 @@ impl Surprise {
 }
 
 impl Subject<'_, '_> {
-    fn max_pool(&self, op: &Operation) -> Option<Surprise> {
-        let (Code::Linalg(LinalgOp::Pool(Arithmetic::Max, _)), &[input, _, output]) =
-            (op.code, &op.operands[..])
-        else {
-            return None;
-        };
-        let fill = self.writers[output].filter(|it| it.name == "linalg.fill")?;
-        let is_rectified = self.writers[input].is_some_and(|it| {
-            it.attributes.text("op_name").is_some_and(|name| name.starts_with("relu"))
-        });
-        if is_rectified
-            || self.facts.is_unsigned(input)
-            || !self.facts.constant(*fill.operands.first()?)?.is_zero()
-        {
-            return None;
-        }
-        Some(Surprise::new(
-            "max-pool-from-zero",
-            format!("the max pool of {} starts from 0, so it is never negative", self.name(input)),
-            "if a whole window can be negative, write the pool as loops that start from its first element",
-        ))
-    }
-
     /// What a message calls `value`.
     fn name(&self, value: Ssa) -> String {
         let Some(variable) = self.facts.variable(value).map(quote) else { return "data".into() };

@@ -32,6 +32,15 @@ impl Subject<'_, '_> {
             (Code::Scalar(ScalarOp::Cast(Cast::UnsignedToFloat)), _) => {
                 self.is_negative_in_cpp(first).then(|| self.lost_sign(first, "makes it a float"))
             }
+            (Code::Scalar(ScalarOp::Cast(Cast::ExtS)), _) => (reads_extension
+                && self.is_large_hidden(first))
+            .then(|| self.read_as_signed("signed-cast", first, "is widened as signed")),
+            (Code::Scalar(ScalarOp::Cast(Cast::SignedToFloat)), _) => self
+                .is_large_hidden(first)
+                .then(|| self.read_as_signed("signed-cast", first, "becomes a float as signed")),
+            (Code::Scalar(ScalarOp::AbsInt), _) => self.is_large_hidden(first).then(|| {
+                self.read_as_signed("signed-compare", first, "is given to `abs` as signed")
+            }),
             (Code::Scalar(ScalarOp::IndexCast { signed: true }), _) => (reads_extension
                 && width < 32
                 && self.is_large_hidden(first))
@@ -56,8 +65,13 @@ impl Subject<'_, '_> {
 
     fn comparison(&self, op: &Operation, a: Ssa, b: Ssa) -> Option<Surprise> {
         let (facts, predicate) = (self.facts, op.int_predicate().ok()?);
-        if facts.compares_unsigned(a, b) || facts.width(a) == 1 {
+        if facts.width(a) == 1 {
             return None;
+        }
+        if facts.compares_unsigned(a, b) {
+            let signed = [a, b].into_iter().find(|&it| facts.is_declared_signed(it))?;
+            return (facts.may_be_negative(signed) && predicate.is_signed())
+                .then(|| self.read_as_unsigned("signed-compare", signed, "comparison"));
         }
         // The operand to repair, and the other.
         let (unmarked, other) = match (self.is_large_hidden(a), facts.is_marked(a)) {
@@ -85,16 +99,20 @@ impl Subject<'_, '_> {
         let converts = matches!(width, 32 | 64)
             && [a, b].into_iter().any(|it| facts.is_marked(it) && facts.constant(it).is_none());
         let negative = [a, b].into_iter().find(|&it| self.is_negative_in_cpp(it));
+        let hidden = [a, b].into_iter().find(|&it| self.is_large_hidden(it));
+        let reads_fill = || facts.range(b, false).high.saturating_add(read.into()) > width.into();
         match op {
-            IntOp::ShrU => {
-                let reach = facts.range(b, false).high.saturating_add(read.into());
-                (reach > width.into() && self.is_negative_in_cpp(a))
-                    .then(|| self.lost_sign(a, "shifts it right"))
+            IntOp::ShrU => (reads_fill() && self.is_negative_in_cpp(a))
+                .then(|| self.lost_sign(a, "shifts it right")),
+            IntOp::ShrS => (reads_fill() && self.is_large_hidden(a))
+                .then(|| self.read_as_signed("signed-cast", a, "is shifted right as signed")),
+            IntOp::MinS | IntOp::MaxS => {
+                Some(self.read_as_signed("signed-compare", hidden?, "is compared as signed"))
             }
             IntOp::DivU | IntOp::RemU if !converts => Some(self.lost_sign(negative?, "divides")),
             IntOp::MinU | IntOp::MaxU => Some(self.lost_sign(negative?, "takes a `min` or `max`")),
-            IntOp::DivS | IntOp::FloorDiv => {
-                if let Some(hidden) = [a, b].into_iter().find(|&it| self.is_large_hidden(it)) {
+            IntOp::DivS | IntOp::FloorDiv | IntOp::RemS => {
+                if let Some(hidden) = hidden {
                     return Some(self.read_as_signed(
                         "signed-division",
                         hidden,
@@ -102,16 +120,8 @@ impl Subject<'_, '_> {
                     ));
                 }
                 let signed = [a, b].into_iter().find(|&it| !facts.is_marked(it))?;
-                (converts && facts.may_be_negative(signed)).then(|| {
-                    Surprise::new(
-                        "signed-division",
-                        format!(
-                            "Allo's C++ reads signed {} as unsigned in a division with an unsigned number, so a negative value becomes large there",
-                            self.name(signed)
-                        ),
-                        format!("if it can be negative, copy both operands to `Int({})` variables, and divide those", width + 1),
-                    )
-                })
+                (converts && facts.may_be_negative(signed))
+                    .then(|| self.read_as_unsigned("signed-division", signed, "division"))
             }
             _ => None,
         }
@@ -135,6 +145,19 @@ impl Subject<'_, '_> {
             from_half(self.facts.width(value))
         );
         Surprise::new(code, what, self.keep_sign(value))
+    }
+
+    /// For a signed operand that C++ converts to the type of the other.
+    fn read_as_unsigned(&self, code: &'static str, value: Ssa, operation: &str) -> Surprise {
+        let what = format!(
+            "Allo's C++ reads signed {} as unsigned in a {operation} with an unsigned number, so a negative value becomes large there",
+            self.name(value)
+        );
+        let repair = format!(
+            "if it can be negative, copy both operands to `Int({})` variables, and use those",
+            self.facts.width(value) + 1
+        );
+        Surprise::new(code, what, repair)
     }
 
     /// The repair for an unmarked value. Copying it to a wider variable is none, since the copy widens it.
@@ -195,7 +218,7 @@ impl Subject<'_, '_> {
     }
 }
 
-fn from_half(width: u32) -> String {
+pub(super) fn from_half(width: u32) -> String {
     match width {
         ..=17 => format!("{} or more", 1 << (width - 1)),
         _ => format!("2^{} or more", width - 1),
