@@ -1,6 +1,7 @@
 //! The `size` command.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use allo_sim_ir::{Diagnostic, Failure};
 use allo_sim_sim::{Options, Sizing};
@@ -28,10 +29,16 @@ pub struct SizeOptions {
 pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
     job.perform(|report| {
         let adopted = with_directives_of(options.output.as_deref(), job, report)?;
-        let plan = Plan::new(adopted.as_ref().unwrap_or(job), progress, report)?;
-        // The file is read now, to refuse it before the search, and again in case it was edited since.
-        let open = |path| SizedFile::open(path, &plan.directives, plan.design());
-        options.output.as_deref().map(open).transpose()?;
+        let mut plan = Plan::new(adopted.as_ref().unwrap_or(job), progress, report)?;
+        if let Some(path) = &options.output {
+            let file = SizedFile::open(path, &plan.directives, plan.design())?;
+            // The file keeps its depths, unless the search is for the least.
+            if !options.shrink && !options.throughput {
+                for variant in &mut plan.variants {
+                    file.deepen(Arc::make_mut(&mut variant.design))?;
+                }
+            }
+        }
         let search = if options.throughput { timed::size } else { to_finish };
         let found = search(&plan, options, progress, report)?;
         job.deny_all(report);
@@ -48,7 +55,9 @@ pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
         });
         let sizes = report.sizes.insert(sizes.collect());
         if let Some(path) = &options.output {
-            files::write_whole(path, open(path)?.with_depths(sizes).as_bytes())?;
+            // The file is read again, in case it was edited during the search.
+            let file = SizedFile::open(path, &plan.directives, plan.design())?;
+            files::write_whole(path, file.with_depths(sizes).as_bytes())?;
             report.written.push(files::display_name(path));
         }
         Ok(())

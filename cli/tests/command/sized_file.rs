@@ -37,6 +37,27 @@ fn a_depth_that_is_too_small_is_raised_in_its_place() {
 }
 
 #[test]
+fn a_larger_depth_stays_and_is_reported_unless_the_least_are_asked_for() {
+    let folder = Folder::new();
+    folder.write("other.toml", STEP);
+    let before = "[depths]\nbypass = 64\nto_peak = 9\n";
+    for flags in ["", "--depth bypass=20", "--directives other.toml"] {
+        folder.write("d.toml", before);
+        let depths = &folder.json(&format!("{SIZE} {flags}"), "finished")["depths"];
+        assert!(depths["bypass"] == 64 && depths["to_peak"] == 9, "{flags}: {depths}");
+        assert_keeps(&folder, before);
+    }
+    for flag in ["--shrink", "--throughput"] {
+        folder.write("d.toml", before);
+        let depths = &folder.json(&format!("{SIZE} {flag}"), "finished")["depths"];
+        for (stream, held) in [("bypass", 64), ("to_peak", 9)] {
+            assert!(depths[stream].as_u64().unwrap() < held, "{flag}: {depths}");
+            assert_has(folder.read("d.toml"), &format!("{stream} = {}\n", depths[stream]));
+        }
+    }
+}
+
+#[test]
 fn the_depths_are_found_with_the_steps_that_they_stand_beside() {
     let folder = Folder::new();
     folder.write("d.toml", STEP);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
 use super::table::File;
-use super::{Directives, VERSION, resolve};
+use super::{Directives, VERSION, check_storage, resolve};
 use crate::StreamSize;
 use crate::files::{self, Stamp};
 
@@ -20,6 +20,8 @@ pub(crate) struct SizedFile {
     entries: Vec<Option<Entry>>,
     /// True if the file is only a copy of the command's directives, which the next run may make anew.
     is_copy: bool,
+    /// True if `entries` were in the file, and are not those of the command's directives.
+    is_own: bool,
 }
 
 /// The depth that the file gives a stream.
@@ -43,7 +45,8 @@ impl SizedFile {
         let old = old.filter(|old| !has_sections || Stamp::of(old, COMMENT) != Stamp::Intact);
         let Some(old) = old else {
             let document = given.document.clone();
-            return Ok(Self { document, entries: entries(given, design)?, is_copy: has_sections });
+            let entries = entries(given, design)?;
+            return Ok(Self { document, entries, is_copy: has_sections, is_own: false });
         };
         let (name, held) = (files::display_name(path), parse(path, &old)?);
         let is_given =
@@ -61,11 +64,20 @@ impl SizedFile {
         for (key, item) in sections(&given.document) {
             document.entry(key).or_insert(item.clone());
         }
-        Ok(Self { document, entries: entries(&held, design)?, is_copy: false })
+        Ok(Self { document, entries: entries(&held, design)?, is_copy: false, is_own: true })
     }
 
-    /// No line of the file goes. A depth of its own stays if sizing did not change that stream, and it
-    /// is enough.
+    /// Makes each stream of `design` as deep as the file already has it.
+    pub(crate) fn deepen(&self, design: &mut Design) -> Result<(), Failure> {
+        for (stream, entry) in design.streams.values_mut().zip(&self.entries) {
+            if let (Some(entry), true) = (entry, self.is_own) {
+                stream.depth = stream.depth.max(entry.depth);
+            }
+        }
+        check_storage(design)
+    }
+
+    /// No line of the file goes.
     pub(crate) fn with_depths(mut self, sizes: &[StreamSize]) -> String {
         self.document.entry("version").or_insert(toml_edit::value(VERSION));
         let table = self.document.entry("depths").or_insert(toml_edit::table());
@@ -73,7 +85,7 @@ impl SizedFile {
         for (size, entry) in sizes.iter().zip(self.entries) {
             let Entry { depth: held, key } =
                 entry.unwrap_or(Entry { depth: size.declared, key: None });
-            if held == size.depth || held > size.depth && !size.is_changed() {
+            if held == size.depth {
                 continue;
             }
             let key = key.as_ref().unwrap_or(&size.name);
