@@ -151,8 +151,9 @@ pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
                     return Ok(());
                 }
                 let inputs = [job.sources(), job.directives.iter().cloned().collect()].concat();
-                let design = Digest::of([&*report.text, report.top.as_deref().unwrap_or_default()]);
-                let project = Project { family, design, files };
+                let top = report.top.clone().unwrap_or_default();
+                let design = Digest::of([&*report.text, &top].map(String::as_str));
+                let project = Project { family, top, design, files };
                 destination::write_project(folder, &project, &inputs, report)?;
             }
         }

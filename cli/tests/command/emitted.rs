@@ -43,16 +43,36 @@ fn a_project_is_written_again_until_one_of_its_files_is_edited() {
 }
 
 #[test]
-fn nothing_of_an_earlier_design_stays_beside_a_later_one() {
+fn nothing_of_an_earlier_version_stays_beside_a_later_one() {
     let folder = Folder::new();
     folder.json("emit stuck.mlir --target verilog -o shared", "finished");
     folder.json("emit stuck.mlir --target tapa -o shared", "finished");
     let both = folder.contents("shared");
     assert!(both.contains_key("centre.v") && both.contains_key("run.sh"), "{:?}", both.keys());
-    let report = folder.json("emit divide.mlir --target vitis -o shared", "finished");
+    folder.write("stuck.mlir", folder.read("stuck.mlir").replace("i32, 4>", "i32, 12>"));
+    let report = folder.json("emit stuck.mlir --target vitis -o shared", "finished");
     assert_has(&found(&report, "removed-files")[0]["message"], "centre.v");
-    folder.json("emit divide.mlir --target vitis -o alone", "finished");
+    folder.json("emit stuck.mlir --target vitis -o alone", "finished");
     assert_eq!(folder.contents("shared"), folder.contents("alone"));
+}
+
+#[test]
+fn a_folder_is_refused_while_it_has_files_of_another_top() {
+    let folder = Folder::new();
+    folder.json("emit stuck.mlir --target verilog -o p", "finished");
+    let first = folder.contents("p");
+    for (target, _) in FOLDER_TARGETS {
+        let refusal = folder.invalid(&format!("emit divide.mlir --target {target} -o p"));
+        assert_eq!(refusal["code"], "output-exists");
+        assert_has(&refusal["message"], "another design, `centre`");
+        assert_eq!(folder.contents("p"), first);
+    }
+    for name in first.keys().filter(|name| !name.starts_with('.')) {
+        std::fs::remove_file(folder.path("p").join(name)).unwrap();
+    }
+    folder.json("emit divide.mlir --target verilog -o p", "finished");
+    folder.json("emit divide.mlir --target verilog -o alone", "finished");
+    assert_eq!(folder.contents("p"), folder.contents("alone"));
 }
 
 #[test]

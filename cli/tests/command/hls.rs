@@ -200,6 +200,7 @@ fn names_and_premises_stay_text() {
         let kernel = folder.read("hls/kernel.cpp");
         assert_has(&kernel, "\\\\\"\n    #pragma HLS dependence variable=");
         lengths.push([kernel.lines().count(), folder.read("hls/kernel.h").lines().count()]);
+        std::fs::remove_dir_all(folder.path("hls")).unwrap();
     }
     assert_eq!(lengths[0], lengths[1]);
 }

@@ -89,6 +89,7 @@ fn circt(folder: &Folder, names: &[String]) -> Option<Vec<String>> {
 /// The II and the depth of each loop in the Verilog.
 fn timing(folder: &Folder, design: &str) -> Value {
     let report = folder.json(&format!("emit {design} --target verilog -o rtl"), "finished");
+    std::fs::remove_dir_all(folder.path("rtl")).unwrap();
     report["loops"].as_array().unwrap().iter().map(|it| json!([it["ii"], it["depth"]])).collect()
 }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use allo_sim_ir::{Diagnostic, Failure, listed};
+use allo_sim_ir::{Diagnostic, Failure, listed, quote};
 
 use super::manifest::{Entry, Manifest};
 use super::{COMMENT, Family, Files, openings};
@@ -18,6 +18,7 @@ use crate::files::{self, Stamp, digest};
 /// What `emit` printed for a folder.
 pub(super) struct Project {
     pub(super) family: Family,
+    pub(super) top: String,
     /// The digest of the design's text and top.
     pub(super) design: String,
     pub(super) files: Files,
@@ -54,7 +55,7 @@ pub(super) fn write_text(path: &Path, text: &str, report: &mut Report) -> Result
 }
 
 /// Also removes what an earlier `emit` wrote in `folder` and `project` lacks. Only the files of the same
-/// design for another family of tools stay.
+/// design for another family of tools stay. A folder that has the files of another top is refused.
 pub(super) fn write_project(
     folder: &Path,
     project: &Project,
@@ -62,11 +63,14 @@ pub(super) fn write_project(
     report: &mut Report,
 ) -> Result<(), Failure> {
     let earlier = Manifest::read(folder)?;
+    if earlier.top != project.top && earlier.files.keys().any(|name| folder.join(name).exists()) {
+        return Err(other_design(folder, &earlier.top, &project.top));
+    }
     let recognised = match earlier.has(project.family) {
         true => BTreeSet::new(),
         false => openings::our_files(folder, project.family),
     };
-    let mut manifest = Manifest::new(project.design.clone());
+    let mut manifest = Manifest::new(project.top.clone(), project.design.clone());
     if earlier.design == project.design {
         manifest.files.clone_from(&earlier.files);
         manifest.files.retain(|_, entry| entry.family != project.family);
@@ -114,7 +118,7 @@ pub(super) fn write_project(
     }
     if !stale.is_empty() {
         let message = format!("an earlier `emit` wrote {}, now removed", names(stale.iter()));
-        let repair = "to keep several designs, give each a folder of its own";
+        let repair = "to keep several versions or targets, give each a folder of its own";
         report.add(None, [Diagnostic::note("removed-files", message, repair)]);
     }
     Ok(())
@@ -135,6 +139,17 @@ fn copies_kept(copies: &[Contents]) -> Option<Diagnostic> {
     );
     let repair = "delete the copies, unless they have changes of yours";
     (!copies.is_empty()).then(|| Diagnostic::note("kept-copies", message, repair))
+}
+
+fn other_design(folder: &Path, earlier: &str, top: &str) -> Failure {
+    let message = format!(
+        "{} has the files of another design, {}, so nothing of {} is written",
+        folder.display(),
+        quote(earlier),
+        quote(top)
+    );
+    let repair = "give -o a folder for each design, or delete the earlier files";
+    Diagnostic::error("output-exists", message, repair).invalid()
 }
 
 fn refusal(obstacles: &[(PathBuf, Obstacle)]) -> Failure {

@@ -15,6 +15,7 @@ const VERSION: u64 = 1;
 
 #[derive(Default)]
 pub(super) struct Manifest {
+    pub(super) top: String,
     /// The digest of the design's text and top.
     pub(super) design: String,
     /// Each file of the folder, by its name.
@@ -28,8 +29,8 @@ pub(super) struct Entry {
 }
 
 impl Manifest {
-    pub(super) fn new(design: String) -> Self {
-        Self { design, files: BTreeMap::new() }
+    pub(super) fn new(top: String, design: String) -> Self {
+        Self { top, design, files: BTreeMap::new() }
     }
 
     /// A folder with no manifest has an empty one.
@@ -53,8 +54,13 @@ impl Manifest {
             (name.clone(), json!({"family": family.name(), "digest": digest}))
         });
         let files: Map<_, _> = entries.collect();
-        let whole =
-            json!({"format": FORMAT, "version": VERSION, "design": self.design, "files": files});
+        let whole = json!({
+            "format": FORMAT,
+            "version": VERSION,
+            "top": self.top,
+            "design": self.design,
+            "files": files,
+        });
         (folder.join(NAME), format!("{whole:#}\n").into_bytes())
     }
 
@@ -63,7 +69,8 @@ impl Manifest {
         if whole["format"] != FORMAT || whole["version"] != VERSION {
             return None;
         }
-        let mut manifest = Self::new(whole["design"].as_str()?.into());
+        let mut manifest =
+            Self::new(whole["top"].as_str()?.into(), whole["design"].as_str()?.into());
         for (name, entry) in whole["files"].as_object()? {
             // Listed files may be removed, so none may lie outside the folder.
             if Path::new(name).file_name()? != name.as_str() {

@@ -92,7 +92,7 @@ fn no_file_of_a_folder_is_replaced_if_only_the_largest_has_no_room() {
     folder.json(line, "finished");
     let files = walk(&folder.path("got"));
     let largest = files.iter().map(|it| it.metadata().unwrap().len()).max().unwrap();
-    folder.json("emit divide.mlir --target vitis -o got", "finished");
+    folder.json(&format!("{line} --depth bypass=12"), "finished");
     let before = folder.listing();
     report(folder.under(&format!("prlimit --fsize={}", largest - 1), line).assert(), "error");
     folder.assert_is_still(&before);
