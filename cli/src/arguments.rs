@@ -11,6 +11,7 @@ mod watch;
 use std::path::PathBuf;
 
 use allo_sim_driver::{Depth, RtlOptions, TARGETS, Target};
+use allo_sim_ir::Code;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
@@ -212,7 +213,7 @@ pub(crate) struct Source {
     directives: Option<PathBuf>,
     /// Report the findings with this code as warnings, and go on
     #[arg(long, value_name = "CODE", value_parser = allo_sim_driver::allowable, help_heading = "Design")]
-    allow: Vec<String>,
+    allow: Vec<Code>,
     /// Fail on any warning that is not allowed
     #[arg(long, value_name = "WHAT", value_parser = ["warnings"], help_heading = "Design")]
     deny: Option<String>,

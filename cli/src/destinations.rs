@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use allo_sim_driver::{Content, CosimOptions, EmitOptions, RunOptions, SizeOptions, TimedOptions};
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use crate::arguments::{Action, Task};
 
@@ -59,5 +59,5 @@ fn resolved(folder: &Path) -> PathBuf {
 fn shared_folder(folder: &Path, first: &str, second: &str) -> Failure {
     let message = format!("{first} and {second} would both be written in {}", folder.display());
     let repair = "give each design a folder of its own, as with -o '{dir}/{stem}_out'";
-    Diagnostic::error("output-collision", message, repair).invalid()
+    Diagnostic::error(Code::OutputCollision, message, repair).invalid()
 }

@@ -53,7 +53,7 @@ impl Page<'_> {
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code);
+        let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name());
         let mut group = self.point(Group::with_title(title), diagnostic.position);
         if let Some(first) = calls.first().filter(|_| self.report.planned_calls > 1) {
             group = group.element(Level::NOTE.message(match calls.len() {

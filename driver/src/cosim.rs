@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_cosim::{Ending as RtlEnding, Model, Tools};
-use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
+use allo_sim_ir::{Code, Data, Diagnostic, Failure, Position, Severity};
 use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Ending, Outcome};
 use allo_sim_testbench::Tolerance;
@@ -285,8 +285,8 @@ impl Bench<'_> {
         let mismatch = |it| explain::mismatch((Subject::RTL, variant), it, causes, index);
         let mut reasons: Vec<Diagnostic> = difference.iter().map(mismatch).collect();
         // A replay looks for races only in a design that probes.
-        if outcome.diagnostics.iter().all(|it| it.code != "race") {
-            let races = self.rehearsal.warnings(index).filter(|it| it.code == "race");
+        if outcome.diagnostics.iter().all(|it| it.code != Code::Race) {
+            let races = self.rehearsal.warnings(index).filter(|it| it.code == Code::Race);
             outcome.diagnostics.extend(races.cloned());
         }
         let (rehearsed, finishes) = (self.rehearsal.stop_in(index), self.rehearsal.finishes(index));

@@ -13,7 +13,7 @@ use std::str::FromStr;
 
 use allo_sim_ir::rules::{Contract, Findings};
 use allo_sim_ir::transform::{Intrinsic, Step, apply_steps, default_style};
-use allo_sim_ir::{Design, Diagnostic, Failure, StreamId, Style, limits, suggest};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, Style, limits, suggest};
 use allo_sim_schedule::Library;
 use toml_edit::{Document, DocumentMut, Item, Key};
 
@@ -80,13 +80,14 @@ impl Directives {
             Some(path) => {
                 let name = &files::display_name(path);
                 let text = files::read_text(&job.held, path).map_err(|failure| match failure {
-                    Failure::Invalid(it) if it.code == "not-ir" => {
+                    Failure::Invalid(it) if it.code == Code::NotIr => {
                         let message = format!("{name} cannot be read as text");
-                        Diagnostic::error("bad-directives", message, "save it as UTF-8").invalid()
+                        Diagnostic::error(Code::BadDirectives, message, "save it as UTF-8")
+                            .invalid()
                     }
                     other => other,
                 })?;
-                Self::parse(&File::new(name, &text, "bad-directives"))?
+                Self::parse(&File::new(name, &text, Code::BadDirectives))?
             }
         };
         Ok(Self { overrides: job.depths.clone(), ..directives })
@@ -200,7 +201,7 @@ fn check_storage(design: &Design) -> Result<(), Failure> {
         };
         let message = format!("the size of {what} is over the limit of {} MiB", limit >> 20);
         let repair = "give a smaller depth; `allo-sim size` finds the least that is enough";
-        return Err(Diagnostic::error("limit", message, repair).at(stream.position).invalid());
+        return Err(Diagnostic::error(Code::Limit, message, repair).at(stream.position).invalid());
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use allo_sim_cosim::Digest;
 use allo_sim_emit::HlsTool;
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use self::destination::Project;
 use crate::files::Stamp;
@@ -142,7 +142,7 @@ pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
             (Render::Folder(..), None) => {
                 let message = format!("--target {name} makes several files");
                 let repair = "name a folder for them with -o";
-                return Err(Diagnostic::error("usage", message, repair).invalid());
+                return Err(Diagnostic::error(Code::Usage, message, repair).invalid());
             }
             (Render::Folder(family, render), Some(folder)) => {
                 let files = render(&plan, progress, report)?;

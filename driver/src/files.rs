@@ -31,7 +31,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use allo_sim_ir::{Diagnostic, Failure, limits};
+use allo_sim_ir::{Code, Diagnostic, Failure, limits};
 use allo_sim_testbench::{Arrays, Format, Slot};
 
 use crate::Held;
@@ -132,7 +132,7 @@ fn read(held: &Held, path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
     let diagnostic = match read() {
         Ok(Some(bytes)) => return Ok(bytes),
         Ok(None) => Diagnostic::error(
-            "file-too-large",
+            Code::FileTooLarge,
             format!("{name} is past the limit of {} MiB for this kind of file", limit >> 20),
             "check that this is the right file",
         ),
@@ -142,7 +142,7 @@ fn read(held: &Held, path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
             )));
         }
         Err(error) => Diagnostic::error(
-            "unreadable-file",
+            Code::UnreadableFile,
             format!("cannot read {name}: {error}"),
             "give the path of a file that exists and that you may read",
         ),

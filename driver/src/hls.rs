@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use allo_sim_emit::{BenchCall, HlsOptions, HlsProject, HlsTool};
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Data, Diagnostic, Failure};
+use allo_sim_ir::{Code, Data, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options};
 use allo_sim_testbench::Tolerance;
 
@@ -38,9 +38,12 @@ pub(crate) fn files(
     if let Some(other) = plan.calls.iter().position(|call| call.variant != 0) {
         let message =
             format!("calls 0 and {other} have different shapes, and one project has one set");
-        return Err(
-            Diagnostic::error("usage", message, "emit a project for each set of shapes").invalid()
-        );
+        return Err(Diagnostic::error(
+            Code::Usage,
+            message,
+            "emit a project for each set of shapes",
+        )
+        .invalid());
     }
     let (design, mut files) = (plan.design(), project(plan, 0, tool, report)?.files);
     let memories = design.arguments.iter().map(|port| &design.memories[port.memory]);
@@ -66,13 +69,13 @@ pub(crate) fn files(
         let message = "no --input was given, so the testbench has nothing to check, and the script does not run it";
         report.add(
             None,
-            [Diagnostic::note("no-input", message, "give --input FILE.npz for each call")],
+            [Diagnostic::note(Code::NoInput, message, "give --input FILE.npz for each call")],
         );
         calls.push(BenchCall { arguments: &zeros, expected: None });
     } else if tool == HlsTool::Vitis && Netlist::of(design).probes() {
         let message = "the design probes its streams, so the outputs that the testbench expects may be only one of several right ones";
         let repair = "`allo-sim run --explore` shows whether they depend on timing";
-        report.add(None, [Diagnostic::note("timing-dependent-outputs", message, repair)]);
+        report.add(None, [Diagnostic::note(Code::TimingDependentOutputs, message, repair)]);
     }
     files.insert(HlsProject::CALLS.into(), allo_sim_emit::calls_file(design, &calls));
     Ok(files)

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{Scope, ScopedJoinHandle};
 
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Code, Failure};
 use allo_sim_sim::Control;
 use parking_lot::Mutex;
 
@@ -27,7 +27,7 @@ pub struct Job {
     /// Any warning fails the command.
     pub deny_warnings: bool,
     /// The codes of the findings that are only warnings, and that `deny_warnings` passes over.
-    pub allow: Vec<String>,
+    pub allow: Vec<Code>,
     /// With none, there is one call that has no files.
     pub calls: Vec<CallFiles>,
     /// The seed for arguments that no file gives.

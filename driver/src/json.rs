@@ -83,7 +83,7 @@ impl Report {
         findings.into_iter().map(|finding @ Finding { diagnostic, calls }| {
             let note = |note: &Note| self.placed(json!({"message": note.message}), note.position);
             let object = json!({
-                "code": diagnostic.code,
+                "code": diagnostic.code.name(),
                 "severity": finding.severity(),
                 "message": diagnostic.message,
                 "repair": diagnostic.repair,

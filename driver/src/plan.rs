@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{
-    ArgumentSize, Data, Design, Diagnostic, Element, Failure, Memory, Parameter, Storage,
+    ArgumentSize, Code, Data, Design, Diagnostic, Element, Failure, Memory, Parameter, Storage,
 };
 use allo_sim_testbench::{Expected, Fill, Slot, Stimulus, Tensor};
 
@@ -23,7 +23,7 @@ pub(crate) struct Plan {
     pub(crate) calls: Vec<Call>,
     pub(crate) keep_values: bool,
     pub(crate) figures: bool,
-    pub(crate) allow: Vec<String>,
+    pub(crate) allow: Vec<Code>,
 }
 
 pub(crate) struct Call {
@@ -127,7 +127,7 @@ impl Plan {
             second.calls[0], state.name
         );
         let repair = "give every call the same shapes, or make one command for each";
-        Err(Diagnostic::error("state-across-shapes", message, repair)
+        Err(Diagnostic::error(Code::StateAcrossShapes, message, repair)
             .at(state.origin.position)
             .invalid())
     }
@@ -205,7 +205,7 @@ fn stimulus(files: &CallFiles, parameters: &[Parameter], job: &Job) -> Result<St
     };
     if files.input.is_none() && !random && !slots.is_empty() {
         stimulus.warnings.push(Diagnostic::note(
-            "no-input",
+            Code::NoInput,
             "no --input was given, so every argument is zero",
             "give --input FILE.npz, or --random SEED",
         ));
@@ -229,7 +229,7 @@ fn open_shape(parameter: &Parameter) -> Vec<usize> {
 fn open_shape_note(slot: &Slot) -> Option<Diagnostic> {
     slot.shape.contains(&None).then(|| {
         Diagnostic::note(
-            "open-shape",
+            Code::OpenShape,
             format!("{slot} has a dynamic shape and no input, so each `?` is {OPEN_EXTENT}"),
             "give it in --input, with the shape that you want",
         )

@@ -2,7 +2,7 @@
 //! over, explains hardware that gets stuck, and spares it a call that has no meaning or no end.
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Diagnostic, Failure, Severity, Stream};
+use allo_sim_ir::{Allowance, Code, Diagnostic, Failure, Severity, Stream};
 use allo_sim_sim::{Ending, Options, Outcome, Setting};
 
 use crate::plan::Plan;
@@ -22,7 +22,7 @@ pub(crate) fn pipeline_room(stream: &Stream) -> usize {
 /// The warnings of a simulated call that hardware would not give.
 pub(crate) fn warnings_of(outcome: &Outcome) -> impl Iterator<Item = &Diagnostic> {
     let warnings = outcome.diagnostics.iter().filter(|it| it.severity == Severity::Warning);
-    warnings.filter(|it| it.code != "leftover-tokens")
+    warnings.filter(|it| it.code != Code::LeftoverTokens)
 }
 
 #[derive(Default)]
@@ -109,7 +109,7 @@ impl Rehearsal {
     /// The first fault up to call `index` that the simulator went on after, where hardware need not.
     pub(crate) fn allowed_fault(&self, index: usize) -> Option<&Diagnostic> {
         let mut warnings = (0..=index).flat_map(|call| self.warnings(call));
-        warnings.find(|it| crate::allow::FAULTS.contains(&it.code))
+        warnings.find(|it| it.code.allowance() == Some(Allowance::Fault))
     }
 
     /// If the last call of `report` deadlocks here too, says whether depth cures that.

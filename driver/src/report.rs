@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use allo_sim_ir::rules::Obligation;
-use allo_sim_ir::{Data, Diagnostic, Failure, Position, Severity};
+use allo_sim_ir::{Code, Data, Diagnostic, Failure, Position, Severity};
 use allo_sim_sim::Ending;
 use allo_sim_testbench::Slot;
 
@@ -52,7 +52,7 @@ pub struct Report {
     pub(crate) stuck: Vec<Stuck>,
     pub(crate) figures: Figures,
     /// The index in `findings` of each warning and note, by what makes two of them the same.
-    seen: BTreeMap<(&'static str, Option<Position>, String), usize>,
+    seen: BTreeMap<(Code, Option<Position>, String), usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -142,7 +142,7 @@ impl Report {
         self.verdict = self.verdict.worse(Verdict::Inconclusive);
         let (message, repair) =
             (format!("interrupted while {stage}"), "run it again, and let it finish");
-        self.add(None, [Diagnostic::error("interrupted", message, repair)]);
+        self.add(None, [Diagnostic::error(Code::Interrupted, message, repair)]);
     }
 
     pub fn fail(&mut self, failure: Failure) {
@@ -152,7 +152,7 @@ impl Report {
             Failure::Internal(message) => {
                 let repair = "unless the machine ran out of memory, threads or disk, this is a bug \
                               in allo-sim: please report it with the design";
-                (Verdict::Error, vec![Diagnostic::error("internal", message, repair)])
+                (Verdict::Error, vec![Diagnostic::error(Code::Internal, message, repair)])
             }
         };
         self.verdict = verdict;
@@ -278,8 +278,13 @@ mod tests {
     fn a_warning_that_repeats_over_calls_is_kept_once_and_errors_always() {
         let mut report = Report::default();
         for call in 0..3 {
-            let left = |stream| Diagnostic::warning("left", format!("{call} in {stream}"), "");
-            report.add(Some(call), [left("s_0"), left("s_1"), Diagnostic::error("bad", "bad", "")]);
+            let left = |stream| {
+                Diagnostic::warning(Code::LeftoverTokens, format!("{call} in {stream}"), "")
+            };
+            report.add(
+                Some(call),
+                [left("s_0"), left("s_1"), Diagnostic::error(Code::Mismatch, "bad", "")],
+            );
         }
         let found = report.findings.iter().map(|it| (&it.diagnostic.message[..], &it.calls[..]));
         let all: &[usize] = &[0, 1, 2];

@@ -1,7 +1,7 @@
 //! The `run` command.
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Data, Diagnostic, Failure, Note, Severity};
+use allo_sim_ir::{Code, Data, Diagnostic, Failure, Note, Severity};
 use allo_sim_sim::{Ending, Exploration, Options, Outcome};
 use allo_sim_testbench::Tolerance;
 
@@ -95,7 +95,7 @@ fn test_claims(
     if report.claims.is_empty() {
         let message = "the design has no dependence claim, so `--claims` has nothing to test";
         let repair = "a `dependence` step in a directives file adds one";
-        report.add(None, [Diagnostic::note("no-claims", message, repair)]);
+        report.add(None, [Diagnostic::note(Code::NoClaims, message, repair)]);
         return Ok(());
     }
     let is_endless = matches!(ending, Ending::Livelock | Ending::OutOfSteps);
@@ -138,7 +138,7 @@ fn test_claims(
         let repair = "run the same calls without `--timed`, or give them less work";
         report.leave_unchecked(
             None,
-            Diagnostic::error("claims-unchecked", message, repair),
+            Diagnostic::error(Code::ClaimsUnchecked, message, repair),
             &plan.allow,
         );
     }
@@ -219,7 +219,7 @@ pub(crate) fn conclude(
 /// Gives the first error the notes on old tokens that it lacks.
 fn name_leftovers(diagnostics: &mut [Diagnostic], stale: &[Note]) {
     let is_failure =
-        |it: &&mut Diagnostic| it.severity == Severity::Error && it.code != "interrupted";
+        |it: &&mut Diagnostic| it.severity == Severity::Error && it.code != Code::Interrupted;
     if let Some(error) = diagnostics.iter_mut().find(is_failure) {
         let missing: Vec<Note> =
             stale.iter().filter(|it| !error.notes.contains(it)).cloned().collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use allo_sim_ir::{ArgumentSize, Data, Diagnostic, Failure, Position, Signature};
+use allo_sim_ir::{ArgumentSize, Code, Data, Diagnostic, Failure, Position, Signature};
 use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator, State};
 use allo_sim_testbench::{Slot, Tensor};
 
@@ -30,7 +30,7 @@ pub struct Session {
     /// What [`Session::restore`] was given before any variant was compiled.
     restored: Option<State>,
     /// The warnings that calls have given. Each is given once.
-    warned: BTreeSet<(&'static str, Option<Position>)>,
+    warned: BTreeSet<(Code, Option<Position>)>,
 }
 
 /// What a call that finished left behind.
@@ -142,7 +142,7 @@ impl Session {
         if self.needs_reset {
             let message =
                 "an earlier call failed, and left the design's state as it was at that moment";
-            let refusal = Diagnostic::error("needs-reset", message, "call reset() first");
+            let refusal = Diagnostic::error(Code::NeedsReset, message, "call reset() first");
             return Err(Report::failed(refusal.invalid()).into());
         }
         self.source.progress.control.resume();
@@ -273,6 +273,6 @@ impl Bench for Retry<'_> {
     }
 }
 
-fn key(diagnostic: &Diagnostic) -> (&'static str, Option<Position>) {
+fn key(diagnostic: &Diagnostic) -> (Code, Option<Position>) {
     (diagnostic.code, diagnostic.position)
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Options, Sizing};
 use allo_sim_testbench::Tolerance;
 
@@ -77,7 +77,7 @@ fn with_directives_of(
     }
     let message = format!("the design is sized with the directives that {} has", path.display());
     let repair = "to size it without them, give -o another name";
-    report.add(None, [Diagnostic::note("sized-with-output", message, repair)]);
+    report.add(None, [Diagnostic::note(Code::SizedWithOutput, message, repair)]);
     Ok(Some(Job { directives: Some(path.into()), ..job.clone() }))
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use allo_sim_cosim::Wait;
-use allo_sim_ir::{Design, Diagnostic, StreamId, UnitId};
+use allo_sim_ir::{Code, Design, Diagnostic, StreamId, UnitId};
 use allo_sim_schedule::Site;
 use allo_sim_sim::{Knot, Outcome};
 
@@ -50,7 +50,7 @@ impl Standstill {
     pub(crate) fn deadlock(&self, design: &Design, cycle: u64) -> Diagnostic {
         let message = format!("the hardware stops after cycle {cycle}, and will never finish");
         let repair = "`allo-sim size` finds depths that cure it, if there are any";
-        self.describe(design, Diagnostic::error("rtl-deadlock", message, repair))
+        self.describe(design, Diagnostic::error(Code::RtlDeadlock, message, repair))
     }
 
     pub(crate) fn livelock(&self, design: &Design, cycle: u64) -> Diagnostic {
@@ -61,7 +61,7 @@ impl Standstill {
             message.extend((!rest.is_empty()).then(|| format!(" and {} more", rest.len())));
         }
         let repair = "make each loop that goes round for ever reach its exit";
-        self.describe(design, Diagnostic::error("rtl-livelock", message, repair))
+        self.describe(design, Diagnostic::error(Code::RtlLivelock, message, repair))
     }
 
     /// Adds what each unit that has not finished is doing.
@@ -104,7 +104,7 @@ pub(crate) fn only_in_hardware(stop: Diagnostic) -> Diagnostic {
 pub(crate) fn out_of_cycles(budget: u64, rehearsed: Option<&Outcome>) -> Diagnostic {
     let message = format!("the hardware did not finish in {budget} cycles, and nothing was proved");
     let repair = "raise `--max-cycles` if the design needs more";
-    let diagnostic = Diagnostic::error("out-of-cycles", message, repair);
+    let diagnostic = Diagnostic::error(Code::OutOfCycles, message, repair);
     match rehearsed.and_then(|it| it.diagnostics.first()) {
         Some(it) => diagnostic.with_note(format!("in `allo-sim run`, {}", it.message), it.position),
         None => diagnostic,

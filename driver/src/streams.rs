@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Design, Diagnostic, StreamId, arrays_of, suggest};
+use allo_sim_ir::{Code, Design, Diagnostic, StreamId, arrays_of, suggest};
 
 pub(crate) struct StreamNames<'a> {
     design: &'a Design,
@@ -45,7 +45,7 @@ impl<'a> StreamNames<'a> {
             let known: Vec<&str> = self.names.keys().copied().collect();
             let message = format!("{origin}: the design has no stream `{name}`");
             return Err(Diagnostic::error(
-                "unknown-stream",
+                Code::UnknownStream,
                 message,
                 suggest(name, &known, "streams"),
             )
@@ -55,7 +55,7 @@ impl<'a> StreamNames<'a> {
         match found.iter().map(region).find(|other| *other != region(&found[0])) {
             None => Ok(found),
             Some(other) => Err(Box::new(Diagnostic::error(
-                "ambiguous-stream",
+                Code::AmbiguousStream,
                 format!("{origin}: several regions have a stream `{name}`"),
                 format!(
                     "give its path, such as `{}/{name}` or `{other}/{name}`",

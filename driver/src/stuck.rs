@@ -1,6 +1,6 @@
 //! Who waits for whom in a call that cannot finish, in the author's names.
 
-use allo_sim_ir::{Design, Diagnostic, Failure, Position, StreamId, UnitId};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, Position, StreamId, UnitId};
 use allo_sim_sim::{Ending, Outcome};
 use serde_json::{Value, json};
 
@@ -76,7 +76,7 @@ pub(crate) fn unexplained(question: &str, failure: Failure) -> Diagnostic {
     };
     let message = format!("it is not known {question}: {reason}");
     Diagnostic::note(
-        "unexplained",
+        Code::Unexplained,
         message,
         "the verdict stands; run the command again to learn more",
     )

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use allo_sim_cosim::Wait;
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Design, Diagnostic, Failure, Op, Style, UnitId};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, Op, Style, UnitId};
 use allo_sim_schedule::{Library, Scheduled, schedule};
 
 use crate::report::SHOWN;
@@ -44,7 +44,7 @@ pub(crate) fn blame_style(
             "give the frozen loops `style = \"drain\"`, which is `flp` or `frp` in Vitis, or try deeper FIFOs"
         }
     };
-    let mut finding = Diagnostic::error("stall-deadlock", message, repair);
+    let mut finding = Diagnostic::error(Code::StallDeadlock, message, repair);
     for (wait, frozen) in
         waits.iter().filter_map(|it| Some((it, frozen_by(design, it)?))).take(SHOWN)
     {

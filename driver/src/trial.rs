@@ -4,7 +4,7 @@ mod coverage;
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Design, Diagnostic, Failure};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_sim::Options;
 use allo_sim_testbench::Tolerance;
 pub use coverage::{Coverage, coverage};
@@ -77,5 +77,5 @@ fn storage(design: &Design) -> u64 {
 fn too_large(bytes: u64, limit: u64) -> Failure {
     let (bytes, limit) = (bytes >> 20, limit >> 20);
     let message = format!("its arrays and streams need {bytes} MiB, over the limit of {limit} MiB");
-    Diagnostic::error("limit", message, "make them smaller").invalid()
+    Diagnostic::error(Code::Limit, message, "make them smaller").invalid()
 }

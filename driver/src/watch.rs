@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use allo_sim_ir::{Design, Diagnostic, Failure, Name, Target, arrays_of, suggest};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, Name, Target, arrays_of, suggest};
 use allo_sim_testbench::{
     Event, RecordError, Recorder, Selection, Timeline, TokenLog, Watcher, WaveFormat, Waveform,
 };
@@ -157,7 +157,7 @@ impl Files {
         if !recorder.has_calls() {
             let message = "no call reached the hardware, so no waveform or token log was written";
             let repair = "remove what stopped the first call";
-            report.add(None, [Diagnostic::note("nothing-recorded", message, repair)]);
+            report.add(None, [Diagnostic::note(Code::NothingRecorded, message, repair)]);
             return Ok(());
         }
         match (recorder.finish(), &wave, &trace) {
@@ -178,7 +178,7 @@ fn format_of(path: &Path) -> Result<WaveFormat, Failure> {
         Some("fst") => Ok(WaveFormat::Fst),
         _ => {
             let message = format!("--wave {}: the name does not tell the format", path.display());
-            Err(Diagnostic::error("usage", message, "end it in .vcd or .fst").invalid())
+            Err(Diagnostic::error(Code::Usage, message, "end it in .vcd or .fst").invalid())
         }
     }
 }
@@ -203,7 +203,7 @@ fn unknown(design: &Design, pattern: &str) -> Failure {
     let names = names.chain(design.units.values().map(|it| &it.name));
     let known: Vec<&str> = names.map(|name| &*name.short).collect();
     let message = format!("--watch: the design has no stream or unit `{}`", pattern.escape_debug());
-    Diagnostic::error("unknown-name", message, suggest(pattern, &known, "names")).invalid()
+    Diagnostic::error(Code::UnknownName, message, suggest(pattern, &known, "names")).invalid()
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Any bytes are either refused or lowered, and what is lowered prints as text that lowers again.
 #![no_main]
 
-use allo_sim_ir::{Failure, Lowered, decode, parse, print};
+use allo_sim_ir::{Code, Failure, Lowered, decode, parse, print};
 
 fn lower(bytes: &[u8]) -> Result<Lowered, Failure> {
     parse(&decode(bytes)?)?.lower(None, &[])
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         {
             match lower(print(&design).as_bytes()) {
                 // Lowering doubles some widths, and adds loops.
-                Err(Failure::Invalid(error)) if error.code == "limit" => {}
+                Err(Failure::Invalid(error)) if error.code == Code::Limit => {}
                 again => drop(again.expect("printed text lowers")),
             }
         }

@@ -1,5 +1,7 @@
 //! What the tool has to say about a design, and the three ways in which a step can fail.
 
+use crate::Code;
+
 /// A place in the IR text. Both numbers start at 1, and the column counts characters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
@@ -17,8 +19,7 @@ pub enum Severity {
 /// One finding, in the author's own names, with its repair.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    /// A stable kebab-case name that scripts may match on.
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     pub message: String,
     pub repair: String,
@@ -45,24 +46,16 @@ pub enum Failure {
 }
 
 impl Diagnostic {
-    pub fn error(
-        code: &'static str,
-        message: impl Into<String>,
-        repair: impl Into<String>,
-    ) -> Self {
+    pub fn error(code: Code, message: impl Into<String>, repair: impl Into<String>) -> Self {
         let (message, repair) = (message.into(), repair.into());
         Self { code, severity: Severity::Error, message, repair, position: None, notes: Vec::new() }
     }
 
-    pub fn warning(
-        code: &'static str,
-        message: impl Into<String>,
-        repair: impl Into<String>,
-    ) -> Self {
+    pub fn warning(code: Code, message: impl Into<String>, repair: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message, repair) }
     }
 
-    pub fn note(code: &'static str, message: impl Into<String>, repair: impl Into<String>) -> Self {
+    pub fn note(code: Code, message: impl Into<String>, repair: impl Into<String>) -> Self {
         Self { severity: Severity::Note, ..Self::error(code, message, repair) }
     }
 

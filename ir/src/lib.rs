@@ -11,6 +11,7 @@ pub mod rules;
 pub mod transform;
 
 pub use bits::Bits;
+pub use code::{Allowance, Code};
 pub use data::Data;
 pub use design::*;
 pub use diagnostic::{Diagnostic, Failure, Note, Position, Severity};
@@ -21,6 +22,7 @@ pub use verify::verify;
 pub use wording::{counted, grouped, listed, nearest, quote, suggest};
 
 mod bits;
+mod code;
 mod data;
 mod design;
 mod diagnostic;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Diagnostic, Failure, Position};
+use crate::{Code, Diagnostic, Failure, Position};
 
 /// The size of an IR file.
 pub const FILE_BYTES: usize = 256 << 20;
@@ -34,7 +34,7 @@ pub(crate) fn exceeded(
     repair: &str,
     position: impl Into<Option<Position>>,
 ) -> Failure {
-    Diagnostic::error("limit", format!("{what} is over the limit of {limit}"), repair)
+    Diagnostic::error(Code::Limit, format!("{what} is over the limit of {limit}"), repair)
         .at(position)
         .invalid()
 }

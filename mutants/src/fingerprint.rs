@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use allo_sim_cosim::Digest;
 use allo_sim_driver::{Content, check_outputs, read_file};
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Code, Failure};
 
 use crate::bench::Subject;
 use crate::campaign::Campaign;
 use crate::mutant::Change;
-use crate::{Request, STAGE_NOT_RUN, Store};
+use crate::{Request, Store};
 
 /// Stored results are known by their fingerprint, so neither this nor what follows it may change.
 const SCHEME: &str = "0.1.0";
@@ -24,7 +24,9 @@ pub(crate) fn fingerprint(
     let Request { only, sample, seed, full, .. } = request;
     let settings = format!("{:?} {only:?} {sample:?} {seed:?} {full}", campaign.stages);
     let mut digest = Digest::default().with(SCHEME).with(settings);
-    digest = campaign.allow.iter().filter(|code| *code != STAGE_NOT_RUN).fold(digest, Digest::with);
+    for code in campaign.allow.iter().filter(|&&code| code != Code::StageNotRun) {
+        digest = digest.with(code.name());
+    }
     let mut inputs = Vec::new();
     for file in [&campaign.file, &campaign.design, &campaign.directives]
         .into_iter()

@@ -9,11 +9,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use serde_json::{Value, json};
 
 use crate::record::{number, text};
-use crate::{Evidence, Header, Record, STAGE_NOT_RUN, Shard, Store};
+use crate::{Evidence, Header, Record, Shard, Store};
 
 const FORMAT: &str = "allo-sim-results";
 const VERSION: u64 = 1;
@@ -102,7 +102,7 @@ impl Journal {
         };
         let message = format!("{} has the results of {other}", self.path.display());
         let repair = "give --results another file, or add --fresh to discard them";
-        Err(Diagnostic::error("stale-results", message, repair).invalid())
+        Err(Diagnostic::error(Code::StaleResults, message, repair).invalid())
     }
 
     /// A tool that is missing or fails for once is no reason to drop what it has found.
@@ -119,7 +119,7 @@ impl Journal {
                     lost.message.as_deref().unwrap_or_default()
                 );
                 let repair = "make it work, or add --fresh to start again without it";
-                Err(Diagnostic::error(STAGE_NOT_RUN, message, repair).invalid())
+                Err(Diagnostic::error(Code::StageNotRun, message, repair).invalid())
             }
             _ => Ok(()),
         }
@@ -129,7 +129,7 @@ impl Journal {
         let name = path.display().to_string();
         let refuse = |why: &dyn std::fmt::Display| {
             let repair = "give --results a file of its own, in a folder that you may write to";
-            Diagnostic::error("unwritable-file", format!("cannot write {name}: {why}"), repair)
+            Diagnostic::error(Code::UnwritableFile, format!("cannot write {name}: {why}"), repair)
                 .invalid()
         };
         let opened = File::options().read(true).append(true).create(true).open(&path);
@@ -185,7 +185,7 @@ pub(crate) fn print(header: &Header, records: &[Record]) -> String {
 /// two for one mutant the later counts.
 pub(crate) fn parse(name: &str, content: &str) -> Result<(Header, Vec<Record>), Failure> {
     let bad = |why: String, repair| {
-        Diagnostic::error("bad-results", format!("{name} {why}"), repair).invalid()
+        Diagnostic::error(Code::BadResults, format!("{name} {why}"), repair).invalid()
     };
     let foreign = || {
         bad(
@@ -232,7 +232,7 @@ fn first_line(header: &Header) -> Value {
         "top": header.top,
         "stages": header.stages,
         "stages_asked_for": header.stages_asked_for,
-        "allow": header.allow,
+        "allow": header.allow.iter().map(|code| code.name()).collect::<Value>(),
         "control": Evidence::all_to_json(&header.control),
     })
 }
@@ -250,7 +250,7 @@ fn read_header(line: &Value) -> Option<Header> {
         top: text(&line["top"]),
         stages: texts("stages")?,
         stages_asked_for: line["stages_asked_for"] == true,
-        allow: texts("allow").unwrap_or_default(),
+        allow: texts("allow").iter().flatten().filter_map(|name| Code::named(name)).collect(),
         control: Evidence::all_from_json(&line["control"])?,
     })
 }

@@ -29,7 +29,6 @@ pub const STATIC: &str = "static";
 pub const CLAIMS: &str = "claims";
 pub const TIMED: &str = "timed";
 pub const COSIM: &str = "cosim";
+
 /// The stages that come after the suites, and by default run only on what survives those.
 pub const COSTLY: [&str; 3] = [CLAIMS, TIMED, COSIM];
-
-const STAGE_NOT_RUN: &str = "stage-not-run";

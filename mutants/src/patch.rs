@@ -1,6 +1,6 @@
 //! Mutants that are unified diffs of the design, or of its directives.
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use diffy::{Hunk, Line, Patch};
 
 use crate::campaign::Text;
@@ -18,13 +18,13 @@ pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mu
     let shown = file.path.display();
     let bad = |why: &str| {
         let repair = format!("make it with `diff -u {} changed.mlir`", design.name);
-        Diagnostic::error("bad-patch", format!("{shown} {why}"), repair).invalid()
+        Diagnostic::error(Code::BadPatch, format!("{shown} {why}"), repair).invalid()
     };
     let text = if file.text.ends_with('\n') { file.text.clone() } else { file.text.clone() + "\n" };
     if let Some(line) = second_header(&text) {
         let message = format!("{shown}:{line}: a second file begins here, and a patch changes one");
         let repair = "make one patch of the design and another of the directives: each is a mutant";
-        return Err(Diagnostic::error("bad-patch", message, repair).invalid());
+        return Err(Diagnostic::error(Code::BadPatch, message, repair).invalid());
     }
     let patch =
         Patch::from_str(&text).map_err(|it| bad(&format!("is not a unified diff: {it}")))?;
@@ -35,7 +35,7 @@ pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mu
     let (patched, removed) = place(&patch, &target.text).map_err(|(hunk, why)| {
         let message = format!("{shown} is stale: hunk {hunk} {why} in {}", target.name);
         let repair = "make the patch again from today's file, or remove it";
-        Diagnostic::error("stale-patch", message, repair).invalid()
+        Diagnostic::error(Code::StalePatch, message, repair).invalid()
     })?;
     let result = apply(&target.text, patched.edits.iter().cloned());
     if result == target.text {

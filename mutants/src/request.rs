@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use allo_sim_driver::{Cache, Content, CosimOptions, Progress};
+use allo_sim_ir::Code;
 use parking_lot::Mutex;
 
 #[derive(Clone, Default)]
@@ -22,7 +23,7 @@ pub struct Request {
     /// Run the costly stages also on what a suite has caught.
     pub full: bool,
     /// Codes to allow, besides the campaign's.
-    pub allow: Vec<String>,
+    pub allow: Vec<Code>,
     /// Name the mutants, and run nothing.
     pub list: bool,
     pub shard: Shard,

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_driver::{Report, Verdict, shell_word};
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use serde_json::{Map, Value, json};
 
-use crate::{CLAIMS, Evidence, Outcome, Record, STAGE_NOT_RUN, Shard, StageResult, TIMED, journal};
+use crate::{CLAIMS, Evidence, Outcome, Record, Shard, StageResult, TIMED, journal};
 
 #[derive(Clone, Debug, Default)]
 pub struct Results {
@@ -38,14 +38,14 @@ pub struct Header {
     /// True if the user named the stages, or asked for all of them on every mutant.
     pub stages_asked_for: bool,
     /// The codes that the campaign and the command allow.
-    pub allow: Vec<String>,
+    pub allow: Vec<Code>,
     /// What each stage made of the unmutated design, as far as it came.
     pub control: Vec<Evidence>,
 }
 
 /// Joins results files, each given by its name and its text, into what one run would have found. The
 /// codes in `allow` are allowed besides those that the first file's run allowed.
-pub fn merge(files: &[(String, String)], allow: &[String]) -> Results {
+pub fn merge(files: &[(String, String)], allow: &[Code]) -> Results {
     let merged = || {
         let (mut first, mut mutants, mut counts) = (None, BTreeMap::new(), BTreeSet::new());
         for (name, text) in files {
@@ -56,18 +56,19 @@ pub fn merge(files: &[(String, String)], allow: &[String]) -> Results {
             if kept.fingerprint != header.fingerprint || kept.tool != header.tool {
                 let message = format!("{other} and {name} are the results of different campaigns");
                 let repair = "run every shard with the same files, flags and version of allo-sim";
-                return Err(Diagnostic::error("different-campaigns", message, repair).invalid());
+                return Err(Diagnostic::error(Code::DifferentCampaigns, message, repair).invalid());
             }
             if kept.stages_run() != header.stages_run() {
                 let message = format!("{other} and {name} could not run the same stages");
                 let repair =
                     "give every shard the same tools, such as Verilator, and run them again";
-                return Err(Diagnostic::error("different-campaigns", message, repair).invalid());
+                return Err(Diagnostic::error(Code::DifferentCampaigns, message, repair).invalid());
             }
             mutants.extend(records.into_iter().map(|it| (it.index, it)));
         }
-        let none =
-            || Diagnostic::error("usage", "there is nothing to merge", "name the shards' files");
+        let none = || {
+            Diagnostic::error(Code::Usage, "there is nothing to merge", "name the shards' files")
+        };
         let (_, header) = first.ok_or_else(|| none().invalid())?;
         let count = counts.pop_last().unwrap_or(1);
         let absent = (0..header.total).filter(|index| !mutants.contains_key(index));
@@ -138,7 +139,7 @@ impl Results {
         let wanted = header.total.saturating_sub(number - 1).div_ceil(count);
         report.verdict = if mutants.len() < wanted {
             let message = format!("only {} of {wanted} mutants have a result", mutants.len());
-            report.add(None, [Diagnostic::error("incomplete", message, repair)]);
+            report.add(None, [Diagnostic::error(Code::Incomplete, message, repair)]);
             Verdict::Inconclusive
         } else if has(|it| it.outcome == Outcome::Survived) {
             Verdict::Survivors
@@ -196,12 +197,16 @@ fn remark(mutant: &Record) -> Option<Diagnostic> {
             catch.stage,
             why(catch)
         );
-        return Some(Diagnostic::warning("not-equivalent", message, "remove it from the list"));
+        return Some(Diagnostic::warning(Code::NotEquivalent, message, "remove it from the list"));
     }
     let is_cause = |stage: &&Evidence| stage.result == StageResult::Unbuildable;
     let cause = mutant.stages.iter().find(is_cause).filter(|_| mutant.is_wasted())?;
     let message = format!("`{name}` cannot be built: {}", why(cause));
-    Some(Diagnostic::error("unbuildable", message, "it tests nothing: correct it, or remove it"))
+    Some(Diagnostic::error(
+        Code::Unbuildable,
+        message,
+        "it tests nothing: correct it, or remove it",
+    ))
 }
 
 /// A stage that could not run leaves the campaign inconclusive. The exception is a stage that is there
@@ -215,7 +220,7 @@ fn note_stages_not_run(header: &Header, mutants: &[Record], report: &mut Report)
         let message = format!("the stage `{}` is not run: {}", absent.stage, why(absent));
         let repair = "it neither catches nor passes any mutant: make it work, leave it out of `stages`, \
                       or go on without it with --allow stage-not-run";
-        let finding = Diagnostic::warning(STAGE_NOT_RUN, message, repair);
+        let finding = Diagnostic::warning(Code::StageNotRun, message, repair);
         if is_needed {
             report.leave_unchecked(None, finding, &header.allow);
         } else {
@@ -227,7 +232,7 @@ fn note_stages_not_run(header: &Header, mutants: &[Record], report: &mut Report)
         let (stage, name) = (&broken.stage, &mutant.name);
         let message = format!("the stage `{stage}` could not run on `{name}`: {}", why(broken));
         let finding =
-            Diagnostic::warning(STAGE_NOT_RUN, message, "run that mutant again with --only");
+            Diagnostic::warning(Code::StageNotRun, message, "run that mutant again with --only");
         report.leave_unchecked(None, finding, &header.allow);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_driver::{TrialOptions, on_large_stack, trial};
-use allo_sim_ir::{Diagnostic, Failure, nearest};
+use allo_sim_ir::{Code, Diagnostic, Failure, nearest};
 use glob::Pattern;
 use parking_lot::Mutex;
 
@@ -107,7 +107,7 @@ fn read(request: &Request) -> Result<Campaign, Failure> {
         campaign.names_stages = true;
     }
     campaign.allow.extend(request.allow.iter().cloned());
-    campaign.allow.sort();
+    campaign.allow.sort_by_key(|code| code.name());
     campaign.allow.dedup();
     if request.sample.is_some() || request.seed.is_some() {
         let selection = campaign.generate.get_or_insert_default();
@@ -120,7 +120,7 @@ fn read(request: &Request) -> Result<Campaign, Failure> {
 fn flags(request: &Request) -> Vec<String> {
     let stages =
         (!request.stages.is_empty()).then(|| ["--stages".into(), request.stages.join(",")]);
-    let allowed = request.allow.iter().flat_map(|code| ["--allow".into(), code.clone()]);
+    let allowed = request.allow.iter().flat_map(|code| ["--allow".into(), code.name().into()]);
     stages
         .into_iter()
         .flatten()
@@ -145,7 +145,7 @@ fn choose(
                 "two mutants are called `{}`: {} and {}",
                 mutant.name, other.what, mutant.what
             );
-            return bad("bad-campaign", message, "rename one of them");
+            return bad(Code::BadCampaign, message, "rename one of them");
         }
     }
     let unknown = |code, place: &str, name: &str| {
@@ -153,7 +153,7 @@ fn choose(
         bad(code, format!("{place}: there is no mutant `{name}`"), near.as_deref().unwrap_or(LIST))
     };
     if let Some((name, it)) = campaign.equivalents.iter().find(|it| !names.contains_key(&**it.0)) {
-        return unknown("bad-campaign", &it.place, name);
+        return unknown(Code::BadCampaign, &it.place, name);
     }
     let mut asked = BTreeSet::new();
     for text in &request.only {
@@ -162,7 +162,7 @@ fn choose(
             |name: &&&str| *name == text || pattern.as_ref().is_some_and(|it| it.matches(name));
         let found: Vec<String> = names.keys().filter(matches).map(|it| it.to_string()).collect();
         if found.is_empty() {
-            return unknown("usage", "--only", text);
+            return unknown(Code::Usage, "--only", text);
         }
         asked.extend(found);
     }
@@ -179,7 +179,7 @@ fn choose(
             let repair =
                 allo_sim_ir::suggest(stray.as_str(), &Vec::from_iter(functions), "functions");
             return bad(
-                "bad-campaign",
+                Code::BadCampaign,
                 format!("no function that has mutants is called `{stray}`"),
                 &repair,
             );
@@ -189,7 +189,7 @@ fn choose(
     if mutants.is_empty() {
         let repair = "add `patches`, a [[program]], or a [generate] that allows more";
         return bad(
-            "bad-campaign",
+            Code::BadCampaign,
             format!("{} has no mutants", request.campaign.display()),
             repair,
         );

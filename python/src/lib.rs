@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use allo_sim_driver::{Held, Report};
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -57,14 +57,14 @@ fn mutate(
 
 #[pyfunction]
 fn bad_argument(py: Python<'_>, message: String, repair: String) -> Told {
-    Told::of(py, &Report::failed(Diagnostic::error("bad-argument", message, repair).invalid()))
+    Told::of(py, &Report::failed(Diagnostic::error(Code::BadArgument, message, repair).invalid()))
 }
 
 #[pyfunction]
 fn unfit_value(py: Python<'_>, message: String, repair: String) -> Told {
     Told::of(
         py,
-        &Report::failed(Diagnostic::error("value-does-not-fit", message, repair).invalid()),
+        &Report::failed(Diagnostic::error(Code::ValueDoesNotFit, message, repair).invalid()),
     )
 }
 

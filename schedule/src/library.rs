@@ -1,6 +1,8 @@
 //! How long each operator takes.
 
-use allo_sim_ir::{Cast, Diagnostic, Expr, FloatOp, IntOp, MathOp, Type, Value, nearest, quote};
+use allo_sim_ir::{
+    Cast, Code, Diagnostic, Expr, FloatOp, IntOp, MathOp, Type, Value, nearest, quote,
+};
 
 use crate::Graph;
 
@@ -55,7 +57,7 @@ impl Library {
         let Some(index) = names.iter().position(|&name| name == operator) else {
             let hint = nearest(operator, names).map(|it| format!("did you mean `{it}`? "));
             return Err(Box::new(Diagnostic::error(
-                "unknown-operator",
+                Code::UnknownOperator,
                 format!("there is no operator {}", quote(operator)),
                 format!("{}the operators are: {}", hint.unwrap_or_default(), names.join(", ")),
             )));
@@ -63,7 +65,7 @@ impl Library {
         if cycles > MOST_LATENCY {
             let message = format!("a latency of {cycles} is over the limit of {MOST_LATENCY}");
             return Err(Box::new(Diagnostic::error(
-                "limit",
+                Code::Limit,
                 message,
                 "give the latency in cycles",
             )));

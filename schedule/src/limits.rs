@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use allo_sim_ir::{Diagnostic, Failure, Position};
+use allo_sim_ir::{Code, Diagnostic, Failure, Position};
 
 /// The banks of one array.
 pub(crate) const BANKS: usize = 1 << 14;
@@ -15,5 +15,5 @@ pub(crate) const PAIRS: usize = 1 << 25;
 
 pub(crate) fn exceeded(what: &str, limit: impl Display, repair: &str, at: Position) -> Failure {
     let message = format!("{what} is over the limit of {limit} for hardware");
-    Diagnostic::error("limit", message, repair).at(at).invalid()
+    Diagnostic::error(Code::Limit, message, repair).at(at).invalid()
 }

@@ -193,6 +193,9 @@ fn hardware_too_large_to_build_is_refused_with_its_position() {
         let Err(Failure::Invalid(error)) = schedule(&design, &Library::default()) else {
             panic!("it was not refused");
         };
-        assert!(error.code == "limit" && error.position.is_some_and(|it| it.line > 1), "{error:?}");
+        assert!(
+            error.code.name() == "limit" && error.position.is_some_and(|it| it.line > 1),
+            "{error:?}"
+        );
     }
 }

@@ -7,7 +7,7 @@
 //! keep the checks that this one ended with.
 
 use allo_sim_ir::transform::{self, Tracking};
-use allo_sim_ir::{CheckKind, Memory, Position};
+use allo_sim_ir::{CheckKind, Code, Memory, Position};
 
 use crate::explain::{landing, origin};
 use crate::network::Fault;
@@ -61,7 +61,7 @@ impl Attempts {
         &mut self,
         plan: &Plan,
         (position, fault): (Position, &Fault),
-        code: &str,
+        code: Code,
     ) -> Option<Retry> {
         let mut checks = plan.checks;
         let transform::Checks { tracking, has_guards, tolerated } = &mut checks.inline;
@@ -93,10 +93,10 @@ impl Attempts {
         Some(Retry { checks, warns: false })
     }
 
-    fn tolerate(&mut self, plan: &Plan, fault: &Fault, code: &str) -> Option<Retry> {
+    fn tolerate(&mut self, plan: &Plan, fault: &Fault, code: Code) -> Option<Retry> {
         let (mut checks, cause) = (plan.checks, origin(plan, fault).map(|origin| origin.fault));
         let tolerated = &mut checks.inline.tolerated;
-        let mut is_allowed = plan.options.allow.iter().any(|allowed| allowed == code);
+        let mut is_allowed = plan.options.allow.contains(&code);
         match cause.as_ref().unwrap_or(fault) {
             Fault::Bounds(access) if landing(&plan.design, access).is_some() => {
                 if plan.design.memories[access.memory].partition.is_empty() {
@@ -123,7 +123,7 @@ impl Attempts {
         }
         checks.inline = transform::Checks { tolerated: checks.inline.tolerated, ..self.start };
         // The engines themselves warn of each access that they let past a dimension.
-        Some(Retry { checks, warns: is_new && code != "past-dimension" })
+        Some(Retry { checks, warns: is_new && code != Code::PastDimension })
     }
 }
 

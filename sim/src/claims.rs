@@ -10,8 +10,8 @@ use std::sync::Arc;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::transform::{self, ClaimedLoop};
 use allo_sim_ir::{
-    CheckKind, Claim, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position, Storage,
-    UnitId, Usage,
+    CheckKind, Claim, Code, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position,
+    Storage, UnitId, Usage,
 };
 use cranelift_entity::EntitySet;
 
@@ -239,7 +239,7 @@ fn explain(
                 "keep the inputs to the claim's premise, or claim `{truth}`, which is true of these runs"
             );
             Diagnostic::error(
-                "harmful-claim",
+                Code::HarmfulClaim,
                 format!("{fact}: the hardware would compute with a value from the wrong iteration"),
                 repair,
             )
@@ -249,7 +249,7 @@ fn explain(
                 "claim `{truth}`, which is true of these runs: another schedule may not be so lucky"
             );
             Diagnostic::warning(
-                "contradicted-claim",
+                Code::ContradictedClaim,
                 format!("{fact}, though that does no harm under this schedule"),
                 repair,
             )

@@ -1,6 +1,6 @@
 //! Tries other legal orders, to see whether a design's outputs or its ending depend on timing.
 
-use allo_sim_ir::{Design, Diagnostic, Failure, UnitId, counted};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, UnitId, counted};
 use allo_sim_testbench::show;
 use cranelift_entity::SecondaryMap;
 
@@ -33,7 +33,7 @@ pub fn explore(
             let message =
                 format!("interrupted after {}, which all agreed", counted(tried, "order"));
             let diagnostic =
-                Diagnostic::note("explored", message, "let it run on, or ask for fewer orders");
+                Diagnostic::note(Code::Explored, message, "let it run on, or ask for fewer orders");
             return Ok(Exploration { orders: tried, differing: Some((seed, calls)), diagnostic });
         }
         let mut pairs = default.iter().zip(&calls).enumerate();
@@ -46,7 +46,7 @@ pub fn explore(
             let repair = format!(
                 "replay it with `--seed {seed}`; wait for the token, or retry until the probe succeeds"
             );
-            let diagnostic = Diagnostic::error("timing-dependent", message, repair);
+            let diagnostic = Diagnostic::error(Code::TimingDependent, message, repair);
             let probe = default
                 .iter()
                 .zip(&calls)
@@ -71,7 +71,7 @@ pub fn explore(
     Ok(Exploration {
         orders,
         differing: None,
-        diagnostic: Diagnostic::note("explored", message, repair),
+        diagnostic: Diagnostic::note(Code::Explored, message, repair),
     })
 }
 

@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::Cache;
+use allo_sim_ir::Code;
 
 /// How often a watcher is asked, by a thread that runs units and by one that waits.
 const WATCH_STEPS: u64 = 1 << 14;
@@ -30,7 +31,7 @@ pub struct Options {
     /// Makes a fault of an index past its dimension even where the array is not partitioned.
     pub sanitize: bool,
     /// The codes of the faults that are only warnings, where a run can go on after them.
-    pub allow: Vec<String>,
+    pub allow: Vec<Code>,
     /// The most loop iterations, over all units, that one call may take.
     pub max_steps: Option<u64>,
     /// Keeps each probe's answer and each stream's peak occupancy.

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Bits, Data, Design, Failure, transform};
+use allo_sim_ir::{Bits, Code, Data, Design, Failure, transform};
 use allo_sim_testbench::{Tokens, Trace, Undefined};
 
 use crate::checks::{Checks, Races};
@@ -93,7 +93,7 @@ impl Replayer {
             } else {
                 outcome
                     .diagnostics
-                    .extend(found.diagnostics.into_iter().filter(|it| it.code == "race"));
+                    .extend(found.diagnostics.into_iter().filter(|it| it.code == Code::Race));
             }
             self.race_finder = (found.ending == Ending::Finished).then_some(finder);
         }

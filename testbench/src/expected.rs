@@ -1,6 +1,6 @@
 //! Expected values, and their comparison with a call's outputs.
 
-use allo_sim_ir::{Data, Diagnostic, Element, Failure};
+use allo_sim_ir::{Code, Data, Diagnostic, Element, Failure};
 
 use crate::format::{Array, Entry, Values, assign, invalid, positional_outputs};
 use crate::number::Number;
@@ -33,13 +33,13 @@ impl Expected {
         }
         if checks.iter().all(|check| check.array.values.len() == 0) {
             let message = format!("{file} holds no output, so it would check nothing");
-            return Err(invalid("nothing-expected", message, Slot::list_outputs(slots)));
+            return Err(invalid(Code::NothingExpected, message, Slot::list_outputs(slots)));
         }
         let computed = Slot::having(slots, |it| matches!(it, Role::WrittenArray | Role::Result));
         let mut warnings = Vec::new();
         if !computed.is_empty() && checks.iter().all(|check| check.slot.role == Role::Array) {
             warnings.push(Diagnostic::warning(
-                "only-inputs-expected",
+                Code::OnlyInputsExpected,
                 format!("{file} checks only arrays that the design never writes"),
                 format!("add what it computes: {}", list(computed.iter().map(|&k| &slots[k]))),
             ));
@@ -101,7 +101,7 @@ impl Check {
             _ => ", or allow for rounding with --rtol and --atol",
         };
         let repair = format!("correct the design or the expected values{repair}");
-        let mismatch = Diagnostic::error("mismatch", message, repair);
+        let mismatch = Diagnostic::error(Code::Mismatch, message, repair);
         Some(match worst == first {
             true => mismatch,
             false => {
@@ -119,7 +119,7 @@ fn locate(file: &str, entries: Vec<Entry>, slots: &[Slot]) -> Result<Vec<(usize,
         match Slot::find(slots, key).or_else(|| order.get(entry.position()?).copied()) {
             Some(index) => Ok((index, entry)),
             None => Err(invalid(
-                "unknown-array",
+                Code::UnknownArray,
                 format!("{file} holds {key}, which names no output of the design"),
                 format!("rename or remove it; {}", Slot::list_outputs(slots)),
             )),

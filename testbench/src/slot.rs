@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use allo_sim_ir::{Data, Design, Element, Failure, Port, subscripts_of};
+use allo_sim_ir::{Code, Data, Design, Element, Failure, Port, subscripts_of};
 
 use crate::format::invalid;
 
@@ -89,7 +89,7 @@ impl Slot {
         match found.as_deref() {
             Some(&[only]) => Ok(only),
             _ => Err(invalid(
-                "ambiguous-array",
+                Code::AmbiguousArray,
                 format!("{file} has room for one array, and {}", Slot::list_outputs(slots)),
                 "use an .npz or .json file, in which each array has a key",
             )),

@@ -1,7 +1,7 @@
 //! The arguments of one call.
 
 use allo_sim_ir::eval::encode_float;
-use allo_sim_ir::{Bits, Data, Diagnostic, Element, Failure};
+use allo_sim_ir::{Bits, Code, Data, Diagnostic, Element, Failure};
 use num_bigint::{BigInt, Sign};
 use rand::{RngCore, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -53,7 +53,7 @@ impl Stimulus {
         let missing: Vec<_> = missing.map(|(slot, _)| format!("{slot}: {}", slot.ty())).collect();
         if !partial && !missing.is_empty() {
             return Err(invalid(
-                "missing-array",
+                Code::MissingArray,
                 format!("{file} lacks {}; it holds {held}", list(missing)),
                 "save every argument as arg0, arg1 and so on, with zeros for those that the design \
                  only writes, or fill the rest with --random SEED",
@@ -62,7 +62,7 @@ impl Stimulus {
         if !missing.is_empty() && !unknown.is_empty() {
             let unknown = list(unknown.iter().map(Entry::label));
             return Err(invalid(
-                "unknown-array",
+                Code::UnknownArray,
                 format!(
                     "no argument takes {unknown} from {file}, and {} would be random",
                     list(missing)
@@ -73,7 +73,7 @@ impl Stimulus {
         let mut warnings = Vec::new();
         if !unknown.is_empty() {
             warnings.push(Diagnostic::warning(
-                "unused-array",
+                Code::UnusedArray,
                 format!("no argument takes {} from {file}", list(unknown.iter().map(Entry::label))),
                 format!("remove or rename it; the design's arguments are: {}", list(slots)),
             ));
@@ -132,7 +132,7 @@ fn convert(
         let Some(encoded) = number.encode(element) else {
             let place = slot.element_name(&shape, index);
             return Err(invalid(
-                "value-does-not-fit",
+                Code::ValueDoesNotFit,
                 format!(
                     "{place} in {file} is {number}, but {slot} is {element}, which holds {}",
                     range(element)
@@ -154,7 +154,7 @@ fn convert(
         let (place, kept) =
             (slot.element_name(&shape, index), Number::decode(&data.get(index), element));
         let warning = Diagnostic::warning(
-            "input-rounded",
+            Code::InputRounded,
             format!(
                 "{slot} is given values that {element} cannot hold exactly, and they are rounded"
             ),

@@ -7,7 +7,7 @@ use allo_sim_driver::{
     CallFiles, CosimOptions, EmitOptions, Engine, Job, Options, Progress, Report, RtlOptions,
     RunOptions, SizeOptions, TimedOptions, Tolerance,
 };
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use super::{Command, Common, Cosim, Emit, EngineFlags, EngineName, Run, Size, Source};
 use crate::environment;
@@ -236,7 +236,7 @@ impl EngineFlags {
 }
 
 pub(crate) fn usage(message: impl Into<String>, repair: impl Into<String>) -> Failure {
-    Diagnostic::error("usage", message, repair).invalid()
+    Diagnostic::error(Code::Usage, message, repair).invalid()
 }
 
 /// `path` with the folder and the name of `design` in place of `{dir}` and `{stem}`.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use allo_sim_driver::Verdict;
-use allo_sim_ir::{Failure, Severity};
+use allo_sim_ir::{Code, Failure, Severity};
 use allo_sim_mutants::{Header, Outcome, Record, Results};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 
@@ -13,7 +13,7 @@ pub(super) fn render(results: &Results) -> Result<String, Failure> {
     let mut report = results.report.clone();
     report.design = Some("(control)".into());
     // What the mutants have to answer for is in their own cases.
-    let is_own = |code| code != "unbuildable";
+    let is_own = |code| code != Code::Unbuildable;
     let mut findings = report.findings.iter().map(|it| &it.diagnostic);
     if !findings.any(|it| it.severity == Severity::Error && is_own(it.code)) {
         report.verdict = Verdict::Finished;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use allo_sim_driver::{Content, CosimOptions, Job, Verdict, check_outputs, read_file};
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Code, Failure};
 use allo_sim_mutants::{Request, Results, Shard, Store, Watch};
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -72,7 +72,7 @@ pub(crate) struct Mutate {
     full: bool,
     /// Report the findings with this code as warnings, and go on
     #[arg(long, value_name = "CODE", value_parser = allo_sim_driver::allowable, conflicts_with = "init", help_heading = "Stages")]
-    allow: Vec<String>,
+    allow: Vec<Code>,
 
     /// How many mutants run at once [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..), help_heading = "Sharing the work")]
@@ -242,7 +242,7 @@ fn polled(
 fn merged(
     files: &[PathBuf],
     outputs: &[(PathBuf, Content)],
-    allow: &[String],
+    allow: &[Code],
 ) -> Result<Results, Failure> {
     check_outputs(files, &Vec::from_iter(outputs.iter().map(|(path, _)| path.clone())))?;
     outputs.iter().try_for_each(|(path, content)| content.check_name(path))?;

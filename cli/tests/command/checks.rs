@@ -1,5 +1,9 @@
 //! What the default checks come to in each command, and the flags that relax or tighten them.
 
+use std::collections::BTreeSet;
+
+use allo_sim_ir::Code;
+
 use super::*;
 
 /// Two kernels with one stream and one array between them.
@@ -79,19 +83,25 @@ fn a_denied_warning_of_a_run_fails_it_unless_its_code_is_allowed() {
 }
 
 #[test]
-fn every_warning_in_the_manual_can_be_allowed() {
+fn the_manual_lists_every_code_and_no_other_and_each_of_its_warnings_can_be_allowed() {
     let manual = std::fs::read_to_string(repository().join("docs/diagnostics.md")).unwrap();
-    let mut codes = Vec::new();
-    for group in
-        manual.lines().filter(|line| line.starts_with('|')).flat_map(|row| row.split(['|', ';']))
-    {
-        if group.trim().starts_with("W:") || group.trim().ends_with("(W)") {
-            codes.extend(group.split('`').skip(1).step_by(2));
+    let (mut listed, mut warnings, mut column) = (BTreeSet::new(), BTreeSet::new(), 0);
+    for row in manual.lines().filter(|line| line.starts_with('|')) {
+        let cells: Vec<&str> = row.split('|').map(str::trim).collect();
+        column = cells.iter().position(|cell| ["code", "codes"].contains(cell)).unwrap_or(column);
+        for group in cells[column].split(';').map(str::trim) {
+            let names = group.split('`').skip(1).step_by(2);
+            listed.extend(names.clone());
+            if group.starts_with("W:") || group.ends_with("(W)") {
+                warnings.extend(names);
+            }
         }
     }
-    assert!(codes.len() > 20, "{codes:?}");
-    codes.retain(|code| allo_sim_driver::allowable(code).is_err());
-    assert_eq!(codes, [""; 0]);
+    let codes: BTreeSet<&str> = Code::ALL.iter().map(|code| code.name()).collect();
+    assert_eq!(Vec::from_iter(listed.symmetric_difference(&codes)), [&""; 0]);
+    assert!(warnings.len() > 20, "{warnings:?}");
+    warnings.retain(|name| allo_sim_driver::allowable(name).is_err());
+    assert_eq!(warnings, BTreeSet::new());
 }
 
 #[test]

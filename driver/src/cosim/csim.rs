@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use allo_sim_cosim::{Call, CppModel, Ending as CppEnding, Wait};
 use allo_sim_emit::{HlsProject, HlsTool};
-use allo_sim_ir::{Data, Design, Diagnostic, Failure};
+use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Outcome};
 
 use super::compare::{Comparison, Difference, Judge};
@@ -211,14 +211,14 @@ fn mismatch(variant: &Variant, Difference { divergence }: &Difference) -> Diagno
     let Some(it) = divergence else {
         let message =
             "the C++ finishes, but the simulator does not, given the same answers to its probes";
-        return Diagnostic::error("csim-mismatch", message, repair);
+        return Diagnostic::error(Code::CsimMismatch, message, repair);
     };
     let [found, wanted] =
         [&it.rtl, &it.simulated].map(|it| it.as_deref().unwrap_or("no such token"));
     let place = explain::place(variant, it);
     let message =
         format!("the C++ diverges at {place}: the C++ has {found}, and the simulator {wanted}");
-    Diagnostic::error("csim-mismatch", message, repair).at(it.position)
+    Diagnostic::error(Code::CsimMismatch, message, repair).at(it.position)
 }
 
 fn deadlock(design: &Design, waits: &[Wait], simulator_finishes: bool) -> Diagnostic {
@@ -229,7 +229,7 @@ fn deadlock(design: &Design, waits: &[Wait], simulator_finishes: bool) -> Diagno
         false => "`allo-sim size` finds depths that cure it, if there are any",
     };
     let stop = Diagnostic::error(
-        "csim-deadlock",
+        Code::CsimDeadlock,
         "every unit of the C++ waits, so it will never finish",
         repair,
     );
@@ -240,7 +240,7 @@ fn out_of_steps(budget: u64) -> Diagnostic {
     let message = format!(
         "the C++ went round its `while` loops {budget} times without finishing, and nothing was proved"
     );
-    Diagnostic::error("out-of-cycles", message, "raise `--max-cycles` if the design needs more")
+    Diagnostic::error(Code::OutOfCycles, message, "raise `--max-cycles` if the design needs more")
 }
 
 fn missing(header: &str, folders: &[PathBuf]) -> Diagnostic {
@@ -255,16 +255,16 @@ fn missing(header: &str, folders: &[PathBuf]) -> Diagnostic {
         "name its folder with --hls-include DIR or ALLO_SIM_HLS_INCLUDE; without the vendor's tools, \
          `pip download --no-deps hls4ml` gives a zip file that has it in hls4ml/templates/{inside}"
     );
-    Diagnostic::error("missing-header", message, repair)
+    Diagnostic::error(Code::MissingHeader, message, repair)
 }
 
 fn unbuilt(message: String) -> Diagnostic {
     let repair = "`cosim --csim` needs a C++ compiler, and a cache folder that it may write to";
-    Diagnostic::error("csim-build", message, repair)
+    Diagnostic::error(Code::CsimBuild, message, repair)
 }
 
 fn crashed(message: String) -> Diagnostic {
     let repair = "look for a fault under other orders with `allo-sim run --explore`; if there is \
                   none, this is a bug in allo-sim: please report it with the design";
-    Diagnostic::error("csim-crash", message, repair)
+    Diagnostic::error(Code::CsimCrash, message, repair)
 }

@@ -1,7 +1,7 @@
 //! The words for hardware that differs from the simulator, or does not finish.
 
 use allo_sim_cosim::Call;
-use allo_sim_ir::Diagnostic;
+use allo_sim_ir::{Code, Diagnostic};
 
 use super::blame::blame;
 use super::compare::{Difference, stores};
@@ -16,13 +16,13 @@ const REPAIR_CLAIM: &str = "correct the claim or remove it, or keep the inputs t
 /// What was run, as a mismatch names it.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject {
-    code: &'static str,
+    code: Code,
     noun: &'static str,
 }
 
 impl Subject {
-    pub(super) const RTL: Self = Self { code: "rtl-mismatch", noun: "the RTL" };
-    pub(crate) const TIMED: Self = Self { code: "timed-mismatch", noun: "the hardware" };
+    pub(super) const RTL: Self = Self { code: Code::RtlMismatch, noun: "the RTL" };
+    pub(crate) const TIMED: Self = Self { code: Code::TimedMismatch, noun: "the hardware" };
 }
 
 /// The difference in call `index`. `allowed` is a fault that the simulator went on after.
@@ -73,19 +73,19 @@ pub(super) fn out_of_steps(subject: &str) -> Diagnostic {
     let message = format!(
         "the {subject} finished, but the simulator ran out of steps, so they were not compared"
     );
-    Diagnostic::error("out-of-steps", message, "give the call less work")
+    Diagnostic::error(Code::OutOfSteps, message, "give the call less work")
 }
 
 pub(super) fn interrupted(call: &Call) -> Diagnostic {
     let message =
         format!("interrupted after {} cycles of the RTL, and nothing was proved", call.cycles);
-    Diagnostic::error("interrupted", message, "let it run on, or bound it with `--max-cycles`")
+    Diagnostic::error(Code::Interrupted, message, "let it run on, or bound it with `--max-cycles`")
 }
 
 pub(super) fn unbuilt(message: String) -> Diagnostic {
     let repair = "`cosim` needs Verilator 5 and a C++ compiler, and a cache folder that it may write \
                   to; `allo-sim run --claims` tests dependence claims without them";
-    Diagnostic::error("rtl-build", message, repair)
+    Diagnostic::error(Code::RtlBuild, message, repair)
 }
 
 /// The token or the element that differs.

@@ -10,7 +10,7 @@ use allo_sim_cosim::{
     Call, Ending as RtlEnding, Mapping, Match, Sources, Tools, Traffic, Vendor, Wired,
 };
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Design, Diagnostic, Failure, Severity};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, Severity};
 use allo_sim_sim::{Ending, Options, Outcome, Setting};
 
 use super::compare::{Difference, first_wrong_element};
@@ -154,7 +154,7 @@ fn describe(top: &str, plan: &Plan, matches: &[Match], report: &mut Report) -> V
         let message = format!("ports were matched by their order: {}", guessed.escape_debug());
         report.add(
             None,
-            [Diagnostic::note("rtl-port-order", message, "if that is wrong, give --rtl-port")],
+            [Diagnostic::note(Code::RtlPortOrder, message, "if that is wrong, give --rtl-port")],
         );
     }
     for &place in &unknown {
@@ -221,7 +221,7 @@ impl<'a> Bench<'a> {
                 let message = "the RTL finishes, but the simulator does not";
                 let repair =
                     "if the vendor deepened a stream, give the design that depth with --depth";
-                reasons.push(Diagnostic::error("rtl-mismatch", message, repair));
+                reasons.push(Diagnostic::error(Code::RtlMismatch, message, repair));
             }
             RtlEnding::Finished => {
                 let difference = self.compare(index, &call, &mut outcome.diagnostics)?;
@@ -277,11 +277,11 @@ impl<'a> Bench<'a> {
             );
             if is_expected {
                 let repair = "`allo-sim run --explore` shows how the result depends on timing";
-                warnings.push(Diagnostic::warning("rtl-timing", message, repair));
+                warnings.push(Diagnostic::warning(Code::RtlTiming, message, repair));
             } else {
                 let repair =
                     "give its right values with --expect, or go on with --allow rtl-timing";
-                self.unjudged.push((index, Diagnostic::error("rtl-timing", message, repair)));
+                self.unjudged.push((index, Diagnostic::error(Code::RtlTiming, message, repair)));
             }
         }
         Ok(None)

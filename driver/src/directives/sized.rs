@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use allo_sim_ir::{Design, Diagnostic, Failure};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
@@ -58,7 +58,7 @@ impl SizedFile {
             let repair = format!(
                 "give it to this command too, remove it from {name}, or give -o another name"
             );
-            return Err(Diagnostic::error("output-exists", message, repair).invalid());
+            return Err(Diagnostic::error(Code::OutputExists, message, repair).invalid());
         }
         let mut document = held.document.clone();
         for (key, item) in sections(&given.document) {
@@ -104,9 +104,9 @@ fn parse(path: &Path, contents: &[u8]) -> Result<Directives, Failure> {
     let name = &files::display_name(path);
     let text = allo_sim_ir::decode(contents).map_err(|_| {
         let message = format!("{name} is there already, and is no directives file");
-        Diagnostic::error("output-exists", message, "give -o another name").invalid()
+        Diagnostic::error(Code::OutputExists, message, "give -o another name").invalid()
     })?;
-    Directives::parse(&File::new(name, &text, "bad-directives"))
+    Directives::parse(&File::new(name, &text, Code::BadDirectives))
 }
 
 /// All that a file has besides its version and its depths.

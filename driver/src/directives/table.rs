@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use allo_sim_ir::{Diagnostic, Failure, suggest};
+use allo_sim_ir::{Code, Diagnostic, Failure, suggest};
 use toml_edit::{Item, Key, TableLike};
 
 /// A TOML file, for the places of errors in it.
@@ -10,7 +10,7 @@ pub struct File<'a> {
     name: &'a str,
     pub(super) text: &'a str,
     /// That of its errors.
-    code: &'static str,
+    code: Code,
     line_ends: Vec<usize>,
 }
 
@@ -42,7 +42,7 @@ pub fn number(item: &Item) -> Option<f64> {
 }
 
 impl<'a> File<'a> {
-    pub fn new(name: &'a str, text: &'a str, code: &'static str) -> Self {
+    pub fn new(name: &'a str, text: &'a str, code: Code) -> Self {
         Self { name, text, code, line_ends: text.match_indices('\n').map(|(end, _)| end).collect() }
     }
 

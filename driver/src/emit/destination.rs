@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use allo_sim_ir::{Diagnostic, Failure, listed, quote};
+use allo_sim_ir::{Code, Diagnostic, Failure, listed, quote};
 
 use super::manifest::{Entry, Manifest};
 use super::{COMMENT, Family, Files, openings};
@@ -119,7 +119,7 @@ pub(super) fn write_project(
     if !stale.is_empty() {
         let message = format!("an earlier `emit` wrote {}, now removed", names(stale.iter()));
         let repair = "to keep several versions or targets, give each a folder of its own";
-        report.add(None, [Diagnostic::note("removed-files", message, repair)]);
+        report.add(None, [Diagnostic::note(Code::RemovedFiles, message, repair)]);
     }
     Ok(())
 }
@@ -138,7 +138,7 @@ fn copies_kept(copies: &[Contents]) -> Option<Diagnostic> {
         names(copies.iter().map(|(path, _)| path))
     );
     let repair = "delete the copies, unless they have changes of yours";
-    (!copies.is_empty()).then(|| Diagnostic::note("kept-copies", message, repair))
+    (!copies.is_empty()).then(|| Diagnostic::note(Code::KeptCopies, message, repair))
 }
 
 fn other_design(folder: &Path, earlier: &str, top: &str) -> Failure {
@@ -149,7 +149,7 @@ fn other_design(folder: &Path, earlier: &str, top: &str) -> Failure {
         quote(top)
     );
     let repair = "give -o a folder for each design, or delete the earlier files";
-    Diagnostic::error("output-exists", message, repair).invalid()
+    Diagnostic::error(Code::OutputExists, message, repair).invalid()
 }
 
 fn refusal(obstacles: &[(PathBuf, Obstacle)]) -> Failure {
@@ -159,7 +159,7 @@ fn refusal(obstacles: &[(PathBuf, Obstacle)]) -> Failure {
     };
     let message = format!("{}, so nothing is written", describe(&obstacles[0]));
     let repair = "give -o another name, or move the file away, or delete it";
-    let error = Diagnostic::error("output-exists", message, repair);
+    let error = Diagnostic::error(Code::OutputExists, message, repair);
     let others = obstacles[1..].iter().take(crate::report::SHOWN);
     others.fold(error, |error, other| error.with_note(describe(other), None)).invalid()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use serde_json::{Map, Value, json};
 
 use super::Family;
@@ -41,7 +41,7 @@ impl Manifest {
             let message =
                 format!("{} is no list of emitted files that this allo-sim reads", path.display());
             let repair = "give -o another folder, or move that file away";
-            Diagnostic::error("output-exists", message, repair).invalid()
+            Diagnostic::error(Code::OutputExists, message, repair).invalid()
         })
     }
 

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek};
 use std::path::{Path, PathBuf};
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::{is_standard_input, standard};
@@ -127,7 +127,7 @@ pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Failure {
         return Failure::Internal(message);
     }
     let repair = "name a file in a folder that exists and that you may write to";
-    Diagnostic::error("unwritable-file", message, repair).invalid()
+    Diagnostic::error(Code::UnwritableFile, message, repair).invalid()
 }
 
 /// Whether the fault is the machine's, and not that of the path that the user gave.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 
 /// What an output holds.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +79,6 @@ impl Content {
             }
             [usual, ..] => format!("end the name in .{usual}"),
         };
-        Err(Diagnostic::error("output-format", message, repair).invalid())
+        Err(Diagnostic::error(Code::OutputFormat, message, repair).invalid())
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use super::draft::{Draft, replaceable, unwritable};
 use super::standard::{in_place, is_same_file};
@@ -74,7 +74,7 @@ pub(crate) fn write_folder(
     let made = fs::create_dir_all(folder).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => {
             let message = format!("cannot write in {}: it is not a folder", folder.display());
-            Diagnostic::error("unwritable-file", message, "name a folder, new or old").invalid()
+            Diagnostic::error(Code::UnwritableFile, message, "name a folder, new or old").invalid()
         }
         _ => unwritable(folder, &error),
     });
@@ -87,7 +87,8 @@ pub(crate) fn write_folder(
 
 fn collision(output: &Path, role: &str) -> Failure {
     let message = format!("cannot write {}: that file {role}", output.display());
-    Diagnostic::error("output-collision", message, "give each output a name of its own").invalid()
+    Diagnostic::error(Code::OutputCollision, message, "give each output a name of its own")
+        .invalid()
 }
 
 fn fill(files: &[(PathBuf, Vec<u8>)], inputs: &[PathBuf]) -> Result<(), Failure> {

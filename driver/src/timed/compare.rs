@@ -8,7 +8,7 @@ use std::collections::btree_map::Entry;
 
 use allo_sim_cosim::{Call, Ending as RtlEnding};
 use allo_sim_ir::analysis::{Netlist, Ranges, contested, may_race, maybe_uninitialised};
-use allo_sim_ir::{Design, Diagnostic, Failure};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Outcome, TimedCall};
 use allo_sim_testbench::{Tolerance, first_difference};
 
@@ -48,7 +48,7 @@ pub(super) fn replay(
         };
         let Some(trace) = bench.trace(index)? else {
             let message = "interrupted while the hardware was compared with the simulator";
-            let diagnostics = vec![Diagnostic::error("interrupted", message, "let it run on")];
+            let diagnostics = vec![Diagnostic::error(Code::Interrupted, message, "let it run on")];
             let mut outcome = Outcome::default();
             (outcome.ending, outcome.diagnostics) = (Ending::Interrupted, diagnostics);
             comparisons.push(Comparison { outcome, difference: None });

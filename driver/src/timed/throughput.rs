@@ -1,7 +1,7 @@
 //! `size --throughput`.
 
 use allo_sim_ir::analysis::{Netlist, contested};
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Point, Setting, Throughput, peak, size_for_throughput};
 use serde_json::{Map, Value, json};
 
@@ -50,8 +50,10 @@ pub(crate) fn size(
                 stream.name
             );
             let repair = "bound what its producer sends, or give the calls less work";
-            report
-                .add(None, [Diagnostic::error("always-full", message, repair).at(stream.position)]);
+            report.add(
+                None,
+                [Diagnostic::error(Code::AlwaysFull, message, repair).at(stream.position)],
+            );
             report.verdict = Verdict::Inconclusive;
             return Ok(Vec::new());
         }
@@ -72,7 +74,7 @@ pub(crate) fn size(
                 let message = "the design probes its streams, so its outputs may depend on depth; \
                                at all depths that are given here, they are those of unbounded FIFOs";
                 let repair = "size it with the calls that matter, since only these were checked";
-                report.add(None, [Diagnostic::note("outputs-unchanged", message, repair)]);
+                report.add(None, [Diagnostic::note(Code::OutputsUnchanged, message, repair)]);
             }
             (calls, sizes)
         }
@@ -88,7 +90,7 @@ pub(crate) fn size(
         if again.decided().is_some() {
             let message = "this happens only at the depths that reach full throughput";
             let repair = "keep the depths that the design has, or order the accesses with tokens";
-            report.add(None, [Diagnostic::note("fault-at-full-speed", message, repair)]);
+            report.add(None, [Diagnostic::note(Code::FaultAtFullSpeed, message, repair)]);
             rehearsal = again;
         }
     }

@@ -1,7 +1,7 @@
 //! What the timed engine's calls come to, in the light of their rehearsal.
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Outcome, Setting, TimedCall};
 use allo_sim_testbench::Tolerance;
 
@@ -163,7 +163,7 @@ fn reasons(
         None if ending == Ending::Interrupted => {
             let message = format!("interrupted after {cycles} cycles, and nothing was proved");
             let repair = "let it run on, or bound it with `--max-cycles`";
-            return vec![Diagnostic::error("interrupted", message, repair)];
+            return vec![Diagnostic::error(Code::Interrupted, message, repair)];
         }
         None => return Vec::new(),
     };
@@ -192,5 +192,5 @@ fn unchecked(reference: Option<&Outcome>) -> Diagnostic {
     let message = format!(
         "the hardware finishes, but the plain run that finds its faults and checks its values {why}"
     );
-    Diagnostic::error("faults-unchecked", message, "run the same calls without `--timed`")
+    Diagnostic::error(Code::FaultsUnchecked, message, "run the same calls without `--timed`")
 }

@@ -8,7 +8,7 @@ mod memories;
 
 use std::collections::BTreeSet;
 
-use allo_sim_ir::{Design, Diagnostic, Failure, OpKind, Type, UnitId, quote};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, OpKind, Type, UnitId, quote};
 use allo_sim_schedule::{Piece, Scheduled, Segment, Step};
 
 use crate::verilog::names::{Names, commented};
@@ -23,7 +23,7 @@ pub fn check_calyx(design: &Design) -> Result<(), Failure> {
     let refuse = |what: String, repair: &str, position| {
         let repair = format!("{repair}, or use `--target verilog`");
         let error =
-            Diagnostic::error("unsupported", format!("the Calyx target has no {what}"), repair);
+            Diagnostic::error(Code::Unsupported, format!("the Calyx target has no {what}"), repair);
         Err(Failure::Refused(vec![error.at(position)]))
     };
     if let Some(stream) = design.streams.values().next() {

@@ -1,8 +1,8 @@
 //! What a target cannot express, and what it is likely to object to.
 
 use allo_sim_ir::{
-    Design, Diagnostic, Expr, Failure, Float, FloatOp, MathOp, MemoryId, Op, OpKind, Partition,
-    Position, Storage, Target, Type, Unit, UnitId, quote,
+    Code, Design, Diagnostic, Expr, Failure, Float, FloatOp, MathOp, MemoryId, Op, OpKind,
+    Partition, Position, Storage, Target, Type, Unit, UnitId, quote,
 };
 
 use super::HlsTool;
@@ -67,7 +67,7 @@ impl Subject<'_> {
             self.unit(b)
         );
         let repair = "keep it in one unit, and let the others reach it through streams";
-        let error = Diagnostic::error("shared-stateful", message, repair).at(self.access(a, id));
+        let error = Diagnostic::error(Code::SharedStateful, message, repair).at(self.access(a, id));
         Some(error.with_note(format!("{} uses it here", self.unit(b)), self.access(b, id)))
     }
 
@@ -89,7 +89,7 @@ impl Subject<'_> {
             "`{operation}` on {stream} in {} is non-blocking: {why}",
             quote(&unit.name.short)
         );
-        Some(Diagnostic::error("non-blocking", message, repair).at(op.origin.position))
+        Some(Diagnostic::error(Code::NonBlocking, message, repair).at(op.origin.position))
     }
 
     fn float(&self, unit: &Unit, op: &Op) -> Option<Diagnostic> {
@@ -115,7 +115,7 @@ impl Subject<'_> {
             "the catapult target has no float `{function}`: it has + - * /, comparisons and conversions"
         );
         let repair = "write it with those, or use --target vitis";
-        Some(Diagnostic::error("unsupported-float", message, repair).at(position))
+        Some(Diagnostic::error(Code::UnsupportedFloat, message, repair).at(position))
     }
 
     /// A TAPA task either computes, or only declares streams and starts tasks.
@@ -123,8 +123,12 @@ impl Subject<'_> {
         let (design, layout, unit) = (self.design, self.layout, &self.design.units[id]);
         let refuse = |what: String, repair: &str, position: Position| {
             Some(
-                Diagnostic::error("unsupported-task", format!("{} {what}", self.unit(id)), repair)
-                    .at(position),
+                Diagnostic::error(
+                    Code::UnsupportedTask,
+                    format!("{} {what}", self.unit(id)),
+                    repair,
+                )
+                .at(position),
             )
         };
         for &target in &layout.parameters[id] {
@@ -197,7 +201,7 @@ impl Subject<'_> {
             self.unit(other)
         );
         let repair = "let one unit own the array, and the others reach it through streams";
-        Some(Diagnostic::warning("shared-array", message, repair).at(self.access(writer, id)))
+        Some(Diagnostic::warning(Code::SharedArray, message, repair).at(self.access(writer, id)))
     }
 
     /// The directives that the target has no words for.
@@ -207,7 +211,7 @@ impl Subject<'_> {
             let message = format!("the {} target leaves out {what}", self.tool.name());
             let repair =
                 "results are the same; to keep the throughput, say it in the tool's own script";
-            found.push(Diagnostic::warning("dropped-directive", message, repair).at(position));
+            found.push(Diagnostic::warning(Code::DroppedDirective, message, repair).at(position));
         };
         for (id, memory) in &self.design.memories {
             let is_partitioned = memory.partition.iter().any(|it| *it != Partition::None);
@@ -247,7 +251,7 @@ impl Subject<'_> {
 fn short_float(ty: Type, position: Position) -> Option<Diagnostic> {
     matches!(ty, Type::Float(Float::F16 | Float::BF16)).then(|| {
         let message = format!("the catapult target has no {ty}");
-        Diagnostic::error("unsupported-float", message, "use float32, or use --target vitis")
+        Diagnostic::error(Code::UnsupportedFloat, message, "use float32, or use --target vitis")
             .at(position)
     })
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::syntax::Result;
 use crate::{
-    Bits, Block, Cast, Diagnostic, Expr, Failure, Float, FloatOp, For, IntOp, IntPredicate,
+    Bits, Block, Cast, Code, Diagnostic, Expr, Failure, Float, FloatOp, For, IntOp, IntPredicate,
     LoopInfo, MathOp, Op, OpKind, Origin, Position, REPRINT, Type, Value, ValueInfo, eval, limits,
     verify,
 };
@@ -84,7 +84,7 @@ impl Builder {
     }
 
     pub(super) fn ill_typed(&self, message: impl Into<String>) -> Failure {
-        Diagnostic::error("ill-typed", message, REPRINT).at(self.position).invalid()
+        Diagnostic::error(Code::IllTyped, message, REPRINT).at(self.position).invalid()
     }
 
     pub(super) fn ty(&self, value: Value) -> Type {

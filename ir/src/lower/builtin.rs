@@ -3,7 +3,7 @@
 use super::{Item, Lowerer, View};
 use crate::FloatOp::{Add, Div, Mul, Sub};
 use crate::syntax::{Function, Result};
-use crate::{Bits, Diagnostic, IntPredicate, MathOp, Value, quote};
+use crate::{Bits, Code, Diagnostic, IntPredicate, MathOp, Value, quote};
 
 /// The elements of an array that differ only in one subscript.
 pub(super) struct Line<'v> {
@@ -19,7 +19,7 @@ impl<'m> Lowerer<'m> {
             let message =
                 format!("{} has no body, so it cannot be simulated", quote(&function.name));
             let repair = "write it in Allo, or compose its schedule into the top's; only gelu, layernorm and tril are built in";
-            let error = Diagnostic::error("no-body", message, repair).at(self.b.position);
+            let error = Diagnostic::error(Code::NoBody, message, repair).at(self.b.position);
             return Err(error.with_note("it is declared here", function.position).invalid());
         }
         let misused = |this: &Self| {

@@ -6,10 +6,10 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Builder, Facts, Frame, Item, Lowerer, Reached};
-use crate::syntax::{ArrayOp, Code, Function, Operation, Region, Result, Ssa};
+use crate::syntax::{ArrayOp, Function, Opcode, Operation, Region, Result, Ssa};
 use crate::{
-    Binding, Bits, Block, Diagnostic, Failure, MemoryId, OpKind, Position, Target, Unit, UnitId,
-    Value, ValueInfo, quote,
+    Binding, Bits, Block, Code, Diagnostic, Failure, MemoryId, OpKind, Position, Target, Unit,
+    UnitId, Value, ValueInfo, quote,
 };
 
 /// The concurrent calls of one block that have been made into units, but not started.
@@ -116,7 +116,7 @@ impl<'m> Lowerer<'m> {
         let mut batch = Batch::default();
         if self.frame.function.dataflow {
             for (index, op) in
-                region.operations.iter().enumerate().filter(|(_, op)| op.code == Code::Call)
+                region.operations.iter().enumerate().filter(|(_, op)| op.code == Opcode::Call)
             {
                 batch.last_passed.extend(self.streams_passed(op).map(|stream| (stream, index)));
             }
@@ -286,11 +286,11 @@ impl<'m> Lowerer<'m> {
     /// Whether it matters that `op` comes after the calls before it.
     fn is_ordered(&self, op: &Operation) -> bool {
         match op.code {
-            Code::Call => !self.is_concurrent(op),
-            Code::Array(array) => {
+            Opcode::Call => !self.is_concurrent(op),
+            Opcode::Array(array) => {
                 !matches!(array, ArrayOp::Alloc | ArrayOp::GetGlobal | ArrayOp::Dim | ArrayOp::Rank)
             }
-            Code::Stream(_) | Code::Control(_) | Code::Linalg(_) | Code::Print => true,
+            Opcode::Stream(_) | Opcode::Control(_) | Opcode::Linalg(_) | Opcode::Print => true,
             _ => false,
         }
     }
@@ -303,12 +303,12 @@ impl<'m> Lowerer<'m> {
             let repair =
                 module.suggest(symbol).unwrap_or("add its definition to the module".into());
             let message = format!("the module has no function {}", quote(symbol));
-            return Err(Diagnostic::error("undefined-name", message, repair)
+            return Err(Diagnostic::error(Code::UndefinedName, message, repair)
                 .at(op.position)
                 .invalid());
         };
         let wiring = |message: String, repair: &str, involves_streams: bool| {
-            let code = if involves_streams { "wiring-mismatch" } else { "ill-typed" };
+            let code = if involves_streams { Code::WiringMismatch } else { Code::IllTyped };
             let error = Diagnostic::error(code, message, repair).at(op.position);
             let error =
                 error.with_note(format!("{} is defined here", quote(symbol)), callee.position);

@@ -5,7 +5,8 @@ use cranelift_entity::EntityRef;
 use super::{Item, Lowerer};
 use crate::syntax::{Attribute, Attributes, Operation, Result, Ssa};
 use crate::{
-    Cast, Claim, Diagnostic, Direction, Expr, Failure, LoopInfo, MemoryId, Op, OpKind, Style, quote,
+    Cast, Claim, Code, Diagnostic, Direction, Expr, Failure, LoopInfo, MemoryId, Op, OpKind, Style,
+    quote,
 };
 
 impl Lowerer<'_> {
@@ -67,7 +68,7 @@ impl Lowerer<'_> {
 
     fn bad_directive(&self, key: &str, repair: &str) -> Failure {
         let message = format!("the attribute `{key}` cannot have this value");
-        Diagnostic::error("bad-attribute", message, repair).at(self.b.position).invalid()
+        Diagnostic::error(Code::BadAttribute, message, repair).at(self.b.position).invalid()
     }
 
     fn claim(&mut self, claim: &Attributes) -> Result<Claim> {
@@ -119,9 +120,13 @@ impl Lowerer<'_> {
     fn bad_claim(&self, fault: &str) -> Failure {
         let repair = "write `dependence = [{variable = \"a\", type = \"inter\", direction = \"RAW\", dependent = false}]`; \
                       the type may also be `intra`, and the direction `WAR` or `WAW`";
-        Diagnostic::error("bad-claim", format!("a dependence claim on this loop {fault}"), repair)
-            .at(self.b.position)
-            .invalid()
+        Diagnostic::error(
+            Code::BadClaim,
+            format!("a dependence claim on this loop {fault}"),
+            repair,
+        )
+        .at(self.b.position)
+        .invalid()
     }
 
     fn memory_of(&self, value: Ssa) -> Option<MemoryId> {

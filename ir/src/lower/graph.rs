@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::syntax::{FunctionId, Module, Result};
-use crate::{Diagnostic, Failure, limits, listed, nearest, quote};
+use crate::{Code, Diagnostic, Failure, limits, listed, nearest, quote};
 
 /// What one call of a function expands to.
 #[derive(Clone, Copy, Default)]
@@ -23,7 +23,7 @@ impl Module<'_> {
         };
         match (name.map(|name| name.trim_start_matches('@')), &roots[..]) {
             (_, []) => error(
-                "no-function",
+                Code::NoFunction,
                 "the module has no function with a body".into(),
                 crate::REPRINT.into(),
             ),
@@ -35,7 +35,7 @@ impl Module<'_> {
                     self.check_kernels_are_called(region)?;
                 }
                 let message = format!("any of these functions could be the top: {}", names());
-                error("ambiguous-top", message, "choose one with `--top NAME`".into())
+                error(Code::AmbiguousTop, message, "choose one with `--top NAME`".into())
             }
             (Some(name), _) => {
                 match self.function(name).filter(|&it| self.functions[it].body.is_some()) {
@@ -45,7 +45,7 @@ impl Module<'_> {
                             format!("the functions that nothing calls are {}", names())
                         });
                         error(
-                            "unknown-top",
+                            Code::UnknownTop,
                             format!("the module defines no function {}", quote(name)),
                             repair,
                         )
@@ -122,7 +122,7 @@ impl Module<'_> {
             listed(uncalled.iter().map(|&id| &self.functions[id].name))
         );
         let repair = "save the module of `df.customize(region)`, which has the calls; the one that Allo makes for AIE does not";
-        let error = Diagnostic::error("uncalled-kernels", message, repair).at(function.position);
+        let error = Diagnostic::error(Code::UncalledKernels, message, repair).at(function.position);
         Err(Failure::Refused(vec![error]))
     }
 
@@ -157,7 +157,7 @@ impl Module<'_> {
         let name = |id: FunctionId| quote(&self.functions[id].name);
         let message = format!("{} calls itself, which hardware cannot do", name(caller));
         let repair = "write the recursion as a loop, with an array for its stack if it needs one";
-        let mut error = Diagnostic::error("recursive-call", message, repair).at(cycle[0].2);
+        let mut error = Diagnostic::error(Code::RecursiveCall, message, repair).at(cycle[0].2);
         for &(caller, callee, position) in cycle.iter().take(if cycle.len() > 1 { 8 } else { 0 }) {
             error = error.with_note(format!("{} calls {}", name(caller), name(callee)), position);
         }

@@ -6,7 +6,7 @@
 
 use super::facts::Facts;
 use super::{Builder, Lowerer};
-use crate::syntax::{AlloOp, Code, Operation, Result, ScalarOp};
+use crate::syntax::{AlloOp, Opcode, Operation, Result, ScalarOp};
 use crate::{Cast, Element, Float, FloatOp, IntOp, IntPredicate, MathOp, Type, Value};
 
 impl Lowerer<'_> {
@@ -19,24 +19,24 @@ impl Lowerer<'_> {
         let to = self.element(self.ty(op.result()?))?;
         let b = &mut self.b;
         Ok(match (op.code, operands) {
-            (Code::Scalar(ScalarOp::AbsInt), &[x]) => {
+            (Opcode::Scalar(ScalarOp::AbsInt), &[x]) => {
                 (!facts.reads_signed(op) && b.ty(x) == to.ty()).then_some(x)
             }
-            (Code::Scalar(scalar), &[x]) => {
+            (Opcode::Scalar(scalar), &[x]) => {
                 b.cast_as_meant(scalar, x, to.ty(), facts.reads_signed(op))?
             }
-            (Code::Scalar(scalar), &[x, y]) if b.ty(x) == b.ty(y) => {
+            (Opcode::Scalar(scalar), &[x, y]) if b.ty(x) == b.ty(y) => {
                 b.binary_as_meant(&facts, op, scalar, [x, y])?
             }
-            (Code::Allo(AlloOp::CompareFixed), &[x, y]) => {
+            (Opcode::Allo(AlloOp::CompareFixed), &[x, y]) => {
                 let signed = matches!(from, Element::Fixed { signed: true, .. });
                 Some(b.compare(with_sign(op.int_predicate()?, signed), x, y))
             }
-            (Code::Allo(AlloOp::ShiftFixed(IntOp::ShrS)), &[x, amount]) => {
+            (Opcode::Allo(AlloOp::ShiftFixed(IntOp::ShrS)), &[x, amount]) => {
                 let is_unsigned = matches!(from, Element::Fixed { signed: false, .. });
                 is_unsigned.then(|| b.shift_by(IntOp::ShrU, x, amount))
             }
-            (Code::Allo(AlloOp::Convert), &[x]) => {
+            (Opcode::Allo(AlloOp::Convert), &[x]) => {
                 let from = match from {
                     Element::Int { width, .. } => {
                         Element::Int { width, signed: facts.reads_signed(op) }

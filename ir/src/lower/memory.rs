@@ -8,12 +8,12 @@ use super::view::Shape;
 use super::{Lowerer, View};
 use crate::syntax::{Attribute, Dense, Operation, Result, Ssa, Symbol};
 use crate::{
-    Bits, Data, Diagnostic, Memory, MemoryId, OpKind, Origin, Storage, Type, Value, eval, limits,
-    quote,
+    Bits, Code, Data, Diagnostic, Memory, MemoryId, OpKind, Origin, Storage, Type, Value, eval,
+    limits, quote,
 };
 
 /// The code of the refusal that knowing the top's scalar arguments may cure.
-pub(super) const RUN_TIME_SIZE: &str = "run-time-size";
+pub(super) const RUN_TIME_SIZE: Code = Code::RunTimeSize;
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -159,7 +159,7 @@ impl Lowerer<'_> {
         let (result, symbol) = (op.result()?, op.needs("name", op.attributes.text("name"))?);
         let Some(&Symbol::Global(index)) = self.module.symbols.get(symbol) else {
             let message = format!("the module has no global {}", quote(symbol));
-            return Err(Diagnostic::error("undefined-name", message, crate::REPRINT)
+            return Err(Diagnostic::error(Code::UndefinedName, message, crate::REPRINT)
                 .at(op.position)
                 .invalid());
         };

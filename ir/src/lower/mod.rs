@@ -37,10 +37,10 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::syntax::{
-    AffineOp, ArrayOp, Code, ControlOp, Definition, Function, Module, Operation, Region, Result,
+    AffineOp, ArrayOp, ControlOp, Definition, Function, Module, Opcode, Operation, Region, Result,
     ScalarOp, Ssa, TypeId, TypeKind,
 };
-use crate::{Design, Diagnostic, Element, Failure, StreamId, UnitId, Value, limits};
+use crate::{Code, Design, Diagnostic, Element, Failure, StreamId, UnitId, Value, limits};
 use builder::Builder;
 use facts::Facts;
 use view::View;
@@ -147,8 +147,8 @@ impl<'m> Lowerer<'m> {
             self.run_batch_before(&mut batch, op, index)?;
             self.b.position = op.position;
             match op.code {
-                Code::Call if self.frame.function.dataflow => self.spawn(op, &mut batch)?,
-                Code::Return | Code::Yield => {}
+                Opcode::Call if self.frame.function.dataflow => self.spawn(op, &mut batch)?,
+                Opcode::Return | Opcode::Yield => {}
                 _ => self.operation(op)?,
             }
         }
@@ -163,20 +163,20 @@ impl<'m> Lowerer<'m> {
         let (ops, values) = (self.b.ops.len(), self.b.values.len());
         self.b.spend(1 + op.operands.len() / 8);
         let results = match op.code {
-            Code::Constant => smallvec![self.constant(op)?],
-            Code::Scalar(_) | Code::Allo(_) => self.elementwise(op)?,
-            Code::Affine(affine) => self.affine(op, affine)?,
-            Code::Control(control) => self.control(op, control)?.into(),
-            Code::Array(array) => self.array(op, array)?.into_iter().collect(),
-            Code::View(view) => smallvec![self.view_of(op, view)?],
-            Code::Linalg(linalg) => self.linalg(op, linalg)?.into(),
-            Code::NewStream => smallvec![Item::Stream(self.new_stream(op)?)],
-            Code::Stream(stream) => self.stream(op, stream)?,
-            Code::Call => self.inline(op)?.into(),
-            Code::Print => self.print(op).map(|()| Items::new())?,
-            Code::Assert => self.assert(op).map(|()| Items::new())?,
-            Code::Nothing => smallvec![Item::Nothing; op.results.len()],
-            Code::Return | Code::Yield | Code::Function | Code::Global => Items::new(),
+            Opcode::Constant => smallvec![self.constant(op)?],
+            Opcode::Scalar(_) | Opcode::Allo(_) => self.elementwise(op)?,
+            Opcode::Affine(affine) => self.affine(op, affine)?,
+            Opcode::Control(control) => self.control(op, control)?.into(),
+            Opcode::Array(array) => self.array(op, array)?.into_iter().collect(),
+            Opcode::View(view) => smallvec![self.view_of(op, view)?],
+            Opcode::Linalg(linalg) => self.linalg(op, linalg)?.into(),
+            Opcode::NewStream => smallvec![Item::Stream(self.new_stream(op)?)],
+            Opcode::Stream(stream) => self.stream(op, stream)?,
+            Opcode::Call => self.inline(op)?.into(),
+            Opcode::Print => self.print(op).map(|()| Items::new())?,
+            Opcode::Assert => self.assert(op).map(|()| Items::new())?,
+            Opcode::Nothing => smallvec![Item::Nothing; op.results.len()],
+            Opcode::Return | Opcode::Yield | Opcode::Function | Opcode::Global => Items::new(),
         };
         self.b.check()?;
         if self.b.ops.len() > ops
@@ -186,7 +186,8 @@ impl<'m> Lowerer<'m> {
             self.b.mark_written();
         }
         self.pin(op, ops)?;
-        if results.len() != op.results.len() && op.code != Code::View(crate::syntax::ViewOp::Cast) {
+        if results.len() != op.results.len() && op.code != Opcode::View(crate::syntax::ViewOp::Cast)
+        {
             return Err(op.malformed(format!(
                 "{} results, not {}",
                 op.results.len(),
@@ -206,7 +207,7 @@ impl<'m> Lowerer<'m> {
     fn is_one_core_operation(&self, op: &Operation) -> bool {
         use ScalarOp::*;
         match op.code {
-            Code::Scalar(
+            Opcode::Scalar(
                 Int(_)
                 | Float(_)
                 | Math(_)
@@ -217,15 +218,15 @@ impl<'m> Lowerer<'m> {
                 | Select
                 | Fma,
             ) => !op.results.iter().any(|&result| self.module.types.is_tensor(self.ty(result))),
-            Code::Control(control) => !matches!(control, ControlOp::Scope | ControlOp::Stage),
-            Code::Array(array) => {
+            Opcode::Control(control) => !matches!(control, ControlOp::Scope | ControlOp::Stage),
+            Opcode::Array(array) => {
                 use ArrayOp::*;
                 matches!(array, Alloc | Load | Store | AffineLoad | AffineStore)
             }
-            Code::Affine(AffineOp::Apply | AffineOp::Delinearize)
-            | Code::NewStream
-            | Code::Assert
-            | Code::Stream(_) => true,
+            Opcode::Affine(AffineOp::Apply | AffineOp::Delinearize)
+            | Opcode::NewStream
+            | Opcode::Assert
+            | Opcode::Stream(_) => true,
             _ => false,
         }
     }
@@ -330,7 +331,7 @@ impl<'m> Lowerer<'m> {
     }
 
     fn unsupported(&self, what: &str, repair: &str) -> Failure {
-        Diagnostic::error("unsupported", format!("{what} is not supported"), repair)
+        Diagnostic::error(Code::Unsupported, format!("{what} is not supported"), repair)
             .at(self.b.position)
             .invalid()
     }

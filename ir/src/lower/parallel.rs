@@ -2,7 +2,7 @@
 
 use super::control::Slot;
 use super::{Item, Lowerer};
-use crate::syntax::{Code, ControlOp, Operation, Result, Ssa, combiner};
+use crate::syntax::{ControlOp, Opcode, Operation, Result, Ssa, combiner};
 use crate::{IntOp, Value};
 
 impl<'m> Lowerer<'m> {
@@ -106,7 +106,7 @@ impl<'m> Lowerer<'m> {
         self.depth = depth;
         while let Some(open) = loops.pop() {
             let info = if loops.is_empty() { self.loop_info(op)? } else { Default::default() };
-            let affine = op.code == Code::Control(ControlOp::AffineParallel);
+            let affine = op.code == Opcode::Control(ControlOp::AffineParallel);
             carried = self.b.close_named_loop(open, carried, affine, info);
         }
         Ok(carried.into_iter().map(Item::Scalar).collect())

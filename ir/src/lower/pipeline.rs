@@ -1,7 +1,7 @@
 //! A `loopschedule.pipeline` becomes a loop whose operations are pinned to their stages.
 
 use super::{Item, Lowerer};
-use crate::syntax::{Code, INT_PREDICATES, Operation, Region, Result, ScalarOp, Ssa};
+use crate::syntax::{INT_PREDICATES, Opcode, Operation, Region, Result, ScalarOp, Ssa};
 use crate::{Bits, Block, IntOp, IntPredicate, LoopInfo, OpKind, Type, Value, While};
 
 /// What a pipeline hands on: each of its `iter_args`, then each result that is none of those.
@@ -151,7 +151,7 @@ impl<'m> Lowerer<'m> {
             region.walk(&mut |inner| {
                 if inner.results.contains(&value) {
                     (is_inside, constant) =
-                        (true, Some(inner).filter(|it| it.code == Code::Constant));
+                        (true, Some(inner).filter(|it| it.code == Opcode::Constant));
                 }
             });
         }
@@ -199,7 +199,7 @@ impl<'m> Lowerer<'m> {
 fn count_of(condition: &Region, stages: &Region) -> Option<(usize, bool, Ssa, Ssa)> {
     let test = maker(condition, end(condition).operands[0])?;
     let predicate = INT_PREDICATES.get(test.attributes.integer("predicate")? as usize)?.1;
-    let (Code::Scalar(ScalarOp::Compare), IntPredicate::Slt | IntPredicate::Ult, &[count, bound]) =
+    let (Opcode::Scalar(ScalarOp::Compare), IntPredicate::Slt | IntPredicate::Ult, &[count, bound]) =
         (test.code, predicate, &test.operands[..])
     else {
         return None;
@@ -212,7 +212,7 @@ fn count_of(condition: &Region, stages: &Region) -> Option<(usize, bool, Ssa, Ss
         next = end(&stage.regions[0]).operands[place];
         if let Some(sum) = maker(&stage.regions[0], next) {
             let step = match (sum.code, &sum.operands[..]) {
-                (Code::Scalar(ScalarOp::Int(IntOp::Add)), &[a, step] | &[step, a])
+                (Opcode::Scalar(ScalarOp::Int(IntOp::Add)), &[a, step] | &[step, a])
                     if a == count =>
                 {
                     step

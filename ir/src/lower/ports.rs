@@ -6,10 +6,10 @@
 
 use super::view::View;
 use super::{Builder, Lowerer};
-use crate::syntax::{Code, Function, Module, Result, Ssa, TypeId, TypeKind};
+use crate::syntax::{Function, Module, Opcode, Result, Ssa, TypeId, TypeKind};
 use crate::{
-    Binding, Block, Design, Diagnostic, OpKind, Stream, StreamId, StreamOp, Target, Token, Unit,
-    Value, quote,
+    Binding, Block, Code, Design, Diagnostic, OpKind, Stream, StreamId, StreamOp, Target, Token,
+    Unit, Value, quote,
 };
 
 /// A stream argument, with its array.
@@ -40,11 +40,11 @@ impl Module<'_> {
         body.walk(&mut |op| {
             for (index, _) in op.operands.iter().enumerate().filter(|it| *it.1 == stream) {
                 match op.code {
-                    Code::Stream(StreamOp::Put | StreamOp::TryPut) => uses.puts = true,
-                    Code::Stream(StreamOp::Get | StreamOp::TryGet | StreamOp::Empty) => {
+                    Opcode::Stream(StreamOp::Put | StreamOp::TryPut) => uses.puts = true,
+                    Opcode::Stream(StreamOp::Get | StreamOp::TryGet | StreamOp::Empty) => {
                         uses.gets = true
                     }
-                    Code::Call
+                    Opcode::Call
                         if let Some(callee) = self.callee(op)
                             && let Some(&param) = callee.params().get(index) =>
                     {
@@ -75,7 +75,7 @@ impl Lowerer<'_> {
                 "{top} cannot be the top: it both puts on and gets from its argument {own}"
             );
             let repair = "give `--top` the region that declares the stream";
-            return Err(Diagnostic::error("stream-at-top", message, repair)
+            return Err(Diagnostic::error(Code::StreamAtTop, message, repair)
                 .at(function.position)
                 .invalid());
         }

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Builder, Item, Items, Lowerer};
-use crate::syntax::{Attribute, Code, FLOAT_PREDICATES, Operation, Result, ScalarOp};
+use crate::syntax::{Attribute, FLOAT_PREDICATES, Opcode, Operation, Result, ScalarOp};
 use crate::{
     Bits, Cast, Expr, Float, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp, Type, Value,
 };
@@ -58,16 +58,16 @@ impl<'m> Lowerer<'m> {
         let to = self.element(self.ty(op.result()?))?.ty();
         let b = &mut self.b;
         let result = match (op.code, operands) {
-            (Code::Allo(allo), _) => self.allo(op, allo, operands)?,
-            (Code::Scalar(ScalarOp::Compare), &[x, y]) => b.compare(op.int_predicate()?, x, y),
-            (Code::Scalar(ScalarOp::CompareFloat), &[x, y]) => {
+            (Opcode::Allo(allo), _) => self.allo(op, allo, operands)?,
+            (Opcode::Scalar(ScalarOp::Compare), &[x, y]) => b.compare(op.int_predicate()?, x, y),
+            (Opcode::Scalar(ScalarOp::CompareFloat), &[x, y]) => {
                 b.compare_floats(op.float_predicate()?, x, y)
             }
-            (Code::Scalar(ScalarOp::AddExtended), &[x, y]) => {
+            (Opcode::Scalar(ScalarOp::AddExtended), &[x, y]) => {
                 let sum = b.binary(IntOp::Add, x, y);
                 return Ok(smallvec![sum, b.compare(IntPredicate::Ult, sum, x)]);
             }
-            (Code::Scalar(ScalarOp::MulExtended { signed }), &[x, y]) => {
+            (Opcode::Scalar(ScalarOp::MulExtended { signed }), &[x, y]) => {
                 let [x, y] = [x, y].map(|value| b.resize(value, 2 * to.width(), signed));
                 let product = b.binary(IntOp::Mul, x, y);
                 return Ok([0, to.width()]
@@ -75,10 +75,10 @@ impl<'m> Lowerer<'m> {
                     .map(|low| b.field(product, low, to.width()))
                     .collect());
             }
-            (Code::Scalar(ScalarOp::SinCos), &[x]) => {
+            (Opcode::Scalar(ScalarOp::SinCos), &[x]) => {
                 return Ok(smallvec![b.math(MathOp::Sin, x), b.math(MathOp::Cos, x)]);
             }
-            (Code::Scalar(_), _)
+            (Opcode::Scalar(_), _)
                 if op.attributes.integer("roundingmode").is_some_and(|mode| mode != 0) =>
             {
                 return Err(self.unsupported(
@@ -86,7 +86,7 @@ impl<'m> Lowerer<'m> {
                     "leave the mode out",
                 ));
             }
-            (Code::Scalar(scalar), _) => b.scalar(scalar, operands, to)?,
+            (Opcode::Scalar(scalar), _) => b.scalar(scalar, operands, to)?,
             _ => unreachable!("only these are elementwise"),
         };
         Ok(smallvec![result])

@@ -5,7 +5,7 @@ use super::surprises::Examiner;
 use super::{Builder, Item, Lowerer, names};
 use crate::syntax::{Attribute, Function, Module, Result, TypeId};
 use crate::{
-    Binding, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote, verify,
+    Binding, Code, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote, verify,
 };
 
 /// What a call of the top must supply, and what it gets back.
@@ -153,7 +153,7 @@ impl Module<'_> {
                 );
                 let repair =
                     "give `--top` the region that declares the stream, with a kernel at each end";
-                Err(Diagnostic::error("stream-at-top", message, repair)
+                Err(Diagnostic::error(Code::StreamAtTop, message, repair)
                     .at(function.position)
                     .invalid())
             }

@@ -3,7 +3,7 @@
 use super::Reader;
 use super::function::{Printer, Spelling};
 use super::spell::Attributes;
-use crate::syntax::{Code, FLOAT_PREDICATES, INT_PREDICATES, ScalarOp};
+use crate::syntax::{FLOAT_PREDICATES, INT_PREDICATES, Opcode, ScalarOp};
 use crate::{Cast, Expr, IntOp, Type, Value};
 
 impl Printer<'_> {
@@ -13,7 +13,7 @@ impl Printer<'_> {
         let (from, to) = (self.unit.ty(operands[0]), self.unit.ty(result));
         let on_indices = operands.iter().any(|&operand| self.is_index(operand));
         let named = |scalar| {
-            Code::Scalar(scalar).name().expect("each core operation is in the table").to_string()
+            Opcode::Scalar(scalar).name().expect("each core operation is in the table").to_string()
         };
         let shown = |ty: Type, index| if index { "index".into() } else { ty.to_string() };
         // The operation, whether it takes indices and gives one, and the types after its colon.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::{Findings, JudgedClaim, Obligation, Subject};
 use crate::analysis::{Dependence, Forms, Nest, Ranges};
 use crate::wording::loop_name;
-use crate::{Claim, Diagnostic, LoopInfo, OpKind, Position, UnitId, nearest, quote};
+use crate::{Claim, Code, Diagnostic, LoopInfo, OpKind, Position, UnitId, nearest, quote};
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
     // The instances of a function share one warning about how a claim is written.
@@ -96,7 +96,7 @@ impl Claimed<'_> {
         );
         let diagnostic = if proved {
             let message = format!("{} is false: the subscripts prove {found}", self.describe());
-            Diagnostic::error("false-claim", message, repair)
+            Diagnostic::error(Code::FalseClaim, message, repair)
         } else {
             let when = if distance == 0 {
                 "runs".into()
@@ -107,7 +107,7 @@ impl Claimed<'_> {
                 "{} is false if the loop ever {when}: it then has {found}",
                 self.describe()
             );
-            Diagnostic::warning("doubtful-claim", message, repair)
+            Diagnostic::warning(Code::DoubtfulClaim, message, repair)
         };
         let later = match distance {
             0 => "later in the same iteration".into(),
@@ -142,15 +142,15 @@ impl Claimed<'_> {
             let repair = repair
                 .as_deref()
                 .unwrap_or("name a local array, or give an argument's `arg_index`");
-            warn("claim-without-array", "names no array, and has no effect", repair);
+            warn(Code::ClaimWithoutArray, "names no array, and has no effect", repair);
         }
         if !claim.dependent && !claim.intra && claim.distance.is_some() {
             let repair = "add `dependent = true`, or remove `distance`";
-            warn("ignored-distance", "denies every distance: its `distance` is ignored", repair);
+            warn(Code::IgnoredDistance, "denies every distance: its `distance` is ignored", repair);
         }
         if claim.because.as_deref().is_none_or(|because| because.trim().is_empty()) {
             let repair = "add `because`, saying what the claim rests on: no tool proves it";
-            warn("missing-because", "gives no reason", repair);
+            warn(Code::MissingBecause, "gives no reason", repair);
         }
         found
     }

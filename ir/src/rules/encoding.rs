@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 use super::{Findings, Subject};
 use crate::analysis::Ranges;
 use crate::wording::{listed, loop_name};
-use crate::{Access, Block, Diagnostic, MemoryId, Op, OpKind, Severity, UnitId, Value, quote};
+use crate::{
+    Access, Block, Code, Diagnostic, MemoryId, Op, OpKind, Severity, UnitId, Value, quote,
+};
 
 /// A field that is unset constrains nothing.
 #[derive(Clone, Debug, Default)]
@@ -26,11 +28,11 @@ impl Encoding {
     pub(crate) fn finds(diagnostic: &Diagnostic) -> bool {
         matches!(
             diagnostic.code,
-            "predicated-field"
-                | "address-terms"
-                | "loop-depth"
-                | "static-trip-count"
-                | "affine-addressing"
+            Code::PredicatedField
+                | Code::AddressTerms
+                | Code::LoopDepth
+                | Code::StaticTripCount
+                | Code::AffineAddressing
         )
     }
 }
@@ -72,7 +74,7 @@ fn predicated_field(walker: &Walker, op: &Op) -> Option<Diagnostic> {
     };
     let repair = "move the branch out of the band, peel the iterations that differ, or compute both values and select one";
     walker.refuse(
-        "predicated-field",
+        Code::PredicatedField,
         format!("this condition changes {cause}"),
         "has no predicated fields",
         repair,
@@ -88,7 +90,7 @@ fn address_terms(walker: &Walker, op: &Op) -> Option<Diagnostic> {
     let fact = format!("this address in {array} has {} terms ({names})", counts.len());
     let repair =
         "split fewer of these loops, fuse two of them, or copy a tile to a local array first";
-    walker.refuse("address-terms", fact, &format!("generates at most {most}"), repair)
+    walker.refuse(Code::AddressTerms, fact, &format!("generates at most {most}"), repair)
 }
 
 /// An affine loop is legal if and only if it is at most so many affine loops deep. Any other loop
@@ -100,7 +102,8 @@ fn loop_depth(walker: &Walker, op: &Op) -> Option<Diagnostic> {
     (refused || walker.loops.len() == most).then_some(())?;
     let fact = format!("{} is nested {} deep", loop_name(info), walker.loops.len() + 1);
     let repair = "split fewer loops, or fuse two of them";
-    let found = walker.refuse("loop-depth", fact, &format!("has a loop stack of {most}"), repair);
+    let found =
+        walker.refuse(Code::LoopDepth, fact, &format!("has a loop stack of {most}"), repair);
     found.map(|it| warning_unless(refused, it))
 }
 
@@ -111,7 +114,7 @@ fn static_trip_count(walker: &Walker, op: &Op) -> Option<Diagnostic> {
         op.loop_info().filter(|_| op.as_for().and_then(|it| walker.ranges.trips(it)).is_none())?;
     let fact = format!("the bounds of {} are not constants", loop_name(info));
     let repair = "give the loop constant bounds; split by a factor that divides the trip count, after a `peel` if none does";
-    let found = walker.refuse("static-trip-count", fact, "needs static trip counts", repair);
+    let found = walker.refuse(Code::StaticTripCount, fact, "needs static trip counts", repair);
     found.map(|it| warning_unless(is_affine(op), it))
 }
 
@@ -121,7 +124,7 @@ fn affine_addressing(walker: &Walker, op: &Op) -> Option<Diagnostic> {
         access(op).filter(|it| !it.affine && !it.subscripts.is_empty() && walker.band.is_some())?;
     let fact = format!("this access to {} is not affine", walker.array(access));
     let repair = "write each subscript as a sum of constant multiples of loop counts, with no variable or loaded index";
-    walker.refuse("affine-addressing", fact, "needs affine addresses", repair)
+    walker.refuse(Code::AffineAddressing, fact, "needs affine addresses", repair)
 }
 
 struct Walker<'a> {
@@ -185,13 +188,7 @@ impl<'a> Walker<'a> {
         counts
     }
 
-    fn refuse(
-        &self,
-        code: &'static str,
-        fact: String,
-        limit: &str,
-        repair: &str,
-    ) -> Option<Diagnostic> {
+    fn refuse(&self, code: Code, fact: String, limit: &str, repair: &str) -> Option<Diagnostic> {
         let (unit, target) = (self.subject.unit(self.unit), self.target);
         Some(Diagnostic::error(code, format!("in {unit}, {fact}, but {target} {limit}"), repair))
     }

@@ -5,7 +5,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Findings, Obligation, Subject};
 use crate::wording::listed;
-use crate::{Diagnostic, StreamId, UnitId};
+use crate::{Code, Diagnostic, StreamId, UnitId};
 
 /// A stream with the first unit at each end. Others may take their turns there.
 #[derive(Clone, Copy)]
@@ -37,13 +37,14 @@ fn cycles_have_capacity(subject: &Subject, edges: &[Edge], found: &mut Vec<Diagn
     let repair = "give each a depth of at least 1, in the design or with `--depth STREAM=N`";
     for cycle in cycles {
         let message = format!("the cycle through {} can hold no token", names(subject, &cycle));
-        let error = Diagnostic::error("zero-capacity-cycle", message, repair);
+        let error = Diagnostic::error(Code::ZeroCapacityCycle, message, repair);
         found.push(error.at(streams[cycle[0].stream].position));
     }
     if let Some(first) = others.first() {
         let message = format!("a stream of depth 0 is always full: {}", names(subject, &others));
         found.push(
-            Diagnostic::warning("zero-depth", message, repair).at(streams[first.stream].position),
+            Diagnostic::warning(Code::ZeroDepth, message, repair)
+                .at(streams[first.stream].position),
         );
     }
 }
@@ -61,7 +62,7 @@ fn producers_come_first(subject: &Subject, edges: &[Edge], found: &mut Vec<Diagn
     let message =
         format!("{first} is called before {second}, which feeds it through stream {stream}");
     let repair = "call each producer first: Vitis's C simulation runs the units one after another";
-    let mut warning = Diagnostic::warning("consumer-first", message, repair)
+    let mut warning = Diagnostic::warning(Code::ConsumerFirst, message, repair)
         .at(units[consumer].position)
         .with_note(format!("{second} is called here"), units[producer].position);
     if !others.is_empty() {

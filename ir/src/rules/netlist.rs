@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Findings, Subject};
 use crate::analysis::Ranges;
 use crate::wording::listed;
-use crate::{Diagnostic, OpKind, Position, Storage, StreamId, Target, UnitId, quote};
+use crate::{Code, Diagnostic, OpKind, Position, Storage, StreamId, Target, UnitId, quote};
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
     const RULES: [fn(&Subject, &mut Vec<Diagnostic>); 6] = [
@@ -73,20 +73,20 @@ impl Port {
             );
             let repair = "ask `full` only at the producer and `empty` only at the consumer, and send \
                           anything else back on a second stream";
-            Diagnostic::warning("mixed-direction", message, repair).at(at)
+            Diagnostic::warning(Code::MixedDirection, message, repair).at(at)
         } else if subject.netlist.concurrent(subject.design, movers).contains(&id) {
             let message = format!(
                 "{unit} uses stream {name} as an input and as an output, but a port has one direction"
             );
             let repair = "only put on it or only get from it here, and use a second stream for the other direction";
-            Diagnostic::error("mixed-direction", message, repair).at(input.1)
+            Diagnostic::error(Code::MixedDirection, message, repair).at(input.1)
         } else {
             let message = format!(
                 "{unit} holds both ends of stream {name}, which an HLS dataflow region does not allow"
             );
             let repair =
                 "keep the values in a local array, or send them back through a second unit";
-            Diagnostic::warning("own-stream", message, repair).at(input.1)
+            Diagnostic::warning(Code::OwnStream, message, repair).at(input.1)
         };
         Some(diagnostic.with_note(input.0, input.1).with_note(output.0, output.1))
     }
@@ -99,8 +99,8 @@ fn one_unit_at_each_end(subject: &Subject, found: &mut Vec<Diagnostic>) {
     for (id, stream) in &subject.design.streams {
         let uses = &subject.netlist.streams[id];
         let ends = [
-            (&uses.producers, "multiple-producers", "put on", "merges them"),
-            (&uses.consumers, "multiple-consumers", "get from", "deals the tokens out to them"),
+            (&uses.producers, Code::MultipleProducers, "put on", "merges them"),
+            (&uses.consumers, Code::MultipleConsumers, "get from", "deals the tokens out to them"),
         ];
         for (units, code, verb, cure) in ends.into_iter().filter(|end| end.0.len() > 1) {
             let rivals = subject.netlist.concurrent(subject.design, units.iter().map(|end| end.0));
@@ -136,7 +136,7 @@ fn both_ends_connected(subject: &Subject, found: &mut Vec<Diagnostic>) {
                 let repair = format!(
                     "add a unit that drains it, or remove the `put`: it is full after {depth}"
                 );
-                Diagnostic::warning("unread-stream", message, repair).at(position)
+                Diagnostic::warning(Code::UnreadStream, message, repair).at(position)
             }
             (None, Some(&(unit, position))) => {
                 let awaited = awaited.entry(unit).or_insert_with(|| {
@@ -147,14 +147,18 @@ fn both_ends_connected(subject: &Subject, found: &mut Vec<Diagnostic>) {
                     if awaited.contains(&id) { Diagnostic::error } else { Diagnostic::warning };
                 let (unit, name) = (subject.unit(unit), subject.stream(id));
                 let message = format!("{unit} gets from stream {name}, but no unit puts on it");
-                finding("unwritten-stream", message, "wire it to a producer, or remove the `get`")
-                    .at(position)
+                finding(
+                    Code::UnwrittenStream,
+                    message,
+                    "wire it to a producer, or remove the `get`",
+                )
+                .at(position)
             }
             (None, None) if !uses.users.is_empty() => {
                 let (unit, name) = (subject.unit(uses.users[0]), subject.stream(id));
                 let message = format!("{unit} asks about stream {name}, but no unit puts on it");
                 let repair = "wire it to a producer and a consumer, or remove it";
-                Diagnostic::warning("unwritten-stream", message, repair).at(stream.position)
+                Diagnostic::warning(Code::UnwrittenStream, message, repair).at(stream.position)
             }
             _ => continue,
         });
@@ -169,7 +173,7 @@ fn untouched_streams(subject: &Subject, found: &mut Vec<Diagnostic>) {
         let names = listed(idle.iter().map(|&stream| &*streams[stream].name.short));
         let repair = "this is usual at the edge of an array of streams; remove any other";
         let note =
-            Diagnostic::note("untouched-streams", format!("no unit touches {names}"), repair);
+            Diagnostic::note(Code::UntouchedStreams, format!("no unit touches {names}"), repair);
         found.push(note.at(streams[first].position));
     }
 }
@@ -195,8 +199,9 @@ fn no_dangling_port(subject: &Subject, found: &mut Vec<Diagnostic>) {
                 subject.stream(stream)
             );
             let repair = "use the port, or remove it from the unit and from its call";
-            found
-                .push(Diagnostic::warning("dangling-port", message, repair).at(units[id].position));
+            found.push(
+                Diagnostic::warning(Code::DanglingPort, message, repair).at(units[id].position),
+            );
         }
     }
 }
@@ -224,7 +229,8 @@ fn state_is_private(subject: &Subject, found: &mut Vec<Diagnostic>) {
             let repair = "let one unit own it and serve the others over streams, or order the accesses \
                           with tokens, which `run` then checks";
             found.push(
-                Diagnostic::warning("shared-stateful", message, repair).at(memory.origin.position),
+                Diagnostic::warning(Code::SharedStateful, message, repair)
+                    .at(memory.origin.position),
             );
         }
     }

@@ -4,7 +4,7 @@
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::{
-    AlloOp, ArrayOp, Attribute, Code, Definition, Function, FunctionId, Module, Operation, Ssa,
+    AlloOp, ArrayOp, Attribute, Definition, Function, FunctionId, Module, Opcode, Operation, Ssa,
     Symbol, stateful,
 };
 use crate::{Element, StreamOp};
@@ -30,8 +30,8 @@ fn survey(module: &mut Module, id: FunctionId) {
     let Some(body) = &module.functions[id].body else { return };
     body.walk(&mut |op| {
         operations += 1;
-        constructs |= op.code == Code::NewStream;
-        if op.code == Code::Call {
+        constructs |= op.code == Opcode::NewStream;
+        if op.code == Opcode::Call {
             let callee = op.attributes.text("callee").and_then(|name| module.function(name));
             calls.extend(callee.map(|callee| (callee, op.position)));
         }
@@ -70,7 +70,7 @@ fn mark_signs(module: &Module, function: &Function, unsigned_state: &[bool], val
     }
     let Some(body) = &function.body else { return };
     body.walk(&mut |op| {
-        if let (Code::Call, Some(callee)) = (op.code, module.callee(op)) {
+        if let (Opcode::Call, Some(callee)) = (op.code, module.callee(op)) {
             for (index, &result) in op.results.iter().enumerate() {
                 values[result].unsigned |= callee.marks_unsigned("otypes", index);
             }
@@ -80,22 +80,22 @@ fn mark_signs(module: &Module, function: &Function, unsigned_state: &[bool], val
         let marked = op.attributes.flag("unsigned");
         values[result].unsigned |= match op.code {
             // On these the mark describes the stream.
-            Code::Stream(kind) if !matches!(kind, StreamOp::Get | StreamOp::TryGet) => false,
-            Code::Array(ArrayOp::Load | ArrayOp::AffineLoad | ArrayOp::Clone)
-            | Code::View(_)
-            | Code::Stream(_)
-            | Code::Allo(AlloOp::SetBit | AlloOp::SetSlice | AlloOp::BitReverse) => {
+            Opcode::Stream(kind) if !matches!(kind, StreamOp::Get | StreamOp::TryGet) => false,
+            Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad | ArrayOp::Clone)
+            | Opcode::View(_)
+            | Opcode::Stream(_)
+            | Opcode::Allo(AlloOp::SetBit | AlloOp::SetSlice | AlloOp::BitReverse) => {
                 marked || operand(0)
             }
-            Code::Array(ArrayOp::Insert | ArrayOp::InsertSlice) => marked || operand(1),
-            Code::Array(ArrayOp::GetGlobal) => {
+            Opcode::Array(ArrayOp::Insert | ArrayOp::InsertSlice) => marked || operand(1),
+            Opcode::Array(ArrayOp::GetGlobal) => {
                 let symbol = op.attributes.text("name").and_then(|name| module.symbols.get(name));
                 let is_unsigned = |it: usize| {
                     unsigned_state[it] || module.globals[it].attributes.flag("unsigned")
                 };
                 marked || matches!(symbol, Some(&Symbol::Global(it)) if is_unsigned(it))
             }
-            Code::Allo(AlloOp::GetBit | AlloOp::GetSlice) => true,
+            Opcode::Allo(AlloOp::GetBit | AlloOp::GetSlice) => true,
             _ => marked,
         };
     });
@@ -116,22 +116,23 @@ fn find_names<'a>(module: &Module<'a>, function: &Function<'a>, values: &mut Val
             values[viewed[value].unwrap_or(value)].name.get_or_insert_with(|| name.clone());
         };
         match op.code {
-            Code::Array(ArrayOp::GetGlobal) => {}
-            Code::Array(ArrayOp::Store | ArrayOp::AffineStore | ArrayOp::Copy) => {
+            Opcode::Array(ArrayOp::GetGlobal) => {}
+            Opcode::Array(ArrayOp::Store | ArrayOp::AffineStore | ArrayOp::Copy) => {
                 name(op.operands.get(1), "to")
             }
-            Code::Linalg(_) if op.results.is_empty() => name(op.operands.last(), "name"),
+            Opcode::Linalg(_) if op.results.is_empty() => name(op.operands.last(), "name"),
             _ => {
                 name(op.operands.first(), "from");
                 name(op.results.first(), "name");
             }
         }
-        if let (Code::View(_), [source, ..], [view]) = (op.code, &op.operands[..], &op.results[..])
+        if let (Opcode::View(_), [source, ..], [view]) =
+            (op.code, &op.operands[..], &op.results[..])
             && values[*view].name.is_none()
         {
             viewed[*view] = viewed[*source].or(Some(*source));
         }
-        if let (Code::Call, Some(callee)) = (op.code, module.callee(op)) {
+        if let (Opcode::Call, Some(callee)) = (op.code, module.callee(op)) {
             let names = callee.params().iter().map(|&it| callee.values.get(it)?.name.clone());
             inherited.extend(op.operands.iter().copied().zip(names));
         }

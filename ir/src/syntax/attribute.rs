@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{AffineMap, Dense, Parser, Result, TypeId, TypeKind};
-use crate::{Bits, Element, Float, quote};
+use crate::{Bits, Code, Element, Float, quote};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Attribute<'a> {
@@ -201,7 +201,7 @@ impl<'a> Parser<'a> {
             _ => {
                 let message = format!("{} is not defined", quote(name));
                 let repair = "save the whole module, with the `#map` and `#set` lines above it";
-                Err(self.cursor.refusal(start, "undefined-name", message, repair))
+                Err(self.cursor.refusal(start, Code::UndefinedName, message, repair))
             }
         }
     }

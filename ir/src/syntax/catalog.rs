@@ -1,12 +1,12 @@
 //! Every operation that is accepted: what it is, and how its custom form is written.
 
 use crate::{
-    Cast, Diagnostic, Failure, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp, Position,
-    StreamOp,
+    Cast, Code, Diagnostic, Failure, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp,
+    Position, StreamOp,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Code {
+pub(crate) enum Opcode {
     Constant,
     /// A function of scalars, which also applies to each element of tensors.
     Scalar(ScalarOp),
@@ -240,16 +240,17 @@ pub(crate) fn combiner(kind: &super::Attribute) -> Option<ScalarOp> {
         _ => format!("arith.{kind}"),
     };
     match lookup(&name)? {
-        (Code::Scalar(op @ (ScalarOp::Int(_) | ScalarOp::Float(_) | ScalarOp::NumberOf(_))), _) => {
-            Some(op)
-        }
+        (
+            Opcode::Scalar(op @ (ScalarOp::Int(_) | ScalarOp::Float(_) | ScalarOp::NumberOf(_))),
+            _,
+        ) => Some(op),
         _ => None,
     }
 }
 
-impl Code {
+impl Opcode {
     pub(crate) fn terminates(self) -> bool {
-        matches!(self, Code::Return | Code::Yield)
+        matches!(self, Opcode::Return | Opcode::Yield)
     }
 
     /// The first name of the operation that has exactly this meaning.
@@ -259,7 +260,7 @@ impl Code {
 }
 
 /// An operation's meaning and the format of its custom form.
-pub(super) fn lookup(name: &str) -> Option<(Code, &'static str)> {
+pub(super) fn lookup(name: &str) -> Option<(Opcode, &'static str)> {
     super::table::BY_NAME.get(name).copied()
 }
 
@@ -289,11 +290,11 @@ pub(super) fn unknown(name: &str, position: Position) -> Failure {
         _ => "write it with the operations that docs/ir.md lists".into(),
     };
     let message = format!("unknown operation {}", crate::quote(name));
-    Diagnostic::error("unknown-operation", message, repair).at(position).invalid()
+    Diagnostic::error(Code::UnknownOperation, message, repair).at(position).invalid()
 }
 
 pub(super) fn stream_array(position: Position) -> Failure {
     let message = "an array of streams that is indexed at run time is not supported";
     let repair = "index it by `df.get_pid()` or in `allo.meta_for`, so that Allo names each stream";
-    Diagnostic::error("stream-array", message, repair).at(position).invalid()
+    Diagnostic::error(Code::StreamArray, message, repair).at(position).invalid()
 }

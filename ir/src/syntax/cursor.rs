@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::Result;
-use crate::{Diagnostic, Failure, Position};
+use crate::{Code, Diagnostic, Failure, Position};
 
 /// Always rests at the start of a token, or at the end of the text.
 pub(super) struct Cursor<'a> {
@@ -221,20 +221,20 @@ impl<'a> Cursor<'a> {
             let message = format!("expected {what}, but the file ends");
             let repair = "the file seems cut short: save the whole of `str(s.module)` again";
             let end = self.position_of(self.text.trim_end().len());
-            return Diagnostic::error("syntax", message, repair).at(end).invalid();
+            return Diagnostic::error(Code::Syntax, message, repair).at(end).invalid();
         };
         let found = &self.rest()[..self.span(first.len_utf8(), continues_word)];
         self.error(self.offset, format!("expected {what}, but found {}", crate::quote(found)))
     }
 
     pub(super) fn error(&self, offset: usize, message: impl Into<String>) -> Failure {
-        self.refusal(offset, "syntax", message, crate::REPRINT)
+        self.refusal(offset, Code::Syntax, message, crate::REPRINT)
     }
 
     pub(super) fn refusal(
         &self,
         offset: usize,
-        code: &'static str,
+        code: Code,
         message: impl Into<String>,
         repair: impl Into<String>,
     ) -> Failure {

@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 
 use super::cursor::hex_byte;
 use super::{Attribute, Parser, Result, TypeId};
-use crate::{Bits, Data, Element, Failure, Type, eval, limits, quote};
+use crate::{Bits, Code, Data, Element, Failure, Type, eval, limits, quote};
 
 /// A constant array.
 #[derive(Debug)]
@@ -61,7 +61,7 @@ impl<'a> Parser<'a> {
     pub(super) fn unsupported_literal(&self, form: &str, start: usize) -> Failure {
         let message = format!("a `{form}` constant is not supported");
         let repair = "print the module with its constants in full, as `dense<...>`";
-        self.cursor.refusal(start, "unsupported", message, repair)
+        self.cursor.refusal(start, Code::Unsupported, message, repair)
     }
 
     fn literal_type(&self, ty: TypeId, start: usize) -> Result<(Element, Vec<usize>, TypeId)> {

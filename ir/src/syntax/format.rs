@@ -15,7 +15,8 @@
 
 use super::operation::Draft;
 use super::{
-    Attribute, Code, DYNAMIC, FLOAT_PREDICATES, INT_PREDICATES, Parser, Result, ScalarOp, TypeKind,
+    Attribute, DYNAMIC, FLOAT_PREDICATES, INT_PREDICATES, Opcode, Parser, Result, ScalarOp,
+    TypeKind,
 };
 
 impl<'a> Parser<'a> {
@@ -191,7 +192,7 @@ impl<'a> Parser<'a> {
             _ => self.cursor.word("a predicate")?,
         };
         let number = match draft.op.code {
-            Code::Scalar(ScalarOp::CompareFloat) => {
+            Opcode::Scalar(ScalarOp::CompareFloat) => {
                 FLOAT_PREDICATES.iter().position(|it| it.0 == name)
             }
             _ => INT_PREDICATES.iter().position(|it| it.0 == name),

@@ -121,7 +121,7 @@ pub(crate) struct Region<'a> {
 
 #[derive(Debug)]
 pub(crate) struct Operation<'a> {
-    pub code: Code,
+    pub code: Opcode,
     pub name: &'a str,
     pub position: Position,
     pub operands: SmallVec<[Ssa; 4]>,

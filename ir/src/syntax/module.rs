@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::operation::Draft;
 use super::{
-    Attribute, Attributes, Code, Function, Global, Module, Operation, Parser, Result, Symbol,
+    Attribute, Attributes, Function, Global, Module, Opcode, Operation, Parser, Result, Symbol,
 };
-use crate::{Diagnostic, REPRINT, quote};
+use crate::{Code, Diagnostic, REPRINT, quote};
 
 impl<'a> Parser<'a> {
     pub(super) fn module(mut self) -> Result<Module<'a>> {
@@ -16,7 +16,7 @@ impl<'a> Parser<'a> {
         self.check_skipped()?;
         if self.module.functions.is_empty() {
             return Err(
-                Diagnostic::error("no-function", "the file has no function", REPRINT).invalid()
+                Diagnostic::error(Code::NoFunction, "the file has no function", REPRINT).invalid()
             );
         }
         self.module.locations = self.locations.resolve();
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
     }
 
     fn declare(&mut self, mut op: Operation<'a>) -> Result<()> {
-        if !matches!(op.code, Code::Function | Code::Global) || !op.results.is_empty() {
+        if !matches!(op.code, Opcode::Function | Opcode::Global) || !op.results.is_empty() {
             return Err(op.malformed("no place outside a function"));
         }
         let name = op.attributes.get("sym_name").and_then(Attribute::text);
@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
             let message = format!("{} is defined twice", quote(&format!("@{name}")));
             let repair =
                 "keep one module in the file, with a different name for each function and global";
-            return Err(Diagnostic::error("duplicate-symbol", message, repair)
+            return Err(Diagnostic::error(Code::DuplicateSymbol, message, repair)
                 .at(op.position)
                 .invalid());
         }
@@ -162,7 +162,7 @@ impl<'a> Parser<'a> {
         let types = &self.module.types;
         let symbol = match (op.code, op.attributes.get("function_type"), op.attributes.get("type"))
         {
-            (Code::Function, Some(Attribute::Signature(signature)), _) => {
+            (Opcode::Function, Some(Attribute::Signature(signature)), _) => {
                 let (inputs, outputs) = (**signature).clone();
                 let body = op
                     .regions
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
                     dataflow: false,
                 }))
             }
-            (Code::Global, _, Some(&Attribute::Type(ty))) => {
+            (Opcode::Global, _, Some(&Attribute::Type(ty))) => {
                 self.module.globals.push(Global {
                     position: op.position,
                     ty,

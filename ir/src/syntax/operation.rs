@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Attribute, Attributes, Code, Definition, Operation, Parser, Region, Result, ScalarOp, Ssa,
+    Attribute, Attributes, Definition, Opcode, Operation, Parser, Region, Result, ScalarOp, Ssa,
     TypeId, catalog, pipeline, table,
 };
-use crate::{Diagnostic, Failure, Position, REPRINT, quote};
+use crate::{Code, Diagnostic, Failure, Position, REPRINT, quote};
 
 /// The values of the function being read.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl<'a> Draft<'a> {
 }
 
 impl<'a> Operation<'a> {
-    pub(super) fn new(code: Code, name: &'a str, position: Position) -> Self {
+    pub(super) fn new(code: Opcode, name: &'a str, position: Position) -> Self {
         let (operands, results, attributes) = Default::default();
         Self { code, name, position, operands, results, attributes, regions: Vec::new() }
     }
@@ -53,7 +53,7 @@ impl<'a> Operation<'a> {
     /// Says that the operation has something that it must not, such as "too few operands".
     pub(crate) fn malformed(&self, what: impl std::fmt::Display) -> Failure {
         let message = format!("`{}` has {what}", self.name);
-        Diagnostic::error("ill-typed", message, REPRINT).at(self.position).invalid()
+        Diagnostic::error(Code::IllTyped, message, REPRINT).at(self.position).invalid()
     }
 }
 
@@ -86,7 +86,7 @@ impl<'a> Parser<'a> {
             let name = if group.is_some() { format!("{name}#{index}") } else { name.into() };
             let message = format!("{} is not defined here", quote(&name));
             let repair = "define it earlier, outside any loop or branch that ends before this use";
-            return Err(self.cursor.refusal(start, "undefined-name", message, repair));
+            return Err(self.cursor.refusal(start, Code::UndefinedName, message, repair));
         };
         let value = Ssa::new(group.first + index as usize);
         self.scope.values[value].uses += if group.region == self.scope.regions { 1 } else { 2 };
@@ -132,7 +132,7 @@ impl<'a> Parser<'a> {
             let actual = self.scope.values[operand].ty;
             // Lowering refuses a call with the wrong stream, and can say more about it.
             let is_wiring =
-                op.code == Code::Call && types.is_stream(actual) && types.is_stream(written);
+                op.code == Opcode::Call && types.is_stream(actual) && types.is_stream(written);
             if !types.agree(actual, written) && !is_wiring {
                 let (actual, written) = (types.show(actual), types.show(written));
                 return Err(
@@ -173,16 +173,16 @@ impl<'a> Parser<'a> {
                 return Err(self.cursor.expected("`}` after the region's last operation"));
             }
             let op = self.operation()?;
-            if matches!(op.code, Code::Function | Code::Global) {
+            if matches!(op.code, Opcode::Function | Opcode::Global) {
                 return Err(
                     op.malformed("no place inside a function; a `}` may be missing above it")
                 );
             }
-            if op.code == Code::Return && self.scope.regions > 1 {
+            if op.code == Opcode::Return && self.scope.regions > 1 {
                 let message = "`return` inside a loop or branch is not valid MLIR";
                 let repair =
                     "assign the result to a variable, and return it at the end of the function";
-                return Err(Diagnostic::error("unsupported", message, repair)
+                return Err(Diagnostic::error(Code::Unsupported, message, repair)
                     .at(op.position)
                     .invalid());
             }
@@ -262,15 +262,15 @@ impl<'a> Parser<'a> {
 
     fn by_hand(&mut self, draft: &mut Draft<'a>, has_results: bool) -> Result<()> {
         match draft.op.code {
-            Code::Constant => self.constant(draft),
-            Code::Scalar(ScalarOp::Select) => self.select(draft),
-            Code::Control(control) => self.control(draft, control),
-            Code::Linalg(linalg) => self.linalg(draft, linalg),
-            Code::Yield if draft.op.name == "scf.reduce" => self.reduce(draft),
-            Code::Yield if draft.op.name == pipeline::TERMINATOR => self.terminator(draft),
-            Code::Yield => self.formatted(draft, "( % ) {} $yielded"),
-            Code::Function => self.function(draft),
-            Code::Global => self.global(draft),
+            Opcode::Constant => self.constant(draft),
+            Opcode::Scalar(ScalarOp::Select) => self.select(draft),
+            Opcode::Control(control) => self.control(draft, control),
+            Opcode::Linalg(linalg) => self.linalg(draft, linalg),
+            Opcode::Yield if draft.op.name == "scf.reduce" => self.reduce(draft),
+            Opcode::Yield if draft.op.name == pipeline::TERMINATOR => self.terminator(draft),
+            Opcode::Yield => self.formatted(draft, "( % ) {} $yielded"),
+            Opcode::Function => self.function(draft),
+            Opcode::Global => self.global(draft),
             // `memref.assume_alignment`, which gained a result in later versions of MLIR.
             _ if has_results => self.formatted(draft, "% , $dim {} : $0 =0"),
             _ => self.formatted(draft, "% , $dim {} : $0"),

@@ -10,12 +10,12 @@
 use rustc_hash::FxHashSet;
 
 use super::operation::Draft;
-use super::{Attribute, Code, ControlOp, Operation, Parser, Region, Result, Ssa, TypeId};
-use crate::{Diagnostic, Failure};
+use super::{Attribute, ControlOp, Opcode, Operation, Parser, Region, Result, Ssa, TypeId};
+use crate::{Code, Diagnostic, Failure};
 
 pub(super) const TERMINATOR: &str = "loopschedule.terminator";
 const REGISTER: &str = "loopschedule.register";
-const STAGE: Code = Code::Control(ControlOp::Stage);
+const STAGE: Opcode = Opcode::Control(ControlOp::Stage);
 
 /// What a condition may hold, in the `arith` dialect.
 const COMBINATIONAL: &str = "addi andi bitcast ceildivsi cmpi constant divsi divui extsi extui \
@@ -60,7 +60,7 @@ impl<'a> Parser<'a> {
 
     /// For any operation, since any may hold one of the dialect's that does not belong there.
     pub(super) fn verify_pipeline(&self, Draft { op, results }: &Draft<'a>) -> Result<()> {
-        if op.code == Code::Control(ControlOp::Pipeline) {
+        if op.code == Opcode::Control(ControlOp::Pipeline) {
             let [condition, stages] = &op.regions[..] else {
                 return Err(op.malformed("other than two regions"));
             };
@@ -213,5 +213,5 @@ fn ending<'r, 'a>(op: &Operation, region: &'r Region<'a>, name: &str) -> Result<
 }
 
 fn broken(op: &Operation, message: &str, repair: &str) -> Failure {
-    Diagnostic::error("bad-pipeline", message, repair).at(op.position).invalid()
+    Diagnostic::error(Code::BadPipeline, message, repair).at(op.position).invalid()
 }

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{ArrayOp, Code, Function, Module, Operation, ScalarOp, Ssa, Symbol};
+use super::{ArrayOp, Function, Module, Opcode, Operation, ScalarOp, Ssa, Symbol};
 use crate::{Cast, Element};
 
 /// A later variant overrules an earlier one.
@@ -49,18 +49,20 @@ impl<'m> Witness<'_, 'm> {
         }
         let is_marked = op.attributes.flag("unsigned");
         match (op.code, &op.operands[..], &op.results[..]) {
-            (Code::Array(ArrayOp::GetGlobal), _, &[variable])
+            (Opcode::Array(ArrayOp::GetGlobal), _, &[variable])
                 if self.width(variable) == Some(1) =>
             {
                 self.note(variable, Evidence::ProbablyUnsigned);
             }
-            (Code::Array(ArrayOp::Load | ArrayOp::AffineLoad), &[variable, ..], _) if is_marked => {
+            (Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad), &[variable, ..], _)
+                if is_marked =>
+            {
                 self.note(variable, Evidence::Unsigned);
             }
-            (Code::Array(ArrayOp::Store | ArrayOp::AffineStore), &[value, variable, ..], _) => {
+            (Opcode::Array(ArrayOp::Store | ArrayOp::AffineStore), &[value, variable, ..], _) => {
                 self.note(variable, self.of_stored(value));
             }
-            (Code::Scalar(scalar), &[value, ..], _) => {
+            (Opcode::Scalar(scalar), &[value, ..], _) => {
                 let Some(variable) = self.loaded_from(value) else { return };
                 let found = match scalar {
                     // One bit is widened with zeros whatever its sign.
@@ -78,7 +80,7 @@ impl<'m> Witness<'_, 'm> {
 
     fn of_stored(&self, value: Ssa) -> Evidence {
         let is_cast = self.sources[value].is_some_and(|op| {
-            matches!(op.code, Code::Scalar(ScalarOp::Cast(_) | ScalarOp::IndexCast { .. }))
+            matches!(op.code, Opcode::Scalar(ScalarOp::Cast(_) | ScalarOp::IndexCast { .. }))
         });
         let is_variable = self.loaded_from(value).is_some_and(|it| self.is_marked(it));
         match (is_cast, self.is_marked(value) || is_variable) {
@@ -91,7 +93,8 @@ impl<'m> Witness<'_, 'm> {
 
     /// Does nothing unless `variable` is a `Stateful` integer, or an array of them.
     fn note(&mut self, variable: Ssa, found: Evidence) {
-        let source = self.sources[variable].filter(|op| op.code == Code::Array(ArrayOp::GetGlobal));
+        let source =
+            self.sources[variable].filter(|op| op.code == Opcode::Array(ArrayOp::GetGlobal));
         let symbol = source.and_then(|op| self.module.symbols.get(op.attributes.text("name")?));
         if let Some(&Symbol::Global(index)) = symbol
             && self.module.globals[index].attributes.flag("static")
@@ -103,7 +106,7 @@ impl<'m> Witness<'_, 'm> {
 
     fn loaded_from(&self, value: Ssa) -> Option<Ssa> {
         let source = self.sources[value]?;
-        let is_load = matches!(source.code, Code::Array(ArrayOp::Load | ArrayOp::AffineLoad));
+        let is_load = matches!(source.code, Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad));
         source.operands.first().copied().filter(|_| is_load)
     }
 

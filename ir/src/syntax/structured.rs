@@ -1,7 +1,7 @@
 //! The custom forms of `linalg`'s structured operations.
 
 use super::operation::Draft;
-use super::{Attribute, Code, LinalgOp, Operation, Parser, Region, Result, catalog};
+use super::{Attribute, LinalgOp, Opcode, Operation, Parser, Region, Result, catalog};
 
 impl<'a> Parser<'a> {
     pub(super) fn linalg(&mut self, draft: &mut Draft<'a>, linalg: LinalgOp) -> Result<()> {
@@ -57,7 +57,7 @@ impl<'a> Parser<'a> {
     fn linalg_attributes(&mut self, draft: &mut Draft<'a>) -> Result<()> {
         // The brace after a generic operation's operands opens its body.
         let body_is_next =
-            draft.op.code == Code::Linalg(LinalgOp::Generic) && !draft.op.operands.is_empty();
+            draft.op.code == Opcode::Linalg(LinalgOp::Generic) && !draft.op.operands.is_empty();
         loop {
             let keys = ["dimensions", "permutation", "indexing_maps"];
             if let Some(key) = keys.into_iter().find(|key| self.cursor.eat(key)) {
@@ -94,12 +94,12 @@ impl<'a> Parser<'a> {
         }
         let (read, written) = params.split_at(inputs);
         body.operands = match draft.op.code {
-            Code::Linalg(LinalgOp::Reduce) => written.iter().chain(read).copied().collect(),
+            Opcode::Linalg(LinalgOp::Reduce) => written.iter().chain(read).copied().collect(),
             _ => read.into(),
         };
         body.operands.iter().for_each(|&operand| self.scope.values[operand].uses = 1);
         body.results = written.iter().map(|&it| self.new_value(self.scope.values[it].ty)).collect();
-        let mut end = Operation::new(Code::Yield, "linalg.yield", body.position);
+        let mut end = Operation::new(Opcode::Yield, "linalg.yield", body.position);
         end.operands = body.results.clone();
         draft.op.regions.push(Region { params, operations: vec![body, end] });
     }

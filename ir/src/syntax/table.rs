@@ -4,15 +4,15 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::Code::{self, *};
+use super::Opcode::{self, *};
 use super::{AffineOp, AlloOp, Arithmetic, ControlOp};
 use super::{ArrayOp as A, LinalgOp as L, ScalarOp as S, ViewOp as V};
 use crate::{Cast, FloatOp, IntOp, MathOp, StreamOp};
 
 /// The name, the meaning and the format.
-pub(super) type Entry = (&'static str, Code, &'static str);
+pub(super) type Entry = (&'static str, Opcode, &'static str);
 
-pub(super) static BY_NAME: LazyLock<FxHashMap<&str, (Code, &str)>> =
+pub(super) static BY_NAME: LazyLock<FxHashMap<&str, (Opcode, &str)>> =
     LazyLock::new(|| entries().map(|&(name, code, format)| (name, (code, format))).collect());
 
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {

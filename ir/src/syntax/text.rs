@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::{Parser, Result};
-use crate::{Diagnostic, Failure, Position, REPRINT, limits};
+use crate::{Code, Diagnostic, Failure, Position, REPRINT, limits};
 
 /// The text of a file in UTF-8 or UTF-16, with or without a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<String> {
@@ -23,7 +23,8 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         _ if text.contains('\0') => "binary data",
         _ => return Ok(text.into_owned()),
     };
-    Err(Diagnostic::error("not-ir", format!("the file is {kind}, not IR text"), REPRINT).invalid())
+    Err(Diagnostic::error(Code::NotIr, format!("the file is {kind}, not IR text"), REPRINT)
+        .invalid())
 }
 
 pub(super) fn check_size(bytes: usize) -> Result<()> {
@@ -37,7 +38,7 @@ pub(super) fn check_size(bytes: usize) -> Result<()> {
 /// Replaces a syntax error by its cause, where that is text which was never meant as IR.
 pub(super) fn explain(text: &str, failure: Failure) -> Failure {
     let Failure::Invalid(error) = &failure else { return failure };
-    let Some(Position { line, .. }) = error.position.filter(|_| error.code != "limit") else {
+    let Some(Position { line, .. }) = error.position.filter(|_| error.code != Code::Limit) else {
         return failure;
     };
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
@@ -49,18 +50,18 @@ pub(super) fn explain(text: &str, failure: Failure) -> Failure {
         || Parser::new(&text[..before.iter().map(|line| line.len()).sum()]).module().is_ok();
     let is_operation = culprit.trim_start().starts_with(['%', '}']);
     let (code, message) = if nothing_before && lines.iter().any(|line| is_python(line)) {
-        ("python-source", "this is a Python program, not the IR that Allo prints for it")
+        (Code::PythonSource, "this is a Python program, not the IR that Allo prints for it")
     } else if nothing_before && ir_follows && !is_operation {
-        ("text-around-module", "there are lines of other output before the module")
+        (Code::TextAroundModule, "there are lines of other output before the module")
     } else if nothing_before && !ir_follows {
-        ("not-ir", "this is not IR: it has no `module` or `func.func`")
+        (Code::NotIr, "this is not IR: it has no `module` or `func.func`")
     } else if !is_operation && whole_before() {
-        ("text-around-module", "there are lines of other output after the module")
+        (Code::TextAroundModule, "there are lines of other output after the module")
     } else {
         return failure;
     };
     let repair = match code {
-        "text-around-module" => format!("delete them, or {REPRINT}"),
+        Code::TextAroundModule => format!("delete them, or {REPRINT}"),
         _ => format!(
             "make `s = allo.customize(kernel)` or `s = df.customize(region)`, then {REPRINT}"
         ),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Attribute, Parser, Result};
-use crate::{Element, Float, Partition, limits, quote};
+use crate::{Code, Element, Float, Partition, limits, quote};
 
 #[derive(Debug, Default)]
 pub(crate) struct Types {
@@ -225,7 +225,7 @@ impl Parser<'_> {
                 }
             };
             let message = format!("unknown type {}", quote(name));
-            return Err(self.cursor.refusal(start, "unknown-type", message, repair));
+            return Err(self.cursor.refusal(start, Code::UnknownType, message, repair));
         };
         let width = self.width(digits.parse().unwrap_or(i64::MAX), 1, start)?;
         Ok(TypeKind::Number(Element::Int { width, signed: !name.starts_with('u') }))
@@ -267,7 +267,7 @@ impl Parser<'_> {
                 let message = format!("a struct cannot hold {}", types.show(field));
                 return Err(self.cursor.refusal(
                     start,
-                    "unsupported",
+                    Code::Unsupported,
                     message,
                     "pass that field on its own",
                 ));
@@ -338,7 +338,7 @@ impl Parser<'_> {
                 let (message, repair) = ("an array of unknown rank", "give the array a shape");
                 return Err(self.cursor.refusal(
                     self.cursor.offset(),
-                    "unsupported",
+                    Code::Unsupported,
                     message,
                     repair,
                 ));

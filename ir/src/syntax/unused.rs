@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::{ArrayOp, Code, Parser, Result, catalog, table};
+use super::{ArrayOp, Opcode, Parser, Result, catalog, table};
 use crate::Position;
 
 pub(super) struct Skipped<'a> {
@@ -49,8 +49,8 @@ impl<'a> Parser<'a> {
         for body in bodies.filter(|_| !by_symbol.is_empty()) {
             body.walk(&mut |op| {
                 let symbol = match op.code {
-                    Code::Call => op.attributes.text("callee"),
-                    Code::Array(ArrayOp::GetGlobal) => op.attributes.text("name"),
+                    Opcode::Call => op.attributes.text("callee"),
+                    Opcode::Array(ArrayOp::GetGlobal) => op.attributes.text("name"),
                     _ => None,
                 };
                 needed = needed.or(symbol.and_then(|symbol| by_symbol.get(symbol).copied()));
@@ -116,11 +116,11 @@ fn may_be_unused(name: &str, has_results: bool) -> bool {
             has_results
                 && matches!(
                     code,
-                    Code::Constant
-                        | Code::Scalar(_)
-                        | Code::Array(ArrayOp::Alloc | ArrayOp::GetGlobal)
-                        | Code::NewStream
-                        | Code::Nothing
+                    Opcode::Constant
+                        | Opcode::Scalar(_)
+                        | Opcode::Array(ArrayOp::Alloc | ArrayOp::GetGlobal)
+                        | Opcode::NewStream
+                        | Opcode::Nothing
                 )
         }
         (None, None | Some(("hcl", _))) => false,

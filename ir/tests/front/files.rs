@@ -58,10 +58,14 @@ fn text_that_is_not_ir_is_called_what_it_is() {
     ];
     for (text, code, line) in cases {
         let error = invalid(parse(&text));
-        assert_eq!((error.code, error.position.map(|at| at.line)), (code, Some(line)), "{text}");
+        assert_eq!(
+            (error.code.name(), error.position.map(|at| at.line)),
+            (code, Some(line)),
+            "{text}"
+        );
         assert!(error.repair.contains("str(s.module)"));
     }
-    assert_eq!(invalid(parse("")).code, "no-function");
+    assert_eq!(invalid(parse("")).code.name(), "no-function");
     assert!(invalid(decode(b"PK\x03\x04\x14\0")).message.contains(".npz"));
     assert!(invalid(decode(b"ML\xefR\x0d")).message.contains("bytecode"));
 }

@@ -27,7 +27,7 @@ fn tower(levels: usize, calls: usize, attributes: &str) -> String {
 #[track_caller]
 fn assert_refused(text: &str, words: &str) {
     let error = invalid(lower(text).map(drop));
-    assert!(error.code == "limit" && error.message.contains(words), "{error:?}");
+    assert!(error.code.name() == "limit" && error.message.contains(words), "{error:?}");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn each_size_is_accepted_at_its_limit_and_refused_past_it() {
         &function(&format!("return {{{}}}", vec!["a"; ATTRIBUTES + 1].join(", "))),
         "attributes",
     );
-    assert_eq!(invalid(decode(&vec![0; FILE_BYTES + 1])).code, "limit");
+    assert_eq!(invalid(decode(&vec![0; FILE_BYTES + 1])).code.name(), "limit");
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn diagnostics(design: &Design) -> Vec<Diagnostic> {
 /// The code of each, with `?` after a warning and `.` after a note.
 fn codes(diagnostics: &[Diagnostic]) -> String {
     let code = |it: &Diagnostic| match it.severity {
-        Severity::Error => it.code.to_owned(),
+        Severity::Error => it.code.to_string(),
         Severity::Warning => format!("{}?", it.code),
         Severity::Note => format!("{}.", it.code),
     };

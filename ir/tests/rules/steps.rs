@@ -137,7 +137,7 @@ fn steps_may_cure_what_the_design_breaks_of_its_encoding() {
     assert_eq!(codes(&found(&[split("f:j", 4)])), "predicated-field");
     let both = found(&[split("f:j", 3), peel("f:k", 1)]);
     let blamed: Vec<_> =
-        both.iter().map(|it| (it.code, it.message.starts_with("step 1"))).collect();
+        both.iter().map(|it| (it.code.name(), it.message.starts_with("step 1"))).collect();
     assert_eq!(blamed, [("static-trip-count", true), ("predicated-field", false)]);
 }
 

@@ -15,7 +15,8 @@ pub(super) fn of(stage: &str, report: &Report, calls: &[CallFiles]) -> Evidence 
         |severity| report.findings.iter().filter(move |it| it.diagnostic.severity == severity);
     // Every command repeats what the static rules say.
     let warnings = with(Severity::Warning).filter(|it| stage == STATIC || !it.calls.is_empty());
-    let warnings = warnings.map(|it| (it.diagnostic.code.into(), it.diagnostic.message.clone()));
+    let warnings =
+        warnings.map(|it| (it.diagnostic.code.name().into(), it.diagnostic.message.clone()));
     let mut evidence =
         Evidence { warnings: warnings.collect(), ..Evidence::new(stage, report.verdict.into()) };
     if evidence.result == StageResult::Passed {
@@ -29,7 +30,7 @@ pub(super) fn of(stage: &str, report: &Report, calls: &[CallFiles]) -> Evidence 
     let input = failed.and_then(|call| calls.get(call)?.input.as_ref());
     Evidence {
         call: input.map(|path| path.display().to_string()),
-        code: Some(cause.map_or(report.verdict.name(), |it| it.diagnostic.code).into()),
+        code: Some(cause.map_or(report.verdict.name(), |it| it.diagnostic.code.name()).into()),
         message: cause.map(|it| it.diagnostic.message.clone()),
         line: cause.and_then(|it| Some(it.diagnostic.position?.line)),
         ..evidence

@@ -11,7 +11,7 @@ use allo_sim_driver::{
     CosimOptions, Coverage, Engine, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions,
     Verdict,
 };
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use crate::campaign::Campaign;
 use crate::mutant::{self, Change, Mutant};
@@ -237,7 +237,7 @@ impl<'a> Bench<'a> {
         let Some(control) = self.of_control(&found.stage) else { return found };
         let slowdown = self.campaign.max_slowdown.filter(|_| same_calls);
         let Campaign { deny_warnings, allow, .. } = self.campaign;
-        let is_denied = |code: &String| *deny_warnings && !allow.contains(code);
+        let is_denied = |code: &String| *deny_warnings && allow.iter().all(|it| it.name() != code);
         evidence::against(found, control, is_denied, slowdown)
     }
 
@@ -300,7 +300,7 @@ fn failing_control(stage: &str, mut report: Report) -> Box<Report> {
     if report.verdict.exit_code() % 2 == 1 {
         let message = format!("the unmutated design does not pass `{stage}`, so no mutant was run");
         let repair = "correct the design or its calls: a test that fails anyway catches nothing";
-        report.add(None, [Diagnostic::error("failing-control", message, repair)]);
+        report.add(None, [Diagnostic::error(Code::FailingControl, message, repair)]);
     }
     report.calls.clear();
     report.into()

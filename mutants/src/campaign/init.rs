@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use allo_sim_driver::{Content, Job, Progress, Report, Verdict, check, write_whole};
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use toml_edit::Value;
 
 use super::VERSION;
@@ -29,7 +29,7 @@ fn write(job: &Job, campaign: &Path) -> Result<(), Failure> {
     if campaign.symlink_metadata().is_ok() {
         let message = format!("{} exists already", campaign.display());
         let repair = "name another file after the design, or remove that one";
-        return Err(Diagnostic::error("output-collision", message, repair).invalid());
+        return Err(Diagnostic::error(Code::OutputCollision, message, repair).invalid());
     }
     Content::CAMPAIGN.check_name(campaign)?;
     let quoted = |path: &Path| Value::from(relative(path, campaign).to_string_lossy().as_ref());

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use allo_sim_driver::table::{FLAG, File, Kind, POSITIVE, TEXT, TEXTS, TOLERANCE, Table, number};
 use allo_sim_driver::{CallFiles, Engine, Options, Tolerance, allowable, read_file};
-use allo_sim_ir::{Diagnostic, Failure, suggest};
+use allo_sim_ir::{Code, Diagnostic, Failure, suggest};
 use glob::Pattern;
 use toml_edit::Document;
 
@@ -20,7 +20,7 @@ use crate::mutant::Mutant;
 use crate::{COSTLY, STATIC, patch, program};
 
 const VERSION: i64 = 1;
-const CODE: &str = "bad-campaign";
+const CODE: Code = Code::BadCampaign;
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "version", "design", "top", "directives", "stages", "patches", "rtol", "atol", "sanitize",
@@ -48,7 +48,7 @@ pub(crate) struct Campaign {
     /// How the suites are run.
     pub(crate) engine: Options,
     /// As for `--allow`.
-    pub(crate) allow: Vec<String>,
+    pub(crate) allow: Vec<Code>,
     /// A warning that the control does not give catches a mutant.
     pub(crate) deny_warnings: bool,
     /// So do more cycles than this many times the control's.
@@ -187,7 +187,9 @@ pub(crate) fn stages(suites: &[Suite], asked: &[String]) -> Result<Vec<String>, 
     let all: Vec<&str> = [STATIC].into_iter().chain(suites).chain(COSTLY).collect();
     if let Some(unknown) = asked.iter().find(|it| !all.contains(&it.as_str())) {
         let message = format!("there is no stage `{unknown}`");
-        return Err(Diagnostic::error("usage", message, suggest(unknown, &all, "stages")).into());
+        return Err(
+            Diagnostic::error(Code::Usage, message, suggest(unknown, &all, "stages")).into()
+        );
     }
     Ok(all
         .into_iter()
@@ -217,13 +219,13 @@ fn read_engine(root: &Table) -> Result<Options, Failure> {
     })
 }
 
-fn read_allowed(root: &Table) -> Result<Vec<String>, Failure> {
-    let codes = root.get("allow", TEXTS)?.unwrap_or_default();
-    let check = |code: &String| {
-        let message = format!("`{code}` cannot be allowed");
-        allowable(code).map_err(|repair| root.error("allow", &message, &repair))
+fn read_allowed(root: &Table) -> Result<Vec<Code>, Failure> {
+    let names = root.get("allow", TEXTS)?.unwrap_or_default();
+    let code = |name: &String| {
+        let message = format!("`{name}` cannot be allowed");
+        allowable(name).map_err(|repair| root.error("allow", &message, &repair))
     };
-    codes.iter().map(check).collect()
+    names.iter().map(code).collect()
 }
 
 fn read_suites(

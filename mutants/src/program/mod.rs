@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use allo_sim_driver::table::{self, POSITIVE, TEXT, TEXTS, Table};
 use allo_sim_driver::{Held, read_file};
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use self::generator::Generator;
 use crate::Watch;
@@ -20,7 +20,7 @@ use crate::mutant::{Change, Mutant};
 
 /// In a command, the folder that it writes. Messages call that folder so too.
 const OUT: &str = "{out}";
-const CODE: &str = "bad-program";
+const CODE: Code = Code::BadProgram;
 
 #[derive(Clone)]
 pub(crate) struct Program {

@@ -1,6 +1,6 @@
 //! Why a pin, or a schedule that was given, cannot be kept.
 
-use allo_sim_ir::{Diagnostic, Failure, Position, Value};
+use allo_sim_ir::{Code, Diagnostic, Failure, Position, Value};
 
 use super::{Words, quote};
 use crate::Layout;
@@ -81,7 +81,7 @@ impl Words<'_> {
 
     fn refusal(&self, position: Position, message: String, mut repair: String) -> Failure {
         let unit = quote(&self.context.design.units[self.unit].name.short);
-        let code = if self.segment.is_given() { "illegal-schedule" } else { "illegal-pin" };
+        let code = if self.segment.is_given() { Code::IllegalSchedule } else { Code::IllegalPin };
         if self.segment.is_given() {
             repair += "; if it was scheduled for faster operators, give their latencies under [operators]";
         }

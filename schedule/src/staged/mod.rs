@@ -7,7 +7,7 @@
 mod straighten;
 
 use allo_sim_ir::{
-    Block, Design, Diagnostic, Failure, Op, OpKind, UnitId, Value, limits, quote, transform,
+    Block, Code, Design, Diagnostic, Failure, Op, OpKind, UnitId, Value, limits, quote, transform,
 };
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
@@ -29,7 +29,7 @@ pub fn staged(design: &Design, library: &Library) -> Result<Design, Failure> {
             let (name, limit) = (quote(&stream.name.short), limits::INT_WIDTH);
             let message =
                 format!("a token of {name} is wider than an integer's limit of {limit} bits");
-            return Err(Diagnostic::error("limit", message, "send smaller blocks")
+            return Err(Diagnostic::error(Code::Limit, message, "send smaller blocks")
                 .at(stream.position)
                 .invalid());
         }

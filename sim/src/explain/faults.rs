@@ -1,6 +1,6 @@
 //! The words for a fault, and for the warning that stops short of one.
 
-use allo_sim_ir::{CheckKind, Design, Diagnostic, MemoryId, Position, UnitId, subscripts_of};
+use allo_sim_ir::{CheckKind, Code, Design, Diagnostic, MemoryId, Position, UnitId, subscripts_of};
 
 use super::undefined;
 use crate::network::{BadAccess, Fault};
@@ -16,38 +16,38 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
             Some(_) => Diagnostic { severity: allo_sim_ir::Severity::Error, ..stray(plan, unit, position, access) },
             None => {
                 let message = format!("{}, outside its shape {:?}", accesses(design, unit, access), shape(design, access));
-                Diagnostic::error("out-of-bounds", message, "keep each index from 0 to one below its dimension, or enlarge the array")
+                Diagnostic::error(Code::OutOfBounds, message, "keep each index from 0 to one below its dimension, or enlarge the array")
             }
         },
         Fault::DivisionByZero => {
-            Diagnostic::error("division-by-zero", format!("`{name}` divides by zero"), "test the divisor before dividing")
+            Diagnostic::error(Code::DivisionByZero, format!("`{name}` divides by zero"), "test the divisor before dividing")
         }
         Fault::Step(step) => {
             let message = format!("`{name}` enters a `for` loop whose step is {step}, so it would never reach its bound");
-            Diagnostic::error("loop-step", message, REPAIR_STEP)
+            Diagnostic::error(Code::LoopStep, message, REPAIR_STEP)
         }
         Fault::Assertion(ref text) => {
             let message = format!("an assertion of `{name}` fails: {}", allo_sim_ir::quote(text));
-            Diagnostic::error("assertion", message, "correct the design, or keep the inputs to what it asserts")
+            Diagnostic::error(Code::Assertion, message, "correct the design, or keep the inputs to what it asserts")
         }
         Fault::Check(CheckKind::BackwardStep, ref step) => {
             let message = format!(
                 "`{name}` enters a `for` loop whose step is {}, and makes no iteration: its hardware only counts upwards",
                 step.word(0) as i64
             );
-            Diagnostic::error("loop-step", message, REPAIR_STEP)
+            Diagnostic::error(Code::LoopStep, message, REPAIR_STEP)
         }
         Fault::Check(kind, _) => return undefined::explain(plan, unit, position, kind, fault),
         Fault::Unwritten { memory, address } => {
             let (cell, memory) = (element(design, unit, memory, address), &design.memories[memory]);
             let repair = format!("initialise `{}`: hardware does not clear it", memory.name);
-            Diagnostic::error("uninitialised", format!("`{name}` reads {cell}, which was never written"), repair)
+            Diagnostic::error(Code::Uninitialised, format!("`{name}` reads {cell}, which was never written"), repair)
                 .with_note(format!("`{}` is declared here", memory.name), memory.origin.position)
         }
         Fault::UndefinedToken(stream) => {
             let stream = &design.streams[stream].name;
             let message = format!("`{name}` gets undefined data that an earlier call left in `{stream}`");
-            Diagnostic::error("uninitialised", message, "make both ends move the same number of tokens")
+            Diagnostic::error(Code::Uninitialised, message, "make both ends move the same number of tokens")
         }
         Fault::Race { memory, address, write, earlier } => {
             let (other, cell) = (&design.units[earlier.unit].name, element(design, unit, memory, address));
@@ -58,7 +58,7 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
             );
             let repair = "give each unit elements of its own, or pass a token from the earlier access to the later one";
             let note = format!("`{other}` {} {} here", verb(earlier.write), element(design, earlier.unit, memory, address));
-            Diagnostic::error("race", message, repair).with_note(note, earlier.position)
+            Diagnostic::error(Code::Race, message, repair).with_note(note, earlier.position)
         }
     }
     .at(position)
@@ -87,7 +87,7 @@ pub(super) fn stray(
     };
     let (access, shape) = (accesses(design, unit, access), shape(design, access));
     let message = format!("{access}, past a dimension of its shape {shape:?}; {consequence}");
-    Diagnostic::warning("past-dimension", message, repair).at(position)
+    Diagnostic::warning(Code::PastDimension, message, repair).at(position)
 }
 
 fn verb(write: bool) -> &'static str {

@@ -1,6 +1,6 @@
 //! The words for tokens that outlast their region, and for the harm that they may do later.
 
-use allo_sim_ir::{Diagnostic, Note, Stream, StreamId, counted};
+use allo_sim_ir::{Code, Diagnostic, Note, Stream, StreamId, counted};
 
 use super::{Cause, Scene};
 use crate::network::{Counts, End};
@@ -49,7 +49,7 @@ pub(crate) fn leftover_tokens(stream: &Stream, tokens: usize, details: &str) -> 
     let message = format!("{tokens} left in `{name}` when its region ended{details}");
     let repair = "make both ends move the same number of tokens: as in hardware, the next call or \
                   entry to the region reads what is left";
-    Diagnostic::warning("leftover-tokens", message, repair).at(stream.position)
+    Diagnostic::warning(Code::LeftoverTokens, message, repair).at(stream.position)
 }
 
 /// Whether this call had not yet touched the stream.

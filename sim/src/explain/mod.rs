@@ -14,7 +14,7 @@ mod stuck;
 mod undefined;
 mod waits;
 
-use allo_sim_ir::{Diagnostic, UnitId};
+use allo_sim_ir::{Code, Diagnostic, UnitId};
 use rustc_hash::FxHashSet;
 
 use self::scene::{Activity, Cause};
@@ -39,7 +39,7 @@ pub(crate) fn outcome(plan: &Plan, scene: Scene) -> Outcome {
     }
     let shortages = causes.iter().map(|cause| cause.candidates(plan, &scene)).collect();
     let knots = causes.iter().map(|cause| Knot::of(plan, &scene, cause)).collect();
-    let cut_short = |code: &'static str, what: String, repair: &str| {
+    let cut_short = |code: Code, what: String, repair: &str| {
         let diagnostic = Diagnostic::error(code, format!("{what}, and nothing was proved"), repair);
         vec![stuck::whereabouts(plan, &scene, diagnostic)]
     };
@@ -52,7 +52,7 @@ pub(crate) fn outcome(plan: &Plan, scene: Scene) -> Outcome {
             let what = format!("the budget of {} steps ran out", plan.max_steps());
             let repair = "raise `--max-steps` if the design needs more; otherwise look at the loops \
                           that were still running";
-            (Ending::OutOfSteps, cut_short("out-of-steps", what, repair))
+            (Ending::OutOfSteps, cut_short(Code::OutOfSteps, what, repair))
         }
         Cause::Stuck | Cause::OutOfSteps => {
             let loops = causes.iter().any(|cause| cause.loops);
@@ -62,7 +62,7 @@ pub(crate) fn outcome(plan: &Plan, scene: Scene) -> Outcome {
         Cause::Interrupted => {
             let what = format!("interrupted after {} steps", scene.steps);
             let repair = "let it run on, or bound it with `--max-steps`";
-            (Ending::Interrupted, cut_short("interrupted", what, repair))
+            (Ending::Interrupted, cut_short(Code::Interrupted, what, repair))
         }
     };
     let stale = leftovers::causes(plan, &scene);
@@ -81,7 +81,7 @@ pub(crate) fn outcome(plan: &Plan, scene: Scene) -> Outcome {
             Ledger::PRINTED_BYTES >> 20
         );
         diagnostics.push(Diagnostic::warning(
-            "print-limit",
+            Code::PrintLimit,
             message,
             "print less, or write the values to an array",
         ));

@@ -1,6 +1,6 @@
 //! The words for a deadlock, a livelock, and for where each unit was when a run was cut short.
 
-use allo_sim_ir::{Diagnostic, Position, UnitId, counted, listed};
+use allo_sim_ir::{Code, Diagnostic, Position, UnitId, counted, listed};
 
 use super::waits::{RootCause, peer};
 use super::{Activity, Scene};
@@ -95,7 +95,7 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
             (message, repair)
         }
     };
-    Diagnostic::error("deadlock", message, repair)
+    Diagnostic::error(Code::Deadlock, message, repair)
 }
 
 fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
@@ -113,7 +113,7 @@ fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
     };
     let repair =
         "make each lap change something that the loop's exit depends on, for this input too";
-    Diagnostic::error("livelock", message, repair)
+    Diagnostic::error(Code::Livelock, message, repair)
 }
 
 /// A sentence for each thing that `unit` is doing.

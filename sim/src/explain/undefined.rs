@@ -1,7 +1,7 @@
 //! The words for an undefined value that is used. It is reported where it arose.
 
 use allo_sim_ir::transform::SourceKind;
-use allo_sim_ir::{CheckKind, Diagnostic, Note, Position, UnitId, Usage};
+use allo_sim_ir::{CheckKind, Code, Diagnostic, Note, Position, UnitId, Usage};
 
 use super::faults;
 use crate::network::{BadAccess, Fault};
@@ -46,7 +46,8 @@ pub(super) fn explain(
     let (design, name) = (&plan.design, &plan.design.units[unit].name);
     let (CheckKind::Use(usage), Some(origin)) = (kind, origin(plan, fault)) else {
         let message = format!("`{name}` uses an undefined value");
-        return Diagnostic::error("uninitialised", message, "give it a value first").at(position);
+        return Diagnostic::error(Code::Uninitialised, message, "give it a value first")
+            .at(position);
     };
     let mut diagnostic = faults::explain(plan, origin.unit, origin.position, &origin.fault);
     let consequence = match (usage, origin.fault) {

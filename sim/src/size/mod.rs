@@ -13,7 +13,7 @@ mod throughput;
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Design, Diagnostic, Failure, StreamId, counted, listed};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, counted, listed};
 use cranelift_entity::EntityRef;
 
 use self::search::{Effort, Found, Search, work};
@@ -66,14 +66,14 @@ pub fn size(design: &Design, bench: &mut dyn Bench, shrink: bool) -> Result<Sizi
         if probes(design) {
             let message = "the design probes its streams, so these depths are shown to be enough only for the default order";
             diagnostics.push(Diagnostic::note(
-                "sized-for-one-order",
+                Code::SizedForOneOrder,
                 message,
                 "run them with `--explore N` to try other orders",
             ));
         } else if !least {
             let message = "no one stream can be shallower, but the search for a cheaper combination ran out of its budget";
             diagnostics.push(Diagnostic::note(
-                "sizing-not-least",
+                Code::SizingNotLeast,
                 message,
                 "declare the depths that you are sure of, and size again",
             ));
@@ -125,7 +125,7 @@ pub fn cure(
         let message =
             "the same depths finished when they were run again, so the deadlock depends on timing";
         return Ok(Diagnostic::note(
-            "depth-no-cure",
+            Code::DepthNoCure,
             message,
             "find an order that shows it with `--explore N`",
         ));
@@ -137,12 +137,14 @@ pub fn cure(
         .iter()
         .map(|&id| format!("--depth {}={}", design.streams[id].name, depths[id.index()]))
         .collect();
-    let mut note = Diagnostic::note("depth-cure", message, flags.join(" "));
+    let mut note = Diagnostic::note(Code::DepthCure, message, flags.join(" "));
     if !trimmed {
         note = note.with_note("less may do: `allo-sim size` finds the least depths", None);
     }
-    let leftovers =
-        calls.iter().flat_map(|call| &call.diagnostics).filter(|it| it.code == "leftover-tokens");
+    let leftovers = calls
+        .iter()
+        .flat_map(|call| &call.diagnostics)
+        .filter(|it| it.code == Code::LeftoverTokens);
     for warning in leftovers
         .filter(|it| changed.iter().any(|&id| Some(design.streams[id].position) == it.position))
         .take(1)
@@ -198,7 +200,7 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
         }
         _ => "change the order or the number of the stream operations",
     };
-    let note = Diagnostic::note("depth-no-cure", message, repair);
+    let note = Diagnostic::note(Code::DepthNoCure, message, repair);
     let later = last.filter(|_| !changed.is_empty() && ending != Ending::OutOfSteps);
     let later = later.and_then(|call| call.diagnostics.first());
     later
@@ -220,7 +222,7 @@ fn arrays(design: &Design, depths: &[usize]) -> impl Iterator<Item = Diagnostic>
             members.len()
         );
         let note = Diagnostic::note(
-            "array-depth",
+            Code::ArrayDepth,
             message,
             format!("declare `{array}` with depth {depth}"),
         );

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use allo_sim_ir::analysis::{Netlist, contested, may_race, maybe_uninitialised};
-use allo_sim_ir::{Bits, Data, Type};
+use allo_sim_ir::{Bits, Code, Data, Type};
 use allo_sim_sim::{Ending, Options, Outcome};
 use proptest::prelude::*;
 
@@ -105,7 +105,7 @@ fn writers(nests: &[Nest]) -> String {
 }
 
 fn codes(outcome: &Outcome) -> Vec<&'static str> {
-    outcome.diagnostics.iter().map(|it| it.code).collect()
+    outcome.diagnostics.iter().map(|it| it.code.name()).collect()
 }
 
 proptest! {
@@ -238,7 +238,7 @@ fn a_call_that_is_made_again_with_more_checks_changes_the_state_once() {
 #[test]
 fn a_fault_that_is_allowed_is_a_warning_and_its_value_is_zero() {
     for engine in ENGINES {
-        let options = Options { allow: vec!["out-of-bounds".into()], ..on(engine) };
+        let options = Options { allow: vec![Code::OutOfBounds], ..on(engine) };
         let calls = sums(&options, &[(0, 2), (7, 9), (1, 2)]);
         assert!(calls.iter().all(|it| it.ending == Ending::Finished && it.errors().count() == 0));
         assert_eq!(
@@ -321,8 +321,10 @@ fn what_an_earlier_call_left_undefined_stays_so_when_the_checks_change() {
     let design = lower(KEEPS);
     for engine in ENGINES {
         let second_call = |column: u64, allowed: &str| {
-            let mut simulator =
-                simulator(&design, &Options { allow: vec![allowed.into()], ..on(engine) });
+            let mut simulator = simulator(
+                &design,
+                &Options { allow: vec![Code::named(allowed).unwrap()], ..on(engine) },
+            );
             let [_, second] = [[0, 1], [column, 0]].map(|indices: [u64; 2]| {
                 let [column, at] =
                     indices.map(|it| Data::from_elements(Type::INDEX, [Bits::from(it)]));

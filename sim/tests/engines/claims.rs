@@ -99,7 +99,7 @@ fn a_stale_value_that_is_discarded_does_no_harm() {
 fn a_harmful_claim_is_reported_with_its_element_and_both_iterations() {
     let (call, diagnostic) = check(RAW, TWO_BACK, [0, 2], None).diagnostic.unwrap();
     let notes: Vec<&str> = diagnostic.notes.iter().map(|note| note.message.as_str()).collect();
-    assert_eq!((call, diagnostic.code), (0, "harmful-claim"));
+    assert_eq!((call, diagnostic.code.name()), (0, "harmful-claim"));
     assert_eq!(notes[..2], ["iteration 1 writes `cells[1]`", "iteration 3 reads `cells[1]`"]);
 }
 

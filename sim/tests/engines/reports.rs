@@ -3,6 +3,7 @@
 
 use std::fmt::Write;
 
+use allo_sim_ir::Code;
 use allo_sim_sim::{Engine, Options, Outcome};
 
 const FLAGS: &str = "// run:";
@@ -52,7 +53,7 @@ fn each_design_gives_the_report_in_its_header() {
                     sanitize: flags.contains(&"--sanitize"),
                     allow: flags
                         .iter()
-                        .filter_map(|it| Some(it.strip_prefix("--allow=")?.into()))
+                        .filter_map(|it| Code::named(it.strip_prefix("--allow=")?))
                         .collect(),
                     max_steps,
                     ..crate::on(engine)

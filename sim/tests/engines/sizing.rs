@@ -96,7 +96,7 @@ fn a_deadlock_with_no_full_stream_is_not_run_again() {
     let mut network = out_of_order(1, Style::Block);
     network.units[1].rounds = Some(2);
     let (note, runs) = cure_with_runs(&network);
-    assert_eq!((note.code, runs.len()), ("depth-no-cure", 0));
+    assert_eq!((note.code.name(), runs.len()), ("depth-no-cure", 0));
 }
 
 #[test]
@@ -139,7 +139,10 @@ fn streams_that_are_short_each_for_its_own_reason_are_sized_together() {
 fn a_cure_is_offered_only_if_it_ran_to_the_end() {
     let note = |network: &Network| cure_with_runs(network).0;
     let mut network = out_of_order(7, Style::Block);
-    assert_eq!((note(&network).code, &*note(&network).repair), ("depth-cure", "--depth s0=7"));
+    assert_eq!(
+        (note(&network).code.name(), &*note(&network).repair),
+        ("depth-cure", "--depth s0=7")
+    );
     network.units[1].steps.push(Step { stream: 0, put: false, style: Style::Block });
     assert_eq!(
         note(&network).message,
@@ -157,7 +160,7 @@ fn exploring_finds_a_dropped_token_and_its_seed_replays_it() {
         let mut bench = OneCall::new(&design, engine);
         let exploration = explore(&design, &mut bench, 50, 0).unwrap();
         let (seed, calls) = exploration.differing.unwrap();
-        assert_eq!(exploration.diagnostic.code, "timing-dependent");
+        assert_eq!(exploration.diagnostic.code.name(), "timing-dependent");
         assert!(
             exploration.diagnostic.notes[0]
                 .message

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Block, Design, OpKind};
+use allo_sim_ir::{Block, Code, Design, OpKind};
 use allo_sim_sim::{Ending, Engine, Options};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
@@ -19,7 +19,7 @@ const PRELUDE: usize = 1_000_000;
 /// Holds a plain run to an observed one, which deepens nothing. Returns how it ended, and whether any
 /// stream was deepened and whether the call was made again.
 fn compare(design: &Arc<Design>, workers: usize) -> (Ending, bool, bool) {
-    let options = Options { allow: vec!["race".into()], ..on(Engine::Fast) };
+    let options = Options { allow: vec![Code::Race], ..on(Engine::Fast) };
     let mut simulator = crate::simulator(design, &Options { workers, ..options.clone() });
     let plain = simulator.call(&zeros(design)).unwrap();
     let exact = run(design, &Options { record: true, ..options });

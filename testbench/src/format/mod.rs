@@ -1,6 +1,6 @@
 //! Files of arrays: .npz, .npy and JSON.
 
-use allo_sim_ir::{Data, Diagnostic, Element, Failure};
+use allo_sim_ir::{Code, Data, Diagnostic, Element, Failure};
 
 use crate::number::Number;
 use crate::slot::tuple;
@@ -75,7 +75,7 @@ impl Arrays {
         let entries = parts.into_iter().map(|(key, part)| match <[_; 1]>::try_from(part.entries) {
             Ok([entry]) => Ok(Entry { key: Some(key), ..entry }),
             Err(entries) => Err(invalid(
-                "ambiguous-array",
+                Code::AmbiguousArray,
                 format!("{} is given for {key}, but holds {} arrays", part.file, entries.len()),
                 "give a file with one array, as np.save writes",
             )),
@@ -216,20 +216,20 @@ pub(crate) fn assign(
         if let Some(earlier) = &assigned[index] {
             let (slot, first, second) = (&slots[index], earlier.label(), entry.label());
             let message = format!("{file} gives {slot} twice, as {first} and as {second}");
-            return Err(invalid("duplicate-array", message, "remove one of the two"));
+            return Err(invalid(Code::DuplicateArray, message, "remove one of the two"));
         }
         assigned[index] = Some(entry);
     }
     Ok(assigned)
 }
 
-pub(crate) fn invalid(code: &'static str, message: String, repair: impl Into<String>) -> Failure {
+pub(crate) fn invalid(code: Code, message: String, repair: impl Into<String>) -> Failure {
     Diagnostic::error(code, message, repair).invalid()
 }
 
 fn unreadable(what: &str, reason: &str) -> Failure {
     invalid(
-        "unreadable-arrays",
+        Code::UnreadableArrays,
         format!("cannot read {what}: {reason}"),
         "save numeric arrays with np.savez(file, arg0=a, arg1=b), or as JSON: {\"arg0\": [1, 2]}",
     )
@@ -247,7 +247,7 @@ fn check_shape(file: &str, slot: &Slot, shape: &[usize]) -> Result<(), Failure> 
     }
     let message =
         format!("{slot} in {file} has shape {}, but the design has {}", tuple(shape), slot.ty());
-    Err(invalid("wrong-shape", message, repair))
+    Err(invalid(Code::WrongShape, message, repair))
 }
 
 /// In numpy, fixed point is written as `f64`, which holds 53 bits.
@@ -257,7 +257,7 @@ fn rounded(slot: &Slot, data: &Data) -> Option<Diagnostic> {
     let index = data.iter().position(is_rounded)?;
     let element = slot.element_name(&slot.fixed_shape(), index);
     Some(Diagnostic::warning(
-        "output-rounded",
+        Code::OutputRounded,
         format!("{element} is a {} that float64 cannot hold, and is written rounded", slot.element),
         "write the outputs to a .json file, which holds every digit",
     ))

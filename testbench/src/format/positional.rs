@@ -1,6 +1,6 @@
 //! What `arr_0`, `arr_1` and so on stand for in a file of expected values.
 
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Code, Failure};
 
 use super::{Entry, check_shape, invalid};
 use crate::slot::list;
@@ -43,7 +43,7 @@ pub(crate) fn positional_outputs(
     let [one, other] = [first, second].map(|group| list(group.iter().map(|&index| &slots[index])));
     let example = list(first.iter().map(|&index| format!("{}=…", slots[index].key)));
     Err(invalid(
-        "ambiguous-array",
+        Code::AmbiguousArray,
         format!("the arrays of {file} have no names, and could be either {one} or {other}"),
         format!("name them, as in np.savez(file, {example})"),
     ))

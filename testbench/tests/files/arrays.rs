@@ -103,7 +103,7 @@ fn a_value_that_does_not_fit_is_named_and_never_wrapped() {
         ("70000", Element::Float(Float::F16)),
     ] {
         assert_eq!(
-            error(bind(text, &[slot(0, element, &[])])).code,
+            error(bind(text, &[slot(0, element, &[])])).code.name(),
             "value-does-not-fit",
             "{text}"
         );
@@ -114,7 +114,7 @@ fn a_value_that_does_not_fit_is_named_and_never_wrapped() {
 fn rounding_is_a_warning_except_for_a_decimal_given_to_a_float() {
     let warnings = |file: Vec<u8>, element| bind(file, &[slot(0, element, &[])]).unwrap().warnings;
     assert_eq!(
-        warnings(npy("<f8", "False", "()", &0.1_f64.to_le_bytes()), F32)[0].code,
+        warnings(npy("<f8", "False", "()", &0.1_f64.to_le_bytes()), F32)[0].code.name(),
         "input-rounded"
     );
     assert_eq!(
@@ -159,7 +159,10 @@ fn arguments_are_found_by_key_by_position_or_by_name() {
         error(bind(r#"{"arg0": 1, "b": 2}"#, &slots)).message,
         "f lacks arg1 (B): int8; it holds arg0, b"
     );
-    assert_eq!(error(bind(r#"{"arg0": 1, "B": 2, "arg1": 2}"#, &slots)).code, "duplicate-array");
+    assert_eq!(
+        error(bind(r#"{"arg0": 1, "B": 2, "arg1": 2}"#, &slots)).code.name(),
+        "duplicate-array"
+    );
     assert_eq!(
         error(bind(r#"{"arg0": [1], "B": 2}"#, &slots)).message,
         "arg0 in f has shape (1,), but the design has int8"
@@ -190,7 +193,7 @@ fn a_flipped_bit_in_an_archive_is_noticed() {
     let (mut file, _) = Format::Npz.write("f", &slots, &[&data]).unwrap();
     let at = file.windows(4).position(|window| window == b"WXYZ").unwrap();
     file[at] ^= 1;
-    assert_eq!(error(bind(file, &slots)).code, "unreadable-arrays");
+    assert_eq!(error(bind(file, &slots)).code.name(), "unreadable-arrays");
 }
 
 #[test]
@@ -265,10 +268,13 @@ fn expected_values_must_name_outputs_and_check_something() {
     assert_eq!(keys("1"), "arg2");
     assert_eq!(keys(r#"{"arr_0": 1}"#), "arg2");
     assert_eq!(keys(r#"{"arr_0": 1, "arr_1": 1, "arr_2": 1}"#), "arg0 arg2");
-    assert_eq!(error(expect("{}", &slots)).code, "nothing-expected");
-    assert_eq!(error(expect(r#"{"arg1": 1}"#, &slots)).code, "nothing-expected");
-    assert_eq!(error(expect(r#"{"arg2": 1, "ret0": 1}"#, &slots)).code, "unknown-array");
-    assert_eq!(expect(r#"{"arg0": 1}"#, &slots).unwrap().warnings[0].code, "only-inputs-expected");
+    assert_eq!(error(expect("{}", &slots)).code.name(), "nothing-expected");
+    assert_eq!(error(expect(r#"{"arg1": 1}"#, &slots)).code.name(), "nothing-expected");
+    assert_eq!(error(expect(r#"{"arg2": 1, "ret0": 1}"#, &slots)).code.name(), "unknown-array");
+    assert_eq!(
+        expect(r#"{"arg0": 1}"#, &slots).unwrap().warnings[0].code.name(),
+        "only-inputs-expected"
+    );
     assert_eq!(expect(r#"{"arg0": 1, "arg2": 1}"#, &slots).unwrap().warnings, []);
     assert_eq!(expect(r#"{"arg0": 1}"#, &slots[..2]).unwrap().warnings, []);
 }
@@ -417,7 +423,10 @@ fn unnamed_expected_arrays_are_told_by_their_shapes_or_else_refused() {
     let keys = |json| expect(json, &slots(2)).unwrap().keys().collect::<Vec<_>>().join(" ");
     assert_eq!(keys(r#"{"arr_0": [1], "arr_1": [1, 2]}"#), "arg1 ret0");
     assert_eq!(keys(r#"{"arr_0": [1], "arr_1": [1]}"#), "arg0 arg1");
-    assert_eq!(error(expect(r#"{"arr_0": [1], "arr_1": [1]}"#, &slots(1))).code, "ambiguous-array");
+    assert_eq!(
+        error(expect(r#"{"arr_0": [1], "arr_1": [1]}"#, &slots(1))).code.name(),
+        "ambiguous-array"
+    );
 }
 
 #[test]
@@ -425,5 +434,5 @@ fn a_mistyped_key_does_not_leave_its_argument_to_be_filled_at_random() {
     let slots = [slot(0, int(8), &[]), slot(1, int(8), &[])];
     let partial = |json: &str| Stimulus::bind(Arrays::parse("f", json.into())?, &slots, true);
     assert!(partial(r#"{"arg0": 1}"#).unwrap().arguments[1].is_none());
-    assert_eq!(error(partial(r#"{"arg0": 1, "agr1": 2}"#)).code, "unknown-array");
+    assert_eq!(error(partial(r#"{"arg0": 1, "agr1": 2}"#)).code.name(), "unknown-array");
 }

@@ -1,6 +1,6 @@
 //! Each test makes up what RTL did with a small design, so that none needs Verilator.
 
-use allo_sim_ir::{Bits, StreamId, Type};
+use allo_sim_ir::{Bits, Code, StreamId, Type};
 use allo_sim_testbench::{Tokens, Trace};
 
 use super::*;
@@ -135,13 +135,13 @@ fn an_uninitialised_token_may_be_anything_until_it_is_used() {
     assert_eq!(verdict(&unused, &sink(2), finished(&[1, 5], 1)), "agrees");
     let fault =
         |source: &str, call| compare(source, &sink(1), &[call])[0].outcome.diagnostics[0].code;
-    assert_eq!(fault(&stored, finished(&[5], 5)), "uninitialised");
+    assert_eq!(fault(&stored, finished(&[5], 5)), Code::Uninitialised);
     let branches = format!(
         "%odd = arith.trunci %junk : i32 to i1 scf.if %odd {{ {} }} {}",
         put("before"),
         put("one")
     );
-    assert_eq!(fault(&branches, finished(&[0, 1], 0)), "uninitialised");
+    assert_eq!(fault(&branches, finished(&[0, 1], 0)), Code::Uninitialised);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Facts, Interval, is_equality};
-use crate::syntax::{AlloOp, Arithmetic, ArrayOp, Code, Operation, ScalarOp, Ssa};
+use crate::syntax::{AlloOp, Arithmetic, ArrayOp, Opcode, Operation, ScalarOp, Ssa};
 use crate::{Cast, Element, IntOp, StreamOp};
 
 /// Each round starts from what the last proved of the variables, so any number of them is sound.
@@ -77,7 +77,7 @@ impl Demands {
 
     /// True if `op` only makes a number that nothing reads.
     pub(crate) fn is_dead(&self, op: &Operation) -> bool {
-        matches!(op.code, Code::Scalar(_) | Code::Allo(_) | Code::Affine(_))
+        matches!(op.code, Opcode::Scalar(_) | Opcode::Allo(_) | Opcode::Affine(_))
             && op.results.iter().all(|&result| self.0[result].bits == 0)
     }
 
@@ -90,7 +90,7 @@ impl Demands {
             }
             let result = op.results.first().map_or(Demand::ALL, |&result| next.0[result]);
             let local = facts.store(op).map(|(_, array)| array);
-            let local = local.filter(|&it| facts.is_result_of(it, Code::Array(ArrayOp::Alloc)));
+            let local = local.filter(|&it| facts.is_result_of(it, Opcode::Array(ArrayOp::Alloc)));
             for (place, &operand) in op.operands.iter().enumerate() {
                 let demand = match (local, place) {
                     (Some(array), 0) => self.0[array],
@@ -113,12 +113,12 @@ impl Facts<'_> {
             Some(Demand::subscript(*shape.get(place.checked_sub(array + 1)?)?))
         };
         match (op.code, place) {
-            (Code::Array(ArrayOp::Load | ArrayOp::AffineLoad), 0)
-            | (Code::Scalar(ScalarOp::Select), 1..) => Some(result),
-            (Code::Array(ArrayOp::Load), _) => subscript(0),
-            (Code::Array(ArrayOp::Store), _) => subscript(1),
+            (Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad), 0)
+            | (Opcode::Scalar(ScalarOp::Select), 1..) => Some(result),
+            (Opcode::Array(ArrayOp::Load), _) => subscript(0),
+            (Opcode::Array(ArrayOp::Store), _) => subscript(1),
             (
-                Code::Scalar(
+                Opcode::Scalar(
                     ScalarOp::Cast(Cast::ExtS | Cast::ExtU | Cast::Trunc)
                     | ScalarOp::IndexCast { .. },
                 ),
@@ -128,13 +128,13 @@ impl Facts<'_> {
                 ..32 => Some(Demand::low_bits(result.bits)),
                 _ => Some(result),
             },
-            (Code::Scalar(ScalarOp::Int(IntOp::Add)), _) if self.range(other?, true).low >= 0 => {
+            (Opcode::Scalar(ScalarOp::Int(IntOp::Add)), _) if self.range(other?, true).low >= 0 => {
                 Some(result.before_growing())
             }
-            (Code::Scalar(ScalarOp::Int(IntOp::Mul)), _) if self.range(other?, true).low >= 1 => {
+            (Opcode::Scalar(ScalarOp::Int(IntOp::Mul)), _) if self.range(other?, true).low >= 1 => {
                 Some(result.before_growing())
             }
-            (Code::Scalar(ScalarOp::Compare), _) => is_equality(op.int_predicate().ok()?)
+            (Opcode::Scalar(ScalarOp::Compare), _) => is_equality(op.int_predicate().ok()?)
                 .then_some(Demand::equality(self.range(other?, true))),
             _ => self.demanded_bits(op, place, result.bits).map(Demand::low_bits),
         }
@@ -144,18 +144,18 @@ impl Facts<'_> {
         let (operand, other) = (op.operands[place], op.operands.get(place ^ 1).copied());
         let largest = |value| u32::try_from(self.range(value, false).high).ok();
         Some(match (op.code, place) {
-            (Code::Scalar(ScalarOp::Int(int)), _) => match int {
+            (Opcode::Scalar(ScalarOp::Int(int)), _) => match int {
                 IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::Or | IntOp::Xor => bits,
                 IntOp::And => bits.min(self.mask_bits(other?)),
                 IntOp::Shl if place == 0 => bits,
                 IntOp::ShrS | IntOp::ShrU if place == 0 => bits.saturating_add(largest(other?)?),
                 _ => return None,
             },
-            (Code::Allo(AlloOp::Fixed(Arithmetic::Add | Arithmetic::Sub)), _) => bits,
-            (Code::Allo(AlloOp::GetBit | AlloOp::GetSlice), 0) => {
+            (Opcode::Allo(AlloOp::Fixed(Arithmetic::Add | Arithmetic::Sub)), _) => bits,
+            (Opcode::Allo(AlloOp::GetBit | AlloOp::GetSlice), 0) => {
                 largest(other?)?.saturating_add(1)
             }
-            (Code::Allo(AlloOp::Convert), _) => {
+            (Opcode::Allo(AlloOp::Convert), _) => {
                 match (self.element(operand)?, self.element(*op.results.first()?)?) {
                     (Element::Fixed { frac: from, .. }, Element::Fixed { frac: to, .. }) => {
                         bits.saturating_add(from).saturating_sub(to)
@@ -164,7 +164,7 @@ impl Facts<'_> {
                     _ => return None,
                 }
             }
-            (Code::Stream(StreamOp::Put | StreamOp::TryPut), 1) => {
+            (Opcode::Stream(StreamOp::Put | StreamOp::TryPut), 1) => {
                 match (self.element(operand)?, self.token(other?)?) {
                     (Element::Int { .. }, Element::Int { width: width @ 2.., .. }) => width,
                     _ => return None,

@@ -16,7 +16,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::Builder;
 use crate::syntax::{
-    AlloOp, ArrayOp, Attribute, Code, ControlOp, Function, LinalgOp, Module, Operation, ScalarOp,
+    AlloOp, ArrayOp, Attribute, ControlOp, Function, LinalgOp, Module, Opcode, Operation, ScalarOp,
     Ssa, TypeKind,
 };
 use crate::{Bits, Cast, Element, IntOp, IntPredicate, StreamOp, Type, Value};
@@ -83,15 +83,17 @@ impl<'f> Facts<'f> {
         };
         let is_folded = self.constant(operand).is_some();
         match op.code {
-            Code::Scalar(ScalarOp::Cast(Cast::ExtU)) => self.is_signed_shift(operand) && !is_folded,
-            Code::Scalar(
+            Opcode::Scalar(ScalarOp::Cast(Cast::ExtU)) => {
+                self.is_signed_shift(operand) && !is_folded
+            }
+            Opcode::Scalar(
                 ScalarOp::Cast(Cast::UnsignedToFloat) | ScalarOp::IndexCast { signed: false },
             ) => false,
-            Code::Scalar(ScalarOp::IndexCast { .. }) if self.is_index(result) => {
+            Opcode::Scalar(ScalarOp::IndexCast { .. }) if self.is_index(result) => {
                 self.is_signed_as_index(operand)
             }
-            Code::Scalar(ScalarOp::IndexCast { .. }) => true,
-            Code::Scalar(_) => is_folded || !(self.is_bool(operand) || self.is_marked(operand)),
+            Opcode::Scalar(ScalarOp::IndexCast { .. }) => true,
+            Opcode::Scalar(_) => is_folded || !(self.is_bool(operand) || self.is_marked(operand)),
             _ if self.is_bool(operand) => false,
             _ => match self.sign(operand) {
                 Sign::Signed => true,
@@ -175,7 +177,7 @@ impl<'f> Facts<'f> {
 
     /// True for the result of a signed `<<`, which the front end widens with zeros.
     pub(super) fn is_signed_shift(&self, value: Ssa) -> bool {
-        self.is_result_of(value, Code::Scalar(ScalarOp::Int(IntOp::Shl)))
+        self.is_result_of(value, Opcode::Scalar(ScalarOp::Int(IntOp::Shl)))
             && self.sign(value) == Sign::Signed
             && self.width(value) > 1
     }
@@ -184,7 +186,7 @@ impl<'f> Facts<'f> {
         self.known[value].source
     }
 
-    pub(super) fn is_result_of(&self, value: Ssa, code: Code) -> bool {
+    pub(super) fn is_result_of(&self, value: Ssa, code: Opcode) -> bool {
         self.source(value).is_some_and(|op| op.code == code)
     }
 
@@ -222,10 +224,10 @@ impl<'f> Facts<'f> {
         self.operations.push(op);
         let params = op.regions.first().map_or(&[][..], |region| &region.params);
         match (op.code, params) {
-            (Code::Control(ControlOp::AffineFor | ControlOp::For), &[count, ..]) => {
+            (Opcode::Control(ControlOp::AffineFor | ControlOp::For), &[count, ..]) => {
                 self.known[count].variable = op.attributes.text("loop_name");
             }
-            (Code::Linalg(LinalgOp::Generic), _) => {
+            (Opcode::Linalg(LinalgOp::Generic), _) => {
                 let casts_unsigned =
                     op.attributes.text("cast_from").is_some_and(|ty| ty.starts_with("ui"));
                 for (&element, &array) in params.iter().zip(&op.operands) {
@@ -241,8 +243,8 @@ impl<'f> Facts<'f> {
             let sign = self.sign_of_result(op, index);
             let is_read = matches!(
                 op.code,
-                Code::Array(ArrayOp::Load | ArrayOp::AffineLoad)
-                    | Code::Stream(StreamOp::Get | StreamOp::TryGet)
+                Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad)
+                    | Opcode::Stream(StreamOp::Get | StreamOp::TryGet)
             );
             self.known[result] = Fact {
                 source: Some(op),
@@ -258,16 +260,16 @@ impl<'f> Facts<'f> {
     fn sign_of_result(&self, op: &Operation, index: usize) -> Sign {
         let is_hidden = match op.code {
             _ if index == 0 && op.attributes.flag("unsigned") => return Sign::Marked,
-            Code::Allo(AlloOp::StructGet) => return Sign::Unknown,
-            Code::Scalar(ScalarOp::Int(IntOp::MinU | IntOp::MaxU)) => true,
-            Code::Scalar(ScalarOp::Int(int @ (IntOp::MinS | IntOp::MaxS))) => {
+            Opcode::Allo(AlloOp::StructGet) => return Sign::Unknown,
+            Opcode::Scalar(ScalarOp::Int(IntOp::MinU | IntOp::MaxU)) => true,
+            Opcode::Scalar(ScalarOp::Int(int @ (IntOp::MinS | IntOp::MaxS))) => {
                 self.unsigned_form(op, int).is_some()
             }
-            Code::Scalar(ScalarOp::AbsInt) => op.operands.iter().any(|&it| self.is_unsigned(it)),
-            Code::Scalar(ScalarOp::Select) => {
+            Opcode::Scalar(ScalarOp::AbsInt) => op.operands.iter().any(|&it| self.is_unsigned(it)),
+            Opcode::Scalar(ScalarOp::Select) => {
                 op.operands.iter().skip(1).any(|&choice| self.is_unsigned(choice))
             }
-            Code::Allo(AlloOp::BitReverse) => op.operands.iter().any(|&it| self.is_unsigned(it)),
+            Opcode::Allo(AlloOp::BitReverse) => op.operands.iter().any(|&it| self.is_unsigned(it)),
             _ => self.function.values[op.results[index]].unsigned,
         };
         if is_hidden { Sign::Hidden } else { Sign::Signed }
@@ -275,14 +277,14 @@ impl<'f> Facts<'f> {
 
     fn widest_input_of(&self, op: &Operation) -> Option<u32> {
         match op.code {
-            Code::Scalar(
+            Opcode::Scalar(
                 ScalarOp::Int(_)
                 | ScalarOp::AbsInt
                 | ScalarOp::Select
                 | ScalarOp::Cast(Cast::ExtS | Cast::ExtU),
             ) => op.operands.iter().map(|&operand| self.widest_input(operand)).max(),
             // An index is an `int` in the C++.
-            Code::Scalar(ScalarOp::IndexCast { .. }) => Some(32),
+            Opcode::Scalar(ScalarOp::IndexCast { .. }) => Some(32),
             _ => None,
         }
     }
@@ -290,11 +292,11 @@ impl<'f> Facts<'f> {
     fn variable_read_by(&self, op: &'f Operation<'f>) -> Option<&'f str> {
         let first_among = |values: &[Ssa]| values.iter().find_map(|&it| self.variable(it));
         match op.code {
-            Code::Scalar(ScalarOp::Select) => first_among(op.operands.get(1..)?),
-            Code::Stream(_) | Code::Scalar(_) | Code::Allo(_) | Code::View(_) => {
+            Opcode::Scalar(ScalarOp::Select) => first_among(op.operands.get(1..)?),
+            Opcode::Stream(_) | Opcode::Scalar(_) | Opcode::Allo(_) | Opcode::View(_) => {
                 first_among(&op.operands)
             }
-            Code::Array(ArrayOp::Load | ArrayOp::AffineLoad) => {
+            Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad) => {
                 op.attributes.text("from").or_else(|| self.variable(*op.operands.first()?))
             }
             _ => None,
@@ -305,10 +307,10 @@ impl<'f> Facts<'f> {
     fn fold(&self, op: &Operation, folder: &mut Builder) -> Option<Bits> {
         use ScalarOp::*;
         let scalar = match (op.code, op.attributes.get("value")) {
-            (Code::Constant, Some(Attribute::Number { bits, ty, .. })) => {
+            (Opcode::Constant, Some(Attribute::Number { bits, ty, .. })) => {
                 return (*ty == self.function.values[op.results[0]].ty).then(|| bits.clone());
             }
-            (Code::Scalar(scalar), _) => scalar,
+            (Opcode::Scalar(scalar), _) => scalar,
             _ => return None,
         };
         if op.operands.iter().any(|&operand| self.constant(operand).is_none()) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Facts, Interval};
 use crate::syntax::{
-    AffineOp, AlloOp, ArrayOp, Code, ControlOp, LinalgOp, Operation, ScalarOp, Ssa, Term,
+    AffineOp, AlloOp, ArrayOp, ControlOp, LinalgOp, Opcode, Operation, ScalarOp, Ssa, Term,
 };
 use crate::{Cast, Element, IntOp};
 
@@ -84,7 +84,7 @@ impl Facts<'_> {
                 }
                 let &[result] = &op.results[..] else { continue };
                 let range = match op.code {
-                    Code::Array(ArrayOp::Load | ArrayOp::AffineLoad) => {
+                    Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad) => {
                         op.operands.first().and_then(|array| Some(variables.get(array)?.range))
                     }
                     _ => self.range_of_result(op, result),
@@ -105,14 +105,16 @@ impl Facts<'_> {
         for op in &self.operations {
             let stored = self.store(op).map(|(_, array)| array);
             match (op.code, &op.results[..]) {
-                (Code::Array(ArrayOp::Alloc), &[array]) => {
+                (Opcode::Array(ArrayOp::Alloc), &[array]) => {
                     let (range, stored) = (Interval::ALL, Interval::point(0));
                     variables.insert(array, Variable { stores: 0, range, met: 0, stored });
                 }
-                (Code::Array(ArrayOp::Load | ArrayOp::AffineLoad), _) => {}
+                (Opcode::Array(ArrayOp::Load | ArrayOp::AffineLoad), _) => {}
                 // These write only their last operand.
                 (
-                    Code::Linalg(LinalgOp::Binary(_) | LinalgOp::Contract(_) | LinalgOp::Pool(..)),
+                    Opcode::Linalg(
+                        LinalgOp::Binary(_) | LinalgOp::Contract(_) | LinalgOp::Pool(..),
+                    ),
                     _,
                 ) => {
                     if let Some(output) = op.operands.last() {
@@ -136,7 +138,7 @@ impl Facts<'_> {
     pub(super) fn store(&self, op: &Operation) -> Option<(Ssa, Ssa)> {
         let writes = matches!(
             op.code,
-            Code::Array(ArrayOp::Store | ArrayOp::AffineStore) | Code::Linalg(LinalgOp::Copy)
+            Opcode::Array(ArrayOp::Store | ArrayOp::AffineStore) | Opcode::Linalg(LinalgOp::Copy)
         );
         let &[value, array, ..] = &op.operands[..] else { return None };
         (writes && self.shape(value).is_none() && self.element(value) == self.element(array))
@@ -147,10 +149,10 @@ impl Facts<'_> {
     fn count_of(&self, op: &Operation) -> Option<(Ssa, Interval)> {
         let count = *op.regions.first()?.params.first()?;
         let (lower, upper, step) = match (op.code, &op.operands[..]) {
-            (Code::Control(ControlOp::For), &[lower, upper, step, ..]) => {
+            (Opcode::Control(ControlOp::For), &[lower, upper, step, ..]) => {
                 (self.range(lower, true), self.range(upper, true), self.range(step, true))
             }
-            (Code::Control(ControlOp::AffineFor), operands) => {
+            (Opcode::Control(ControlOp::AffineFor), operands) => {
                 let bound = |key, inputs: &[Ssa], choose: fn(Interval, Interval) -> Interval| {
                     let results = op.attributes.map(key)?.results.iter();
                     results.filter_map(|it| self.affine_range(it, inputs, |_, _| {})).reduce(choose)
@@ -179,23 +181,25 @@ impl Facts<'_> {
             return bits.to_i128(self.width(result)).map(Interval::point);
         }
         Some(match (op.code, &op.operands[..]) {
-            (Code::Scalar(ScalarOp::Int(int)), &[a, b]) => {
+            (Opcode::Scalar(ScalarOp::Int(int)), &[a, b]) => {
                 self.range_of_arithmetic(self.unsigned_form(op, int).unwrap_or(int), a, b)
             }
-            (Code::Scalar(ScalarOp::Select), &[_, a, b]) => self.ranges[a].hull(self.ranges[b]),
-            (Code::Scalar(ScalarOp::Cast(Cast::Trunc)), &[a]) => self.ranges[a],
+            (Opcode::Scalar(ScalarOp::Select), &[_, a, b]) => self.ranges[a].hull(self.ranges[b]),
+            (Opcode::Scalar(ScalarOp::Cast(Cast::Trunc)), &[a]) => self.ranges[a],
             (
-                Code::Scalar(ScalarOp::Cast(Cast::ExtS | Cast::ExtU) | ScalarOp::IndexCast { .. }),
+                Opcode::Scalar(
+                    ScalarOp::Cast(Cast::ExtS | Cast::ExtU) | ScalarOp::IndexCast { .. },
+                ),
                 &[a],
             ) => self.range(a, self.reads_signed(op)),
-            (Code::Allo(AlloOp::GetBit), _) => Interval::new(0, 1),
-            (Code::Allo(AlloOp::GetSlice), &[word, high, low]) => {
+            (Opcode::Allo(AlloOp::GetBit), _) => Interval::new(0, 1),
+            (Opcode::Allo(AlloOp::GetSlice), &[word, high, low]) => {
                 let length = self.range(high, true).minus(self.range(low, true)).high;
                 let length = length.saturating_add(1).clamp(1, self.width(result).max(1).into());
                 let shifted = self.range(word, false).shifted_right(self.range(low, false));
                 Interval::new(0, shifted.high.min(Interval::of_type(length as u32, false).high))
             }
-            (Code::Allo(AlloOp::Convert), &[a]) => {
+            (Opcode::Allo(AlloOp::Convert), &[a]) => {
                 match (self.element(a)?, self.element(result)?) {
                     (Element::Fixed { width, frac, signed }, Element::Int { .. }) => {
                         Interval::of_type(width, signed).shifted_right(Interval::point(frac.into()))
@@ -203,10 +207,10 @@ impl Facts<'_> {
                     _ => return None,
                 }
             }
-            (Code::Affine(AffineOp::Apply), inputs) => {
+            (Opcode::Affine(AffineOp::Apply), inputs) => {
                 self.affine_range(op.attributes.map("map")?.results.first()?, inputs, |_, _| {})?
             }
-            (Code::Array(ArrayOp::Dim), _) => Interval::of_type(31, false),
+            (Opcode::Array(ArrayOp::Dim), _) => Interval::of_type(31, false),
             _ => return None,
         })
     }

@@ -2,13 +2,13 @@
 
 use super::signs::from_half;
 use super::{Subject, Surprise};
-use crate::syntax::{Arithmetic, Code, LinalgOp, Operation, ScalarOp, Ssa};
-use crate::{Element, MathOp};
+use crate::syntax::{Arithmetic, LinalgOp, Opcode, Operation, ScalarOp, Ssa};
+use crate::{Code, Element, MathOp};
 
 impl Subject<'_, '_> {
     /// They read every integer as signed, and so does the C++ of their loops.
     pub(super) fn wrong_array(&self, op: &Operation) -> Option<Surprise> {
-        let (Code::Linalg(linalg), [inputs @ .., output]) = (op.code, &op.operands[..]) else {
+        let (Opcode::Linalg(linalg), [inputs @ .., output]) = (op.code, &op.operands[..]) else {
             return None;
         };
         let inputs = match linalg {
@@ -32,14 +32,14 @@ impl Subject<'_, '_> {
             Element::Int { width: to, .. } if to <= width
         );
         let (code, happens) = match linalg {
-            LinalgOp::Binary(Arithmetic::Div) => ("signed-division", "divided as signed"),
+            LinalgOp::Binary(Arithmetic::Div) => (Code::SignedDivision, "divided as signed"),
             LinalgOp::Binary(Arithmetic::Min | Arithmetic::Max)
             | LinalgOp::Pool(Arithmetic::Min | Arithmetic::Max, _)
             | LinalgOp::Each(ScalarOp::Math(MathOp::Abs)) => {
-                ("signed-compare", "compared as signed")
+                (Code::SignedCompare, "compared as signed")
             }
             _ if is_widened && op.attributes.text("cast") != Some("cast_unsigned") => {
-                ("signed-cast", "widened as signed")
+                (Code::SignedCast, "widened as signed")
             }
             _ => return None,
         };
@@ -56,7 +56,7 @@ impl Subject<'_, '_> {
     }
 
     pub(super) fn max_pool(&self, op: &Operation) -> Option<Surprise> {
-        let (Code::Linalg(LinalgOp::Pool(Arithmetic::Max, _)), &[input, _, output]) =
+        let (Opcode::Linalg(LinalgOp::Pool(Arithmetic::Max, _)), &[input, _, output]) =
             (op.code, &op.operands[..])
         else {
             return None;
@@ -71,7 +71,7 @@ impl Subject<'_, '_> {
             return None;
         }
         Some(Surprise::new(
-            "max-pool-from-zero",
+            Code::MaxPoolFromZero,
             format!("the max pool of {} starts from 0, so it is never negative", self.name(input)),
             "if a whole window can be negative, write the pool as loops that start from its first element",
         ))
@@ -85,7 +85,7 @@ impl Subject<'_, '_> {
     /// The scalar that Allo spread over `array`, as for the 2 of `a / 2`.
     fn broadcast_scalar(&self, array: Ssa) -> Option<Ssa> {
         let broadcast =
-            self.writers[array].filter(|it| it.code == Code::Linalg(LinalgOp::Broadcast))?;
+            self.writers[array].filter(|it| it.code == Opcode::Linalg(LinalgOp::Broadcast))?;
         self.filled_with(*broadcast.operands.first()?)
     }
 

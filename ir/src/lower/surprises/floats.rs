@@ -4,8 +4,8 @@
 use super::{Examiner, Subject, Surprise};
 use crate::eval::{decode_float, encode_float};
 use crate::lower::facts::Facts;
-use crate::syntax::{AlloOp, ArrayOp, Attribute, Code, Operation, Ssa, Symbol};
-use crate::{Bits, Element, Float, quote};
+use crate::syntax::{AlloOp, ArrayOp, Attribute, Opcode, Operation, Ssa, Symbol};
+use crate::{Bits, Code, Element, Float, quote};
 
 /// A constant, and what Allo's C++ has for it, both as a message shows them.
 pub(super) struct Rounded {
@@ -32,7 +32,7 @@ impl Subject<'_, '_> {
             && let Some(written) = float32_literal(value, in_cpp != value)
         {
             return Some(Surprise::new(
-                "float32-literal",
+                Code::Float32Literal,
                 format!(
                     "the literal {written:?} is rounded to float32 before it is used as a float64, and becomes {value:?}"
                 ),
@@ -41,7 +41,7 @@ impl Subject<'_, '_> {
         }
         let result = op.results.first().and_then(|&result| self.facts.element(result));
         let differs = match (op.code, result) {
-            (Code::Allo(AlloOp::Convert), Some(Element::Fixed { frac, .. })) => {
+            (Opcode::Allo(AlloOp::Convert), Some(Element::Fixed { frac, .. })) => {
                 let raw = |number| libm::ldexp(number, frac as i32).floor();
                 raw(in_cpp) != raw(value)
             }
@@ -49,7 +49,7 @@ impl Subject<'_, '_> {
         };
         differs.then(|| {
             Surprise::new(
-                "rounded-constant",
+                Code::RoundedConstant,
                 format!("Allo's C++ has {printed} for the constant {}", show(value, format)),
                 format!("pass it as an argument, or write {printed} if that is near enough"),
             )
@@ -59,7 +59,7 @@ impl Subject<'_, '_> {
 
 impl Examiner<'_> {
     pub(super) fn rounded_table(&mut self, facts: &Facts, op: &Operation) -> Option<Surprise> {
-        let (Code::Array(ArrayOp::GetGlobal), &[table]) = (op.code, &op.results[..]) else {
+        let (Opcode::Array(ArrayOp::GetGlobal), &[table]) = (op.code, &op.results[..]) else {
             return None;
         };
         let (module, name) = (self.module, op.attributes.text("name")?);
@@ -74,7 +74,7 @@ impl Examiner<'_> {
         let first = || dense.data.iter().find_map(|bits| rounded_entry(&bits, format));
         let Rounded { value, printed } = self.tables.entry(index).or_insert_with(first).as_ref()?;
         Some(Surprise::new(
-            "rounded-constant",
+            Code::RoundedConstant,
             format!(
                 "Allo's C++ has six digits of each entry of {}, such as {printed} for {value}",
                 quote(facts.variable(table).unwrap_or(name))

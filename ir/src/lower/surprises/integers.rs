@@ -2,18 +2,18 @@
 
 use super::{Subject, Surprise};
 use crate::lower::facts::Interval;
-use crate::syntax::{AffineOp, AlloOp, ArrayOp, Code, Operation, ScalarOp, Ssa, Term};
-use crate::{Cast, Element, IntOp, StreamOp};
+use crate::syntax::{AffineOp, AlloOp, ArrayOp, Opcode, Operation, ScalarOp, Ssa, Term};
+use crate::{Cast, Code, Element, IntOp, StreamOp};
 
 impl Subject<'_, '_> {
     pub(super) fn wrong_integer(&self, op: &Operation) -> Option<Surprise> {
         let facts = self.facts;
         match (op.code, &op.operands[..], &op.results[..]) {
-            (Code::Scalar(_), &[operand], &[result]) if facts.constant(result).is_some() => {
+            (Opcode::Scalar(_), &[operand], &[result]) if facts.constant(result).is_some() => {
                 self.folded_cast(op, operand, result)
             }
             (_, _, &[result]) if facts.constant(result).is_some() => None,
-            (Code::Scalar(ScalarOp::Int(int)), &[a, b], &[result]) => match int {
+            (Opcode::Scalar(ScalarOp::Int(int)), &[a, b], &[result]) => match int {
                 IntOp::FloorDiv => self.floor_division(a, b),
                 IntOp::Shl | IntOp::ShrS | IntOp::ShrU => {
                     self.long_shift(a, b).or_else(|| self.index_overflow(int, a, b, result))
@@ -21,19 +21,19 @@ impl Subject<'_, '_> {
                 _ => self.index_overflow(int, a, b, result),
             },
             (
-                Code::Scalar(
+                Opcode::Scalar(
                     ScalarOp::Cast(Cast::Trunc | Cast::FloatToInt) | ScalarOp::IndexCast { .. },
                 )
-                | Code::Allo(AlloOp::Convert),
+                | Opcode::Allo(AlloOp::Convert),
                 &[operand],
                 &[result],
             ) => self.one_bit(operand, facts.element(result)?),
-            (Code::Stream(StreamOp::Put | StreamOp::TryPut), &[stream, value], _) => {
+            (Opcode::Stream(StreamOp::Put | StreamOp::TryPut), &[stream, value], _) => {
                 self.one_bit(value, facts.token(stream)?)
             }
-            (Code::Affine(AffineOp::Apply), inputs, _) => self.affine_division(op, inputs, false),
-            (Code::Array(ArrayOp::AffineLoad), [_, inputs @ ..], _)
-            | (Code::Array(ArrayOp::AffineStore), [_, _, inputs @ ..], _) => {
+            (Opcode::Affine(AffineOp::Apply), inputs, _) => self.affine_division(op, inputs, false),
+            (Opcode::Array(ArrayOp::AffineLoad), [_, inputs @ ..], _)
+            | (Opcode::Array(ArrayOp::AffineStore), [_, _, inputs @ ..], _) => {
                 self.affine_division(op, inputs, true)
             }
             _ => None,
@@ -44,16 +44,16 @@ impl Subject<'_, '_> {
     fn folded_cast(&self, op: &Operation, operand: Ssa, result: Ssa) -> Option<Surprise> {
         let facts = self.facts;
         let width = facts.width(operand);
-        let is_comparison = facts.is_result_of(operand, Code::Scalar(ScalarOp::Compare))
-            || facts.is_result_of(operand, Code::Scalar(ScalarOp::CompareFloat));
+        let is_comparison = facts.is_result_of(operand, Opcode::Scalar(ScalarOp::Compare))
+            || facts.is_result_of(operand, Opcode::Scalar(ScalarOp::CompareFloat));
         let is_misread = match op.code {
             // A positive number that is shifted into the top bit does come out as Python's.
-            Code::Scalar(ScalarOp::Cast(Cast::ExtU)) => {
+            Opcode::Scalar(ScalarOp::Cast(Cast::ExtU)) => {
                 facts.is_signed_shift(operand)
                     && facts.may_be_negative(*facts.source(operand)?.operands.first()?)
             }
-            Code::Scalar(ScalarOp::Cast(Cast::ExtS | Cast::SignedToFloat)) => is_comparison,
-            Code::Scalar(ScalarOp::IndexCast { signed: true }) => {
+            Opcode::Scalar(ScalarOp::Cast(Cast::ExtS | Cast::SignedToFloat)) => is_comparison,
+            Opcode::Scalar(ScalarOp::IndexCast { signed: true }) => {
                 is_comparison || facts.is_marked(operand) && width < 32
             }
             _ => false,
@@ -66,7 +66,7 @@ impl Subject<'_, '_> {
                 std::mem::swap(&mut meant, &mut folded);
             }
             Surprise::new(
-                "folded-constant",
+                Code::FoldedConstant,
                 format!("a constant expression that is {meant} in Python is widened to {folded}"),
                 format!("write {meant} itself"),
             )
@@ -81,7 +81,7 @@ impl Subject<'_, '_> {
         let negative = if dividend.low < 0 { a } else { b };
         (signs_differ && !divisor.is_within(Interval::new(-1, 1))).then(|| {
             Surprise::new(
-                "floor-division",
+                Code::FloorDivision,
                 format!(
                     "Allo's C++ rounds `//` toward zero, not down, which differs if {} is negative",
                     self.name(negative)
@@ -103,7 +103,7 @@ impl Subject<'_, '_> {
             });
         }
         Some(Surprise::new(
-            "floor-division",
+            Code::FloorDivision,
             format!(
                 "a subscript applies `{}` to a number that may be negative, where Allo's C++ rounds toward zero, not down",
                 operator?
@@ -128,7 +128,7 @@ impl Subject<'_, '_> {
                 None => self.name(amount),
             };
             Surprise::new(
-                "long-shift",
+                Code::LongShift,
                 format!("a shift by {amount} is undefined in Allo's C++ unless that is from 0 to {}", limit - 1),
                 format!(
                     "shift by `n & {}`; if `n` can be larger, choose that result with a conditional expression",
@@ -149,7 +149,7 @@ impl Subject<'_, '_> {
         let overflows = facts.is_index(result) && !exact.is_within(Interval::of_type(32, true));
         (overflows && self.demands.on(result).bits > 32).then(|| {
             Surprise::new(
-                "index-overflow",
+                Code::IndexOverflow,
                 format!(
                     "{} may need more than the 32 bits that an index has in Allo's C++",
                     self.name(result)
@@ -168,7 +168,7 @@ impl Subject<'_, '_> {
         };
         (matches!(to, Element::Int { width: 1, .. }) && !is_safe).then(|| {
             Surprise::new(
-                "one-bit-cast",
+                Code::OneBitCast,
                 format!(
                     "{} is cut to its lowest bit, where Allo's C++ tests whether it is non-zero",
                     self.name(value)

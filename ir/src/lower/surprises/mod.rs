@@ -13,8 +13,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::facts::{Demands, Facts};
-use crate::syntax::{AlloOp, Code, Module, Operation, Ssa};
-use crate::{Diagnostic, Position, quote};
+use crate::syntax::{AlloOp, Module, Opcode, Operation, Ssa};
+use crate::{Code, Diagnostic, Position, quote};
 
 /// Examines the functions of one module.
 pub(super) struct Examiner<'m> {
@@ -24,7 +24,7 @@ pub(super) struct Examiner<'m> {
 }
 
 struct Surprise {
-    code: &'static str,
+    code: Code,
     what: String,
     repair: String,
 }
@@ -75,7 +75,7 @@ impl<'m> Examiner<'m> {
                     surprises.into_iter().flatten().map(|surprise| (op.position, surprise)),
                 );
             }
-            if let (Code::Linalg(_), Some(&output)) =
+            if let (Opcode::Linalg(_), Some(&output)) =
                 (op.code, op.results.first().or(op.operands.last()))
             {
                 subject.writers[output] = Some(op);
@@ -86,7 +86,7 @@ impl<'m> Examiner<'m> {
 }
 
 impl Surprise {
-    fn new(code: &'static str, what: String, repair: impl Into<String>) -> Self {
+    fn new(code: Code, what: String, repair: impl Into<String>) -> Self {
         Self { code, what, repair: repair.into() }
     }
 }
@@ -96,9 +96,10 @@ impl Subject<'_, '_> {
     fn name(&self, value: Ssa) -> String {
         let Some(variable) = self.facts.variable(value).map(quote) else { return "data".into() };
         match self.facts.source(value) {
-            Some(op) if op.code == Code::Allo(AlloOp::GetSlice) => format!("bits of {variable}"),
+            Some(op) if op.code == Opcode::Allo(AlloOp::GetSlice) => format!("bits of {variable}"),
             Some(op)
-                if op.operands.len() > 1 && matches!(op.code, Code::Scalar(_) | Code::Allo(_)) =>
+                if op.operands.len() > 1
+                    && matches!(op.code, Opcode::Scalar(_) | Opcode::Allo(_)) =>
             {
                 format!("data computed from {variable}")
             }

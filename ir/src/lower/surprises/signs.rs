@@ -2,13 +2,13 @@
 
 use super::{Subject, Surprise};
 use crate::lower::facts::{Sign, is_equality};
-use crate::syntax::{AlloOp, ArrayOp, Code, Operation, ScalarOp, Ssa};
-use crate::{Cast, Element, IntOp, StreamOp, quote};
+use crate::syntax::{AlloOp, ArrayOp, Opcode, Operation, ScalarOp, Ssa};
+use crate::{Cast, Code, Element, IntOp, StreamOp, quote};
 
 impl Subject<'_, '_> {
     pub(super) fn wrong_sign(&self, op: &Operation) -> Option<Surprise> {
         let facts = self.facts;
-        if let (Code::Stream(StreamOp::Put | StreamOp::TryPut), &[stream, value]) =
+        if let (Opcode::Stream(StreamOp::Put | StreamOp::TryPut), &[stream, value]) =
             (op.code, &op.operands[..])
         {
             let keeps_only_its_bits = match facts.token(stream)? {
@@ -23,36 +23,38 @@ impl Subject<'_, '_> {
         let (width, demand) = (facts.width(first), self.demands.on(result));
         let reads_extension = demand.reads_sign_of(width);
         match (op.code, &op.operands[..]) {
-            (Code::Scalar(ScalarOp::Compare), &[a, b]) => self.comparison(op, a, b),
-            (Code::Scalar(ScalarOp::Int(int)), &[a, b]) => self.arithmetic(int, a, b, demand.bits),
-            (Code::Scalar(ScalarOp::Cast(Cast::ExtU)), _) => {
+            (Opcode::Scalar(ScalarOp::Compare), &[a, b]) => self.comparison(op, a, b),
+            (Opcode::Scalar(ScalarOp::Int(int)), &[a, b]) => {
+                self.arithmetic(int, a, b, demand.bits)
+            }
+            (Opcode::Scalar(ScalarOp::Cast(Cast::ExtU)), _) => {
                 (reads_extension && self.is_negative_in_cpp(first) && !facts.is_signed_shift(first))
                     .then(|| self.lost_sign(first, "widens it"))
             }
-            (Code::Scalar(ScalarOp::Cast(Cast::UnsignedToFloat)), _) => {
+            (Opcode::Scalar(ScalarOp::Cast(Cast::UnsignedToFloat)), _) => {
                 self.is_negative_in_cpp(first).then(|| self.lost_sign(first, "makes it a float"))
             }
-            (Code::Scalar(ScalarOp::Cast(Cast::ExtS)), _) => (reads_extension
+            (Opcode::Scalar(ScalarOp::Cast(Cast::ExtS)), _) => (reads_extension
                 && self.is_large_hidden(first))
-            .then(|| self.read_as_signed("signed-cast", first, "is widened as signed")),
-            (Code::Scalar(ScalarOp::Cast(Cast::SignedToFloat)), _) => self
+            .then(|| self.read_as_signed(Code::SignedCast, first, "is widened as signed")),
+            (Opcode::Scalar(ScalarOp::Cast(Cast::SignedToFloat)), _) => self
                 .is_large_hidden(first)
-                .then(|| self.read_as_signed("signed-cast", first, "becomes a float as signed")),
-            (Code::Scalar(ScalarOp::AbsInt), _) => self.is_large_hidden(first).then(|| {
-                self.read_as_signed("signed-compare", first, "is given to `abs` as signed")
+                .then(|| self.read_as_signed(Code::SignedCast, first, "becomes a float as signed")),
+            (Opcode::Scalar(ScalarOp::AbsInt), _) => self.is_large_hidden(first).then(|| {
+                self.read_as_signed(Code::SignedCompare, first, "is given to `abs` as signed")
             }),
-            (Code::Scalar(ScalarOp::IndexCast { signed: true }), _) => (reads_extension
+            (Opcode::Scalar(ScalarOp::IndexCast { signed: true }), _) => (reads_extension
                 && width < 32
                 && self.is_large_hidden(first))
-            .then(|| self.read_as_signed("signed-index", first, "is sign-extended to an index")),
-            (Code::Allo(AlloOp::Convert), _) => match facts.element(result)? {
+            .then(|| self.read_as_signed(Code::SignedIndex, first, "is sign-extended to an index")),
+            (Opcode::Allo(AlloOp::Convert), _) => match facts.element(result)? {
                 Element::Fixed { frac, .. }
                     if demand.bits <= frac + width || !self.is_large_hidden(first) =>
                 {
                     None
                 }
                 Element::Fixed { signed: true, .. } => Some(self.read_as_signed(
-                    "signed-to-fixed",
+                    Code::SignedToFixed,
                     first,
                     "is sign-extended to fixed point",
                 )),
@@ -71,7 +73,7 @@ impl Subject<'_, '_> {
         if facts.compares_unsigned(a, b) {
             let signed = [a, b].into_iter().find(|&it| facts.is_declared_signed(it))?;
             return (facts.may_be_negative(signed) && predicate.is_signed())
-                .then(|| self.read_as_unsigned("signed-compare", signed, "comparison"));
+                .then(|| self.read_as_unsigned(Code::SignedCompare, signed, "comparison"));
         }
         // The operand to repair, and the other.
         let (unmarked, other) = match (self.is_large_hidden(a), facts.is_marked(a)) {
@@ -88,7 +90,7 @@ impl Subject<'_, '_> {
             .find(|&it| self.is_large_hidden(it) || self.is_large_marked(it))?;
         predicate.is_signed().then(|| Surprise {
             repair: self.keep_sign(unmarked),
-            ..self.read_as_signed("signed-compare", large, "is compared as signed")
+            ..self.read_as_signed(Code::SignedCompare, large, "is compared as signed")
         })
     }
 
@@ -105,23 +107,23 @@ impl Subject<'_, '_> {
             IntOp::ShrU => (reads_fill() && self.is_negative_in_cpp(a))
                 .then(|| self.lost_sign(a, "shifts it right")),
             IntOp::ShrS => (reads_fill() && self.is_large_hidden(a))
-                .then(|| self.read_as_signed("signed-cast", a, "is shifted right as signed")),
+                .then(|| self.read_as_signed(Code::SignedCast, a, "is shifted right as signed")),
             IntOp::MinS | IntOp::MaxS => {
-                Some(self.read_as_signed("signed-compare", hidden?, "is compared as signed"))
+                Some(self.read_as_signed(Code::SignedCompare, hidden?, "is compared as signed"))
             }
             IntOp::DivU | IntOp::RemU if !converts => Some(self.lost_sign(negative?, "divides")),
             IntOp::MinU | IntOp::MaxU => Some(self.lost_sign(negative?, "takes a `min` or `max`")),
             IntOp::DivS | IntOp::FloorDiv | IntOp::RemS => {
                 if let Some(hidden) = hidden {
                     return Some(self.read_as_signed(
-                        "signed-division",
+                        Code::SignedDivision,
                         hidden,
                         "is divided as signed",
                     ));
                 }
                 let signed = [a, b].into_iter().find(|&it| !facts.is_marked(it))?;
                 (converts && facts.may_be_negative(signed))
-                    .then(|| self.read_as_unsigned("signed-division", signed, "division"))
+                    .then(|| self.read_as_unsigned(Code::SignedDivision, signed, "division"))
             }
             _ => None,
         }
@@ -134,11 +136,11 @@ impl Subject<'_, '_> {
             self.name(value),
             from_half(self.facts.width(value))
         );
-        Surprise::new("lost-sign", what, self.keep_sign(value))
+        Surprise::new(Code::LostSign, what, self.keep_sign(value))
     }
 
     /// For what the simulation gets wrong too.
-    fn read_as_signed(&self, code: &'static str, value: Ssa, happens: &str) -> Surprise {
+    fn read_as_signed(&self, code: Code, value: Ssa, happens: &str) -> Surprise {
         let what = format!(
             "unsigned {} {happens}, so {} counts as negative",
             self.name(value),
@@ -148,7 +150,7 @@ impl Subject<'_, '_> {
     }
 
     /// For a signed operand that C++ converts to the type of the other.
-    fn read_as_unsigned(&self, code: &'static str, value: Ssa, operation: &str) -> Surprise {
+    fn read_as_unsigned(&self, code: Code, value: Ssa, operation: &str) -> Surprise {
         let what = format!(
             "Allo's C++ reads signed {} as unsigned in a {operation} with an unsigned number, so a negative value becomes large there",
             self.name(value)
@@ -170,7 +172,7 @@ impl Subject<'_, '_> {
         let Some(source) = facts.source(value) else {
             return "convert the array in a loop, since an element that is read alone keeps its sign".into();
         };
-        let is_scalar_variable = source.code == Code::Array(ArrayOp::AffineLoad)
+        let is_scalar_variable = source.code == Opcode::Array(ArrayOp::AffineLoad)
             && source.operands.first().and_then(|&it| facts.shape(it)) == Some(&[]);
         let variable = facts.variable(value).filter(|_| is_scalar_variable);
         let array = match variable {

@@ -2,27 +2,27 @@
 
 use super::{Subject, Surprise};
 use crate::lower::facts::Interval;
-use crate::syntax::{Code, Operation, ScalarOp, Ssa};
-use crate::{Cast, Element, IntOp, StreamOp};
+use crate::syntax::{Opcode, Operation, ScalarOp, Ssa};
+use crate::{Cast, Code, Element, IntOp, StreamOp};
 
 impl Subject<'_, '_> {
     pub(super) fn too_narrow(&self, op: &Operation) -> Option<Surprise> {
         let facts = self.facts;
         match (op.code, &op.operands[..], &op.results[..]) {
             (
-                Code::Scalar(ScalarOp::Int(IntOp::DivS | IntOp::DivU | IntOp::FloorDiv)),
+                Opcode::Scalar(ScalarOp::Int(IntOp::DivS | IntOp::DivU | IntOp::FloorDiv)),
                 &[dividend, divisor],
                 _,
             ) => self.narrowed_divisor(dividend, divisor),
-            (Code::Scalar(ScalarOp::Cast(Cast::ExtU)), &[shifted], &[result]) => {
+            (Opcode::Scalar(ScalarOp::Cast(Cast::ExtU)), &[shifted], &[result]) => {
                 self.shift_overflow(shifted, self.demands.on(result).bits)
             }
             (
-                Code::Scalar(ScalarOp::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat)),
+                Opcode::Scalar(ScalarOp::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat)),
                 &[value],
                 _,
             ) => self.wide_to_float(value),
-            (Code::Stream(StreamOp::Put | StreamOp::TryPut), &[stream, value], _)
+            (Opcode::Stream(StreamOp::Put | StreamOp::TryPut), &[stream, value], _)
                 if matches!(facts.token(stream)?, Element::Float(_)) =>
             {
                 self.wide_to_float(value)
@@ -39,7 +39,7 @@ impl Subject<'_, '_> {
         let cast = facts.source(divisor).filter(|op| {
             matches!(
                 op.code,
-                Code::Scalar(ScalarOp::Cast(Cast::Trunc) | ScalarOp::IndexCast { .. })
+                Opcode::Scalar(ScalarOp::Cast(Cast::Trunc) | ScalarOp::IndexCast { .. })
             )
         });
         let (what, original) = match (cast, facts.constant(divisor)) {
@@ -66,7 +66,7 @@ impl Subject<'_, '_> {
         };
         let wider = if original.is_within(Interval::of_type(32, true)) { 32 } else { 64 };
         Some(Surprise::new(
-            "narrowed-divisor",
+            Code::NarrowedDivisor,
             format!(
                 "Allo cuts a divisor to the {width} bits of {}, so {what}",
                 self.name(dividend)
@@ -81,7 +81,7 @@ impl Subject<'_, '_> {
         let (facts, width) = (self.facts, self.facts.width(shifted));
         let shift = facts
             .source(shifted)
-            .filter(|op| op.code == Code::Scalar(ScalarOp::Int(IntOp::Shl)))?;
+            .filter(|op| op.code == Opcode::Scalar(ScalarOp::Int(IntOp::Shl)))?;
         let &[value, amount] = &shift.operands[..] else { return None };
         let amounts = facts.range(amount, false);
         let least = u32::try_from(amounts.low).ok()?;
@@ -98,7 +98,7 @@ impl Subject<'_, '_> {
                 _ => format!("Int({})", needed.saturating_add(1)),
             };
             Surprise::new(
-                "shift-overflow",
+                Code::ShiftOverflow,
                 format!(
                     "{} is shifted left in {width} bits and only then widened, so its top bits are lost",
                     self.name(value)
@@ -118,7 +118,7 @@ impl Subject<'_, '_> {
         let fits = range.is_within(Interval::of_type(64, !facts.is_marked(value)));
         (is_wide && !fits).then(|| {
             Surprise::new(
-                "wide-to-float",
+                Code::WideToFloat,
                 format!(
                     "{} may need more than the 64 bits that Allo's C++ keeps when it makes an integer a float",
                     self.name(value)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::names::{Named, annotate, units_named};
 use crate::{
-    Block, Claim, Design, Diagnostic, Failure, LoopInfo, Memory, MemoryId, Partition, Target,
+    Block, Claim, Code, Design, Diagnostic, Failure, LoopInfo, Memory, MemoryId, Partition, Target,
     UnitId, quote, suggest,
 };
 
@@ -75,8 +75,11 @@ pub(super) fn partition(
     for id in choose(found.collect(), name)? {
         let memory = &mut design.memories[id];
         spread(memory, banking, dimension).map_err(|(fault, repair)| {
-            let error =
-                Diagnostic::error("illegal-partition", format!("{} {fault}", quote(name)), repair);
+            let error = Diagnostic::error(
+                Code::IllegalPartition,
+                format!("{} {fault}", quote(name)),
+                repair,
+            );
             Failure::Refused(vec![error.at(memory.origin.position)])
         })?;
     }
@@ -132,7 +135,9 @@ fn argument(design: &Design, named: &Named, index: usize) -> Result<MemoryId, Fa
             quote(&design.units[named.unit].function)
         );
         let repair = "count `arg_index` from 0, or name the array with `variable` alone";
-        Diagnostic::error("unknown-array", message, repair).at(named.op.origin.position).invalid()
+        Diagnostic::error(Code::UnknownArray, message, repair)
+            .at(named.op.origin.position)
+            .invalid()
     })
 }
 
@@ -162,7 +167,7 @@ fn choose(arrays: Vec<(&str, MemoryId)>, name: &str) -> Result<Vec<MemoryId>, Fa
         let known: BTreeSet<&str> = arrays.iter().map(|it| it.0).collect();
         let repair = suggest(name, &Vec::from_iter(known), "arrays");
         return Err(Diagnostic::error(
-            "unknown-array",
+            Code::UnknownArray,
             format!("there is no array {}", quote(name)),
             repair,
         )

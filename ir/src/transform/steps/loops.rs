@@ -6,7 +6,7 @@ use super::names::{Named, annotate, survey};
 use crate::analysis::Ranges;
 use crate::transform::rewrite::{Index, Rewriter, is_copyable, replace_loops, replace_ops};
 use crate::transform::unroll::{GUARDED_COPIES, Obstacle, Plan, Size, claims_on_groups, renamed};
-use crate::{Design, Expr, Failure, For, IntOp, LoopInfo, OpKind, UnitId, Value};
+use crate::{Code, Design, Expr, Failure, For, IntOp, LoopInfo, OpKind, UnitId, Value};
 
 const REGION: (&str, &str) =
     ("starts units or opens streams", "take the step on a loop inside one of the units");
@@ -16,7 +16,7 @@ const STEP: (&str, &str) = ("has a step that may be below 1", "give it a constan
 pub(super) fn pipeline(design: &mut Design, target: &str, ii: u32) -> Result<(), Failure> {
     annotate(design, target, |_, named, _| match named.op.blocks().into_iter().all(is_copyable) {
         true => Ok(LoopInfo { pipeline_ii: Some(ii), ..named.info.clone() }),
-        false => Err(named.refusal("illegal-pipeline", REGION.0, REGION.1)),
+        false => Err(named.refusal(Code::IllegalPipeline, REGION.0, REGION.1)),
     })
 }
 
@@ -24,7 +24,7 @@ pub(super) fn pipeline(design: &mut Design, target: &str, ii: u32) -> Result<(),
 pub(super) fn unroll(design: &mut Design, target: &str, factor: u32) -> Result<(), Failure> {
     let mut size = Size::of_design(design);
     annotate(design, target, |design, named, ranges| {
-        let it = named.counted("illegal-unroll")?;
+        let it = named.counted(Code::IllegalUnroll)?;
         let unbounded =
             format!("has run-time bounds, and may make more than {GUARDED_COPIES} iterations");
         let plan = Plan::of(it, factor, ranges).map_err(|obstacle| {
@@ -33,7 +33,7 @@ pub(super) fn unroll(design: &mut Design, target: &str, factor: u32) -> Result<(
                 Obstacle::Step => STEP,
                 Obstacle::Unbounded => (&*unbounded, "unroll it by a `factor`"),
             };
-            named.refusal("illegal-unroll", fault, repair)
+            named.refusal(Code::IllegalUnroll, fault, repair)
         })?;
         size.grow(&it.body, plan.copies(), &design.memories, named.op.origin.position)?;
         Ok(LoopInfo { unroll: Some(factor), ..named.info.clone() })
@@ -43,17 +43,17 @@ pub(super) fn unroll(design: &mut Design, target: &str, factor: u32) -> Result<(
 /// Legal if and only if the step is positive and the loop can make `factor` iterations.
 pub(super) fn split(design: &mut Design, target: &str, factor: u32) -> Result<(), Failure> {
     let check = |named: &Named, ranges: &Ranges| {
-        let it = named.counted("illegal-split")?;
+        let it = named.counted(Code::IllegalSplit)?;
         match ranges.max_trips(it) {
             _ if !ranges.is_positive(it.step) => {
-                Err(named.refusal("illegal-split", STEP.0, STEP.1))
+                Err(named.refusal(Code::IllegalSplit, STEP.0, STEP.1))
             }
             Some(trips) if trips < factor.into() => {
                 let fault = format!(
                     "has a trip count of at most {trips}, which is below the factor {factor}"
                 );
                 Err(named.refusal(
-                    "illegal-split",
+                    Code::IllegalSplit,
                     &fault,
                     "lower the factor, or leave the loop whole",
                 ))
@@ -75,8 +75,8 @@ pub(super) fn split(design: &mut Design, target: &str, factor: u32) -> Result<()
 pub(super) fn peel(design: &mut Design, target: &str, count: u32) -> Result<(), Failure> {
     let mut size = Size::of_design(design);
     let check = |named: &Named, ranges: &Ranges| {
-        let it = named.counted("illegal-peel")?;
-        let refuse = |fault: &str, repair| Err(named.refusal("illegal-peel", fault, repair));
+        let it = named.counted(Code::IllegalPeel)?;
+        let refuse = |fault: &str, repair| Err(named.refusal(Code::IllegalPeel, fault, repair));
         match ranges.trips(it) {
             None => refuse(
                 "has bounds that are not constants",

@@ -14,7 +14,7 @@ mod tensorize;
 use rustc_hash::FxHashSet;
 
 use crate::rules::{self, Contract, Encoding, Findings, Obligation};
-use crate::{Claim, Design, Diagnostic, Failure, Op, Severity, Style};
+use crate::{Claim, Code, Design, Diagnostic, Failure, Op, Severity, Style};
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -158,7 +158,7 @@ fn still_tensorized(design: &Design, earlier: &[Step]) -> Result<(), Failure> {
             let message = format!("it changes the band that {label} matched to an intrinsic");
             let repair = "take this step before the `tensorize`, or on a loop outside the band";
             return Err(Failure::Refused(vec![Diagnostic::error(
-                "illegal-tensorize",
+                Code::IllegalTensorize,
                 message,
                 repair,
             )]));
@@ -171,6 +171,6 @@ fn is_error(diagnostic: &Diagnostic) -> bool {
     diagnostic.severity == Severity::Error
 }
 
-fn refusal(code: &'static str, op: &Op, message: String, repair: &str) -> Failure {
+fn refusal(code: Code, op: &Op, message: String, repair: &str) -> Failure {
     Failure::Refused(vec![Diagnostic::error(code, message, repair).at(op.origin.position)])
 }

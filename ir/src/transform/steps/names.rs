@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use crate::analysis::Ranges;
 use crate::wording::{listed, loop_name};
 use crate::{
-    Block, Design, Diagnostic, Failure, For, LoopInfo, Op, OpKind, Unit, UnitId, quote, suggest,
+    Block, Code, Design, Diagnostic, Failure, For, LoopInfo, Op, OpKind, Unit, UnitId, quote,
+    suggest,
 };
 
 /// One loop, as a name finds it.
@@ -58,7 +59,7 @@ pub(super) fn find<'d>(design: &'d Design, target: &str) -> Result<Vec<Named<'d>
         );
         let repair = format!("name one of its pieces: {}", listed(pieces));
         let error =
-            Diagnostic::error("stale-loop", message, repair).at(loops[0].op.origin.position);
+            Diagnostic::error(Code::StaleLoop, message, repair).at(loops[0].op.origin.position);
         return Err(Failure::Refused(vec![error]));
     }
     if loops.is_empty() {
@@ -67,7 +68,7 @@ pub(super) fn find<'d>(design: &'d Design, target: &str) -> Result<Vec<Named<'d>
             false => suggest(name, &Vec::from_iter(known), "loops"),
         };
         let message = format!("there is no loop {}", quote(target));
-        return Err(Diagnostic::error("unknown-loop", message, repair).invalid());
+        return Err(Diagnostic::error(Code::UnknownLoop, message, repair).invalid());
     }
     let differ = |a: &Named, b: &Named| {
         (a.unit == b.unit || scope.is_none()) && a.op.origin.position != b.op.origin.position
@@ -101,7 +102,7 @@ pub(super) fn units_named(design: &Design, scope: &str) -> Result<Vec<UnitId>, F
     }
     let message = format!("there is no function or unit {}", quote(scope));
     let repair = suggest(scope, &Vec::from_iter(known), "functions and units");
-    Err(Diagnostic::error("unknown-unit", message, repair).invalid())
+    Err(Diagnostic::error(Code::UnknownUnit, message, repair).invalid())
 }
 
 /// What `visit` makes of each loop that `target` names, unit by unit.
@@ -141,12 +142,12 @@ pub(super) fn annotate(
 
 impl<'d> Named<'d> {
     /// Refuses a `while` under `code`.
-    pub(super) fn counted(&self, code: &'static str) -> Result<&'d For, Failure> {
+    pub(super) fn counted(&self, code: Code) -> Result<&'d For, Failure> {
         let fault = "is a `while`, which has no count";
         self.op.as_for().ok_or_else(|| self.refusal(code, fault, "write it as a `for` loop"))
     }
 
-    pub(super) fn refusal(&self, code: &'static str, fault: &str, repair: &str) -> Failure {
+    pub(super) fn refusal(&self, code: Code, fault: &str, repair: &str) -> Failure {
         super::refusal(code, self.op, format!("{} {fault}", loop_name(self.info)), repair)
     }
 
@@ -200,7 +201,7 @@ fn ambiguous(design: &Design, target: &str, pair: [&Named; 2]) -> Failure {
     let repair =
         format!("say which, as in {} or {}", spell(pair[0], pair[1]), spell(pair[1], pair[0]));
     Diagnostic::error(
-        "ambiguous-loop",
+        Code::AmbiguousLoop,
         format!("more than one loop is called {}", quote(target)),
         repair,
     )

@@ -12,9 +12,11 @@ use crate::analysis::{Dependence, Forms, Nest, Ranges};
 use crate::rules::Obligation;
 use crate::transform::rewrite::{is_copyable, replace_loops};
 use crate::wording::{listed, loop_name};
-use crate::{Block, Design, Diagnostic, Failure, For, MemoryId, Op, OpKind, UnitId, Value, quote};
+use crate::{
+    Block, Code, Design, Diagnostic, Failure, For, MemoryId, Op, OpKind, UnitId, Value, quote,
+};
 
-const CODE: &str = "illegal-reorder";
+const CODE: Code = Code::IllegalReorder;
 
 /// Loops of which each holds the next, and besides only arithmetic that cannot fault.
 pub(super) fn perfect_nest<'d>(

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::names::{Named, find, units_named};
 use crate::wording::loop_name;
 use crate::{
-    Design, Diagnostic, Failure, Op, OpKind, Position, StreamOp, Style, Target, UnitId, quote,
-    suggest,
+    Code, Design, Diagnostic, Failure, Op, OpKind, Position, StreamOp, Style, Target, UnitId,
+    quote, suggest,
 };
 
 /// The loops that a style is for. Those inside them have it too.
@@ -147,7 +147,7 @@ fn choose(
         ([only], None) => return Ok(only.0),
         (_, Some(number)) if (1..=found.len()).contains(&number) => return Ok(found[number - 1].0),
         ([], _) => (
-            "unknown-operation",
+            Code::UnknownOperation,
             format!("{owner} has no {}", quote(&spelt)),
             suggest(
                 &spelt,
@@ -156,7 +156,7 @@ fn choose(
             ),
         ),
         _ => (
-            if occurrence.is_some() { "unknown-operation" } else { "ambiguous-operation" },
+            if occurrence.is_some() { Code::UnknownOperation } else { Code::AmbiguousOperation },
             format!("{owner} has {} of {}", found.len(), quote(&spelt)),
             format!("say which with `occurrence`, from 1 to {}", found.len()),
         ),

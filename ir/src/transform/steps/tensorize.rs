@@ -10,9 +10,9 @@ use super::names::{Named, survey};
 use super::reorder::perfect_nest;
 use crate::analysis::{Forms, Linear, Nest, Ranges, Site};
 use crate::rules::Obligation;
-use crate::{Design, Failure, For, MemoryId, OpKind, quote};
+use crate::{Code, Design, Failure, For, MemoryId, OpKind, quote};
 
-const CODE: &str = "illegal-tensorize";
+const CODE: Code = Code::IllegalTensorize;
 
 #[derive(Clone, Debug)]
 pub struct Intrinsic {
