@@ -24,7 +24,8 @@ mod timing;
 use std::ffi::OsString;
 use std::time::Instant;
 
-use allo_sim_driver::{Report, Verdict, write_whole};
+use allo_sim_driver::{Report, Verdict};
+use allo_sim_host::files::write_whole;
 use allo_sim_ir::Failure;
 use clap::{CommandFactory, Parser};
 

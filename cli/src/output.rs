@@ -4,7 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use allo_sim_driver::{Report, Standard, Verdict, write_whole};
+use allo_sim_driver::{Report, Verdict};
+use allo_sim_host::files::{Standard, write_whole};
 use allo_sim_ir::Failure;
 use annotate_snippets::Renderer;
 

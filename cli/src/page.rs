@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use allo_sim_driver::{Report, Verdict, write_whole};
+use allo_sim_driver::{Report, Verdict};
+use allo_sim_host::files::write_whole;
 use allo_sim_ir::Failure;
 use allo_sim_mutants::Results;
 use clap::Args;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict, shell_word};
+use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict};
+use allo_sim_host::files::shell_word;
 use allo_sim_ir::counted;
 use anstyle::AnsiColor;
 

@@ -6,15 +6,10 @@
 #![doc(hidden)]
 
 pub use csim::CppModel;
-pub use digest::Digest;
-pub use process::{Interrupted, run_program};
 pub use vendor::{Mapping, Match, Sources, Traffic, Vendor, Wired};
 
 mod bench;
-mod cache;
 mod csim;
-mod digest;
-mod process;
 mod session;
 mod tools;
 mod vendor;
@@ -24,6 +19,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use allo_sim_emit::{Rtl, StreamOp};
+use allo_sim_host::Interrupted;
 use allo_sim_ir::{Data, Failure, Position, StreamId, UnitId};
 use allo_sim_testbench::{Trace, Watcher};
 

@@ -6,11 +6,12 @@ use std::process::{ChildStdin, ChildStdout, Command};
 use std::time::Duration;
 
 use allo_sim_emit::{Interface, Protocol, Rtl, Site};
+use allo_sim_host::Interrupted;
+use allo_sim_host::process::{self, Program};
 use allo_sim_ir::{Bits, Data, Position, StreamId, Type, UnitId, eval};
 use allo_sim_testbench::{Event, Fill, Tokens, Trace, UnitState, Watcher};
 
-use crate::process::{self, Program};
-use crate::{Call, Ending, Interrupted, Model, Options, Wait, bench, tools};
+use crate::{Call, Ending, Model, Options, Wait, bench, tools};
 
 const TOKEN: u64 = 0;
 const PROBE: u64 = 1;

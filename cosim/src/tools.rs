@@ -1,11 +1,10 @@
 //! Runs Verilator or the C++ compiler, and says why it failed.
 
-use std::fs;
-use std::io;
 use std::path::Path;
 use std::process::{Command, Output};
+use std::{fs, io};
 
-use crate::process::{self, Interrupted};
+use allo_sim_host::process::{self, Interrupted};
 
 /// The name of a built program, in its entry of the cache.
 pub(crate) const MODEL: &str = "model";

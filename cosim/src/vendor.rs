@@ -17,11 +17,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use allo_sim_emit::{Interface, Protocol, Ram, Rtl};
+use allo_sim_host::Interrupted;
 use allo_sim_ir::{Design, Expr, Failure, Type, quote};
 use allo_sim_testbench::Slot;
 
 use crate::verilator::{self, Bench};
-use crate::{Call, Interrupted, Model, Tools};
+use crate::{Call, Model, Tools};
 use layout::Wiring;
 use ports::{Kind, Ports};
 

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use allo_sim_emit::Rtl;
+use allo_sim_host::{Digest, Interrupted, cache};
 
+use crate::Tools;
 use crate::tools::{Compiler, MODEL, VERILATOR, write};
-use crate::{Digest, Interrupted, Tools, cache};
 
 const HEADER: &str = include_str!("harness.h");
 const HARNESS: &str = include_str!("harness.cpp");

@@ -11,6 +11,7 @@ pub mod table;
 use std::cmp::Reverse;
 use std::str::FromStr;
 
+use allo_sim_host::files;
 use allo_sim_ir::rules::{Contract, Findings};
 use allo_sim_ir::transform::{Intrinsic, Step, apply_steps, default_style};
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, Style, limits, suggest};
@@ -19,7 +20,7 @@ use toml_edit::{Document, DocumentMut, Item, Key};
 
 use self::table::File;
 use crate::streams::StreamNames;
-use crate::{Job, files};
+use crate::{Job, input};
 
 const VERSION: i64 = 1;
 
@@ -79,14 +80,7 @@ impl Directives {
             None => Self::default(),
             Some(path) => {
                 let name = &files::display_name(path);
-                let text = files::read_text(&job.held, path).map_err(|failure| match failure {
-                    Failure::Invalid(it) if it.code == Code::NotIr => {
-                        let message = format!("{name} cannot be read as text");
-                        Diagnostic::error(Code::BadDirectives, message, "save it as UTF-8")
-                            .invalid()
-                    }
-                    other => other,
-                })?;
+                let text = input::read_text(&job.held, path)?;
                 Self::parse(&File::new(name, &text, Code::BadDirectives))?
             }
         };

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{ArgumentSize, Design, Failure, Module, Signature};
+use allo_sim_ir::{Design, Failure};
+use allo_sim_mlir::{ArgumentSize, Module, Signature};
 use allo_sim_testbench::Slot;
 
 use crate::directives::Directives;
@@ -34,7 +35,7 @@ impl<'a> Elaborator<'a> {
         job: &'a Job,
         directives: &'a Directives,
     ) -> Result<Self, Failure> {
-        let module = allo_sim_ir::parse(text)?;
+        let module = allo_sim_mlir::parse(text)?;
         let signature = module.signature(job.top.as_deref())?;
         Ok(Self { module, directives, job, signature, variants: Vec::new() })
     }

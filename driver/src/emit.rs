@@ -8,12 +8,12 @@ mod scheduled;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use allo_sim_cosim::Digest;
 use allo_sim_emit::HlsTool;
+use allo_sim_host::Digest;
+use allo_sim_host::files::Stamp;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use self::destination::Project;
-use crate::files::Stamp;
 use crate::plan::Plan;
 use crate::{Content, Job, Progress, Report, Verdict, hardware, hls};
 
@@ -84,7 +84,7 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "mlir",
         about: "the design with its directives applied",
-        render: Render::Text(Content::MLIR, |plan, _, _| Ok(allo_sim_ir::print(plan.design()))),
+        render: Render::Text(Content::MLIR, |plan, _, _| Ok(allo_sim_mlir::print(plan.design()))),
     },
     Target {
         name: "dot",

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{Scope, ScopedJoinHandle};
 
+use allo_sim_host::files;
 use allo_sim_ir::{Code, Failure};
 use allo_sim_sim::Control;
 use parking_lot::Mutex;
 
-use crate::{Depth, Report, files};
+use crate::{Depth, Report, input};
 
 /// The passes recurse over a design's nesting. Only the pages that they touch cost memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -75,7 +76,7 @@ impl Job {
     /// The design and the array files. No output may replace one of them.
     pub fn sources(&self) -> Vec<PathBuf> {
         let arrays = self.calls.iter().flat_map(|call| call.input.iter().chain(&call.expect));
-        let arrays = arrays.flat_map(|path| match files::keyed_parts(path) {
+        let arrays = arrays.flat_map(|path| match input::keyed_parts(path) {
             Some(parts) => parts.into_iter().map(|(_, path)| path.to_owned()).collect(),
             None => vec![path.clone()],
         });

@@ -13,13 +13,13 @@ pub use allo_sim_testbench::Tolerance;
 pub use allow::allowable;
 pub use check::check;
 pub use claims::{ClaimReport, ClaimTest};
+pub use content::Content;
 pub use cosim::{
     CosimOptions, CsimOptions, CsimReport, Divergence, DivergencePlace, VendorOptions,
     VendorReport, cosim,
 };
 pub use directives::{Depth, table};
 pub use emit::{EmitOptions, TARGETS, Target, emit};
-pub use files::{Content, Standard, check_outputs, read_file, shell_word, write_whole};
 pub use hardware::LoopSchedule;
 pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
 pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
@@ -35,17 +35,17 @@ pub use watch::WatchOptions;
 mod allow;
 mod check;
 mod claims;
+mod content;
 mod cosim;
 mod directives;
 mod elaborate;
 mod emit;
 mod figures;
-mod files;
 mod hardware;
 mod hls;
+mod input;
 mod job;
 mod json;
-mod memory;
 mod plan;
 mod rehearsal;
 mod report;

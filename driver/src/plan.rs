@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use allo_sim_host::files;
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{
-    ArgumentSize, Code, Data, Design, Diagnostic, Element, Failure, Memory, Parameter, Storage,
-};
+use allo_sim_ir::{Code, Data, Design, Diagnostic, Element, Failure, Memory, Storage};
+use allo_sim_mlir::{ArgumentSize, Parameter};
 use allo_sim_testbench::{Expected, Fill, Slot, Stimulus, Tensor};
 
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
-use crate::{CallFiles, Job, Progress, Report, files, memory};
+use crate::{CallFiles, Job, Progress, Report, input};
 
 /// Stands for an extent that the design leaves open, when no file chooses it.
 const OPEN_EXTENT: usize = 64;
@@ -72,7 +72,7 @@ impl Plan {
         report: &mut Report,
     ) -> Result<Self, Failure> {
         progress.enter("reading the design");
-        let text = Arc::new(files::read_text(&job.held, &job.design)?);
+        let text = Arc::new(input::read_text(&job.held, &job.design)?);
         report.text = Arc::clone(&text);
         let directives = Directives::read(job)?;
         let mut elaborator = Elaborator::new(&text, job, &directives)?;
@@ -159,18 +159,17 @@ impl Call {
         // Lowering refuses an array that is too large, so nothing is filled before it.
         let variant = elaborator.variant(sizes.collect(), report)?;
         let Variant { design, slots, .. } = &elaborator.variants[variant];
-        memory::check(design, slots, &given)?;
         let arguments =
             given.into_iter().zip(&design.arguments).enumerate().map(|(k, (given, port))| {
                 let length = design.memories[port.memory].elements();
                 given.map_or_else(|| fill.make(k, port.element, length), |tensor| tensor.data)
             });
 
-        let expected = files.expect.as_ref().map(|path| files::read_arrays(&job.held, path, slots));
+        let expected = files.expect.as_ref().map(|path| input::read_arrays(&job.held, path, slots));
         let mut expected = expected.map(|arrays| Expected::bind(arrays?, slots)).transpose()?;
         report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
         if let Some(output) = &files.output {
-            files::format_of(output).check(&files::display_name(output), slots)?;
+            input::format_of(output).check(&files::display_name(output), slots)?;
         }
         Ok(Self { variant, arguments: arguments.collect(), expected, output: files.output.clone() })
     }
@@ -200,7 +199,7 @@ pub(crate) fn given_size(parameter: &Parameter, given: &Tensor) -> ArgumentSize 
 fn stimulus(files: &CallFiles, parameters: &[Parameter], job: &Job) -> Result<Stimulus, Failure> {
     let (slots, random) = (argument_slots(parameters), job.random.is_some());
     let mut stimulus = match &files.input {
-        Some(path) => Stimulus::bind(files::read_arrays(&job.held, path, &slots)?, &slots, random)?,
+        Some(path) => Stimulus::bind(input::read_arrays(&job.held, path, &slots)?, &slots, random)?,
         None => Stimulus { arguments: vec![None; slots.len()], warnings: Vec::new() },
     };
     if files.input.is_none() && !random && !slots.is_empty() {

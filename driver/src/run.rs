@@ -1,5 +1,6 @@
 //! The `run` command.
 
+use allo_sim_host::files;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Data, Diagnostic, Failure, Note, Severity};
 use allo_sim_sim::{Ending, Exploration, Options, Outcome};
@@ -8,7 +9,7 @@ use allo_sim_testbench::Tolerance;
 use crate::claims::Tester;
 use crate::plan::Plan;
 use crate::runner::Runner;
-use crate::{CallReport, Job, Progress, Report, TimedOptions, Verdict, files, hardware, timed};
+use crate::{CallReport, Job, Progress, Report, TimedOptions, Verdict, hardware, input, timed};
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
@@ -208,7 +209,7 @@ pub(crate) fn conclude(
     });
     if let Some(path) = call.output.as_ref().filter(|_| ending == Ending::Finished) {
         let name = files::display_name(path);
-        let (bytes, warnings) = files::format_of(path).write(&name, plan.slots(call), &values)?;
+        let (bytes, warnings) = input::format_of(path).write(&name, plan.slots(call), &values)?;
         files::write_whole(path, &bytes)?;
         report.add(Some(index), warnings);
         report.written.push(name);

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use allo_sim_ir::{ArgumentSize, Code, Data, Diagnostic, Failure, Position, Signature};
+use allo_sim_ir::{Code, Data, Diagnostic, Failure, Position};
+use allo_sim_mlir::{ArgumentSize, Signature};
 use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator, State};
 use allo_sim_testbench::{Slot, Tensor};
 
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
 use crate::plan::{given_size, state_of};
-use crate::{CallReport, Job, Progress, Report, files, memory, panic_message};
+use crate::{CallReport, Job, Progress, Report, input, panic_message};
 
 /// How many sets of shapes stay compiled. The one that has gone unused longest is dropped.
 const VARIANTS_KEPT: usize = 16;
@@ -72,7 +73,7 @@ impl Session {
     pub fn open(job: Job, options: Options, progress: Progress) -> (Option<Self>, Report) {
         let (mut session, outer) = (None, job.clone());
         let report = outer.perform(|report| {
-            let text = Arc::new(files::read_text(&job.held, &job.design)?);
+            let text = Arc::new(input::read_text(&job.held, &job.design)?);
             report.text = Arc::clone(&text);
             let directives = Directives::read(&job)?;
             let options = Options { allow: job.allow.clone(), ..options };
@@ -151,7 +152,6 @@ impl Session {
         let mut found = self.select(sizes)?;
         let arguments: Vec<Data> = arguments.into_iter().map(|it| it.data).collect();
         let current = self.compiled.last_mut().expect("one was selected");
-        memory::check(&current.variant.design, &current.slots, &[]).map_err(Report::failed)?;
         let (fresh, holds_tokens) =
             (std::mem::take(&mut self.fresh), current.simulator.holds_tokens());
         let outcome = catch_unwind(AssertUnwindSafe(|| current.simulator.call(&arguments)))

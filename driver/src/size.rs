@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use allo_sim_host::files;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Options, Sizing};
 use allo_sim_testbench::Tolerance;
@@ -11,7 +12,7 @@ use crate::directives::SizedFile;
 use crate::plan::Plan;
 use crate::run::conclude;
 use crate::runner::Runner;
-use crate::{Job, Progress, Report, StreamSize, Verdict, files, timed};
+use crate::{Job, Progress, Report, StreamSize, Verdict, timed};
 
 #[derive(Clone, Default)]
 pub struct SizeOptions {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use allo_sim_host::files::{self, Draft};
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, Name, Target, arrays_of, suggest};
 use allo_sim_testbench::{
     Event, RecordError, Recorder, Selection, Timeline, TokenLog, Watcher, WaveFormat, Waveform,
@@ -12,7 +13,6 @@ use allo_sim_testbench::{
 
 use crate::Report;
 use crate::figures::timeline_for;
-use crate::files::{self, Draft};
 use crate::plan::Plan;
 
 #[derive(Clone, Debug, Default)]

@@ -11,7 +11,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 fn lower(text: &str) -> Design {
-    let lowered = allo_sim_ir::parse(text).and_then(|module| module.lower(None, &[]));
+    let lowered = allo_sim_mlir::parse(text).and_then(|module| module.lower(None, &[]));
     lowered.unwrap_or_else(|failure| panic!("{failure:?} in {text}")).design
 }
 
@@ -195,7 +195,7 @@ fn every_accepted_split_peel_and_unroll_leaves_the_outputs_unchanged() {
         }
         assert_eq!(run(&design, n), wanted, "{steps:?} on {text}");
         assert_eq!(
-            run(&lower(&allo_sim_ir::print(&design)), n),
+            run(&lower(&allo_sim_mlir::print(&design)), n),
             wanted,
             "printed {steps:?} on {text}"
         );

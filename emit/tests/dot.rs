@@ -21,7 +21,7 @@ func.func @top(%out: memref<2xi8>) attributes {{dataflow}} {{
   return
 }}"#
     );
-    dot(&allo_sim_ir::parse(&text).unwrap().lower(Some("top"), &[]).unwrap().design)
+    dot(&allo_sim_mlir::parse(&text).unwrap().lower(Some("top"), &[]).unwrap().design)
 }
 
 const SINK: &str = "call @sink(%s, %out) : (!allo.stream<i8, 3>, memref<2xi8>) -> ()";

@@ -1,10 +1,12 @@
 //! Any bytes are either refused or lowered, and what is lowered prints as text that lowers again.
 #![no_main]
 
-use allo_sim_ir::{Code, Failure, Lowered, decode, parse, print};
+use allo_sim_ir::{Code, Failure};
+use allo_sim_mlir::{Lowered, parse, print};
+
 
 fn lower(bytes: &[u8]) -> Result<Lowered, Failure> {
-    parse(&decode(bytes)?)?.lower(None, &[])
+    parse(&String::from_utf8_lossy(bytes))?.lower(None, &[])
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -45,7 +45,7 @@ impl Bits {
     }
 
     /// Fills `bytes` with the low end of the pattern.
-    pub(crate) fn write_le_bytes(&self, bytes: &mut [u8]) {
+    pub fn write_le_bytes(&self, bytes: &mut [u8]) {
         for (index, chunk) in bytes.chunks_mut(8).enumerate() {
             chunk.copy_from_slice(&self.word(index).to_le_bytes()[..chunk.len()]);
         }

@@ -1,7 +1,7 @@
-//! Allo's MLIR text in, a small core IR out, with the analyses, rules and transforms on it.
+//! The core IR, with its evaluator, verifier, analyses, rules and transforms.
 //!
-//! This crate knows nothing of threads, files or time. It is internal to `allo-sim`: its items are
-//! public only so that the other crates of the workspace can use them.
+//! This crate knows nothing of MLIR's syntax, threads, files or time. It is internal to `allo-sim`: its
+//! items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
 pub mod analysis;
@@ -15,10 +15,7 @@ pub use code::{Allowance, Code};
 pub use data::Data;
 pub use design::*;
 pub use diagnostic::{Diagnostic, Failure, Note, Position, Severity};
-pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
-pub use print::{print, print_for_circt};
-pub use syntax::{Heading, Module, decode, parse};
-pub use verify::verify;
+pub use verify::{is_well_typed, verify};
 pub use wording::{counted, grouped, listed, nearest, quote, suggest};
 
 mod bits;
@@ -26,10 +23,5 @@ mod code;
 mod data;
 mod design;
 mod diagnostic;
-mod lower;
-mod print;
-mod syntax;
 mod verify;
 mod wording;
-
-use wording::REPRINT;

@@ -23,12 +23,12 @@ pub const CONSTANT_BYTES: usize = 512 << 20;
 /// The tokens that a stream holds.
 pub const STREAM_DEPTH: usize = 1 << 24;
 /// The units of a design.
-pub(crate) const UNITS: usize = 1_000_000;
+pub const UNITS: usize = 1_000_000;
 /// The operations of a design, once every call has its own copy of the callee.
-pub(crate) const OPERATIONS: usize = 8_000_000;
+pub const OPERATIONS: usize = 8_000_000;
 
 /// The refusal of `what`, which is more than `limit`.
-pub(crate) fn exceeded(
+pub fn exceeded(
     what: impl Display,
     limit: impl Display,
     repair: &str,
@@ -39,18 +39,18 @@ pub(crate) fn exceeded(
         .invalid()
 }
 
-pub(crate) fn too_deep(position: Position) -> Failure {
+pub fn too_deep(position: Position) -> Failure {
     let repair = "flatten the innermost loops, branches, calls or brackets";
     exceeded("the nesting here", format_args!("{NESTING} levels"), repair, position)
 }
 
-pub(crate) fn too_many_operations(position: Position) -> Failure {
+pub fn too_many_operations(position: Position) -> Failure {
     let what = "the design, with a copy of each function for each call,";
     let repair = "call large functions from a loop, not from many places";
     exceeded(what, format_args!("{OPERATIONS} operations"), repair, position)
 }
 
-pub(crate) fn too_many_constants(position: Position) -> Failure {
+pub fn too_many_constants(position: Position) -> Failure {
     let (what, repair) =
         ("the size of all globals and constants", "pass large tables as arguments");
     exceeded(what, format_args!("{} MiB", CONSTANT_BYTES >> 20), repair, position)

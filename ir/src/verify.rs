@@ -63,7 +63,7 @@ pub fn verify(design: &Design) -> Result<(), String> {
 }
 
 /// Whether `expr` can give a result of type `ty`.
-pub(crate) fn is_well_typed(expr: &Expr, ty: Type, of: impl Fn(Value) -> Type) -> bool {
+pub fn is_well_typed(expr: &Expr, ty: Type, of: impl Fn(Value) -> Type) -> bool {
     let is_int = |ty| matches!(ty, Type::Int(1..));
     let is_float = |ty| matches!(ty, Type::Float(_));
     match *expr {

@@ -5,10 +5,6 @@ use std::fmt::Display;
 /// How many names a message lists before it counts the rest.
 const SHOWN: usize = 8;
 
-/// The repair for any text that Allo cannot have printed.
-pub(crate) const REPRINT: &str =
-    "save the IR as Allo prints it: `open(\"design.mlir\", \"w\").write(str(s.module))`";
-
 /// The author's text in backquotes, cut short if it is long, with control characters escaped.
 pub fn quote(text: &str) -> String {
     const LONGEST: usize = 100;

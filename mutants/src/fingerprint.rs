@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use allo_sim_cosim::Digest;
-use allo_sim_driver::{Content, check_outputs, read_file};
+use allo_sim_driver::Content;
+use allo_sim_host::Digest;
+use allo_sim_host::files::{check_outputs, read_file};
 use allo_sim_ir::{Code, Failure};
 
 use crate::bench::Subject;

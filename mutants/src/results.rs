@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use allo_sim_driver::{Report, Verdict, shell_word};
+use allo_sim_driver::{Report, Verdict};
+use allo_sim_host::files::shell_word;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 use serde_json::{Map, Value, json};
 

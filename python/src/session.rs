@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use allo_sim_driver as driver;
-use allo_sim_ir::{Data, Element, Float, Parameter, Signature};
+use allo_sim_ir::{Data, Element, Float};
+use allo_sim_mlir::{Parameter, Signature};
 use allo_sim_testbench::Tensor;
 use parking_lot::ReentrantMutex;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};

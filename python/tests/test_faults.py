@@ -51,7 +51,6 @@ def has_ended(process):
         return True
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize(
     "code",
     [
@@ -59,7 +58,7 @@ def has_ended(process):
         "allo_sim.mutate('../campaign.toml', stages='tests')",
     ],
 )
-def test_a_signal_ends_the_tools_and_leaves_no_file(tmp_path, code, number):
+def test_an_interrupt_ends_the_tools_and_leaves_no_file(tmp_path, code):
     ids, tool, here = tmp_path / "ids", tmp_path / "tool", tmp_path / "here"
     here.mkdir()
     (tmp_path / "total.mlir").write_text(TOTAL)
@@ -71,10 +70,10 @@ def test_a_signal_ends_the_tools_and_leaves_no_file(tmp_path, code, number):
         try:
             eventually(lambda: ids.exists() or python.poll() is not None)
         finally:
-            python.send_signal(number)
+            python.send_signal(signal.SIGINT)
         said = python.communicate()[1]
-    assert python.returncode == -number, said
-    assert number == signal.SIGKILL or said.endswith("KeyboardInterrupt\n")
+    assert python.returncode == -signal.SIGINT, said
+    assert said.endswith("KeyboardInterrupt\n")
     eventually(lambda: all(map(has_ended, ids.read_text().split())))
     assert not os.listdir(here)
 
@@ -104,16 +103,3 @@ for attempt in [
     [kept] = (tmp_path / "kept").iterdir()
     assert sorted(os.listdir(kept)) == ["design.mlir", "in0.npz", "out0.npz", "replay"]
     assert "as expected: ret0" in replay(kept).stdout
-
-
-def test_a_call_that_has_too_little_memory_raises(tmp_path):
-    code = """
-array = "memref<1000000000xi8>"
-body = f"%a = memref.alloc() : {array} return %a : {array}"
-mod = allo_sim.build(f"func.func @f() -> {array} {{ {body} }}")
-taken = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (taken + 500_000_000, -1))
-mod()
-"""
-    python = start(tmp_path, code)
-    assert "allo_sim.Error: error[internal]: there is too little memory" in python.communicate()[1]

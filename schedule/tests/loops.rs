@@ -27,7 +27,7 @@ fn kernel(body: &str, attributes: &str) -> Design {
     );
     let text = text.replace('A', "memref<128xi32>").replace('F', "memref<128xf32>");
     let text = text.replace('S', "!allo.stream<i32, 2>");
-    allo_sim_ir::parse(&text).unwrap().lower(None, &[]).unwrap().design
+    allo_sim_mlir::parse(&text).unwrap().lower(None, &[]).unwrap().design
 }
 
 fn report(design: &Design, library: &Library) -> LoopReport {

@@ -10,7 +10,8 @@ mod silence;
 use std::path::Path;
 use std::sync::Arc;
 
-use allo_sim_ir::{ArgumentSize, Bits, Data, Element, Module, Type, eval, parse};
+use allo_sim_ir::{Bits, Data, Element, Type, eval};
+use allo_sim_mlir::{ArgumentSize, Module, parse};
 use allo_sim_sim::{Ending, Engine, Options, Simulator};
 
 #[test]

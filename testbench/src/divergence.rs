@@ -118,7 +118,7 @@ mod tests {
             )
         };
         let text = format!("func.func @top() {{\n{}{}return\n}}", stream("a"), stream("b"));
-        allo_sim_ir::parse(&text).unwrap().lower(None, &[]).unwrap().design
+        allo_sim_mlir::parse(&text).unwrap().lower(None, &[]).unwrap().design
     }
 
     fn data(values: &[i128]) -> Data {

@@ -97,7 +97,7 @@ impl Command {
                 "give - for one file at most",
             ));
         }
-        allo_sim_driver::check_outputs(&read, &written)?;
+        allo_sim_host::files::check_outputs(&read, &written)?;
         crate::destinations::check(&tasks, source.junit.as_deref())?;
         Ok(tasks)
     }

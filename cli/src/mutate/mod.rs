@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use allo_sim_driver::{Content, CosimOptions, Job, Verdict, check_outputs, read_file};
+use allo_sim_driver::{Content, CosimOptions, Job, Verdict};
+use allo_sim_host::files::{check_outputs, read_file};
 use allo_sim_ir::{Code, Failure};
 use allo_sim_mutants::{Request, Results, Shard, Store, Watch};
 use clap::{Args, value_parser};

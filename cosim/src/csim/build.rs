@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use allo_sim_emit::HlsProject;
+use allo_sim_host::{Digest, Interrupted, cache};
 
 use crate::tools::{Compiler, MODEL, write};
-use crate::{Digest, Interrupted, cache};
 
 const RUNTIME: [(&str, &str); 2] =
     [("runtime.h", include_str!("runtime.h")), ("runtime.cpp", include_str!("runtime.cpp"))];

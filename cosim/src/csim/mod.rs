@@ -6,9 +6,10 @@ mod session;
 use std::path::{Path, PathBuf};
 
 use allo_sim_emit::HlsProject;
+use allo_sim_host::Interrupted;
 use allo_sim_ir::{Data, Design};
 
-use crate::{Call, Interrupted};
+use crate::Call;
 
 /// C++ that is ready to run.
 #[derive(Debug)]

@@ -8,14 +8,15 @@ use std::process::{ChildStdin, ChildStdout, Command};
 use std::time::Duration;
 
 use allo_sim_emit::{BenchCall, StreamOp, calls_file, read_outputs};
+use allo_sim_host::Interrupted;
+use allo_sim_host::process::{self, Program};
 use allo_sim_ir::{
     Bits, Data, Design, Expr, Float, MathOp, OpKind, Storage, StreamId, Type, UnitId, Value, eval,
 };
 use allo_sim_testbench::{Tokens, Trace};
 
-use crate::process::{self, Program};
 use crate::tools::{excerpt, write};
-use crate::{Call, Ending, Interrupted, Wait};
+use crate::{Call, Ending, Wait};
 
 const TOKEN: u64 = 0;
 const PROBES: u64 = 1;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use allo_sim_host::files::{self, Stamp};
 use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
@@ -9,7 +10,6 @@ use toml_edit::{DocumentMut, Item};
 use super::table::File;
 use super::{Directives, VERSION, check_storage, resolve};
 use crate::StreamSize;
-use crate::files::{self, Stamp};
 
 const COMMENT: &str = "#";
 
@@ -102,10 +102,7 @@ impl SizedFile {
 
 fn parse(path: &Path, contents: &[u8]) -> Result<Directives, Failure> {
     let name = &files::display_name(path);
-    let text = allo_sim_ir::decode(contents).map_err(|_| {
-        let message = format!("{name} is there already, and is no directives file");
-        Diagnostic::error(Code::OutputExists, message, "give -o another name").invalid()
-    })?;
+    let text = files::decode(contents);
     Directives::parse(&File::new(name, &text, Code::BadDirectives))
 }
 

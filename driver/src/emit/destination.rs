@@ -8,12 +8,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use allo_sim_host::files::{self, Stamp, digest};
 use allo_sim_ir::{Code, Diagnostic, Failure, listed, quote};
 
 use super::manifest::{Entry, Manifest};
 use super::{COMMENT, Family, Files, openings};
 use crate::Report;
-use crate::files::{self, Stamp, digest};
 
 /// What `emit` printed for a folder.
 pub(super) struct Project {

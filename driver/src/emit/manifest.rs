@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use allo_sim_host::files;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 use serde_json::{Map, Value, json};
 
 use super::Family;
-use crate::files;
 
 const NAME: &str = ".emitted.json";
 const FORMAT: &str = "allo-sim-emitted";

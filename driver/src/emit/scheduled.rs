@@ -23,7 +23,7 @@ pub(super) fn loopschedule(
             other => other,
         })?;
     report.loops = Some(hardware::loops(&scheduled));
-    Ok(allo_sim_ir::print_for_circt(&staged))
+    Ok(allo_sim_mlir::print_for_circt(&staged))
 }
 
 pub(super) fn calyx(

@@ -76,7 +76,7 @@ impl Element {
     }
 
     /// As MLIR spells it, where integers have no sign.
-    pub(crate) fn mlir(self) -> String {
+    pub fn mlir(self) -> String {
         match self {
             Element::Fixed { width, frac, signed: true } => format!("!allo.Fixed<{width}, {frac}>"),
             Element::Fixed { width, frac, .. } => format!("!allo.UFixed<{width}, {frac}>"),

@@ -14,7 +14,7 @@ pub use tracing::{ClaimedLoop, Mark, mark_claimed_loops, spoil_reads};
 pub use unroll::unroll_marked;
 pub use unselected::skip_unselected_loads;
 
-pub(crate) use order::order_readers;
+pub use order::order_readers;
 
 mod assertions;
 mod checks;

@@ -13,7 +13,7 @@ use crate::{Block, Design, MemoryId, Op, OpKind, StreamId, UnitId};
 const MOST_PASSES: usize = 32;
 
 /// Divides each [`OpKind::Run`] into levels, which run one after another.
-pub(crate) fn order_readers(design: &mut Design) {
+pub fn order_readers(design: &mut Design) {
     let netlist = Netlist::of(design);
     let has_reader =
         |memory| netlist.memories[memory].users.len() > netlist.memories[memory].writers.len();

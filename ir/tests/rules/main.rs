@@ -10,7 +10,7 @@ use allo_sim_ir::rules::{self, Findings};
 use allo_sim_ir::{Design, Diagnostic, Failure, Severity};
 
 fn lower(text: &str) -> Result<Design, Failure> {
-    Ok(allo_sim_ir::parse(text)?.lower(None, &[])?.design)
+    Ok(allo_sim_mlir::parse(text)?.lower(None, &[])?.design)
 }
 
 /// A function `f` with the arrays `%a`, `%b` and `%m`, the run-time index `%n` and some constants.

@@ -1,8 +1,7 @@
 //! A design with its directives and its suites, all in memory: the control, or one mutant.
 
-use allo_sim_driver::{
-    CallFiles, Coverage, Job, Progress, Trial, TrialOptions, coverage, read_file, trial,
-};
+use allo_sim_driver::{CallFiles, Coverage, Job, Progress, Trial, TrialOptions, coverage, trial};
+use allo_sim_host::files::read_file;
 use allo_sim_ir::{Data, Failure};
 use allo_sim_testbench::{Format, Role, Slot};
 

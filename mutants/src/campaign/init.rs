@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use allo_sim_driver::{Content, Job, Progress, Report, Verdict, check, write_whole};
+use allo_sim_driver::{Content, Job, Progress, Report, Verdict, check};
+use allo_sim_host::files::write_whole;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 use toml_edit::Value;
 

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use allo_sim_driver::table::{FLAG, File, Kind, POSITIVE, TEXT, TEXTS, TOLERANCE, Table, number};
-use allo_sim_driver::{CallFiles, Engine, Options, Tolerance, allowable, read_file};
+use allo_sim_driver::{CallFiles, Engine, Options, Tolerance, allowable};
+use allo_sim_host::files::{decode, read_file};
 use allo_sim_ir::{Code, Diagnostic, Failure, suggest};
 use glob::Pattern;
 use toml_edit::Document;
@@ -168,10 +169,7 @@ impl Suite {
 
 impl Text {
     fn read(folder: &Path, path: PathBuf) -> Result<Self, Failure> {
-        let text = allo_sim_ir::decode(&read_file(&path)?).map_err(|_| {
-            let message = format!("{} cannot be read as text", path.display());
-            Diagnostic::error(CODE, message, "check that this is the right file").invalid()
-        })?;
+        let text = decode(&read_file(&path)?);
         let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
         Ok(Self { path, name, text: text.replace("\r\n", "\n") })
     }

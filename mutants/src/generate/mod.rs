@@ -12,7 +12,7 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use allo_sim_cosim::Digest;
+use allo_sim_host::Digest;
 use allo_sim_ir::{Design, Expr, Failure, Op, OpKind, StreamId};
 use glob::Pattern;
 use toml_edit::DocumentMut;
@@ -78,7 +78,7 @@ pub(crate) fn kinds() -> Vec<&'static str> {
 
 /// Every mutant of the functions that `design` uses, in the order of `text`.
 pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<Mutant>, Failure> {
-    let module = allo_sim_ir::parse(text)?;
+    let module = allo_sim_mlir::parse(text)?;
     let source = Source::new(text, &module.outline());
     let mut ops = BTreeMap::<u32, Vec<&Op>>::new();
     for unit in design.units.values() {

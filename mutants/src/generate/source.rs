@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use allo_sim_ir::Heading;
+use allo_sim_mlir::Heading;
 
 use crate::mutant::Edit;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-use allo_sim_cosim::run_program;
+use allo_sim_host::process::run_in_foreground;
 use allo_sim_ir::{Diagnostic, Failure};
 use tempfile::TempDir;
 
@@ -44,7 +44,7 @@ impl Generator {
         let start = Instant::now();
         let stop = || watch.is_interrupted() || self.timeout.is_some_and(|it| start.elapsed() > it);
         let done =
-            self.command(folder, &written.out).and_then(|mut it| run_program(&mut it, &stop));
+            self.command(folder, &written.out).and_then(|mut it| run_in_foreground(&mut it, &stop));
         let program = &self.words[0];
         let message = match (done, self.timeout) {
             (Ok(done), _) if done.status.success() => return Ok(written),

@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use allo_sim_driver::Held;
 use allo_sim_driver::table::{self, POSITIVE, TEXT, TEXTS, Table};
-use allo_sim_driver::{Held, read_file};
+use allo_sim_host::files::read_file;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use self::generator::Generator;

@@ -168,7 +168,7 @@ mod tests {
         let words = |ty| {
             let open = format!("%s = allo.stream_construct() : !allo.stream<{ty}, 2>");
             let text = format!("func.func @top() {{\n{open}\nreturn\n}}");
-            let design = allo_sim_ir::parse(&text).unwrap().lower(None, &[]).unwrap().design;
+            let design = allo_sim_mlir::parse(&text).unwrap().lower(None, &[]).unwrap().design;
             design.streams.values().map(Ring::token_words).sum::<usize>()
         };
         assert_eq!(["i1", "i65", "memref<8xi8>", "memref<5xi17>"].map(words), [1, 2, 1, 3]);

@@ -25,7 +25,7 @@ use proptest::test_runner::Config;
 const ENGINES: [Engine; 2] = [Engine::Fast, Engine::Threads];
 
 fn lower(text: &str) -> Arc<Design> {
-    Arc::new(allo_sim_ir::parse(text).and_then(|module| module.lower(None, &[])).unwrap().design)
+    Arc::new(allo_sim_mlir::parse(text).and_then(|module| module.lower(None, &[])).unwrap().design)
 }
 
 fn on(engine: Engine) -> Options {

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use allo_sim_ir::parse;
+use allo_sim_mlir::parse;
 use allo_sim_sim::Engine;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};

@@ -16,7 +16,7 @@ const DIGITS: usize = 50_000;
 
 pub(super) fn entries(bytes: &[u8]) -> Result<Vec<Entry>, String> {
     const UNKNOWN: &str = "it is not an .npz, .npy or JSON file";
-    let text = allo_sim_ir::decode(bytes).map_err(|_| UNKNOWN)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = quote_literals(&text);
     let mut reader = serde_json::Deserializer::from_str(&text);
     let (entries, known) = match text.trim_start().chars().next() {

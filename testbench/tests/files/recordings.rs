@@ -17,7 +17,7 @@ fn design(streams: &[(&str, &str)]) -> Design {
     };
     let streams: String = streams.iter().enumerate().map(stream).collect();
     let text = format!("func.func @top() {{\n{streams}return\n}}");
-    allo_sim_ir::parse(&text).unwrap().lower(None, &[]).unwrap().design
+    allo_sim_mlir::parse(&text).unwrap().lower(None, &[]).unwrap().design
 }
 
 fn stream(index: u32) -> StreamId {

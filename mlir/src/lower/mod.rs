@@ -1,0 +1,338 @@
+//! From the operations of the source to the core IR.
+//!
+//! Lowering is an abstract run of the top function, in which each source value stands for an
+//! [`Item`]. Types are checked on the way, so ill-typed IR is reported with its position.
+
+pub use top::{ArgumentSize, Lowered, Parameter, Signature};
+
+mod affine;
+mod allo;
+mod array;
+mod builder;
+mod builtin;
+mod call;
+mod control;
+mod directives;
+mod facts;
+mod graph;
+mod linalg;
+mod meaning;
+mod memory;
+mod names;
+mod operands;
+mod parallel;
+mod pipeline;
+mod ports;
+mod print;
+mod scalar;
+mod stream;
+mod surprises;
+mod top;
+mod view;
+
+use std::rc::Rc;
+
+use allo_sim_ir::{Code, Design, Diagnostic, Element, Failure, StreamId, UnitId, Value, limits};
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::syntax::{
+    AffineOp, ArrayOp, ControlOp, Definition, Function, Module, Opcode, Operation, Region, Result,
+    ScalarOp, Ssa, TypeId, TypeKind,
+};
+use builder::Builder;
+use facts::Facts;
+use view::View;
+
+/// What a source value stands for.
+#[derive(Clone, Default)]
+enum Item {
+    /// Not defined yet, or of no use to a simulation.
+    #[default]
+    Nothing,
+    /// A result of a unit that has not run yet.
+    Pending,
+    Scalar(Value),
+    Array(View),
+    Stream(StreamId),
+}
+
+type Items = SmallVec<[Item; 1]>;
+
+/// Its methods are spread over this module's files, by family of operation.
+struct Lowerer<'m> {
+    module: &'m Module<'m>,
+    design: Design,
+    /// The unit being built, and its code so far.
+    unit: UnitId,
+    b: Builder,
+    frame: Frame<'m>,
+    /// The regions and calls around the current operation.
+    depth: usize,
+    memories: memory::Ledger,
+    names: names::Names,
+    reached: FxHashMap<&'m str, Reached<'m>>,
+}
+
+/// A function that the top calls, or the top.
+struct Reached<'m> {
+    /// The first unit that runs it.
+    unit: UnitId,
+    facts: Option<Rc<Facts<'m>>>,
+}
+
+/// One call of one function.
+struct Frame<'m> {
+    function: &'m Function<'m>,
+    /// Only a function that Allo printed has them.
+    facts: Option<Rc<Facts<'m>>>,
+    items: Vec<Item>,
+    inlined: bool,
+    /// The counts of the innermost `linalg` operation.
+    counts: Vec<Value>,
+    /// Its arrays by name, once a dependence claim has asked for one.
+    arrays: Option<FxHashMap<&'m str, Vec<Ssa>>>,
+}
+
+impl<'m> Frame<'m> {
+    fn new(function: &'m Function<'m>, inlined: bool) -> Self {
+        let items = vec![Item::Nothing; function.values.len()];
+        Self { function, facts: None, items, inlined, counts: Vec::new(), arrays: None }
+    }
+}
+
+impl<'m> Lowerer<'m> {
+    fn new(module: &'m Module<'m>, top: &'m Function<'m>) -> Self {
+        let design = Design {
+            units: PrimaryMap::new(),
+            memories: PrimaryMap::new(),
+            streams: PrimaryMap::new(),
+            arguments: Vec::new(),
+            results: Vec::new(),
+            locations: module.locations.clone(),
+        };
+        Self {
+            module,
+            design,
+            unit: Design::TOP,
+            b: Builder::new(top.position, 0),
+            frame: Frame::new(top, false),
+            depth: 0,
+            memories: memory::Ledger::default(),
+            names: names::Names::default(),
+            reached: FxHashMap::default(),
+        }
+    }
+
+    /// Lowers a region into the current block, and gives what it yields.
+    fn region(&mut self, region: &'m Region<'m>, params: Vec<Item>) -> Result<Vec<Item>> {
+        let position = self.b.position;
+        self.b.check()?;
+        self.depth += 1;
+        if self.depth > limits::NESTING {
+            return Err(limits::too_deep(position));
+        }
+        if params.len() != region.params.len() {
+            let (found, needed) = (region.params.len(), params.len());
+            return Err(
+                self.ill_typed(format!("a region here has {found} parameters, not {needed}"))
+            );
+        }
+        for (&param, item) in region.params.iter().zip(params) {
+            self.bind(param, item)?;
+        }
+        let mut batch = self.batch(region);
+        for (index, op) in region.operations.iter().enumerate() {
+            self.run_batch_before(&mut batch, op, index)?;
+            self.b.position = op.position;
+            match op.code {
+                Opcode::Call if self.frame.function.dataflow => self.spawn(op, &mut batch)?,
+                Opcode::Return | Opcode::Yield => {}
+                _ => self.operation(op)?,
+            }
+        }
+        self.run_batch(&mut batch)?;
+        let yielded = region.terminator().map_or(&[][..], |end| &end.operands);
+        self.b.position = position;
+        self.depth -= 1;
+        Ok(self.items(yielded))
+    }
+
+    fn operation(&mut self, op: &'m Operation<'m>) -> Result<()> {
+        let (ops, values) = (self.b.ops.len(), self.b.values.len());
+        self.b.spend(1 + op.operands.len() / 8);
+        let results = match op.code {
+            Opcode::Constant => smallvec![self.constant(op)?],
+            Opcode::Scalar(_) | Opcode::Allo(_) => self.elementwise(op)?,
+            Opcode::Affine(affine) => self.affine(op, affine)?,
+            Opcode::Control(control) => self.control(op, control)?.into(),
+            Opcode::Array(array) => self.array(op, array)?.into_iter().collect(),
+            Opcode::View(view) => smallvec![self.view_of(op, view)?],
+            Opcode::Linalg(linalg) => self.linalg(op, linalg)?.into(),
+            Opcode::NewStream => smallvec![Item::Stream(self.new_stream(op)?)],
+            Opcode::Stream(stream) => self.stream(op, stream)?,
+            Opcode::Call => self.inline(op)?.into(),
+            Opcode::Print => self.print(op).map(|()| Items::new())?,
+            Opcode::Assert => self.assert(op).map(|()| Items::new())?,
+            Opcode::Nothing => smallvec![Item::Nothing; op.results.len()],
+            Opcode::Return | Opcode::Yield | Opcode::Function | Opcode::Global => Items::new(),
+        };
+        self.b.check()?;
+        if self.b.ops.len() > ops
+            && self.is_one_core_operation(op)
+            && !op.attributes.flag("generated")
+        {
+            self.b.mark_written();
+        }
+        self.pin(op, ops)?;
+        if results.len() != op.results.len() && op.code != Opcode::View(crate::syntax::ViewOp::Cast)
+        {
+            return Err(op.malformed(format!(
+                "{} results, not {}",
+                op.results.len(),
+                results.len()
+            )));
+        }
+        for (&result, mut item) in op.results.iter().zip(results) {
+            if let Item::Scalar(value) = &mut item {
+                *value = self.b.with_sign(*value, self.definition(result).unsigned, values);
+            }
+            self.bind(result, item)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the last core operation that `op` gives is `op` itself, and not part of an expansion.
+    fn is_one_core_operation(&self, op: &Operation) -> bool {
+        use ScalarOp::*;
+        match op.code {
+            Opcode::Scalar(
+                Int(_)
+                | Float(_)
+                | Math(_)
+                | Cast(_)
+                | IndexCast { .. }
+                | Compare
+                | CompareFloat
+                | Select
+                | Fma,
+            ) => !op.results.iter().any(|&result| self.module.types.is_tensor(self.ty(result))),
+            Opcode::Control(control) => !matches!(control, ControlOp::Scope | ControlOp::Stage),
+            Opcode::Array(array) => {
+                use ArrayOp::*;
+                matches!(array, Alloc | Load | Store | AffineLoad | AffineStore)
+            }
+            Opcode::Affine(AffineOp::Apply | AffineOp::Delinearize)
+            | Opcode::NewStream
+            | Opcode::Assert
+            | Opcode::Stream(_) => true,
+            _ => false,
+        }
+    }
+
+    fn bind(&mut self, value: Ssa, item: Item) -> Result<()> {
+        self.check_item(&item, self.ty(value))?;
+        self.frame.items[value.index()] = item;
+        Ok(())
+    }
+
+    fn check_item(&self, item: &Item, ty: TypeId) -> Result<()> {
+        let types = &self.module.types;
+        let element = types.element(ty).map(Element::ty);
+        let found = match (item, types.kind(ty)) {
+            (Item::Nothing, TypeKind::Handle) | (Item::Stream(_), TypeKind::Stream { .. }) => {
+                return Ok(());
+            }
+            (Item::Array(view), kind) => {
+                let held = self.design.memories[view.memory].ty;
+                if let TypeKind::Shaped(shaped) = kind
+                    && element == Some(held)
+                    && shaped.shape.len() == view.shape.len()
+                    && shaped
+                        .shape
+                        .iter()
+                        .zip(&view.shape)
+                        .all(|(said, size)| said.is_none_or(|it| it == *size))
+                {
+                    return Ok(());
+                }
+                format!("an array of `{held}` with shape {:?}", view.shape)
+            }
+            (Item::Scalar(value), _)
+                if types.shaped(ty).is_none() && element == Some(self.b.ty(*value)) =>
+            {
+                return Ok(());
+            }
+            (Item::Scalar(value), _) => format!("`{}`", self.b.ty(*value)),
+            _ => "something else".into(),
+        };
+        Err(self
+            .ill_typed(format!("a value here is said to be {}, but it is {found}", types.show(ty))))
+    }
+
+    fn definition(&self, value: Ssa) -> &'m Definition<'m> {
+        &self.frame.function.values[value]
+    }
+
+    fn ty(&self, value: Ssa) -> TypeId {
+        self.definition(value).ty
+    }
+
+    fn item(&self, value: Ssa) -> Item {
+        match &self.frame.items[value.index()] {
+            Item::Array(view) => Item::Array(View { owned: false, ..view.clone() }),
+            item => item.clone(),
+        }
+    }
+
+    fn items(&self, values: &[Ssa]) -> Vec<Item> {
+        values.iter().map(|&value| self.item(value)).collect()
+    }
+
+    fn scalar(&self, value: Ssa) -> Result<Value> {
+        match self.frame.items[value.index()] {
+            Item::Scalar(value) => Ok(value),
+            _ => Err(self.misplaced(value, "a number")),
+        }
+    }
+
+    /// Integers as indices. Allo is not strict about which it passes.
+    fn indices(&mut self, values: &[Ssa]) -> Result<SmallVec<[Value; 4]>> {
+        let index = |&value: &Ssa| {
+            let facts = self.frame.facts.as_ref();
+            let signed = facts.is_none_or(|facts| facts.is_signed_as_index(value));
+            self.scalar(value).map(|value| self.b.resize(value, 64, signed))
+        };
+        values.iter().map(index).collect()
+    }
+
+    fn view(&self, value: Ssa) -> Result<View> {
+        match self.item(value) {
+            Item::Array(view) => Ok(view),
+            _ => Err(self.misplaced(value, "an array")),
+        }
+    }
+
+    fn element(&self, ty: TypeId) -> Result<Element> {
+        let types = &self.module.types;
+        types
+            .element(ty)
+            .ok_or_else(|| self.ill_typed(format!("{} is not a type of number", types.show(ty))))
+    }
+
+    fn misplaced(&self, value: Ssa, needed: &str) -> Failure {
+        let found = self.module.types.show(self.ty(value));
+        self.ill_typed(format!("this operation needs {needed} where it has {found}"))
+    }
+
+    fn ill_typed(&self, message: impl Into<String>) -> Failure {
+        self.b.ill_typed(message)
+    }
+
+    fn unsupported(&self, what: &str, repair: &str) -> Failure {
+        Diagnostic::error(Code::Unsupported, format!("{what} is not supported"), repair)
+            .at(self.b.position)
+            .invalid()
+    }
+}

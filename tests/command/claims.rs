@@ -1,0 +1,119 @@
+//! `run --claims`.
+
+use serde_json::json;
+
+use super::*;
+
+/// The status, least distance, harm and window of claim `index`.
+fn findings(report: &Value, index: usize) -> Value {
+    json!(["status", "min_distance", "harmful", "window"].map(|key| &report["claims"][index][key]))
+}
+
+#[test]
+fn a_harmful_claim_is_a_fault_in_its_call_and_only_when_asked_for() {
+    let folder = Folder::with_histogram();
+    let line = "run histogram.mlir -i distinct.json -i late.json -i repeats.json";
+    assert_eq!(
+        findings(&folder.json(line, "finished"), 0),
+        json!(["unexercised", null, null, null])
+    );
+    let report = folder.json(&format!("{line} --claims"), "fault");
+    assert_eq!(findings(&report, 0), json!(["contradicted", 1, true, 1]));
+    assert_eq!(found(&report, "harmful-claim")[0]["calls"], json!([2]));
+    let verdicts = [0, 1, 2].map(|call| &report["calls"][call]["verdict"]);
+    assert_eq!(json!(verdicts), json!(["finished", "finished", "fault"]));
+}
+
+#[test]
+fn a_claim_that_the_calls_keep_holds() {
+    let report =
+        Folder::with_histogram().json("run histogram.mlir -i distinct.json --claims", "finished");
+    assert_eq!(findings(&report, 0), json!(["holds", null, false, 1]));
+}
+
+#[test]
+fn a_contradiction_is_a_warning_until_the_window_reaches_it() {
+    let folder = Folder::with_histogram();
+    let line = "run histogram.mlir -i late.json --claims";
+    let report = folder.json(&format!("{line} --window 2"), "finished");
+    assert_eq!(findings(&report, 0), json!(["contradicted", 3, false, 2]));
+    assert_eq!(found(&report, "contradicted-claim")[0]["severity"], "warning");
+    folder.json(&format!("{line} --window 3"), "fault");
+    assert_has(folder.invalid("run histogram.mlir --window 3"), "--claims");
+}
+
+#[test]
+fn the_halves_of_a_split_loop_have_a_timing_each() {
+    let folder = Folder::with_histogram();
+    folder.write("split.toml", "[[step]]\nop = 'split'\nloop = 'counter_0:i'\nfactor = 2");
+    // The repeat is in the next outer iteration, which starts when the inner loop has drained.
+    let report =
+        folder.json("run histogram.mlir -i late.json --claims --directives split.toml", "finished");
+    assert_eq!([0, 1].map(|k| &report["claims"][k]["loop"]), ["i.outer", "i.inner"]);
+    assert_eq!(findings(&report, 0), json!(["contradicted", 1, false, 0]));
+    assert_eq!(findings(&report, 1), json!(["holds", null, false, 1]));
+}
+
+#[test]
+fn in_an_unrolled_loop_only_a_repeat_across_groups_does_harm() {
+    let folder = Folder::with_histogram();
+    folder.write("unroll.toml", "[[step]]\nop = 'unroll'\nloop = 'counter_0:i'\nfactor = 2");
+    // Iteration 1 ends one group, and iteration 2 begins the next.
+    folder.write(
+        "across.json",
+        r#"{"arg0": [0, 1, 1, 3, 4, 5, 6, 7], "arg1": [0, 0, 0, 0, 0, 0, 0, 0]}"#,
+    );
+    let run = |input, verdict| {
+        folder.json(
+            &format!("run histogram.mlir -i {input} --claims --directives unroll.toml"),
+            verdict,
+        )
+    };
+    folder.write(
+        "within.json",
+        r#"{"arg0": [0, 0, 1, 3, 4, 5, 6, 7], "arg1": [0, 0, 0, 0, 0, 0, 0, 0]}"#,
+    );
+    assert_eq!(findings(&run("across.json", "fault"), 0), json!(["contradicted", 1, true, 1]));
+    assert_eq!(findings(&run("within.json", "finished"), 0), json!(["contradicted", 1, false, 1]));
+    assert_eq!(findings(&run("late.json", "finished"), 0), json!(["contradicted", 3, false, 1]));
+}
+
+#[test]
+fn a_design_with_no_claim_says_so() {
+    let report = Folder::new().json("run divide.mlir -i in.json --claims", "finished");
+    assert_eq!(found(&report, "no-claims").len(), 1);
+}
+
+#[test]
+fn a_slow_write_that_lands_after_several_later_ones_does_harm() {
+    let folder = Folder::new();
+    folder.copy("tests/designs/slow-write.mlir", "design.mlir");
+    folder.write(
+        "in.json",
+        r#"{"arg0": [0, 5, 5, 1], "arg1": [5, 2, 3, 4], "arg2": [0, 0, 0, 0, 0, 0, 0, 0]}"#,
+    );
+    assert_has(&folder.json("run design.mlir -i in.json --claims", "fault")["diagnostics"], "WAW");
+}
+
+#[test]
+fn a_stale_value_is_used_once_it_is_sent() {
+    let folder = Folder::new();
+    folder.copy("tests/designs/stale-token.mlir", "design.mlir");
+    assert_eq!(folder.json("run design.mlir --claims", "fault")["claims"][0]["harmful"], true);
+}
+
+#[test]
+fn claims_are_tested_only_so_far_where_a_unit_runs_on_beside_a_deadlock() {
+    let folder = Folder::new();
+    folder.copy("sim/tests/reports/deadlock-beside-endless-unit.mlir", "design.mlir");
+    let claimed = r#"%bins = memref.alloc() {name = "bins"} : memref<4xi32>
+  affine.for %i = 0 to 4 {
+    affine.store %1, %bins[%i] : memref<4xi32>
+  } {dependence = [{dependent = false, type = "inter", variable = "bins"}]}
+  scf.while"#;
+    // The third unit's count would take 2^63 laps to end its loop.
+    let text = folder.read("design.mlir").replace("i32", "i64").replace("1073741823", "-1");
+    folder.write("design.mlir", text.replace("scf.while", &claimed.replace("i32", "i64")));
+    let report = folder.json("run design.mlir --claims --max-steps 1e5", "deadlock");
+    assert_eq!(report["claims"][0]["status"], "unexercised");
+}
