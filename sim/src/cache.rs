@@ -19,12 +19,12 @@ use crate::fast;
 /// each variant of a unit makes room for the next.
 #[derive(Default)]
 pub struct Cache {
-    optimised: Shelf<Vec<bool>, Arc<Unit>>,
-    pub(crate) compiled: Shelf<fast::Facts, fast::Routine>,
+    optimised: UnitCache<Vec<bool>, Arc<Unit>>,
+    pub(crate) compiled: UnitCache<fast::CodegenInputs, fast::Routine>,
 }
 
 /// The versions of each unit, where `F` is whatever else a `V` depends on.
-pub(crate) struct Shelf<F, V> {
+pub(crate) struct UnitCache<F, V> {
     places: Mutex<FxHashMap<(UnitId, Mode), Versions<F, V>>>,
     made: AtomicU64,
 }
@@ -40,13 +40,13 @@ pub(crate) struct Mode {
 
 pub(crate) struct Key<F> {
     unit: Unit,
-    surroundings: Surroundings,
+    signature: UnitSignature,
     facts: F,
 }
 
 /// The shapes of what a unit's operations name, in the order of their numbers.
 #[derive(PartialEq)]
-pub(crate) struct Surroundings {
+pub(crate) struct UnitSignature {
     memories: Vec<(MemoryId, Type, bool, Vec<usize>)>,
     streams: Vec<(StreamId, Type, usize)>,
 }
@@ -70,9 +70,9 @@ impl Cache {
     ) {
         for id in design.units.keys() {
             let mode = Mode { observed: false, tracking: tracking(id) };
-            let surroundings = Surroundings::of(design, id);
-            let facts = surroundings.memories().flat_map(|it| optimiser.treatment(it)).collect();
-            match self.optimised.find(design, (id, mode), surroundings, facts) {
+            let signature = UnitSignature::of(design, id);
+            let facts = signature.memories().flat_map(|it| optimiser.treatment(it)).collect();
+            match self.optimised.find(design, (id, mode), signature, facts) {
                 Ok(unit) => design.units[id] = Unit::clone(&unit),
                 Err(key) => {
                     optimiser.run(design, id);
@@ -83,23 +83,23 @@ impl Cache {
     }
 }
 
-impl<F: PartialEq, V: Clone> Shelf<F, V> {
+impl<F: PartialEq, V: Clone> UnitCache<F, V> {
     /// What was made from the same, or else the key to keep it under.
     pub(crate) fn find(
         &self,
         design: &Design,
         place: (UnitId, Mode),
-        surroundings: Surroundings,
+        signature: UnitSignature,
         facts: F,
     ) -> Result<V, Box<Key<F>>> {
         let unit = &design.units[place.0];
         if let Some(versions) = self.places.lock().get_mut(&place)
-            && let Some(at) = versions.iter().position(|it| it.0.is(unit, &surroundings, &facts))
+            && let Some(at) = versions.iter().position(|it| it.0.is(unit, &signature, &facts))
         {
             versions.swap(0, at);
             return Ok(versions[0].1.clone());
         }
-        Err(Box::new(Key { unit: unit.clone(), surroundings, facts }))
+        Err(Box::new(Key { unit: unit.clone(), signature, facts }))
     }
 
     pub(crate) fn keep(&self, place: (UnitId, Mode), key: Key<F>, made: V) {
@@ -107,7 +107,7 @@ impl<F: PartialEq, V: Clone> Shelf<F, V> {
         let mut places = self.places.lock();
         let versions = places.entry(place).or_default();
         // Another thread may have made the same meanwhile.
-        if !versions.iter().any(|it| it.0.is(&key.unit, &key.surroundings, &key.facts)) {
+        if !versions.iter().any(|it| it.0.is(&key.unit, &key.signature, &key.facts)) {
             versions.truncate(1);
             versions.push((key, made));
         }
@@ -115,12 +115,12 @@ impl<F: PartialEq, V: Clone> Shelf<F, V> {
 }
 
 impl<F: PartialEq> Key<F> {
-    fn is(&self, unit: &Unit, surroundings: &Surroundings, facts: &F) -> bool {
-        self.facts == *facts && self.surroundings == *surroundings && self.unit == *unit
+    fn is(&self, unit: &Unit, signature: &UnitSignature, facts: &F) -> bool {
+        self.facts == *facts && self.signature == *signature && self.unit == *unit
     }
 }
 
-impl Surroundings {
+impl UnitSignature {
     pub(crate) fn of(design: &Design, unit: UnitId) -> Self {
         let (mut memories, mut streams) = (Vec::new(), Vec::new());
         design.units[unit].body.walk(&mut |op| {
@@ -147,7 +147,7 @@ impl Surroundings {
     }
 }
 
-impl<F, V> Default for Shelf<F, V> {
+impl<F, V> Default for UnitCache<F, V> {
     fn default() -> Self {
         Self { places: Mutex::default(), made: AtomicU64::new(0) }
     }

@@ -9,7 +9,7 @@
 use allo_sim_ir::transform::{self, Tracking};
 use allo_sim_ir::{CheckKind, Code, Memory, Position};
 
-use crate::explain::{landing, origin};
+use crate::explain::{flat_address, origin};
 use crate::network::Fault;
 use crate::plan::Plan;
 
@@ -76,7 +76,10 @@ impl Attempts {
             (Fault::Check(CheckKind::Escape | CheckKind::Use(_), _), Tracking::Values) => {
                 if suspect == Some(position) {
                     (tolerated.past_dimension, *tracking) = (false, Tracking::Arrays);
-                } else if *has_guards && !tolerated.past_dimension && only_warns_of_strays(plan) {
+                } else if *has_guards
+                    && !tolerated.past_dimension
+                    && only_warns_past_dimension(plan)
+                {
                     // A warning is not worth three more levels of tracking.
                     (tolerated.past_dimension, self.suspect) = (true, Some(position));
                 } else {
@@ -98,7 +101,7 @@ impl Attempts {
         let tolerated = &mut checks.inline.tolerated;
         let mut is_allowed = plan.options.allow.contains(&code);
         match cause.as_ref().unwrap_or(fault) {
-            Fault::Bounds(access) if landing(&plan.design, access).is_some() => {
+            Fault::Bounds(access) if flat_address(&plan.design, access).is_some() => {
                 if plan.design.memories[access.memory].partition.is_empty() {
                     is_allowed |= !plan.options.sanitize;
                     tolerated.past_dimension = true;
@@ -128,7 +131,7 @@ impl Attempts {
 }
 
 /// Whether some read could be past a dimension, and that be no fault.
-fn only_warns_of_strays(plan: &Plan) -> bool {
+fn only_warns_past_dimension(plan: &Plan) -> bool {
     let has_rows = |memory: &Memory| memory.shape.len() > 1 && memory.partition.is_empty();
     !plan.options.sanitize && plan.design.memories.values().any(has_rows)
 }

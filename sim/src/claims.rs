@@ -18,7 +18,7 @@ use cranelift_entity::EntitySet;
 use crate::checks::Checks;
 use crate::explain::element;
 use crate::network::Fault;
-use crate::observe::{Dependence, Event, Sightings, WatchedClaim};
+use crate::observe::{Dependence, LoopAccess, ObservedDependences, WatchedClaim};
 use crate::plan::Plan;
 use crate::{Control, Ending, Options, Outcome, Simulator};
 
@@ -97,8 +97,8 @@ pub fn check_claims(
 
     let check = |(index, watched): (usize, &WatchedClaim)| {
         let ClaimedLoop { unit, position, ref claim, .. } = watched.site;
-        let seen: Vec<&Sightings> =
-            outcomes.iter().map(|outcome| &outcome.record.sightings[index]).collect();
+        let seen: Vec<&ObservedDependences> =
+            outcomes.iter().map(|outcome| &outcome.record.dependences[index]).collect();
         let nearest = seen
             .iter()
             .enumerate()
@@ -107,8 +107,8 @@ pub fn check_claims(
         let contradiction = nearest.filter(|it| claim.denies(it.1.distance()));
         let mut is_complete = Ending::of(&outcomes) == Ending::Finished;
         let harm = match claim.memory.filter(|_| contradiction.is_some()) {
-            Some(memory) => harm(design, unit, memory, &seen, |spoilt| {
-                let followed = run(Plan::watching(spoilt, &options, EntitySet::new()))?;
+            Some(memory) => harm(design, unit, memory, &seen, |poisoned| {
+                let followed = run(Plan::watching(poisoned, &options, EntitySet::new()))?;
                 is_complete &= Ending::of(&followed) == Ending::Finished;
                 Ok(followed)
             })?,
@@ -143,7 +143,7 @@ impl Timing {
             return dependence.distance() <= self.window;
         }
         // Copies that start together keep their order: a claim is about the iterations of the unrolled loop.
-        let group = |event: Event| event.iteration / self.copies.max(1);
+        let group = |event: LoopAccess| event.iteration / self.copies.max(1);
         let source_writes = direction != Direction::War;
         let cycles =
             self.cycles(source, source_writes).zip(self.cycles(sink, direction != Direction::Raw));
@@ -153,7 +153,7 @@ impl Timing {
     }
 
     /// The first and the last cycle in which an access may happen, from the start of the loop.
-    pub(crate) fn cycles(&self, event: Event, write: bool) -> Option<[u64; 2]> {
+    pub(crate) fn cycles(&self, event: LoopAccess, write: bool) -> Option<[u64; 2]> {
         let copies = self.copies.max(1);
         let here = self.accesses.iter().filter(|it| (it.0, it.1) == (event.position, write));
         let mut offsets = here.map(|it| it.2);
@@ -177,29 +177,30 @@ fn harm(
     design: &Design,
     unit: UnitId,
     memory: MemoryId,
-    calls: &[&Sightings],
+    calls: &[&ObservedDependences],
     run: impl FnOnce(Design) -> Result<Vec<Outcome>, Failure>,
 ) -> Result<Option<Harm>, Failure> {
     let (mut reads, mut before) = (Vec::new(), 0);
     for call in calls {
-        for read in call.spoilt.iter().map(|read| before + read) {
+        for read in call.stale_reads.iter().map(|read| before + read) {
             reads.resize(reads.len().max(read / 64 + 1), 0u64);
             reads[read / 64] |= 1 << (read % 64);
         }
         before += call.reads as usize;
     }
     if !reads.is_empty() {
-        let mut spoilt = design.clone();
-        let stale = transform::spoil_reads(&mut spoilt, unit, memory, &reads);
-        transform::follow_wrong_value(&mut spoilt, stale);
-        let outcomes = run(spoilt)?;
+        let mut poisoned = design.clone();
+        let stale = transform::spoil_reads(&mut poisoned, unit, memory, &reads);
+        transform::follow_wrong_value(&mut poisoned, stale);
+        let outcomes = run(poisoned)?;
         if let Some((position, fault)) = outcomes.last().and_then(|last| last.fault.as_ref())
             && let Fault::Check(CheckKind::Use(usage), _) = **fault
         {
             let used_at = Some(*position).filter(|_| !matches!(usage, Usage::Output(_)));
             let mut causes = calls.iter().enumerate().take(outcomes.len()).rev();
-            return Ok(causes
-                .find_map(|(call, it)| Some(Harm { call, cause: it.first_spoilt?.1, used_at })));
+            return Ok(causes.find_map(|(call, it)| {
+                Some(Harm { call, cause: it.first_stale_read?.1, used_at })
+            }));
         }
     }
     // What the unit leaves in the array, others may read.

@@ -19,9 +19,9 @@ pub(crate) trait Network {
     /// queue; if it is put back, it goes on after its pause, or from its start if it had finished.
     fn advance(&mut self) -> Option<(UnitId, Pause)>;
 
-    fn meter(&self, unit: UnitId) -> Meter;
+    fn fuel(&self, unit: UnitId) -> Fuel;
 
-    fn set_meter(&mut self, unit: UnitId, meter: Meter);
+    fn set_fuel(&mut self, unit: UnitId, fuel: Fuel);
 
     /// Where a unit last stopped.
     fn place(&self, unit: UnitId) -> Place;
@@ -30,7 +30,7 @@ pub(crate) trait Network {
     fn take_probes(&mut self, unit: UnitId) -> Vec<StreamAccess>;
 
     /// The first access at each of a unit's operations that was past a dimension but inside the array.
-    fn strays(&self, unit: UnitId) -> Vec<(Position, BadAccess)>;
+    fn past_dimension(&self, unit: UnitId) -> Vec<(Position, BadAccess)>;
 
     fn counts(&self, stream: StreamId) -> Counts;
 
@@ -58,7 +58,7 @@ pub(crate) enum Pause {
     /// Its fuel is spent, or it has moved a lot of memory.
     Tick,
     /// Its laps are spent, in the `While` at this address in the plan's design.
-    Lap(usize),
+    WhileBackEdge(usize),
     /// It has made a stream operation, and found the stream `ready` or not. Only when observed.
     Did {
         op: StreamAccess,
@@ -82,9 +82,9 @@ pub(crate) enum Pause {
 /// How many more iterations of `for` loops, and of `while` loops, a unit may make before it pauses.
 /// Fuel may be overdrawn.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Meter {
-    pub(crate) fuel: i64,
-    pub(crate) laps: i64,
+pub(crate) struct Fuel {
+    pub(crate) for_iters: i64,
+    pub(crate) while_iters: i64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -144,7 +144,7 @@ pub(crate) enum Fault {
         memory: MemoryId,
         address: usize,
         write: bool,
-        earlier: Touch,
+        earlier: ElementAccess,
     },
 }
 
@@ -157,7 +157,7 @@ pub(crate) struct BadAccess {
 
 /// One unit's access to one element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Touch {
+pub(crate) struct ElementAccess {
     pub(crate) unit: UnitId,
     pub(crate) position: Position,
     pub(crate) write: bool,

@@ -5,7 +5,7 @@ use allo_sim_ir::{Data, Design, Diagnostic, Failure, Note, Position, Severity, S
 use crate::Knot;
 use crate::network::Fault;
 use crate::observe::Record;
-use crate::turns::Leftovers;
+use crate::scheduler::Leftovers;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ending {

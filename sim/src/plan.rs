@@ -57,8 +57,8 @@ impl Plan {
         optimise(&mut design, options, &contested, |unit| tracking(checks, &checked, unit));
 
         // Optimised subscripts tell more, so the proof comes last.
-        let lets_stray = |memory: &_| checks.inline.tolerated.lets_stray(memory);
-        let mut unproved = analysis::may_race(&design, &netlist, &contested, lets_stray);
+        let allows_past_dimension = |memory: &_| checks.inline.tolerated.lets_stray(memory);
+        let mut unproved = analysis::may_race(&design, &netlist, &contested, allows_past_dimension);
         if races == Races::Tagged && !unproved.is_empty() {
             if !transform::check_owners(&mut design, &netlist, &unproved) {
                 return Self::new(
@@ -113,7 +113,7 @@ impl Plan {
     }
 
     /// Whether an access to `memory` that is past a dimension goes to its row-major address.
-    pub(crate) fn lets_stray(&self, memory: MemoryId) -> bool {
+    pub(crate) fn allows_past_dimension(&self, memory: MemoryId) -> bool {
         self.checks.inline.tolerated.lets_stray(&self.design.memories[memory])
     }
 

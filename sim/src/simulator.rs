@@ -14,7 +14,7 @@ use allo_sim_testbench::Trace;
 use crate::checks::{Attempts, Checks};
 use crate::fast::Optimisations;
 use crate::plan::Plan;
-use crate::turns::{Leftovers, Turns};
+use crate::scheduler::{Leftovers, Scheduler};
 use crate::{Control, Engine, Options, Outcome, Setting, explain, fast, reference};
 
 pub struct Simulator {
@@ -38,9 +38,13 @@ pub(crate) trait Backend: Send {
 
     fn store(&mut self, memory: MemoryId, data: &Data);
 
-    /// Runs the top from its start, with the tokens that `turns` inherits. Only the reference engine takes a
+    /// Runs the top from its start, with the tokens that `scheduler` inherits. Only the reference engine takes a
     /// `script`: it then gives each probe its recorded answer, and traces the tokens.
-    fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<explain::Scene, Failure>;
+    fn run(
+        &mut self,
+        scheduler: Scheduler<'_>,
+        script: Option<&Trace>,
+    ) -> Result<explain::StopState, Failure>;
 
     fn optimisations(&self) -> Optimisations {
         Optimisations::default()
@@ -189,13 +193,13 @@ impl Simulator {
         let design = &self.plan.design;
         let ports = design.arguments.iter().zip(arguments);
         ports.for_each(|(port, data)| self.backend.store(port.memory, data));
-        let turns = Turns::new(&self.plan, &self.control, &self.leftovers, self.calls);
-        let scene = self.backend.run(turns, script)?;
+        let scheduler = Scheduler::new(&self.plan, &self.control, &self.leftovers, self.calls);
+        let stopped = self.backend.run(scheduler, script)?;
         let load = |ports: &[Port]| {
             ports.iter().map(|port| self.backend.load(&self.plan, port.memory)).collect()
         };
         let (arguments, results) = (load(&design.arguments), load(&design.results));
-        Ok(Outcome { arguments, results, ..explain::outcome(&self.plan, scene) })
+        Ok(Outcome { arguments, results, ..explain::outcome(&self.plan, stopped) })
     }
 
     /// What must be put back if the next call is made again. Other globals keep their first values.

@@ -12,8 +12,8 @@ const REPAIR_STEP: &str =
 pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fault) -> Diagnostic {
     let (design, name) = (&plan.design, &plan.design.units[unit].name);
     match *fault {
-        Fault::Bounds(ref access) => match landing(design, access) {
-            Some(_) => Diagnostic { severity: allo_sim_ir::Severity::Error, ..stray(plan, unit, position, access) },
+        Fault::Bounds(ref access) => match flat_address(design, access) {
+            Some(_) => Diagnostic { severity: allo_sim_ir::Severity::Error, ..past_dimension(plan, unit, position, access) },
             None => {
                 let message = format!("{}, outside its shape {:?}", accesses(design, unit, access), shape(design, access));
                 Diagnostic::error(Code::OutOfBounds, message, "keep each index from 0 to one below its dimension, or enlarge the array")
@@ -65,14 +65,14 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
 }
 
 /// An access past a dimension that stays inside its array.
-pub(super) fn stray(
+pub(super) fn past_dimension(
     plan: &Plan,
     unit: UnitId,
     position: Position,
     access: &BadAccess,
 ) -> Diagnostic {
     let design = &plan.design;
-    let lands = element(design, unit, access.memory, landing(design, access).unwrap_or(0));
+    let lands = element(design, unit, access.memory, flat_address(design, access).unwrap_or(0));
     let (consequence, repair) = match design.memories[access.memory].partition.is_empty() {
         true => (
             format!("the flat address is that of {lands}"),
@@ -108,7 +108,7 @@ fn accesses(design: &Design, unit: UnitId, access: &BadAccess) -> String {
 }
 
 /// The flat address of an access, if that is inside its array.
-pub(crate) fn landing(design: &Design, access: &BadAccess) -> Option<usize> {
+pub(crate) fn flat_address(design: &Design, access: &BadAccess) -> Option<usize> {
     let memory = &design.memories[access.memory];
     let address = BadAccess::address(
         access.subscripts.iter().copied(),

@@ -6,7 +6,7 @@ use allo_sim_ir::{Design, Position, StreamId, StreamOp, UnitId};
 use cranelift_entity::PrimaryMap;
 
 use super::waits::{RootCause, peer, root_causes};
-use super::{Activity, Cause, Scene};
+use super::{Activity, Cause, StopState};
 use crate::Options;
 use crate::checks::Checks;
 use crate::network::{Counts, End, StreamAccess};
@@ -71,29 +71,29 @@ impl Knot {
         };
         let holders = |stream| [End::Producer, End::Consumer].map(|end| holder(stream, end));
         let holders = design.streams.keys().map(holders).collect();
-        let scene = Scene {
+        let stopped = StopState {
             leftovers: Default::default(),
             cause: Cause::Stuck,
             units,
             streams: design.streams.keys().map(|_| Counts::default()).collect(),
             holders,
             circulating: circulating.iter().map(|&stream| (stream, 1)).collect(),
-            strays: Vec::new(),
-            ledger: Default::default(),
+            past_dimension: Vec::new(),
+            log: Default::default(),
             steps: 0,
             record: Default::default(),
         };
-        root_causes(plan, &scene).iter().map(|cause| Self::of(plan, &scene, cause)).collect()
+        root_causes(plan, &stopped).iter().map(|cause| Self::of(plan, &stopped, cause)).collect()
     }
 
-    pub(super) fn of(plan: &Plan, scene: &Scene, cause: &RootCause) -> Self {
+    pub(super) fn of(plan: &Plan, stopped: &StopState, cause: &RootCause) -> Self {
         let waits = cause.units.iter().chain(&cause.starved).flat_map(|&unit| {
-            scene.units[unit].waits_on().iter().map(move |op| Waiting {
+            stopped.units[unit].waits_on().iter().map(move |op| Waiting {
                 unit,
                 stream: op.stream,
                 op: op.action.name(),
                 position: op.position,
-                peer: peer(plan, scene, unit, op),
+                peer: peer(plan, stopped, unit, op),
             })
         });
         Self {
@@ -101,17 +101,17 @@ impl Knot {
             loops: cause.loops,
             behind: cause.starved.clone(),
             waits: waits.collect(),
-            circulating: cause.circulating(plan, scene),
+            circulating: cause.circulating(plan, stopped),
         }
     }
 }
 
 impl RootCause {
     /// The streams on which its units keep putting tokens.
-    pub(super) fn circulating(&self, plan: &Plan, scene: &Scene) -> Vec<StreamId> {
+    pub(super) fn circulating(&self, plan: &Plan, stopped: &StopState) -> Vec<StreamId> {
         let streams = self.units.iter().flat_map(|&unit| {
             let puts = move |&stream: &StreamId| {
-                scene.circulating[stream] > 0 && plan.holds(unit, stream, End::Producer)
+                stopped.circulating[stream] > 0 && plan.holds(unit, stream, End::Producer)
             };
             plan.netlist.units[unit].streams.iter().copied().filter(puts)
         });

@@ -2,38 +2,40 @@
 
 use allo_sim_ir::{Code, Diagnostic, Note, Stream, StreamId, counted};
 
-use super::{Cause, Scene};
+use super::{Cause, StopState};
 use crate::network::{Counts, End};
 use crate::plan::Plan;
 
 /// One for each stream that a region of this call ended with tokens in.
-pub(super) fn warnings(plan: &Plan, scene: &Scene) -> Vec<Diagnostic> {
+pub(super) fn warnings(plan: &Plan, stopped: &StopState) -> Vec<Diagnostic> {
     let warn = |(id, &at_end): (StreamId, &Counts)| {
-        let on_entry = scene.ledger.stale.get(&id).copied();
-        let counts = (on_entry.filter(|&counts| !is_inherited(scene, id, counts)))
-            .or(Some(at_end).filter(|it| matches!(scene.cause, Cause::Finished) && it.held() > 0))?;
-        let did = |end: End, verb: &str, count: u64| match scene.holder(id, end) {
+        let on_entry = stopped.log.stale.get(&id).copied();
+        let counts = (on_entry.filter(|&counts| !is_inherited(stopped, id, counts)))
+            .or(
+                Some(at_end).filter(|it| matches!(stopped.cause, Cause::Finished) && it.held() > 0)
+            )?;
+        let did = |end: End, verb: &str, count: u64| match stopped.holder(id, end) {
             Some(unit) => format!("`{}` {verb} {count}", plan.design.units[unit].name),
             None => "no unit reads it".to_owned(),
         };
-        let put = did(End::Producer, "put", scene.ledger.puts(id, counts));
+        let put = did(End::Producer, "put", stopped.log.puts(id, counts));
         let details = format!(": {put}, and {}", did(End::Consumer, "got", counts.gets));
         Some(leftover_tokens(&plan.design.streams[id], counts.held(), &details))
     };
-    scene.streams.iter().filter_map(warn).collect()
+    stopped.streams.iter().filter_map(warn).collect()
 }
 
 /// One for each stream whose region began with old tokens, if those were got or took the last room.
-pub(super) fn causes(plan: &Plan, scene: &Scene) -> Vec<Note> {
+pub(super) fn causes(plan: &Plan, stopped: &StopState) -> Vec<Note> {
     let cause = |(&id, &on_entry): (&StreamId, &Counts)| {
-        let (stream, at_end) = (&plan.design.streams[id], scene.streams[id]);
+        let (stream, at_end) = (&plan.design.streams[id], stopped.streams[id]);
         let effect = match at_end.gets > on_entry.gets {
             true => "its reader got that first",
             false if at_end.held() >= plan.depths[id] => "that takes up its room",
             false => return None,
         };
         let earlier =
-            if is_inherited(scene, id, on_entry) { "call" } else { "entry to its region" };
+            if is_inherited(stopped, id, on_entry) { "call" } else { "entry to its region" };
         let tokens = counted(on_entry.held() as u64, "token");
         let message = format!(
             "a likely cause: `{}` still held {tokens} from an earlier {earlier}, and {effect}",
@@ -41,7 +43,7 @@ pub(super) fn causes(plan: &Plan, scene: &Scene) -> Vec<Note> {
         );
         Some(Note { message, position: Some(stream.position) })
     };
-    scene.ledger.stale.iter().filter_map(cause).collect()
+    stopped.log.stale.iter().filter_map(cause).collect()
 }
 
 pub(crate) fn leftover_tokens(stream: &Stream, tokens: usize, details: &str) -> Diagnostic {
@@ -53,6 +55,6 @@ pub(crate) fn leftover_tokens(stream: &Stream, tokens: usize, details: &str) -> 
 }
 
 /// Whether this call had not yet touched the stream.
-fn is_inherited(scene: &Scene, stream: StreamId, counts: Counts) -> bool {
-    scene.ledger.puts(stream, counts) == 0 && counts.gets == 0
+fn is_inherited(stopped: &StopState, stream: StreamId, counts: Counts) -> bool {
+    stopped.log.puts(stream, counts) == 0 && counts.gets == 0
 }

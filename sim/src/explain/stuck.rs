@@ -3,20 +3,20 @@
 use allo_sim_ir::{Code, Diagnostic, Position, UnitId, counted, listed};
 
 use super::waits::{RootCause, peer};
-use super::{Activity, Scene};
+use super::{Activity, StopState};
 use crate::network::{End, StreamAccess};
 use crate::plan::Plan;
 
-pub(super) fn explain(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
+pub(super) fn explain(plan: &Plan, stopped: &StopState, cause: &RootCause) -> Diagnostic {
     let mut diagnostic =
-        if cause.loops { livelock(plan, scene, cause) } else { deadlock(plan, scene, cause) };
-    for &unit in cause.units.iter().filter(|&&it| matches!(scene.units[it], Activity::Joining)) {
+        if cause.loops { livelock(plan, stopped, cause) } else { deadlock(plan, stopped, cause) };
+    for &unit in cause.units.iter().filter(|&&it| matches!(stopped.units[it], Activity::Joining)) {
         let unit = &plan.design.units[unit];
         let note = format!("`{}` waits for the units that it started to finish", unit.name);
         diagnostic = diagnostic.with_note(note, unit.position);
     }
     for (units, prefix) in [(&cause.units, ""), (&cause.starved, "stuck behind it: ")] {
-        for (sentence, position) in units.iter().flat_map(|&unit| describe(plan, scene, unit)) {
+        for (sentence, position) in units.iter().flat_map(|&unit| describe(plan, stopped, unit)) {
             diagnostic.position.get_or_insert(position);
             diagnostic = diagnostic.with_note(format!("{prefix}{sentence}"), position);
         }
@@ -25,23 +25,27 @@ pub(super) fn explain(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnost
 }
 
 /// Adds a note for each unit that had not finished, those that were running first.
-pub(super) fn whereabouts(plan: &Plan, scene: &Scene, diagnostic: Diagnostic) -> Diagnostic {
-    let mut units: Vec<UnitId> = scene.units.keys().collect();
-    units.sort_by_key(|&unit| !scene.units[unit].waits_on().is_empty());
-    let notes = units.into_iter().flat_map(|unit| describe(plan, scene, unit));
+pub(super) fn with_unit_positions(
+    plan: &Plan,
+    stopped: &StopState,
+    diagnostic: Diagnostic,
+) -> Diagnostic {
+    let mut units: Vec<UnitId> = stopped.units.keys().collect();
+    units.sort_by_key(|&unit| !stopped.units[unit].waits_on().is_empty());
+    let notes = units.into_iter().flat_map(|unit| describe(plan, stopped, unit));
     notes.fold(diagnostic, |diagnostic, (sentence, position)| {
         diagnostic.with_note(sentence, position)
     })
 }
 
-fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
+fn deadlock(plan: &Plan, stopped: &StopState, cause: &RootCause) -> Diagnostic {
     let name = |unit: UnitId| &plan.design.units[unit].name;
-    let (first, shortage) = (cause.units[0], cause.shortage(plan, scene));
+    let (first, shortage) = (cause.units[0], cause.shortage(plan, stopped));
     let full = listed(shortage.iter().map(|&stream| &plan.design.streams[stream].name));
-    let waits = scene.units[first].waits_on();
-    let is_cycle =
-        cause.units.len() > 1 || waits.iter().any(|op| peer(plan, scene, first, op) == Some(first));
-    let parent = cause.units.iter().find(|&&unit| matches!(scene.units[unit], Activity::Joining));
+    let waits = stopped.units[first].waits_on();
+    let is_cycle = cause.units.len() > 1
+        || waits.iter().any(|op| peer(plan, stopped, first, op) == Some(first));
+    let parent = cause.units.iter().find(|&&unit| matches!(stopped.units[unit], Activity::Joining));
     let (message, repair) = match waits.first() {
         Some(op) if !is_cycle && plan.end_of(first, op.stream).is_none() => {
             let stream = &plan.design.streams[op.stream].name;
@@ -56,11 +60,11 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
             } else {
                 ("a token from", "writes")
             };
-            let (absent, repair) = match peer(plan, scene, first, op) {
+            let (absent, repair) = match peer(plan, stopped, first, op) {
                 None => {
                     (format!("no unit {role} it"), format!("connect the other end of `{stream}`"))
                 }
-                Some(other) if matches!(scene.units[other], Activity::NotStarted) => (
+                Some(other) if matches!(stopped.units[other], Activity::NotStarted) => (
                     format!(
                         "`{}`, which {role} it, does not start until this region has ended",
                         name(other)
@@ -98,9 +102,9 @@ fn deadlock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
     Diagnostic::error(Code::Deadlock, message, repair)
 }
 
-fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
+fn livelock(plan: &Plan, stopped: &StopState, cause: &RootCause) -> Diagnostic {
     let names = listed(cause.units.iter().map(|&unit| &plan.design.units[unit].name));
-    let streams = cause.circulating(plan, scene);
+    let streams = cause.circulating(plan, stopped);
     let message = if streams.is_empty() {
         format!(
             "a `while` loop of {names} has come back to the same state, in all that decides its exit, so it never ends"
@@ -117,19 +121,19 @@ fn livelock(plan: &Plan, scene: &Scene, cause: &RootCause) -> Diagnostic {
 }
 
 /// A sentence for each thing that `unit` is doing.
-fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)> {
+fn describe(plan: &Plan, stopped: &StopState, unit: UnitId) -> Vec<(String, Position)> {
     let name = &plan.design.units[unit].name;
     let waiting = |verb: &str, op: &StreamAccess| {
-        let (stream, counts) = (&plan.design.streams[op.stream].name, scene.streams[op.stream]);
+        let (stream, counts) = (&plan.design.streams[op.stream].name, stopped.streams[op.stream]);
         let state = format!(
             "holding {} of {}; {} put, {} got",
             counts.held(),
             plan.depths[op.stream],
-            scene.ledger.puts(op.stream, counts),
+            stopped.log.puts(op.stream, counts),
             counts.gets
         );
-        let whom = peer(plan, scene, unit, op).map_or_else(String::new, |other| {
-            let finished = if matches!(scene.units[other], Activity::Finished) {
+        let whom = peer(plan, stopped, unit, op).map_or_else(String::new, |other| {
+            let finished = if matches!(stopped.units[other], Activity::Finished) {
                 ", which has finished"
             } else {
                 ""
@@ -141,7 +145,7 @@ fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)>
             op.position,
         )
     };
-    match &scene.units[unit] {
+    match &stopped.units[unit] {
         Activity::NotStarted | Activity::Finished | Activity::Joining => Vec::new(),
         Activity::Blocked(op) => vec![waiting("waits in", op)],
         Activity::Polling(ops) => ops.iter().map(|op| waiting("polls with", op)).collect(),
@@ -151,7 +155,7 @@ fn describe(plan: &Plan, scene: &Scene, unit: UnitId) -> Vec<(String, Position)>
                 .streams
                 .iter()
                 .filter(|&&it| plan.holds(unit, it, End::Producer));
-            let sends = match own.map(|&stream| scene.circulating[stream]).sum::<u64>() {
+            let sends = match own.map(|&stream| stopped.circulating[stream]).sum::<u64>() {
                 0 => String::new(),
                 tokens => format!(", and puts {} each time round", counted(tokens, "token")),
             };

@@ -27,7 +27,7 @@ pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<Origin> {
         SourceKind::Outside(memory, count) => Fault::Bounds(read(memory, count)),
         SourceKind::Unwritten(memory, count) => Fault::Unwritten {
             memory,
-            address: faults::landing(&plan.design, &read(memory, count))?,
+            address: faults::flat_address(&plan.design, &read(memory, count))?,
         },
         SourceKind::Division => Fault::DivisionByZero,
         SourceKind::Token(stream) => Fault::UndefinedToken(stream),

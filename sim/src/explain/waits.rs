@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Activity, Scene};
+use super::{Activity, StopState};
 use crate::network::{End, StreamAccess};
 use crate::plan::Plan;
 
@@ -40,8 +40,8 @@ impl Activity {
 impl RootCause {
     /// The streams of which one must grow if depth is to cure it. Where none is full now, a producer
     /// that probes may have found its stream full earlier, and dropped the token that is missed.
-    pub(super) fn candidates(&self, plan: &Plan, scene: &Scene) -> Vec<StreamId> {
-        let mut streams = self.shortage(plan, scene);
+    pub(super) fn candidates(&self, plan: &Plan, stopped: &StopState) -> Vec<StreamId> {
+        let mut streams = self.shortage(plan, stopped);
         if streams.is_empty() {
             let mut note = |op: &Op| {
                 streams.extend(
@@ -51,7 +51,7 @@ impl RootCause {
                 )
             };
             plan.design.units.values().for_each(|unit| unit.body.walk(&mut note));
-            streams.retain(|&id| scene.streams[id].puts >= plan.depths[id] as u64);
+            streams.retain(|&id| stopped.streams[id].puts >= plan.depths[id] as u64);
             streams.sort_unstable();
             streams.dedup();
         }
@@ -59,18 +59,19 @@ impl RootCause {
     }
 
     /// The full streams that hold it up. Only a deeper one of these can let it go on.
-    pub(super) fn shortage(&self, plan: &Plan, scene: &Scene) -> Vec<StreamId> {
+    pub(super) fn shortage(&self, plan: &Plan, stopped: &StopState) -> Vec<StreamId> {
         // A loop that runs for ever may be waiting, in its own way, for what it has starved.
         let units = self.units.iter().chain(if self.loops { &self.starved[..] } else { &[] });
         let mut streams: Vec<StreamId> = match self.loops {
             true => units.flat_map(|&unit| &plan.netlist.units[unit].streams).copied().collect(),
             false => {
-                let waits = units.flat_map(|&unit| scene.units[unit].waits_on());
+                let waits = units.flat_map(|&unit| stopped.units[unit].waits_on());
                 waits.filter(|op| op.end() == End::Producer).map(|op| op.stream).collect()
             }
         };
         streams.retain(|&stream| {
-            scene.streams[stream].held() >= plan.depths[stream] && scene.circulating[stream] == 0
+            stopped.streams[stream].held() >= plan.depths[stream]
+                && stopped.circulating[stream] == 0
         });
         streams.sort_unstable();
         streams.dedup();
@@ -79,14 +80,19 @@ impl RootCause {
 }
 
 /// The unit that could change the answer to `op`, which `unit` makes.
-pub(super) fn peer(plan: &Plan, scene: &Scene, unit: UnitId, op: &StreamAccess) -> Option<UnitId> {
+pub(super) fn peer(
+    plan: &Plan,
+    stopped: &StopState,
+    unit: UnitId,
+    op: &StreamAccess,
+) -> Option<UnitId> {
     let own = plan.end_of(unit, op.stream).filter(|_| !op.action.moves());
-    scene.holder(op.stream, own.unwrap_or(op.end()).other())
+    stopped.holder(op.stream, own.unwrap_or(op.end()).other())
 }
 
 /// Loops come first, and otherwise the order is that of the calls.
-pub(super) fn root_causes(plan: &Plan, scene: &Scene) -> Vec<RootCause> {
-    let graph = wait_graph(plan, scene);
+pub(super) fn root_causes(plan: &Plan, stopped: &StopState) -> Vec<RootCause> {
+    let graph = wait_graph(plan, stopped);
     let unit = |node: NodeIndex| UnitId::new(node.index());
     let mut component_of = vec![0; graph.node_count()];
     let components = petgraph::algo::kosaraju_scc(&graph);
@@ -95,11 +101,11 @@ pub(super) fn root_causes(plan: &Plan, scene: &Scene) -> Vec<RootCause> {
     }
     let is_knot = |(index, component): &(usize, &Vec<NodeIndex>)| {
         let mut awaited = component.iter().flat_map(|&node| graph.neighbors(node));
-        scene.units[unit(component[0])].is_live()
+        stopped.units[unit(component[0])].is_live()
             && awaited.all(|other| component_of[other.index()] == *index)
     };
     let loops = |node: NodeIndex| {
-        matches!(scene.units[unit(node)], Activity::Looping(_) | Activity::Running(_))
+        matches!(stopped.units[unit(node)], Activity::Looping(_) | Activity::Running(_))
     };
     let mut firsts: Vec<NodeIndex> = components
         .iter()
@@ -125,7 +131,7 @@ pub(super) fn root_causes(plan: &Plan, scene: &Scene) -> Vec<RootCause> {
                     pending.push_back(waiter);
                     starved.extend(
                         Some(unit(waiter))
-                            .filter(|&it| !matches!(scene.units[it], Activity::Joining)),
+                            .filter(|&it| !matches!(stopped.units[it], Activity::Joining)),
                     );
                 }
             }
@@ -140,29 +146,29 @@ pub(super) fn root_causes(plan: &Plan, scene: &Scene) -> Vec<RootCause> {
 }
 
 /// Has a node for each unit. Units that pass tokens round for ever count as waiting for each other.
-fn wait_graph(plan: &Plan, scene: &Scene) -> DiGraph<(), ()> {
+fn wait_graph(plan: &Plan, stopped: &StopState) -> DiGraph<(), ()> {
     let mut graph = DiGraph::new();
-    scene.units.keys().for_each(|_| _ = graph.add_node(()));
+    stopped.units.keys().for_each(|_| _ = graph.add_node(()));
     let mut waits = |from: UnitId, to: UnitId| {
         _ = graph.add_edge(NodeIndex::new(from.index()), NodeIndex::new(to.index()), ())
     };
-    for (unit, activity) in &scene.units {
+    for (unit, activity) in &stopped.units {
         if let Some(parent) = plan.design.units[unit].parent.filter(|_| activity.is_live())
-            && matches!(scene.units[parent], Activity::Joining)
+            && matches!(stopped.units[parent], Activity::Joining)
         {
             waits(parent, unit);
         }
-        for peer in activity.waits_on().iter().filter_map(|op| peer(plan, scene, unit, op)) {
+        for peer in activity.waits_on().iter().filter_map(|op| peer(plan, stopped, unit, op)) {
             // A peer that is not running may yet be started, unless its parent is waiting for us.
-            let live = plan.design.lineage(peer).find(|&it| scene.units[it].is_live());
+            let live = plan.design.lineage(peer).find(|&it| stopped.units[it].is_live());
             live.filter(|&it| it == peer || plan.design.lineage(unit).all(|ours| ours != it))
                 .into_iter()
                 .for_each(|it| waits(unit, it));
         }
     }
-    for stream in scene.streams.keys().filter(|&stream| scene.circulating[stream] > 0) {
+    for stream in stopped.streams.keys().filter(|&stream| stopped.circulating[stream] > 0) {
         if let [Some(from), Some(to)] =
-            [End::Producer, End::Consumer].map(|end| scene.holder(stream, end))
+            [End::Producer, End::Consumer].map(|end| stopped.holder(stream, end))
         {
             waits(from, to);
             waits(to, from);

@@ -7,12 +7,12 @@ use cranelift_codegen::ir::MemFlagsData;
 use rustc_hash::FxHashMap;
 
 use super::Routine;
-use crate::network::{BadAccess, Fault, Meter, Pause, Place, StreamAccess};
+use crate::network::{BadAccess, Fault, Fuel, Pause, Place, StreamAccess};
 use crate::words::Words;
 
 /// The compiled unit. It takes the addresses of its frame and of its worker's queue, and returns
 /// 1 to pause at its site, or 0 when it has seen to its own next turn.
-pub(super) type Entry = unsafe extern "C" fn(frame: usize, queue: usize) -> u32;
+pub(super) type UnitEntry = unsafe extern "C" fn(frame: usize, queue: usize) -> u32;
 
 pub(super) struct Frame {
     pub(super) words: Words,
@@ -27,7 +27,7 @@ pub(super) struct Layout {
     /// The words that a call starts with zeroed. Constants follow them.
     pub(super) words: usize,
     /// The places where the unit can stop. It starts at the first.
-    pub(super) sites: Vec<Site>,
+    pub(super) sites: Vec<StopSite>,
     /// Where the address of each stream's ring goes.
     pub(super) rings: Vec<(StreamId, usize)>,
     /// Where the address of each memory goes.
@@ -40,16 +40,16 @@ pub(super) struct Layout {
     pub(super) unrolled_loops: usize,
     pub(super) vectorised_loops: usize,
     /// The first word of each value that is kept. For one that a loop carries, where a pause saves it.
-    pub(super) homes: FxHashMap<Value, usize>,
+    pub(super) value_locations: FxHashMap<Value, usize>,
     /// The words that hold relevant values.
     pub(super) relevant: Vec<usize>,
     /// A flag that each probe sets, unless it moves a token.
     pub(super) probes: Vec<(StreamAccess, usize)>,
     /// A flag that is set at the first stray access, and followed by its subscripts.
-    pub(super) strays: Vec<(Position, Subscripts)>,
+    pub(super) past_dimension: Vec<(Position, Subscripts)>,
 }
 
-pub(super) struct Site {
+pub(super) struct StopSite {
     pub(super) position: Position,
     pub(super) kind: SiteKind,
 }
@@ -61,7 +61,7 @@ pub(super) enum SiteKind {
     Waiting(StreamAccess),
     Pause(Pause),
     /// Its laps are spent, in the `while` loop of this number.
-    Lap(usize),
+    WhileBackEdge(usize),
     Access {
         memory: MemoryId,
         write: bool,
@@ -93,8 +93,8 @@ pub(super) struct Subscripts {
 
 impl Frame {
     pub(super) const SITE: usize = 0;
-    pub(super) const FUEL: usize = 1;
-    pub(super) const LAPS: usize = 2;
+    pub(super) const FOR_ITERS: usize = 1;
+    pub(super) const WHILE_ITERS: usize = 2;
     pub(super) const HEADER: usize = 3;
     /// For reading a word that does not change while the unit runs.
     pub(super) const FIXED: MemFlagsData = MemFlagsData::trusted().with_readonly().with_can_move();
@@ -121,16 +121,19 @@ impl Frame {
         self.words.write(0, std::iter::repeat_n(0, self.layout().words));
     }
 
-    pub(super) fn meter(&self) -> Meter {
-        Meter { fuel: self.words.get(Self::FUEL) as i64, laps: self.words.get(Self::LAPS) as i64 }
+    pub(super) fn fuel(&self) -> Fuel {
+        Fuel {
+            for_iters: self.words.get(Self::FOR_ITERS) as i64,
+            while_iters: self.words.get(Self::WHILE_ITERS) as i64,
+        }
     }
 
-    pub(super) fn set_meter(&self, meter: Meter) {
-        self.words.write(Self::FUEL, [meter.fuel as u64, meter.laps as u64]);
+    pub(super) fn set_fuel(&self, fuel: Fuel) {
+        self.words.write(Self::FOR_ITERS, [fuel.for_iters as u64, fuel.while_iters as u64]);
     }
 
     pub(super) fn place(&self) -> Place {
-        let Site { position, kind } = self.site();
+        let StopSite { position, kind } = self.site();
         Place {
             position: *position,
             waiting: if let SiteKind::Waiting(op) = kind { Some(*op) } else { None },
@@ -145,7 +148,7 @@ impl Frame {
                 unreachable!("a unit does not pause where it sees to itself")
             }
             SiteKind::Pause(ref pause) => pause.clone(),
-            SiteKind::Lap(number) => Pause::Lap(self.whiles[number]),
+            SiteKind::WhileBackEdge(number) => Pause::WhileBackEdge(self.whiles[number]),
             SiteKind::Access { memory, write, at } => {
                 Pause::Access { memory, address: self.words.get(at) as usize, write }
             }
@@ -165,10 +168,10 @@ impl Frame {
         made.inspect(|&&(_, flag)| self.words.set(flag, 0)).map(|&(op, _)| op).collect()
     }
 
-    pub(super) fn strays(&self) -> Vec<(Position, BadAccess)> {
+    pub(super) fn past_dimension(&self) -> Vec<(Position, BadAccess)> {
         let seen = self
             .layout()
-            .strays
+            .past_dimension
             .iter()
             .filter(|(_, subscripts)| self.words.get(subscripts.at - 1) != 0);
         seen.map(|&(position, subscripts)| (position, self.access(subscripts))).collect()
@@ -180,7 +183,7 @@ impl Frame {
         );
     }
 
-    fn site(&self) -> &Site {
+    fn site(&self) -> &StopSite {
         &self.layout().sites[self.words.get(Self::SITE) as usize]
     }
 

@@ -4,21 +4,17 @@
 //! allocation and runs no atomic instruction. Units start on one worker, and are spread over more
 //! only where their measured work pays for the tokens that would have to cross.
 
-pub(crate) mod codegen;
-mod courier;
+mod channel;
+mod codegen;
 mod frame;
-#[allow(unsafe_code)]
-mod jit;
-#[allow(unsafe_code)]
-pub(crate) mod machine_code;
-mod pacing;
 mod placement;
 mod reuse;
 mod ring;
 #[allow(unsafe_code)]
-mod runtime;
+mod routine;
 mod sharing;
 mod slack;
+mod speedup;
 mod spread;
 #[allow(unsafe_code)]
 mod switch;
@@ -32,17 +28,17 @@ use allo_sim_ir::{Data, Failure, Memory, MemoryId, Storage, StreamId, UnitId};
 use allo_sim_testbench::Trace;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
-pub(crate) use self::jit::Routine;
-pub(crate) use self::reuse::Facts;
-
 use self::frame::Frame;
 use self::ring::Ring;
 use self::worker::Worker;
-use crate::explain::Scene;
+use crate::explain::StopState;
 use crate::plan::Plan;
+use crate::scheduler::Scheduler;
 use crate::simulator::Backend;
-use crate::turns::Turns;
 use crate::words::Words;
+
+pub(crate) use self::reuse::CodegenInputs;
+pub(crate) use self::routine::Routine;
 
 pub(crate) struct Program {
     units: Units,
@@ -99,20 +95,20 @@ impl Backend for Program {
         self.units.memories[memory].write_bytes(data.bytes());
     }
 
-    fn run(&mut self, turns: Turns<'_>, _: Option<&Trace>) -> Result<Scene, Failure> {
-        let plan = turns.plan;
+    fn run(&mut self, scheduler: Scheduler<'_>, _: Option<&Trace>) -> Result<StopState, Failure> {
+        let plan = scheduler.plan;
         if self.slack.as_ref().is_some_and(|(declared, _)| *declared != plan.depths) {
             self.slack = None;
         }
-        let may_deepen = slack::is_conceivable(plan) && turns.inherited.is_empty();
+        let may_deepen = slack::is_conceivable(plan) && scheduler.inherited.is_empty();
         if !may_deepen || self.slack.as_ref().is_some_and(|it| it.1.is_empty()) {
-            return Ok(self.attempt(turns, false)?.0);
+            return Ok(self.attempt(scheduler, false)?.0);
         }
-        let again = Turns::new(plan, turns.control, turns.inherited, 0);
+        let again = Scheduler::new(plan, scheduler.control, scheduler.inherited, 0);
         let saved = self.units.save(plan);
-        let (scene, was_deepened) = self.attempt(turns, true)?;
-        if !was_deepened || scene.is_clean() || scene.is_interrupted() {
-            return Ok(scene);
+        let (stopped, was_deepened) = self.attempt(scheduler, true)?;
+        if !was_deepened || stopped.is_clean() || stopped.is_interrupted() {
+            return Ok(stopped);
         }
         self.slack = Some((plan.depths.clone(), Vec::new()));
         self.repeated_calls += 1;
@@ -137,17 +133,22 @@ impl Backend for Program {
 
 impl Program {
     /// Runs the top from its start. Also says whether any stream was deepened on the way.
-    fn attempt(&mut self, turns: Turns<'_>, may_deepen: bool) -> Result<(Scene, bool), Failure> {
-        let plan = turns.plan;
+    fn attempt(
+        &mut self,
+        scheduler: Scheduler<'_>,
+        may_deepen: bool,
+    ) -> Result<(StopState, bool), Failure> {
+        let plan = scheduler.plan;
         let ring = |(id, stream)| Ring::new(plan.depths[id], Ring::token_words(stream));
         let rings: Vec<Ring> = plan.design.streams.iter().map(ring).collect::<Result<_, _>>()?;
         let deeper = OnceCell::<Vec<(StreamId, Ring)>>::new();
         self.units.frames.values().for_each(Frame::reset);
         let mut worker =
             Worker::new(plan, &self.units, rings.iter().collect(), plan.design.units.keys())?;
-        let mut pacer = pacing::Pacer::new();
-        let scene = turns.drive(&mut worker, |turns, worker, until| {
-            if may_deepen && deeper.get().is_none() && turns.steps >= slack::steps_before(plan) {
+        let mut speedup = speedup::SpeedupProbe::new();
+        let stopped = scheduler.drive(&mut worker, |scheduler, worker, until| {
+            if may_deepen && deeper.get().is_none() && scheduler.steps >= slack::steps_before(plan)
+            {
                 let (_, depths) =
                     self.slack.get_or_insert_with(|| (plan.depths.clone(), slack::depths(plan)));
                 let deepen = |&(stream, depth): &(StreamId, usize)| {
@@ -159,9 +160,9 @@ impl Program {
                 }
                 worker.connect(plan.design.units.keys());
             }
-            pacer.run(turns, worker, until)
+            speedup.run(scheduler, worker, until)
         })?;
-        Ok((scene, deeper.get().is_some_and(|rings| !rings.is_empty())))
+        Ok((stopped, deeper.get().is_some_and(|rings| !rings.is_empty())))
     }
 }
 

@@ -11,7 +11,7 @@ use petgraph::unionfind::UnionFind;
 use super::ring::Ring;
 use super::worker::Worker;
 use crate::network::{End, Network};
-use crate::turns::{Status, Turns};
+use crate::scheduler::{Scheduler, Status};
 
 pub(super) struct Placement {
     /// The unit that waits for all those placed.
@@ -31,7 +31,7 @@ pub(super) struct Placer {
 }
 
 /// A stream between two children, and what its recent tokens would cost each side if it crossed.
-struct Link {
+struct ChildStream {
     stream: StreamId,
     children: [usize; 2],
     cost: u64,
@@ -49,27 +49,27 @@ impl Placement {
 impl Placer {
     pub(super) fn place(
         &mut self,
-        turns: &mut Turns<'_>,
+        scheduler: &mut Scheduler<'_>,
         worker: &mut Worker<'_>,
     ) -> Option<Placement> {
-        let (plan, design) = (turns.plan, &turns.plan.design);
+        let (plan, design) = (scheduler.plan, &scheduler.plan.design);
         // Less work than this tells little, and would not pay for the decision.
         if plan.options.workers < 2
-            || turns.steps - self.total < (1 << 18).max(1024 * design.units.len() as u64)
+            || scheduler.steps - self.total < (1 << 18).max(1024 * design.units.len() as u64)
         {
             return None;
         }
-        let (parent, children) = busy_region(turns)?;
-        turns.settle_all(worker);
-        self.total = turns.steps;
+        let (parent, children) = busy_region(scheduler)?;
+        scheduler.collect_all_steps(worker);
+        self.total = scheduler.steps;
 
         let mut child_of = SecondaryMap::<UnitId, Option<usize>>::new();
         children.iter().enumerate().for_each(|(index, &child)| child_of[child] = Some(index));
         let mut work = vec![0; children.len()];
         for (id, unit) in &design.units {
             child_of[id] = child_of[id].or(unit.parent.and_then(|parent| child_of[parent]));
-            let steps =
-                turns.steps_of(id) - std::mem::replace(&mut self.steps[id], turns.steps_of(id));
+            let steps = scheduler.steps_of(id)
+                - std::mem::replace(&mut self.steps[id], scheduler.steps_of(id));
             child_of[id].into_iter().for_each(|child| work[child] += steps);
         }
         let mut links = Vec::new();
@@ -80,11 +80,11 @@ impl Placer {
                 .map(|end| plan.units_at(stream, end).find_map(|unit| child_of[unit]));
             if let [Some(from), Some(to)] = ends {
                 let cost = tokens * (CROSSING_STEPS + Ring::token_words(declared) as u64);
-                links.push(Link { stream, children: [from, to], cost });
+                links.push(ChildStream { stream, children: [from, to], cost });
             }
         }
 
-        let mut groups = inseparable(turns, &child_of, children.len());
+        let mut groups = inseparable(scheduler, &child_of, children.len());
         for link in &links {
             // A token that a courier has just handed over makes the stream look overfull.
             let overfull = worker.counts(link.stream).held() > worker.ring(link.stream).depth();
@@ -93,7 +93,7 @@ impl Placer {
             }
         }
         let assignment = balance(&groups.into_labeling(), &work, &links, plan.options.workers)?;
-        let ends = |link: &Link| (link.stream, link.children.map(|child| assignment[child]));
+        let ends = |link: &ChildStream| (link.stream, link.children.map(|child| assignment[child]));
         Some(Placement {
             parent,
             workers: assignment.iter().max()? + 1,
@@ -107,11 +107,14 @@ impl Placer {
 }
 
 /// The first unit from the top that waits for several children, with those.
-fn busy_region(turns: &Turns<'_>) -> Option<(UnitId, Vec<UnitId>)> {
+fn busy_region(scheduler: &Scheduler<'_>) -> Option<(UnitId, Vec<UnitId>)> {
     let mut parent = Design::TOP;
-    while let Status::Joining(_) = turns.roster.get(parent) {
-        let children = turns.plan.netlist.units[parent].children.iter().copied();
-        match children.filter(|&child| turns.roster.get(child).is_live()).collect::<Vec<UnitId>>() {
+    while let Status::Joining(_) = scheduler.unit_states.get(parent) {
+        let children = scheduler.plan.netlist.units[parent].children.iter().copied();
+        match children
+            .filter(|&child| scheduler.unit_states.get(child).is_live())
+            .collect::<Vec<UnitId>>()
+        {
             live if live.len() == 1 => parent = live[0],
             live => return Some((parent, live)),
         }
@@ -121,11 +124,11 @@ fn busy_region(turns: &Turns<'_>) -> Option<(UnitId, Vec<UnitId>)> {
 
 /// Joins the children whose order of turns can be seen.
 fn inseparable(
-    turns: &Turns<'_>,
+    scheduler: &Scheduler<'_>,
     child_of: &SecondaryMap<UnitId, Option<usize>>,
     children: usize,
 ) -> UnionFind<usize> {
-    let netlist = &turns.plan.netlist;
+    let netlist = &scheduler.plan.netlist;
     let mut connected = UnionFind::new(children);
     // Returns the first child among `units`, if more than one of them is being placed.
     let mut connect = |units: &[UnitId]| {
@@ -163,7 +166,12 @@ fn inseparable(
 }
 
 /// A worker for each child, numbered without gaps, if that should save a fifth of the time.
-fn balance(group_of: &[usize], work: &[u64], links: &[Link], workers: usize) -> Option<Vec<usize>> {
+fn balance(
+    group_of: &[usize],
+    work: &[u64],
+    links: &[ChildStream],
+    workers: usize,
+) -> Option<Vec<usize>> {
     let total: u64 = work.iter().sum();
     let mut weight = vec![0; work.len()];
     let mut in_call_order = Vec::new();

@@ -3,15 +3,15 @@
 use allo_sim_ir::{Failure, MemoryId, UnitId};
 use cranelift_entity::EntityRef;
 
-use super::jit::{self, Routine};
-use crate::cache::{Mode, Surroundings};
+use super::routine::{self, Routine};
+use crate::cache::{Mode, UnitSignature};
 use crate::plan::Plan;
 
 /// What the code generator reads from the plan, besides the mode, the unit and its surroundings.
 #[derive(PartialEq)]
-pub(crate) struct Facts {
+pub(crate) struct CodegenInputs {
     watched: Vec<MemoryId>,
-    straying: Vec<MemoryId>,
+    past_dimension: Vec<MemoryId>,
     /// For each value.
     relevant: Option<Vec<bool>>,
 }
@@ -19,13 +19,13 @@ pub(crate) struct Facts {
 /// One for each unit.
 pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
     let units: Vec<UnitId> = plan.design.units.keys().collect();
-    let Some(cache) = &plan.options.cache else { return jit::compile(plan, &units) };
+    let Some(cache) = &plan.options.cache else { return routine::compile(plan, &units) };
     let mode = |unit| Mode { observed: plan.observed, tracking: plan.tracking(unit) };
     let (mut routines, mut missing, mut keys) = (vec![None; units.len()], Vec::new(), Vec::new());
     for unit in units {
-        let surroundings = Surroundings::of(&plan.design, unit);
-        let facts = Facts::of(plan, unit, &surroundings);
-        match cache.compiled.find(&plan.design, (unit, mode(unit)), surroundings, facts) {
+        let signature = UnitSignature::of(&plan.design, unit);
+        let facts = CodegenInputs::of(plan, unit, &signature);
+        match cache.compiled.find(&plan.design, (unit, mode(unit)), signature, facts) {
             Ok(routine) => routines[unit.index()] = Some(routine),
             Err(key) => {
                 missing.push(unit);
@@ -33,7 +33,7 @@ pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
             }
         }
     }
-    let compiled = jit::compile(plan, &missing)?;
+    let compiled = routine::compile(plan, &missing)?;
     for ((unit, key), routine) in missing.into_iter().zip(keys).zip(compiled) {
         cache.compiled.keep((unit, mode(unit)), *key, routine.clone());
         routines[unit.index()] = Some(routine);
@@ -41,12 +41,15 @@ pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
     Ok(routines.into_iter().flatten().collect())
 }
 
-impl Facts {
-    fn of(plan: &Plan, unit: UnitId, surroundings: &Surroundings) -> Self {
+impl CodegenInputs {
+    fn of(plan: &Plan, unit: UnitId, signature: &UnitSignature) -> Self {
         let values = || plan.design.units[unit].values.keys();
         Self {
-            watched: surroundings.memories().filter(|&it| plan.watched.contains(it)).collect(),
-            straying: surroundings.memories().filter(|&it| plan.lets_stray(it)).collect(),
+            watched: signature.memories().filter(|&it| plan.watched.contains(it)).collect(),
+            past_dimension: signature
+                .memories()
+                .filter(|&it| plan.allows_past_dimension(it))
+                .collect(),
             relevant: (plan.relevance.as_ref())
                 .map(|relevance| values().map(|it| relevance.value(unit, it)).collect()),
         }

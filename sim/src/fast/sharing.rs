@@ -13,12 +13,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::frame::Frame;
 
 #[derive(Default)]
-pub(super) struct Groups {
-    pub(super) groups: Vec<Group>,
+pub(super) struct CodeGroups {
+    pub(super) groups: Vec<CodeGroup>,
     by_hash: FxHashMap<(u64, usize), Vec<usize>>,
 }
 
-pub(super) struct Group {
+pub(super) struct CodeGroup {
     /// With zeros for its constants, until it is finished.
     function: Function,
     constants: Vec<Inst>,
@@ -27,7 +27,7 @@ pub(super) struct Group {
     members: Vec<(UnitId, Vec<i64>)>,
 }
 
-impl Groups {
+impl CodeGroups {
     /// `first_word` is the first word of the unit's frame that its code does not use.
     pub(super) fn add(&mut self, unit: UnitId, mut function: Function, first_word: usize) {
         let constants = movable_constants(&function);
@@ -44,7 +44,7 @@ impl Groups {
             Some(&index) => self.groups[index].members.push((unit, values)),
             None => {
                 candidates.push(self.groups.len());
-                self.groups.push(Group {
+                self.groups.push(CodeGroup {
                     function,
                     constants,
                     first_word,
@@ -55,7 +55,7 @@ impl Groups {
     }
 }
 
-impl Group {
+impl CodeGroup {
     /// The code for all members, and the words that each must have at the end of its frame.
     pub(super) fn finish(self) -> (Function, Vec<(UnitId, Vec<u64>)>) {
         let Self { mut function, constants, first_word, members } = self;

@@ -7,11 +7,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::frame::{Entry, Frame};
+use super::frame::{Frame, UnitEntry};
 
 #[derive(Clone, Copy)]
 pub(super) struct Switch {
-    entry: Entry,
+    entry: UnitEntry,
     frame: usize,
     /// Its low four bits choose the place.
     place: usize,

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use super::Units;
 use super::ring::Ring;
 use super::switch::Switch;
-use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamAccess};
+use crate::network::{BadAccess, Counts, End, Fuel, Network, Part, Pause, Place, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::{Queue, Task};
 
@@ -75,12 +75,12 @@ impl Network for Worker<'_> {
         Some((unit, if task.is_alarm() { Pause::Alarm } else { self.units.frames[unit].pause() }))
     }
 
-    fn meter(&self, unit: UnitId) -> Meter {
-        self.units.frames[unit].meter()
+    fn fuel(&self, unit: UnitId) -> Fuel {
+        self.units.frames[unit].fuel()
     }
 
-    fn set_meter(&mut self, unit: UnitId, meter: Meter) {
-        self.units.frames[unit].set_meter(meter);
+    fn set_fuel(&mut self, unit: UnitId, fuel: Fuel) {
+        self.units.frames[unit].set_fuel(fuel);
     }
 
     fn place(&self, unit: UnitId) -> Place {
@@ -91,8 +91,8 @@ impl Network for Worker<'_> {
         self.units.frames[unit].take_probes()
     }
 
-    fn strays(&self, unit: UnitId) -> Vec<(Position, BadAccess)> {
-        self.units.frames[unit].strays()
+    fn past_dimension(&self, unit: UnitId) -> Vec<(Position, BadAccess)> {
+        self.units.frames[unit].past_dimension()
     }
 
     fn counts(&self, stream: StreamId) -> Counts {
@@ -119,7 +119,7 @@ impl Network for Worker<'_> {
 
     fn value(&self, unit: UnitId, value: Value, ty: Type) -> Option<Bits> {
         let frame = &self.units.frames[unit];
-        let first = *frame.layout().homes.get(&value)?;
+        let first = *frame.layout().value_locations.get(&value)?;
         Some(Bits::from_words(frame.words.read(first..first + ty.words())))
     }
 

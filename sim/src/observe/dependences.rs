@@ -15,7 +15,7 @@ pub(crate) struct WatchedClaim {
 
 /// What one call showed.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sightings {
+pub(crate) struct ObservedDependences {
     /// The loop touched the array often enough for a dependence to be possible.
     pub(crate) exercised: bool,
     /// The first of the nearest, among those of the claim's type and direction.
@@ -23,9 +23,9 @@ pub(crate) struct Sightings {
     /// The loads from the array that the unit made, inside the loop or not.
     pub(crate) reads: u64,
     /// Those of them that the pipeline would give a wrong value, by number.
-    pub(crate) spoilt: CompoundBitSet,
+    pub(crate) stale_reads: CompoundBitSet,
     /// The first of those, with its cause.
-    pub(crate) first_spoilt: Option<(u64, Dependence)>,
+    pub(crate) first_stale_read: Option<(u64, Dependence)>,
     /// One that leaves a wrong value in the array at the end.
     pub(crate) lasting: Option<Dependence>,
 }
@@ -34,12 +34,12 @@ pub(crate) struct Sightings {
 pub(crate) struct Dependence {
     pub(crate) direction: Direction,
     pub(crate) address: usize,
-    pub(crate) source: Event,
-    pub(crate) sink: Event,
+    pub(crate) source: LoopAccess,
+    pub(crate) sink: LoopAccess,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Event {
+pub(crate) struct LoopAccess {
     /// Counted from 0 each time that the loop is entered.
     pub(crate) iteration: u64,
     pub(crate) position: Position,
@@ -56,16 +56,16 @@ pub(super) struct Monitor<'a> {
     cells: FxHashMap<usize, [Recent; 2]>,
     /// The elements whose writes landed in the wrong order.
     wrong: FxHashMap<usize, Dependence>,
-    sightings: Sightings,
+    observed: ObservedDependences,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Recent {
-    latest: Option<Event>,
+    latest: Option<LoopAccess>,
     /// The latest of an iteration before that of `latest`.
-    earlier: Option<Event>,
+    earlier: Option<LoopAccess>,
     /// The one that the pipeline makes last, with its cycle.
-    slowest: Option<(u64, Event)>,
+    slowest: Option<(u64, LoopAccess)>,
 }
 
 impl Dependence {
@@ -76,8 +76,8 @@ impl Dependence {
 
 impl<'a> Monitor<'a> {
     pub(super) fn new(claim: &'a WatchedClaim) -> Self {
-        let (cells, wrong, sightings) = Default::default();
-        Self { claim, iteration: None, first_to_touch: None, cells, wrong, sightings }
+        let (cells, wrong, observed) = Default::default();
+        Self { claim, iteration: None, first_to_touch: None, cells, wrong, observed }
     }
 
     pub(super) fn see(
@@ -92,33 +92,33 @@ impl<'a> Monitor<'a> {
         } else if memory == self.claim.site.marks {
             (self.iteration, self.first_to_touch, self.cells) = Default::default();
         } else if Some(memory) == self.claim.site.claim.memory {
-            let reads = self.sightings.reads;
+            let reads = self.observed.reads;
             if write {
                 self.wrong.remove(&address);
             } else {
-                self.sightings.reads += 1;
+                self.observed.reads += 1;
                 self.wrong
                     .get(&address)
                     .copied()
                     .into_iter()
-                    .for_each(|cause| self.spoil(reads, cause));
+                    .for_each(|cause| self.mark_stale(reads, cause));
             }
             self.iteration.into_iter().for_each(|iteration| {
-                self.in_loop(address, write, Event { iteration, position, reads })
+                self.in_loop(address, write, LoopAccess { iteration, position, reads })
             });
         }
     }
 
-    pub(super) fn finish(self) -> Sightings {
-        Sightings {
+    pub(super) fn finish(self) -> ObservedDependences {
+        ObservedDependences {
             lasting: self.wrong.into_values().min_by_key(|it| it.address),
-            ..self.sightings
+            ..self.observed
         }
     }
 
-    fn in_loop(&mut self, address: usize, write: bool, sink: Event) {
+    fn in_loop(&mut self, address: usize, write: bool, sink: LoopAccess) {
         let claim = &self.claim.site.claim;
-        self.sightings.exercised |=
+        self.observed.exercised |=
             claim.intra || *self.first_to_touch.get_or_insert(sink.iteration) != sink.iteration;
         let cell = self.cells.entry(address).or_default();
         let [reads, writes] = *cell;
@@ -141,31 +141,31 @@ impl<'a> Monitor<'a> {
                 continue;
             };
             let found = Dependence { direction, address, source, sink };
-            if self.sightings.nearest.is_none_or(|nearest| found.distance() < nearest.distance()) {
-                self.sightings.nearest = Some(found);
+            if self.observed.nearest.is_none_or(|nearest| found.distance() < nearest.distance()) {
+                self.observed.nearest = Some(found);
             }
             // A read wants the last write before it, while a write must not overtake any access at all.
             let rival = if write { recent.slowest.map(|it| it.1) } else { recent.latest };
             let found = Dependence { source: rival.unwrap_or(source), ..found };
             if claim.denies(found.distance()) && self.claim.timing.breaks(&found) {
                 match direction {
-                    Direction::Raw => self.spoil(sink.reads, found),
-                    Direction::War => self.spoil(found.source.reads, found),
+                    Direction::Raw => self.mark_stale(sink.reads, found),
+                    Direction::War => self.mark_stale(found.source.reads, found),
                     Direction::Waw => _ = self.wrong.insert(address, found),
                 }
             }
         }
     }
 
-    fn spoil(&mut self, read: u64, cause: Dependence) {
-        self.sightings.spoilt.insert(read as usize);
-        let earlier = self.sightings.first_spoilt.filter(|first| first.0 <= read);
-        self.sightings.first_spoilt = earlier.or(Some((read, cause)));
+    fn mark_stale(&mut self, read: u64, cause: Dependence) {
+        self.observed.stale_reads.insert(read as usize);
+        let earlier = self.observed.first_stale_read.filter(|first| first.0 <= read);
+        self.observed.first_stale_read = earlier.or(Some((read, cause)));
     }
 }
 
 impl Recent {
-    fn push(&mut self, event: Event, cycle: u64) {
+    fn push(&mut self, event: LoopAccess, cycle: u64) {
         self.slowest = self.slowest.filter(|it| it.0 > cycle).or(Some((cycle, event)));
         if let Some(latest) =
             self.latest.replace(event).filter(|it| it.iteration != event.iteration)

@@ -1,6 +1,6 @@
 //! What watches an observed run, in which units pause after each stream operation and watched access.
 
-pub(crate) use dependences::{Dependence, Event, Sightings, WatchedClaim};
+pub(crate) use dependences::{Dependence, LoopAccess, ObservedDependences, WatchedClaim};
 
 mod dependences;
 mod race;
@@ -16,7 +16,7 @@ use crate::network::{Fault, Network, Pause, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::Queue;
 
-pub(crate) struct Observer<'a> {
+pub(crate) struct RunObserver<'a> {
     shuffler: Option<shuffle::Shuffler>,
     races: Option<race::Detector<'a>>,
     dependences: Vec<dependences::Monitor<'a>>,
@@ -29,7 +29,7 @@ pub(crate) struct Record {
     pub(crate) probes: Vec<Probe>,
     pub(crate) peaks: SecondaryMap<StreamId, usize>,
     /// For each claim of the plan.
-    pub(crate) sightings: Vec<Sightings>,
+    pub(crate) dependences: Vec<ObservedDependences>,
     /// The tokens of a replay.
     pub(crate) sent: BTreeMap<StreamId, Sent>,
 }
@@ -53,7 +53,7 @@ impl Record {
     pub(crate) const PROBES: usize = 1 << 20;
 }
 
-impl<'a> Observer<'a> {
+impl<'a> RunObserver<'a> {
     pub(crate) fn new(plan: &'a Plan, call: u64) -> Self {
         Self {
             shuffler: plan
@@ -95,8 +95,8 @@ impl<'a> Observer<'a> {
     }
 
     pub(crate) fn finish(self) -> Record {
-        let sightings = self.dependences.into_iter().map(dependences::Monitor::finish).collect();
-        Record { sightings, ..self.record.unwrap_or_default() }
+        let dependences = self.dependences.into_iter().map(dependences::Monitor::finish).collect();
+        Record { dependences, ..self.record.unwrap_or_default() }
     }
 
     /// Under a seed, chooses who goes next.

@@ -13,27 +13,27 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::network::{End, Fault, Pause, StreamAccess, Touch};
+use crate::network::{ElementAccess, End, Fault, Pause, StreamAccess};
 use crate::plan::Plan;
 
 /// For each unit that touches watched memory, the latest of its epochs that is known to be past.
 /// Copied only when it changes, because most tokens bring no news.
-type Clock = Arc<Vec<u32>>;
+type VectorClock = Arc<Vec<u32>>;
 
 pub(super) struct Detector<'a> {
     plan: &'a Plan,
-    units: SecondaryMap<UnitId, Knowledge>,
+    units: SecondaryMap<UnitId, UnitClock>,
     streams: SecondaryMap<StreamId, Channel>,
     /// By memory, then by element, as far as any has been touched.
     cells: SecondaryMap<MemoryId, Vec<Cell>>,
     /// The accesses in the source that have been seen, which cells refer to by number.
-    sites: Vec<Touch>,
-    site_numbers: FxHashMap<Touch, u32>,
+    sites: Vec<ElementAccess>,
+    site_numbers: FxHashMap<ElementAccess, u32>,
 }
 
 #[derive(Clone, Default)]
-struct Knowledge {
-    clock: Clock,
+struct UnitClock {
+    clock: VectorClock,
     /// Its own place in every clock.
     lane: usize,
     /// Nobody else has heard of its current epoch, so further accesses may share that.
@@ -43,9 +43,9 @@ struct Knowledge {
 #[derive(Clone, Default)]
 struct Channel {
     /// The producer's clock at each token that is held.
-    tokens: VecDeque<Clock>,
+    tokens: VecDeque<VectorClock>,
     /// The consumer's clock at each slot that it has freed and that has not been filled again.
-    freed: VecDeque<Clock>,
+    freed: VecDeque<VectorClock>,
 }
 
 /// The last write, then each unit's last read since: the number of each site, and the epoch.
@@ -53,7 +53,7 @@ type Cell = SmallVec<[(u32, u32); 2]>;
 
 impl<'a> Detector<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
-        let mut units = SecondaryMap::<UnitId, Knowledge>::new();
+        let mut units = SecondaryMap::<UnitId, UnitClock>::new();
         let watches = |unit: &UnitId| {
             plan.netlist.units[*unit].memories.iter().any(|&id| plan.watched.contains(id))
         };
@@ -69,7 +69,7 @@ impl<'a> Detector<'a> {
 
     /// A token that an earlier call left brings no news.
     pub(super) fn inherit(&mut self, stream: StreamId) {
-        self.streams[stream].tokens.push_back(Clock::default());
+        self.streams[stream].tokens.push_back(VectorClock::default());
     }
 
     pub(super) fn see(
@@ -80,7 +80,7 @@ impl<'a> Detector<'a> {
     ) -> Result<(), Box<Fault>> {
         match *pause {
             Pause::Access { memory, address, write } => {
-                self.touch(Touch { unit, position, write }, memory, address)?
+                self.touch(ElementAccess { unit, position, write }, memory, address)?
             }
             Pause::Did { op, ready } => self.stream(unit, op, ready)?,
             Pause::Run(ref children) => {
@@ -116,7 +116,7 @@ impl<'a> Detector<'a> {
         if let Some(memory) = op.block.filter(|&id| {
             self.plan.watched.contains(id) && (ready || op.action == StreamOp::TryGet)
         }) {
-            let touch = Touch { unit, position: op.position, write: end == End::Consumer };
+            let touch = ElementAccess { unit, position: op.position, write: end == End::Consumer };
             (0..self.plan.design.memories[memory].elements())
                 .try_for_each(|address| self.touch(touch, memory, address))?;
         }
@@ -128,7 +128,12 @@ impl<'a> Detector<'a> {
         Ok(())
     }
 
-    fn touch(&mut self, touch: Touch, memory: MemoryId, address: usize) -> Result<(), Box<Fault>> {
+    fn touch(
+        &mut self,
+        touch: ElementAccess,
+        memory: MemoryId,
+        address: usize,
+    ) -> Result<(), Box<Fault>> {
         let me = &mut self.units[touch.unit];
         if !std::mem::replace(&mut me.private, true) {
             let clock = Arc::make_mut(&mut me.clock);
@@ -151,18 +156,19 @@ impl<'a> Detector<'a> {
                 return Err(Box::new(Fault::Race { memory, address, write: touch.write, earlier }));
             }
         }
-        let stays = |earlier: Touch| !touch.write && (earlier.write || earlier.unit != touch.unit);
+        let stays =
+            |earlier: ElementAccess| !touch.write && (earlier.write || earlier.unit != touch.unit);
         cell.retain(|(site, _)| stays(self.sites[*site as usize]));
         cell.push((site, me.clock[me.lane]));
         Ok(())
     }
 
-    fn publish(&mut self, unit: UnitId) -> Clock {
+    fn publish(&mut self, unit: UnitId) -> VectorClock {
         self.units[unit].private = false;
         self.units[unit].clock.clone()
     }
 
-    fn learn(&mut self, unit: UnitId, news: &Clock) {
+    fn learn(&mut self, unit: UnitId, news: &VectorClock) {
         let clock = &mut self.units[unit].clock;
         let known = || clock.iter().chain(std::iter::repeat(&0));
         if !Arc::ptr_eq(clock, news) && news.iter().zip(known()).any(|(new, old)| new > old) {

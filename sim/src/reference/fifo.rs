@@ -10,7 +10,7 @@ use crate::network::{Counts, End};
 /// The words of a value, or of a whole memory.
 pub(super) type Token = SmallVec<[u64; 2]>;
 
-pub(super) struct Fifo {
+pub(super) struct QueueFifo {
     /// A stream of depth 0 has none, and is always both empty and full.
     queue: Option<ArrayQueue<Token>>,
     /// For reports, which are made while no unit runs.
@@ -18,7 +18,7 @@ pub(super) struct Fifo {
     gets: AtomicU64,
 }
 
-impl Fifo {
+impl QueueFifo {
     pub(super) fn new(depth: usize) -> Self {
         Self {
             queue: (depth > 0).then(|| ArrayQueue::new(depth)),
@@ -70,7 +70,7 @@ mod tests {
     proptest! {
         #[test]
         fn the_fifo_answers_as_a_list_of_bounded_length_does(depth in 0usize..5, script: Vec<Option<[u64; 2]>>) {
-            let (fifo, mut model, mut counts) = (Fifo::new(depth), VecDeque::new(), Counts::default());
+            let (fifo, mut model, mut counts) = (QueueFifo::new(depth), VecDeque::new(), Counts::default());
             for step in script {
                 if let Some(token) = step {
                     let fits = model.len() < depth;

@@ -9,19 +9,19 @@ use allo_sim_ir::{
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::script::{Cue, Script};
-use super::{World, element, fifo};
-use crate::network::{BadAccess, End, Fault, Meter, Pause, Place, StreamAccess};
+use super::script::{Answer, Script};
+use super::{SharedState, element, fifo};
+use crate::network::{BadAccess, End, Fault, Fuel, Pause, Place, StreamAccess};
 
 pub(super) struct Machine<'a> {
     unit: &'a Unit,
     pub(super) values: SecondaryMap<Value, Bits>,
     /// Each open block with its next operation. In the outer ones, that is the branch or loop being run.
     stack: Vec<(&'a Block, usize)>,
-    pub(super) meter: Meter,
+    pub(super) fuel: Fuel,
     pub(super) place: Place,
     pub(super) probes: Vec<StreamAccess>,
-    pub(super) strays: BTreeMap<Position, BadAccess>,
+    pub(super) past_dimension: BTreeMap<Position, BadAccess>,
     pub(super) script: Option<Script<'a>>,
 }
 
@@ -29,14 +29,14 @@ pub(super) enum Halt {
     /// It will try this again.
     Blocked(StreamAccess),
     /// A probe found its stream not ready.
-    Missed,
+    ProbeFailed,
     /// It makes a probe that the script has no answer for, and never runs again.
     OffScript,
     Paused(Pause),
 }
 
 /// `Ok` means that the unit goes straight on.
-type Step = Result<(), Halt>;
+type Flow = Result<(), Halt>;
 
 impl From<Fault> for Halt {
     fn from(fault: Fault) -> Self {
@@ -46,13 +46,17 @@ impl From<Fault> for Halt {
 
 impl<'a> Machine<'a> {
     pub(super) fn new(unit: &'a Unit, script: Option<Script<'a>>) -> Self {
-        let (values, meter, probes, strays) = Default::default();
+        let (values, fuel, probes, past_dimension) = Default::default();
         let place = Place { position: unit.position, waiting: None };
-        Self { unit, values, stack: Vec::new(), meter, place, probes, strays, script }
+        Self { unit, values, stack: Vec::new(), fuel, place, probes, past_dimension, script }
     }
 
     /// Calls `moved` with the end that may have become ready, after each token.
-    pub(super) fn run(&mut self, world: &World<'_>, mut moved: impl FnMut(StreamId, End)) -> Halt {
+    pub(super) fn run(
+        &mut self,
+        shared: &SharedState<'_>,
+        mut moved: impl FnMut(StreamId, End),
+    ) -> Halt {
         self.place.waiting = None;
         if self.stack.is_empty() {
             self.stack.push((&self.unit.body, 0));
@@ -60,7 +64,7 @@ impl<'a> Machine<'a> {
         loop {
             let (block, next) = self.stack[self.stack.len() - 1];
             let step = match block.ops.get(next) {
-                Some(op) => self.execute(op, world, &mut moved),
+                Some(op) => self.execute(op, shared, &mut moved),
                 None => self.leave(block),
             };
             if let Err(halt) = step {
@@ -84,9 +88,9 @@ impl<'a> Machine<'a> {
     fn execute(
         &mut self,
         op: &'a Op,
-        world: &World<'_>,
+        shared: &SharedState<'_>,
         moved: &mut impl FnMut(StreamId, End),
-    ) -> Step {
+    ) -> Flow {
         self.place.position = op.origin.position;
         let mut pause = None;
         match &op.kind {
@@ -97,32 +101,32 @@ impl<'a> Machine<'a> {
                     result.map_err(|eval::DivisionByZero| Fault::DivisionByZero)?;
             }
             OpKind::Declare(memory) => {
-                world.memories[*memory].clear();
-                pause = (world.memories[*memory].len() > Pause::BULK_WORDS).then_some(Pause::Tick);
+                shared.memories[*memory].clear();
+                pause = (shared.memories[*memory].len() > Pause::BULK_WORDS).then_some(Pause::Tick);
             }
             OpKind::Load(access) | OpKind::Store(access, _) => {
                 let (memory, write) = (access.memory, op.writes().is_some());
                 let (words, address) = (
-                    world.plan.design.memories[memory].ty.words(),
-                    self.address(access, write, world)?,
+                    shared.plan.design.memories[memory].ty.words(),
+                    self.address(access, write, shared)?,
                 );
                 match op.kind {
                     OpKind::Store(_, value) => {
-                        world.memories[memory].write(address * words, self.words(value))
+                        shared.memories[memory].write(address * words, self.words(value))
                     }
                     _ => {
                         self.values[op.results[0]] =
-                            element(&world.memories[memory], address, words)
+                            element(&shared.memories[memory], address, words)
                     }
                 }
-                pause = world.plan.watched.contains(memory).then_some(Pause::Access {
+                pause = shared.plan.watched.contains(memory).then_some(Pause::Access {
                     memory,
                     address,
                     write,
                 });
             }
             OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
-                return self.stream(op, world, moved);
+                return self.stream(op, shared, moved);
             }
             OpKind::If { condition, then, otherwise } => {
                 self.stack
@@ -162,7 +166,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Goes on from the end of `block`.
-    fn leave(&mut self, block: &'a Block) -> Step {
+    fn leave(&mut self, block: &'a Block) -> Flow {
         self.stack.pop();
         let Some(&(outer, index)) = self.stack.last() else {
             return Err(Halt::Paused(Pause::Finished));
@@ -177,13 +181,13 @@ impl<'a> Machine<'a> {
                     self.index(block.params[0]).saturating_add(self.index(it.step)),
                     &block.yields,
                 );
-                return spend(&mut self.meter.fuel, Pause::Tick);
+                return spend(&mut self.fuel.for_iters, Pause::Tick);
             }
             OpKind::While(it) if std::ptr::eq(block, &it.after) => {
                 self.enter(&it.before, &block.yields);
                 return spend(
-                    &mut self.meter.laps,
-                    Pause::Lap(std::ptr::from_ref::<While>(it).addr()),
+                    &mut self.fuel.while_iters,
+                    Pause::WhileBackEdge(std::ptr::from_ref::<While>(it).addr()),
                 );
             }
             OpKind::While(_) if self.values[block.yields[0]].is_zero() => {
@@ -208,21 +212,22 @@ impl<'a> Machine<'a> {
     fn stream(
         &mut self,
         op: &Op,
-        world: &World<'_>,
+        shared: &SharedState<'_>,
         moved: &mut impl FnMut(StreamId, End),
-    ) -> Step {
+    ) -> Flow {
         let Some(it) = StreamAccess::of(op) else {
             unreachable!("only stream operations come here")
         };
-        let fifo = &world.fifos[it.stream];
-        let ready = match self.script.as_mut().map_or(Cue::Free, |script| script.cue(it, fifo)) {
-            Cue::Free => self.attempt(op, it, world),
-            Cue::Forced(ready) => ready,
-            Cue::Wait => return Err(self.wait(it)),
-            Cue::None => return Err(Halt::OffScript),
-        };
+        let fifo = &shared.fifos[it.stream];
+        let ready =
+            match self.script.as_mut().map_or(Answer::Free, |script| script.answer(it, fifo)) {
+                Answer::Free => self.attempt(op, it, shared),
+                Answer::Forced(ready) => ready,
+                Answer::Wait => return Err(self.wait(it)),
+                Answer::None => return Err(Halt::OffScript),
+            };
         match (it.action, it.block) {
-            (StreamOp::TryGet, Some(memory)) if !ready => world.memories[memory].clear(),
+            (StreamOp::TryGet, Some(memory)) if !ready => shared.memories[memory].clear(),
             (StreamOp::TryGet, None) if !ready => self.values[op.results[0]] = Bits::ZERO,
             _ => {}
         }
@@ -239,17 +244,17 @@ impl<'a> Machine<'a> {
             return Err(self.wait(it));
         }
         self.complete(op, &[]);
-        match (world.plan.observed, ready) {
+        match (shared.plan.observed, ready) {
             // The answers of a script do not depend on who goes next.
-            _ if self.script.is_some() && it.block.is_none() && world.plan.watched.is_empty() => {
+            _ if self.script.is_some() && it.block.is_none() && shared.plan.watched.is_empty() => {
                 Ok(())
             }
             (true, _) => Err(Halt::Paused(Pause::Did { op: it, ready })),
-            (false, false) => Err(Halt::Missed),
+            (false, false) => Err(Halt::ProbeFailed),
             (false, true)
                 if it
                     .block
-                    .is_some_and(|memory| world.memories[memory].len() > Pause::BULK_WORDS) =>
+                    .is_some_and(|memory| shared.memories[memory].len() > Pause::BULK_WORDS) =>
             {
                 Err(Halt::Paused(Pause::Tick))
             }
@@ -258,13 +263,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Moves the token, if there is one to move, and says whether the stream was ready.
-    fn attempt(&mut self, op: &Op, it: StreamAccess, world: &World<'_>) -> bool {
-        let fifo = &world.fifos[it.stream];
+    fn attempt(&mut self, op: &Op, it: StreamAccess, shared: &SharedState<'_>) -> bool {
+        let fifo = &shared.fifos[it.stream];
         match op.kind {
             OpKind::Put { token, .. } => {
                 let token: fifo::Token = match token {
                     Token::Value(value) => self.words(value).collect(),
-                    Token::Block(memory) => world.memories[memory].all().collect(),
+                    Token::Block(memory) => shared.memories[memory].all().collect(),
                 };
                 if let Some(script) = self.script.as_mut().filter(|_| fifo.is_ready(End::Producer))
                 {
@@ -275,7 +280,7 @@ impl<'a> Machine<'a> {
             OpKind::Get { into, .. } => {
                 let Some(token) = fifo.try_get() else { return false };
                 match into {
-                    Some(memory) => world.memories[memory].write(0, token),
+                    Some(memory) => shared.memories[memory].write(0, token),
                     None => self.values[op.results[0]] = Bits::from_words(token.into_iter()),
                 }
                 true
@@ -289,18 +294,23 @@ impl<'a> Machine<'a> {
         Halt::Blocked(op)
     }
 
-    fn address(&mut self, access: &Access, write: bool, world: &World<'_>) -> Result<usize, Fault> {
-        let memory = &world.plan.design.memories[access.memory];
+    fn address(
+        &mut self,
+        access: &Access,
+        write: bool,
+        shared: &SharedState<'_>,
+    ) -> Result<usize, Fault> {
+        let memory = &shared.plan.design.memories[access.memory];
         let extents = memory.extents(access.subscripts.len());
         let subscripts = || access.subscripts.iter().map(|&subscript| self.index(subscript));
         let address = BadAccess::address(subscripts(), &extents) as usize;
         if subscripts().zip(&extents).any(|(subscript, &extent)| subscript as usize >= extent) {
             let bad =
                 BadAccess { memory: access.memory, subscripts: subscripts().collect(), write };
-            if address >= memory.elements() || !world.plan.lets_stray(access.memory) {
+            if address >= memory.elements() || !shared.plan.allows_past_dimension(access.memory) {
                 return Err(Fault::Bounds(bad));
             }
-            self.strays.entry(self.place.position).or_insert(bad);
+            self.past_dimension.entry(self.place.position).or_insert(bad);
         }
         Ok(address)
     }
@@ -335,7 +345,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn spend(allowance: &mut i64, pause: Pause) -> Step {
+fn spend(allowance: &mut i64, pause: Pause) -> Flow {
     *allowance -= 1;
     if *allowance > 0 { Ok(()) } else { Err(Halt::Paused(pause)) }
 }

@@ -12,29 +12,29 @@ use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, Type, UnitI
 use allo_sim_testbench::Trace;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use self::fifo::Fifo;
+use self::fifo::QueueFifo;
 use self::machine::{Halt, Machine};
 use self::script::Script;
-use crate::explain::Scene;
-use crate::network::{BadAccess, Counts, End, Meter, Network, Part, Pause, Place, StreamAccess};
+use crate::explain::StopState;
+use crate::network::{BadAccess, Counts, End, Fuel, Network, Part, Pause, Place, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::{Queue, Task};
+use crate::scheduler::Scheduler;
 use crate::simulator::Backend;
-use crate::turns::Turns;
 use crate::words::Words;
 
 /// Each element takes whole words.
 pub(crate) struct Memories(PrimaryMap<MemoryId, Words>);
 
 /// What all units share.
-struct World<'a> {
+struct SharedState<'a> {
     plan: &'a Plan,
     memories: &'a PrimaryMap<MemoryId, Words>,
-    fifos: PrimaryMap<StreamId, Fifo>,
+    fifos: PrimaryMap<StreamId, QueueFifo>,
 }
 
 struct Interpreters<'a> {
-    world: World<'a>,
+    shared: SharedState<'a>,
     machines: PrimaryMap<UnitId, Machine<'a>>,
     queue: Queue,
     /// By [`End`].
@@ -65,12 +65,17 @@ impl Backend for Memories {
         self.0[memory].write(0, words(data));
     }
 
-    fn run(&mut self, turns: Turns<'_>, script: Option<&Trace>) -> Result<Scene, Failure> {
-        let (plan, design) = (turns.plan, &turns.plan.design);
-        let fifos = design.streams.keys().map(|stream| Fifo::new(plan.depths[stream])).collect();
+    fn run(
+        &mut self,
+        scheduler: Scheduler<'_>,
+        script: Option<&Trace>,
+    ) -> Result<StopState, Failure> {
+        let (plan, design) = (scheduler.plan, &scheduler.plan.design);
+        let fifos =
+            design.streams.keys().map(|stream| QueueFifo::new(plan.depths[stream])).collect();
         let sent = Default::default();
         let mut net = Interpreters {
-            world: World { plan, memories: &self.0, fifos },
+            shared: SharedState { plan, memories: &self.0, fifos },
             machines: design
                 .units
                 .iter()
@@ -81,9 +86,9 @@ impl Backend for Memories {
             queue: Queue::new(design.units.len(), design.streams.len())?,
             waiters: SecondaryMap::with_default([Task::NOBODY; 2]),
         };
-        let mut scene = turns.drive(&mut net, threads::run)?;
-        scene.record.sent = std::mem::take(&mut sent.lock());
-        Ok(scene)
+        let mut stopped = scheduler.drive(&mut net, threads::run)?;
+        stopped.record.sent = std::mem::take(&mut sent.lock());
+        Ok(stopped)
     }
 }
 
@@ -104,21 +109,21 @@ impl Network for Interpreters<'_> {
                     Task::NOBODY,
                 ));
             };
-            match self.machines[task.unit()].run(&self.world, wake) {
+            match self.machines[task.unit()].run(&self.shared, wake) {
                 Halt::Blocked(op) => self.set_waiter(op.stream, op.end(), task),
                 Halt::OffScript => {}
-                Halt::Missed => self.queue.push_back(task),
+                Halt::ProbeFailed => self.queue.push_back(task),
                 Halt::Paused(pause) => return Some((task.unit(), pause)),
             }
         }
     }
 
-    fn meter(&self, unit: UnitId) -> Meter {
-        self.machines[unit].meter
+    fn fuel(&self, unit: UnitId) -> Fuel {
+        self.machines[unit].fuel
     }
 
-    fn set_meter(&mut self, unit: UnitId, meter: Meter) {
-        self.machines[unit].meter = meter;
+    fn set_fuel(&mut self, unit: UnitId, fuel: Fuel) {
+        self.machines[unit].fuel = fuel;
     }
 
     fn place(&self, unit: UnitId) -> Place {
@@ -131,21 +136,21 @@ impl Network for Interpreters<'_> {
         probes
     }
 
-    fn strays(&self, unit: UnitId) -> Vec<(Position, BadAccess)> {
-        self.machines[unit].strays.clone().into_iter().collect()
+    fn past_dimension(&self, unit: UnitId) -> Vec<(Position, BadAccess)> {
+        self.machines[unit].past_dimension.clone().into_iter().collect()
     }
 
     fn counts(&self, stream: StreamId) -> Counts {
-        self.world.fifos[stream].counts()
+        self.shared.fifos[stream].counts()
     }
 
     fn preload(&mut self, stream: StreamId, token: &Data) {
-        self.world.fifos[stream].try_put(words(token).collect());
+        self.shared.fifos[stream].try_put(words(token).collect());
     }
 
     fn held(&self, stream: StreamId, ty: Type, _: usize) -> Vec<Bits> {
         let mut words = Vec::new();
-        self.world.fifos[stream].record(&mut words);
+        self.shared.fifos[stream].record(&mut words);
         words.chunks(ty.words()).map(|it| Bits::from_words(it.iter().copied())).collect()
     }
 
@@ -158,18 +163,18 @@ impl Network for Interpreters<'_> {
     }
 
     fn element(&self, memory: MemoryId, ty: Type, address: usize) -> Bits {
-        element(&self.world.memories[memory], address, ty.words())
+        element(&self.shared.memories[memory], address, ty.words())
     }
 
     fn record(&self, part: Part, out: &mut Vec<u64>) {
         match part {
             Part::Unit(unit) => {
-                let relevance = self.world.plan.relevance.as_ref();
+                let relevance = self.shared.plan.relevance.as_ref();
                 self.machines[unit]
                     .record(|value| relevance.is_some_and(|it| it.value(unit, value)), out);
             }
-            Part::Memory(memory) => out.extend(self.world.memories[memory].all()),
-            Part::Stream(stream) => self.world.fifos[stream].record(out),
+            Part::Memory(memory) => out.extend(self.shared.memories[memory].all()),
+            Part::Stream(stream) => self.shared.fifos[stream].record(out),
         }
     }
 }

@@ -6,7 +6,7 @@ use allo_sim_ir::{StreamId, UnitId};
 use allo_sim_testbench::Trace;
 use parking_lot::Mutex;
 
-use super::fifo::Fifo;
+use super::fifo::QueueFifo;
 use crate::network::StreamAccess;
 use crate::observe::Sent;
 use crate::plan::Plan;
@@ -21,7 +21,7 @@ pub(super) struct Script<'a> {
     sent: &'a Mutex<BTreeMap<StreamId, Sent>>,
 }
 
-pub(super) enum Cue {
+pub(super) enum Answer {
     /// Do what the stream allows.
     Free,
     /// Give this answer, and move nothing.
@@ -42,22 +42,22 @@ impl<'a> Script<'a> {
         Self { plan, unit, trace, given: BTreeMap::new(), sent }
     }
 
-    pub(super) fn cue(&mut self, op: StreamAccess, fifo: &Fifo) -> Cue {
+    pub(super) fn answer(&mut self, op: StreamAccess, fifo: &QueueFifo) -> Answer {
         if op.action.waits() {
-            return Cue::Free;
+            return Answer::Free;
         }
         let (run, given) = self.given.entry(op.stream).or_default();
         let answers = self.trace.probes.get(&(self.unit, op.stream));
         let Some(&(ready, length)) = answers.and_then(|answers| answers.runs().get(*run)) else {
-            return Cue::None;
+            return Answer::None;
         };
         // A token that another unit takes may be gone again by now, so only its taker waits for it.
         let can_wait = self.plan.holds(self.unit, op.stream, op.end());
         if ready && can_wait && !fifo.is_ready(op.end()) {
-            return Cue::Wait;
+            return Answer::Wait;
         }
         (*run, *given) = if *given + 1 == length { (*run + 1, 0) } else { (*run, *given + 1) };
-        if ready && can_wait { Cue::Free } else { Cue::Forced(ready) }
+        if ready && can_wait { Answer::Free } else { Answer::Forced(ready) }
     }
 
     pub(super) fn log(&mut self, op: StreamAccess, token: &[u64]) {

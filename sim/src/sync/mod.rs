@@ -3,10 +3,10 @@
 //! The primitives come from one module, so that loom runs the very code that ships.
 //! `scripts/check-models` runs the models, and shows that each one fails when the code is broken.
 
-pub(crate) use crew::Crew;
+pub(crate) use group::WorkerGroup;
 pub(crate) use ring::{Consumer, Producer, ring};
 
-mod crew;
+mod group;
 #[cfg(all(test, loom))]
 mod models;
 mod primitives;

@@ -3,7 +3,7 @@
 use loom::sync::Arc;
 use loom::thread;
 
-use super::{Consumer, Crew, Producer, ring};
+use super::{Consumer, Producer, WorkerGroup, ring};
 
 /// Enough tokens to bring the cursors round to their start.
 fn wrapping(capacity: usize) -> usize {
@@ -27,22 +27,22 @@ fn retry(mut attempt: impl FnMut() -> (bool, bool)) {
 }
 
 /// Member `me` sends to the other, and says how many tokens it got rid of before the crew stopped.
-fn send(crew: &Crew, me: usize, producer: &mut Producer<usize>, count: usize) -> usize {
+fn send(group: &WorkerGroup, me: usize, producer: &mut Producer<usize>, count: usize) -> usize {
     for token in 0..count {
-        if !crew.wait(me, || !producer.full()) {
+        if !group.wait(me, || !producer.full()) {
             return token;
         }
         assert!(producer.try_put(|slot| *slot = token));
-        crew.wake(1 - me);
+        group.wake(1 - me);
     }
     count
 }
 
-fn receive(crew: &Crew, me: usize, consumer: &mut Consumer<usize>) -> Vec<usize> {
+fn receive(group: &WorkerGroup, me: usize, consumer: &mut Consumer<usize>) -> Vec<usize> {
     let mut tokens = Vec::new();
-    while crew.wait(me, || !consumer.empty()) {
+    while group.wait(me, || !consumer.empty()) {
         assert!(consumer.try_get(|&token| tokens.push(token)));
-        crew.wake(1 - me);
+        group.wake(1 - me);
     }
     tokens
 }
@@ -68,14 +68,14 @@ fn the_ring_keeps_order_and_capacity_under_racing_attempts() {
 }
 
 #[test]
-fn sleepers_are_woken_and_the_crew_stops_only_when_every_token_is_through() {
+fn sleepers_are_woken_and_the_group_stops_only_when_every_token_is_through() {
     model(|capacity| {
-        let crew = Arc::new(Crew::new(2));
+        let group = Arc::new(WorkerGroup::new(2));
         let (mut producer, mut consumer) = ring(capacity, &usize::MAX);
-        let theirs = crew.clone();
+        let theirs = group.clone();
         let receiver = thread::spawn(move || receive(&theirs, 1, &mut consumer));
-        assert_eq!(send(&crew, 0, &mut producer, wrapping(capacity)), wrapping(capacity));
-        assert!(!crew.wait(0, || false));
+        assert_eq!(send(&group, 0, &mut producer, wrapping(capacity)), wrapping(capacity));
+        assert!(!group.wait(0, || false));
         assert_eq!(receiver.join().unwrap(), Vec::from_iter(0..wrapping(capacity)));
     });
 }
@@ -83,12 +83,12 @@ fn sleepers_are_woken_and_the_crew_stops_only_when_every_token_is_through() {
 #[test]
 fn two_members_that_both_write_first_are_found_deadlocked_with_full_rings() {
     model(|capacity| {
-        let crew = Arc::new(Crew::new(2));
+        let group = Arc::new(WorkerGroup::new(2));
         let ((mut east, _from_west), (mut west, _from_east)) =
             (ring(capacity, &0), ring(capacity, &0));
-        let theirs = crew.clone();
+        let theirs = group.clone();
         let other = thread::spawn(move || send(&theirs, 1, &mut west, capacity + 1));
-        assert_eq!(send(&crew, 0, &mut east, capacity + 1), capacity);
+        assert_eq!(send(&group, 0, &mut east, capacity + 1), capacity);
         assert_eq!(other.join().unwrap(), capacity);
     });
 }
@@ -96,10 +96,10 @@ fn two_members_that_both_write_first_are_found_deadlocked_with_full_rings() {
 #[test]
 fn stopping_reaches_a_member_that_is_falling_asleep() {
     loom::model(|| {
-        let crew = Arc::new(Crew::new(2));
-        let theirs = crew.clone();
+        let group = Arc::new(WorkerGroup::new(2));
+        let theirs = group.clone();
         let sleeper = thread::spawn(move || theirs.wait(1, || false));
-        crew.stop();
+        group.stop();
         assert!(!sleeper.join().unwrap());
     });
 }

@@ -33,8 +33,11 @@ mod real {
         mutex.lock()
     }
 
-    pub(crate) fn sleep<'a, T>(bell: &Condvar, mut guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
-        bell.wait(&mut guard);
+    pub(crate) fn sleep<'a, T>(
+        condvar: &Condvar,
+        mut guard: MutexGuard<'a, T>,
+    ) -> MutexGuard<'a, T> {
+        condvar.wait(&mut guard);
         guard
     }
 }
@@ -50,7 +53,7 @@ mod modelled {
         mutex.lock().expect("no model panics with a lock held")
     }
 
-    pub(crate) fn sleep<'a, T>(bell: &Condvar, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
-        bell.wait(guard).expect("no model panics with a lock held")
+    pub(crate) fn sleep<'a, T>(condvar: &Condvar, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+        condvar.wait(guard).expect("no model panics with a lock held")
     }
 }

@@ -53,8 +53,8 @@ impl<T> Producer<T> {
 
     /// Never too few: the consumer can only lower it.
     pub(crate) fn held(&self) -> usize {
-        let laps = 2 * self.0.slots.len();
-        (self.0.tail.load(Relaxed) + laps - self.0.head.load(Acquire)) % laps
+        let modulus = 2 * self.0.slots.len();
+        (self.0.tail.load(Relaxed) + modulus - self.0.head.load(Acquire)) % modulus
     }
 }
 

@@ -19,17 +19,17 @@ const HOT_STATES: usize = 32;
 const COUNTED_STATES: usize = 4096;
 
 /// One word of flags, and its value.
-pub(super) type State = (usize, u64);
+pub(super) type FlagState = (usize, u64);
 
 /// A unit, with the constants that were taken from its logic.
-type Member = (UnitId, Vec<(Value, Bits)>);
+type ClassMember = (UnitId, Vec<(Value, Bits)>);
 
 pub(super) struct Class {
     pub(super) logic: Logic,
     /// The commonest first.
-    hot: Vec<State>,
+    hot: Vec<FlagState>,
     valid_bits: Vec<u64>,
-    samples: FxHashMap<State, u64>,
+    samples: FxHashMap<FlagState, u64>,
     /// The samples that found a state with no code of its own, since the class was last compiled.
     misses: u64,
     /// Each time that it is compiled again, it takes more misses to do so once more.
@@ -42,7 +42,7 @@ pub(super) fn classify(
     sharing: &Sharing,
 ) -> (Vec<Class>, PrimaryMap<UnitId, (usize, Wiring)>) {
     let mut numbers = FxHashMap::<Logic, usize>::default();
-    let mut members: Vec<Vec<Member>> = Vec::new();
+    let mut members: Vec<Vec<ClassMember>> = Vec::new();
     let mut units = PrimaryMap::new();
     for unit in scheduled.design.units.keys() {
         let (mut logic, wiring) = translate(scheduled, sharing, unit);
@@ -54,7 +54,7 @@ pub(super) fn classify(
     }
     let mut logics: Vec<(Logic, usize)> = numbers.into_iter().collect();
     logics.sort_by_key(|it| it.1);
-    let class = |((mut logic, _), members): ((Logic, usize), Vec<Member>)| {
+    let class = |((mut logic, _), members): ((Logic, usize), Vec<ClassMember>)| {
         for (index, (value, bits)) in members[0].1.iter().enumerate() {
             if members.iter().all(|member| member.1[index].1 == *bits) {
                 logic.nodes[*value].kind = Kind::Expr(Expr::Const(bits.clone()));
@@ -93,7 +93,7 @@ pub(super) fn reconsider(
 }
 
 impl Class {
-    pub(super) fn hot(&self) -> &[State] {
+    pub(super) fn hot(&self) -> &[FlagState] {
         &self.hot
     }
 
@@ -135,7 +135,7 @@ impl Class {
         let common = self.samples.iter().filter(|&(_, &count)| 400 * count >= total);
         let mut common: Vec<_> = common.map(|(&state, &count)| (count, state)).collect();
         common.sort_unstable_by(|a, b| b.cmp(a));
-        let hot: Vec<State> = common.into_iter().take(HOT_STATES).map(|it| it.1).collect();
+        let hot: Vec<FlagState> = common.into_iter().take(HOT_STATES).map(|it| it.1).collect();
         if hot.iter().all(|state| self.hot.contains(state)) {
             return false;
         }

@@ -4,13 +4,13 @@ use allo_sim_ir::{Design, UnitId};
 use allo_sim_schedule::Site;
 
 use super::logic::header;
-use super::observer::{Happening, Observer};
+use super::observer::{CycleEvent, CycleObserver};
 use super::sleep::Sleepers;
-use super::state::State;
+use super::state::HardwareState;
 use super::translate::Note;
 
 pub(super) struct Clock<'a> {
-    pub(super) state: &'a mut State,
+    pub(super) state: &'a mut HardwareState,
     pub(super) sleepers: Sleepers,
     /// The time of the call's cycle 0.
     pub(super) origin: u64,
@@ -23,13 +23,16 @@ pub(super) struct Clock<'a> {
 
 impl<'a> Clock<'a> {
     /// Runs cycle 0 of a call.
-    pub(super) fn start(state: &'a mut State, observer: &mut Option<&mut dyn Observer>) -> Self {
+    pub(super) fn start(
+        state: &'a mut HardwareState,
+        observer: &mut Option<&mut dyn CycleObserver>,
+    ) -> Self {
         let (origin, (sleepers, words, notes)) = (state.now, Default::default());
         let mut clock = Self { state, sleepers, origin, is_finished: false, words, notes };
         let top = (Design::TOP, Note::Start(Design::TOP), 0..0);
         clock.notes.push(top);
         clock.launch(Design::TOP);
-        clock.settle(observer);
+        clock.end_cycle(observer);
         clock
     }
 
@@ -38,9 +41,9 @@ impl<'a> Clock<'a> {
     }
 
     /// Runs up to the time `until`, or to the end of the call.
-    pub(super) fn run(&mut self, until: u64, observer: &mut Option<&mut dyn Observer>) {
+    pub(super) fn run(&mut self, until: u64, observer: &mut Option<&mut dyn CycleObserver>) {
         while !self.is_finished && self.state.run(until) {
-            self.settle(observer);
+            self.end_cycle(observer);
         }
     }
 
@@ -51,7 +54,7 @@ impl<'a> Clock<'a> {
         self.state.now += 1;
     }
 
-    fn settle(&mut self, observer: &mut Option<&mut dyn Observer>) {
+    fn end_cycle(&mut self, observer: &mut Option<&mut dyn CycleObserver>) {
         let mut changes_shared = false;
         let mut at = 0;
         self.state.take_notes(&mut self.words);
@@ -77,7 +80,10 @@ impl<'a> Clock<'a> {
                     changes_shared |= self.state.sharing.is_shared(stream);
                 }
                 Note::Write(_) => changes_shared = true,
-                Note::Wake(None) | Note::Miss(_) | Note::Sight(_) | Note::Waiting => {}
+                Note::Wake(None)
+                | Note::ProbeFailed(_)
+                | Note::ProbeSucceeded(_)
+                | Note::Waiting => {}
             }
         }
         if changes_shared {
@@ -94,8 +100,8 @@ impl<'a> Clock<'a> {
 
     /// The start reaches a child in the same cycle, in which the child has not yet had a turn.
     fn launch(&mut self, unit: UnitId) {
-        self.tell_parent(unit, false);
-        self.state.enlist(unit);
+        self.notify_parent(unit, false);
+        self.state.activate(unit);
         self.state.set(unit, header::WROTE, self.state.now);
         self.state.set(unit, header::START, 1);
         self.state.run_alone(unit);
@@ -104,12 +110,12 @@ impl<'a> Clock<'a> {
 
     fn retire(&mut self, unit: UnitId) {
         self.sleepers.wake(self.state, unit);
-        self.state.release(unit);
-        self.tell_parent(unit, true);
+        self.state.deactivate(unit);
+        self.notify_parent(unit, true);
         self.is_finished |= unit == Design::TOP;
     }
 
-    fn tell_parent(&mut self, unit: UnitId, is_idle: bool) {
+    fn notify_parent(&mut self, unit: UnitId, is_idle: bool) {
         let Some(parent) = self.state.scheduled.design.units[unit].parent else { return };
         self.sleepers.wake(self.state, parent);
         if let Some(&word) = self.state.units[parent].wiring.children.get(&unit) {
@@ -145,27 +151,27 @@ impl<'a> Clock<'a> {
         }
     }
 
-    fn report(&self, observer: &mut dyn Observer) {
+    fn report(&self, observer: &mut dyn CycleObserver) {
         let state = &*self.state;
         let site = |unit: UnitId, index: usize| -> Site {
             state.scheduled.machines[unit].circuit.sites[index]
         };
-        let happenings = self.notes.iter().filter_map(|&(unit, note, ref payload)| {
-            let happening = match note {
-                Note::Start(child) => return Some((child, Happening::Start)),
-                Note::Finish => Happening::Finish,
-                Note::Put(stream) => Happening::Put(stream, &self.words[payload.clone()]),
-                Note::Get(stream) => Happening::Get(stream),
-                Note::Miss(index) => Happening::Miss(site(unit, index)),
-                Note::Sight(index) => Happening::Sight(site(unit, index)),
+        let events = self.notes.iter().filter_map(|&(unit, note, ref payload)| {
+            let event = match note {
+                Note::Start(child) => return Some((child, CycleEvent::Start)),
+                Note::Finish => CycleEvent::Finish,
+                Note::Put(stream) => CycleEvent::Put(stream, &self.words[payload.clone()]),
+                Note::Get(stream) => CycleEvent::Get(stream),
+                Note::ProbeFailed(index) => CycleEvent::ProbeFailed(site(unit, index)),
+                Note::ProbeSucceeded(index) => CycleEvent::ProbeSucceeded(site(unit, index)),
                 Note::Waiting => {
                     let index = (state.get(unit, header::WAITING) as usize).checked_sub(1);
-                    Happening::Waits(index.map(|index| site(unit, index)))
+                    CycleEvent::Waits(index.map(|index| site(unit, index)))
                 }
                 Note::Wake(_) | Note::Write(_) => return None,
             };
-            Some((unit, happening))
+            Some((unit, event))
         });
-        observer.cycle(self.cycle(), &happenings.collect::<Vec<_>>());
+        observer.cycle(self.cycle(), &events.collect::<Vec<_>>());
     }
 }

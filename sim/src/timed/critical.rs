@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use allo_sim_ir::{Design, StreamId, UnitId};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use super::observer::{Happening, States};
+use super::observer::{CycleEvent, States};
 use super::profile::{Handoff, Link};
 
 pub(super) struct Paths {
@@ -21,7 +21,7 @@ pub(super) struct Paths {
     limit: usize,
     units: SecondaryMap<UnitId, Path>,
     /// For the consumer's end and the producer's.
-    ends: SecondaryMap<StreamId, [End; 2]>,
+    ends: SecondaryMap<StreamId, [EndState; 2]>,
     /// The path of the whole call, once it has finished.
     whole: Option<usize>,
 }
@@ -34,9 +34,9 @@ struct Path {
 }
 
 #[derive(Clone, Copy, Default)]
-struct End {
+struct EndState {
     /// A probe has failed here since a token last moved here.
-    has_missed: bool,
+    has_failed_probe: bool,
     /// The first move at the other end since one here: its unit and path, and its cycle.
     relief: Option<(UnitId, Path, u64)>,
 }
@@ -59,19 +59,19 @@ impl Paths {
     pub(super) fn cycle(
         &mut self,
         cycle: u64,
-        happenings: &[(UnitId, Happening<'_>)],
+        events: &[(UnitId, CycleEvent<'_>)],
         states: &States,
     ) {
-        let moves = happenings.iter().filter_map(|&(unit, happening)| match happening {
-            Happening::Put(stream, _) => Some((unit, stream, true)),
-            Happening::Get(stream) => Some((unit, stream, false)),
+        let moves = events.iter().filter_map(|&(unit, event)| match event {
+            CycleEvent::Put(stream, _) => Some((unit, stream, true)),
+            CycleEvent::Get(stream) => Some((unit, stream, false)),
             _ => None,
         });
         for (unit, stream, is_put) in moves.clone() {
             let end = std::mem::take(&mut self.ends[stream][usize::from(is_put)]);
             let site = states.site(unit).filter(|it| it.op.needs_room() == is_put);
             if let Some((peer, path, moved)) = end.relief
-                && (end.has_missed || site.is_some_and(|it| it.stream == stream))
+                && (end.has_failed_probe || site.is_some_and(|it| it.stream == stream))
             {
                 let handoff = if is_put { Handoff::Room } else { Handoff::Token }(stream, unit);
                 self.units[unit] = self.extend(peer, path, handoff, moved + 1);
@@ -81,19 +81,20 @@ impl Paths {
             let other = &mut self.ends[stream][usize::from(!is_put)];
             other.relief.get_or_insert((unit, self.units[unit], cycle));
         }
-        for &(unit, happening) in happenings {
-            match (happening, self.parents[unit]) {
-                (Happening::Miss(site), _) => {
-                    self.ends[site.stream][usize::from(site.op.needs_room())].has_missed = true;
+        for &(unit, event) in events {
+            match (event, self.parents[unit]) {
+                (CycleEvent::ProbeFailed(site), _) => {
+                    self.ends[site.stream][usize::from(site.op.needs_room())].has_failed_probe =
+                        true;
                 }
-                (Happening::Start, Some(parent)) => {
+                (CycleEvent::Start, Some(parent)) => {
                     let path = self.units[parent];
                     self.units[unit] = self.extend(parent, path, Handoff::Start(unit), cycle + 1);
                 }
                 _ => {}
             }
         }
-        for &(unit, _) in happenings.iter().filter(|it| matches!(it.1, Happening::Finish)) {
+        for &(unit, _) in events.iter().filter(|it| matches!(it.1, CycleEvent::Finish)) {
             let parent = self.parents[unit];
             let path = self.extend(unit, self.units[unit], Handoff::Finish(parent), cycle + 1);
             match parent {

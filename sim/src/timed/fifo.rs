@@ -8,7 +8,7 @@ use allo_sim_ir::Failure;
 
 use crate::words::Words;
 
-pub(super) struct Fifo {
+pub(super) struct StampedFifo {
     slots: Words,
     /// The words of a slot.
     stride: usize,
@@ -16,7 +16,7 @@ pub(super) struct Fifo {
     cursors: [usize; 2],
 }
 
-impl Fifo {
+impl StampedFifo {
     pub(super) const STAMP: usize = 0;
     /// The bytes from the end of this slot to the next one. It is 0 for all but the last, so a deep
     /// FIFO costs only the pages that it reaches.
@@ -111,13 +111,13 @@ mod tests {
 
     use super::*;
 
-    fn fifo(depth: usize, token_words: usize) -> (Fifo, Words) {
+    fn fifo(depth: usize, token_words: usize) -> (StampedFifo, Words) {
         let frames = Words::zeroed(2).unwrap();
-        (Fifo::new(depth, token_words, [0, 1], &frames).unwrap(), frames)
+        (StampedFifo::new(depth, token_words, [0, 1], &frames).unwrap(), frames)
     }
 
     /// The same word of each slot, as a signed number.
-    fn column(fifo: &Fifo, word: usize) -> Vec<i64> {
+    fn column(fifo: &StampedFifo, word: usize) -> Vec<i64> {
         fifo.slots.all().skip(word).step_by(fifo.stride).map(|it| it as i64).collect()
     }
 
@@ -148,16 +148,16 @@ mod tests {
     #[test]
     fn only_the_last_slot_has_a_link_and_it_leads_back_to_the_first() {
         // Three slots of five words are 120 bytes.
-        assert_eq!(column(&fifo(3, 3).0, Fifo::LINK), [0, 0, -120]);
+        assert_eq!(column(&fifo(3, 3).0, StampedFifo::LINK), [0, 0, -120]);
     }
 
     #[test]
     fn what_moves_between_cycles_is_stamped_with_time_zero_and_depth_zero_with_never() {
-        assert_eq!(column(&fifo(0, 1).0, Fifo::STAMP), [i64::MAX]);
+        assert_eq!(column(&fifo(0, 1).0, StampedFifo::STAMP), [i64::MAX]);
         let (fifo, frames) = fifo(3, 1);
         (0..2).for_each(|token| fifo.put(&frames, &[token]));
         fifo.get(&frames);
-        assert_eq!(column(&fifo, Fifo::STAMP), [0, !0, 0]);
+        assert_eq!(column(&fifo, StampedFifo::STAMP), [0, !0, 0]);
     }
 
     #[test]
@@ -170,7 +170,7 @@ mod tests {
             let waits = held == if is_producer { 2 } else { 0 };
             for _ in 0..2 {
                 fifo.await_change(&frames, is_producer);
-                assert_eq!(column(&fifo, Fifo::LINK), [0, -48 + i64::from(waits)]);
+                assert_eq!(column(&fifo, StampedFifo::LINK), [0, -48 + i64::from(waits)]);
             }
         }
     }

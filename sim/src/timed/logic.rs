@@ -65,14 +65,14 @@ pub(super) enum Kind {
     Kept(usize),
     /// It is at the address in this word.
     Pointed(usize),
-    HasRoom(End),
-    HasToken(End),
-    Token(End),
+    HasRoom(FifoEnd),
+    HasToken(FifoEnd),
+    Token(FifoEnd),
 }
 
 /// One end of a FIFO.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct End {
+pub(super) struct FifoEnd {
     /// It holds the address of the current slot or, if the FIFO is shared, the address of that.
     pub(super) word: usize,
     pub(super) shared: bool,
@@ -83,12 +83,12 @@ pub(super) struct End {
 pub(super) enum Action {
     /// Puts `token`, or gets one if there is none. The note `wake` is left if the peer asked for it.
     Move {
-        end: End,
+        end: FifoEnd,
         token: Option<Value>,
         wake: usize,
     },
     /// Leaves a note for the end of the cycle.
-    Tell {
+    Log {
         note: usize,
         payload: Vec<Value>,
     },
@@ -114,7 +114,7 @@ impl Action {
     pub(super) fn operands(&self) -> Vec<Value> {
         match *self {
             Action::Move { token, .. } => token.into_iter().collect(),
-            Action::Tell { ref payload, .. } => payload.clone(),
+            Action::Log { ref payload, .. } => payload.clone(),
             Action::Read { address, .. } => vec![address],
             Action::Write { address, data, .. } => vec![address, data],
             Action::Keep { next, .. } => vec![next],

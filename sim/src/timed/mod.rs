@@ -3,28 +3,26 @@
 //! Units that are alike form a class, whose compiled code takes all of them that are awake through one
 //! cycle. It runs on one thread, since in hardware every unit can affect its neighbours in every cycle.
 
-pub use census::Standstill;
+pub use hang::Standstill;
 pub use profile::{Handoff, Link, Profile, StreamProfile, UnitProfile};
 
+#[allow(unsafe_code)]
+mod active;
 mod banks;
-mod census;
 mod classes;
 mod clock;
 mod codegen;
 mod critical;
 mod fifo;
+#[allow(unsafe_code)]
+mod function;
+mod hang;
 mod logic;
 mod observer;
 mod profile;
-mod recurrence;
 mod sharing;
-#[allow(unsafe_code)]
-mod shifts;
 mod sleep;
 mod state;
-#[allow(unsafe_code)]
-mod step;
-mod stillness;
 mod tracer;
 mod translate;
 
@@ -38,13 +36,12 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use self::clock::Clock;
+use self::hang::{FixpointSearch, Recurrence, StatePart};
 use self::logic::header;
-use self::observer::{Observer, Relay, States};
+use self::observer::{CycleObserver, Relay, States};
 use self::profile::Profiler;
-use self::recurrence::{Part, Recurrence};
 use self::sleep::Sleepers;
-use self::state::State;
-use self::stillness::Stillness;
+use self::state::HardwareState;
 use self::tracer::Tracer;
 use crate::explain::leftover_tokens;
 use crate::simulator::check_arguments;
@@ -62,7 +59,7 @@ const PATIENCE: u64 = 4;
 
 /// Hardware made ready for calls.
 pub struct Timed {
-    state: State,
+    state: HardwareState,
     depths: Vec<usize>,
     control: Arc<Control>,
     workers: usize,
@@ -72,7 +69,7 @@ pub struct Timed {
     is_eager: bool,
     /// Whether the last call finished, if there has been one.
     finished: Option<bool>,
-    decisive: Vec<Part>,
+    control_parts: Vec<StatePart>,
 }
 
 /// What a call gives besides its outputs.
@@ -103,7 +100,7 @@ impl Timed {
     ) -> Result<Self, Failure> {
         let depths = scheduled.design.streams.values().map(|it| it.depth).collect();
         let may_not_end = Netlist::of(&scheduled.design).units.values().any(|unit| unit.unbounded);
-        let state = State::new(scheduled)?;
+        let state = HardwareState::new(scheduled)?;
         state.fill_memories(false);
         Ok(Self {
             state,
@@ -114,7 +111,7 @@ impl Timed {
             may_not_end,
             is_eager: false,
             finished: None,
-            decisive: Vec::new(),
+            control_parts: Vec::new(),
         })
     }
 
@@ -208,7 +205,7 @@ impl Timed {
 
     fn run(
         &mut self,
-        mut observer: Option<&mut dyn Observer>,
+        mut observer: Option<&mut dyn CycleObserver>,
         abandon: &dyn Fn() -> bool,
         lets_sleep: bool,
     ) -> Result<(Ending, u64, Option<Standstill>), Failure> {
@@ -219,7 +216,8 @@ impl Timed {
         let (mut chance, mut recurrence) = (ChaCha8Rng::seed_from_u64(0), Recurrence::default());
         let (mut sample, mut review) = (clock.origin + gap, clock.origin + Sleepers::INTERVAL);
         let budget = self.max_cycles.unwrap_or(if self.may_not_end { BUDGET } else { u64::MAX });
-        let (limit, mut stillness) = (clock.origin.saturating_add(budget), Stillness::default());
+        let (limit, mut fixpoint) =
+            (clock.origin.saturating_add(budget), FixpointSearch::default());
         let (period, probes) = loop {
             clock.run(sample.min(review).min(limit), &mut observer);
             let now = clock.state.now;
@@ -238,18 +236,18 @@ impl Timed {
                 if lets_sleep {
                     clock.sleepers.review(clock.state);
                 }
-                if clock.state.shifts.awake().is_empty() {
+                if clock.state.active.awake().is_empty() {
                     break (clock.sleepers.longest_period(), Vec::new());
                 }
                 if self.control.is_interrupted() || abandon() {
                     return Ok((Ending::Interrupted, clock.cycle(), None));
                 }
-                if let Some(period) = recurrence.check(&clock, &mut self.decisive) {
+                if let Some(period) = recurrence.check(&clock, &mut self.control_parts) {
                     break (period, Vec::new());
                 }
             }
             if self.may_not_end
-                && let Some(probes) = stillness.check(&clock, now >= limit)
+                && let Some(probes) = fixpoint.check(&clock, now >= limit)
             {
                 break (clock.sleepers.longest_period(), probes);
             }

@@ -5,13 +5,13 @@ use allo_sim_schedule::Site;
 use allo_sim_testbench::{Event, UnitState, Watcher};
 use cranelift_entity::SecondaryMap;
 
-pub(super) trait Observer {
+pub(super) trait CycleObserver {
     /// Only for a cycle in which something happened. A unit's start comes before its finish.
-    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]);
+    fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]);
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Happening<'a> {
+pub(super) enum CycleEvent<'a> {
     /// The unit is at work from the next cycle.
     Start,
     /// It is idle from the next cycle.
@@ -19,9 +19,9 @@ pub(super) enum Happening<'a> {
     Put(StreamId, &'a [u64]),
     Get(StreamId),
     /// A probe found its stream not ready. A unit that sleeps does not say so again.
-    Miss(Site),
+    ProbeFailed(Site),
     /// A probe found its stream ready.
-    Sight(Site),
+    ProbeSucceeded(Site),
     /// From this cycle on, this is where the unit waits.
     Waits(Option<Site>),
 }
@@ -43,10 +43,10 @@ pub(super) struct Relay<'a> {
 }
 
 /// Either or both.
-impl<A: Observer, B: Observer> Observer for (Option<A>, Option<B>) {
-    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]) {
-        self.0.iter_mut().for_each(|it| it.cycle(cycle, happenings));
-        self.1.iter_mut().for_each(|it| it.cycle(cycle, happenings));
+impl<A: CycleObserver, B: CycleObserver> CycleObserver for (Option<A>, Option<B>) {
+    fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]) {
+        self.0.iter_mut().for_each(|it| it.cycle(cycle, events));
+        self.1.iter_mut().for_each(|it| it.cycle(cycle, events));
     }
 }
 
@@ -55,24 +55,24 @@ impl States {
     pub(super) fn update(
         &mut self,
         cycle: u64,
-        happenings: &[(UnitId, Happening<'_>)],
+        events: &[(UnitId, CycleEvent<'_>)],
         mut change: impl FnMut(u64, UnitId, UnitState),
     ) {
         if self.due < cycle {
             self.flush(&mut change);
         }
         self.due = cycle;
-        for &(unit, happening) in happenings {
-            if let Happening::Waits(site) = happening {
+        for &(unit, event) in events {
+            if let CycleEvent::Waits(site) = event {
                 self.units[unit].1 = site;
                 self.stale.push(unit);
             }
         }
         self.flush(&mut change);
         self.due = cycle + 1;
-        for &(unit, happening) in happenings {
-            if let Happening::Start | Happening::Finish = happening {
-                self.units[unit].0 = matches!(happening, Happening::Start);
+        for &(unit, event) in events {
+            if let CycleEvent::Start | CycleEvent::Finish = event {
+                self.units[unit].0 = matches!(event, CycleEvent::Start);
                 self.stale.push(unit);
             }
         }
@@ -108,16 +108,16 @@ impl Relay<'_> {
     }
 }
 
-impl Observer for Relay<'_> {
-    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]) {
+impl CycleObserver for Relay<'_> {
+    fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]) {
         let watcher = &mut *self.watcher;
-        self.states.update(cycle, happenings, |cycle, unit, state| {
+        self.states.update(cycle, events, |cycle, unit, state| {
             watcher.event(cycle, Event::State(unit, state));
         });
-        for &(_, happening) in happenings {
-            match happening {
-                Happening::Put(stream, token) => watcher.event(cycle, Event::Put(stream, token)),
-                Happening::Get(stream) => watcher.event(cycle, Event::Get(stream)),
+        for &(_, event) in events {
+            match event {
+                CycleEvent::Put(stream, token) => watcher.event(cycle, Event::Put(stream, token)),
+                CycleEvent::Get(stream) => watcher.event(cycle, Event::Get(stream)),
                 _ => {}
             }
         }

@@ -5,7 +5,7 @@ use allo_sim_testbench::UnitState;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::critical::Paths;
-use super::observer::{Happening, Observer, States};
+use super::observer::{CycleEvent, CycleObserver, States};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
@@ -130,19 +130,20 @@ impl Profile {
     }
 }
 
-impl Observer for Profiler {
-    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]) {
-        self.paths.cycle(cycle, happenings, &self.states);
+impl CycleObserver for Profiler {
+    fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]) {
+        self.paths.cycle(cycle, events, &self.states);
         let Self { profile, units, .. } = self;
-        self.states
-            .update(cycle, happenings, |at, unit, state| profile.enter(units, at, unit, state));
-        for &(_, happening) in happenings {
-            match happening {
-                Happening::Put(stream, _) => {
+        self.states.update(cycle, events, |at, unit, state| profile.enter(units, at, unit, state));
+        for &(_, event) in events {
+            match event {
+                CycleEvent::Put(stream, _) => {
                     self.profile.streams[stream].tokens += 1;
                     self.occupy(stream, cycle + 1, |it| it + 1);
                 }
-                Happening::Get(stream) => self.occupy(stream, cycle + 1, |it| it.saturating_sub(1)),
+                CycleEvent::Get(stream) => {
+                    self.occupy(stream, cycle + 1, |it| it.saturating_sub(1))
+                }
                 _ => {}
             }
         }

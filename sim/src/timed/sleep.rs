@@ -8,25 +8,25 @@ use allo_sim_ir::UnitId;
 use cranelift_entity::SecondaryMap;
 
 use super::logic::header;
-use super::state::State;
+use super::state::HardwareState;
 
 #[derive(Default)]
 pub(super) struct Sleepers {
-    units: SecondaryMap<UnitId, Rest>,
+    units: SecondaryMap<UnitId, SleepState>,
     /// The frames with which drowsy units are compared.
     saved: SecondaryMap<UnitId, Vec<u64>>,
     /// Those that are not alert and read something shared. It may have others too.
     listeners: Vec<UnitId>,
     is_listening: SecondaryMap<UnitId, bool>,
-    tired: Vec<UnitId>,
+    to_sleep: Vec<UnitId>,
 }
 
 #[derive(Clone, Copy, Default)]
-enum Rest {
+enum SleepState {
     #[default]
-    Alert,
+    Active,
     /// Its frame was saved at `since`, and is saved again after twice as long each time.
-    Drowsy {
+    Candidate {
         since: u64,
         span: u64,
     },
@@ -41,46 +41,46 @@ impl Sleepers {
     pub(super) const INTERVAL: u64 = 16;
 
     /// Between cycles.
-    pub(super) fn review(&mut self, state: &mut State) {
+    pub(super) fn review(&mut self, state: &mut HardwareState) {
         let now = state.now;
         for unit in state.awake() {
             let quiet = now - state.get(unit, header::MOVED).max(state.get(unit, header::WROTE));
             // A large frame is not worth saving for a short pause.
             if quiet <= Self::INTERVAL || quiet <= state.frame(unit).len() as u64 / 8 {
-                self.units[unit] = Rest::Alert;
+                self.units[unit] = SleepState::Active;
                 continue;
             }
             let span = match self.units[unit] {
-                Rest::Drowsy { since, .. }
+                SleepState::Candidate { since, .. }
                     if state.frame(unit).eq(self.saved[unit].iter().copied()) =>
                 {
-                    self.units[unit] = Rest::Asleep { since: now, period: now - since };
-                    self.tired.push(unit);
+                    self.units[unit] = SleepState::Asleep { since: now, period: now - since };
+                    self.to_sleep.push(unit);
                     continue;
                 }
-                Rest::Drowsy { since, span } if now - since < span => continue,
-                Rest::Drowsy { span, .. } => 2 * span,
-                Rest::Alert | Rest::Asleep { .. } => {
+                SleepState::Candidate { since, span } if now - since < span => continue,
+                SleepState::Candidate { span, .. } => 2 * span,
+                SleepState::Active | SleepState::Asleep { .. } => {
                     self.listen(state, unit);
                     Self::INTERVAL
                 }
             };
-            self.units[unit] = Rest::Drowsy { since: now, span };
+            self.units[unit] = SleepState::Candidate { since: now, span };
             self.saved[unit].clear();
             self.saved[unit].extend(state.frame(unit));
         }
-        self.tired.drain(..).for_each(|unit| state.release(unit));
+        self.to_sleep.drain(..).for_each(|unit| state.deactivate(unit));
     }
 
     /// At the end of a cycle, before anything shared changes.
-    pub(super) fn wake(&mut self, state: &mut State, unit: UnitId) {
-        if let Rest::Asleep { since, period } = std::mem::take(&mut self.units[unit]) {
+    pub(super) fn wake(&mut self, state: &mut HardwareState, unit: UnitId) {
+        if let SleepState::Asleep { since, period } = std::mem::take(&mut self.units[unit]) {
             state.catch_up(unit, (state.now + 1 - since) % period);
-            state.enlist(unit);
+            state.activate(unit);
         }
     }
 
-    pub(super) fn wake_listeners(&mut self, state: &mut State) {
+    pub(super) fn wake_listeners(&mut self, state: &mut HardwareState) {
         while let Some(unit) = self.listeners.pop() {
             self.is_listening[unit] = false;
             self.wake(state, unit);
@@ -88,19 +88,21 @@ impl Sleepers {
     }
 
     /// Between cycles, how many a unit's frame is behind.
-    pub(super) fn lag(&self, state: &State, unit: UnitId) -> u64 {
+    pub(super) fn lag(&self, state: &HardwareState, unit: UnitId) -> u64 {
         match self.units[unit] {
-            Rest::Asleep { since, period } => (state.now - since) % period,
+            SleepState::Asleep { since, period } => (state.now - since) % period,
             _ => 0,
         }
     }
 
     pub(super) fn longest_period(&self) -> u64 {
-        let period = |rest: &Rest| if let Rest::Asleep { period, .. } = *rest { period } else { 0 };
+        let period = |rest: &SleepState| {
+            if let SleepState::Asleep { period, .. } = *rest { period } else { 0 }
+        };
         self.units.values().map(period).max().unwrap_or(0)
     }
 
-    fn listen(&mut self, state: &State, unit: UnitId) {
+    fn listen(&mut self, state: &HardwareState, unit: UnitId) {
         let wiring = &state.units[unit].wiring;
         for (&(stream, is_producer), _) in wiring.ends.iter().filter(|(_, end)| !end.shared) {
             state.fifos[stream].await_change(&state.frames, is_producer);

@@ -6,41 +6,41 @@ use allo_sim_ir::{Failure, MemoryId, Storage, StreamId, UnitId};
 use allo_sim_schedule::{Scheduled, token_type};
 use cranelift_entity::{EntityRef, PrimaryMap};
 
+use super::active::ActiveLists;
 use super::banks::Banks;
 use super::classes::{self, Class, classify};
-use super::fifo::Fifo;
+use super::fifo::StampedFifo;
 use super::logic::{Action, header};
 use super::sharing::Sharing;
-use super::shifts::Shifts;
 use super::translate::Wiring;
 use crate::words::Words;
 
-pub(super) struct State {
+pub(super) struct HardwareState {
     pub(super) scheduled: Arc<Scheduled>,
     pub(super) sharing: Sharing,
     pub(super) classes: Vec<Class>,
-    pub(super) units: PrimaryMap<UnitId, Unit>,
+    pub(super) units: PrimaryMap<UnitId, UnitFrame>,
     /// One after another, then two cursors for each FIFO whose ends have none.
     pub(super) frames: Words,
-    pub(super) fifos: PrimaryMap<StreamId, Fifo>,
+    pub(super) fifos: PrimaryMap<StreamId, StampedFifo>,
     pub(super) memories: PrimaryMap<MemoryId, Banks>,
     /// The cycle that comes next. It only grows, and starts above the stamp of a fresh slot.
     pub(super) now: u64,
-    pub(super) shifts: Shifts,
+    pub(super) active: ActiveLists,
     /// Whether the code reports all that happens, if there is code.
     is_watched: Option<bool>,
     /// The address of its end, then the notes of this cycle.
     log: Words,
 }
 
-pub(super) struct Unit {
+pub(super) struct UnitFrame {
     pub(super) class: usize,
     pub(super) wiring: Wiring,
     /// Its first word.
     pub(super) frame: usize,
 }
 
-impl State {
+impl HardwareState {
     pub(super) fn new(scheduled: Arc<Scheduled>) -> Result<Self, Failure> {
         let sharing = Sharing::of(&scheduled);
         let (classes, wirings) = classify(&scheduled, &sharing);
@@ -49,11 +49,11 @@ impl State {
             let logic = &classes[class].logic;
             notes += wiring.notes.len();
             for (_, action) in logic.actions.iter().chain(&logic.reports) {
-                if let Action::Tell { payload, .. } = action {
+                if let Action::Log { payload, .. } = action {
                     notes += payload.iter().map(|&it| logic.nodes[it].ty.words()).sum::<usize>();
                 }
             }
-            units.push(Unit { class, wiring, frame: words });
+            units.push(UnitFrame { class, wiring, frame: words });
             words += logic.words;
         }
         let design = &scheduled.design;
@@ -63,7 +63,7 @@ impl State {
             fifos: PrimaryMap::new(),
             memories: banks.collect::<Result<_, _>>()?,
             now: 1,
-            shifts: Shifts::new(classes.len()),
+            active: ActiveLists::new(classes.len()),
             is_watched: None,
             // A unit that catches up leaves its notes after those of a whole cycle.
             log: Words::zeroed(1 + 2 * notes)?,
@@ -87,7 +87,7 @@ impl State {
 
     /// Makes every unit idle and every FIFO empty. Nothing may run before the first reset.
     pub(super) fn reset(&mut self, depths: &[usize]) -> Result<(), Failure> {
-        self.units.keys().for_each(|unit| self.release(unit));
+        self.units.keys().for_each(|unit| self.deactivate(unit));
         self.frames.clear();
         self.log.set(0, self.log_start());
         let spare = self.frames.len() - 2 * depths.len();
@@ -112,7 +112,7 @@ impl State {
         }
         let streams = self.scheduled.design.streams.values().zip(depths).zip(cursors);
         let fifos = streams.map(|((stream, &depth), cursors)| {
-            Fifo::new(depth, token_type(stream).words(), cursors, &self.frames)
+            StampedFifo::new(depth, token_type(stream).words(), cursors, &self.frames)
         });
         self.fifos = fifos.collect::<Result<_, _>>()?;
         Ok(())
@@ -121,7 +121,7 @@ impl State {
     /// Does nothing if there is code that is `watched` as asked.
     pub(super) fn compile(&mut self, watched: bool, workers: usize) -> Result<(), Failure> {
         if self.is_watched != Some(watched) {
-            self.shifts.compile(&self.classes, watched, workers, &self.frames)?;
+            self.active.compile(&self.classes, watched, workers, &self.frames)?;
             self.classes.iter_mut().for_each(Class::cool);
             self.is_watched = Some(watched);
         }
@@ -135,7 +135,7 @@ impl State {
         patience: u64,
         workers: usize,
     ) -> Result<(), Failure> {
-        let units = self.shifts.awake().iter().map(|&it| &self.units[it]);
+        let units = self.active.awake().iter().map(|&it| &self.units[it]);
         let missed =
             units.filter(|it| self.classes[it.class].sample(&self.frames, it.frame, weight));
         let missed = missed.map(|it| it.class).collect();
@@ -144,14 +144,14 @@ impl State {
             return Ok(());
         }
         let watched = self.is_watched == Some(true);
-        self.shifts.specialise(&self.classes, &chosen, watched, workers, &self.frames)
+        self.active.specialise(&self.classes, &chosen, watched, workers, &self.frames)
     }
 
     /// Runs cycles up to `until`, but stops in the first that leaves notes, and then says so.
     pub(super) fn run(&mut self, until: u64) -> bool {
         let start = self.log_start();
         while self.now < until {
-            self.shifts.run(self.now);
+            self.active.run(self.now);
             if self.log.get(0) != start {
                 return true;
             }
@@ -162,8 +162,8 @@ impl State {
 
     /// Takes one unit through the current cycle.
     pub(super) fn run_alone(&self, unit: UnitId) {
-        let Unit { class, frame, .. } = self.units[unit];
-        self.shifts.run_alone(class, frame, self.now, &self.frames);
+        let UnitFrame { class, frame, .. } = self.units[unit];
+        self.active.run_alone(class, frame, self.now, &self.frames);
     }
 
     /// Takes a unit through cycles in which it has no effect, and sees what it does in the current one.
@@ -192,22 +192,22 @@ impl State {
 
     /// The words of its frame that its turns can change.
     pub(super) fn frame(&self, unit: UnitId) -> impl ExactSizeIterator<Item = u64> {
-        let Unit { class, frame, .. } = self.units[unit];
+        let UnitFrame { class, frame, .. } = self.units[unit];
         self.frames.read(frame + header::START..frame + self.classes[class].logic.words)
     }
 
     /// It takes its turn from the next cycle on.
-    pub(super) fn enlist(&mut self, unit: UnitId) {
-        let Unit { class, frame, .. } = self.units[unit];
-        self.shifts.add(unit, class, frame, &self.frames);
+    pub(super) fn activate(&mut self, unit: UnitId) {
+        let UnitFrame { class, frame, .. } = self.units[unit];
+        self.active.add(unit, class, frame, &self.frames);
     }
 
-    pub(super) fn release(&mut self, unit: UnitId) {
-        self.shifts.remove(unit, self.units[unit].class, &self.frames);
+    pub(super) fn deactivate(&mut self, unit: UnitId) {
+        self.active.remove(unit, self.units[unit].class, &self.frames);
     }
 
     pub(super) fn awake(&self) -> impl Iterator<Item = UnitId> {
-        self.shifts.awake().iter().copied()
+        self.active.awake().iter().copied()
     }
 
     fn log_start(&self) -> u64 {

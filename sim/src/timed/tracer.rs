@@ -6,7 +6,7 @@ use allo_sim_ir::{Bits, Data, StreamId, UnitId};
 use allo_sim_schedule::{Scheduled, Site};
 use allo_sim_testbench::{Tokens, Trace};
 
-use super::observer::{Happening, Observer};
+use super::observer::{CycleEvent, CycleObserver};
 
 pub(super) struct Tracer<'a> {
     scheduled: &'a Scheduled,
@@ -35,12 +35,12 @@ impl<'a> Tracer<'a> {
     }
 }
 
-impl Observer for Tracer<'_> {
-    fn cycle(&mut self, cycle: u64, happenings: &[(UnitId, Happening<'_>)]) {
+impl CycleObserver for Tracer<'_> {
+    fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]) {
         let mut probes = Vec::new();
-        for &(unit, happening) in happenings {
-            match happening {
-                Happening::Put(id, token) => {
+        for &(unit, event) in events {
+            match event {
+                CycleEvent::Put(id, token) => {
                     let (stream, sent) = (&self.scheduled.design.streams[id], self.sent.entry(id));
                     let ((elements, cycles), width) =
                         (sent.or_default(), stream.ty.width() as usize);
@@ -48,8 +48,8 @@ impl Observer for Tracer<'_> {
                     elements.extend((0..stream.elements()).map(element));
                     cycles.push(cycle);
                 }
-                Happening::Miss(site) => probes.push((unit, site, false)),
-                Happening::Sight(site) => probes.push((unit, site, true)),
+                CycleEvent::ProbeFailed(site) => probes.push((unit, site, false)),
+                CycleEvent::ProbeSucceeded(site) => probes.push((unit, site, true)),
                 _ => {}
             }
         }

@@ -7,7 +7,7 @@ use allo_sim_schedule::{self as schedule, Bank, Circuit, Scheduled, Source, toke
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::logic::{Action, End, Kind, Logic, Node, header};
+use super::logic::{Action, FifoEnd, Kind, Logic, Node, header};
 use super::sharing::Sharing;
 
 /// Places are words of the unit's frame.
@@ -15,7 +15,7 @@ use super::sharing::Sharing;
 pub(super) struct Wiring {
     pub(super) notes: Vec<Note>,
     /// Each end of a FIFO that the unit uses, by the stream and whether it is the producer's.
-    pub(super) ends: BTreeMap<(StreamId, bool), End>,
+    pub(super) ends: BTreeMap<(StreamId, bool), FifoEnd>,
     /// Where each bank's address goes.
     pub(super) banks: BTreeMap<Bank, usize>,
     /// The word that says that a child is idle.
@@ -41,9 +41,9 @@ pub(super) enum Note {
     /// With the address and the data.
     Write(Bank),
     /// The probe at this site found its stream not ready.
-    Miss(usize),
+    ProbeFailed(usize),
     /// The probe at this site found its stream ready.
-    Sight(usize),
+    ProbeSucceeded(usize),
     Waiting,
 }
 
@@ -178,14 +178,14 @@ impl Translator<'_> {
                     Some(_) => (Note::Put(stream), &self.sharing.consumers[stream]),
                     None => (Note::Get(stream), &self.sharing.producers[stream]),
                 };
-                let tell = self.tell(note, token.into_iter().collect());
+                let log_note = self.log_note(note, token.into_iter().collect());
                 if self.sharing.is_shared(stream) {
-                    self.act(strobe, tell);
+                    self.act(strobe, log_note);
                 } else {
                     let end = self.end(stream, token.is_some());
                     let wake = self.note(Note::Wake(peers.first().copied()));
                     self.act(strobe, Action::Move { end, token, wake });
-                    self.logic.reports.push((self.value(strobe), tell));
+                    self.logic.reports.push((self.value(strobe), log_note));
                 }
             }
         }
@@ -193,13 +193,13 @@ impl Translator<'_> {
             self.logic.waits.push((self.value(site.waits), site.op.needs_room()));
             if !site.op.waits() {
                 let not_ready = self.not(self.value(site.ready));
-                let misses = self.bit(Expr::Int(IntOp::And, self.value(site.acts), not_ready));
-                let tell = self.tell(Note::Miss(index), Vec::new());
-                self.logic.reports.push((misses, tell));
+                let fails = self.bit(Expr::Int(IntOp::And, self.value(site.acts), not_ready));
+                let log_note = self.log_note(Note::ProbeFailed(index), Vec::new());
+                self.logic.reports.push((fails, log_note));
                 let (acts, ready) = (self.value(site.acts), self.value(site.ready));
-                let sees = self.bit(Expr::Int(IntOp::And, acts, ready));
-                let tell = self.tell(Note::Sight(index), Vec::new());
-                self.logic.reports.push((sees, tell));
+                let succeeds = self.bit(Expr::Int(IntOp::And, acts, ready));
+                let log_note = self.log_note(Note::ProbeSucceeded(index), Vec::new());
+                self.logic.reports.push((succeeds, log_note));
             }
         }
         self.logic.waiting_note = self.note(Note::Waiting);
@@ -222,7 +222,7 @@ impl Translator<'_> {
             if let Some((strobe, data)) = port.write {
                 let data = self.value(data);
                 let write = match self.sharing.memories.contains(port.bank.memory) {
-                    true => self.tell(Note::Write(port.bank), vec![address, data]),
+                    true => self.log_note(Note::Write(port.bank), vec![address, data]),
                     false => Action::Write { bank, address, data },
                 };
                 self.act(strobe, write);
@@ -232,14 +232,14 @@ impl Translator<'_> {
 
     fn control(&mut self) {
         for &(child, start) in &self.circuit.starts {
-            let tell = self.tell(Note::Start(child), Vec::new());
-            self.act(start, tell);
+            let log_note = self.log_note(Note::Start(child), Vec::new());
+            self.act(start, log_note);
         }
         let busy = self.circuit.signals.complement_of(self.circuit.idle).map(|it| self.value(it));
         let flag = self.logic.flags.iter().flatten().find(|flag| Some(flag.0) == busy);
         let &(busy, next) = flag.expect("a unit is idle unless a flag says that it is busy");
         self.logic.at_work.push((busy, true));
-        let finish = (self.not(next), self.tell(Note::Finish, Vec::new()));
+        let finish = (self.not(next), self.log_note(Note::Finish, Vec::new()));
         self.logic.actions.push(finish);
     }
 
@@ -265,8 +265,8 @@ impl Translator<'_> {
         self.wiring.notes.len() - 1
     }
 
-    fn tell(&mut self, note: Note, payload: Vec<Value>) -> Action {
-        Action::Tell { note: self.note(note), payload }
+    fn log_note(&mut self, note: Note, payload: Vec<Value>) -> Action {
+        Action::Log { note: self.note(note), payload }
     }
 
     fn allocate(&mut self, words: usize) -> usize {
@@ -274,13 +274,13 @@ impl Translator<'_> {
         self.logic.words - words
     }
 
-    fn end(&mut self, stream: StreamId, is_producer: bool) -> End {
+    fn end(&mut self, stream: StreamId, is_producer: bool) -> FifoEnd {
         if let Some(&end) = self.wiring.ends.get(&(stream, is_producer)) {
             return end;
         }
         let token_words = token_type(&self.scheduled.design.streams[stream]).words();
         let end =
-            End { word: self.allocate(1), shared: self.sharing.is_shared(stream), token_words };
+            FifoEnd { word: self.allocate(1), shared: self.sharing.is_shared(stream), token_words };
         self.wiring.listens |= end.shared;
         self.wiring.ends.insert((stream, is_producer), end);
         end

@@ -6,12 +6,12 @@ use allo_sim_ir::{For, Op, OpKind, StreamId, Token};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::meter::BATCH;
-use super::registers::Registers;
+use super::UnitEmitter;
+use super::fuel::BATCH;
 use super::strips::HOT_STEPS;
 use super::values::arguments;
 use crate::fast::ring::Ring;
+use crate::jit::Registers;
 use crate::network::{End, StreamAccess};
 
 /// With fewer tokens, or less room, a burst would not pay for itself.
@@ -29,7 +29,7 @@ struct Port {
     ready: ir::Value,
 }
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     /// Whether each iteration moves one value on each of its streams, and can neither stop elsewhere nor fault.
     pub(super) fn can_burst(&self, it: &For) -> bool {
         let (mut size, mut is_plain) = (0, true);

@@ -4,13 +4,13 @@ use allo_sim_ir::{self as core, Block, For, Op, OpKind, While};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::registers::Registers;
+use super::UnitEmitter;
 use super::values::arguments;
 use crate::fast::frame::{Frame, SiteKind};
+use crate::jit::Registers;
 use crate::network::Pause;
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     pub(super) fn branch(&mut self, op: &Op, condition: core::Value, arms: [&Block; 2]) {
         let (condition, join) = (self.scalar(condition), self.block_for(&op.results));
         let blocks = [self.b.create_block(), self.b.create_block()];
@@ -33,18 +33,18 @@ impl Emitter<'_> {
     }
 
     pub(super) fn for_loop(&mut self, op: &Op, it: &For) {
-        let (stops, tactic) = (self.stops(op), self.tactic(op, it));
+        let (stops, strategy) = (self.stops(op), self.strategy(op, it));
         let outer = (self.heat, self.is_tight, self.is_prepaid);
-        self.is_tight |= tactic.is_some() || (!stops && self.is_hot(op));
+        self.is_tight |= strategy.is_some() || (!stops && self.is_hot(op));
         let preloaded = if stops { Vec::new() } else { self.preload_for(it, self.is_tight) };
         if !(self.is_prepaid && self.span(it).is_some()) {
             let each = if stops { 1 } else { self.steps_each(it) };
             self.check_and_prepay(it, self.is_short(op).then_some(each));
         }
-        self.is_prepaid = !stops || tactic.is_some();
+        self.is_prepaid = !stops || strategy.is_some();
         self.heat = self.heat.saturating_mul(self.ranges.max_trips(it).unwrap_or(u128::MAX));
-        match tactic {
-            Some(tactic) => self.in_strips(op, it, tactic),
+        match strategy {
+            Some(strategy) => self.in_strips(op, it, strategy),
             None => self.one_by_one(op, it, stops),
         }
         self.values.restore(preloaded);
@@ -86,8 +86,8 @@ impl Emitter<'_> {
                 }
                 None => self.b.word(1),
             };
-            self.metered_back_edge(
-                (Frame::FUEL, steps),
+            self.fuelled_back_edge(
+                (Frame::FOR_ITERS, steps),
                 SiteKind::Pause(Pause::Tick),
                 &it.body.params,
                 &next,
@@ -121,10 +121,10 @@ impl Emitter<'_> {
         self.ops(&it.after.ops);
         self.position = op.origin.position;
         let next = self.get_all(&it.after.yields);
-        let lap = self.b.word(1);
-        self.metered_back_edge(
-            (Frame::LAPS, lap),
-            SiteKind::Lap(number),
+        let one = self.b.word(1);
+        self.fuelled_back_edge(
+            (Frame::WHILE_ITERS, one),
+            SiteKind::WhileBackEdge(number),
             &it.before.params,
             &next,
             |this, state| this.jump(before, state),

@@ -9,9 +9,8 @@ use allo_sim_ir::{self as core, Cast, Expr, IntOp, Type};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::int::plain;
-use super::registers::{Registers, register};
+use super::UnitEmitter;
+use crate::jit::{Registers, plain, register};
 
 /// A word whose low bits are those of a value.
 #[derive(Clone, Copy)]
@@ -21,7 +20,7 @@ pub(super) struct Unmasked {
     is_signed: bool,
 }
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     /// The register for `result`, if `expr` can be had from unmasked words.
     pub(super) fn unmasked_expr(&mut self, expr: &Expr, result: core::Value) -> Option<ir::Value> {
         let ty = self.unit.ty(result);

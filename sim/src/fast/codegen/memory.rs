@@ -5,16 +5,16 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::registers::{Registers, offset};
+use super::UnitEmitter;
 use crate::fast::frame::{Frame, SiteKind, Subscripts};
-use crate::fast::{memory_words, runtime};
+use crate::fast::memory_words;
+use crate::jit::{Registers, offset, runtime};
 use crate::network::Pause;
 
 /// Up to this many words are copied or cleared without a call.
 const INLINE_WORDS: usize = 16;
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     pub(super) fn declare(&mut self, memory: MemoryId) {
         self.clear(memory);
         self.tick_if_bulky(memory);
@@ -120,7 +120,7 @@ impl Emitter<'_> {
         let details =
             |at: usize| Subscripts { memory: access.memory, write, count: subscripts.len(), at };
         let bounds = |this: &mut Self| SiteKind::Bounds(details(this.post(&subscripts)));
-        if subscripts.len() == 1 || !self.plan.lets_stray(access.memory) {
+        if subscripts.len() == 1 || !self.plan.allows_past_dimension(access.memory) {
             self.fault(bounds);
         } else {
             let elements: usize = extents.iter().product();
@@ -130,12 +130,15 @@ impl Emitter<'_> {
                 elements as i64,
             );
             self.fault_if(outside, bounds);
-            let flag = self.strays.get(&std::ptr::from_ref(access)).copied().unwrap_or_else(|| {
-                let flag = self.allocate(1 + subscripts.len());
-                self.layout.strays.push((self.position, details(flag + 1)));
-                flag
-            });
-            self.strays.insert(access, flag);
+            let flag =
+                self.past_dimension.get(&std::ptr::from_ref(access)).copied().unwrap_or_else(
+                    || {
+                        let flag = self.allocate(1 + subscripts.len());
+                        self.layout.past_dimension.push((self.position, details(flag + 1)));
+                        flag
+                    },
+                );
+            self.past_dimension.insert(access, flag);
             self.b.set_cold_block(self.b.current_block().unwrap_or(past));
             let (seen, first) = (self.b.load_word(self.frame, flag), self.cold_block());
             self.b.ins().brif(seen, join, &[], first, &[]);

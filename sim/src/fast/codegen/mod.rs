@@ -6,25 +6,16 @@
 //! than saving and restoring would, and the code stays linear in size. Loops that cannot stop keep
 //! everything in registers.
 
-mod arithmetic;
 mod burst;
 mod control;
 mod extension;
-mod float;
-mod half;
-mod int;
+mod fuel;
 mod memory;
-mod meter;
-mod registers;
 mod sites;
 mod stream;
 mod strips;
 mod values;
 mod vector;
-mod wide;
-
-pub(crate) use arithmetic::{Helpers, Operand, Recipes, translate};
-pub(crate) use registers::{Limbs, Registers, TRUSTED};
 
 use std::cell::OnceCell;
 
@@ -39,21 +30,22 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
 use self::extension::Unmasked;
-use self::strips::{Facts, HOT_STEPS};
+use self::strips::{HOT_STEPS, LoopFacts};
 use self::values::Values;
 use super::frame::{Frame, Layout, SiteKind};
-use super::runtime::Helper;
+use crate::jit::runtime::Helper;
+use crate::jit::{Helpers, Limbs, Operand, SlowPathExprs, translate};
 use crate::network::{Fault, Pause};
 use crate::plan::Plan;
 
 pub(super) struct Generator<'a> {
     plan: &'a Plan,
     isa: &'a dyn TargetIsa,
-    recipes: &'a mut Recipes,
+    slow_paths: &'a mut SlowPathExprs,
     scratch: FunctionBuilderContext,
 }
 
-struct Emitter<'a> {
+struct UnitEmitter<'a> {
     b: FunctionBuilder<'a>,
     plan: &'a Plan,
     helpers: Helpers<'a>,
@@ -61,7 +53,7 @@ struct Emitter<'a> {
     unit: &'a Unit,
     ranges: Ranges,
     /// Worked out when a hot loop needs them.
-    facts: OnceCell<Facts>,
+    facts: OnceCell<LoopFacts>,
     /// The function's two arguments.
     frame: ir::Value,
     queue: ir::Value,
@@ -86,12 +78,16 @@ struct Emitter<'a> {
     /// By a value's register and its width.
     unmasked: FxHashMap<(ir::Value, u32), Unmasked>,
     /// The flag of each access that may stray, which all its copies share.
-    strays: FxHashMap<*const Access, usize>,
+    past_dimension: FxHashMap<*const Access, usize>,
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn new(plan: &'a Plan, isa: &'a dyn TargetIsa, recipes: &'a mut Recipes) -> Self {
-        Self { plan, isa, recipes, scratch: FunctionBuilderContext::new() }
+    pub(super) fn new(
+        plan: &'a Plan,
+        isa: &'a dyn TargetIsa,
+        slow_paths: &'a mut SlowPathExprs,
+    ) -> Self {
+        Self { plan, isa, slow_paths, scratch: FunctionBuilderContext::new() }
     }
 
     pub(super) fn unit(&mut self, id: UnitId) -> (Function, Layout) {
@@ -107,10 +103,10 @@ impl<'a> Generator<'a> {
         b.switch_to_block(entry);
         b.ensure_inserted_block();
         let unit = &self.plan.design.units[id];
-        let mut emitter = Emitter {
+        let mut emitter = UnitEmitter {
             frame: b.block_params(entry)[0],
             queue: b.block_params(entry)[1],
-            helpers: Helpers::new(&mut b, self.isa, self.recipes),
+            helpers: Helpers::new(&mut b, self.isa, self.slow_paths),
             b,
             plan: self.plan,
             id,
@@ -128,10 +124,10 @@ impl<'a> Generator<'a> {
             is_prepaid: false,
             counts: FxHashMap::default(),
             unmasked: FxHashMap::default(),
-            strays: FxHashMap::default(),
+            past_dimension: FxHashMap::default(),
         };
         emitter.body();
-        let Emitter { mut b, layout, values, frame, .. } = emitter;
+        let UnitEmitter { mut b, layout, values, frame, .. } = emitter;
         b.seal_all_blocks();
         b.finalize(self.isa.frontend_config());
         values.insert_stores(&mut function, frame);
@@ -139,7 +135,7 @@ impl<'a> Generator<'a> {
     }
 }
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     fn body(&mut self) {
         let (dispatch, start) = (self.b.create_block(), self.b.create_block());
         self.b.ins().jump(dispatch, &[]);

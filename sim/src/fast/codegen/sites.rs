@@ -4,15 +4,14 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::registers::Registers;
-use super::values::{TRUSTED, offset};
-use crate::fast::frame::{Frame, Site, SiteKind};
+use super::UnitEmitter;
+use crate::fast::frame::{Frame, SiteKind, StopSite};
+use crate::jit::{Registers, TRUSTED, offset};
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     /// Adds a site that resumes at `block`, and returns its number.
     pub(super) fn site(&mut self, kind: SiteKind, block: ir::Block) -> usize {
-        self.layout.sites.push(Site { position: self.position, kind });
+        self.layout.sites.push(StopSite { position: self.position, kind });
         self.resumes.push(block);
         self.resumes.len() - 1
     }

@@ -5,16 +5,15 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::registers::Registers;
+use super::UnitEmitter;
 use super::strips::HOT_STEPS;
-use super::values::offset;
 use crate::fast::frame::SiteKind;
 use crate::fast::ring::Ring;
+use crate::jit::{Registers, offset};
 use crate::network::{End, Pause, StreamAccess};
 use crate::queue::{Queue, Task};
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     pub(super) fn stream(&mut self, op: &Op) {
         let Some(it) = StreamAccess::of(op) else {
             unreachable!("only stream operations come here")

@@ -6,11 +6,11 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::registers::Registers;
+use super::UnitEmitter;
 use super::values::{arguments, defined_by};
 use super::vector::Lanes;
-use super::{Emitter, translate};
 use crate::fast::frame::{Frame, SiteKind};
+use crate::jit::{Registers, translate};
 use crate::network::Pause;
 
 /// A loop that takes fewer steps in a whole call is not worth the time to compile it larger.
@@ -29,24 +29,24 @@ pub(super) struct Span {
     pub(super) strips: u64,
 }
 
-pub(super) struct Facts {
+pub(super) struct LoopFacts {
     pub(super) forms: Forms,
     /// The order in which values are defined.
     pub(super) birth: SecondaryMap<core::Value, u32>,
 }
 
-pub(super) enum Tactic {
+pub(super) enum LoopStrategy {
     /// So many copies of the body.
     Unroll(u64),
     Vectorise(Lanes),
 }
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     pub(super) fn is_hot(&self, op: &Op) -> bool {
         self.heat.saturating_mul(self.steps(op)) >= HOT_STEPS
     }
 
-    pub(super) fn facts(&self) -> &Facts {
+    pub(super) fn facts(&self) -> &LoopFacts {
         self.facts.get_or_init(|| {
             let (mut birth, mut born) = (SecondaryMap::new(), 0);
             self.unit.body.walk(&mut |op| {
@@ -55,18 +55,18 @@ impl Emitter<'_> {
                     birth[value] = born;
                 }
             });
-            Facts { forms: Forms::of(self.unit, &self.ranges), birth }
+            LoopFacts { forms: Forms::of(self.unit, &self.ranges), birth }
         })
     }
 
     /// How to run `it` in strips, and all its iterations one by one. `None` leaves it as it is written.
-    pub(super) fn tactic(&self, op: &Op, it: &For) -> Option<(Tactic, Span)> {
+    pub(super) fn strategy(&self, op: &Op, it: &For) -> Option<(LoopStrategy, Span)> {
         if !self.is_hot(op) || it.body.ops.iter().any(|op| self.stops(op)) {
             return None;
         }
         let all = self.span(it)?;
         if let Some(lanes) = Lanes::of(self, op, it, all) {
-            return Some((Tactic::Vectorise(lanes), all));
+            return Some((LoopStrategy::Vectorise(lanes), all));
         }
         let copies = if self.whole_size(it, &mut EntitySet::new()).is_some() {
             all.strips
@@ -76,7 +76,7 @@ impl Emitter<'_> {
             let divides = (2..=8).rev().filter(fits).find(|&it| all.strips.is_multiple_of(it));
             divides.or([4, 2].into_iter().find(fits))?
         };
-        Some((Tactic::Unroll(copies), all))
+        Some((LoopStrategy::Unroll(copies), all))
     }
 
     /// If the loop runs at all, and no count comes near the ends of its type.
@@ -89,20 +89,20 @@ impl Emitter<'_> {
     }
 
     /// Emits the loop, and defines its results.
-    pub(super) fn in_strips(&mut self, op: &Op, it: &For, (tactic, all): (Tactic, Span)) {
-        let width = match &tactic {
-            Tactic::Unroll(copies) => *copies,
-            Tactic::Vectorise(lanes) => lanes.width,
+    pub(super) fn in_strips(&mut self, op: &Op, it: &For, (strategy, all): (LoopStrategy, Span)) {
+        let width = match &strategy {
+            LoopStrategy::Unroll(copies) => *copies,
+            LoopStrategy::Vectorise(lanes) => lanes.width,
         };
         let most = Span { width, strips: all.strips / width, ..all };
         let rest = Span { first: most.end(), strips: all.strips % width, ..all };
         let mut state = self.get_all(&it.initial);
-        match tactic {
-            Tactic::Unroll(_) => {
+        match strategy {
+            LoopStrategy::Unroll(_) => {
                 self.layout.unrolled_loops += 1;
                 state = self.copies(op, it, most, state);
             }
-            Tactic::Vectorise(lanes) => {
+            LoopStrategy::Vectorise(lanes) => {
                 self.layout.vectorised_loops += 1;
                 state = self.vectorised(op, it, most, lanes, state);
             }
@@ -121,12 +121,12 @@ impl Emitter<'_> {
         state: Vec<ir::Value>,
         strip: impl FnOnce(&mut Self, Option<ir::Value>, &[ir::Value]) -> Vec<ir::Value>,
     ) -> Vec<ir::Value> {
-        let is_metered = !self.is_short(op);
+        let spends_fuel = !self.is_short(op);
         let steps = span.width as usize * self.steps_each(it);
         if span.strips == 1 {
-            if is_metered {
+            if spends_fuel {
                 let steps = self.b.word(steps);
-                self.spend(Frame::FUEL, steps);
+                self.spend(Frame::FOR_ITERS, steps);
             }
             return strip(self, None, &state);
         }
@@ -134,11 +134,11 @@ impl Emitter<'_> {
         let (body, exit) = (self.block_like(&first), self.block_like(&first[1..]));
         self.jump(body, &first);
         self.b.switch_to_block(body);
-        if is_metered {
+        if spends_fuel {
             self.values.new_epoch();
         }
         let params = self.b.block_params(body).to_vec();
-        let preloaded = if is_metered { self.preload_for(it, true) } else { Vec::new() };
+        let preloaded = if spends_fuel { self.preload_for(it, true) } else { Vec::new() };
         let state = strip(self, Some(params[0]), &params[1..]);
         self.values.restore(preloaded);
         self.position = op.origin.position;
@@ -148,9 +148,10 @@ impl Emitter<'_> {
             let more = this.b.ins().icmp_imm_s(IntCC::NotEqual, state[0], span.end());
             this.b.ins().brif(more, body, &arguments(state), exit, &arguments(&state[1..]));
         };
-        if is_metered {
-            let (meter, tick) = ((Frame::FUEL, self.b.word(steps)), SiteKind::Pause(Pause::Tick));
-            self.metered_back_edge(meter, tick, &it.body.params, &next, test);
+        if spends_fuel {
+            let (counter, tick) =
+                ((Frame::FOR_ITERS, self.b.word(steps)), SiteKind::Pause(Pause::Tick));
+            self.fuelled_back_edge(counter, tick, &it.body.params, &next, test);
         } else {
             test(self, &next);
         }

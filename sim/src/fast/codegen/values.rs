@@ -9,13 +9,12 @@ use cranelift_codegen::ir::{self, BlockArg, Function, InstBuilder};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::Emitter;
-pub(super) use super::registers::{Limbs, TRUSTED, offset};
-use super::registers::{Registers, register};
+use super::UnitEmitter;
+use crate::jit::{Limbs, Registers, TRUSTED, offset, register};
 
 #[derive(Default)]
 pub(super) struct Values {
-    homes: SecondaryMap<core::Value, Home>,
+    locations: SecondaryMap<core::Value, Location>,
     pub(super) epoch: u32,
     epochs: u32,
     /// The stores to be inserted after definitions, with the first word of each.
@@ -23,7 +22,7 @@ pub(super) struct Values {
 }
 
 #[derive(Clone, Default)]
-pub(super) enum Home {
+pub(super) enum Location {
     #[default]
     Undefined,
     /// Made again at each use.
@@ -50,25 +49,25 @@ impl Values {
     }
 
     pub(super) fn define_constant(&mut self, value: core::Value, bits: Bits) {
-        self.homes[value] = Home::Constant(bits);
+        self.locations[value] = Location::Constant(bits);
     }
 
     pub(super) fn constant(&self, value: core::Value) -> Option<&Bits> {
-        if let Home::Constant(bits) = &self.homes[value] { Some(bits) } else { None }
+        if let Location::Constant(bits) = &self.locations[value] { Some(bits) } else { None }
     }
 
     /// The first register of `value`, if it is in one in this epoch.
     pub(super) fn register(&self, value: core::Value) -> Option<ir::Value> {
-        match &self.homes[value] {
-            Home::Computed { definition, epoch, .. } if *epoch == self.epoch => {
+        match &self.locations[value] {
+            Location::Computed { definition, epoch, .. } if *epoch == self.epoch => {
                 Some(definition.limbs[0])
             }
             _ => None,
         }
     }
 
-    pub(super) fn restore(&mut self, homes: Vec<(core::Value, Home)>) {
-        homes.into_iter().for_each(|(value, home)| self.homes[value] = home);
+    pub(super) fn restore(&mut self, locations: Vec<(core::Value, Location)>) {
+        locations.into_iter().for_each(|(value, location)| self.locations[value] = location);
     }
 
     pub(super) fn insert_stores(self, function: &mut Function, frame: ir::Value) {
@@ -85,26 +84,27 @@ impl Values {
     }
 }
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     pub(super) fn define(&mut self, value: core::Value, limbs: Limbs) {
         let definition = self.here(limbs);
-        self.values.homes[value] =
-            Home::Computed { definition, epoch: self.values.epoch, word: None };
+        self.values.locations[value] =
+            Location::Computed { definition, epoch: self.values.epoch, word: None };
     }
 
     pub(super) fn get(&mut self, value: core::Value) -> Limbs {
         let ty = self.unit.ty(value);
-        match self.values.homes[value].clone() {
-            Home::Undefined => unreachable!("the verifier admits no use before its definition"),
-            Home::Constant(bits) => self.b.constant(&bits, ty),
-            Home::Computed { definition, epoch, .. } if epoch == self.values.epoch => {
+        match self.values.locations[value].clone() {
+            Location::Undefined => unreachable!("the verifier admits no use before its definition"),
+            Location::Constant(bits) => self.b.constant(&bits, ty),
+            Location::Computed { definition, epoch, .. } if epoch == self.values.epoch => {
                 definition.limbs
             }
-            Home::Computed { word: Some(word), .. } => self.b.load_value(ty, self.frame, word),
-            Home::Computed { definition, epoch, word: None } => {
+            Location::Computed { word: Some(word), .. } => self.b.load_value(ty, self.frame, word),
+            Location::Computed { definition, epoch, word: None } => {
                 let word = self.allocate_for(value);
                 self.values.stores.push((definition.clone(), word));
-                self.values.homes[value] = Home::Computed { definition, epoch, word: Some(word) };
+                self.values.locations[value] =
+                    Location::Computed { definition, epoch, word: Some(word) };
                 self.b.load_value(ty, self.frame, word)
             }
         }
@@ -121,7 +121,7 @@ impl Emitter<'_> {
 
     /// Brings what a loop uses from outside into registers, for the rest of this epoch. Returns the former
     /// homes, which must be restored before the current block is left.
-    pub(super) fn preload_for(&mut self, it: &For, is_tight: bool) -> Vec<(core::Value, Home)> {
+    pub(super) fn preload_for(&mut self, it: &For, is_tight: bool) -> Vec<(core::Value, Location)> {
         let mut uses = [&[it.upper, it.step], &it.body.yields[..]].concat();
         let mut own = FxHashSet::from_iter(it.body.params.iter().copied());
         it.body.walk(&mut |op| {
@@ -135,13 +135,13 @@ impl Emitter<'_> {
         uses.into_iter().filter(|it| !own.contains(it)).filter_map(|it| self.preload(it)).collect()
     }
 
-    fn preload(&mut self, value: core::Value) -> Option<(core::Value, Home)> {
-        if !matches!(self.values.homes[value], Home::Computed { epoch, .. } if epoch != self.values.epoch)
+    fn preload(&mut self, value: core::Value) -> Option<(core::Value, Location)> {
+        if !matches!(self.values.locations[value], Location::Computed { epoch, .. } if epoch != self.values.epoch)
         {
             return None;
         }
         let limbs = self.get(value);
-        let former = self.values.homes[value].clone();
+        let former = self.values.locations[value].clone();
         self.define(value, limbs);
         Some((value, former))
     }
@@ -182,7 +182,7 @@ impl Emitter<'_> {
     pub(super) fn allocate_for(&mut self, value: core::Value) -> usize {
         let words = self.unit.ty(value).words();
         let first = self.allocate(words);
-        self.layout.homes.insert(value, first);
+        self.layout.value_locations.insert(value, first);
         if self.plan.relevance.as_ref().is_some_and(|relevance| relevance.value(self.id, value)) {
             self.layout.relevant.extend(first..first + words);
         }

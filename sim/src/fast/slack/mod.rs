@@ -11,7 +11,7 @@
 //! So a run that finishes with the deeper streams, and leaves none with a token, would have finished
 //! alike without them. **Any other ending proves nothing, and the call is made again.**
 
-mod rhythm;
+mod pattern;
 
 use std::cell::OnceCell;
 use std::collections::hash_map::Entry;
@@ -35,18 +35,18 @@ const RING_WORDS: (usize, usize) = (32, 256);
 /// The streams to deepen, each with its new depth.
 pub(super) type Deeper = Vec<(StreamId, usize)>;
 
-struct Prover<'a> {
+struct SlackProver<'a> {
     plan: &'a Plan,
     ranges: Vec<OnceCell<Ranges>>,
-    effort: Effort,
+    budget: ProofBudget,
     proved: Vec<StreamId>,
 }
 
 /// The work that the proofs may still take.
-struct Effort(usize);
+struct ProofBudget(usize);
 
 #[derive(Clone, Copy)]
-struct Link {
+struct Edge {
     stream: StreamId,
     /// The producer and the consumer.
     ends: [UnitId; 2],
@@ -64,10 +64,10 @@ pub(super) fn steps_before(plan: &Plan) -> u64 {
 
 pub(super) fn depths(plan: &Plan) -> Deeper {
     let units = plan.design.units.len();
-    let mut prover = Prover {
+    let mut prover = SlackProver {
         plan,
         ranges: std::iter::repeat_with(OnceCell::new).take(units).collect(),
-        effort: Effort((1 << 17) + 4096 * units),
+        budget: ProofBudget((1 << 17) + 4096 * units),
         proved: Vec::new(),
     };
     if !is_conceivable(plan) || order_can_be_seen(plan) {
@@ -92,7 +92,7 @@ fn order_can_be_seen(plan: &Plan) -> bool {
     plan.may_race || !plan.netlist.concurrent(&plan.design, printers.into_iter()).is_empty()
 }
 
-impl Prover<'_> {
+impl SlackProver<'_> {
     fn regions(&mut self, block: &Block) {
         let mut opened = FxHashSet::default();
         for op in &block.ops {
@@ -121,7 +121,7 @@ impl Prover<'_> {
             members.iter().flat_map(|&unit| netlist.units[unit].streams.iter().copied()).collect();
         streams.sort_unstable();
         streams.dedup();
-        let mut links = Vec::new();
+        let mut edges = Vec::new();
         for stream in streams {
             let uses = &netlist.streams[stream];
             let ([(from, _)], [(to, _)]) = (&uses.producers[..], &uses.consumers[..]) else {
@@ -129,12 +129,12 @@ impl Prover<'_> {
             };
             (fresh.contains(&stream) && members.contains(from) && members.contains(to))
                 .then_some(())?;
-            links.extend((from != to).then_some(Link { stream, ends: [*from, *to] }));
+            edges.extend((from != to).then_some(Edge { stream, ends: [*from, *to] }));
         }
         self.is_sequential(&members).then_some(())?;
-        for block in blocks(&links, &mut self.effort)? {
+        for block in blocks(&edges, &mut self.budget)? {
             if block.len() == 1 || self.keeps_going(&block) == Some(true) {
-                self.proved.extend(block.iter().map(|link| link.stream));
+                self.proved.extend(block.iter().map(|edge| edge.stream));
             }
         }
         Some(())
@@ -159,7 +159,7 @@ impl Prover<'_> {
     }
 }
 
-impl Effort {
+impl ProofBudget {
     fn spend(&mut self, work: usize) -> Option<()> {
         self.0 = self.0.checked_sub(work)?;
         Some(())
@@ -186,9 +186,9 @@ fn opens(op: &Op) -> Option<StreamId> {
 }
 
 /// The biconnected blocks: each link outside a spanning forest joins those on the cycle that it closes.
-fn blocks(links: &[Link], effort: &mut Effort) -> Option<Vec<Vec<Link>>> {
+fn blocks(edges: &[Edge], budget: &mut ProofBudget) -> Option<Vec<Vec<Edge>>> {
     let mut neighbours = BTreeMap::<UnitId, Vec<(usize, UnitId)>>::new();
-    for (index, &Link { ends: [from, to], .. }) in links.iter().enumerate() {
+    for (index, &Edge { ends: [from, to], .. }) in edges.iter().enumerate() {
         neighbours.entry(from).or_default().push((index, to));
         neighbours.entry(to).or_default().push((index, from));
     }
@@ -200,23 +200,23 @@ fn blocks(links: &[Link], effort: &mut Effort) -> Option<Vec<Vec<Link>>> {
             if let Entry::Vacant(entry) = forest.entry(unit) {
                 entry.insert(way);
                 let onward = neighbours[&unit].iter();
-                pending.extend(onward.map(|&(link, next)| (next, (way.0 + 1, link, unit))));
+                pending.extend(onward.map(|&(edge, next)| (next, (way.0 + 1, edge, unit))));
             }
         }
     }
-    let mut sets = UnionFind::new(links.len());
-    for (index, &Link { mut ends, .. }) in links.iter().enumerate() {
+    let mut sets = UnionFind::new(edges.len());
+    for (index, &Edge { mut ends, .. }) in edges.iter().enumerate() {
         while ends[0] != ends[1] {
-            effort.spend(1)?;
+            budget.spend(1)?;
             let deeper = usize::from(forest[&ends[0]].0 < forest[&ends[1]].0);
-            let (_, link, parent) = forest[&ends[deeper]];
-            sets.union(index, link);
+            let (_, edge, parent) = forest[&ends[deeper]];
+            sets.union(index, edge);
             ends[deeper] = parent;
         }
     }
-    let mut blocks = BTreeMap::<usize, Vec<Link>>::new();
-    for (set, &link) in sets.into_labeling().into_iter().zip(links) {
-        blocks.entry(set).or_default().push(link);
+    let mut blocks = BTreeMap::<usize, Vec<Edge>>::new();
+    for (set, &edge) in sets.into_labeling().into_iter().zip(edges) {
+        blocks.entry(set).or_default().push(edge);
     }
     Some(blocks.into_values().collect())
 }

@@ -14,14 +14,14 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::variable::Variable;
-use crate::fast::codegen::TRUSTED;
 use crate::fast::frame::Frame;
+use crate::jit::TRUSTED;
 
 /// The most loads at one place. With more, the function would have to save its caller's registers.
 const MOST_RELOADS: usize = 3;
 
 #[derive(Clone, Copy)]
-struct Access {
+struct FrameAccess {
     block: Block,
     inst: Inst,
     /// What is loaded or stored.
@@ -54,8 +54,8 @@ pub(super) fn run(function: &mut Function) -> usize {
 }
 
 /// By offset, in the order of their blocks. Nothing if the frame is used in any other way.
-fn accesses(function: &Function, frame: Value) -> Option<BTreeMap<i32, Vec<Access>>> {
-    let (dfg, mut all) = (&function.dfg, BTreeMap::<i32, Vec<Access>>::new());
+fn accesses(function: &Function, frame: Value) -> Option<BTreeMap<i32, Vec<FrameAccess>>> {
+    let (dfg, mut all) = (&function.dfg, BTreeMap::<i32, Vec<FrameAccess>>::new());
     for block in function.layout.blocks() {
         for inst in function.layout.block_insts(block) {
             let (offset, value, is_store) = match dfg.insts[inst] {
@@ -68,14 +68,19 @@ fn accesses(function: &Function, frame: Value) -> Option<BTreeMap<i32, Vec<Acces
                 } if value != frame => (offset, value, true),
                 _ => return None,
             };
-            all.entry(offset.into()).or_default().push(Access { block, inst, value, is_store });
+            all.entry(offset.into()).or_default().push(FrameAccess {
+                block,
+                inst,
+                value,
+                is_store,
+            });
         }
     }
     Some(all)
 }
 
 struct Word {
-    accesses: Vec<Access>,
+    accesses: Vec<FrameAccess>,
     /// The blocks that can be entered after a store.
     after_store: EntitySet<Block>,
     /// The other blocks that lead into those and on to a load. Each must load the word.
@@ -84,7 +89,7 @@ struct Word {
 
 impl Word {
     /// Nothing unless it is stored in a loop.
-    fn survey(graph: &ControlFlowGraph, accesses: Vec<Access>) -> Option<Self> {
+    fn survey(graph: &ControlFlowGraph, accesses: Vec<FrameAccess>) -> Option<Self> {
         let stores: Vec<Block> =
             accesses.iter().filter(|it| it.is_store).map(|it| it.block).collect();
         let (mut after_store, mut pending) = (EntitySet::new(), stores.clone());

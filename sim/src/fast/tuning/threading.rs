@@ -19,7 +19,7 @@ const MOST_COPIED: usize = 16;
 const MOST_VISITS: usize = 50_000;
 
 /// The blocks from a jump to the branch that it decides.
-struct Way {
+struct Path {
     blocks: Vec<Block>,
     /// Which of that branch's destinations is taken.
     side: usize,
@@ -35,9 +35,9 @@ pub(super) fn run(function: &mut Function) -> usize {
     for block in function.layout.blocks().collect::<Vec<_>>() {
         if threaded * function.dfg.num_insts() < MOST_VISITS
             && let Some(jump) = function.layout.last_inst(block)
-            && let Some(way) = find_way(function, block, jump)
+            && let Some(path) = find_path(function, block, jump)
         {
-            let copies = copy(function, jump, &way);
+            let copies = copy(function, jump, &path);
             remove_unreachable(function);
             reconcile(function, &copies);
             threaded += 1;
@@ -47,7 +47,7 @@ pub(super) fn run(function: &mut Function) -> usize {
 }
 
 /// It goes past a branch that stays undecided only if one side of that is cold.
-fn find_way(function: &Function, from: Block, jump: Inst) -> Option<Way> {
+fn find_path(function: &Function, from: Block, jump: Inst) -> Option<Path> {
     let (dfg, layout) = (&function.dfg, &function.layout);
     let InstructionData::Jump { destination: mut call, .. } = dfg.insts[jump] else { return None };
     let (mut constants, mut blocks, mut copied) = (Constants::default(), Vec::new(), 0);
@@ -75,7 +75,7 @@ fn find_way(function: &Function, from: Block, jump: Inst) -> Option<Way> {
             InstructionData::Jump { destination, .. } => destination,
             InstructionData::Brif { arg, blocks: sides, .. } => {
                 if let Some(condition) = constants.get(function, arg) {
-                    return Some(Way { blocks, side: usize::from(condition == 0) });
+                    return Some(Path { blocks, side: usize::from(condition == 0) });
                 }
                 match sides.map(|it| layout.is_cold(it.block(&dfg.value_lists))) {
                     [true, false] => sides[1],
@@ -88,10 +88,10 @@ fn find_way(function: &Function, from: Block, jump: Inst) -> Option<Way> {
     }
 }
 
-/// Leads `jump` along a copy of `way`. Gives, for each value of the way, its two definitions.
-fn copy(function: &mut Function, jump: Inst, way: &Way) -> FxHashMap<Value, [(Block, Value); 2]> {
+/// Leads `jump` along a copy of `path`. Gives, for each value of the way, its two definitions.
+fn copy(function: &mut Function, jump: Inst, path: &Path) -> FxHashMap<Value, [(Block, Value); 2]> {
     let (mut copies, mut last) = (FxHashMap::default(), jump);
-    for &block in &way.blocks {
+    for &block in &path.blocks {
         let (twin, mut renamed) = (function.dfg.make_block(), FxHashMap::default());
         function.layout.append_block(twin);
         function.rewrite_branch_destination(last, block, twin);
@@ -111,7 +111,7 @@ fn copy(function: &mut Function, jump: Inst, way: &Way) -> FxHashMap<Value, [(Bl
     }
     let dfg = &function.dfg;
     let taken =
-        dfg.insts[last].branch_destination(&dfg.jump_tables, &dfg.exception_tables)[way.side];
+        dfg.insts[last].branch_destination(&dfg.jump_tables, &dfg.exception_tables)[path.side];
     let arguments: Vec<BlockArg> = taken.args(&dfg.value_lists).collect();
     let target = taken.block(&dfg.value_lists);
     let mut cursor = FuncCursor::new(function).at_inst(last);
@@ -124,7 +124,8 @@ fn copy(function: &mut Function, jump: Inst, way: &Way) -> FxHashMap<Value, [(Bl
 fn reconcile(function: &mut Function, copies: &FxHashMap<Value, [(Block, Value); 2]>) {
     let mut uses = Vec::new();
     for block in function.layout.blocks() {
-        let is_foreign = |it: &Value| copies.get(it).is_some_and(|[(home, _), _]| *home != block);
+        let is_foreign =
+            |it: &Value| copies.get(it).is_some_and(|[(defined_in, _), _]| *defined_in != block);
         for inst in function.layout.block_insts(block) {
             uses.extend(
                 function.dfg.inst_values(inst).filter(is_foreign).map(|it| (it, block, inst)),

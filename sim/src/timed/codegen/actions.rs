@@ -5,12 +5,12 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::{Emitter, Scope};
-use crate::fast::codegen::{Limbs, Registers};
-use crate::timed::fifo::Fifo;
-use crate::timed::logic::{Action, End, header};
+use super::{CycleEmitter, Scope};
+use crate::jit::{Limbs, Registers};
+use crate::timed::fifo::StampedFifo;
+use crate::timed::logic::{Action, FifoEnd, header};
 
-impl Emitter<'_, '_> {
+impl CycleEmitter<'_, '_> {
     pub(super) fn act(&mut self, scope: &mut Scope<'_>, actions: &[&Action]) {
         let mut signals = |action: &&Action| -> Vec<Limbs> {
             action.operands().into_iter().map(|it| self.signal(scope, it)).collect()
@@ -23,8 +23,8 @@ impl Emitter<'_, '_> {
                     (moves, puts) = (true, puts + operands.len());
                     self.move_token(scope, end, operands.first(), wake);
                 }
-                Action::Tell { note, .. } => {
-                    self.tell(note, &operands.into_iter().flatten().collect::<Limbs>())
+                Action::Log { note, .. } => {
+                    self.log_note(note, &operands.into_iter().flatten().collect::<Limbs>())
                 }
                 Action::Read { word, ty, bank, .. } => {
                     let address = self.element(bank, operands[0][0], ty);
@@ -57,39 +57,46 @@ impl Emitter<'_, '_> {
         self.b.ins().brif(is_new, changed, &[], after, &[]);
         self.b.switch_to_block(changed);
         self.b.store_limbs(&[waiting], self.frame, header::WAITING);
-        self.tell(self.logic.waiting_note, &[]);
+        self.log_note(self.logic.waiting_note, &[]);
         self.b.ins().jump(after, &[]);
         self.b.switch_to_block(after);
     }
 
-    fn move_token(&mut self, scope: &mut Scope<'_>, end: End, token: Option<&Limbs>, wake: usize) {
+    fn move_token(
+        &mut self,
+        scope: &mut Scope<'_>,
+        end: FifoEnd,
+        token: Option<&Limbs>,
+        wake: usize,
+    ) {
         let (slot, mut stamp) = (self.slot(scope, end), self.now);
         if let Some(token) = token {
-            self.b.store_limbs(token, slot, Fifo::TOKEN);
+            self.b.store_limbs(token, slot, StampedFifo::TOKEN);
             stamp = self.not_now;
         }
-        self.b.store_limbs(&[stamp], slot, Fifo::STAMP);
-        let link = self.b.load_word(slot, Fifo::LINK);
-        let is_awaited = self.b.ins().band_imm_u(link, Fifo::AWAITED as i64);
+        self.b.store_limbs(&[stamp], slot, StampedFifo::STAMP);
+        let link = self.b.load_word(slot, StampedFifo::LINK);
+        let is_awaited = self.b.ins().band_imm_u(link, StampedFifo::AWAITED as i64);
         let (awaited, after) = (self.b.create_block(), self.b.create_block());
         let plain_link = self.b.append_block_param(after, I64);
         self.b.ins().brif(is_awaited, awaited, &[], after, &[link.into()]);
 
         self.b.set_cold_block(awaited);
         self.b.switch_to_block(awaited);
-        let link = self.b.ins().bxor_imm_u(link, Fifo::AWAITED as i64);
-        self.b.store_limbs(&[link], slot, Fifo::LINK);
-        self.tell(wake, &[]);
+        let link = self.b.ins().bxor_imm_u(link, StampedFifo::AWAITED as i64);
+        self.b.store_limbs(&[link], slot, StampedFifo::LINK);
+        self.log_note(wake, &[]);
         self.b.ins().jump(after, &[link.into()]);
 
         self.b.switch_to_block(after);
         let linked = self.b.ins().iadd(slot, plain_link);
-        let next = self.b.ins().iadd_imm_u(linked, 8 * (Fifo::TOKEN + end.token_words) as i64);
+        let next =
+            self.b.ins().iadd_imm_u(linked, 8 * (StampedFifo::TOKEN + end.token_words) as i64);
         self.b.store_limbs(&[next], self.frame, end.word);
     }
 
     /// The log's first word is the address of its end.
-    fn tell(&mut self, note: usize, payload: &[ir::Value]) {
+    fn log_note(&mut self, note: usize, payload: &[ir::Value]) {
         let log = self.b.load_word(self.frame, header::LOG);
         let (end, unit) = (self.b.load_word(log, 0), self.b.load_word(self.frame, header::UNIT));
         let head = self.b.ins().iadd_imm_u(unit, note as i64);

@@ -11,17 +11,17 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use rustc_hash::FxHashMap;
 
-use super::facts::{Facts, Term};
-use super::{Emitter, Scope};
-use crate::fast::codegen::Registers;
+use super::known_bits::{KnownBits, Term};
+use super::{CycleEmitter, Scope};
+use crate::jit::Registers;
 use crate::timed::logic::{Action, Kind, header};
 
-struct Group<'a> {
+struct ActionGroup<'a> {
     guard: Term,
     actions: Vec<&'a Action>,
 }
 
-impl<'a> Emitter<'_, 'a> {
+impl<'a> CycleEmitter<'_, 'a> {
     /// Ends the current block.
     pub(super) fn cycle(&mut self, mut scope: Scope<'a>) {
         let groups = self.groups(&mut scope.facts);
@@ -31,7 +31,7 @@ impl<'a> Emitter<'_, 'a> {
         for value in self.early(&mut scope.facts, &groups) {
             self.signal(&mut scope, value);
         }
-        for Group { guard, actions } in groups {
+        for ActionGroup { guard, actions } in groups {
             let Term::Same(guard) = guard else {
                 self.act(&mut scope, &actions);
                 continue;
@@ -56,13 +56,13 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     /// RAMs are read before they are written, and written in the order of their ports.
-    fn groups(&self, facts: &mut Facts<'_>) -> Vec<Group<'a>> {
+    fn groups(&self, facts: &mut KnownBits<'_>) -> Vec<ActionGroup<'a>> {
         let reports = self.logic.reports.iter().filter(|_| self.watched);
         let mut groups = BTreeMap::<_, Vec<&Action>>::new();
         for (index, (guard, action)) in self.logic.actions.iter().chain(reports).enumerate() {
             let rank = match *action {
                 Action::Move { .. } | Action::Read { .. } => (0, 0),
-                Action::Write { .. } | Action::Tell { .. } => (1, index),
+                Action::Write { .. } | Action::Log { .. } => (1, index),
                 Action::Keep { .. } => (2, 0),
             };
             match facts.term(*guard) {
@@ -70,11 +70,11 @@ impl<'a> Emitter<'_, 'a> {
                 guard => groups.entry((rank, guard)).or_default().push(action),
             }
         }
-        groups.into_iter().map(|((_, guard), actions)| Group { guard, actions }).collect()
+        groups.into_iter().map(|((_, guard), actions)| ActionGroup { guard, actions }).collect()
     }
 
     /// The signals that must be computed before any group acts, in order.
-    fn early(&self, facts: &mut Facts<'_>, groups: &[Group<'_>]) -> Vec<Value> {
+    fn early(&self, facts: &mut KnownBits<'_>, groups: &[ActionGroup<'_>]) -> Vec<Value> {
         /// The one group that needs each signal, or `None`.
         type Owners = BTreeMap<Value, Option<usize>>;
         let mut need = |owners: &mut Owners, value: Value, owner: Option<usize>| {

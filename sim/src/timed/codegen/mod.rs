@@ -7,7 +7,7 @@
 
 mod actions;
 mod cycle;
-mod facts;
+mod known_bits;
 mod signals;
 
 use allo_sim_ir::Value;
@@ -18,17 +18,17 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
-use self::facts::{Facts, Term};
-use super::classes::State;
+use self::known_bits::{KnownBits, Term};
+use super::classes::FlagState;
 use super::logic::{Logic, header};
-use crate::fast::codegen::{Helpers, Limbs, Recipes, Registers};
+use crate::jit::{Helpers, Limbs, Registers, SlowPathExprs};
 
 /// The most waits that have a version of their own in one state. The rest use the general code.
 const OWN_WAITS: usize = 6;
 /// No further state gets a version once the code of its class has grown by this many instructions.
 const GROWTH: usize = 20_000;
 
-struct Emitter<'f, 'a> {
+struct CycleEmitter<'f, 'a> {
     b: FunctionBuilder<'f>,
     helpers: Helpers<'f>,
     logic: &'a Logic,
@@ -44,9 +44,9 @@ struct Emitter<'f, 'a> {
 }
 
 /// One class of a special function.
-pub(super) struct Member<'a> {
+pub(super) struct SpecialClass<'a> {
     pub(super) logic: &'a Logic,
-    pub(super) hot: &'a [State],
+    pub(super) hot: &'a [FlagState],
     /// The address of its general function.
     pub(super) general: usize,
 }
@@ -54,7 +54,7 @@ pub(super) struct Member<'a> {
 /// What is known at one point of the code, and what has been computed on the way there.
 #[derive(Clone)]
 struct Scope<'a> {
-    facts: Facts<'a>,
+    facts: KnownBits<'a>,
     computed: FxHashMap<Value, Limbs>,
     /// The address of the current slot, by the word of a FIFO's end.
     slots: FxHashMap<usize, ir::Value>,
@@ -64,25 +64,25 @@ pub(super) fn general(
     logic: &Logic,
     watched: bool,
     isa: &dyn TargetIsa,
-    recipes: &mut Recipes,
+    slow_paths: &mut SlowPathExprs,
 ) -> Function {
-    function(logic, watched, isa, recipes, |this, [heads, only]| {
+    function(logic, watched, isa, slow_paths, |this, [heads, only]| {
         let (head, [none, all]) =
             (this.b.load_word(heads, 0), [0, usize::MAX].map(|it| this.b.word(it)));
         let first = this.b.ins().select(only, only, head);
         this.mask = Some(this.b.ins().select(only, none, all));
-        this.for_each_frame(first, Emitter::any_state);
+        this.for_each_frame(first, CycleEmitter::any_state);
     })
 }
 
 /// `members` has one for each head.
 pub(super) fn special(
-    members: &[Member<'_>],
+    members: &[SpecialClass<'_>],
     watched: bool,
     isa: &dyn TargetIsa,
-    recipes: &mut Recipes,
+    slow_paths: &mut SlowPathExprs,
 ) -> Function {
-    function(members[0].logic, watched, isa, recipes, |this, [heads, _]| {
+    function(members[0].logic, watched, isa, slow_paths, |this, [heads, _]| {
         for (head, member) in members.iter().enumerate() {
             let first = this.b.load_word(heads, head);
             this.logic = member.logic;
@@ -96,8 +96,8 @@ fn function<'l>(
     logic: &'l Logic,
     watched: bool,
     isa: &dyn TargetIsa,
-    recipes: &mut Recipes,
-    body: impl FnOnce(&mut Emitter<'_, 'l>, [ir::Value; 2]),
+    slow_paths: &mut SlowPathExprs,
+    body: impl FnOnce(&mut CycleEmitter<'_, 'l>, [ir::Value; 2]),
 ) -> Function {
     let (mut function, mut scratch) = (Function::new(), FunctionBuilderContext::new());
     let params = vec![AbiParam::new(I64); 4];
@@ -107,10 +107,11 @@ fn function<'l>(
     b.append_block_params_for_function_params(entry);
     b.switch_to_block(entry);
     let [heads, now, not_now, only] = [0, 1, 2, 3].map(|index| b.block_params(entry)[index]);
-    let helpers = Helpers::new(&mut b, isa, recipes);
+    let helpers = Helpers::new(&mut b, isa, slow_paths);
     // Each list of frames replaces these.
     let (frame, mask, unit, exit) = (only, None, entry, entry);
-    let mut emitter = Emitter { b, helpers, logic, watched, frame, now, not_now, mask, unit, exit };
+    let mut emitter =
+        CycleEmitter { b, helpers, logic, watched, frame, now, not_now, mask, unit, exit };
     body(&mut emitter, [heads, only]);
     let mut b = emitter.b;
     b.ins().return_(&[]);
@@ -119,7 +120,7 @@ fn function<'l>(
     function
 }
 
-impl<'a> Emitter<'_, 'a> {
+impl<'a> CycleEmitter<'_, 'a> {
     /// Each path of `cycle` ends in [`Self::next_unit`].
     fn for_each_frame(&mut self, first: ir::Value, cycle: impl FnOnce(&mut Self)) {
         (self.unit, self.exit) = (self.b.create_block(), self.b.create_block());
@@ -137,14 +138,14 @@ impl<'a> Emitter<'_, 'a> {
         for word in 0..logic.flags.len() {
             self.choose_segment(word, &segments);
         }
-        self.cycle(Scope::new(Facts::new(logic, None, None)));
+        self.cycle(Scope::new(KnownBits::new(logic, None, None)));
         for (segment, &block) in segments.iter().enumerate() {
             self.b.switch_to_block(block);
-            self.cycle(Scope::new(Facts::new(logic, Some(segment), None)));
+            self.cycle(Scope::new(KnownBits::new(logic, Some(segment), None)));
         }
     }
 
-    fn hot_states(&mut self, member: &Member<'_>, heads: ir::Value) {
+    fn hot_states(&mut self, member: &SpecialClass<'_>, heads: ir::Value) {
         let (logic, other) = (self.logic, self.b.create_block());
         let (limit, mut loaded) = (self.b.func.dfg.num_insts() + GROWTH, FxHashMap::default());
         for &(word, value) in member.hot {
@@ -159,7 +160,7 @@ impl<'a> Emitter<'_, 'a> {
             self.b.switch_to_block(matches);
             let bit = (value & logic.valid_bits(word)).trailing_zeros() as usize;
             let segment = logic.segment_at(word, bit).expect("a sampled state has a valid bit");
-            self.state(Facts::new(logic, Some(segment), Some((word, value))), other);
+            self.state(KnownBits::new(logic, Some(segment), Some((word, value))), other);
             self.b.switch_to_block(next);
         }
         self.b.ins().jump(other, &[]);
@@ -193,7 +194,7 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     /// The cycle in one state of the flags. The block `fallback` calls the general function.
-    fn state(&mut self, facts: Facts<'a>, fallback: ir::Block) {
+    fn state(&mut self, facts: KnownBits<'a>, fallback: ir::Block) {
         let (mut scope, mut waiting) = (Scope::new(facts), Vec::new());
         for &(waits, _) in &self.logic.waits {
             let Term::Same(waits) = scope.facts.term(waits) else { continue };
@@ -226,7 +227,7 @@ impl<'a> Emitter<'_, 'a> {
 }
 
 impl<'a> Scope<'a> {
-    fn new(facts: Facts<'a>) -> Self {
+    fn new(facts: KnownBits<'a>) -> Self {
         Self { facts, computed: FxHashMap::default(), slots: FxHashMap::default() }
     }
 }

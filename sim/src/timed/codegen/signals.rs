@@ -6,13 +6,13 @@ use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::facts::Term;
-use super::{Emitter, Scope};
-use crate::fast::codegen::{Limbs, Operand, Registers, translate};
-use crate::timed::fifo::Fifo;
-use crate::timed::logic::{End, Kind, header};
+use super::known_bits::Term;
+use super::{CycleEmitter, Scope};
+use crate::jit::{Limbs, Operand, Registers, translate};
+use crate::timed::fifo::StampedFifo;
+use crate::timed::logic::{FifoEnd, Kind, header};
 
-impl Emitter<'_, '_> {
+impl CycleEmitter<'_, '_> {
     pub(super) fn signal(&mut self, scope: &mut Scope<'_>, value: Value) -> Limbs {
         let value = match scope.facts.term(value) {
             Term::Bit(bit) => return Limbs::from_elem(self.b.ins().iconst(I32, i64::from(bit)), 1),
@@ -42,7 +42,7 @@ impl Emitter<'_, '_> {
             }
             Kind::Token(end) => {
                 let slot = self.slot(scope, end);
-                self.b.load_value(node.ty, slot, Fifo::TOKEN)
+                self.b.load_value(node.ty, slot, StampedFifo::TOKEN)
             }
         };
         scope.computed.insert(value, limbs.clone());
@@ -84,7 +84,7 @@ impl Emitter<'_, '_> {
         self.b.ins().brif(condition, set, &[], clear, &[]);
     }
 
-    pub(super) fn slot(&mut self, scope: &mut Scope<'_>, end: End) -> ir::Value {
+    pub(super) fn slot(&mut self, scope: &mut Scope<'_>, end: FifoEnd) -> ir::Value {
         *scope.slots.entry(end.word).or_insert_with(|| {
             let address = self.b.load_word(self.frame, end.word);
             if end.shared { self.b.load_word(address, 0) } else { address }
@@ -99,7 +99,7 @@ impl Emitter<'_, '_> {
             _ => unreachable!("only the flags of FIFOs come here"),
         };
         let slot = self.slot(scope, end);
-        (test, [self.b.load_word(slot, Fifo::STAMP), bound])
+        (test, [self.b.load_word(slot, StampedFifo::STAMP), bound])
     }
 
     fn expr(&mut self, scope: &mut Scope<'_>, expr: &Expr, ty: Type) -> Limbs {

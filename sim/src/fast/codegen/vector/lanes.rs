@@ -7,9 +7,7 @@ use cranelift_codegen::ir::{self, ConstantData, Endianness, InstBuilder, MemFlag
 use cranelift_frontend::FunctionBuilder;
 use smallvec::SmallVec;
 
-use crate::fast::codegen::float::float_tests;
-use crate::fast::codegen::int::{condition, plain};
-use crate::fast::codegen::registers::{Registers, register};
+use crate::jit::{Registers, condition, float_tests, plain, register};
 
 /// The registers that hold one value for all the lanes of a strip.
 pub(super) type Vectors = SmallVec<[ir::Value; 4]>;

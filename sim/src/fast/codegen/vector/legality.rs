@@ -6,7 +6,7 @@ use allo_sim_ir::{Access, Block, Cast, Expr, For, IntOp, MemoryId, Op, OpKind, T
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lanes::{is_supported, vector_type};
-use crate::fast::codegen::Emitter;
+use crate::fast::codegen::UnitEmitter;
 use crate::fast::codegen::strips::Span;
 
 /// The most operations on whole registers that a wider strip may have.
@@ -28,8 +28,8 @@ pub(super) enum Shape {
     Varying,
 }
 
-struct Judge<'j, 'a> {
-    emitter: &'j Emitter<'a>,
+struct LegalityCheck<'j, 'a> {
+    emitter: &'j UnitEmitter<'a>,
     lanes: Lanes,
     accesses: BTreeMap<MemoryId, Vec<&'j Access>>,
     written: FxHashSet<MemoryId>,
@@ -42,7 +42,7 @@ const UNIFORM: Shape = Shape::Spaced(0);
 
 impl Lanes {
     pub(in crate::fast::codegen) fn of(
-        emitter: &Emitter<'_>,
+        emitter: &UnitEmitter<'_>,
         op: &Op,
         it: &For,
         all: Span,
@@ -52,7 +52,7 @@ impl Lanes {
             .then_some(())?;
         let count = it.body.params[0];
         let shapes = FxHashMap::from_iter([(count, Shape::Spaced(1))]);
-        let mut judge = Judge {
+        let mut check = LegalityCheck {
             emitter,
             lanes: Lanes { width: 4, folds: folds(it, emitter)?, shapes },
             accesses: BTreeMap::new(),
@@ -60,17 +60,17 @@ impl Lanes {
             size: 0,
             has_words: false,
         };
-        judge.vary(&it.body.params[1..])?;
-        judge.block(&it.body, false)?;
-        (judge.size > 0 && judge.is_independent(count)).then_some(())?;
-        let registers = |width: u64| width / if judge.has_words { 2 } else { 4 };
+        check.vary(&it.body.params[1..])?;
+        check.block(&it.body, false)?;
+        (check.size > 0 && check.is_independent(count)).then_some(())?;
+        let registers = |width: u64| width / if check.has_words { 2 } else { 4 };
         let suits = |&width: &u64| {
             width <= all.strips
                 && all.strips % width < 4
                 && registers(width) <= 4
-                && registers(width) * judge.size <= STRIP_OPS
+                && registers(width) * check.size <= STRIP_OPS
         };
-        Some(Lanes { width: [16, 8].into_iter().find(suits).unwrap_or(4), ..judge.lanes })
+        Some(Lanes { width: [16, 8].into_iter().find(suits).unwrap_or(4), ..check.lanes })
     }
 
     pub(super) fn shape(&self, value: Value) -> Shape {
@@ -78,7 +78,7 @@ impl Lanes {
     }
 }
 
-impl<'j> Judge<'j, '_> {
+impl<'j> LegalityCheck<'j, '_> {
     fn block(&mut self, block: &'j Block, in_branch: bool) -> Option<()> {
         let emitter = self.emitter;
         for op in &block.ops {
@@ -214,7 +214,7 @@ impl<'j> Judge<'j, '_> {
 }
 
 /// If each carried value is only ever combined with something else, in an order that does not matter.
-fn folds(it: &For, emitter: &Emitter<'_>) -> Option<Vec<IntOp>> {
+fn folds(it: &For, emitter: &UnitEmitter<'_>) -> Option<Vec<IntOp>> {
     let mut uses = FxHashMap::<Value, usize>::default();
     let mut count =
         |values: &[Value]| values.iter().for_each(|&it| *uses.entry(it).or_default() += 1);

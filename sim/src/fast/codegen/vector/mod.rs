@@ -16,20 +16,20 @@ use rustc_hash::FxHashMap;
 
 use self::lanes::{Simd, Vectors};
 use self::legality::Shape;
-use super::Registers;
+use super::UnitEmitter;
 use super::strips::Span;
-use super::{Emitter, Operand, translate};
+use crate::jit::{Operand, Registers, translate};
 
 /// One strip. What is the same in each lane, or evenly spaced, is computed once, for the first lane.
 struct Strip<'s, 'a> {
-    emitter: &'s mut Emitter<'a>,
+    emitter: &'s mut UnitEmitter<'a>,
     lanes: &'s Lanes,
     vectors: FxHashMap<core::Value, Vectors>,
     /// Inside a branch: the lanes that take it.
     active: Option<Vectors>,
 }
 
-impl Emitter<'_> {
+impl UnitEmitter<'_> {
     /// Runs `span` from the carried values `initial`, and returns them as it leaves them.
     pub(super) fn vectorised(
         &mut self,

@@ -8,13 +8,14 @@
 
 use allo_sim_ir::{MemoryId, OpKind, StreamId, UnitId};
 
-use super::{Status, Turns, standstill};
+use super::fixpoint;
 use crate::network::{Counts, Network, Part, StreamAccess};
 use crate::plan::Plan;
 use crate::queue::Task;
+use crate::scheduler::{Scheduler, Status};
 
 #[derive(Clone, Default)]
-pub(super) struct Watch {
+pub(in crate::scheduler) struct IdleSamples {
     /// The counts of the unit's streams since the samples began.
     traffic: Vec<Counts>,
     /// Turns that have ended with that traffic.
@@ -30,23 +31,29 @@ pub(super) struct Watch {
 enum Footprint {
     /// Its laps depend on the unit's own values, these memories and its streams, and on nothing else.
     Private(Vec<MemoryId>),
-    Entangled,
+    Shared,
 }
 
 /// Interpreting a lap costs far more than running one, so a short wait is not worth it.
 const TURNS_BEFORE_PROOF: u64 = 16;
 
-impl Turns<'_> {
+impl Scheduler<'_> {
     /// Called when `unit` has used up a turn in `while` loops, the last lap in the one at `address`.
-    pub(super) fn end_turn(&mut self, unit: UnitId, address: usize, net: &mut impl Network) {
+    pub(in crate::scheduler) fn end_turn(
+        &mut self,
+        unit: UnitId,
+        address: usize,
+        net: &mut impl Network,
+    ) {
         if let Some(probes) = self.idle_probes(unit, address, net) {
             self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::alarm(unit), net);
-            return self.roster.set(unit, Status::Parked(probes));
+            return self.unit_states.set(unit, Status::Parked(probes));
         }
         // Allo runs kernels without streams in call order, and authors pass arrays between them. Such a
         // unit waits for nobody, so it keeps its turn, as it would in a `for` loop.
         let (netlist, uses) = (&self.plan.netlist, &self.plan.netlist.units[unit]);
-        let is_private = matches!(self.accounts[unit].watch.footprint, Some(Footprint::Private(_)));
+        let is_private =
+            matches!(self.step_counts[unit].idle.footprint, Some(Footprint::Private(_)));
         if is_private
             && uses.streams.is_empty()
             && uses.memories.iter().any(|&it| netlist.memories[it].is_shared())
@@ -59,9 +66,9 @@ impl Turns<'_> {
 
     /// Does nothing unless `unit` is parked: several of its alarms may have gone off.
     pub(crate) fn unpark(&mut self, unit: UnitId, net: &mut impl Network) {
-        if let Status::Parked(probes) = self.roster.get(unit) {
+        if let Status::Parked(probes) = self.unit_states.get(unit) {
             self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::NOBODY, net);
-            self.roster.set(unit, Status::Running);
+            self.unit_states.set(unit, Status::Running);
             self.forget_samples(unit);
             net.queue().push_back(Task::run(unit));
         }
@@ -69,9 +76,9 @@ impl Turns<'_> {
 
     /// Needed whenever the unit's log of probes is taken by anyone else.
     pub(crate) fn forget_samples(&mut self, unit: UnitId) {
-        let watch = &mut self.accounts[unit].watch;
-        watch.anchor.clear();
-        watch.turns = 0;
+        let idle = &mut self.step_counts[unit].idle;
+        idle.anchor.clear();
+        idle.turns = 0;
     }
 
     /// The probes that `unit` will repeat, if that is proved to be all that it does.
@@ -82,25 +89,25 @@ impl Turns<'_> {
         net: &mut impl Network,
     ) -> Option<Vec<StreamAccess>> {
         let steps = self.steps_of(unit);
-        let (plan, watch) = (self.plan, &mut self.accounts[unit].watch);
-        let steps_in_turn = (steps - std::mem::replace(&mut watch.steps, steps)) as usize;
+        let (plan, idle) = (self.plan, &mut self.step_counts[unit].idle);
+        let steps_in_turn = (steps - std::mem::replace(&mut idle.steps, steps)) as usize;
         let Footprint::Private(memories) =
-            watch.footprint.get_or_insert_with(|| footprint(plan, unit))
+            idle.footprint.get_or_insert_with(|| footprint(plan, unit))
         else {
             return None;
         };
         let traffic = || plan.netlist.units[unit].streams.iter().map(|&stream| net.counts(stream));
-        if !traffic().eq(watch.traffic.iter().copied()) {
-            watch.traffic.clear();
-            watch.traffic.extend(traffic());
-            watch.anchor.clear();
-            watch.turns = 0;
+        if !traffic().eq(idle.traffic.iter().copied()) {
+            idle.traffic.clear();
+            idle.traffic.extend(traffic());
+            idle.anchor.clear();
+            idle.turns = 0;
             return None;
         }
-        watch.turns += 1;
-        if watch.turns >= TURNS_BEFORE_PROOF
-            && watch.turns.is_power_of_two()
-            && let Some(probes) = standstill::prove(plan, unit, address, net)
+        idle.turns += 1;
+        if idle.turns >= TURNS_BEFORE_PROOF
+            && idle.turns.is_power_of_two()
+            && let Some(probes) = fixpoint::prove(plan, unit, address, net)
         {
             return Some(probes);
         }
@@ -112,16 +119,16 @@ impl Turns<'_> {
         // A sample takes at most a word for each step, and fewer as the unit keeps proving to be busy.
         let stride = (words / steps_in_turn.max(1) + 1)
             .next_power_of_two()
-            .max(watch.turns.isqrt().next_power_of_two() as usize / 8);
-        if !watch.turns.is_multiple_of(stride as u64) {
+            .max(idle.turns.isqrt().next_power_of_two() as usize / 8);
+        if !idle.turns.is_multiple_of(stride as u64) {
             return None;
         }
-        let mut sample = Vec::with_capacity(watch.anchor.len());
+        let mut sample = Vec::with_capacity(idle.anchor.len());
         net.record(Part::Unit(unit), &mut sample);
         memories.iter().for_each(|&memory| net.record(Part::Memory(memory), &mut sample));
-        if sample != watch.anchor {
-            if watch.turns.is_power_of_two() {
-                watch.anchor = sample;
+        if sample != idle.anchor {
+            if idle.turns.is_power_of_two() {
+                idle.anchor = sample;
                 net.take_probes(unit);
             }
             return None;
@@ -147,15 +154,15 @@ impl Turns<'_> {
 /// A unit is entangled if a `while` loop of it starts children, touches relevant memory that it shares,
 /// or probes a stream of which it holds neither end. Only the state of the whole design can judge it.
 fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
-    let Some(relevance) = &plan.relevance else { return Footprint::Entangled };
+    let Some(relevance) = &plan.relevance else { return Footprint::Shared };
     let matters = |&memory: &MemoryId| relevance.memory(memory);
-    let (mut memories, mut entangled) = (Vec::new(), false);
+    let (mut memories, mut is_shared) = (Vec::new(), false);
     plan.design.units[unit].body.walk(&mut |op| {
         if let OpKind::While(it) = &op.kind {
             for block in [&it.before, &it.after] {
                 block.walk(&mut |op| {
                     memories.extend(op.memory().filter(matters));
-                    entangled |= matches!(op.kind, OpKind::Run(_))
+                    is_shared |= matches!(op.kind, OpKind::Run(_))
                         || op.stream().is_some_and(|stream| plan.end_of(unit, stream).is_none());
                 });
             }
@@ -163,8 +170,8 @@ fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
     });
     memories.sort_unstable();
     memories.dedup();
-    if entangled || memories.iter().any(|&memory| plan.netlist.memories[memory].is_shared()) {
-        return Footprint::Entangled;
+    if is_shared || memories.iter().any(|&memory| plan.netlist.memories[memory].is_shared()) {
+        return Footprint::Shared;
     }
     memories.retain(|&memory| !plan.netlist.memories[memory].writers.is_empty());
     Footprint::Private(memories)

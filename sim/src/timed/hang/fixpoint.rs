@@ -15,12 +15,12 @@ use cranelift_entity::PrimaryMap;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
-use super::clock::Clock;
-use super::logic::{Action, End, Kind, Logic, header};
-use super::observer::Happening;
-use super::state::State;
-use super::translate::Note;
 use crate::partial::{Known, partially};
+use crate::timed::clock::Clock;
+use crate::timed::logic::{Action, FifoEnd, Kind, Logic, header};
+use crate::timed::observer::CycleEvent;
+use crate::timed::state::HardwareState;
+use crate::timed::translate::Note;
 
 /// The first cycle at which a proof is tried. The distance to the next try doubles.
 const FIRST_TRY: u64 = 2048;
@@ -30,14 +30,14 @@ const CYCLES_FOR_A_SIGNAL: u64 = 64;
 const LAST_EFFORT: u64 = 1 << 17;
 
 #[derive(Default)]
-pub(super) struct Stillness {
+pub(in crate::timed) struct FixpointSearch {
     /// The cycle of the last try.
     tried: u64,
 }
 
 /// All of a unit's state but its flags.
 #[derive(Clone, Default, PartialEq)]
-struct Store {
+struct AbstractState {
     /// By their first word in the frame.
     registers: BTreeMap<usize, Known>,
     /// Those that may differ from what the engine has.
@@ -45,8 +45,8 @@ struct Store {
     unknown: BTreeSet<Bank>,
 }
 
-struct Prover<'a> {
-    state: &'a State,
+struct CircuitFixpoint<'a> {
+    state: &'a HardwareState,
     logic: &'a Logic,
     /// By the word of the frame that points to each.
     banks: FxHashMap<usize, Bank>,
@@ -56,14 +56,14 @@ struct Prover<'a> {
     notes: BTreeSet<usize>,
 }
 
-impl Stillness {
+impl FixpointSearch {
     /// Between cycles. If it is proved, gives the probes that units may go on making, however seldom.
     /// Units that sleep are still already.
-    pub(super) fn check(
+    pub(in crate::timed) fn check(
         &mut self,
         clock: &Clock<'_>,
         is_last: bool,
-    ) -> Option<Vec<(UnitId, Happening<'static>)>> {
+    ) -> Option<Vec<(UnitId, CycleEvent<'static>)>> {
         let (state, cycle) = (&*clock.state, clock.cycle());
         if cycle < FIRST_TRY.max(2 * self.tried) && !is_last {
             return None;
@@ -75,10 +75,10 @@ impl Stillness {
         let mut probes = Vec::new();
         for unit in state.awake() {
             let sites = &state.scheduled.machines[unit].circuit.sites;
-            let notes = Prover::new(state, unit, effort).prove(unit)?.into_iter();
+            let notes = CircuitFixpoint::new(state, unit, effort).prove(unit)?.into_iter();
             probes.extend(notes.filter_map(|note| match state.units[unit].wiring.notes[note] {
-                Note::Miss(site) => Some((unit, Happening::Miss(sites[site]))),
-                Note::Sight(site) => Some((unit, Happening::Sight(sites[site]))),
+                Note::ProbeFailed(site) => Some((unit, CycleEvent::ProbeFailed(sites[site]))),
+                Note::ProbeSucceeded(site) => Some((unit, CycleEvent::ProbeSucceeded(sites[site]))),
                 _ => None,
             }));
         }
@@ -86,8 +86,8 @@ impl Stillness {
     }
 }
 
-impl<'a> Prover<'a> {
-    fn new(state: &'a State, unit: UnitId, effort: u64) -> Self {
+impl<'a> CircuitFixpoint<'a> {
+    fn new(state: &'a HardwareState, unit: UnitId, effort: u64) -> Self {
         let wiring = &state.units[unit].wiring;
         let ends = wiring.ends.iter().map(|(&(stream, is_producer), end)| {
             (end.word, state.fifos[stream].is_ready(&state.frames, is_producer))
@@ -114,8 +114,8 @@ impl<'a> Prover<'a> {
             }
             _ => None,
         });
-        let store = Store { registers: registers.collect(), ..Store::default() };
-        let mut states = DiGraph::<(Vec<u64>, Store), ()>::new();
+        let store = AbstractState { registers: registers.collect(), ..AbstractState::default() };
+        let mut states = DiGraph::<(Vec<u64>, AbstractState), ()>::new();
         let first = states.add_node((flags.clone(), store));
         let (mut by_flags, mut pending) =
             (FxHashMap::from_iter([(flags, first)]), BTreeSet::from([first]));
@@ -138,10 +138,14 @@ impl<'a> Prover<'a> {
     }
 
     /// The states that may follow in one cycle, unless that may have an effect.
-    fn successors(&mut self, flags: &[u64], store: &Store) -> Option<Vec<(Vec<u64>, Store)>> {
+    fn successors(
+        &mut self,
+        flags: &[u64],
+        store: &AbstractState,
+    ) -> Option<Vec<(Vec<u64>, AbstractState)>> {
         let logic = self.logic;
         let is_effect =
-            |it: &&(Value, Action)| matches!(it.1, Action::Move { .. } | Action::Tell { .. });
+            |it: &&(Value, Action)| matches!(it.1, Action::Move { .. } | Action::Log { .. });
         let effects = || logic.actions.iter().filter(is_effect).map(|it| it.0);
         let (mut found, mut cases) = (Vec::new(), vec![BTreeMap::new()]);
         while let Some(assumed) = cases.pop() {
@@ -162,7 +166,7 @@ impl<'a> Prover<'a> {
                 continue;
             }
             for (guard, report) in &logic.reports {
-                if let &Action::Tell { note, .. } = report
+                if let &Action::Log { note, .. } = report
                     && signals[*guard] != Some(Bits::ZERO)
                 {
                     self.notes.insert(note);
@@ -179,7 +183,7 @@ impl<'a> Prover<'a> {
     fn signals(
         &self,
         flags: &[u64],
-        store: &Store,
+        store: &AbstractState,
         assumed: &BTreeMap<Value, bool>,
     ) -> PrimaryMap<Value, Known> {
         let mut signals = PrimaryMap::<Value, Known>::with_capacity(self.logic.nodes.len());
@@ -189,7 +193,7 @@ impl<'a> Prover<'a> {
                 Kind::Flag { word, bit, .. } => Some((flags[word] >> bit & 1).into()),
                 Kind::Kept(word) => store.registers[&word].clone(),
                 Kind::Pointed(word) => self.cell(store, (self.banks[&word], 0)),
-                Kind::HasRoom(End { word, .. }) | Kind::HasToken(End { word, .. }) => {
+                Kind::HasRoom(FifoEnd { word, .. }) | Kind::HasToken(FifoEnd { word, .. }) => {
                     Some(self.is_ready[&word].into())
                 }
                 Kind::Token(_) => None,
@@ -216,7 +220,7 @@ impl<'a> Prover<'a> {
     }
 
     /// What a cycle with these signals leaves.
-    fn after(&self, before: &Store, signals: &PrimaryMap<Value, Known>) -> Store {
+    fn after(&self, before: &AbstractState, signals: &PrimaryMap<Value, Known>) -> AbstractState {
         let mut store = before.clone();
         let index = |address: Value| signals[address].as_ref().map(|it| it.word(0) as usize);
         for (guard, action) in &self.logic.actions {
@@ -247,13 +251,13 @@ impl<'a> Prover<'a> {
                         (bank, None) => _ = store.unknown.insert(bank),
                     }
                 }
-                Action::Move { .. } | Action::Tell { .. } => {}
+                Action::Move { .. } | Action::Log { .. } => {}
             }
         }
         store
     }
 
-    fn cell(&self, store: &Store, (bank, index): (Bank, usize)) -> Known {
+    fn cell(&self, store: &AbstractState, (bank, index): (Bank, usize)) -> Known {
         let ty = self.state.scheduled.design.memories[bank.memory].ty;
         let current = || integer(self.state.memories[bank.memory].read(bank.index, index), ty);
         let known = store.cells.get(&(bank, index)).map_or_else(current, Known::clone);
@@ -261,14 +265,14 @@ impl<'a> Prover<'a> {
     }
 
     /// Keeps in `store` only what also holds in `other`, and says whether anything went.
-    fn merge(&self, store: &mut Store, other: &Store) -> bool {
+    fn merge(&self, store: &mut AbstractState, other: &AbstractState) -> bool {
         let agreed = |ours: Known, theirs: &Known| ours.filter(|it| Some(it) == theirs.as_ref());
         let registers = store.registers.iter();
         let registers =
             registers.map(|(&word, it)| (word, agreed(it.clone(), &other.registers[&word])));
         let cells = store.cells.keys().chain(other.cells.keys());
         let cells = cells.map(|&at| (at, agreed(self.cell(store, at), &self.cell(other, at))));
-        let merged = Store {
+        let merged = AbstractState {
             registers: registers.collect(),
             cells: cells.collect(),
             unknown: &store.unknown | &other.unknown,

@@ -7,9 +7,9 @@
 use allo_sim_ir::{StreamId, UnitId};
 use cranelift_entity::SecondaryMap;
 
-use super::{Status, Stop, Turn, Turns};
 use crate::Engine;
 use crate::network::{Counts, Network, Part, StreamAccess};
+use crate::scheduler::{Scheduler, Status, Stop, Turn, WHILE_ITERS_PER_TURN};
 
 /// What happens between one occurrence of the state and the next.
 #[derive(Default)]
@@ -32,16 +32,16 @@ struct Anchor {
 }
 
 /// Recording or comparing this many words costs about as much as a lap that pauses.
-const WORDS_PER_LAP: u64 = 32;
+const WORDS_PER_PAUSE: u64 = 32;
 
-impl Turns<'_> {
+impl Scheduler<'_> {
     /// Runs on for one window. Returns what ended the run, if anything did.
-    pub(super) fn search(&mut self, net: &mut impl Network) -> Option<Stop> {
+    pub(in crate::scheduler) fn search(&mut self, net: &mut impl Network) -> Option<Stop> {
         self.searching = true;
-        self.settle_all(net);
+        self.collect_all_steps(net);
         let stop = self.window(net);
         self.searching = false;
-        self.settle_all(net);
+        self.collect_all_steps(net);
         stop
     }
 
@@ -52,8 +52,8 @@ impl Turns<'_> {
         let until = (self.steps + (self.steps / 32).max(1 << 16))
             .min(self.plan.max_steps().saturating_add(1));
         let (parts, words) = self.parts();
-        let snapshot_cost = words / WORDS_PER_LAP;
-        let (mut spent, mut laps, start) = (0, 0u64, self.steps);
+        let snapshot_cost = words / WORDS_PER_PAUSE;
+        let (mut spent, mut while_iters, start) = (0, 0u64, self.steps);
         let mut anchor: Option<Anchor> = None;
         let mut scratch = Vec::new();
         while spent + snapshot_cost < allowance
@@ -61,19 +61,21 @@ impl Turns<'_> {
             && !self.control.is_interrupted()
         {
             let unit = match self.turn(net) {
-                Turn::Lapped(unit) => unit,
+                Turn::WhileBackEdge(unit) => unit,
                 Turn::Ticked | Turn::Other => continue,
                 Turn::Quiet => return Some(Stop::Quiet),
                 Turn::Fault(unit, fault) => return Some(Stop::Fault(unit, fault)),
             };
-            laps += 1;
+            while_iters += 1;
             spent += 1;
             if let Some(anchor) = anchor.as_mut().filter(|anchor| anchor.unit == unit)
                 && self.has_recurred(anchor, net, &mut scratch, &mut spent)
             {
                 return Some(Stop::Recurred(self.period(anchor, net)));
             }
-            if laps.is_power_of_two() && (laps > snapshot_cost || self.steps - start > words) {
+            if while_iters.is_power_of_two()
+                && (while_iters > snapshot_cost || self.steps - start > words)
+            {
                 anchor = Some(self.anchor(unit, &parts, net));
                 spent += snapshot_cost;
             }
@@ -103,10 +105,10 @@ impl Turns<'_> {
         out.extend(self.plan.design.streams.keys().map(|stream| net.counts(stream).held() as u64));
         // A unit that spins on memory gives way only by its count of laps, so that is state too.
         if self.plan.signals_through_memory() {
-            let laps = |unit| self.accounts[unit].laps % super::LAPS_PER_TURN;
-            out.extend(self.plan.design.units.keys().map(laps));
+            let while_iters = |unit| self.step_counts[unit].while_iters % WHILE_ITERS_PER_TURN;
+            out.extend(self.plan.design.units.keys().map(while_iters));
         }
-        out.extend(self.plan.design.units.keys().map(|unit| match self.roster.get(unit) {
+        out.extend(self.plan.design.units.keys().map(|unit| match self.unit_states.get(unit) {
             Status::NotStarted | Status::Finished => 0,
             Status::Running => 1,
             Status::Parked(_) => 2,
@@ -115,7 +117,7 @@ impl Turns<'_> {
     }
 
     fn anchor(&mut self, unit: UnitId, parts: &[Part], net: &mut impl Network) -> Anchor {
-        self.settle_all(net);
+        self.collect_all_steps(net);
         let design = &self.plan.design;
         let mut schedule = Vec::new();
         self.record_schedule(net, &mut schedule);
@@ -154,7 +156,7 @@ impl Turns<'_> {
             compared += scratch.len() + 4;
             scratch != words
         });
-        *spent += compared as u64 / WORDS_PER_LAP;
+        *spent += compared as u64 / WORDS_PER_PAUSE;
         if let Some(index) = differing {
             // What differed now will most likely differ next time.
             anchor.parts.swap(0, index);
@@ -162,13 +164,13 @@ impl Turns<'_> {
         }
         scratch.clear();
         self.record_schedule(net, scratch);
-        *spent += scratch.len() as u64 / WORDS_PER_LAP;
+        *spent += scratch.len() as u64 / WORDS_PER_PAUSE;
         *scratch == anchor.schedule
     }
 
     /// Measures the period that has just ended, and goes round once more to log its probes.
     fn period(&mut self, anchor: &Anchor, net: &mut impl Network) -> Period {
-        self.settle_all(net);
+        self.collect_all_steps(net);
         let design = &self.plan.design;
         let mut period = Period::default();
         for stream in design.streams.keys() {
@@ -179,7 +181,7 @@ impl Turns<'_> {
             self.forget_samples(unit);
             net.take_probes(unit);
         }
-        let until = self.steps + 2 * period.steps.values().sum::<u64>() + 2 * super::LAPS_PER_TURN;
+        let until = self.steps + 2 * period.steps.values().sum::<u64>() + 2 * WHILE_ITERS_PER_TURN;
         while self.steps < until && !matches!(self.turn(net), Turn::Quiet | Turn::Fault(..)) {}
         design.units.keys().for_each(|unit| period.probes[unit] = net.take_probes(unit));
         period

@@ -6,7 +6,7 @@ use super::primitives::{AtomicBool, Condvar, Mutex, fence, lock, sleep};
 
 /// A fixed set of threads that wait for each other. The last to fall asleep stops them all: the run
 /// has then finished or deadlocked, and no timer is needed to know it.
-pub(crate) struct Crew {
+pub(crate) struct WorkerGroup {
     members: Box<[Member]>,
     /// How many members are not asleep. A waker counts the sleeper in before that has run, so zero
     /// means that no wake-up is on its way.
@@ -18,13 +18,13 @@ pub(crate) struct Crew {
 struct Member {
     /// Written under the lock, and read without it to make waking a running member cheap.
     asleep: AtomicBool,
-    bell: Condvar,
+    condvar: Condvar,
 }
 
-impl Crew {
+impl WorkerGroup {
     pub(crate) fn new(size: usize) -> Self {
         let members = (0..size)
-            .map(|_| Member { asleep: AtomicBool::new(false), bell: Condvar::new() })
+            .map(|_| Member { asleep: AtomicBool::new(false), condvar: Condvar::new() })
             .collect();
         Self { members, awake: Mutex::new(size), stopped: AtomicBool::new(false) }
     }
@@ -50,7 +50,7 @@ impl Crew {
                 self.stop_locked();
             }
             while member.asleep.load(Relaxed) && !self.is_stopped() {
-                awake = sleep(&member.bell, awake);
+                awake = sleep(&member.condvar, awake);
             }
         }
         false
@@ -64,7 +64,7 @@ impl Crew {
             let mut awake = lock(&self.awake);
             if member.asleep.swap(false, Relaxed) {
                 *awake += 1;
-                member.bell.notify_one();
+                member.condvar.notify_one();
             }
         }
     }
@@ -81,7 +81,7 @@ impl Crew {
     fn stop_locked(&self) {
         if !self.stopped.swap(true, Relaxed) {
             for member in &self.members {
-                member.bell.notify_all();
+                member.condvar.notify_all();
             }
         }
     }

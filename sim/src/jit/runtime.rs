@@ -8,34 +8,37 @@ use smallvec::SmallVec;
 
 /// An expression to be evaluated as the interpreter does. Its operands are numbered from 0.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Recipe {
+pub(crate) struct SlowPathExpr {
     pub(super) expr: Expr,
     pub(super) operands: SmallVec<[Type; 3]>,
     pub(super) result: Type,
 }
 
 /// Every helper takes three words, and returns nothing.
-pub(super) type Helper = unsafe extern "C" fn(usize, usize, usize);
+pub(crate) type Helper = unsafe extern "C" fn(usize, usize, usize);
 
 /// # Safety
-/// `recipe` is the address of a live [`Recipe`], and `buffer` that of `words` words which nothing else
+/// `slow_path` is the address of a live [`SlowPathExpr`], and `buffer` that of `words` words which nothing else
 /// uses. They hold the operands one after another, and have room for the result.
-pub(super) unsafe extern "C" fn evaluate(recipe: usize, buffer: usize, words: usize) {
+pub(super) unsafe extern "C" fn evaluate(slow_path: usize, buffer: usize, words: usize) {
     // SAFETY: as the caller promises.
-    let (recipe, buffer) = unsafe {
+    let (slow_path, buffer) = unsafe {
         let buffer =
             std::slice::from_raw_parts_mut(with_exposed_provenance_mut::<u64>(buffer), words);
-        (&*with_exposed_provenance::<Recipe>(recipe), buffer)
+        (&*with_exposed_provenance::<SlowPathExpr>(slow_path), buffer)
     };
     let mut rest = buffer.iter().copied();
-    let operands: SmallVec<[Bits; 3]> =
-        recipe.operands.iter().map(|ty| Bits::from_words(rest.by_ref().take(ty.words()))).collect();
-    let operand = |value: Value| (&operands[value.index()], recipe.operands[value.index()]);
+    let operands: SmallVec<[Bits; 3]> = slow_path
+        .operands
+        .iter()
+        .map(|ty| Bits::from_words(rest.by_ref().take(ty.words())))
+        .collect();
+    let operand = |value: Value| (&operands[value.index()], slow_path.operands[value.index()]);
     // Generated code has already faulted on a zero divisor.
-    let result = eval::evaluate(&recipe.expr, recipe.result, operand).unwrap_or_default();
+    let result = eval::evaluate(&slow_path.expr, slow_path.result, operand).unwrap_or_default();
     buffer
         .iter_mut()
-        .take(recipe.result.words())
+        .take(slow_path.result.words())
         .enumerate()
         .for_each(|(index, word)| *word = result.word(index));
 }
@@ -94,7 +97,7 @@ pub(super) fn divider(op: IntOp) -> Helper {
 
 /// # Safety
 /// Both are addresses of `words` words that do not overlap, and that no other thread writes.
-pub(super) unsafe extern "C" fn copy(to: usize, from: usize, words: usize) {
+pub(crate) unsafe extern "C" fn copy(to: usize, from: usize, words: usize) {
     // SAFETY: as the caller promises.
     unsafe {
         with_exposed_provenance_mut::<u64>(to)
@@ -104,7 +107,7 @@ pub(super) unsafe extern "C" fn copy(to: usize, from: usize, words: usize) {
 
 /// # Safety
 /// `to` is the address of `words` words that no other thread uses.
-pub(super) unsafe extern "C" fn clear(to: usize, _: usize, words: usize) {
+pub(crate) unsafe extern "C" fn clear(to: usize, _: usize, words: usize) {
     // SAFETY: as the caller promises.
     unsafe { with_exposed_provenance_mut::<u64>(to).write_bytes(0, words) }
 }

@@ -19,7 +19,7 @@ pub(crate) enum Status {
 }
 
 #[derive(Clone)]
-pub(crate) struct Roster(SecondaryMap<UnitId, Status>);
+pub(crate) struct UnitStates(SecondaryMap<UnitId, Status>);
 
 impl Status {
     pub(crate) fn is_live(&self) -> bool {
@@ -27,7 +27,7 @@ impl Status {
     }
 }
 
-impl Roster {
+impl UnitStates {
     pub(crate) fn new(design: &Design) -> Self {
         let mut statuses = SecondaryMap::with_capacity(design.units.len());
         statuses[Design::TOP] = Status::Running;

@@ -4,10 +4,10 @@ use allo_sim_ir::{StreamId, UnitId};
 use allo_sim_schedule::Site;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::clock::Clock;
-use super::logic::header;
-use super::observer::{Happening, Observer};
 use crate::Ending;
+use crate::timed::clock::Clock;
+use crate::timed::logic::header;
+use crate::timed::observer::{CycleEvent, CycleObserver};
 
 #[derive(Clone, Debug, Default)]
 pub struct Standstill {
@@ -22,41 +22,43 @@ pub struct Standstill {
 }
 
 #[derive(Default)]
-struct Census {
-    misses: SecondaryMap<UnitId, Vec<Site>>,
-    sights: SecondaryMap<UnitId, Vec<Site>>,
+struct Classifier {
+    failed: SecondaryMap<UnitId, Vec<Site>>,
+    succeeded: SecondaryMap<UnitId, Vec<Site>>,
     moving: EntitySet<UnitId>,
     streams: EntitySet<StreamId>,
 }
 
 impl Standstill {
     /// Runs one more `period`, on watched code. `probes` are known to be made besides.
-    pub(super) fn of(
+    pub(in crate::timed) fn of(
         clock: &mut Clock<'_>,
         period: u64,
-        probes: &[(UnitId, Happening<'_>)],
+        probes: &[(UnitId, CycleEvent<'_>)],
     ) -> Self {
-        let mut census = Census::default();
-        census.cycle(0, probes);
+        let mut classifier = Classifier::default();
+        classifier.cycle(0, probes);
         clock.wake_all();
-        clock.run(clock.state.now + period, &mut Some(&mut census));
+        clock.run(clock.state.now + period, &mut Some(&mut classifier));
         let state = &*clock.state;
-        let mut this = Self { circulating: census.streams.iter().collect(), ..Self::default() };
+        let mut this = Self { circulating: classifier.streams.iter().collect(), ..Self::default() };
         let mut units: Vec<UnitId> = state.awake().collect();
         units.sort_unstable();
         for unit in units {
             let logic = &state.classes[state.units[unit].class].logic;
             let flags = |word: usize| state.get(unit, header::FLAGS + word);
             let is_at_work = (0..logic.flags.len()).any(|it| flags(it) & logic.valid_bits(it) != 0);
-            let mut sites = std::mem::take(&mut census.misses[unit]);
+            let mut sites = std::mem::take(&mut classifier.failed[unit]);
             sites.sort_by_key(|it| it.position);
             let waiting = (state.get(unit, header::WAITING) as usize).checked_sub(1);
             sites.extend(waiting.map(|it| state.scheduled.machines[unit].circuit.sites[it]));
-            let sights = &census.sights[unit];
-            if census.moving.contains(unit) || is_at_work && sites.is_empty() && sights.is_empty() {
+            let succeeded = &classifier.succeeded[unit];
+            if classifier.moving.contains(unit)
+                || is_at_work && sites.is_empty() && succeeded.is_empty()
+            {
                 this.spinning.push(unit);
             } else if sites.is_empty() {
-                this.watches.extend(sights.iter().map(|&site| (unit, site)));
+                this.watches.extend(succeeded.iter().map(|&site| (unit, site)));
             } else {
                 this.waits.extend(sites.into_iter().map(|site| (unit, site)));
             }
@@ -64,21 +66,23 @@ impl Standstill {
         this
     }
 
-    pub(super) fn ending(&self) -> Ending {
+    pub(in crate::timed) fn ending(&self) -> Ending {
         if self.spinning.is_empty() { Ending::Deadlock } else { Ending::Livelock }
     }
 }
 
-impl Observer for Census {
-    fn cycle(&mut self, _: u64, happenings: &[(UnitId, Happening<'_>)]) {
-        for &(unit, happening) in happenings {
-            match happening {
-                Happening::Put(stream, _) | Happening::Get(stream) => {
+impl CycleObserver for Classifier {
+    fn cycle(&mut self, _: u64, events: &[(UnitId, CycleEvent<'_>)]) {
+        for &(unit, event) in events {
+            match event {
+                CycleEvent::Put(stream, _) | CycleEvent::Get(stream) => {
                     self.streams.insert(stream);
                     self.moving.insert(unit);
                 }
-                Happening::Miss(site) => add(&mut self.misses[unit], site),
-                Happening::Sight(site) if !site.op.moves() => add(&mut self.sights[unit], site),
+                CycleEvent::ProbeFailed(site) => add(&mut self.failed[unit], site),
+                CycleEvent::ProbeSucceeded(site) if !site.op.moves() => {
+                    add(&mut self.succeeded[unit], site)
+                }
                 _ => {}
             }
         }

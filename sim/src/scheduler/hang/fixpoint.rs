@@ -35,7 +35,7 @@ pub(super) fn prove(
         _ => {}
     });
     let it = found?;
-    let mut prover = Prover {
+    let mut prover = LoopFixpoint {
         plan,
         unit,
         net,
@@ -57,7 +57,7 @@ pub(super) fn prove(
 }
 
 /// Each method returns `None` to give up.
-struct Prover<'a, N> {
+struct LoopFixpoint<'a, N> {
     plan: &'a Plan,
     unit: UnitId,
     net: &'a N,
@@ -76,18 +76,18 @@ struct Changes {
     unknown: BTreeSet<MemoryId>,
 }
 
-impl<N: Network> Prover<'_, N> {
-    /// Runs `lap`, which gives the next values of `params`, until it changes nothing more. Returns what they may be.
+impl<N: Network> LoopFixpoint<'_, N> {
+    /// Runs `body`, which gives the next values of `params`, until it changes nothing more. Returns what they may be.
     fn repeat(
         &mut self,
         params: &[Value],
         mut carried: Vec<Known>,
-        lap: impl Fn(&mut Self) -> Option<Vec<Known>>,
+        body: impl Fn(&mut Self) -> Option<Vec<Known>>,
     ) -> Option<Vec<Known>> {
         loop {
             self.define(params, &carried);
             let before = self.changes.clone();
-            let next = agreed(&carried, &lap(self)?);
+            let next = agreed(&carried, &body(self)?);
             self.merge(&before)?;
             if next == carried && self.changes == before {
                 return Some(carried);

@@ -160,7 +160,7 @@ impl Arithmetic<'_, '_, '_> {
 }
 
 /// An operation that the processor has as it is.
-pub(super) fn plain(
+pub(crate) fn plain(
     builder: &mut FunctionBuilder<'_>,
     op: IntOp,
     a: ir::Value,
@@ -185,7 +185,7 @@ pub(super) fn plain(
     }
 }
 
-pub(super) fn condition(predicate: IntPredicate) -> IntCC {
+pub(crate) fn condition(predicate: IntPredicate) -> IntCC {
     match predicate {
         IntPredicate::Eq => IntCC::Equal,
         IntPredicate::Ne => IntCC::NotEqual,

@@ -7,12 +7,12 @@ use parking_lot::Mutex;
 
 use crate::Control;
 use crate::network::Fault;
-use crate::sync::Crew;
-use crate::turns::Stop;
+use crate::scheduler::Stop;
+use crate::sync::WorkerGroup;
 
 /// It ends when every thread sleeps, when the steps are made, at a fault, or on an interrupt.
-pub(crate) struct Shift<'a> {
-    pub(crate) crew: Crew,
+pub(crate) struct ParallelPhase<'a> {
+    pub(crate) group: WorkerGroup,
     control: &'a Control,
     steps: AtomicU64,
     allowance: u64,
@@ -23,10 +23,10 @@ pub(crate) struct Shift<'a> {
 /// Neither engine recurses while it runs.
 const STACK_BYTES: usize = 256 << 10;
 
-impl<'a> Shift<'a> {
+impl<'a> ParallelPhase<'a> {
     pub(crate) fn new(threads: usize, allowance: u64, control: &'a Control) -> Self {
         Self {
-            crew: Crew::new(threads),
+            group: WorkerGroup::new(threads),
             control,
             steps: AtomicU64::new(0),
             allowance,
@@ -41,7 +41,7 @@ impl<'a> Shift<'a> {
         work: impl Fn(usize, M) + Sync,
     ) -> Result<Option<Stop>, Failure> {
         /// However a thread leaves, even by a panic, nobody may go on waiting for it.
-        struct StopOnExit<'a>(&'a Crew);
+        struct StopOnExit<'a>(&'a WorkerGroup);
         impl Drop for StopOnExit<'_> {
             fn drop(&mut self) {
                 self.0.stop();
@@ -50,7 +50,7 @@ impl<'a> Shift<'a> {
         let (alive, running) = std::sync::mpsc::channel();
         std::thread::scope(|scope| {
             for (me, member) in members.enumerate() {
-                let (work, guard) = (&work, (StopOnExit(&self.crew), alive.clone()));
+                let (work, guard) = (&work, (StopOnExit(&self.group), alive.clone()));
                 let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(
                     scope,
                     move || {
@@ -72,7 +72,7 @@ impl<'a> Shift<'a> {
     /// Counts `steps`, and says whether to go on.
     pub(crate) fn progress(&self, steps: u64) -> bool {
         let total = self.steps.fetch_add(steps, Relaxed) + steps;
-        total < self.allowance && !self.control.is_interrupted() && !self.crew.is_stopped()
+        total < self.allowance && !self.control.is_interrupted() && !self.group.is_stopped()
     }
 
     pub(crate) fn steps(&self) -> u64 {

@@ -11,12 +11,12 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleReloc, default_libcall_names};
 use parking_lot::Mutex;
 
-use super::codegen::Recipes;
+use super::SlowPathExprs;
 
 pub(crate) struct MachineCode {
     module: ManuallyDrop<Mutex<JITModule>>,
     /// The code holds their addresses.
-    _recipes: Recipes,
+    _slow_paths: SlowPathExprs,
 }
 
 struct Compiled {
@@ -31,11 +31,12 @@ impl MachineCode {
     pub(crate) fn new(
         isa: &OwnedTargetIsa,
         functions: Vec<Function>,
-        recipes: Recipes,
+        slow_paths: SlowPathExprs,
         workers: usize,
     ) -> Result<Self, Failure> {
         let module = JITModule::new(JITBuilder::with_isa(isa.clone(), default_libcall_names()));
-        let mut code = Self { module: ManuallyDrop::new(Mutex::new(module)), _recipes: recipes };
+        let mut code =
+            Self { module: ManuallyDrop::new(Mutex::new(module)), _slow_paths: slow_paths };
         let module = code.module.get_mut();
         let declare = |function: Function| {
             Ok((module.declare_anonymous_function(&function.signature).map_err(failed)?, function))

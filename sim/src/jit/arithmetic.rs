@@ -12,10 +12,10 @@ use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashSet;
 
 use super::registers::{Limbs, Registers};
-use crate::fast::runtime::{self, Helper, Recipe};
+use super::runtime::{self, Helper, SlowPathExpr};
 
 /// Each at an address that never changes.
-pub(crate) type Recipes = FxHashSet<Arc<Recipe>>;
+pub(crate) type SlowPathExprs = FxHashSet<Arc<SlowPathExpr>>;
 
 pub(crate) struct Operand {
     pub(crate) ty: Type,
@@ -26,7 +26,7 @@ pub(crate) struct Operand {
 
 /// What one function needs in order to call out to Rust.
 pub(crate) struct Helpers<'a> {
-    recipes: &'a mut Recipes,
+    slow_paths: &'a mut SlowPathExprs,
     signature: ir::SigRef,
     /// The stack slot for scratch space, and its size in words.
     buffer: Option<(ir::StackSlot, usize)>,
@@ -72,14 +72,14 @@ impl<'a> Helpers<'a> {
     pub(crate) fn new(
         b: &mut FunctionBuilder<'_>,
         isa: &dyn TargetIsa,
-        recipes: &'a mut Recipes,
+        slow_paths: &'a mut SlowPathExprs,
     ) -> Self {
         let params = vec![AbiParam::new(I64); 3];
         let signature = Signature { params, ..Signature::new(isa.default_call_conv()) };
-        Self { recipes, signature: b.import_signature(signature), buffer: None }
+        Self { slow_paths, signature: b.import_signature(signature), buffer: None }
     }
 
-    pub(super) fn call(
+    pub(crate) fn call(
         &self,
         b: &mut FunctionBuilder<'_>,
         helper: Helper,
@@ -139,18 +139,19 @@ impl<'a> Arithmetic<'a, '_, '_> {
 
     /// Leaves `expr` to the interpreter's definition.
     fn evaluate(&mut self, expr: Expr, result: Type) -> Limbs {
-        let recipe =
-            Recipe { expr, operands: self.operands.iter().map(|it| it.ty).collect(), result };
-        let recipe = self.helpers.recipes.get(&recipe).cloned().unwrap_or_else(|| Arc::new(recipe));
-        let address = Arc::as_ptr(&recipe).expose_provenance();
-        self.helpers.recipes.insert(recipe);
+        let slow_path =
+            SlowPathExpr { expr, operands: self.operands.iter().map(|it| it.ty).collect(), result };
+        let slow_path =
+            self.helpers.slow_paths.get(&slow_path).cloned().unwrap_or_else(|| Arc::new(slow_path));
+        let address = Arc::as_ptr(&slow_path).expose_provenance();
+        self.helpers.slow_paths.insert(slow_path);
 
         let limbs: Vec<ir::Value> = self.operands.iter().flat_map(|it| it.limbs.clone()).collect();
         let words = limbs.len().max(result.words());
         let buffer = self.helpers.buffer(self.b, words);
         self.b.store_words(&limbs, buffer, 0);
-        let recipe = self.b.word(address);
-        self.helpers.call(self.b, runtime::evaluate, [recipe, buffer], words);
+        let slow_path = self.b.word(address);
+        self.helpers.call(self.b, runtime::evaluate, [slow_path, buffer], words);
         self.b.load_value(result, buffer, 0)
     }
 }

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use super::arithmetic::Arithmetic;
 use super::int::condition;
 use super::registers::{Limbs, Registers, register};
-use crate::fast::runtime;
+use super::runtime;
 
 /// The code for a product grows with the square of its words.
 const INLINE_PRODUCT_WORDS: usize = 9;

@@ -18,7 +18,7 @@ pub(super) struct Outbound<'a> {
 }
 
 pub(super) struct Inbound<'a> {
-    home: &'a Ring,
+    ring: &'a Ring,
     transit: Consumer<Vec<u64>>,
     /// The producer's worker.
     pub(super) peer: usize,
@@ -27,32 +27,32 @@ pub(super) struct Inbound<'a> {
 /// More than this wait in the outbox.
 const MOST_IN_TRANSIT: usize = 64;
 
-/// Moves the tokens of `home` into the empty `outbox`. Neither ring may have a waiter.
-pub(super) fn cut<'a>(
-    home: &'a Ring,
+/// Moves the tokens of `ring` into the empty `outbox`. Neither ring may have a waiter.
+pub(super) fn split<'a>(
+    ring: &'a Ring,
     outbox: &'a Ring,
     depth: usize,
     workers: [usize; 2],
 ) -> (Outbound<'a>, Inbound<'a>) {
-    let Counts { puts, gets } = home.counts();
-    for ring in [home, outbox] {
+    let Counts { puts, gets } = ring.counts();
+    for ring in [ring, outbox] {
         ring.set_counts(Counts { puts: gets, gets });
     }
-    (gets..puts).for_each(|count| outbox.push(home.token(count)));
+    (gets..puts).for_each(|count| outbox.push(ring.token(count)));
     let (producer, consumer) = sync::ring(depth.clamp(1, MOST_IN_TRANSIT), &Vec::new());
     let [from, to] = workers;
     (
         Outbound { outbox, transit: producer, depth, peer: to },
-        Inbound { home, transit: consumer, peer: from },
+        Inbound { ring, transit: consumer, peer: from },
     )
 }
 
 /// Moves every token back into the stream's own ring, and queues whoever was waiting at either end.
-pub(super) fn mend(outbound: &Outbound<'_>, inbound: &mut Inbound<'_>, queue: &Queue) {
-    while inbound.transit.try_get(|token| inbound.home.push(token.iter().copied())) {}
-    (0..outbound.outbox.counts().held()).for_each(|_| inbound.home.push(outbound.outbox.pop()));
+pub(super) fn join(outbound: &Outbound<'_>, inbound: &mut Inbound<'_>, queue: &Queue) {
+    while inbound.transit.try_get(|token| inbound.ring.push(token.iter().copied())) {}
+    (0..outbound.outbox.counts().held()).for_each(|_| inbound.ring.push(outbound.outbox.pop()));
     queue.push_back(outbound.outbox.replace_waiter(End::Producer, Task::NOBODY));
-    queue.push_back(inbound.home.replace_waiter(End::Consumer, Task::NOBODY));
+    queue.push_back(inbound.ring.replace_waiter(End::Consumer, Task::NOBODY));
 }
 
 impl Outbound<'_> {
@@ -83,15 +83,15 @@ impl Outbound<'_> {
 
 impl Inbound<'_> {
     pub(super) fn has_work(&self) -> bool {
-        self.home.is_awaited(End::Consumer) && !self.transit.empty()
+        self.ring.is_awaited(End::Consumer) && !self.transit.empty()
     }
 
     /// Hands a token to a waiting consumer. Says whether the peer has news.
     pub(super) fn work(&mut self, queue: &Queue) -> bool {
-        let delivered = self.home.is_awaited(End::Consumer)
-            && self.transit.try_get(|token| self.home.push(token.iter().copied()));
+        let delivered = self.ring.is_awaited(End::Consumer)
+            && self.transit.try_get(|token| self.ring.push(token.iter().copied()));
         if delivered {
-            queue.push_back(self.home.replace_waiter(End::Consumer, Task::NOBODY));
+            queue.push_back(self.ring.replace_waiter(End::Consumer, Task::NOBODY));
         }
         delivered
     }

@@ -8,45 +8,45 @@ use allo_sim_ir::{Failure, UnitId};
 use cranelift_entity::SecondaryMap;
 
 use super::classes::Class;
-use super::codegen::{self, Member};
+use super::codegen::{self, SpecialClass};
+use super::function::{CycleCall, CycleFunction};
 use super::logic::header;
-use super::step::{Call, Step};
 use crate::words::Words;
 
 /// A step takes no further class once its classes have this many signals.
-const SIGNALS_OF_A_STEP: usize = 4000;
+const SIGNALS_OF_A_FUNCTION: usize = 4000;
 
-pub(super) struct Shifts {
+pub(super) struct ActiveLists {
     /// The general ones come first, by class.
-    steps: Vec<Code>,
+    functions: Vec<Compiled>,
     /// One for each step that has a unit to run, with the index of that step.
-    calls: Vec<(Call, usize)>,
+    calls: Vec<(CycleCall, usize)>,
     /// By class.
-    shifts: Vec<Shift>,
+    lists: Vec<ActiveList>,
     /// The units that are awake, in no order.
     awake: Vec<UnitId>,
-    places: SecondaryMap<UnitId, Option<Place>>,
+    places: SecondaryMap<UnitId, Option<ListPosition>>,
 }
 
-struct Code {
-    step: Step,
+struct Compiled {
+    function: CycleFunction,
     /// How many of its lists are not empty.
-    lists: usize,
+    filled_lists: usize,
 }
 
 /// Where a unit that is awake is.
 #[derive(Clone, Copy)]
-struct Place {
+struct ListPosition {
     among_all: usize,
-    in_shift: usize,
+    in_list: usize,
 }
 
 #[derive(Default)]
-struct Shift {
+struct ActiveList {
     /// Each with the first word of its frame. The frames are linked in this order.
     units: Vec<(UnitId, usize)>,
     /// The index of the step that runs them, and which of its heads is theirs.
-    step: usize,
+    function: usize,
     head: usize,
 }
 
@@ -65,12 +65,12 @@ macro_rules! run_each {
     };
 }
 
-impl Shifts {
+impl ActiveLists {
     /// Nothing can run until they are compiled.
     pub(super) fn new(classes: usize) -> Self {
-        let (steps, calls, awake, places) = Default::default();
-        let shifts = std::iter::repeat_with(Shift::default).take(classes).collect();
-        Self { steps, calls, shifts, awake, places }
+        let (functions, calls, awake, places) = Default::default();
+        let lists = std::iter::repeat_with(ActiveList::default).take(classes).collect();
+        Self { functions, calls, lists, awake, places }
     }
 
     /// Gives each class a new general step, and drops all other code.
@@ -81,14 +81,16 @@ impl Shifts {
         workers: usize,
         frames: &Words,
     ) -> Result<(), Failure> {
-        let steps = Step::compile(&vec![1; classes.len()], workers, |class, isa, recipes| {
-            codegen::general(&classes[class].logic, watched, isa, recipes)
-        })?;
+        let functions =
+            CycleFunction::compile(&vec![1; classes.len()], workers, |class, isa, slow_paths| {
+                codegen::general(&classes[class].logic, watched, isa, slow_paths)
+            })?;
         self.calls.clear();
-        self.steps = steps.into_iter().map(|step| Code { step, lists: 0 }).collect();
+        self.functions =
+            functions.into_iter().map(|function| Compiled { function, filled_lists: 0 }).collect();
         for class in 0..classes.len() {
-            (self.shifts[class].step, self.shifts[class].head) = (class, 0);
-            self.set_head(class, self.shifts[class].address(0, frames));
+            (self.lists[class].function, self.lists[class].head) = (class, 0);
+            self.set_head(class, self.lists[class].address(0, frames));
         }
         Ok(())
     }
@@ -105,31 +107,32 @@ impl Shifts {
         let mut signals = 0;
         let fits = |&before: &usize, _: &usize| {
             signals += classes[before].logic.nodes.len();
-            let is_full = signals >= SIGNALS_OF_A_STEP;
+            let is_full = signals >= SIGNALS_OF_A_FUNCTION;
             signals = if is_full { 0 } else { signals };
             !is_full
         };
         let groups: Vec<&[usize]> = chosen.chunk_by(fits).collect();
         let sizes: Vec<usize> = groups.iter().map(|group| group.len()).collect();
-        let steps = Step::compile(&sizes, workers, |group, isa, recipes| {
-            let member = |&class: &usize| Member {
+        let functions = CycleFunction::compile(&sizes, workers, |group, isa, slow_paths| {
+            let member = |&class: &usize| SpecialClass {
                 logic: &classes[class].logic,
                 hot: classes[class].hot(),
-                general: self.steps[class].step.address(),
+                general: self.functions[class].function.address(),
             };
             codegen::special(
                 &groups[group].iter().map(member).collect::<Vec<_>>(),
                 watched,
                 isa,
-                recipes,
+                slow_paths,
             )
         })?;
-        for (step, group) in steps.into_iter().zip(groups) {
-            self.steps.push(Code { step, lists: 0 });
+        for (function, group) in functions.into_iter().zip(groups) {
+            self.functions.push(Compiled { function, filled_lists: 0 });
             for (head, &class) in group.iter().enumerate() {
                 self.set_head(class, 0);
-                (self.shifts[class].step, self.shifts[class].head) = (self.steps.len() - 1, head);
-                self.set_head(class, self.shifts[class].address(0, frames));
+                (self.lists[class].function, self.lists[class].head) =
+                    (self.functions.len() - 1, head);
+                self.set_head(class, self.lists[class].address(0, frames));
             }
         }
         Ok(())
@@ -149,32 +152,34 @@ impl Shifts {
     pub(super) fn run_alone(&self, class: usize, frame: usize, now: u64, frames: &Words) {
         // SAFETY: the step is borrowed, and only the state calls this, with a frame that it has laid out
         // for that class and connected.
-        unsafe { self.steps[class].step.call().run(now, frames.address() + 8 * frame) };
+        unsafe { self.functions[class].function.call().run(now, frames.address() + 8 * frame) };
     }
 
     /// `frame` is the first word of the unit's own among `frames`.
     pub(super) fn add(&mut self, unit: UnitId, class: usize, frame: usize, frames: &Words) {
-        let place = self.shifts[class].units.len();
-        self.places[unit] = Some(Place { among_all: self.awake.len(), in_shift: place });
+        let place = self.lists[class].units.len();
+        self.places[unit] = Some(ListPosition { among_all: self.awake.len(), in_list: place });
         self.awake.push(unit);
-        self.shifts[class].units.push((unit, frame));
+        self.lists[class].units.push((unit, frame));
         self.link(class, place, frames);
         self.link(class, place + 1, frames);
     }
 
     /// Does nothing unless the unit is awake.
     pub(super) fn remove(&mut self, unit: UnitId, class: usize, frames: &Words) {
-        let Some(Place { among_all, in_shift: place }) = self.places[unit].take() else { return };
+        let Some(ListPosition { among_all, in_list: place }) = self.places[unit].take() else {
+            return;
+        };
         self.awake.swap_remove(among_all);
         if let Some(places) = self.awake.get(among_all).and_then(|&it| self.places[it].as_mut()) {
             places.among_all = among_all;
         }
-        let units = &mut self.shifts[class].units;
+        let units = &mut self.lists[class].units;
         units.swap_remove(place);
         let (moved, end) = (units.get(place).map(|it| it.0), units.len());
         self.link(class, end, frames);
         if let Some(places) = moved.and_then(|it| self.places[it].as_mut()) {
-            places.in_shift = place;
+            places.in_list = place;
             self.link(class, place, frames);
             self.link(class, place + 1, frames);
         }
@@ -182,29 +187,30 @@ impl Shifts {
 
     /// Points what comes before `place` at the frame there, or ends the list if there is none.
     fn link(&mut self, class: usize, place: usize, frames: &Words) {
-        let shift = &self.shifts[class];
-        let address = shift.address(place, frames);
+        let list = &self.lists[class];
+        let address = list.address(place, frames);
         match place.checked_sub(1) {
-            Some(before) => frames.set(shift.units[before].1 + header::NEXT, address),
+            Some(before) => frames.set(list.units[before].1 + header::NEXT, address),
             None => self.set_head(class, address),
         }
     }
 
     fn set_head(&mut self, class: usize, address: u64) {
-        let Shift { step: index, head, .. } = self.shifts[class];
-        let Code { step, lists } = &mut self.steps[index];
-        let before = *lists;
-        *lists = before + usize::from(address != 0) - usize::from(step.heads.get(head) != 0);
-        step.heads.set(head, address);
-        match (before, *lists) {
-            (0, 1) => self.calls.push((step.call(), index)),
+        let ActiveList { function: index, head, .. } = self.lists[class];
+        let Compiled { function, filled_lists } = &mut self.functions[index];
+        let before = *filled_lists;
+        *filled_lists =
+            before + usize::from(address != 0) - usize::from(function.heads.get(head) != 0);
+        function.heads.set(head, address);
+        match (before, *filled_lists) {
+            (0, 1) => self.calls.push((function.call(), index)),
             (1, 0) => self.calls.retain(|it| it.1 != index),
             _ => {}
         }
     }
 }
 
-impl Shift {
+impl ActiveList {
     /// That of the frame at `place`, or 0.
     fn address(&self, place: usize, frames: &Words) -> u64 {
         self.units.get(place).map_or(0, |&(_, frame)| (frames.address() + 8 * frame) as u64)

@@ -7,16 +7,16 @@ use allo_sim_ir::{MemoryId, StreamId, UnitId, Value};
 use allo_sim_schedule::{Kind, Scheduled, Source};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::clock::Clock;
-use super::logic::header;
-use super::state::State;
+use crate::timed::clock::Clock;
+use crate::timed::logic::header;
+use crate::timed::state::HardwareState;
 
 /// The first cycle at which the state is saved, unless it is larger than that.
 const FIRST_SAVE: u64 = 256;
 
 #[derive(Default)]
-pub(super) struct Recurrence {
-    saved: Vec<(Part, Vec<u64>)>,
+pub(in crate::timed) struct Recurrence {
+    saved: Vec<(StatePart, Vec<u64>)>,
     /// The cycle at which it was saved.
     since: u64,
     /// The part and the word.
@@ -24,7 +24,7 @@ pub(super) struct Recurrence {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Part {
+pub(in crate::timed) enum StatePart {
     /// So many words of the frames, from the first.
     Frames(usize, usize),
     Lag(UnitId),
@@ -35,21 +35,26 @@ pub(super) enum Part {
 
 impl Recurrence {
     /// The period, if the state has recurred. `parts` is filled when it is first needed.
-    pub(super) fn check(&mut self, clock: &Clock<'_>, parts: &mut Vec<Part>) -> Option<u64> {
+    pub(in crate::timed) fn check(
+        &mut self,
+        clock: &Clock<'_>,
+        parts: &mut Vec<StatePart>,
+    ) -> Option<u64> {
         let cycle = clock.cycle();
         if !self.saved.is_empty() && self.is_same(clock) {
             return Some(cycle - self.since);
         }
         if cycle >= FIRST_SAVE.max(2 * self.since) {
             if parts.is_empty() {
-                *parts = decisive_parts(clock.state);
+                *parts = control_parts(clock.state);
             }
             self.since = cycle;
             self.saved.clear();
             // Saving costs no more than the cycles before it did.
             if parts.iter().map(|it| it.len(clock.state) as u64).sum::<u64>() <= 64 * cycle {
-                let words =
-                    |part: Part| (0..part.len(clock.state)).map(move |at| part.word(clock, at));
+                let words = |part: StatePart| {
+                    (0..part.len(clock.state)).map(move |at| part.word(clock, at))
+                };
                 self.saved.extend(parts.iter().map(|&part| (part, words(part).collect())));
             }
         }
@@ -72,56 +77,58 @@ impl Recurrence {
     }
 }
 
-impl Part {
-    fn len(self, state: &State) -> usize {
+impl StatePart {
+    fn len(self, state: &HardwareState) -> usize {
         match self {
-            Part::Frames(_, words) => words,
-            Part::Lag(_) | Part::Occupancy(_) => 1,
-            Part::Tokens(stream) => {
+            StatePart::Frames(_, words) => words,
+            StatePart::Lag(_) | StatePart::Occupancy(_) => 1,
+            StatePart::Tokens(stream) => {
                 state.fifos[stream].occupancy(&state.frames) * state.fifos[stream].token_words()
             }
-            Part::Memory(memory) => state.memories[memory].words.len(),
+            StatePart::Memory(memory) => state.memories[memory].words.len(),
         }
     }
 
     fn word(self, clock: &Clock<'_>, at: usize) -> u64 {
         let state = &*clock.state;
         match self {
-            Part::Frames(first, _) => state.frames.get(first + at),
-            Part::Lag(unit) => clock.sleepers.lag(state, unit),
-            Part::Occupancy(stream) => state.fifos[stream].occupancy(&state.frames) as u64,
-            Part::Tokens(stream) => state.fifos[stream].word(&state.frames, at),
-            Part::Memory(memory) => state.memories[memory].words.get(at),
+            StatePart::Frames(first, _) => state.frames.get(first + at),
+            StatePart::Lag(unit) => clock.sleepers.lag(state, unit),
+            StatePart::Occupancy(stream) => state.fifos[stream].occupancy(&state.frames) as u64,
+            StatePart::Tokens(stream) => state.fifos[stream].word(&state.frames, at),
+            StatePart::Memory(memory) => state.memories[memory].words.get(at),
         }
     }
 }
 
 /// The parts that change most often come first.
-fn decisive_parts(state: &State) -> Vec<Part> {
-    let Decisive { signals, streams, memories } = Decisive::of(&state.scheduled);
+fn control_parts(state: &HardwareState) -> Vec<StatePart> {
+    let ControlSlice { signals, streams, memories } = ControlSlice::of(&state.scheduled);
     let mut parts = Vec::new();
     for (id, unit) in &state.units {
         let kept = unit.wiring.kept.iter().filter(|(signal, _)| signals[id].contains(*signal));
-        parts.extend(kept.map(|(_, words)| Part::Frames(unit.frame + words.start, words.len())));
+        parts.extend(
+            kept.map(|(_, words)| StatePart::Frames(unit.frame + words.start, words.len())),
+        );
         let flags = state.classes[unit.class].logic.flags.len();
-        parts.extend([Part::Frames(unit.frame + header::FLAGS, flags), Part::Lag(id)]);
+        parts.extend([StatePart::Frames(unit.frame + header::FLAGS, flags), StatePart::Lag(id)]);
     }
-    parts.extend(state.fifos.keys().map(Part::Occupancy));
-    parts.extend(streams.iter().map(Part::Tokens));
-    parts.extend(memories.iter().map(Part::Memory));
+    parts.extend(state.fifos.keys().map(StatePart::Occupancy));
+    parts.extend(streams.iter().map(StatePart::Tokens));
+    parts.extend(memories.iter().map(StatePart::Memory));
     parts
 }
 
 /// What has a bearing on any flag or strobe, through logic, registers, streams and memories.
 #[derive(Default)]
-struct Decisive {
+struct ControlSlice {
     signals: SecondaryMap<UnitId, EntitySet<Value>>,
     streams: EntitySet<StreamId>,
     /// Only those that are written.
     memories: EntitySet<MemoryId>,
 }
 
-impl Decisive {
+impl ControlSlice {
     fn of(scheduled: &Scheduled) -> Self {
         type Signals = Vec<(UnitId, Value)>;
         let mut tokens = SecondaryMap::<StreamId, Signals>::new();

@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use crate::network::{BadAccess, Counts, End, Fault, Network, StreamAccess};
 use crate::observe::Record;
-use crate::turns::{Ledger, Leftovers, Period, Status, Stop, Turns};
+use crate::scheduler::{Leftovers, Period, RunLog, Scheduler, Status, Stop};
 
 /// A stopped call, in terms that no longer depend on the engine.
-pub(crate) struct Scene {
+pub(crate) struct StopState {
     pub(super) cause: Cause,
     pub(super) units: PrimaryMap<UnitId, Activity>,
     pub(super) streams: PrimaryMap<StreamId, Counts>,
@@ -17,8 +17,8 @@ pub(crate) struct Scene {
     pub(super) holders: PrimaryMap<StreamId, [Option<UnitId>; 2]>,
     /// Tokens that pass in each period of a livelock.
     pub(super) circulating: SecondaryMap<StreamId, u64>,
-    pub(super) strays: Vec<(UnitId, Position, BadAccess)>,
-    pub(super) ledger: Ledger,
+    pub(super) past_dimension: Vec<(UnitId, Position, BadAccess)>,
+    pub(super) log: RunLog,
     /// Only of a call that finished.
     pub(super) leftovers: Leftovers,
     pub(super) steps: u64,
@@ -47,12 +47,12 @@ pub(super) enum Activity {
     Running(Position),
 }
 
-impl Scene {
-    pub(crate) fn new(turns: Turns<'_>, net: &impl Network, stop: Stop) -> Self {
-        let (plan, design) = (turns.plan, &turns.plan.design);
+impl StopState {
+    pub(crate) fn new(scheduler: Scheduler<'_>, net: &impl Network, stop: Stop) -> Self {
+        let (plan, design) = (scheduler.plan, &scheduler.plan.design);
         let mut period = Period::default();
         let cause = match stop {
-            Stop::Quiet if !turns.roster.get(Design::TOP).is_live() => Cause::Finished,
+            Stop::Quiet if !scheduler.unit_states.get(Design::TOP).is_live() => Cause::Finished,
             Stop::Quiet => Cause::Stuck,
             Stop::Recurred(found) => {
                 period = found;
@@ -74,7 +74,7 @@ impl Scene {
                 // Only an interrupt can find a stream deepened. Its producer would not have come so far.
                 counts.held() <= depth && !counts.is_ready(op.end(), depth)
             };
-            match turns.roster.get(unit) {
+            match scheduler.unit_states.get(unit) {
                 _ if moves_tokens => Activity::Looping(place.position),
                 Status::Parked(_) if woken.contains(&unit) => Activity::Running(place.position),
                 Status::NotStarted => Activity::NotStarted,
@@ -93,15 +93,17 @@ impl Scene {
             }
         };
         let holder = |stream: StreamId, end: End| {
-            plan.units_at(stream, end).min_by_key(|&unit| match turns.roster.get(unit) {
+            plan.units_at(stream, end).min_by_key(|&unit| match scheduler.unit_states.get(unit) {
                 Status::Running | Status::Parked(_) => (0, 0),
                 Status::Joining(_) => (1, 0),
                 Status::NotStarted => (2, 0),
                 Status::Finished => (3, !unit.as_u32()),
             })
         };
-        let strays = |unit: UnitId| {
-            net.strays(unit).into_iter().map(move |(position, access)| (unit, position, access))
+        let past_dimension = |unit: UnitId| {
+            net.past_dimension(unit)
+                .into_iter()
+                .map(move |(position, access)| (unit, position, access))
         };
         let is_finished = matches!(cause, Cause::Finished);
         let left = design.streams.iter().filter(|it| is_finished && net.counts(it.0).held() > 0);
@@ -116,17 +118,17 @@ impl Scene {
                 .map(|stream| [End::Producer, End::Consumer].map(|end| holder(stream, end)))
                 .collect(),
             circulating: period.tokens,
-            strays: design.units.keys().flat_map(strays).collect(),
-            ledger: turns.ledger,
-            steps: turns.steps,
-            record: turns.observer.map(|observer| observer.finish()).unwrap_or_default(),
+            past_dimension: design.units.keys().flat_map(past_dimension).collect(),
+            log: scheduler.log,
+            steps: scheduler.steps,
+            record: scheduler.observer.map(|observer| observer.finish()).unwrap_or_default(),
         }
     }
 
     /// Whether it finished, and left no token in any stream.
     pub(crate) fn is_clean(&self) -> bool {
         matches!(self.cause, Cause::Finished)
-            && self.ledger.stale.is_empty()
+            && self.log.stale.is_empty()
             && self.leftovers.is_empty()
     }
 

@@ -4,65 +4,63 @@
 //! and unrelated units never change it, which makes a result the same at every worker count.
 
 pub(crate) use drive::Stop;
-pub(crate) use ledger::{Ledger, Leftovers};
-pub(crate) use recurrence::Period;
-pub(crate) use roster::{Roster, Status};
+pub(crate) use hang::Period;
+pub(crate) use run_log::{Leftovers, RunLog};
+pub(crate) use unit_states::{Status, UnitStates};
 
 mod drive;
-mod idle;
-mod ledger;
-mod recurrence;
-mod roster;
-mod standstill;
+mod hang;
+mod run_log;
+mod unit_states;
 
 use allo_sim_ir::{Bits, Data, Design, UnitId};
 use cranelift_entity::SecondaryMap;
 
 use crate::Control;
-use crate::network::{Fault, Meter, Network, Pause};
-use crate::observe::Observer;
+use crate::network::{Fault, Fuel, Network, Pause};
+use crate::observe::RunObserver;
 use crate::plan::Plan;
 use crate::queue::Task;
 
 /// A unit gives way after this many laps of `while` loops. `for` loops end, so they never give way.
-const LAPS_PER_TURN: u64 = 256;
+const WHILE_ITERS_PER_TURN: u64 = 256;
 
-pub(crate) struct Turns<'a> {
+pub(crate) struct Scheduler<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) control: &'a Control,
     pub(crate) inherited: &'a Leftovers,
-    pub(crate) roster: Roster,
-    pub(crate) ledger: Ledger,
+    pub(crate) unit_states: UnitStates,
+    pub(crate) log: RunLog,
     /// Loop iterations that have been settled.
     pub(crate) steps: u64,
-    pub(crate) observer: Option<Observer<'a>>,
-    accounts: SecondaryMap<UnitId, Account>,
+    pub(crate) observer: Option<RunObserver<'a>>,
+    step_counts: SecondaryMap<UnitId, StepCounts>,
     /// The most that a unit may do between pauses.
-    pub(crate) quantum: Meter,
+    pub(crate) quantum: Fuel,
     /// A recurrence is being sought, so units pause at every lap and no seed shuffles them.
     searching: bool,
 }
 
 #[derive(Clone, Default)]
-struct Account {
+struct StepCounts {
     /// What its meter was last set to.
-    granted: Meter,
+    granted: Fuel,
     steps: u64,
-    laps: u64,
-    watch: idle::Watch,
+    while_iters: u64,
+    idle: hang::IdleSamples,
 }
 
 pub(crate) enum Turn {
     /// `steps` has grown.
     Ticked,
-    Lapped(UnitId),
+    WhileBackEdge(UnitId),
     Other,
     /// No unit is ready.
     Quiet,
     Fault(UnitId, Box<Fault>),
 }
 
-impl<'a> Turns<'a> {
+impl<'a> Scheduler<'a> {
     pub(crate) fn new(
         plan: &'a Plan,
         control: &'a Control,
@@ -78,14 +76,14 @@ impl<'a> Turns<'a> {
             plan,
             control,
             inherited,
-            roster: Roster::new(&plan.design),
-            ledger: Ledger::default(),
+            unit_states: UnitStates::new(&plan.design),
+            log: RunLog::default(),
             steps: 0,
-            observer: plan.observed.then(|| Observer::new(plan, call)),
-            accounts: SecondaryMap::with_capacity(plan.design.units.len()),
-            quantum: Meter {
-                fuel: share.clamp(1, most_fuel) as i64,
-                laps: share.clamp(1, LAPS_PER_TURN) as i64,
+            observer: plan.observed.then(|| RunObserver::new(plan, call)),
+            step_counts: SecondaryMap::with_capacity(plan.design.units.len()),
+            quantum: Fuel {
+                for_iters: share.clamp(1, most_fuel) as i64,
+                while_iters: share.clamp(1, WHILE_ITERS_PER_TURN) as i64,
             },
             searching: false,
         }
@@ -103,10 +101,11 @@ impl<'a> Turns<'a> {
         let mut turn = Turn::Other;
         let mut may_shuffle = true;
         match pause {
-            Pause::Lap(address) => {
-                self.settle(unit, net);
-                turn = Turn::Lapped(unit);
-                may_shuffle = self.accounts[unit].laps.is_multiple_of(LAPS_PER_TURN);
+            Pause::WhileBackEdge(address) => {
+                self.collect_steps(unit, net);
+                turn = Turn::WhileBackEdge(unit);
+                may_shuffle =
+                    self.step_counts[unit].while_iters.is_multiple_of(WHILE_ITERS_PER_TURN);
                 if may_shuffle {
                     self.end_turn(unit, address, net);
                 } else {
@@ -115,12 +114,12 @@ impl<'a> Turns<'a> {
             }
             Pause::Did { ready: true, .. } => net.queue().push_front(task),
             Pause::Did { ready: false, .. } => net.queue().push_back(task),
-            Pause::Run(children) => {
-                self.roster.fork(unit, &children, |next| net.queue().push_back(Task::run(next)))
-            }
+            Pause::Run(children) => self
+                .unit_states
+                .fork(unit, &children, |next| net.queue().push_back(Task::run(next))),
             Pause::Finished => {
-                self.accounts[unit].watch = idle::Watch::default();
-                self.roster
+                self.step_counts[unit].idle = hang::IdleSamples::default();
+                self.unit_states
                     .finish(&self.plan.design, unit, |next| net.queue().push_back(Task::run(next)));
             }
             Pause::Alarm => self.unpark(unit, net),
@@ -128,11 +127,11 @@ impl<'a> Turns<'a> {
             Pause::Tick | Pause::Open(_) | Pause::Print(_) | Pause::Access { .. } => {
                 match pause {
                     Pause::Tick => {
-                        self.settle(unit, net);
+                        self.collect_steps(unit, net);
                         turn = Turn::Ticked;
                     }
-                    Pause::Open(stream) => self.ledger.enter(stream, net.counts(stream)),
-                    Pause::Print(text) => self.ledger.print(&text),
+                    Pause::Open(stream) => self.log.enter(stream, net.counts(stream)),
+                    Pause::Print(text) => self.log.print(&text),
                     _ => {}
                 }
                 net.queue().push_front(task);
@@ -147,29 +146,29 @@ impl<'a> Turns<'a> {
 
     /// The loop iterations of one unit, as last settled.
     pub(crate) fn steps_of(&self, unit: UnitId) -> u64 {
-        self.accounts[unit].steps
+        self.step_counts[unit].steps
     }
 
-    pub(crate) fn settle_all(&mut self, net: &mut impl Network) {
-        self.plan.design.units.keys().for_each(|unit| self.settle(unit, net));
+    pub(crate) fn collect_all_steps(&mut self, net: &mut impl Network) {
+        self.plan.design.units.keys().for_each(|unit| self.collect_steps(unit, net));
     }
 
     /// A scheduler for one worker's share of the children of `parent`.
     pub(crate) fn delegate(&self, parent: UnitId) -> Self {
-        let mut roster = self.roster.clone();
-        roster.detach(parent);
-        let accounts = self.accounts.clone();
-        Self { roster, accounts, ledger: Ledger::default(), steps: 0, observer: None, ..*self }
+        let mut unit_states = self.unit_states.clone();
+        unit_states.detach(parent);
+        let step_counts = self.step_counts.clone();
+        Self { unit_states, step_counts, log: RunLog::default(), steps: 0, observer: None, ..*self }
     }
 
     /// Takes back what a delegate did with `units`.
     pub(crate) fn absorb(&mut self, mut delegate: Self, units: impl Iterator<Item = UnitId>) {
         for unit in units {
-            self.roster.set(unit, delegate.roster.get(unit).clone());
-            self.accounts[unit] = std::mem::take(&mut delegate.accounts[unit]);
+            self.unit_states.set(unit, delegate.unit_states.get(unit).clone());
+            self.step_counts[unit] = std::mem::take(&mut delegate.step_counts[unit]);
         }
         self.steps += delegate.steps;
-        self.ledger.absorb(delegate.ledger);
+        self.log.absorb(delegate.log);
     }
 
     fn begin(&mut self, net: &mut impl Network) {
@@ -179,26 +178,28 @@ impl<'a> Turns<'a> {
             let fit = |bits: &Bits| Bits::wrap(&bits.unsigned(), stream.ty.width());
             for token in elements.chunks(stream.elements().max(1)) {
                 net.preload(id, &Data::from_elements(stream.ty, token.iter().map(fit)));
-                *self.ledger.inherited.entry(id).or_default() += 1;
+                *self.log.inherited.entry(id).or_default() += 1;
                 self.observer.iter_mut().for_each(|observer| observer.inherit(id));
             }
         }
-        self.settle_all(net);
+        self.collect_all_steps(net);
         net.queue().push_back(Task::run(Design::TOP));
     }
 
     /// Counts what a unit has used, and fills its meter again.
-    fn settle(&mut self, unit: UnitId, net: &mut impl Network) {
-        let (account, left) = (&mut self.accounts[unit], net.meter(unit));
-        let laps = (account.granted.laps - left.laps) as u64;
-        let steps = (account.granted.fuel - left.fuel) as u64 + laps;
-        account.laps += laps;
-        account.steps += steps;
+    fn collect_steps(&mut self, unit: UnitId, net: &mut impl Network) {
+        let (counts, left) = (&mut self.step_counts[unit], net.fuel(unit));
+        let while_iters = (counts.granted.while_iters - left.while_iters) as u64;
+        let steps = (counts.granted.for_iters - left.for_iters) as u64 + while_iters;
+        counts.while_iters += while_iters;
+        counts.steps += steps;
         self.steps += steps;
         self.control.count(steps);
-        let rest_of_turn = (LAPS_PER_TURN - account.laps % LAPS_PER_TURN) as i64;
-        let laps = if self.searching { 1 } else { rest_of_turn.min(self.quantum.laps) };
-        account.granted = Meter { laps, ..self.quantum };
-        net.set_meter(unit, account.granted);
+        let rest_of_turn =
+            (WHILE_ITERS_PER_TURN - counts.while_iters % WHILE_ITERS_PER_TURN) as i64;
+        let while_iters =
+            if self.searching { 1 } else { rest_of_turn.min(self.quantum.while_iters) };
+        counts.granted = Fuel { while_iters, ..self.quantum };
+        net.set_fuel(unit, counts.granted);
     }
 }

@@ -4,10 +4,10 @@ use allo_sim_ir::{self as core, For, Op, OpKind};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Emitter;
-use super::registers::Registers;
+use super::UnitEmitter;
 use super::values::arguments;
 use crate::fast::frame::{Frame, SiteKind};
+use crate::jit::Registers;
 
 /// A loop nest of at most this many steps pays its fuel in advance and never looks at the meter.
 const SHORT_STEPS: u128 = 4096;
@@ -18,18 +18,18 @@ pub(super) const BATCH: i64 = 256;
 /// could make much of its run before the scheduler saw that it is a long one.
 const LIGHT_STEPS: u128 = 8;
 
-impl Emitter<'_> {
-    /// Spends `steps` of the frame's `meter`, and calls `again` on each path that goes on. Only the path
+impl UnitEmitter<'_> {
+    /// Spends `steps` of the frame's `counter`, and calls `again` on each path that goes on. Only the path
     /// that pauses saves `state`, which is the next value of `params`.
-    pub(super) fn metered_back_edge(
+    pub(super) fn fuelled_back_edge(
         &mut self,
-        (meter, steps): (usize, ir::Value),
+        (counter, steps): (usize, ir::Value),
         pause: SiteKind,
         params: &[core::Value],
         state: &[ir::Value],
         again: impl Fn(&mut Self, &[ir::Value]),
     ) {
-        let left = self.spend(meter, steps);
+        let left = self.spend(counter, steps);
         let is_spent = self.b.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, left, 0);
         let (go_on, spent) = (self.b.create_block(), self.cold_block());
         self.b.ins().brif(is_spent, spent, &[], go_on, &[]);
@@ -105,13 +105,13 @@ impl Emitter<'_> {
         let (trips, place) =
             (self.b.ins().isub(end, lower), self.b.ins().band_imm_u(end, BATCH - 1));
         let steps = self.b.ins().umin(trips, place);
-        self.spend(Frame::FUEL, steps);
+        self.spend(Frame::FOR_ITERS, steps);
     }
 
-    pub(super) fn spend(&mut self, meter: usize, steps: ir::Value) -> ir::Value {
-        let had = self.b.load_word(self.frame, meter);
+    pub(super) fn spend(&mut self, counter: usize, steps: ir::Value) -> ir::Value {
+        let had = self.b.load_word(self.frame, counter);
         let left = self.b.ins().isub(had, steps);
-        self.b.store_limbs(&[left], self.frame, meter);
+        self.b.store_limbs(&[left], self.frame, counter);
         left
     }
 
@@ -144,7 +144,7 @@ impl Emitter<'_> {
             self.b.ins().select(runs, trips, none)
         };
         let steps = self.b.ins().imul_imm_u(trips, each as i64);
-        self.spend(Frame::FUEL, steps);
+        self.spend(Frame::FOR_ITERS, steps);
     }
 
     /// The steps that every iteration takes, in a loop whose inner ones are short: its own, and those of

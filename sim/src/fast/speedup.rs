@@ -11,9 +11,9 @@ use allo_sim_ir::Failure;
 use super::placement::Placer;
 use super::spread;
 use super::worker::Worker;
-use crate::turns::{Stop, Turns};
+use crate::scheduler::{Scheduler, Stop};
 
-pub(super) struct Pacer {
+pub(super) struct SpeedupProbe {
     placer: Placer,
     /// When the units last came back to one worker, and the steps then.
     alone_since: (Instant, u64),
@@ -28,7 +28,7 @@ pub(super) struct Pacer {
 /// Enough steps to time, and to pay for starting threads.
 const LEAST_STRETCH: u64 = 1 << 22;
 
-impl Pacer {
+impl SpeedupProbe {
     pub(super) fn new() -> Self {
         Self {
             placer: Placer::default(),
@@ -42,28 +42,29 @@ impl Pacer {
     /// Runs on several workers for as long as that pays, up to about `until` steps.
     pub(super) fn run(
         &mut self,
-        turns: &mut Turns<'_>,
+        scheduler: &mut Scheduler<'_>,
         worker: &mut Worker<'_>,
         until: u64,
     ) -> Result<Option<Stop>, Failure> {
-        while (self.resume_at..until).contains(&turns.steps)
-            && let Some(placement) = self.placer.place(turns, worker)
+        while (self.resume_at..until).contains(&scheduler.steps)
+            && let Some(placement) = self.placer.place(scheduler, worker)
         {
-            let start = (Instant::now(), turns.steps);
+            let start = (Instant::now(), scheduler.steps);
             if start.1 - self.alone_since.1 >= LEAST_STRETCH / 16 {
                 self.lone_rate = rate(self.alone_since, start);
             }
-            let stretch = LEAST_STRETCH.max(turns.steps / if self.setbacks == 0 { 8 } else { 64 });
-            let goal = until.min(turns.steps + stretch);
-            let stop = spread::run(turns, worker, &placement, goal)?;
-            self.alone_since = (Instant::now(), turns.steps);
-            if stop.is_some() || turns.steps < goal {
+            let stretch =
+                LEAST_STRETCH.max(scheduler.steps / if self.setbacks == 0 { 8 } else { 64 });
+            let goal = until.min(scheduler.steps + stretch);
+            let stop = spread::run(scheduler, worker, &placement, goal)?;
+            self.alone_since = (Instant::now(), scheduler.steps);
+            if stop.is_some() || scheduler.steps < goal {
                 return Ok(stop);
             }
             if rate(start, self.alone_since) > self.lone_rate {
                 self.setbacks = 0;
             } else {
-                self.resume_at = turns.steps + (stretch << self.setbacks.min(5));
+                self.resume_at = scheduler.steps + (stretch << self.setbacks.min(5));
                 self.setbacks += 1;
             }
         }

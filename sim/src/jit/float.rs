@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::arithmetic::Arithmetic;
 use super::registers::{Registers, register};
-use crate::fast::runtime;
+use super::runtime;
 
 impl Arithmetic<'_, '_, '_> {
     /// `None` for what is left to the interpreter's definition.
@@ -134,7 +134,7 @@ impl Arithmetic<'_, '_, '_> {
 }
 
 /// The predicate holds if any of these does.
-pub(super) fn float_tests(predicate: FloatPredicate) -> impl Iterator<Item = FloatCC> {
+pub(crate) fn float_tests(predicate: FloatPredicate) -> impl Iterator<Item = FloatCC> {
     let FloatPredicate { less, equal, greater, unordered } = predicate;
     let tests: &[FloatCC] = match (less, equal, greater) {
         (false, false, false) => &[],

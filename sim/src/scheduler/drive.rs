@@ -2,8 +2,8 @@
 
 use allo_sim_ir::{Failure, UnitId};
 
-use super::{Period, Turn, Turns};
-use crate::explain::Scene;
+use super::{Period, Scheduler, Turn};
+use crate::explain::StopState;
 use crate::network::{Fault, Network};
 
 pub(crate) enum Stop {
@@ -17,14 +17,14 @@ pub(crate) enum Stop {
 
 const FIRST_CHECKPOINT: u64 = 1 << 14;
 
-impl Turns<'_> {
+impl Scheduler<'_> {
     /// `concurrently` may carry the run forward on threads, up to about the given number of steps. It
     /// returns a fault if it met one. Every other ending is found here, with one unit running at a time.
     pub(crate) fn drive<N: Network>(
         mut self,
         net: &mut N,
         mut concurrently: impl FnMut(&mut Self, &mut N, u64) -> Result<Option<Stop>, Failure>,
-    ) -> Result<Scene, Failure> {
+    ) -> Result<StopState, Failure> {
         self.begin(net);
         let budget = self.plan.max_steps();
         let mut checkpoint = FIRST_CHECKPOINT;
@@ -57,23 +57,23 @@ impl Turns<'_> {
             }
         };
         // Steps are settled late, so only now is it certain whether a short run kept to its budget.
-        self.settle_all(net);
+        self.collect_all_steps(net);
         if matches!(stop, Stop::Quiet)
             && self.steps > budget
-            && !self.roster.get(allo_sim_ir::Design::TOP).is_live()
+            && !self.unit_states.get(allo_sim_ir::Design::TOP).is_live()
         {
             stop = Stop::OutOfSteps;
         }
-        Ok(Scene::new(self, net, stop))
+        Ok(StopState::new(self, net, stop))
     }
 
     fn run(&mut self, net: &mut impl Network, until: u64) -> Option<Stop> {
         loop {
             match self.turn(net) {
-                Turn::Ticked | Turn::Lapped(_) if self.control.is_interrupted() => {
+                Turn::Ticked | Turn::WhileBackEdge(_) if self.control.is_interrupted() => {
                     return Some(Stop::Interrupted);
                 }
-                Turn::Ticked | Turn::Lapped(_) if self.steps >= until => return None,
+                Turn::Ticked | Turn::WhileBackEdge(_) if self.steps >= until => return None,
                 Turn::Quiet => return Some(Stop::Quiet),
                 Turn::Fault(unit, fault) => return Some(Stop::Fault(unit, fault)),
                 _ => {}

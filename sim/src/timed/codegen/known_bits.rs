@@ -4,7 +4,7 @@ use allo_sim_ir::{Expr, IntOp, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::timed::classes::State;
+use crate::timed::classes::FlagState;
 use crate::timed::logic::{Kind, Logic};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,19 +15,19 @@ pub(super) enum Term {
 }
 
 #[derive(Clone)]
-pub(super) struct Facts<'a> {
+pub(super) struct KnownBits<'a> {
     logic: &'a Logic,
     /// The one that is at work. The valid bits of all others are low.
     segment: Option<usize>,
-    pub(super) state: Option<State>,
+    pub(super) state: Option<FlagState>,
     known: FxHashMap<Value, bool>,
     /// Where the first bit is set, so is the second.
     implications: Vec<(Value, Value)>,
     terms: SecondaryMap<Value, Option<Term>>,
 }
 
-impl<'a> Facts<'a> {
-    pub(super) fn new(logic: &'a Logic, segment: Option<usize>, state: Option<State>) -> Self {
+impl<'a> KnownBits<'a> {
+    pub(super) fn new(logic: &'a Logic, segment: Option<usize>, state: Option<FlagState>) -> Self {
         let mut known = FxHashMap::default();
         if let Some(segment) = segment {
             known.extend(logic.at_work.iter().copied());

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use allo_sim_ir::{Failure, UnitId};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::codegen::{Generator, Recipes};
-use super::frame::{Entry, Layout};
-use super::machine_code::{MachineCode, host};
-use super::sharing::Groups;
+use super::codegen::Generator;
+use super::frame::{Layout, UnitEntry};
+use super::sharing::CodeGroups;
 use super::tuning::{Tuning, tune};
+use crate::jit::{MachineCode, SlowPathExprs, host};
 use crate::plan::Plan;
 
 /// One unit's code. It holds no address of a run, so it serves any simulator with the same unit.
 #[derive(Clone)]
 pub(crate) struct Routine {
-    pub(super) entry: Entry,
+    pub(super) entry: UnitEntry,
     pub(super) layout: Arc<Layout>,
     /// What follows the layout's words in a frame.
     pub(super) constants: Arc<[u64]>,
@@ -28,9 +28,9 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
     if units.is_empty() {
         return Ok(Vec::new());
     }
-    let (isa, mut recipes) = (host()?, Recipes::default());
-    let mut groups = Groups::default();
-    let mut generator = Generator::new(plan, &*isa, &mut recipes);
+    let (isa, mut slow_paths) = (host()?, SlowPathExprs::default());
+    let mut groups = CodeGroups::default();
+    let mut generator = Generator::new(plan, &*isa, &mut slow_paths);
     let (mut layouts, mut busy) = (Vec::new(), EntitySet::new());
     for &unit in units {
         let (function, layout) = generator.unit(unit);
@@ -48,12 +48,12 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
         tables.into_iter().for_each(|(unit, constants)| members[unit] = (index, constants));
         functions.push(function);
     }
-    let code = Arc::new(MachineCode::new(&isa, functions, recipes, plan.options.workers)?);
+    let code = Arc::new(MachineCode::new(&isa, functions, slow_paths, plan.options.workers)?);
     let routine = |(&unit, layout): (&UnitId, Layout)| {
         let (index, constants) = &members[unit];
         let address = code.address(*index);
-        // SAFETY: the generator gives every function the signature of `Entry`, in the C convention.
-        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
+        // SAFETY: the generator gives every function the signature of `UnitEntry`, in the C convention.
+        let entry = unsafe { std::mem::transmute::<*const u8, UnitEntry>(address) };
         Routine {
             entry,
             layout: layout.into(),

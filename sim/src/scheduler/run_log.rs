@@ -10,11 +10,11 @@ use crate::network::Counts;
 pub(crate) type Leftovers = BTreeMap<StreamId, Vec<Bits>>;
 
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct RunLog {
     /// The most threads that have run units at once, if more than the caller's own.
     pub(crate) threads: usize,
     pub(crate) printed: String,
-    /// More was printed than [`Ledger::PRINTED_BYTES`].
+    /// More was printed than [`RunLog::PRINTED_BYTES`].
     pub(crate) overflowed: bool,
     /// How many tokens each stream began the call with, if any.
     pub(crate) inherited: BTreeMap<StreamId, u64>,
@@ -22,7 +22,7 @@ pub(crate) struct Ledger {
     pub(crate) stale: BTreeMap<StreamId, Counts>,
 }
 
-impl Ledger {
+impl RunLog {
     pub(crate) const PRINTED_BYTES: usize = 16 << 20;
 
     pub(crate) fn print(&mut self, text: &str) {
@@ -44,7 +44,7 @@ impl Ledger {
         counts.puts - self.inherited.get(&stream).copied().unwrap_or(0)
     }
 
-    pub(crate) fn absorb(&mut self, other: Ledger) {
+    pub(crate) fn absorb(&mut self, other: RunLog) {
         self.print(&other.printed);
         self.overflowed |= other.overflowed;
         other.stale.into_iter().for_each(|(stream, counts)| self.enter(stream, counts));

@@ -6,43 +6,43 @@ use allo_sim_ir::Failure;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::TargetIsa;
 
-use crate::fast::codegen::Recipes;
-use crate::fast::machine_code::{MachineCode, host};
+use crate::jit::{MachineCode, SlowPathExprs, host};
 use crate::words::Words;
 
 /// It takes the address of its heads, the time and its complement, and a frame to run alone or 0.
-type Entry = unsafe extern "C" fn(heads: usize, now: u64, not_now: u64, only: usize);
+type CycleEntry = unsafe extern "C" fn(heads: usize, now: u64, not_now: u64, only: usize);
 
-pub(super) struct Step {
-    entry: Entry,
+pub(super) struct CycleFunction {
+    entry: CycleEntry,
     /// For each of its classes, the address of the first frame of a linked list, or 0.
     pub(super) heads: Words,
     _code: Arc<MachineCode>,
 }
 
-/// What it takes to run a [`Step`], which must outlive it.
+/// What it takes to run a [`CycleFunction`], which must outlive it.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
-    entry: Entry,
+pub(super) struct CycleCall {
+    entry: CycleEntry,
     heads: usize,
 }
 
-impl Step {
-    /// `sizes` are the numbers of their classes. `generate` gives each function the signature of [`Entry`].
+impl CycleFunction {
+    /// `sizes` are the numbers of their classes. `generate` gives each function the signature of [`CycleEntry`].
     pub(super) fn compile(
         sizes: &[usize],
         workers: usize,
-        mut generate: impl FnMut(usize, &dyn TargetIsa, &mut Recipes) -> Function,
+        mut generate: impl FnMut(usize, &dyn TargetIsa, &mut SlowPathExprs) -> Function,
     ) -> Result<Vec<Self>, Failure> {
-        let (isa, mut recipes) = (host()?, Recipes::default());
-        let functions = (0..sizes.len()).map(|it| generate(it, &*isa, &mut recipes)).collect();
-        let code = Arc::new(MachineCode::new(&isa, functions, recipes, workers)?);
-        let step = |(index, &size): (usize, &usize)| {
+        let (isa, mut slow_paths) = (host()?, SlowPathExprs::default());
+        let functions = (0..sizes.len()).map(|it| generate(it, &*isa, &mut slow_paths)).collect();
+        let code = Arc::new(MachineCode::new(&isa, functions, slow_paths, workers)?);
+        let function = |(index, &size): (usize, &usize)| {
             // SAFETY: the function has that signature, in the C convention.
-            let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code.address(index)) };
+            let entry =
+                unsafe { std::mem::transmute::<*const u8, CycleEntry>(code.address(index)) };
             Ok(Self { entry, heads: Words::zeroed(size)?, _code: Arc::clone(&code) })
         };
-        sizes.iter().enumerate().map(step).collect()
+        sizes.iter().enumerate().map(function).collect()
     }
 
     /// For generated code to call.
@@ -50,12 +50,12 @@ impl Step {
         self.entry as usize
     }
 
-    pub(super) fn call(&self) -> Call {
-        Call { entry: self.entry, heads: self.heads.address() }
+    pub(super) fn call(&self) -> CycleCall {
+        CycleCall { entry: self.entry, heads: self.heads.address() }
     }
 }
 
-impl Call {
+impl CycleCall {
     /// Takes every listed frame through the cycle `now`. The general step of a class can instead take
     /// `only` the frame at that address.
     ///
