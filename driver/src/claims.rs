@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use allo_sim_ir::rules::JudgedClaim;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, UnitId};
-use allo_sim_schedule::{ClaimedAccess, LoopReport, Pipelining, Scheduled};
+use allo_sim_schedule::{LoopReport, Pipelining, Scheduled};
 use allo_sim_sim::{ClaimCheck, Options, Timing, check_claims};
 
 use crate::plan::{Batch, Plan};
@@ -174,7 +174,7 @@ impl<'a> Tester<'a> {
             let Pipelining { ii, claimed, .. } = it.pipelining.as_ref()?;
             let claimed: Vec<_> = claimed.iter().filter(|it| it.memory == memory).collect();
             let (ii, copies) = (u64::from(*ii), u64::from(it.unrolled));
-            let window = window(&claimed, ii, copies);
+            let window = it.claim_window(memory);
             let accesses =
                 claimed.iter().map(|it| (it.position, it.write, it.offset.into())).collect();
             Some(Timing { ii, copies, accesses, window, window_is_given: false })
@@ -184,33 +184,6 @@ impl<'a> Tester<'a> {
             (self.window.unwrap_or(worst.window), self.window.is_some());
         Timing { window, window_is_given, ..worst }
     }
-}
-
-/// The greatest distance, in iterations as written, at which a read misses a write, where a new
-/// group of `copies` iterations starts every `ii` cycles.
-fn window(accesses: &[&ClaimedAccess], ii: u64, copies: u64) -> u64 {
-    let mut by_line = BTreeMap::<_, Vec<u64>>::new();
-    for access in accesses {
-        by_line.entry((access.write, access.position)).or_default().push(access.offset.into());
-    }
-    // The accesses of one line are in the order of its copies. Where one stands for several copies,
-    // a write is taken to be the first's, and a read the last's.
-    let (mut reads, mut writes) = (Vec::new(), Vec::new());
-    for ((write, _), offsets) in by_line {
-        let count = offsets.len() as u64;
-        for (k, offset) in (0..).zip(offsets) {
-            match write {
-                true => writes.push((k * copies / count, offset)),
-                false => reads.push((((k + 1) * copies - 1) / count, offset)),
-            }
-        }
-    }
-    let pairs = writes.iter().flat_map(|write| reads.iter().map(move |read| (write, read)));
-    let stale = pairs.filter_map(|(&(writer, written), &(reader, read))| {
-        let groups = written.saturating_sub(read) / ii;
-        (groups > 0).then(|| groups * copies + reader - writer)
-    });
-    stale.max().unwrap_or(0)
 }
 
 /// The loops that have claims, in as few groups as keep apart those with one position. The pieces of

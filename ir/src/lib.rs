@@ -15,7 +15,7 @@ pub use code::{Allowance, Code};
 pub use data::Data;
 pub use design::*;
 pub use diagnostic::{Diagnostic, Failure, Note, Position, Severity};
-pub use verify::{is_well_typed, verify};
+pub use verify::{is_well_typed, verify, verify_after};
 pub use wording::{counted, grouped, listed, nearest, quote, suggest};
 
 mod bits;

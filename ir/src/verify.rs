@@ -17,9 +17,14 @@ use cranelift_entity::{EntityRef, EntitySet};
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Access, Block, Cast, Design, Expr, Memory, MemoryId, Op, OpKind, Storage, Stream, StreamId,
-    Target, Token, Type, UnitId, Value,
+    Access, Block, Cast, Design, Expr, Failure, Memory, MemoryId, Op, OpKind, Storage, Stream,
+    StreamId, Target, Token, Type, UnitId, Value,
 };
+
+/// Verifies what `stage`, a part of this tool, has made.
+pub fn verify_after(stage: &str, design: &Design) -> Result<(), Failure> {
+    verify(design).map_err(|fault| Failure::Internal(format!("{stage} broke a rule: {fault}")))
+}
 
 pub fn verify(design: &Design) -> Result<(), String> {
     let mut verifier = Verifier {

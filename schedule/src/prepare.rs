@@ -1,11 +1,14 @@
 //! What is done to the whole design, and learnt about it, before any unit is scheduled.
 
+pub(crate) use blocks::pack_streams;
 pub use blocks::token_type;
 
 mod blocks;
 
 use allo_sim_ir::analysis::{Netlist, Ranges};
-use allo_sim_ir::{Block, Design, Failure, MemoryId, Op, OpKind, StreamId, quote, transform};
+use allo_sim_ir::{
+    Block, Design, Failure, MemoryId, Op, OpKind, StreamId, quote, transform, verify_after,
+};
 use cranelift_entity::{EntitySet, PrimaryMap};
 
 use crate::limits::{self, TOKEN_BITS};
@@ -31,16 +34,19 @@ pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
         let what = format!("the number of bits in a token of {}", quote(&stream.name.short));
         return Err(limits::exceeded(&what, TOKEN_BITS, "send smaller blocks", stream.position));
     }
-    let mut design = design.clone();
-    design.units.values_mut().for_each(|unit| blocks::pack(unit, &design.streams));
+    let (written, mut design) = (design, design.clone());
+    blocks::pack(&mut design);
     // Bounds that pass through variables are constants only after this.
-    transform::optimise(&mut design, |width| width);
+    transform::optimise(&mut design, transform::passes::HARDWARE);
     for unit in design.units.values_mut() {
         let ranges = Ranges::of(unit);
         unit.body.walk_mut(&mut |op| unroll_inside_pipeline(op, &ranges));
     }
     transform::unroll_marked(&mut design)?;
-    transform::optimise(&mut design, |width| width);
+    transform::optimise(&mut design, transform::passes::HARDWARE);
+    verify_after("preparing for the scheduler", &design)?;
+    // Those who drive the hardware need the shape of each block.
+    design.streams.clone_from(&written.streams);
     Ok(design)
 }
 

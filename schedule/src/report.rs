@@ -1,8 +1,9 @@
 //! What became of each loop, in the author's names.
 
 mod pins;
+mod window;
 
-use allo_sim_ir::{Design, Direction, MemoryId, Position, UnitId, Value, quote};
+use allo_sim_ir::{Design, Direction, LoopId, MemoryId, Op, Position, UnitId, Value, quote};
 use cranelift_entity::PrimaryMap;
 
 use crate::flatten::Loop;
@@ -16,7 +17,9 @@ const MOST_STEPS: usize = 8;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoopReport {
     pub unit: UnitId,
-    /// The author's name for it, or else `for` or `while`.
+    /// The loop of the given design that this one came from. Unrolling may leave several, or none.
+    pub id: LoopId,
+    /// The author's name for the loop, or else `for` or `while`.
     pub name: String,
     pub position: Position,
     /// The tool made it, to carry out what the author wrote at `position`.
@@ -51,17 +54,12 @@ pub struct ClaimedAccess {
 }
 
 impl LoopReport {
-    /// As for a loop that is not pipelined. `written` is the design before unrolling.
+    /// The report of a loop that is not pipelined. `written` is the design before unrolling.
     pub(crate) fn new(written: &Design, unit: UnitId, it: &Loop) -> Self {
-        let position = it.origin.position;
-        let mut unrolled = 1;
-        written.units[unit].body.walk(&mut |op| {
-            if let Some(info) = op.loop_info().filter(|_| op.origin.position == position)
-                && (&info.name, None) == (&it.info.name, it.info.unroll)
-            {
-                unrolled = info.unroll.unwrap_or(1).max(1);
-            }
-        });
+        let original = written.units[unit].find_loop(it.info.id).and_then(Op::loop_info);
+        // A remainder has another name, and a loop that could not be unrolled keeps its mark.
+        let grouped = original.filter(|info| info.name == it.info.name && it.info.unroll.is_none());
+        let unrolled = grouped.and_then(|info| info.unroll).unwrap_or(1).max(1);
         let limit = match it.info.pipeline_ii {
             Some(0) => "pipelining is turned off",
             Some(_) => "it starts units, or holds a loop that cannot be unrolled",
@@ -69,8 +67,9 @@ impl LoopReport {
         };
         Self {
             unit,
+            id: it.info.id,
             name: it.name.clone(),
-            position,
+            position: it.origin.position,
             generated: it.origin.generated,
             unrolled,
             requested_ii: it.info.pipeline_ii.filter(|&ii| ii > 0),

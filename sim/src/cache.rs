@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use allo_sim_ir::transform::{Optimiser, Tracking};
+use allo_sim_ir::transform::{Optimiser, Tracking, Treatment};
 use allo_sim_ir::{Design, MemoryId, StreamId, Type, Unit, UnitId};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -19,7 +19,7 @@ use crate::fast;
 /// each variant of a unit makes room for the next.
 #[derive(Default)]
 pub struct Cache {
-    optimised: UnitCache<Vec<bool>, Arc<Unit>>,
+    optimised: UnitCache<Vec<Treatment>, Arc<Unit>>,
     pub(crate) compiled: UnitCache<fast::CodegenInputs, fast::Routine>,
 }
 
@@ -68,17 +68,19 @@ impl Cache {
         optimiser: &Optimiser<'_>,
         tracking: impl Fn(UnitId) -> Option<Tracking>,
     ) {
+        let mut missing = Vec::new();
         for id in design.units.keys() {
             let mode = Mode { observed: false, tracking: tracking(id) };
             let signature = UnitSignature::of(design, id);
-            let facts = signature.memories().flat_map(|it| optimiser.treatment(it)).collect();
+            let facts = signature.memories().map(|it| optimiser.treatment(it)).collect();
             match self.optimised.find(design, (id, mode), signature, facts) {
                 Ok(unit) => design.units[id] = Unit::clone(&unit),
-                Err(key) => {
-                    optimiser.run(design, id);
-                    self.optimised.keep((id, mode), *key, Arc::new(design.units[id].clone()));
-                }
+                Err(key) => missing.push((id, mode, key)),
             }
+        }
+        optimiser.run(design, &missing.iter().map(|&(id, ..)| id).collect::<Vec<_>>());
+        for (id, mode, key) in missing {
+            self.optimised.keep((id, mode), *key, Arc::new(design.units[id].clone()));
         }
     }
 }

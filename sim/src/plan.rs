@@ -159,12 +159,10 @@ fn optimise(
     tracking: impl Fn(UnitId) -> Option<Tracking>,
 ) {
     if options.engine == Engine::Fast {
-        let whole_registers =
-            |width: u32| if width <= 32 { 32 } else { width.next_multiple_of(64) };
-        let optimiser = transform::Optimiser::new(design, whole_registers, watched);
+        let optimiser = transform::Optimiser::new(design, transform::passes::MACHINE_CODE, watched);
         match &options.cache {
             Some(cache) => cache.optimise(design, &optimiser, tracking),
-            None => design.units.keys().for_each(|unit| optimiser.run(design, unit)),
+            None => optimiser.run(design, &design.units.keys().collect::<Vec<_>>()),
         }
     }
 }

@@ -70,7 +70,7 @@ fn the_optimiser_gives_its_golden_files() {
         let text =
             fs::read_to_string(repository().join(format!("examples/{name}/design.mlir"))).unwrap();
         let mut design = allo_sim_mlir::parse(&text).unwrap().lower(None, &[]).unwrap().design;
-        optimise(&mut design, |width| width);
+        optimise(&mut design, allo_sim_ir::transform::passes::HARDWARE);
         let golden = repository().join(format!("tests/golden/{name}/optimised.mlir"));
         assert_golden(&golden, &allo_sim_mlir::print(&design));
     }

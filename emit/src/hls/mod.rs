@@ -29,8 +29,8 @@ use std::collections::BTreeMap;
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::rules::Obligation;
-use allo_sim_ir::{Design, Diagnostic, Failure, MemoryId, UnitId, transform};
-use cranelift_entity::{EntitySet, PrimaryMap};
+use allo_sim_ir::{Design, Diagnostic, Failure, MemoryId, UnitId, transform, verify_after};
+use cranelift_entity::PrimaryMap;
 
 use body::Body;
 use layout::Layout;
@@ -108,14 +108,10 @@ pub fn hls(
     tool: HlsTool,
     options: &HlsOptions,
 ) -> Result<HlsProject, Failure> {
-    let mut design = design.clone();
-    if tool == HlsTool::Catapult {
-        spins::make_blocking(&mut design);
-    }
-    let tidied = &tidy(design);
-    let layout = &Layout::of(tidied);
-    let warnings = refusals::check(tidied, layout, tool)?;
-    let cx = &Context::new(tidied, layout, obligations, tool, options);
+    let design = &prepare(design, tool)?;
+    let layout = &Layout::of(design);
+    let warnings = refusals::check(design, layout, tool)?;
+    let cx = &Context::new(design, layout, obligations, tool, options);
 
     let mut definitions = memory::shared_tables(cx);
     let mut signature = String::new();
@@ -214,13 +210,15 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Drops assertions, folds constants and merges repeats, but leaves every variable and every width as it was.
-fn tidy(mut design: Design) -> Design {
+/// The design to print: without assertions and with constants folded, but with its variables and widths.
+fn prepare(design: &Design, tool: HlsTool) -> Result<Design, Failure> {
+    let mut design = design.clone();
+    if tool == HlsTool::Catapult {
+        spins::make_blocking(&mut design);
+    }
     transform::remove_assertions(&mut design);
-    let mut all = EntitySet::new();
-    all.extend(design.memories.keys());
-    let optimiser = transform::Optimiser::new(&design, |_| u32::MAX, &all);
     transform::guard_masked(&mut design);
-    design.units.keys().for_each(|unit| optimiser.run(&mut design, unit));
-    design
+    transform::optimise(&mut design, transform::passes::SOURCE);
+    verify_after("preparing for C++", &design)?;
+    Ok(design)
 }

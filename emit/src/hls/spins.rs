@@ -17,7 +17,7 @@ use super::usage::Usage;
 pub(super) fn make_blocking(design: &mut Design) {
     // Here variables are values, so a write that changes nothing shows as that.
     let mut promoted = design.clone();
-    transform::optimise(&mut promoted, |_| u32::MAX);
+    transform::optimise(&mut promoted, transform::passes::ANALYSIS);
     let contested = Layout::of(&promoted).contested;
     for (id, unit) in &promoted.units {
         // Copies of an inlined function have one position, and must all agree.

@@ -2,11 +2,31 @@
 
 use std::fmt;
 
+use cranelift_entity::entity_impl;
+use cranelift_entity::packed_option::ReservedValue;
+
 use super::MemoryId;
+
+/// A loop within its unit, as the author wrote it or as steps left it.
+///
+/// Each inlined copy, and each piece of a split or peeled loop, has its own id. The copies and the
+/// remainder that unrolling makes keep the id of their original, until
+/// [`Unit::number_loops`](super::Unit::number_loops) gives every loop a new one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LoopId(u32);
+entity_impl!(LoopId, "loop");
+
+/// The id of a loop that a pass has added since loops were last numbered. It matches no numbered loop.
+impl Default for LoopId {
+    fn default() -> Self {
+        Self::reserved_value()
+    }
+}
 
 /// A loop's names and directives. None of them changes a result.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LoopInfo {
+    pub id: LoopId,
     /// Allo's `loop_name`.
     pub name: Option<String>,
     /// Allo's `op_name`, which the outermost loop of a band has.

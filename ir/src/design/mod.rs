@@ -16,7 +16,7 @@ mod types;
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use crate::{Data, Position};
 
@@ -189,6 +189,13 @@ impl Design {
         found
     }
 
+    /// Runs [`Unit::number_loops`] on every unit.
+    pub fn number_loops(&mut self) {
+        for unit in self.units.values_mut() {
+            unit.number_loops();
+        }
+    }
+
     /// What `unit` calls `memory`: units may know one argument by different names.
     pub fn memory_name(&self, unit: UnitId, memory: MemoryId) -> &str {
         let mut bindings = self.units[unit].bindings.iter();
@@ -205,6 +212,29 @@ impl Unit {
 
     pub fn new_value(&mut self, ty: Type) -> Value {
         self.values.push(ValueInfo { ty, unsigned: false, variable: None })
+    }
+
+    /// Gives each loop an id of its own, counting from 0 in program order, and returns their number.
+    pub fn number_loops(&mut self) -> usize {
+        let mut count = 0;
+        self.body.walk_mut(&mut |op| {
+            if let Some(info) = op.loop_info_mut() {
+                info.id = LoopId::new(count);
+                count += 1;
+            }
+        });
+        count
+    }
+
+    /// The first loop that has this id.
+    pub fn find_loop(&self, id: LoopId) -> Option<&Op> {
+        let mut found = None;
+        self.body.walk(&mut |op| {
+            if op.loop_info().is_some_and(|info| info.id == id) {
+                found.get_or_insert(op);
+            }
+        });
+        found
     }
 }
 

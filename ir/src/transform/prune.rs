@@ -1,11 +1,11 @@
 //! Removes values that nothing needs. A load or division that may fault is needed.
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::EntityRef;
 
 use crate::analysis::{Implications, Ranges, carried};
 use crate::{Block, Design, MemoryId, Op, OpKind, UnitId, Value};
 
-pub(super) fn run(design: &mut Design, id: UnitId, watched: &EntitySet<MemoryId>) {
+pub(super) fn run(design: &mut Design, id: UnitId, keeps_loads: impl Fn(MemoryId) -> bool) {
     let unit = &design.units[id];
     let ranges = Ranges::of(unit);
     let mut rules = Implications::new();
@@ -16,7 +16,7 @@ pub(super) fn run(design: &mut Design, id: UnitId, watched: &EntitySet<MemoryId>
         let mut operands = op.operands();
         let mut needed_if = Implications::TRUE;
         match &op.kind {
-            OpKind::Load(access) if watched.contains(access.memory) => operands.push(op.results[0]),
+            OpKind::Load(access) if keeps_loads(access.memory) => operands.push(op.results[0]),
             OpKind::Expr(_) | OpKind::Load(_) if ranges.may_fault(op, design) => {
                 operands.push(op.results[0])
             }

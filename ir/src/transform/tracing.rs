@@ -5,14 +5,15 @@ use cranelift_entity::PrimaryMap;
 
 use super::emitter::Emitter;
 use crate::{
-    Access, Bits, Cast, Claim, Data, Design, Expr, IntOp, Memory, MemoryId, Op, OpKind, Origin,
-    Position, Storage, Type, UnitId,
+    Access, Bits, Cast, Claim, Data, Design, Expr, IntOp, LoopId, Memory, MemoryId, Op, OpKind,
+    Origin, Position, Storage, Type, UnitId,
 };
 
 /// One claim of a loop that reports its progress by storing to `marks[mark as usize]`.
 #[derive(Clone, Debug)]
 pub struct ClaimedLoop {
     pub unit: UnitId,
+    pub id: LoopId,
     pub position: Position,
     pub claim: Claim,
     pub marks: MemoryId,
@@ -31,17 +32,16 @@ pub fn mark_claimed_loops(design: &mut Design) -> Vec<ClaimedLoop> {
     for (id, unit) in &mut design.units {
         let mut body = std::mem::take(&mut unit.body);
         Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
-            let (claims, body) = match &mut op.kind {
-                OpKind::For(it) if !it.info.claims.is_empty() => (&it.info.claims, &mut it.body),
-                OpKind::While(it) if !it.info.claims.is_empty() => {
-                    (&it.info.claims, &mut it.before)
-                }
+            let (info, body) = match &mut op.kind {
+                OpKind::For(it) if !it.info.claims.is_empty() => (&it.info, &mut it.body),
+                OpKind::While(it) if !it.info.claims.is_empty() => (&it.info, &mut it.before),
                 _ => return out.ops.push(op),
             };
             let (marks, position) =
                 (global(&mut design.memories, Data::zeros(Type::BOOL, 2)), op.origin.position);
-            found.extend(claims.iter().map(|claim| ClaimedLoop {
+            found.extend(info.claims.iter().map(|claim| ClaimedLoop {
                 unit: id,
+                id: info.id,
                 position,
                 claim: claim.clone(),
                 marks,

@@ -43,6 +43,7 @@ impl Lowerer<'_> {
             style,
             unroll: count("unroll").or(attributes.flag("unroll").then_some(0)),
             claims,
+            ..LoopInfo::default()
         })
     }
 

@@ -1,7 +1,8 @@
 //! The top function and its ports.
 
 use allo_sim_ir::{
-    Binding, Code, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote, verify,
+    Binding, Code, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote,
+    verify_after,
 };
 
 use super::memory::RUN_TIME_SIZE;
@@ -83,8 +84,8 @@ impl Module<'_> {
             result => result?,
         };
         allo_sim_ir::transform::order_readers(&mut lowered.design);
-        verify(&lowered.design)
-            .map_err(|fault| Failure::Internal(format!("lowering broke a rule: {fault}")))?;
+        lowered.design.number_loops();
+        verify_after("lowering", &lowered.design)?;
         Ok(lowered)
     }
 

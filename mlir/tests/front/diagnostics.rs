@@ -16,7 +16,7 @@ fn each_surprise_of_the_front_end_is_a_warning_and_nothing_else_is() {
 }
 
 fn check(file: &str) {
-    for text in designs_in(&in_workspace(&format!("ir/tests/front/{file}.mlir"))) {
+    for text in designs_in(&in_workspace(&format!("mlir/tests/front/{file}.mlir"))) {
         let (kind, found): (&str, Vec<Diagnostic>) = match lower(&text) {
             Ok(lowered) => ("warning", lowered.warnings),
             Err(Failure::Invalid(error)) => ("invalid", vec![*error]),

@@ -25,7 +25,7 @@ fn check(text: &str) {
     let mut original = design(text);
     assert_same(&original, &design(&print(&original)));
     // Optimising leaves constants anywhere, so it takes one printing to settle.
-    transform::optimise(&mut original, |width| width);
+    transform::optimise(&mut original, transform::passes::HARDWARE);
     let settled = design(&print(&original));
     assert_same(&settled, &design(&print(&settled)));
 }

@@ -2,8 +2,8 @@
 
 use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
-    Access, Block, Cast, Expr, For, IntOp, LoopInfo, MemoryId, OpKind, Origin, Stream, StreamId,
-    Token, Type, Unit, Value,
+    Access, Block, Cast, Design, Expr, For, IntOp, LoopInfo, MemoryId, OpKind, Origin, Stream,
+    StreamId, Token, Type, Unit, Value,
 };
 use cranelift_entity::PrimaryMap;
 
@@ -15,7 +15,21 @@ pub fn token_type(stream: &Stream) -> Type {
     if stream.block.is_some() { Type::Int(stream.bits().max(1) as u32) } else { stream.ty }
 }
 
-pub(super) fn pack(unit: &mut Unit, streams: &PrimaryMap<StreamId, Stream>) {
+pub(super) fn pack(design: &mut Design) {
+    for unit in design.units.values_mut() {
+        pack_unit(unit, &design.streams);
+    }
+    pack_streams(design);
+}
+
+/// Gives each stream the type of its packed tokens.
+pub(crate) fn pack_streams(design: &mut Design) {
+    for stream in design.streams.values_mut() {
+        (stream.ty, stream.block) = (token_type(stream), None);
+    }
+}
+
+fn pack_unit(unit: &mut Unit, streams: &PrimaryMap<StreamId, Stream>) {
     let mut body = std::mem::take(&mut unit.body);
     Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
         out.origin = Origin::generated(op.origin.position);

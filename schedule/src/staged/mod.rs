@@ -8,12 +8,13 @@ mod straighten;
 
 use allo_sim_ir::{
     Block, Code, Design, Diagnostic, Failure, Op, OpKind, UnitId, Value, limits, quote, transform,
+    verify_after,
 };
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::flatten::{Flat, flatten};
-use crate::prepare::{Context, prepare};
-use crate::{Layout, Library, modulo, token_type};
+use crate::prepare::{Context, pack_streams, prepare};
+use crate::{Layout, Library, modulo};
 
 /// A copy of `design` in which every pipelined loop is `scheduled`, with its operations in the order of
 /// their stages. As in the hardware, loops are unrolled, a block is one token, and nothing prints.
@@ -23,8 +24,8 @@ pub fn staged(design: &Design, library: &Library) -> Result<Design, Failure> {
     for (id, flat) in draft(&prepared, library)? {
         design.units[id] = straighten::unit(&prepared.units[id], &flat);
     }
-    for stream in design.streams.values_mut() {
-        (stream.ty, stream.block) = (token_type(stream), None);
+    pack_streams(&mut design);
+    for stream in design.streams.values() {
         if stream.ty.width() > limits::INT_WIDTH {
             let (name, limit) = (quote(&stream.name.short), limits::INT_WIDTH);
             let message =
@@ -34,7 +35,7 @@ pub fn staged(design: &Design, library: &Library) -> Result<Design, Failure> {
                 .invalid());
         }
     }
-    transform::optimise(&mut design, |width| width);
+    transform::optimise(&mut design, transform::passes::HARDWARE);
     for round in 0.. {
         let (mut next, mut is_settled) = (design.clone(), true);
         for (id, flat) in draft(&design, library)? {
@@ -54,6 +55,7 @@ pub fn staged(design: &Design, library: &Library) -> Result<Design, Failure> {
             }
         });
     }
+    verify_after("staging", &design)?;
     Ok(design)
 }
 

@@ -97,6 +97,7 @@ pub fn apply_steps(
         let is_new = |it: &Diagnostic| is_error(it) && !inherited.contains(&(it.code, it.position));
         let mut changed = design.clone();
         let taken = step.action.take(&mut changed);
+        changed.number_loops();
         match taken.and_then(|left| still_tensorized(&changed, &steps[..index]).map(|()| left)) {
             Ok(left) => {
                 findings = rules::examine(&changed, contract);
