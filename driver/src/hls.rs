@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_emit::{BenchCall, HlsOptions, HlsProject, HlsTool};
+use allo_sim_emit::{HlsOptions, HlsProject, HlsTool, TestbenchCall};
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Data, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options};
@@ -48,10 +48,10 @@ pub(crate) fn files(
     let (design, mut files) = (plan.design(), project(plan, 0, tool, report)?.files);
     let memories = design.arguments.iter().map(|port| &design.memories[port.memory]);
     let zeros: Vec<Data> = memories.map(|it| Data::zeros(it.ty, it.elements())).collect();
-    let mut calls: Vec<BenchCall> = plan
+    let mut calls: Vec<TestbenchCall> = plan
         .calls
         .iter()
-        .map(|call| BenchCall { arguments: &call.arguments, expected: None })
+        .map(|call| TestbenchCall { arguments: &call.arguments, expected: None })
         .collect();
     let mut runner = Runner::new(plan, Options::default(), progress);
     for (index, call) in calls.iter_mut().enumerate() {
@@ -71,7 +71,7 @@ pub(crate) fn files(
             None,
             [Diagnostic::note(Code::NoInput, message, "give --input FILE.npz for each call")],
         );
-        calls.push(BenchCall { arguments: &zeros, expected: None });
+        calls.push(TestbenchCall { arguments: &zeros, expected: None });
     } else if tool == HlsTool::Vitis && Netlist::of(design).probes() {
         let message = "the design probes its streams, so the outputs that the testbench expects may be only one of several right ones";
         let repair = "`allo-sim run --explore` shows whether they depend on timing";

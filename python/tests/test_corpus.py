@@ -4,21 +4,16 @@ import json
 
 import numpy as np
 import pytest
+from corpus import Case
 from designs import CORPUS
 
 import allo_sim
 
 
 def cases():
-    for path in sorted(CORPUS.glob("*/case.json")):
-        if "verdict" in json.loads(path.read_text()):
-            yield pytest.param(path.parent, id=path.parent.name)
-
-
-def files(folder, calls):
-    if isinstance(calls, int):
-        return [(folder / f"in{k}.npz", folder / f"out{k}.npz") for k in range(calls)]
-    return [(folder / f"{name}.in.npz", folder / f"{name}.out.npz") for name in calls]
+    found = [Case(folder) for folder in sorted(CORPUS.iterdir()) if folder.is_dir()]
+    assert found
+    return [pytest.param(case, id=case.folder.name) for case in found if case.verdicts]
 
 
 def arguments(path):
@@ -33,39 +28,29 @@ def outputs(args, result):
     return named | {f"ret{k}": it for k, it in enumerate(results)}
 
 
-def compare(case, calls, given, results):
-    for (_, path), args, result in zip(calls, given, results, strict=True):
-        for key, wanted in np.load(path).items() if path.exists() else ():
-            got = np.asarray(outputs(args, result)[key])
-            assert got.shape == wanted.shape
-            if wanted.dtype.kind == "f":
-                tolerance = case.get("rtol", 0), case.get("atol", 0)
-                np.testing.assert_allclose(got.astype("f8"), wanted.astype("f8"), *tolerance)
-            else:
-                assert got.tolist() == wanted.tolist(), key
+def compare(case, given, results):
+    for call, (args, result) in enumerate(zip(given, results, strict=True)):
+        for key, wanted in case.expected(call).items():
+            assert case.equal(np.asarray(outputs(args, result)[key]), wanted), key
 
 
 @pytest.mark.filterwarnings("ignore::allo_sim.DesignWarning", "ignore:.*bfloat16.*float32")
-@pytest.mark.parametrize("folder", list(cases()))
-def test_a_case_has_its_verdict_and_its_outputs(folder):
-    case = json.loads((folder / "case.json").read_text())
-    flags, calls = case.get("flags", []), files(folder, case["calls"])
-    verdicts = np.atleast_1d(case["verdict"])
-    given = [arguments(path) for path, _ in calls]
+@pytest.mark.parametrize("case", cases())
+def test_a_case_has_its_verdict_and_its_outputs(case):
+    given = [arguments(path) for path, _ in case.calls]
     try:
-        design = folder / case.get("design", "design.mlir")
-        mod = allo_sim.build(design, top=case["top"], sanitize="--sanitize" in flags)
-        timed = "--timed" in flags
+        mod = allo_sim.build(case.design, top=case.spec["top"], sanitize="--sanitize" in case.flags)
+        timed = "--timed" in case.flags
         results = mod.timed(calls=given).results if timed else [mod(*args) for args in given]
     except allo_sim.DesignError as error:
         assert type(error).__name__ == f"{error.report.verdict.title()}Error"
-        assert error.report.verdict in verdicts, error
+        assert error.report.verdict in case.verdicts, error
         said = json.dumps([error.report.diagnostics, error.report.claims])
-        assert [name for name in case.get("names", []) if name not in said] == []
+        assert [name for name in case.spec.get("names", []) if name not in said] == []
         return
-    if "finished" in verdicts:
-        compare(case, calls, given, results)
+    if "finished" in case.verdicts:
+        compare(case, given, results)
     else:
-        assert "mismatch" in verdicts
+        assert "mismatch" in case.verdicts
         with pytest.raises(AssertionError):
-            compare(case, calls, given, results)
+            compare(case, given, results)

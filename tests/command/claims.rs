@@ -105,7 +105,7 @@ fn a_stale_value_is_used_once_it_is_sent() {
 #[test]
 fn claims_are_tested_only_so_far_where_a_unit_runs_on_beside_a_deadlock() {
     let folder = Folder::new();
-    folder.copy("sim/tests/reports/deadlock-beside-endless-unit.mlir", "design.mlir");
+    folder.copy("tests/filetests/report/deadlock-beside-endless-unit.mlir", "design.mlir");
     let claimed = r#"%bins = memref.alloc() {name = "bins"} : memref<4xi32>
   affine.for %i = 0 to 4 {
     affine.store %1, %bins[%i] : memref<4xi32>

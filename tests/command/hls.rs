@@ -24,14 +24,6 @@ const WORDY: &str = r#"func.func @"@NAME@"(%a: memref<4xi32>) attributes {itypes
 }
 "#;
 
-fn have_headers() -> bool {
-    let found = std::env::var_os("ALLO_SIM_HLS_INCLUDE").is_some();
-    if !found {
-        skip("ALLO_SIM_HLS_INCLUDE is not set; scripts/tools.sh sets it");
-    }
-    found
-}
-
 /// A folder with one case of the corpus as `design.mlir`, and the files of its first call.
 fn case(name: &str) -> Folder {
     let folder = Folder::new();

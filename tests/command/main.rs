@@ -7,7 +7,6 @@ mod depths;
 mod emitted;
 mod examples;
 mod faults;
-mod golden;
 mod hardware;
 mod hls;
 mod loopschedule;
@@ -21,6 +20,8 @@ mod rules;
 mod sized_file;
 mod stages;
 mod stored;
+#[path = "../support/mod.rs"]
+mod support;
 mod timed;
 mod vendor;
 mod waves;
@@ -32,6 +33,8 @@ use std::process::Command;
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
 use tempfile::TempDir;
+
+use support::{cache, have_headers, have_verilator, repository, skip};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_allo-sim");
 const ENGINES: [&str; 2] = ["fast", "threads"];
@@ -159,23 +162,6 @@ impl Folder {
     }
 }
 
-fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Every test of the workspace that builds RTL shares it.
-fn cache() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
-}
-
-fn have_verilator() -> bool {
-    let found = Command::new("verilator").arg("--version").output().is_ok();
-    if !found {
-        skip("Verilator is not installed");
-    }
-    found
-}
-
 /// The report of a command that must have ended with `verdict`, and with its exit code.
 #[track_caller]
 fn report(done: Assert, verdict: &str) -> Value {
@@ -205,16 +191,4 @@ fn found<'a>(report: &'a Value, code: &str) -> Vec<&'a Value> {
 fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "`{part}` is not in:\n{text}");
-}
-
-/// Says that a test is skipped, past the harness's capture. In CI a missing tool is a failure.
-fn skip(reason: &str) {
-    assert!(std::env::var_os("CI").is_none(), "{reason}");
-    skip_even_in_ci(reason);
-}
-
-/// For what cannot be installed.
-fn skip_even_in_ci(reason: &str) {
-    use std::io::Write;
-    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
 }

@@ -229,7 +229,7 @@ fn a_deadlock_behind_polling_is_proved_in_hardware_too() {
         ("misses-sent-later", "waits at `try_get`"),
         ("third-party", "`watcher` polls `full` on `link`, which is not full"),
     ] {
-        folder.copy(&format!("sim/tests/reports/deadlock-{name}.mlir"), "polls.mlir");
+        folder.copy(&format!("tests/filetests/report/deadlock-{name}.mlir"), "polls.mlir");
         let report = folder.json("run polls.mlir --timed --max-cycles 1e5", "deadlock");
         assert_has(&found(&report, "rtl-deadlock")[0]["notes"], fact);
         assert_eq!(report["stuck"], folder.json("run polls.mlir", "deadlock")["stuck"], "{name}");
@@ -345,7 +345,7 @@ fn the_search_for_faults_gives_up_on_a_loop_that_only_a_false_claim_keeps_hardwa
 #[test]
 fn an_index_past_its_dimension_is_warned_of_as_in_an_untimed_run() {
     let folder = Folder::new();
-    folder.copy("sim/tests/reports/past-dimension.mlir", "past.mlir");
+    folder.copy("tests/filetests/report/past-dimension.mlir", "past.mlir");
     let [plain, timed] =
         ["", "--timed"].map(|it| folder.json(&format!("run past.mlir {it}"), "finished"));
     assert_eq!(found(&timed, "past-dimension").len(), 1);

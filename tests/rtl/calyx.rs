@@ -6,7 +6,8 @@ use allo_sim_emit::{calyx, check_calyx};
 use allo_sim_ir::{Bits, Data, MemoryId, Type};
 
 use crate::corpus::{Case, each_case};
-use crate::support::{Hardware, have, lower, run_in, words};
+use crate::hardware::{Hardware, run_in, words};
+use crate::support::{have, lower};
 
 const MOST_CYCLES: u64 = 1_000_000;
 

@@ -9,7 +9,8 @@ use allo_sim_mlir::ArgumentSize;
 use allo_sim_testbench::{Arrays, Expected, Slot, Stimulus, Tolerance};
 use serde_json::Value;
 
-use crate::support::{Hardware, have, skip};
+use crate::hardware::Hardware;
+use crate::support::{have, repository};
 
 const SAMPLE: &str = "claim_histogram,mesh_block_streams,mesh_shared_state,poll_spin_status,\
     stuck_polling_full,timed_3,values_nested_in_loop,lang_sched_partition";
@@ -22,7 +23,7 @@ pub(crate) struct Case {
 }
 
 fn corpus() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/corpus")
+    repository().join("tests/corpus")
 }
 
 #[test]
@@ -44,9 +45,8 @@ fn tilecore_needs_its_claim_for_an_ii_of_1_and_is_right_on_any_program_without_i
     assert_eq!((beat(&claimed).pipelining.unwrap().ii, beat(&claimed).limit), (1, None));
     assert_eq!(beat(&unclaimed).pipelining.unwrap().ii, 2);
     assert!(beat(&unclaimed).limit.unwrap().starts_with("a read after a write of `acc`"));
-    if !is_chosen("tilecore_false_claim") {
-        skip("ALLO_SIM_RTL does not choose tilecore");
-    } else if have("verilator") {
+    // The RTL is slow to build, so it runs only on request.
+    if is_chosen("tilecore_false_claim") && have("verilator") {
         let calls = unclaimed.hardware.run(&unclaimed.calls, Options::default());
         assert_eq!(unclaimed.differences(&calls), [""; 0]);
     }
@@ -162,7 +162,10 @@ impl Case {
         let [relative, absolute] =
             ["rtol", "atol"].map(|key| self.spec[key].as_f64().unwrap_or(0.0));
         let mut differences = Vec::new();
-        for (values, output) in calls.zip(&self.outputs).filter(|it| it.1.exists()) {
+        for (values, output) in calls.zip(&self.outputs) {
+            if self.spec["timing_dependent"] == true && !output.exists() {
+                continue;
+            }
             let expected = Expected::bind(arrays(output), &slots).unwrap();
             let found = expected.compare(&values, Tolerance { relative, absolute });
             differences.extend(found.into_iter().map(|it| it.message));

@@ -4,7 +4,8 @@ use allo_sim_cosim::{Ending, Model, Options, Tools};
 use allo_sim_emit::StreamOp;
 use allo_sim_ir::{Data, Design, Failure, Type};
 
-use crate::support::{Hardware, have, lower, tools, words};
+use crate::hardware::{Hardware, tools, words};
+use crate::support::{have, lower};
 
 /// The sender puts 0 to `sent` - 1. The receiver polls for four tokens, and stores each. It also
 /// gives out a word of a local RAM that only an earlier call can have written.

@@ -2,10 +2,11 @@
 
 mod calyx;
 mod corpus;
+#[path = "../support/hardware.rs"]
+mod hardware;
 mod harness;
 mod operators;
 mod other_tools;
 mod pipelines;
-mod pragmas;
-mod random;
+#[path = "../support/mod.rs"]
 mod support;

@@ -8,7 +8,8 @@ use allo_sim_ir::{
 };
 use allo_sim_testbench::Fill;
 
-use crate::support::{Hardware, have, lower};
+use crate::hardware::Hardware;
+use crate::support::{have, lower};
 
 /// Twelve edge values against each other, and then random ones.
 const EDGES: usize = 12;

@@ -8,8 +8,9 @@ use allo_sim_emit::{Interface, Protocol};
 use allo_sim_ir::Data;
 
 use crate::corpus::each_case;
+use crate::hardware::{Hardware, run_in, words};
 use crate::harness::RELAY;
-use crate::support::{Hardware, have, lower, run_in, words};
+use crate::support::{have, lower};
 
 /// Icarus is given no call that takes longer.
 const MOST_CYCLES: u64 = 20_000;

@@ -4,7 +4,8 @@ use allo_sim_cosim::Options;
 use allo_sim_ir::Style;
 use allo_sim_ir::transform::default_style;
 
-use crate::support::{Hardware, have, lower, words};
+use crate::hardware::{Hardware, words};
+use crate::support::{have, lower};
 
 /// The chaser follows five links of one table from each word, puts the first two, and takes a power
 /// halfway. A port is used in stages far apart, so a stall makes iterations meet at it, and makes

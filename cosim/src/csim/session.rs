@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, Command};
 use std::time::Duration;
 
-use allo_sim_emit::{BenchCall, StreamOp, calls_file, read_outputs};
+use allo_sim_emit::{StreamOp, TestbenchCall, calls_file, read_outputs};
 use allo_sim_host::Interrupted;
 use allo_sim_host::process::{self, Program};
 use allo_sim_ir::{
@@ -39,7 +39,7 @@ pub(super) fn run(
     let failed = |error: io::Error| format!("cannot run the compiled C++: {error}");
     let folder = tempfile::tempdir().map_err(failed)?;
     let [calls, outputs] = ["calls", "outputs"].map(|name| folder.path().join(name));
-    let given = arguments.iter().map(|arguments| BenchCall { arguments, expected: None });
+    let given = arguments.iter().map(|arguments| TestbenchCall { arguments, expected: None });
     write(folder.path(), "calls", &calls_file(design, &given.collect::<Vec<_>>()))?;
     let mut command = Command::new(program);
     command

@@ -8,15 +8,15 @@ use num_bigint::BigInt;
 
 use super::testbench::keyed;
 
-pub struct BenchCall<'a> {
+pub struct TestbenchCall<'a> {
     pub arguments: &'a [Data],
     /// Every argument as the call must leave it, then every result.
     pub expected: Option<Vec<Data>>,
 }
 
-pub fn calls_file(design: &Design, calls: &[BenchCall]) -> String {
+pub fn calls_file(design: &Design, calls: &[TestbenchCall]) -> String {
     let mut out = String::from("calls 1\n");
-    for BenchCall { arguments, expected } in calls {
+    for TestbenchCall { arguments, expected } in calls {
         out += if expected.is_some() { "\ncall checked\n" } else { "\ncall unchecked\n" };
         let expected = keyed(design).zip(expected.iter().flatten());
         for ((key, _), data) in keyed(design).zip(*arguments).chain(expected) {

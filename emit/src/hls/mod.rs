@@ -3,7 +3,7 @@
 //! The C++ is printed from the design as written, so it keeps the author's variables and loops. Each
 //! unit is a function, and the units that start together are the calls of one dataflow function.
 
-pub use calls::{BenchCall, calls_file, read_outputs};
+pub use calls::{TestbenchCall, calls_file, read_outputs};
 
 mod body;
 mod calls;

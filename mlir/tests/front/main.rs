@@ -1,24 +1,21 @@
 //! From text to a design and back.
 
-mod diagnostics;
 mod files;
 mod limits;
 mod robustness;
 mod round_trip;
 mod structure;
+#[path = "../../../tests/support/mod.rs"]
+mod support;
 mod verifier;
 
-use std::path::{Path, PathBuf};
-
-use allo_sim_ir::{Design, Diagnostic, Failure};
+use allo_sim_ir::{Diagnostic, Failure};
 use allo_sim_mlir::{Lowered, parse};
+
+use support::{files_under, lower as design, repository};
 
 fn lower(text: &str) -> Result<Lowered, Failure> {
     parse(text)?.lower(None, &[])
-}
-
-fn design(text: &str) -> Design {
-    lower(text).unwrap_or_else(|failure| panic!("{failure:?} in\n{text}")).design
 }
 
 /// The reason why `result` is an input that cannot be understood.
@@ -29,33 +26,17 @@ fn invalid<T: std::fmt::Debug>(result: Result<T, Failure>) -> Diagnostic {
     }
 }
 
-/// The designs in a file, which `// -----` separates.
-fn designs_in(path: &Path) -> Vec<String> {
-    std::fs::read_to_string(path).unwrap().split("// -----").map(String::from).collect()
-}
-
-/// Every design under `folder`, at any depth.
-fn designs_under(folder: &Path) -> Vec<String> {
-    let mut paths: Vec<PathBuf> =
-        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    let of = |path: &PathBuf| match path.extension() {
-        _ if path.is_dir() => designs_under(path),
-        Some(extension) if extension == "mlir" => designs_in(path),
-        _ => Vec::new(),
-    };
-    paths.iter().flat_map(of).collect()
-}
-
-fn in_workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
-}
-
 /// The valid designs that the workspace's own tests and examples have.
 fn samples() -> Vec<String> {
-    ["sim/tests/language", "tests/corpus", "examples"]
-        .into_iter()
-        .flat_map(|it| designs_under(&in_workspace(it)))
-        .filter(|text| !matches!(lower(text), Err(Failure::Refused(_))))
-        .collect()
+    let mut samples = Vec::new();
+    for folder in ["tests/filetests/run", "tests/corpus", "examples"] {
+        for file in files_under(&repository().join(folder)) {
+            if file.extension().is_some_and(|extension| extension == "mlir") {
+                let text = std::fs::read_to_string(file).unwrap();
+                samples.extend(text.split("// -----").map(String::from));
+            }
+        }
+    }
+    samples.retain(|text| !matches!(lower(text), Err(Failure::Refused(_))));
+    samples
 }

@@ -9,7 +9,6 @@ mod loops;
 mod networks;
 mod programs;
 mod replay;
-mod reports;
 mod scripts;
 mod sizing;
 mod slack;

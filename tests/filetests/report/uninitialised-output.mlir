@@ -1,0 +1,27 @@
+// > Fault
+// > uninitialised at 7: `source` reads `table[1]`, which was never written, and the value reaches the output `out`
+// >   at 5: `table` is declared here
+// test report
+// Arithmetic does not launder it.
+func.func @source(%link: !allo.stream<i32, 2>) attributes {df.kernel} {
+  %c1 = arith.constant 1 : i32
+  %table = memref.alloc() {name = "table"} : memref<4xi32>
+  affine.store %c1, %table[0] {to = "table"} : memref<4xi32>
+  %x = affine.load %table[1] {from = "table"} : memref<4xi32>
+  allo.stream_put(%link, [], %x) : !allo.stream<i32, 2> contains i32
+  return
+}
+func.func @user(%out: memref<4xi32>, %link: !allo.stream<i32, 2>) attributes {df.kernel} {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %x = allo.stream_get(%link, []) : !allo.stream<i32, 2> -> i32
+  %y = arith.addi %x, %c1 : i32
+  affine.store %y, %out[3] {to = "out"} : memref<4xi32>
+  return
+}
+func.func @top(%out: memref<4xi32>) attributes {dataflow} {
+  %link = allo.stream_construct() {name = "link"} : !allo.stream<i32, 2>
+  func.call @source(%link) : (!allo.stream<i32, 2>) -> ()
+  func.call @user(%out, %link) : (memref<4xi32>, !allo.stream<i32, 2>) -> ()
+  return
+}
