@@ -40,17 +40,10 @@ impl<'a> ParallelPhase<'a> {
         members: impl Iterator<Item = M>,
         work: impl Fn(usize, M) + Sync,
     ) -> Result<Option<Stop>, Failure> {
-        /// However a thread leaves, even by a panic, nobody may go on waiting for it.
-        struct StopOnExit<'a>(&'a WorkerGroup);
-        impl Drop for StopOnExit<'_> {
-            fn drop(&mut self) {
-                self.0.stop();
-            }
-        }
         let (alive, running) = std::sync::mpsc::channel();
         std::thread::scope(|scope| {
             for (me, member) in members.enumerate() {
-                let (work, guard) = (&work, (StopOnExit(&self.group), alive.clone()));
+                let (work, guard) = (&work, (self.group.stop_on_exit(), alive.clone()));
                 let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(
                     scope,
                     move || {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Failure, Type};
 
 /// Accesses are relaxed, so they cost what plain ones do. Order comes from the streams.
 pub(crate) struct Words(Box<[AtomicU64]>);
@@ -62,13 +62,22 @@ impl Words {
         bytes
     }
 
-    /// From the first word. The rest of the last is zeroed.
-    pub(crate) fn write_bytes(&self, bytes: &[u8]) {
+    /// Writes elements of type `ty` from the first word on, and zeroes the rest of the last word. Bits
+    /// above the type's width are dropped, since generated code omits the checks that a width makes needless.
+    pub(crate) fn write_elements(&self, ty: Type, bytes: &[u8]) {
         let (whole, rest) = bytes.as_chunks();
         let last =
             rest.iter().rev().map(|&byte| u64::from(byte)).reduce(|word, byte| word << 8 | byte);
         self.write(0, whole.iter().map(|&word| u64::from_le_bytes(word)));
         self.write(whole.len(), last);
+        let (width, stride) = (ty.width() as usize, 8 * ty.bytes());
+        if width < stride {
+            let top_word = u64::MAX >> (64 * ty.words() - width);
+            let mask = (0..64).step_by(stride).fold(0, |mask, bit| mask | top_word << bit);
+            for index in (ty.words() - 1..bytes.len().div_ceil(8)).step_by(ty.words()) {
+                self.set(index, self.get(index) & mask);
+            }
+        }
     }
 
     pub(crate) fn clear(&self) {

@@ -23,10 +23,11 @@ mod tuning;
 mod worker;
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
-use allo_sim_ir::{Data, Failure, Memory, MemoryId, Storage, StreamId, UnitId};
+use allo_sim_ir::{Data, Design, Failure, Memory, MemoryId, Storage, StreamId, UnitId};
 use allo_sim_testbench::Trace;
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use self::frame::Frame;
 use self::ring::Ring;
@@ -41,6 +42,8 @@ pub(crate) use self::reuse::CodegenInputs;
 pub(crate) use self::routine::Routine;
 
 pub(crate) struct Program {
+    /// The design that `units` were compiled from.
+    design: Arc<Design>,
     units: Units,
     /// For the depths that were last asked about, the deeper ones to run with.
     slack: Option<(SecondaryMap<StreamId, usize>, slack::Deeper)>,
@@ -78,6 +81,7 @@ impl Program {
         let routines = reuse::routines(plan)?.into_iter().zip(plan.design.units.values());
         let frames = routines.map(|(routine, unit)| Frame::new(routine, unit));
         Ok(Self {
+            design: Arc::clone(&plan.design),
             units: Units { frames: frames.collect::<Result<_, _>>()?, memories },
             slack: None,
             repeated_calls: 0,
@@ -92,11 +96,12 @@ impl Backend for Program {
     }
 
     fn store(&mut self, memory: MemoryId, data: &Data) {
-        self.units.memories[memory].write_bytes(data.bytes());
+        self.units.memories[memory].write_elements(self.design.memories[memory].ty, data.bytes());
     }
 
     fn run(&mut self, scheduler: Scheduler<'_>, _: Option<&Trace>) -> Result<StopState, Failure> {
         let plan = scheduler.plan;
+        assert!(Arc::ptr_eq(&plan.design, &self.design), "rings and placement must suit the code");
         if self.slack.as_ref().is_some_and(|(declared, _)| *declared != plan.depths) {
             self.slack = None;
         }
@@ -142,9 +147,7 @@ impl Program {
         let ring = |(id, stream)| Ring::new(plan.depths[id], Ring::token_words(stream));
         let rings: Vec<Ring> = plan.design.streams.iter().map(ring).collect::<Result<_, _>>()?;
         let deeper = OnceCell::<Vec<(StreamId, Ring)>>::new();
-        self.units.frames.values().for_each(Frame::reset);
-        let mut worker =
-            Worker::new(plan, &self.units, rings.iter().collect(), plan.design.units.keys())?;
+        let mut worker = Worker::new(&mut self.units, &rings)?;
         let mut speedup = speedup::SpeedupProbe::new();
         let stopped = scheduler.drive(&mut worker, |scheduler, worker, until| {
             if may_deepen && deeper.get().is_none() && scheduler.steps >= slack::steps_before(plan)
@@ -155,10 +158,7 @@ impl Program {
                     Ok((stream, worker.ring(stream).deepened(depth)?))
                 };
                 let made = depths.iter().map(deepen).collect::<Result<_, Failure>>()?;
-                for (stream, ring) in deeper.get_or_init(|| made) {
-                    worker.rings[stream.index()] = ring;
-                }
-                worker.connect(plan.design.units.keys());
+                worker.replace_rings(deeper.get_or_init(|| made));
             }
             speedup.run(scheduler, worker, until)
         })?;

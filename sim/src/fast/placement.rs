@@ -13,13 +13,21 @@ use super::worker::Worker;
 use crate::network::{End, Network};
 use crate::scheduler::{Scheduler, Status};
 
+/// Which worker runs each unit. Generated code is free of data races because the users of a written
+/// memory have one owner, and a stream with two owners is a crossing. Only [`Placer`] can make one.
 pub(super) struct Placement {
-    /// The unit that waits for all those placed.
-    pub(super) parent: UnitId,
-    pub(super) workers: usize,
-    pub(super) owner: SecondaryMap<UnitId, Option<usize>>,
-    /// Each with the workers of its producer and of its consumer.
-    pub(super) crossings: Vec<(StreamId, [usize; 2])>,
+    parent: UnitId,
+    workers: usize,
+    owner: SecondaryMap<UnitId, Option<usize>>,
+    crossings: Vec<Crossing>,
+}
+
+/// A stream whose producer is on the worker `from`, and whose consumer is on another.
+#[derive(Clone, Copy)]
+pub(super) struct Crossing {
+    pub(super) stream: StreamId,
+    pub(super) from: usize,
+    pub(super) to: usize,
 }
 
 /// The counts at the last decision. The next one looks at what has happened since.
@@ -41,6 +49,23 @@ struct ChildStream {
 const CROSSING_STEPS: u64 = 500;
 
 impl Placement {
+    /// The unit that waits for all the units that are placed.
+    pub(super) fn parent(&self) -> UnitId {
+        self.parent
+    }
+
+    pub(super) fn workers(&self) -> usize {
+        self.workers
+    }
+
+    pub(super) fn owner(&self, unit: UnitId) -> Option<usize> {
+        self.owner[unit]
+    }
+
+    pub(super) fn crossings(&self) -> &[Crossing] {
+        &self.crossings
+    }
+
     pub(super) fn units_of(&self, worker: usize) -> impl Iterator<Item = UnitId> {
         self.owner.iter().filter(move |(_, owner)| **owner == Some(worker)).map(|(unit, _)| unit)
     }
@@ -93,7 +118,10 @@ impl Placer {
             }
         }
         let assignment = balance(&groups.into_labeling(), &work, &links, plan.options.workers)?;
-        let ends = |link: &ChildStream| (link.stream, link.children.map(|child| assignment[child]));
+        let crossing = |link: &ChildStream| {
+            let [from, to] = link.children.map(|child| assignment[child]);
+            (from != to).then_some(Crossing { stream: link.stream, from, to })
+        };
         Some(Placement {
             parent,
             workers: assignment.iter().max()? + 1,
@@ -101,7 +129,7 @@ impl Placer {
                 .iter()
                 .map(|(unit, child)| (unit, child.map(|child| assignment[child])))
                 .collect(),
-            crossings: links.iter().map(ends).filter(|(_, [from, to])| from != to).collect(),
+            crossings: links.iter().filter_map(crossing).collect(),
         })
     }
 }

@@ -38,6 +38,10 @@ impl Ring {
         Self::WAITERS + end as usize
     }
 
+    pub(super) fn has_tokens_like(&self, other: &Self) -> bool {
+        self.token_words == other.token_words
+    }
+
     pub(super) fn address(&self) -> usize {
         self.words.address()
     }
@@ -101,7 +105,7 @@ impl Ring {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(loom)))]
 mod tests {
     use std::collections::VecDeque;
 

@@ -36,10 +36,14 @@ macro_rules! choose {
 }
 
 impl Switch {
-    /// One for each frame.
-    pub(super) fn all<'f>(frames: impl Iterator<Item = &'f Frame>) -> Vec<Self> {
+    /// One switch for each unit. `None` is a unit of another worker.
+    pub(super) fn all<'f>(frames: impl Iterator<Item = Option<&'f Frame>>) -> Vec<Self> {
+        extern "C" fn foreign(_: usize, _: usize) -> u32 {
+            unreachable!("a worker queues only its own units")
+        }
         let mut places = FxHashMap::<usize, usize>::default();
-        let switch = |frame: &Frame| {
+        let switch = |frame: Option<&Frame>| {
+            let Some(frame) = frame else { return Self { entry: foreign, frame: 0, place: 0 } };
             let (entry, next) = (frame.routine.entry, places.len());
             let place = *places.entry(entry as usize).or_insert(next);
             Self { entry, frame: frame.words.address(), place }

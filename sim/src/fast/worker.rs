@@ -1,44 +1,98 @@
 //! One thread's view of the compiled units: its queue, and the loop that switches between them.
+//!
+//! Frames hold the addresses of rings and memories, which generated code follows without a check. A worker
+//! borrows all of those, and runs only frames that it has connected to them and that no other worker runs.
 
 use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, Type, UnitId, Value};
 use cranelift_entity::EntityRef;
 
 use super::Units;
+use super::frame::Frame;
+use super::placement::Placement;
 use super::ring::Ring;
 use super::switch::Switch;
 use crate::network::{BadAccess, Counts, End, Fuel, Network, Part, Pause, Place, StreamAccess};
-use crate::plan::Plan;
 use crate::queue::{Queue, Task};
 
 pub(super) struct Worker<'a> {
-    pub(super) units: &'a Units,
+    units: &'a Units,
     /// By stream. A stream that crosses to another worker has a ring on either side.
-    pub(super) rings: Vec<&'a Ring>,
+    rings: Vec<&'a Ring>,
     queue: Queue,
-    /// By unit.
+    /// By unit. Empty while the units are lent to other workers.
     switches: Vec<Switch>,
     has_few_functions: bool,
+    /// For a worker that borrows some of the units, the placement and its own number in that.
+    share: Option<(&'a Placement, usize)>,
 }
 
 impl<'a> Worker<'a> {
-    /// Takes over the `own` units. No other worker may run them, or use their rings, until it connects them again.
-    pub(super) fn new(
-        plan: &Plan,
+    /// A worker for all units, each at its start. `rings` has one for each stream of their design.
+    pub(super) fn new(units: &'a mut Units, rings: &'a [Ring]) -> Result<Self, Failure> {
+        units.frames.values().for_each(Frame::reset);
+        Self::owning(units, rings.iter().collect(), None)
+    }
+
+    /// Gives some streams other rings, for tokens of the same size.
+    pub(super) fn replace_rings(&mut self, rings: &'a [(StreamId, Ring)]) {
+        substitute(&mut self.rings, rings.iter());
+        self.connect();
+    }
+
+    /// Lends the units to new workers for the time of `run`. `outboxes` has a ring for the producer
+    /// of each stream that crosses.
+    pub(super) fn lend<R>(
+        &mut self,
+        placement: &Placement,
+        outboxes: &[(StreamId, Ring)],
+        run: impl FnOnce(&Self, &mut [Worker<'_>]) -> R,
+    ) -> Result<R, Failure> {
+        assert!(self.share.is_none(), "borrowed units cannot be lent on");
+        let crossings = placement.crossings();
+        assert!(crossings.iter().map(|it| it.stream).eq(outboxes.iter().map(|it| it.0)));
+        // An error or a panic leaves the frames connected elsewhere, and so must leave no switches.
+        let switches = std::mem::take(&mut self.switches);
+        let worker = |me: usize| {
+            let mut rings = self.rings.clone();
+            let own = outboxes.iter().zip(crossings).filter(|(_, crossing)| crossing.from == me);
+            substitute(&mut rings, own.map(|(outbox, _)| outbox));
+            Worker::owning(self.units, rings, Some((placement, me)))
+        };
+        let mut workers = (0..placement.workers()).map(worker).collect::<Result<Vec<_>, _>>()?;
+        let result = run(self, &mut workers);
+        self.connect();
+        self.switches = switches;
+        Ok(result)
+    }
+
+    pub(super) fn ring(&self, stream: StreamId) -> &'a Ring {
+        self.rings[stream.index()]
+    }
+
+    fn owning(
         units: &'a Units,
         rings: Vec<&'a Ring>,
-        own: impl Iterator<Item = UnitId>,
+        share: Option<(&'a Placement, usize)>,
     ) -> Result<Self, Failure> {
-        let queue = Queue::new(plan.design.units.len(), plan.design.streams.len())?;
-        let switches = Switch::all(units.frames.values());
-        let has_few_functions = Switch::are_few(&switches);
-        let worker = Self { units, rings, queue, switches, has_few_functions };
-        worker.connect(own);
+        let queue = Queue::new(units.frames.len(), rings.len())?;
+        let mut worker =
+            Self { units, rings, queue, switches: Vec::new(), has_few_functions: true, share };
+        worker.switches = Switch::all(worker.own_frames());
+        worker.has_few_functions = Switch::are_few(&worker.switches);
+        worker.connect();
         Ok(worker)
     }
 
-    /// Points the frames of `own` at the memories, and at this worker's rings.
-    pub(super) fn connect(&self, own: impl Iterator<Item = UnitId>) {
-        for frame in own.map(|unit| &self.units.frames[unit]) {
+    /// Each unit's frame, if this worker runs that unit.
+    fn own_frames(&self) -> impl Iterator<Item = Option<&'a Frame>> {
+        let owns =
+            |unit| self.share.is_none_or(|(placement, me)| placement.owner(unit) == Some(me));
+        self.units.frames.iter().map(move |(unit, frame)| owns(unit).then_some(frame))
+    }
+
+    /// Points this worker's frames at the memories, and at its rings.
+    fn connect(&self) {
+        for frame in self.own_frames().flatten() {
             for &(stream, word) in &frame.layout().rings {
                 frame.words.set(word, self.ring(stream).address() as u64);
             }
@@ -48,16 +102,12 @@ impl<'a> Worker<'a> {
         }
     }
 
-    pub(super) fn ring(&self, stream: StreamId) -> &'a Ring {
-        self.rings[stream.index()]
-    }
-
     /// Runs units until one pauses, or an alarm has its turn.
-    fn serve<const FEW: bool>(&self) -> Option<Task> {
+    fn serve<const FEW: bool>(&mut self) -> Option<Task> {
         let (queue, switches) = (self.queue.address(), &self.switches[..]);
         self.queue.serve(|task| {
-            // SAFETY: the frames outlive this worker, and `connect` pointed them at rings that it borrows.
-            // Only this worker queues the unit, and placement keeps a written memory's users on one worker.
+            // SAFETY: only this worker has a switch to the frame, which is connected to rings and memories
+            // that it borrows. A `Placement` keeps the users of a ring or a written memory on one worker.
             switches.get(task.0 as usize).is_none_or(|switch| unsafe { switch.run::<FEW>(queue) })
         })
     }
@@ -140,5 +190,12 @@ impl Network for Worker<'_> {
                 out.extend((counts.gets..counts.puts).flat_map(|count| ring.token(count)));
             }
         }
+    }
+}
+
+fn substitute<'a>(rings: &mut [&'a Ring], new: impl Iterator<Item = &'a (StreamId, Ring)>) {
+    for (stream, ring) in new {
+        assert!(ring.has_tokens_like(rings[stream.index()]));
+        rings[stream.index()] = ring;
     }
 }

@@ -21,6 +21,14 @@ struct Member {
     condvar: Condvar,
 }
 
+struct StopOnExit<'a>(&'a WorkerGroup);
+
+impl Drop for StopOnExit<'_> {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
 impl WorkerGroup {
     pub(crate) fn new(size: usize) -> Self {
         let members = (0..size)
@@ -67,6 +75,11 @@ impl WorkerGroup {
                 member.condvar.notify_one();
             }
         }
+    }
+
+    /// A guard for each member's thread: however it leaves, even by a panic, nobody may go on waiting for it.
+    pub(crate) fn stop_on_exit(&self) -> impl Drop {
+        StopOnExit(self)
     }
 
     pub(crate) fn stop(&self) {

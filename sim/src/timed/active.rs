@@ -1,8 +1,8 @@
-//! The units that are awake, and the code that runs them. Those of one class are a *shift*, as of workers.
+//! The units that are awake, in a linked list for each class, and the code that runs those lists.
 //!
-//! Each class has a general step, which serves any state. Once some of its states prove common, it joins
-//! other such classes in a step with code for just those, which calls the general one for the rest. A
-//! call costs about as much as a small unit's cycle, so the fewer steps there are, the better.
+//! Each class has a general function, which serves any state. Once some of its states prove common, it joins
+//! other such classes in a special function with code for just those, which calls the general one for the
+//! rest. A call costs about as much as a small unit's cycle, so the fewer functions there are, the better.
 
 use allo_sim_ir::{Failure, UnitId};
 use cranelift_entity::SecondaryMap;
@@ -13,13 +13,13 @@ use super::function::{CycleCall, CycleFunction};
 use super::logic::header;
 use crate::words::Words;
 
-/// A step takes no further class once its classes have this many signals.
+/// A function takes no further class once its classes have this many signals.
 const SIGNALS_OF_A_FUNCTION: usize = 4000;
 
 pub(super) struct ActiveLists {
     /// The general ones come first, by class.
     functions: Vec<Compiled>,
-    /// One for each step that has a unit to run, with the index of that step.
+    /// One for each function that has a unit to run, with the index of that function.
     calls: Vec<(CycleCall, usize)>,
     /// By class.
     lists: Vec<ActiveList>,
@@ -45,20 +45,19 @@ struct ListPosition {
 struct ActiveList {
     /// Each with the first word of its frame. The frames are linked in this order.
     units: Vec<(UnitId, usize)>,
-    /// The index of the step that runs them, and which of its heads is theirs.
+    /// The index of the function that runs them, and which of its heads is theirs.
     function: usize,
     head: usize,
 }
 
 /// Some processors, and many under a hypervisor, guess that an indirect call goes where it went last
-/// time. So the loop is written out, and each step is called from a place of its own.
+/// time. So the loop is written out, and each function is called from a place of its own.
 macro_rules! run_each {
     ($calls:ident, $now:ident: $($index:literal)*) => {
         for chunk in $calls.chunks([$($index),*].len()) {
             $(
                 let Some((call, _)) = chunk.get($index) else { break };
-                // SAFETY: the shifts keep the step of each of their calls, and list in it only frames
-                // of its classes, which the state has connected.
+                // SAFETY: `functions` keeps the code of each call, and the caller vouches for the frames.
                 unsafe { call.run($now, 0) };
             )*
         }
@@ -73,7 +72,7 @@ impl ActiveLists {
         Self { functions, calls, lists, awake, places }
     }
 
-    /// Gives each class a new general step, and drops all other code.
+    /// Gives each class a new general function, and drops all other code.
     pub(super) fn compile(
         &mut self,
         classes: &[Class],
@@ -95,7 +94,7 @@ impl ActiveLists {
         Ok(())
     }
 
-    /// Moves the `chosen` classes to new steps, with code for their hot states.
+    /// Moves the `chosen` classes to new functions, with code for their hot states.
     pub(super) fn specialise(
         &mut self,
         classes: &[Class],
@@ -142,21 +141,28 @@ impl ActiveLists {
         &self.awake
     }
 
+    /// Takes every unit that is awake through the cycle `now`.
+    ///
+    /// # Safety
+    /// Each frame that was added must be fit for [`CycleCall::run`], as one of the class that it was added to.
     #[inline(always)]
-    pub(super) fn run(&self, now: u64) {
+    pub(super) unsafe fn run(&self, now: u64) {
         let calls = &self.calls;
         run_each!(calls, now: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
     }
 
     /// Takes one frame of `class` through a cycle, whether or not its unit is awake.
-    pub(super) fn run_alone(&self, class: usize, frame: usize, now: u64, frames: &Words) {
-        // SAFETY: the step is borrowed, and only the state calls this, with a frame that it has laid out
-        // for that class and connected.
+    ///
+    /// # Safety
+    /// The frame must be of that class, and fit for [`CycleCall::run`].
+    pub(super) unsafe fn run_alone(&self, class: usize, frame: usize, now: u64, frames: &Words) {
+        // SAFETY: the function is borrowed, and the caller vouches for the frame.
         unsafe { self.functions[class].function.call().run(now, frames.address() + 8 * frame) };
     }
 
     /// `frame` is the first word of the unit's own among `frames`.
     pub(super) fn add(&mut self, unit: UnitId, class: usize, frame: usize, frames: &Words) {
+        assert!(self.places[unit].is_none(), "a unit is in its list at most once");
         let place = self.lists[class].units.len();
         self.places[unit] = Some(ListPosition { among_all: self.awake.len(), in_list: place });
         self.awake.push(unit);

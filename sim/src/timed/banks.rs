@@ -6,7 +6,7 @@ use allo_sim_schedule::Layout;
 use crate::words::Words;
 
 pub(super) struct Banks {
-    pub(super) words: Words,
+    words: Words,
     ty: Type,
     elements: usize,
     layout: Layout,
@@ -31,6 +31,18 @@ impl Banks {
         self.ty.words()
     }
 
+    pub(super) fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
+    pub(super) fn word(&self, index: usize) -> u64 {
+        self.words.get(index)
+    }
+
+    pub(super) fn clear(&self) {
+        self.words.clear();
+    }
+
     pub(super) fn address(&self, bank: usize) -> usize {
         self.words.address() + bank * self.stride
     }
@@ -43,7 +55,8 @@ impl Banks {
         (self.words.get(byte / 8) >> (8 * (byte % 8)) & ((1 << (8 * bytes)) - 1)).into()
     }
 
-    pub(super) fn write(&self, bank: usize, index: usize, data: &[u64]) {
+    /// `data` must have no bit above the element's width.
+    pub(super) fn write(&mut self, bank: usize, index: usize, data: &[u64]) {
         let (byte, bytes) = (bank * self.stride + index * self.ty.bytes(), self.ty.bytes());
         if bytes >= 8 {
             return self.words.write(byte / 8, data.iter().copied());
@@ -54,13 +67,13 @@ impl Banks {
 
     pub(super) fn store(&self, data: &Data) {
         if self.layout.banks() == 1 {
-            return self.words.write_bytes(data.bytes());
+            return self.words.write_elements(self.ty, data.bytes());
         }
         let mut bytes = vec![0; 8 * self.words.len()];
         for (element, at) in data.bytes().chunks(self.ty.bytes()).zip(self.places()) {
             bytes[at..at + element.len()].copy_from_slice(element);
         }
-        self.words.write_bytes(&bytes);
+        self.words.write_elements(self.ty, &bytes);
     }
 
     pub(super) fn load(&self) -> Data {

@@ -15,10 +15,6 @@ pub(super) struct Clock<'a> {
     /// The time of the call's cycle 0.
     pub(super) origin: u64,
     pub(super) is_finished: bool,
-    /// The log of this cycle.
-    words: Vec<u64>,
-    /// Each note, with its unit and its payload among the words.
-    notes: Vec<(UnitId, Note, std::ops::Range<usize>)>,
 }
 
 impl<'a> Clock<'a> {
@@ -27,10 +23,8 @@ impl<'a> Clock<'a> {
         state: &'a mut HardwareState,
         observer: &mut Option<&mut dyn CycleObserver>,
     ) -> Self {
-        let (origin, (sleepers, words, notes)) = (state.now, Default::default());
-        let mut clock = Self { state, sleepers, origin, is_finished: false, words, notes };
-        let top = (Design::TOP, Note::Start(Design::TOP), 0..0);
-        clock.notes.push(top);
+        let origin = state.now;
+        let mut clock = Self { state, sleepers: Sleepers::default(), origin, is_finished: false };
         clock.launch(Design::TOP);
         clock.end_cycle(observer);
         clock
@@ -50,34 +44,22 @@ impl<'a> Clock<'a> {
     /// Between cycles.
     pub(super) fn wake_all(&mut self) {
         self.state.now -= 1;
-        self.state.units.keys().for_each(|unit| self.sleepers.wake(self.state, unit));
+        self.state.units().for_each(|unit| self.sleepers.wake(self.state, unit));
         self.state.now += 1;
     }
 
     fn end_cycle(&mut self, observer: &mut Option<&mut dyn CycleObserver>) {
         let mut changes_shared = false;
-        let mut at = 0;
-        self.state.take_notes(&mut self.words);
-        while let Some(&head) = self.words.get(at) {
-            let unit = UnitId::from_u32((head >> 32) as u32);
-            let note = self.state.units[unit].wiring.notes[head as u32 as usize];
-            let payload = match note {
-                Note::Put(stream) => self.state.fifos[stream].token_words(),
-                Note::Write(bank) => 1 + self.state.memories[bank.memory].data_words(),
-                _ => 0,
-            };
-            self.notes.push((unit, note, at + 1..at + 1 + payload));
-            at += 1 + payload;
+        while let Some((unit, note)) = self.state.next_note() {
             match note {
                 Note::Wake(Some(peer)) => self.sleepers.wake(self.state, peer),
                 Note::Start(child) => {
-                    self.state.set(unit, header::WROTE, self.state.now);
+                    self.state.mark_effect(unit);
                     self.launch(child);
-                    self.state.take_notes(&mut self.words);
                 }
                 Note::Finish => self.retire(unit),
                 Note::Put(stream) | Note::Get(stream) => {
-                    changes_shared |= self.state.sharing.is_shared(stream);
+                    changes_shared |= self.state.is_shared(stream);
                 }
                 Note::Write(_) => changes_shared = true,
                 Note::Wake(None)
@@ -88,24 +70,18 @@ impl<'a> Clock<'a> {
         }
         if changes_shared {
             self.sleepers.wake_listeners(self.state);
-            self.change_shared();
+            self.state.change_shared();
         }
         if let Some(observer) = observer {
             self.report(*observer);
         }
-        self.words.clear();
-        self.notes.clear();
-        self.state.now += 1;
+        self.state.end_cycle();
     }
 
     /// The start reaches a child in the same cycle, in which the child has not yet had a turn.
     fn launch(&mut self, unit: UnitId) {
         self.notify_parent(unit, false);
-        self.state.activate(unit);
-        self.state.set(unit, header::WROTE, self.state.now);
-        self.state.set(unit, header::START, 1);
-        self.state.run_alone(unit);
-        self.state.set(unit, header::START, 0);
+        self.state.start(unit);
     }
 
     fn retire(&mut self, unit: UnitId) {
@@ -116,51 +92,21 @@ impl<'a> Clock<'a> {
     }
 
     fn notify_parent(&mut self, unit: UnitId, is_idle: bool) {
-        let Some(parent) = self.state.scheduled.design.units[unit].parent else { return };
+        let Some(parent) = self.state.scheduled().design.units[unit].parent else { return };
         self.sleepers.wake(self.state, parent);
-        if let Some(&word) = self.state.units[parent].wiring.children.get(&unit) {
-            self.state.set(parent, word, is_idle.into());
-        }
-    }
-
-    /// Of two writes to one word, the later unit's stays, as in the Verilog.
-    fn change_shared(&mut self) {
-        self.notes.sort_by_key(|(unit, ..)| *unit);
-        let state = &*self.state;
-        for &(unit, note, ref payload) in &self.notes {
-            let (payload, mut stamp) = (&self.words[payload.clone()], header::MOVED);
-            match note {
-                Note::Put(stream) if state.sharing.is_shared(stream) => {
-                    state.fifos[stream].put(&state.frames, payload);
-                    state.set(unit, header::PUTS, state.get(unit, header::PUTS) + 1);
-                }
-                Note::Get(stream) if state.sharing.is_shared(stream) => {
-                    state.fifos[stream].get(&state.frames);
-                }
-                Note::Write(bank) => {
-                    state.memories[bank.memory].write(
-                        bank.index,
-                        payload[0] as usize,
-                        &payload[1..],
-                    );
-                    stamp = header::WROTE;
-                }
-                _ => continue,
-            }
-            state.set(unit, stamp, state.now);
-        }
+        self.state.set_child_idle(parent, unit, is_idle);
     }
 
     fn report(&self, observer: &mut dyn CycleObserver) {
         let state = &*self.state;
         let site = |unit: UnitId, index: usize| -> Site {
-            state.scheduled.machines[unit].circuit.sites[index]
+            state.scheduled().machines[unit].circuit.sites[index]
         };
-        let events = self.notes.iter().filter_map(|&(unit, note, ref payload)| {
+        let events = state.notes().filter_map(|(unit, note, payload)| {
             let event = match note {
                 Note::Start(child) => return Some((child, CycleEvent::Start)),
                 Note::Finish => CycleEvent::Finish,
-                Note::Put(stream) => CycleEvent::Put(stream, &self.words[payload.clone()]),
+                Note::Put(stream) => CycleEvent::Put(stream, payload),
                 Note::Get(stream) => CycleEvent::Get(stream),
                 Note::ProbeFailed(index) => CycleEvent::ProbeFailed(site(unit, index)),
                 Note::ProbeSucceeded(index) => CycleEvent::ProbeSucceeded(site(unit, index)),

@@ -56,12 +56,12 @@ impl CycleFunction {
 }
 
 impl CycleCall {
-    /// Takes every listed frame through the cycle `now`. The general step of a class can instead take
+    /// Takes every listed frame through the cycle `now`. The general function of a class can instead take
     /// `only` the frame at that address.
     ///
     /// # Safety
-    /// The step, and the general ones that it calls, must still exist. Each frame must be of the right
-    /// class, and hold the addresses of the state's log, FIFOs and banks.
+    /// The function, and the general ones that it calls, must still exist. Each frame must be of the right
+    /// class, and hold the addresses of live FIFOs and banks, and of a log with room for a cycle's notes.
     #[inline(always)]
     pub(super) unsafe fn run(self, now: u64, only: usize) {
         // SAFETY: the caller vouches for the code and the frames. Addresses within a bank are too narrow

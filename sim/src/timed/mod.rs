@@ -22,6 +22,7 @@ mod observer;
 mod profile;
 mod sharing;
 mod sleep;
+#[allow(unsafe_code)]
 mod state;
 mod tracer;
 mod translate;
@@ -136,11 +137,11 @@ impl Timed {
         arguments: &[Data],
         Observe { watcher, profile, abandon }: Observe<'_>,
     ) -> Result<TimedCall, Failure> {
-        let scheduled = Arc::clone(&self.state.scheduled);
+        let scheduled = Arc::clone(self.state.scheduled());
         let design = &scheduled.design;
         self.begin(arguments)?;
         let relay = watcher.map(|watcher| Relay { watcher, states: States::default() });
-        let held = self.state.fifos.iter().map(|(id, it)| (id, it.occupancy(&self.state.frames)));
+        let held = design.streams.keys().map(|id| (id, self.state.occupancy(id)));
         let mut observers = (relay, profile.then(|| Profiler::new(design, &self.depths, held)));
         let watched = observers.0.is_some() || profile;
         let (ending, cycles, standstill) =
@@ -149,11 +150,10 @@ impl Timed {
         observers.0.into_iter().for_each(|relay| relay.end_call(cycles));
 
         let state = &self.state;
-        let load =
-            |ports: &[Port]| ports.iter().map(|it| state.memories[it.memory].load()).collect();
-        let tokens = state.units.keys().map(|unit| state.get(unit, header::PUTS)).sum();
+        let load = |ports: &[Port]| ports.iter().map(|it| state.memory(it.memory).load()).collect();
+        let tokens = state.units().map(|unit| state.get(unit, header::PUTS)).sum();
         let (arguments, results) = (load(&design.arguments), load(&design.results));
-        let left = state.fifos.iter().map(|(id, fifo)| (id, fifo.occupancy(&state.frames)));
+        let left = design.streams.keys().map(|id| (id, state.occupancy(id)));
         let left = left.filter(|&(_, tokens)| tokens > 0 && ending == Ending::Finished);
         let diagnostics =
             left.map(|(id, tokens)| leftover_tokens(&design.streams[id], tokens, "")).collect();
@@ -176,7 +176,7 @@ impl Timed {
     /// Makes a call that is known to finish, and gives its tokens and the answers to its probes. Gives
     /// nothing if it is interrupted.
     pub fn trace(&mut self, arguments: &[Data]) -> Result<Option<Trace>, Failure> {
-        let scheduled = Arc::clone(&self.state.scheduled);
+        let scheduled = Arc::clone(self.state.scheduled());
         let mut tracer = Tracer::new(&scheduled);
         self.begin(arguments)?;
         // A unit that sleeps would leave its probes untold.
@@ -186,20 +186,19 @@ impl Timed {
     }
 
     fn begin(&mut self, arguments: &[Data]) -> Result<(), Failure> {
-        let scheduled = Arc::clone(&self.state.scheduled);
+        let scheduled = Arc::clone(self.state.scheduled());
         let design = &scheduled.design;
         check_arguments(design, arguments)?;
         if self.finished.replace(false) != Some(true) {
             self.state.reset(&self.depths)?;
         }
-        let memories = &self.state.memories;
         for port in design.results.iter().filter(|it| scheduled.layouts[it.memory].external) {
-            memories[port.memory].words.clear();
+            self.state.memory(port.memory).clear();
         }
         for (port, data) in design.arguments.iter().zip(arguments) {
-            memories[port.memory].store(data);
+            self.state.memory(port.memory).store(data);
         }
-        self.state.units.keys().for_each(|unit| self.state.set(unit, header::PUTS, 0));
+        self.state.clear_put_counts();
         Ok(())
     }
 
@@ -236,7 +235,7 @@ impl Timed {
                 if lets_sleep {
                     clock.sleepers.review(clock.state);
                 }
-                if clock.state.active.awake().is_empty() {
+                if clock.state.awake().len() == 0 {
                     break (clock.sleepers.longest_period(), Vec::new());
                 }
                 if self.control.is_interrupted() || abandon() {
@@ -256,7 +255,7 @@ impl Timed {
             }
         };
         let state = &*clock.state;
-        let moved = state.units.keys().map(|unit| state.get(unit, header::MOVED)).max();
+        let moved = state.units().map(|unit| state.get(unit, header::MOVED)).max();
         let (moved, proved) = (moved.unwrap_or(0).saturating_sub(clock.origin), clock.cycle());
         clock.state.compile(true, self.workers)?;
         let standstill = Standstill::of(&mut clock, period.max(Sleepers::INTERVAL), &probes);

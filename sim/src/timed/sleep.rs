@@ -103,9 +103,9 @@ impl Sleepers {
     }
 
     fn listen(&mut self, state: &HardwareState, unit: UnitId) {
-        let wiring = &state.units[unit].wiring;
+        let wiring = state.wiring(unit);
         for (&(stream, is_producer), _) in wiring.ends.iter().filter(|(_, end)| !end.shared) {
-            state.fifos[stream].await_change(&state.frames, is_producer);
+            state.await_change(stream, is_producer);
         }
         if wiring.listens && !std::mem::replace(&mut self.is_listening[unit], true) {
             self.listeners.push(unit);

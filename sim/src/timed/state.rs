@@ -1,43 +1,54 @@
-//! Everything that generated code reads and writes, and which units are to take their turns.
+//! Everything that generated code reads and writes, and which units are awake.
+//!
+//! Frames, FIFOs and the log hold addresses that generated code follows without a check. Only this module
+//! can change those words, which is what makes its safe methods sound.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use allo_sim_ir::{Failure, MemoryId, Storage, StreamId, UnitId};
+use allo_sim_ir::{Design, Failure, MemoryId, Storage, StreamId, UnitId};
 use allo_sim_schedule::{Scheduled, token_type};
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, Keys, PrimaryMap};
 
 use super::active::ActiveLists;
 use super::banks::Banks;
 use super::classes::{self, Class, classify};
 use super::fifo::StampedFifo;
-use super::logic::{Action, header};
+use super::logic::{Action, Logic, header};
 use super::sharing::Sharing;
-use super::translate::Wiring;
+use super::translate::{Note, Wiring};
 use crate::words::Words;
 
 pub(super) struct HardwareState {
-    pub(super) scheduled: Arc<Scheduled>,
-    pub(super) sharing: Sharing,
-    pub(super) classes: Vec<Class>,
-    pub(super) units: PrimaryMap<UnitId, UnitFrame>,
-    /// One after another, then two cursors for each FIFO whose ends have none.
-    pub(super) frames: Words,
-    pub(super) fifos: PrimaryMap<StreamId, StampedFifo>,
-    pub(super) memories: PrimaryMap<MemoryId, Banks>,
     /// The cycle that comes next. It only grows, and starts above the stamp of a fresh slot.
     pub(super) now: u64,
-    pub(super) active: ActiveLists,
-    /// Whether the code reports all that happens, if there is code.
+    scheduled: Arc<Scheduled>,
+    sharing: Sharing,
+    classes: Vec<Class>,
+    units: PrimaryMap<UnitId, UnitFrame>,
+    /// The units' frames, then two cursors for each FIFO, which serve the ends that have none in a frame.
+    frames: Words,
+    fifos: PrimaryMap<StreamId, StampedFifo>,
+    memories: PrimaryMap<MemoryId, Banks>,
+    active: ActiveLists,
+    /// Whether the code reports all that happens. `None` before there is any code.
     is_watched: Option<bool>,
-    /// The address of its end, then the notes of this cycle.
+    /// True once a reset has put the addresses in the frames.
+    is_connected: bool,
+    /// The address of the log's end, then room for the notes of one cycle.
     log: Words,
+    /// The words that were taken from the log in this cycle, and how many of them have been decoded.
+    logged: Vec<u64>,
+    decoded: usize,
+    /// Each decoded note, with its unit and its payload among `logged`.
+    notes: Vec<(UnitId, Note, Range<usize>)>,
 }
 
-pub(super) struct UnitFrame {
-    pub(super) class: usize,
-    pub(super) wiring: Wiring,
-    /// Its first word.
-    pub(super) frame: usize,
+struct UnitFrame {
+    class: usize,
+    wiring: Wiring,
+    /// The frame's first word.
+    frame: usize,
 }
 
 impl HardwareState {
@@ -65,8 +76,11 @@ impl HardwareState {
             now: 1,
             active: ActiveLists::new(classes.len()),
             is_watched: None,
-            // A unit that catches up leaves its notes after those of a whole cycle.
-            log: Words::zeroed(1 + 2 * notes)?,
+            is_connected: false,
+            log: Words::zeroed(1 + notes)?,
+            logged: Vec::new(),
+            decoded: 0,
+            notes: Vec::new(),
             scheduled,
             sharing,
             classes,
@@ -79,7 +93,7 @@ impl HardwareState {
         for (id, memory) in &self.scheduled.design.memories {
             match &memory.storage {
                 Storage::Global { initial, .. } => self.memories[id].store(initial),
-                _ if used => self.memories[id].words.clear(),
+                _ if used => self.memories[id].clear(),
                 _ => {}
             }
         }
@@ -88,8 +102,10 @@ impl HardwareState {
     /// Makes every unit idle and every FIFO empty. Nothing may run before the first reset.
     pub(super) fn reset(&mut self, depths: &[usize]) -> Result<(), Failure> {
         self.units.keys().for_each(|unit| self.deactivate(unit));
+        self.is_connected = false;
         self.frames.clear();
         self.log.set(0, self.log_start());
+        assert_eq!(depths.len(), self.scheduled.design.streams.len());
         let spare = self.frames.len() - 2 * depths.len();
         let mut cursors: Vec<[usize; 2]> =
             (0..depths.len()).map(|it| [spare + 2 * it, spare + 2 * it + 1]).collect();
@@ -104,9 +120,10 @@ impl HardwareState {
             }
             for (&(stream, is_producer), end) in &unit.wiring.ends {
                 let cursor = &mut cursors[stream.index()][usize::from(is_producer)];
-                match end.shared {
-                    true => set(end.word, (self.frames.address() + 8 * *cursor) as u64),
-                    false => *cursor = unit.frame + end.word,
+                if end.shared {
+                    set(end.word, (self.frames.address() + 8 * *cursor) as u64);
+                } else {
+                    *cursor = unit.frame + end.word;
                 }
             }
         }
@@ -115,6 +132,7 @@ impl HardwareState {
             StampedFifo::new(depth, token_type(stream).words(), cursors, &self.frames)
         });
         self.fifos = fifos.collect::<Result<_, _>>()?;
+        self.is_connected = true;
         Ok(())
     }
 
@@ -147,11 +165,13 @@ impl HardwareState {
         self.active.specialise(&self.classes, &chosen, watched, workers, &self.frames)
     }
 
-    /// Runs cycles up to `until`, but stops in the first that leaves notes, and then says so.
+    /// Runs cycles up to `until`. Returns true if it stopped in a cycle that left notes, which must be ended.
     pub(super) fn run(&mut self, until: u64) -> bool {
+        self.assert_runnable();
         let start = self.log_start();
         while self.now < until {
-            self.active.run(self.now);
+            // SAFETY: `activate` adds each frame to its own class, the frames are connected, and the log is empty.
+            unsafe { self.active.run(self.now) };
             if self.log.get(0) != start {
                 return true;
             }
@@ -160,43 +180,88 @@ impl HardwareState {
         false
     }
 
-    /// Takes one unit through the current cycle.
-    pub(super) fn run_alone(&self, unit: UnitId) {
-        let UnitFrame { class, frame, .. } = self.units[unit];
-        self.active.run_alone(class, frame, self.now, &self.frames);
+    /// Wakes an idle unit, and takes it through the current cycle with its start signal high.
+    pub(super) fn start(&mut self, unit: UnitId) {
+        if unit == Design::TOP {
+            // No parent logs this start.
+            self.notes.push((unit, Note::Start(unit), 0..0));
+        }
+        self.activate(unit);
+        self.mark_effect(unit);
+        self.set(unit, header::START, 1);
+        self.run_alone(unit);
+        self.set(unit, header::START, 0);
     }
 
     /// Takes a unit through cycles in which it has no effect, and sees what it does in the current one.
-    pub(super) fn catch_up(&self, unit: UnitId, cycles: u64) {
-        let end = self.log.get(0);
+    pub(super) fn catch_up(&mut self, unit: UnitId, cycles: u64) {
         for _ in 0..cycles {
             self.run_alone(unit);
-            self.log.set(0, end);
+            self.log.set(0, self.log_start());
         }
     }
 
-    /// Moves the log's words to the end of `notes`.
-    pub(super) fn take_notes(&self, notes: &mut Vec<u64>) {
+    /// Decodes the next note of this cycle, and empties the log.
+    pub(super) fn next_note(&mut self) -> Option<(UnitId, Note)> {
         let words = (self.log.get(0) - self.log_start()) as usize / 8;
-        notes.extend(self.log.read(1..1 + words));
-        self.log.set(0, self.log_start());
+        if words > 0 {
+            self.logged.extend(self.log.read(1..1 + words));
+            self.log.set(0, self.log_start());
+        }
+        let head = *self.logged.get(self.decoded)?;
+        let unit = UnitId::from_u32((head >> 32) as u32);
+        let note = self.units[unit].wiring.notes[head as u32 as usize];
+        let payload = match note {
+            Note::Put(stream) => self.fifos[stream].token_words(),
+            Note::Write(bank) => 1 + self.memories[bank.memory].data_words(),
+            _ => 0,
+        };
+        let first = self.decoded + 1;
+        self.decoded = first + payload;
+        self.notes.push((unit, note, first..self.decoded));
+        Some((unit, note))
     }
 
-    pub(super) fn get(&self, unit: UnitId, word: usize) -> u64 {
-        self.frames.get(self.units[unit].frame + word)
+    /// The notes of this cycle that have been decoded, with their payloads.
+    pub(super) fn notes(&self) -> impl Iterator<Item = (UnitId, Note, &[u64])> {
+        self.notes.iter().map(|(unit, note, payload)| (*unit, *note, &self.logged[payload.clone()]))
     }
 
-    pub(super) fn set(&self, unit: UnitId, word: usize, value: u64) {
-        self.frames.set(self.units[unit].frame + word, value);
+    /// Makes the changes to shared FIFOs and memories that the notes ask for. Of two writes to one word,
+    /// the later unit's stays, as in the Verilog.
+    pub(super) fn change_shared(&mut self) {
+        self.notes.sort_by_key(|(unit, ..)| *unit);
+        for &(unit, note, ref payload) in &self.notes {
+            let payload = &self.logged[payload.clone()];
+            match note {
+                Note::Put(stream) if self.is_shared(stream) => {
+                    self.fifos[stream].put(&self.frames, payload);
+                    self.set(unit, header::PUTS, self.get(unit, header::PUTS) + 1);
+                    self.set(unit, header::MOVED, self.now);
+                }
+                Note::Get(stream) if self.is_shared(stream) => {
+                    self.fifos[stream].get(&self.frames);
+                    self.set(unit, header::MOVED, self.now);
+                }
+                Note::Write(bank) => {
+                    let (index, data) = (payload[0] as usize, &payload[1..]);
+                    self.memories[bank.memory].write(bank.index, index, data);
+                    self.mark_effect(unit);
+                }
+                _ => {}
+            }
+        }
     }
 
-    /// The words of its frame that its turns can change.
-    pub(super) fn frame(&self, unit: UnitId) -> impl ExactSizeIterator<Item = u64> {
-        let UnitFrame { class, frame, .. } = self.units[unit];
-        self.frames.read(frame + header::START..frame + self.classes[class].logic.words)
+    /// Forgets this cycle's notes, and moves on to the next cycle.
+    pub(super) fn end_cycle(&mut self) {
+        self.logged.clear();
+        self.notes.clear();
+        self.decoded = 0;
+        self.now += 1;
     }
 
-    /// It takes its turn from the next cycle on.
+    /// Makes a unit run from the next cycle on.
     pub(super) fn activate(&mut self, unit: UnitId) {
         let UnitFrame { class, frame, .. } = self.units[unit];
         self.active.add(unit, class, frame, &self.frames);
@@ -206,8 +271,98 @@ impl HardwareState {
         self.active.remove(unit, self.units[unit].class, &self.frames);
     }
 
-    pub(super) fn awake(&self) -> impl Iterator<Item = UnitId> {
+    /// Records that the unit has had an effect in this cycle, other than moving a token.
+    pub(super) fn mark_effect(&self, unit: UnitId) {
+        self.set(unit, header::WROTE, self.now);
+    }
+
+    pub(super) fn set_child_idle(&self, parent: UnitId, child: UnitId, is_idle: bool) {
+        if let Some(&word) = self.wiring(parent).children.get(&child) {
+            self.set(parent, word, is_idle.into());
+        }
+    }
+
+    pub(super) fn clear_put_counts(&self) {
+        self.units().for_each(|unit| self.set(unit, header::PUTS, 0));
+    }
+
+    /// See [`StampedFifo::await_change`].
+    pub(super) fn await_change(&self, stream: StreamId, is_producer: bool) {
+        self.fifos[stream].await_change(&self.frames, is_producer);
+    }
+
+    pub(super) fn scheduled(&self) -> &Arc<Scheduled> {
+        &self.scheduled
+    }
+
+    pub(super) fn units(&self) -> Keys<UnitId> {
+        self.units.keys()
+    }
+
+    pub(super) fn awake(&self) -> impl ExactSizeIterator<Item = UnitId> {
         self.active.awake().iter().copied()
+    }
+
+    pub(super) fn logic(&self, unit: UnitId) -> &Logic {
+        &self.classes[self.units[unit].class].logic
+    }
+
+    pub(super) fn wiring(&self, unit: UnitId) -> &Wiring {
+        &self.units[unit].wiring
+    }
+
+    /// One word of a unit's frame.
+    pub(super) fn get(&self, unit: UnitId, word: usize) -> u64 {
+        self.frames.get(self.units[unit].frame + word)
+    }
+
+    /// The words of a unit's frame that its own cycles can change.
+    pub(super) fn frame(&self, unit: UnitId) -> impl ExactSizeIterator<Item = u64> {
+        let first = self.units[unit].frame;
+        self.frames.read(first + header::START..first + self.logic(unit).words)
+    }
+
+    pub(super) fn memory(&self, memory: MemoryId) -> &Banks {
+        &self.memories[memory]
+    }
+
+    pub(super) fn is_shared(&self, stream: StreamId) -> bool {
+        self.sharing.is_shared(stream)
+    }
+
+    /// See [`StampedFifo::is_ready`].
+    pub(super) fn is_ready(&self, stream: StreamId, is_producer: bool) -> bool {
+        self.fifos[stream].is_ready(&self.frames, is_producer)
+    }
+
+    pub(super) fn occupancy(&self, stream: StreamId) -> usize {
+        self.fifos[stream].occupancy(&self.frames)
+    }
+
+    /// How many words a stream's tokens take together.
+    pub(super) fn held_words(&self, stream: StreamId) -> usize {
+        self.occupancy(stream) * self.fifos[stream].token_words()
+    }
+
+    /// One of those words, counted from the first of the oldest token.
+    pub(super) fn held_word(&self, stream: StreamId, index: usize) -> u64 {
+        self.fifos[stream].word(&self.frames, index)
+    }
+
+    fn run_alone(&mut self, unit: UnitId) {
+        self.assert_runnable();
+        let UnitFrame { class, frame, .. } = self.units[unit];
+        // SAFETY: the frame is of that class, the frames are connected, and the log is empty.
+        unsafe { self.active.run_alone(class, frame, self.now, &self.frames) };
+    }
+
+    fn assert_runnable(&self) {
+        assert!(self.is_connected && self.is_watched.is_some(), "reset and compile come first");
+        assert_eq!(self.log.get(0), self.log_start(), "the log has room for only one cycle");
+    }
+
+    fn set(&self, unit: UnitId, word: usize, value: u64) {
+        self.frames.set(self.units[unit].frame + word, value);
     }
 
     fn log_start(&self) -> u64 {

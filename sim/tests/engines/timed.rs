@@ -235,3 +235,26 @@ fn an_interrupted_call_leaves_hardware_that_can_be_called_again() {
     control.resume();
     assert_eq!([again().cycles, again().cycles], [call(&design).cycles; 2]);
 }
+
+#[test]
+fn bits_above_an_elements_width_never_reach_generated_code() {
+    // The width proves the subscript to be inside the table, so neither engine checks it.
+    let design = lower(
+        "func.func @top(%at: memref<3xi2>, %table: memref<4xi32>, %out: memref<1xi32>) {
+           %narrow = affine.load %at[2] : memref<3xi2>
+           %index = arith.index_castui %narrow : i2 to index
+           %found = memref.load %table[%index] : memref<4xi32>
+           affine.store %found, %out[0] : memref<1xi32>
+           return
+         }",
+    );
+    let mut arguments = zeros(&design);
+    arguments[0] = Data::from_bytes(arguments[0].ty(), vec![0xff, 0xff, 0xfe]);
+    arguments[1] = Data::from_elements(arguments[1].ty(), [10u64, 11, 12, 13].map(Into::into));
+    let untimed = simulator(&design, &on(Engine::Fast)).call(&arguments).unwrap();
+    let timed = timed(&design, Arc::default()).call(&arguments, Observe::default()).unwrap();
+    for outcome in [untimed, timed.outcome] {
+        assert_eq!(outcome.arguments[0].bytes(), [3, 3, 2]);
+        assert_eq!(outcome.arguments[2].get(0).word(0), 12);
+    }
+}

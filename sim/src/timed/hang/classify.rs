@@ -45,13 +45,13 @@ impl Standstill {
         let mut units: Vec<UnitId> = state.awake().collect();
         units.sort_unstable();
         for unit in units {
-            let logic = &state.classes[state.units[unit].class].logic;
+            let logic = state.logic(unit);
             let flags = |word: usize| state.get(unit, header::FLAGS + word);
             let is_at_work = (0..logic.flags.len()).any(|it| flags(it) & logic.valid_bits(it) != 0);
             let mut sites = std::mem::take(&mut classifier.failed[unit]);
             sites.sort_by_key(|it| it.position);
             let waiting = (state.get(unit, header::WAITING) as usize).checked_sub(1);
-            sites.extend(waiting.map(|it| state.scheduled.machines[unit].circuit.sites[it]));
+            sites.extend(waiting.map(|it| state.scheduled().machines[unit].circuit.sites[it]));
             let succeeded = &classifier.succeeded[unit];
             if classifier.moving.contains(unit)
                 || is_at_work && sites.is_empty() && succeeded.is_empty()

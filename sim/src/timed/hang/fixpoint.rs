@@ -74,9 +74,9 @@ impl FixpointSearch {
         state.awake().all(is_quiet).then_some(())?;
         let mut probes = Vec::new();
         for unit in state.awake() {
-            let sites = &state.scheduled.machines[unit].circuit.sites;
+            let sites = &state.scheduled().machines[unit].circuit.sites;
             let notes = CircuitFixpoint::new(state, unit, effort).prove(unit)?.into_iter();
-            probes.extend(notes.filter_map(|note| match state.units[unit].wiring.notes[note] {
+            probes.extend(notes.filter_map(|note| match state.wiring(unit).notes[note] {
                 Note::ProbeFailed(site) => Some((unit, CycleEvent::ProbeFailed(sites[site]))),
                 Note::ProbeSucceeded(site) => Some((unit, CycleEvent::ProbeSucceeded(sites[site]))),
                 _ => None,
@@ -88,13 +88,14 @@ impl FixpointSearch {
 
 impl<'a> CircuitFixpoint<'a> {
     fn new(state: &'a HardwareState, unit: UnitId, effort: u64) -> Self {
-        let wiring = &state.units[unit].wiring;
-        let ends = wiring.ends.iter().map(|(&(stream, is_producer), end)| {
-            (end.word, state.fifos[stream].is_ready(&state.frames, is_producer))
-        });
+        let wiring = state.wiring(unit);
+        let ends = wiring
+            .ends
+            .iter()
+            .map(|(&(stream, is_producer), end)| (end.word, state.is_ready(stream, is_producer)));
         Self {
             state,
-            logic: &state.classes[state.units[unit].class].logic,
+            logic: state.logic(unit),
             banks: wiring.banks.iter().map(|(&bank, &word)| (word, bank)).collect(),
             is_ready: ends.collect(),
             effort,
@@ -258,8 +259,8 @@ impl<'a> CircuitFixpoint<'a> {
     }
 
     fn cell(&self, store: &AbstractState, (bank, index): (Bank, usize)) -> Known {
-        let ty = self.state.scheduled.design.memories[bank.memory].ty;
-        let current = || integer(self.state.memories[bank.memory].read(bank.index, index), ty);
+        let ty = self.state.scheduled().design.memories[bank.memory].ty;
+        let current = || integer(self.state.memory(bank.memory).read(bank.index, index), ty);
         let known = store.cells.get(&(bank, index)).map_or_else(current, Known::clone);
         known.filter(|_| !store.unknown.contains(&bank))
     }

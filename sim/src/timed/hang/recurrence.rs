@@ -25,8 +25,7 @@ pub(in crate::timed) struct Recurrence {
 
 #[derive(Clone, Copy)]
 pub(in crate::timed) enum StatePart {
-    /// So many words of the frames, from the first.
-    Frames(usize, usize),
+    Frame { unit: UnitId, first: usize, words: usize },
     Lag(UnitId),
     Occupancy(StreamId),
     Tokens(StreamId),
@@ -80,40 +79,40 @@ impl Recurrence {
 impl StatePart {
     fn len(self, state: &HardwareState) -> usize {
         match self {
-            StatePart::Frames(_, words) => words,
+            StatePart::Frame { words, .. } => words,
             StatePart::Lag(_) | StatePart::Occupancy(_) => 1,
-            StatePart::Tokens(stream) => {
-                state.fifos[stream].occupancy(&state.frames) * state.fifos[stream].token_words()
-            }
-            StatePart::Memory(memory) => state.memories[memory].words.len(),
+            StatePart::Tokens(stream) => state.held_words(stream),
+            StatePart::Memory(memory) => state.memory(memory).word_count(),
         }
     }
 
     fn word(self, clock: &Clock<'_>, at: usize) -> u64 {
         let state = &*clock.state;
         match self {
-            StatePart::Frames(first, _) => state.frames.get(first + at),
+            StatePart::Frame { unit, first, .. } => state.get(unit, first + at),
             StatePart::Lag(unit) => clock.sleepers.lag(state, unit),
-            StatePart::Occupancy(stream) => state.fifos[stream].occupancy(&state.frames) as u64,
-            StatePart::Tokens(stream) => state.fifos[stream].word(&state.frames, at),
-            StatePart::Memory(memory) => state.memories[memory].words.get(at),
+            StatePart::Occupancy(stream) => state.occupancy(stream) as u64,
+            StatePart::Tokens(stream) => state.held_word(stream, at),
+            StatePart::Memory(memory) => state.memory(memory).word(at),
         }
     }
 }
 
 /// The parts that change most often come first.
 fn control_parts(state: &HardwareState) -> Vec<StatePart> {
-    let ControlSlice { signals, streams, memories } = ControlSlice::of(&state.scheduled);
+    let ControlSlice { signals, streams, memories } = ControlSlice::of(state.scheduled());
     let mut parts = Vec::new();
-    for (id, unit) in &state.units {
-        let kept = unit.wiring.kept.iter().filter(|(signal, _)| signals[id].contains(*signal));
-        parts.extend(
-            kept.map(|(_, words)| StatePart::Frames(unit.frame + words.start, words.len())),
-        );
-        let flags = state.classes[unit.class].logic.flags.len();
-        parts.extend([StatePart::Frames(unit.frame + header::FLAGS, flags), StatePart::Lag(id)]);
+    for unit in state.units() {
+        for (signal, words) in &state.wiring(unit).kept {
+            if signals[unit].contains(*signal) {
+                parts.push(StatePart::Frame { unit, first: words.start, words: words.len() });
+            }
+        }
+        let words = state.logic(unit).flags.len();
+        parts
+            .extend([StatePart::Frame { unit, first: header::FLAGS, words }, StatePart::Lag(unit)]);
     }
-    parts.extend(state.fifos.keys().map(StatePart::Occupancy));
+    parts.extend(state.scheduled().design.streams.keys().map(StatePart::Occupancy));
     parts.extend(streams.iter().map(StatePart::Tokens));
     parts.extend(memories.iter().map(StatePart::Memory));
     parts
