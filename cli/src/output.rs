@@ -50,7 +50,7 @@ impl Printer {
     }
 
     pub(crate) fn finish(mut self) -> Verdict {
-        let verdict = Verdict::overall(&self.reports);
+        let verdict = Report::overall_verdict(&self.reports);
         if self.json {
             let object = match &mut self.reports[..] {
                 [only, failures @ ..] if !self.several => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use allo_sim_driver::{ClaimReport, ClaimTest, Report, StreamSize, Verdict};
+use allo_sim_driver::{ClaimReport, ClaimTest, ModelKind, Report, StreamSize, Verdict};
 use allo_sim_host::files::shell_word;
 use allo_sim_ir::counted;
 use anstyle::AnsiColor;
@@ -34,7 +34,7 @@ pub(crate) fn of_one(report: &Report, time: Option<Duration>) -> String {
     text += &format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
     let lines = agreement(report).into_iter().chain(comparison(report)).chain(claims(report));
     let lines = lines.chain(written(report)).chain(obligations(report)).chain(untested(report));
-    for line in lines.chain(report.caveat().map(String::from)) {
+    for line in lines.chain(report.model.as_ref().map(|model| model.caveat().into())) {
         text += &format!("  {}\n", printable(&line));
     }
     text += &printable(&report.throughput.as_ref().map(timing::trade).unwrap_or_default());
@@ -69,13 +69,13 @@ fn agreement(report: &Report) -> Vec<String> {
     const SHOWN: usize = 8;
     let cycles: Vec<u64> = report.calls.iter().filter_map(|call| call.cycles).collect();
     let mut lines = Vec::new();
-    if report.verdict == Verdict::Finished && report.rtl_builds.is_some() && !cycles.is_empty() {
-        let what =
-            if report.vendor.is_some() { "output that was checked" } else { "token and array" };
-        lines.push(format!("the RTL agrees with the simulator on every {what}"));
-    }
-    if report.verdict == Verdict::Finished && report.csim.is_some() {
-        lines.push("the C++ agrees with the simulator on every token and array".into());
+    if let Some(model) = report.model.as_ref().filter(|_| report.verdict == Verdict::Finished) {
+        let (noun, what) = match model.kind {
+            ModelKind::OwnRtl => ("RTL", "token and array"),
+            ModelKind::VendorRtl(_) => ("RTL", "output that was checked"),
+            ModelKind::Cpp(_) => ("C++", "token and array"),
+        };
+        lines.push(format!("the {noun} agrees with the simulator on every {what}"));
     }
     if cycles.len() > 1 {
         let shown: Vec<String> = cycles.iter().take(SHOWN).map(u64::to_string).collect();

@@ -24,7 +24,7 @@ const IMPORTS: &str = "\
 /// The name of the module, and its text. Only one that is `watched` tells of every event.
 pub(crate) fn module(rtl: &Rtl, watched: bool) -> (String, String) {
     let name = name(rtl);
-    let mut bench = Bench::default();
+    let mut bench = MonitorWriter::default();
     bench.memories(rtl);
     bench.wires(rtl);
     bench.streams(rtl);
@@ -32,7 +32,7 @@ pub(crate) fn module(rtl: &Rtl, watched: bool) -> (String, String) {
     if watched {
         bench.events(rtl);
     }
-    let Bench { nets, pins, clocked } = bench;
+    let MonitorWriter { nets, pins, clocked } = bench;
     let text = format!(
         "{}{nets}  {} dut (
     .ap_clk(clock), .ap_rst(reset), .ap_start(start), .ap_ready(is_ready), .ap_done(is_done),
@@ -86,13 +86,13 @@ pub(crate) fn wires(rtl: &Rtl) -> impl Iterator<Item = (&Interface, &str, bool)>
 }
 
 #[derive(Default)]
-struct Bench {
+struct MonitorWriter {
     nets: String,
     pins: String,
     clocked: String,
 }
 
-impl Bench {
+impl MonitorWriter {
     fn line(&mut self, statement: &str) {
         self.clocked += &format!("    {statement}\n");
     }

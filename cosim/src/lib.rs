@@ -18,10 +18,10 @@ mod verilator;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use allo_sim_emit::{Rtl, StreamOp};
+use allo_sim_emit::Rtl;
 use allo_sim_host::Interrupted;
-use allo_sim_ir::{Data, Failure, Position, StreamId, UnitId};
-use allo_sim_testbench::{Trace, Watcher};
+use allo_sim_ir::{Data, Failure};
+use allo_sim_testbench::{Ending, Trace, WaitGraph, Watcher};
 
 /// What a build needs. The C++ compiler is the one that `CXX` names, or else the system's.
 #[derive(Clone, Debug)]
@@ -63,28 +63,9 @@ pub struct Call {
     /// cycle in which anything moved.
     pub cycles: u64,
     pub trace: Trace,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Finished,
-    /// The state that controls the RTL has recurred with no token moving, so it will never finish.
-    Deadlock {
-        /// By unit. Probes that keep failing are among them.
-        waits: Vec<Wait>,
-        /// The units that go round a loop for ever and wait for no stream.
-        spinning: Vec<UnitId>,
-    },
-    OutOfCycles,
-    Interrupted,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait {
-    pub unit: UnitId,
-    pub stream: StreamId,
-    pub op: StreamOp,
-    pub position: Position,
+    /// What each unit does in a deadlock. RTL is deadlocked once its control state recurs with no token
+    /// moving, even if some unit goes round a loop.
+    pub waits: WaitGraph,
 }
 
 impl Default for Options {
@@ -106,7 +87,7 @@ impl<'a> Model<'a> {
         interrupted: Interrupted,
     ) -> Result<Self, Failure> {
         let (name, text) = bench::module(rtl, watched);
-        let bench = verilator::Bench { name, text, flags: "-DALLO_SIM_STALLS".into() };
+        let bench = verilator::Wrapper { name, text, flags: "-DALLO_SIM_STALLS".into() };
         let (directory, cached) =
             verilator::build(rtl, &bench, tools, interrupted).map_err(Failure::Internal)?;
         Ok(Self { cached, rtl, directory, is_opaque: false })

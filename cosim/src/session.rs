@@ -9,9 +9,11 @@ use allo_sim_emit::{Interface, Protocol, Rtl, Site};
 use allo_sim_host::Interrupted;
 use allo_sim_host::process::{self, Program};
 use allo_sim_ir::{Bits, Data, Position, StreamId, Type, UnitId, eval};
-use allo_sim_testbench::{Event, Fill, Tokens, Trace, UnitState, Watcher};
+use allo_sim_testbench::{
+    Activity, Ending, Event, Fill, Tokens, Trace, UnitState, Wait, WaitGraph, Watcher,
+};
 
-use crate::{Call, Ending, Model, Options, Wait, bench, tools};
+use crate::{Call, Model, Options, bench, tools};
 
 const TOKEN: u64 = 0;
 const PROBE: u64 = 1;
@@ -130,10 +132,12 @@ impl<'a> Session<'a> {
         }
         let ending = match ending {
             0 => Ending::Finished,
-            1 => self.deadlock(&seen),
-            2 => Ending::OutOfCycles,
+            1 => Ending::Deadlock,
+            2 => Ending::OutOfSteps,
             _ => Ending::Interrupted,
         };
+        let waits =
+            if ending == Ending::Deadlock { self.wait_graph(&seen) } else { WaitGraph::default() };
         let mut trace = seen.trace;
         for (stream, Sent { bytes, cycles, positions }) in seen.tokens {
             let elements = Data::from_bytes(rtl.monitor.fifos[&stream].ty, bytes);
@@ -146,6 +150,7 @@ impl<'a> Session<'a> {
             results: load(&rtl.results),
             cycles,
             trace,
+            waits,
         })
     }
 
@@ -222,16 +227,17 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn deadlock(&self, seen: &Seen) -> Ending {
-        let monitor = &self.rtl.monitor;
-        let wait = |&index: &usize| {
+    fn wait_graph(&self, seen: &Seen) -> WaitGraph {
+        let (monitor, mut graph) = (&self.rtl.monitor, WaitGraph::default());
+        for &index in &seen.works {
+            graph.units[monitor.working[index].0] = Activity::Looping(None);
+        }
+        // A unit that works and also waits is only polling.
+        for &index in &seen.waits {
             let Site { unit, stream, op, position, .. } = monitor.sites[index];
-            Wait { unit, stream, op, position }
-        };
-        let waits: Vec<Wait> = seen.waits.iter().map(wait).collect();
-        let working = seen.works.iter().map(|&index| monitor.working[index].0);
-        let spinning = working.filter(|&unit| waits.iter().all(|wait| wait.unit != unit)).collect();
-        Ending::Deadlock { waits, spinning }
+            graph.add_wait(unit, Wait::new(stream, op, position));
+        }
+        graph
     }
 
     fn tell(&mut self, cycle: u64, event: Event<'_>) {

@@ -21,7 +21,7 @@ use allo_sim_host::Interrupted;
 use allo_sim_ir::{Design, Expr, Failure, Type, quote};
 use allo_sim_testbench::Slot;
 
-use crate::verilator::{self, Bench};
+use crate::verilator::{self, Wrapper};
 use crate::{Call, Model, Tools};
 use layout::Wiring;
 use ports::{Kind, Ports};
@@ -51,7 +51,7 @@ pub struct Wired {
     pub matches: Vec<Match>,
     /// Its last result is the bench's own: the number of tokens that each FIFO port has moved.
     rtl: Rtl,
-    bench: Bench,
+    bench: Wrapper,
     fifos: Vec<Traffic>,
 }
 
@@ -132,7 +132,7 @@ impl Vendor {
         let (name, text) = bench::module(&rtl, &control, &links, rtl.rams.len());
         let counts = add_rams(&mut rtl, Type::Int(64), fifos.len(), [1, fifos.len()], Vec::new());
         rtl.results.push(counts);
-        Ok(Wired { matches, rtl, bench: Bench { name, text, flags: self.flags.clone() }, fifos })
+        Ok(Wired { matches, rtl, bench: Wrapper { name, text, flags: self.flags.clone() }, fifos })
     }
 }
 

@@ -25,7 +25,7 @@ const COMPILER_FLAGS: &str = "-std=c++17 -w -ffp-contract=off -pthread \
     -DVL_TIME_CONTEXT -DVM_COVERAGE=0 -DVM_SC=0 -DVM_TRACE=0";
 
 /// The module around some RTL.
-pub(crate) struct Bench {
+pub(crate) struct Wrapper {
     pub(crate) name: String,
     pub(crate) text: String,
     /// What Verilator needs for this RTL, besides what it is always given.
@@ -35,7 +35,7 @@ pub(crate) struct Bench {
 /// The directory that holds the [`MODEL`] of `rtl` and its data files, and whether it was cached.
 pub(crate) fn build(
     rtl: &Rtl,
-    bench: &Bench,
+    bench: &Wrapper,
     tools: &Tools,
     interrupted: Interrupted,
 ) -> Result<(PathBuf, bool), String> {

@@ -2,35 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::rules::JudgedClaim;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, UnitId};
 use allo_sim_schedule::{LoopReport, Pipelining, Scheduled};
 use allo_sim_sim::{ClaimCheck, Options, Timing, check_claims};
 
+use crate::job::Progress;
 use crate::plan::{Batch, Plan};
-use crate::rehearsal::{Rehearsal, pipeline_room};
-use crate::stuck::unexplained;
-use crate::{Progress, Report};
-
-#[derive(Clone, Debug)]
-pub struct ClaimReport {
-    /// What the static rule found.
-    pub judged: JudgedClaim,
-    /// What the calls showed, if the command tested the claim.
-    pub tested: Option<ClaimTest>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ClaimTest {
-    /// Some call was not run to its end, or a wrong value not followed to it.
-    pub is_partial: bool,
-    pub exercised: bool,
-    pub contradicted: bool,
-    pub harmful: bool,
-    pub min_distance: Option<u64>,
-    /// The greatest distance at which a read is stale.
-    pub window: u64,
-}
+use crate::reference::pipeline_room;
+use crate::report::{ClaimReport, Report};
 
 /// A claim that a call showed to be false.
 pub(crate) struct Contradiction {
@@ -57,32 +36,6 @@ pub(crate) struct Tester<'a> {
 /// The names of some loops, by their units and positions.
 type Loops = BTreeMap<(UnitId, Position), Option<String>>;
 
-impl ClaimReport {
-    pub fn status(&self) -> &'static str {
-        match self.tested {
-            _ if self.judged.provably_false => "provably-false",
-            Some(ClaimTest { contradicted: true, .. }) => "contradicted",
-            Some(ClaimTest { exercised: true, is_partial: false, .. }) => "holds",
-            _ => "unexercised",
-        }
-    }
-
-    /// The least that was proved or seen.
-    pub fn min_distance(&self) -> Option<u64> {
-        self.tested.and_then(|it| it.min_distance).into_iter().chain(self.judged.min_distance).min()
-    }
-
-    fn learn(&mut self, check: &ClaimCheck) {
-        let test = self.tested.get_or_insert_default();
-        test.is_partial |= !check.is_complete;
-        test.exercised |= check.exercised;
-        test.contradicted |= check.contradicted;
-        test.harmful |= check.harmful;
-        test.min_distance = test.min_distance.into_iter().chain(check.min_distance).min();
-        test.window = test.window.max(check.window);
-    }
-}
-
 impl<'a> Tester<'a> {
     pub(crate) fn new(plan: &'a Plan, scheduled: &'a Scheduled, progress: &'a Progress) -> Self {
         Self {
@@ -93,21 +46,6 @@ impl<'a> Tester<'a> {
             may_deepen: true,
             progress,
         }
-    }
-
-    /// The false claims that may explain why hardware went wrong in the first `made` calls of `batch`.
-    pub(crate) fn explain(
-        &self,
-        batch: &Batch,
-        made: usize,
-        rehearsal: &Rehearsal,
-        report: &mut Report,
-    ) -> Vec<Contradiction> {
-        let calls = batch.calls[..made].iter().copied().filter(|&call| rehearsal.finishes(call));
-        self.test(&Batch { calls: calls.collect(), ..*batch }, report).unwrap_or_else(|failure| {
-            report.add(None, [unexplained("whether a false claim is the cause", failure)]);
-            Vec::new()
-        })
     }
 
     /// Makes the calls of `batch`, and adds what they show to the claims of `report`.

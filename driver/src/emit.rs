@@ -14,8 +14,10 @@ use allo_sim_host::files::Stamp;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
 use self::destination::Project;
+use crate::context::Context;
 use crate::plan::Plan;
-use crate::{Content, Job, Progress, Report, Verdict, hardware, hls};
+use crate::report::LoopSchedule;
+use crate::{Content, Job, Progress, Report, Verdict, hls};
 
 /// What begins a comment in each target that is one text.
 const COMMENT: &str = "//";
@@ -162,7 +164,7 @@ pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
 }
 
 fn verilog(plan: &Plan, progress: &Progress, report: &mut Report) -> Result<Files, Failure> {
-    let scheduled = hardware::schedule(plan, 0, progress)?;
-    report.loops = Some(hardware::loops(&scheduled));
+    let scheduled = Context { plan, progress, tolerance: Default::default() }.schedule(0)?;
+    report.loops = Some(LoopSchedule::all(&scheduled));
     Ok(allo_sim_emit::verilog(&scheduled).files)
 }

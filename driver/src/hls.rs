@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use allo_sim_emit::{HlsOptions, HlsProject, HlsTool, TestbenchCall};
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Data, Diagnostic, Failure};
-use allo_sim_sim::{Ending, Options};
+use allo_sim_sim::{Ending, Options, Outcome};
 use allo_sim_testbench::Tolerance;
 
+use crate::conclude::run_and_conclude;
+use crate::context::Context;
+use crate::job::Progress;
 use crate::plan::Plan;
-use crate::run::conclude;
+use crate::report::Report;
 use crate::runner::Runner;
-use crate::{Progress, Report};
 
 /// The project for one variant of the design. What the target warns of goes in `report`.
 pub(crate) fn project(
@@ -53,17 +55,13 @@ pub(crate) fn files(
         .iter()
         .map(|call| TestbenchCall { arguments: &call.arguments, expected: None })
         .collect();
-    let mut runner = Runner::new(plan, Options::default(), progress);
-    for (index, call) in calls.iter_mut().enumerate() {
-        let outcome = runner.call(index)?;
-        let ending = outcome.ending;
-        let stuck = (ending == Ending::Deadlock).then(|| outcome.clone());
-        call.expected = Some(outcome.values().cloned().collect());
-        conclude(plan, index, outcome, Tolerance::default(), report)?;
-        report.add(Some(index), stuck.map(|outcome| runner.cure(&outcome)));
-        if ending != Ending::Finished {
-            return Ok(BTreeMap::new());
-        }
+    let context = Context { plan, progress, tolerance: Tolerance::default() };
+    let keep = |index: usize, outcome: &Outcome| {
+        calls[index].expected = Some(outcome.values().cloned().collect())
+    };
+    let mut runner = Runner::new(context, Options::default());
+    if run_and_conclude(context, &mut runner, keep, report)? != Ending::Finished {
+        return Ok(BTreeMap::new());
     }
     if calls.is_empty() {
         let message = "no --input was given, so the testbench has nothing to check, and the script does not run it";

@@ -12,51 +12,47 @@ pub use allo_sim_sim::{Cache, Engine, Options, State};
 pub use allo_sim_testbench::Tolerance;
 pub use allow::allowable;
 pub use check::check;
-pub use claims::{ClaimReport, ClaimTest};
 pub use content::Content;
-pub use cosim::{
-    CosimOptions, CsimOptions, CsimReport, Divergence, DivergencePlace, VendorOptions,
-    VendorReport, cosim,
-};
+pub use cosim::{CosimOptions, Subject, cosim};
 pub use directives::{Depth, table};
 pub use emit::{EmitOptions, TARGETS, Target, emit};
-pub use hardware::LoopSchedule;
+pub use executor::csim::CsimOptions;
+pub use executor::timed::TimedOptions;
+pub use executor::vendor::VendorOptions;
 pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
-pub use report::{CallReport, Finding, Report, StreamSize, Verdict};
-pub use run::{RunOptions, Untested, run};
+pub use report::{
+    CallReport, ChainLink, ClaimReport, ClaimTest, Divergence, DivergencePlace, Finding,
+    LoopSchedule, ModelKind, ModelReport, ProfileReport, Report, StreamSize, StreamUse,
+    ThroughputReport, TradePoint, UnitUse, VendorPorts, Verdict,
+};
+pub use run::{RunOptions, run};
 pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
-pub use timed::{
-    ChainLink, ProfileReport, StreamUse, ThroughputReport, TimedOptions, TradePoint, UnitUse,
-};
 pub use trial::{Coverage, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
 
 mod allow;
 mod check;
 mod claims;
+mod compare;
+mod conclude;
 mod content;
+mod context;
 mod cosim;
 mod directives;
 mod elaborate;
 mod emit;
-mod figures;
-mod hardware;
+mod executor;
 mod hls;
 mod input;
 mod job;
-mod json;
 mod plan;
-mod rehearsal;
+mod reference;
 mod report;
 mod run;
 mod runner;
 mod session;
 mod size;
-mod standstill;
 mod streams;
-mod stuck;
-mod style;
-mod timed;
 mod trial;
 mod watch;

@@ -100,11 +100,6 @@ impl Plan {
         })
     }
 
-    /// The options of a simulation that checks what the job asks for.
-    pub(crate) fn engine(&self) -> allo_sim_sim::Options {
-        allo_sim_sim::Options { allow: self.allow.clone(), ..Default::default() }
-    }
-
     /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.
     pub(crate) fn design(&self) -> &Design {
         &self.variants[0].design

@@ -1,15 +1,19 @@
 //! The `run` command.
 
-use allo_sim_host::files;
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Code, Data, Diagnostic, Failure, Note, Severity};
-use allo_sim_sim::{Ending, Exploration, Options, Outcome};
+use allo_sim_ir::{Code, Diagnostic, Failure};
+use allo_sim_sim::{Ending, Exploration, Options};
 use allo_sim_testbench::Tolerance;
 
 use crate::claims::Tester;
+use crate::compare::execute_and_compare;
+use crate::conclude::run_and_conclude;
+use crate::context::Context;
+use crate::executor::timed::{TimedHardware, TimedOptions};
+use crate::job::{Job, Progress};
 use crate::plan::Plan;
+use crate::report::{Report, Untested, Verdict};
 use crate::runner::Runner;
-use crate::{CallReport, Job, Progress, Report, TimedOptions, Verdict, hardware, input, timed};
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
@@ -19,80 +23,53 @@ pub struct RunOptions {
     pub explore: Option<u64>,
     /// Also test the dependence claims.
     pub claims: bool,
-    /// For those, in place of the schedule's.
+    /// The window for that test, in place of the schedule's.
     pub window: Option<u64>,
     /// Run the hardware, cycle for cycle. The engine's steps are then cycles.
     pub timed: Option<TimedOptions>,
 }
 
-/// What a plain run could have tested, and did not.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Untested {
-    pub claims: bool,
-    /// The design probes, and one order of its units was tried.
-    pub orders: bool,
-}
-
 /// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
 pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
     job.perform(|report| {
-        let plan = Plan::new(job, progress, report)?;
+        let plan = &Plan::new(job, progress, report)?;
+        let context = Context { plan, progress, tolerance: options.tolerance };
         let engine = Options { record: options.explore.is_some(), ..options.engine.clone() };
-        let mut runner = Runner::new(&plan, engine, progress);
-        let ending = match &options.timed {
-            Some(timed) => timed::run(&plan, options, timed, progress, report)?,
-            None => untimed(&plan, &mut runner, options, report)?,
-        };
-        if options.timed.is_none() {
+        let mut runner = Runner::new(context, engine);
+        let ending = if let Some(timed) = &options.timed {
+            let mut hardware = TimedHardware::new(context, &options.engine, timed.clone())?;
+            execute_and_compare(context, &mut hardware, report)?
+        } else {
             report.untested = Untested {
                 claims: !options.claims && !report.claims.is_empty(),
                 orders: options.explore.is_none() && Netlist::of(plan.design()).probes(),
             };
-        }
+            run_and_conclude(context, &mut runner, |_, _| {}, report)?
+        };
         if options.claims && ending != Ending::Interrupted {
-            test_claims(&plan, ending, options, progress, report)?;
+            test_claims(context, ending, options, report)?;
         }
         if let Some(orders) = options.explore
             && Verdict::from(ending) != Verdict::Inconclusive
         {
-            let (bench, first_seed) = (runner.bench("exploring"), options.engine.seed.unwrap_or(1));
-            let found = allo_sim_sim::explore(plan.design(), bench, orders, first_seed)?;
-            explored(&plan, found, report);
+            let (workload, first_seed) =
+                (runner.workload("exploring"), options.engine.seed.unwrap_or(1));
+            let found = allo_sim_sim::explore(plan.design(), workload, orders, first_seed)?;
+            explored(plan, found, report);
         }
         Ok(())
     })
 }
 
-/// Gives the ending of the last call that was made.
-fn untimed(
-    plan: &Plan,
-    runner: &mut Runner<'_>,
-    options: &RunOptions,
-    report: &mut Report,
-) -> Result<Ending, Failure> {
-    let mut ending = Ending::Finished;
-    for index in 0..plan.calls.len() {
-        let outcome = runner.call(index)?;
-        ending = outcome.ending;
-        let stuck = (ending == Ending::Deadlock).then(|| outcome.clone());
-        conclude(plan, index, outcome, options.tolerance, report)?;
-        report.add(Some(index), stuck.map(|it| runner.cure(&it)));
-        if ending != Ending::Finished {
-            break;
-        }
-    }
-    Ok(ending)
-}
-
-/// Holds the claims to the calls that were made, of which the last had `ending`. One that does harm is
-/// a fault.
+/// Holds the claims to the calls that were made, of which the last had `ending`. A claim that does
+/// harm is a fault.
 fn test_claims(
-    plan: &Plan,
+    context: Context<'_>,
     ending: Ending,
     options: &RunOptions,
-    progress: &Progress,
     report: &mut Report,
 ) -> Result<(), Failure> {
+    let Context { plan, progress, .. } = context;
     if report.claims.is_empty() {
         let message = "the design has no dependence claim, so `--claims` has nothing to test";
         let repair = "a `dependence` step in a directives file adds one";
@@ -110,7 +87,7 @@ fn test_claims(
     };
     let engine = Options { max_steps, ..options.engine.clone() };
     for batch in plan.batches(report.calls.len() - usize::from(is_endless))? {
-        let scheduled = &hardware::schedule(plan, batch.variant, progress)?;
+        let scheduled = &context.schedule(batch.variant)?;
         let (window, may_deepen) = (options.window, options.timed.is_some());
         let tester =
             Tester { plan, scheduled, window, options: engine.clone(), may_deepen, progress };
@@ -119,9 +96,7 @@ fn test_claims(
             let is_new = report.findings.iter().all(|it| it.diagnostic != found.diagnostic);
             report.add(Some(found.call), is_new.then_some(found.diagnostic));
             if found.harmful {
-                let call = &mut report.calls[found.call];
-                call.verdict = call.verdict.worse(Verdict::Fault);
-                report.verdict = report.verdict.worse(Verdict::Fault);
+                report.fail_call(found.call, Verdict::Fault);
             }
         }
     }
@@ -146,7 +121,7 @@ fn test_claims(
     Ok(())
 }
 
-/// An order that differs gives its own verdict, or a mismatch if it finishes.
+/// Reports an exploration. An order that differs gives its own verdict, or a mismatch if it finishes.
 fn explored(
     plan: &Plan,
     Exploration { differing, diagnostic, .. }: Exploration,
@@ -160,70 +135,6 @@ fn explored(
         ending => ending.into(),
     };
     report.verdict = report.verdict.worse(verdict);
-    report.note_stuck(plan.design(), calls.len(), &last);
+    report.add_hang(plan.design(), calls.len(), &last);
     report.add(Some(calls.len()), last.errors());
-}
-
-/// Reports how call `index` ended. If it finished, compares its outputs and writes them.
-pub(crate) fn conclude(
-    plan: &Plan,
-    index: usize,
-    outcome: Outcome,
-    tolerance: Tolerance,
-    report: &mut Report,
-) -> Result<(), Failure> {
-    report.note_stuck(plan.design(), index, &outcome);
-    if plan.figures {
-        report.figures.traffic.insert(index, outcome.traffic);
-    }
-    let Outcome { ending, arguments, results, mut diagnostics, steps, tokens, printed, .. } =
-        outcome;
-    name_leftovers(&mut diagnostics, &outcome.stale);
-    let call = &plan.calls[index];
-    let values: Vec<&Data> = arguments.iter().chain(&results).collect();
-    let (mut verdict, mut checked) = (Verdict::from(ending), Vec::new());
-    report.add(Some(index), diagnostics);
-    if let Some(expected) = call.expected.as_ref().filter(|_| ending == Ending::Finished) {
-        let mut mismatches = expected.compare(&values, tolerance);
-        name_leftovers(&mut mismatches, &outcome.stale);
-        verdict = if mismatches.is_empty() { verdict } else { Verdict::Mismatch };
-        checked.extend(expected.keys().map(String::from));
-        report.add(Some(index), mismatches);
-    }
-    if verdict != Verdict::Finished {
-        // A mismatch is proved, whatever becomes of a later call.
-        report.verdict = verdict.worse(report.verdict);
-    }
-    let kept = plan.slots(call).iter().zip(&values);
-    let kept = kept.filter(|_| plan.keep_values && ending == Ending::Finished);
-    report.calls.push(CallReport {
-        verdict,
-        steps,
-        tokens,
-        printed,
-        checked,
-        cycles: None,
-        divergence: None,
-        profile: None,
-        values: kept.map(|(slot, &data)| (slot.clone(), data.clone())).collect(),
-    });
-    if let Some(path) = call.output.as_ref().filter(|_| ending == Ending::Finished) {
-        let name = files::display_name(path);
-        let (bytes, warnings) = input::format_of(path).write(&name, plan.slots(call), &values)?;
-        files::write_whole(path, &bytes)?;
-        report.add(Some(index), warnings);
-        report.written.push(name);
-    }
-    Ok(())
-}
-
-/// Gives the first error the notes on old tokens that it lacks.
-fn name_leftovers(diagnostics: &mut [Diagnostic], stale: &[Note]) {
-    let is_failure =
-        |it: &&mut Diagnostic| it.severity == Severity::Error && it.code != Code::Interrupted;
-    if let Some(error) = diagnostics.iter_mut().find(is_failure) {
-        let missing: Vec<Note> =
-            stale.iter().filter(|it| !error.notes.contains(it)).cloned().collect();
-        error.notes.extend(missing);
-    }
 }

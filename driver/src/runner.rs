@@ -1,14 +1,15 @@
-//! Runs the calls of a plan on an engine, as often as asked.
+//! Runs the calls of a plan on an untimed engine, as often as asked.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use allo_sim_ir::{Diagnostic, Failure};
-use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator};
+use allo_sim_sim::{Ending, Options, Outcome, Setting, Simulator, Workload};
 
-use crate::Progress;
+use crate::context::Context;
+use crate::job::Progress;
 use crate::plan::Plan;
-use crate::stuck::unexplained;
+use crate::report::unexplained;
 
 pub(crate) struct Runner<'a> {
     plan: &'a Plan,
@@ -27,7 +28,8 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn new(plan: &'a Plan, options: Options, progress: &'a Progress) -> Self {
+    pub(crate) fn new(context: Context<'a>, options: Options) -> Self {
+        let Context { plan, progress, .. } = context;
         let options = Options { allow: plan.allow.clone(), ..options };
         let simulators = plan.variants.iter().map(|_| None).collect();
         let (last, setting, are_set, purpose) = Default::default();
@@ -40,8 +42,8 @@ impl<'a> Runner<'a> {
         self.are_set.clear();
     }
 
-    /// This runner as a bench for trials, which the progress line calls `purpose`.
-    pub(crate) fn bench(&mut self, purpose: &'static str) -> &mut dyn Bench {
+    /// This runner as a workload for trials, which the progress line calls `purpose`.
+    pub(crate) fn workload(&mut self, purpose: &'static str) -> &mut dyn Workload {
         self.purpose = (purpose, 0);
         self
     }
@@ -82,7 +84,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Makes the calls in order, and stops after the first that does not finish.
-    pub(crate) fn calls(&mut self) -> Result<Vec<Outcome>, Failure> {
+    fn calls(&mut self) -> Result<Vec<Outcome>, Failure> {
         let mut outcomes: Vec<Outcome> = Vec::new();
         while outcomes.len() < self.plan.calls.len()
             && outcomes.last().is_none_or(|outcome| outcome.ending == Ending::Finished)
@@ -93,16 +95,16 @@ impl<'a> Runner<'a> {
     }
 
     /// The note that says whether depth cures the deadlock `stuck`.
-    pub(crate) fn cure(&mut self, stuck: &Outcome) -> Diagnostic {
+    pub(crate) fn suggest_depths(&mut self, stuck: &Outcome) -> Diagnostic {
         let (design, options) = (self.plan.design(), self.options.clone());
-        let bench = self.bench("looking for depths that cure the deadlock");
-        allo_sim_sim::cure(design, bench, &options, stuck).unwrap_or_else(|failure| {
+        let workload = self.workload("looking for depths that cure the deadlock");
+        allo_sim_sim::suggest_depths(design, workload, &options, stuck).unwrap_or_else(|failure| {
             unexplained("whether other depths cure the deadlock", failure)
         })
     }
 }
 
-impl Bench for Runner<'_> {
+impl Workload for Runner<'_> {
     fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
         self.purpose.1 += 1;
         self.set(setting);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Code, Data, Diagnostic, Failure, Position};
 use allo_sim_mlir::{ArgumentSize, Signature};
-use allo_sim_sim::{Bench, Ending, Options, Outcome, Setting, Simulator, State};
+use allo_sim_sim::{Ending, Options, Outcome, Setting, Simulator, State, Workload};
 use allo_sim_testbench::{Slot, Tensor};
 
 use crate::directives::Directives;
@@ -246,7 +246,7 @@ impl Compiled {
         let command = |report: &mut Report| {
             *report = self.blank.clone();
             let outcome = outcome?;
-            report.note_stuck(&self.variant.design, 0, &outcome);
+            report.add_hang(&self.variant.design, 0, &outcome);
             let Outcome { ending, diagnostics, steps, tokens, printed, .. } = outcome.clone();
             let verdict = ending.into();
             (report.verdict, report.planned_calls) = (verdict, 1);
@@ -256,7 +256,8 @@ impl Compiled {
             if ending == Ending::Deadlock && is_repeatable {
                 let simulator = &mut self.simulator;
                 let mut retry = Retry { simulator, arguments };
-                let cure = allo_sim_sim::cure(design, &mut retry, &source.options, &outcome);
+                let cure =
+                    allo_sim_sim::suggest_depths(design, &mut retry, &source.options, &outcome);
                 simulator.restart(&Setting::of(design, source.options.seed));
                 report.add(Some(0), [cure?]);
             }
@@ -266,7 +267,7 @@ impl Compiled {
     }
 }
 
-impl Bench for Retry<'_> {
+impl Workload for Retry<'_> {
     fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
         self.simulator.restart(setting);
         Ok(vec![self.simulator.call(self.arguments)?])

@@ -1,5 +1,7 @@
 //! The `size` command.
 
+mod throughput;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,11 +10,13 @@ use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Options, Sizing};
 use allo_sim_testbench::Tolerance;
 
+use crate::conclude::conclude;
+use crate::context::Context;
 use crate::directives::SizedFile;
+use crate::job::{Job, Progress};
 use crate::plan::Plan;
-use crate::run::conclude;
+use crate::report::{Report, StreamSize, Verdict};
 use crate::runner::Runner;
-use crate::{Job, Progress, Report, StreamSize, Verdict, timed};
 
 #[derive(Clone, Default)]
 pub struct SizeOptions {
@@ -40,8 +44,12 @@ pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
                 }
             }
         }
-        let search = if options.throughput { timed::size } else { to_finish };
-        let found = search(&plan, options, progress, report)?;
+        let context = Context { plan: &plan, progress, tolerance: options.tolerance };
+        let found = if options.throughput {
+            throughput::size(context, &options.engine, report)?
+        } else {
+            to_finish(context, options, report)?
+        };
         job.deny_all(report);
         if report.verdict != Verdict::Finished {
             return Ok(());
@@ -84,17 +92,15 @@ fn with_directives_of(
 
 /// Reports the calls, and gives each stream's depth and peak occupancy.
 fn to_finish(
-    plan: &Plan,
+    context: Context<'_>,
     options: &SizeOptions,
-    progress: &Progress,
     report: &mut Report,
 ) -> Result<Vec<(usize, usize)>, Failure> {
-    let mut runner =
-        Runner::new(plan, Options { record: true, ..options.engine.clone() }, progress);
+    let mut runner = Runner::new(context, Options { record: true, ..options.engine.clone() });
     let Sizing { ending, depths, peaks, calls, diagnostics, .. } =
-        allo_sim_sim::size(plan.design(), runner.bench("sizing"), options.shrink)?;
+        allo_sim_sim::size(context.plan.design(), runner.workload("sizing"), options.shrink)?;
     for (index, outcome) in calls.into_iter().enumerate() {
-        conclude(plan, index, outcome, options.tolerance, report)?;
+        conclude(context, index, outcome, report)?;
     }
     report.add(None, diagnostics);
     report.verdict = Verdict::from(ending).worse(report.verdict);

@@ -9,8 +9,9 @@ use allo_sim_sim::Options;
 use allo_sim_testbench::Tolerance;
 pub use coverage::{Coverage, coverage};
 
+use crate::conclude::conclude;
+use crate::context::Context;
 use crate::plan::Plan;
-use crate::run::conclude;
 use crate::runner::Runner;
 use crate::{Job, Progress, Report, Verdict};
 
@@ -46,14 +47,15 @@ pub fn trial(job: &Job, options: &TrialOptions, progress: &Progress) -> Trial {
         }
         report.verdict = Verdict::Accepted;
         design = Some(Arc::clone(&plan.variants[0].design));
-        let (mut runner, mut first) = (Runner::new(&plan, options.engine.clone(), progress), 0);
+        let context = Context { plan: &plan, progress, tolerance: options.tolerance };
+        let (mut runner, mut first) = (Runner::new(context, options.engine.clone()), 0);
         for &count in &options.suites {
             let mut suite = Report::of(job.design_name());
             (suite.text, suite.planned_calls) = (Arc::clone(&report.text), count);
             runner.restart();
             for index in first..first + count {
                 let made = runner.call(index);
-                made.and_then(|it| conclude(&plan, index, it, options.tolerance, &mut suite))
+                made.and_then(|it| conclude(context, index, it, &mut suite))
                     .unwrap_or_else(|failure| suite.fail(failure));
                 if suite.verdict != Verdict::Finished {
                     break;

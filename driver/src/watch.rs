@@ -11,13 +11,19 @@ use allo_sim_testbench::{
     Event, RecordError, Recorder, Selection, Timeline, TokenLog, Watcher, WaveFormat, Waveform,
 };
 
-use crate::Report;
-use crate::figures::timeline_for;
 use crate::plan::Plan;
+use crate::report::Report;
+
+/// The most cells of a timeline that are recorded for one call and for all calls, unless the fewest
+/// buckets need more. A cell is one bucket of one unit or stream.
+const CALL_CELLS: usize = 400_000;
+const RECORDED_CELLS: usize = 16_000_000;
+const FEWEST_BUCKETS: usize = 32;
+const MOST_BUCKETS: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct WatchOptions {
-    /// Its name ends in `.vcd` or `.fst`.
+    /// The waveform, whose name ends in `.vcd` or `.fst`.
     pub wave: Option<PathBuf>,
     pub trace: Option<PathBuf>,
     /// The token log gives the cycles of each token's `put` and `get`.
@@ -119,13 +125,13 @@ impl Recording {
     /// Where the events of `calls` go. They must be made in that order, but may stop short.
     pub(crate) fn watcher(&mut self, calls: &[usize]) -> &mut (dyn Watcher + Send) {
         self.files.iter_mut().for_each(|it| it.recorder.number_calls(calls));
-        // Those of an earlier batch that stopped short are dropped.
+        // An earlier batch may have stopped short, and its other calls are dropped.
         self.calls.truncate(self.timeline.as_ref().map_or(0, Timeline::calls));
         self.calls.extend(calls);
         self
     }
 
-    /// To be called however the calls ended, and soon: an interrupted command has little time left.
+    /// Publishes the files. It is called however the calls ended, and soon: an interrupted command has little time left.
     pub(crate) fn finish(self, report: &mut Report) -> Result<(), Failure> {
         let timelines = self.timeline.map(Timeline::finish).unwrap_or_default();
         report.figures.timelines.extend(self.calls.into_iter().zip(timelines));
@@ -172,6 +178,14 @@ impl Files {
     }
 }
 
+/// The watcher for the plan's calls, if it wants figures.
+fn timeline_for(plan: &Plan) -> Option<Timeline> {
+    let design = plan.design();
+    let cells = CALL_CELLS.min(RECORDED_CELLS / plan.calls.len().max(1));
+    let buckets = cells / (design.units.len() + design.streams.len());
+    plan.figures.then(|| Timeline::new(design, buckets.clamp(FEWEST_BUCKETS, MOST_BUCKETS)))
+}
+
 fn format_of(path: &Path) -> Result<WaveFormat, Failure> {
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("vcd") => Ok(WaveFormat::Vcd),
@@ -183,7 +197,7 @@ fn format_of(path: &Path) -> Result<WaveFormat, Failure> {
     }
 }
 
-/// Its path and its own name, and those of the arrays that it is in.
+/// The path and the own name of a unit or stream, and those of the arrays that it is in.
 fn spellings(name: &Name) -> impl Iterator<Item = &str> {
     let own = name.path.rsplit_once('/').map_or(&*name.path, |it| it.1);
     [&*name.path, own].into_iter().flat_map(|it| [it].into_iter().chain(arrays_of(it)))

@@ -1,4 +1,4 @@
-//! What the tool has to say about a design, and the three ways in which a step can fail.
+//! What the tool has to say about a design, and the ways in which a step can fail.
 
 use crate::Code;
 
@@ -41,6 +41,8 @@ pub enum Failure {
     Invalid(Box<Diagnostic>),
     /// The design is understood, and illegal.
     Refused(Vec<Diagnostic>),
+    /// Verilator or a compiler is missing or fails.
+    Tool(Box<Diagnostic>),
     /// The bug is ours, or the machine let us down.
     Internal(String),
 }
@@ -71,8 +73,12 @@ impl Diagnostic {
         message: impl Into<String>,
         position: impl Into<Option<Position>>,
     ) -> Self {
-        self.notes.push(Note { message: message.into(), position: position.into() });
+        self.add_note(message, position);
         self
+    }
+
+    pub fn add_note(&mut self, message: impl Into<String>, position: impl Into<Option<Position>>) {
+        self.notes.push(Note { message: message.into(), position: position.into() });
     }
 
     /// This finding as the reason why an input cannot be understood.

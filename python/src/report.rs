@@ -18,10 +18,8 @@ impl Told {
     pub(crate) fn of(py: Python<'_>, report: &Report) -> Self {
         let calls = report.calls.iter().map(|call| call.values.iter().map(|it| (&it.0, &it.1)));
         let mut calls: Vec<Vec<Output>> = calls.map(|values| outputs(py, values)).collect();
-        if let Some(vendor) = &report.vendor {
-            for outputs in &mut calls {
-                outputs.retain(|(index, ..)| !vendor.unknown.contains(index));
-            }
+        for outputs in &mut calls {
+            outputs.retain(|(index, ..)| !report.unknown_outputs().contains(index));
         }
         Self::new(Described::of(report), calls)
     }

@@ -85,7 +85,7 @@ pub fn check_claims(
     let run = |plan: Plan| {
         let (mut simulator, mut outcomes) =
             (Simulator::planned(plan, control.clone())?, Vec::<Outcome>::new());
-        while outcomes.len() < calls.len() && Ending::of(&outcomes) == Ending::Finished {
+        while outcomes.len() < calls.len() && Outcome::last_ending(&outcomes) == Ending::Finished {
             let mut outcome = simulator.call(calls[outcomes.len()])?;
             (outcome.arguments, outcome.results, outcome.record.probes) = Default::default();
             outcomes.push(outcome);
@@ -105,11 +105,11 @@ pub fn check_claims(
             .filter_map(|(call, it)| Some((call, it.nearest?)))
             .min_by_key(|it| it.1.distance());
         let contradiction = nearest.filter(|it| claim.denies(it.1.distance()));
-        let mut is_complete = Ending::of(&outcomes) == Ending::Finished;
+        let mut is_complete = Outcome::last_ending(&outcomes) == Ending::Finished;
         let harm = match claim.memory.filter(|_| contradiction.is_some()) {
             Some(memory) => harm(design, unit, memory, &seen, |poisoned| {
                 let followed = run(Plan::watching(poisoned, &options, EntitySet::new()))?;
-                is_complete &= Ending::of(&followed) == Ending::Finished;
+                is_complete &= Outcome::last_ending(&followed) == Ending::Finished;
                 Ok(followed)
             })?,
             None => None,

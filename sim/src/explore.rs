@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::network::End;
 use crate::observe::Probe;
-use crate::{Bench, Ending, Outcome, Setting};
+use crate::{Ending, Outcome, Setting, Workload};
 
 pub struct Exploration {
     /// How many seeds were run.
@@ -18,18 +18,18 @@ pub struct Exploration {
 }
 
 /// Compares the default order with those of `orders` seeds from `first_seed` on, and stops at the
-/// first that differs. The bench must record.
+/// first that differs. The workload must record.
 pub fn explore(
     design: &Design,
-    bench: &mut dyn Bench,
+    workload: &mut dyn Workload,
     orders: u64,
     first_seed: u64,
 ) -> Result<Exploration, Failure> {
-    let default = bench.run(&Setting::of(design, None))?;
+    let default = workload.run(&Setting::of(design, None))?;
     for tried in 0..orders {
         let seed = first_seed.wrapping_add(tried);
-        let calls = bench.run(&Setting::of(design, Some(seed)))?;
-        if Ending::of(&calls) == Ending::Interrupted {
+        let calls = workload.run(&Setting::of(design, Some(seed)))?;
+        if Outcome::last_ending(&calls) == Ending::Interrupted {
             let message =
                 format!("interrupted after {}, which all agreed", counted(tried, "order"));
             let diagnostic =

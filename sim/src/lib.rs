@@ -6,18 +6,18 @@
 //! internal to `allo-sim`.
 #![doc(hidden)]
 
+pub use allo_sim_testbench::Ending;
 pub use cache::Cache;
 pub use claims::{ClaimCheck, Timing, check_claims};
-pub use explain::{Knot, Waiting};
 pub use explore::{Exploration, explore};
 pub use options::{Control, Engine, Options};
-pub use outcome::{Bench, Ending, Outcome, Setting, Traffic};
+pub use outcome::{Outcome, Setting, Traffic, Workload};
 pub use replay::{Replayed, Replayer};
 pub use simulator::{Simulator, State};
-pub use size::{Point, Sizing, Throughput, TimedBench, cure, peak, size, size_for_throughput};
-pub use timed::{
-    Handoff, Link, Observe, Profile, Standstill, StreamProfile, Timed, TimedCall, UnitProfile,
+pub use size::{
+    Point, Sizing, Throughput, TimedWorkload, peak, size, size_for_throughput, suggest_depths,
 };
+pub use timed::{Handoff, Link, Observe, Profile, StreamProfile, Timed, TimedCall, UnitProfile};
 
 mod cache;
 mod checks;

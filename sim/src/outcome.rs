@@ -1,24 +1,11 @@
 //! What a call gives back.
 
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, Note, Position, Severity, StreamId};
+use allo_sim_testbench::{Ending, WaitCycle};
 
-use crate::Knot;
 use crate::network::Fault;
 use crate::observe::Record;
 use crate::scheduler::Leftovers;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ending {
-    #[default]
-    Finished,
-    /// No token can ever move again.
-    Deadlock,
-    /// Some unit runs for ever: its state has recurred.
-    Livelock,
-    Fault,
-    OutOfSteps,
-    Interrupted,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -35,7 +22,7 @@ pub struct Outcome {
     /// By stream. Hardware gives none.
     pub traffic: Vec<Traffic>,
     /// The causes of a deadlock or livelock.
-    pub knots: Vec<Knot>,
+    pub wait_cycles: Vec<WaitCycle>,
     /// The most threads that ran units at once. Hardware gives none.
     pub threads: usize,
     pub printed: String,
@@ -59,12 +46,12 @@ pub struct Traffic {
 }
 
 /// A design with its calls, which can be run again and again.
-pub trait Bench {
+pub trait Workload {
     /// Makes the calls in order from fresh state, and stops after the first that does not finish.
     fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure>;
 }
 
-/// What may differ from one run of a [`Bench`] to the next.
+/// What may differ from one run of a [`Workload`] to the next.
 #[derive(Clone, Debug)]
 pub struct Setting {
     /// By stream.
@@ -75,6 +62,11 @@ pub struct Setting {
 }
 
 impl Outcome {
+    /// How the last of these calls ended.
+    pub(crate) fn last_ending(calls: &[Self]) -> Ending {
+        calls.last().map_or(Ending::Finished, |call| call.ending)
+    }
+
     /// The arguments, then the results.
     pub fn values(&self) -> impl Iterator<Item = &Data> {
         self.arguments.iter().chain(&self.results)
@@ -90,24 +82,5 @@ impl Setting {
     /// With the depths that the design has.
     pub fn of(design: &Design, seed: Option<u64>) -> Self {
         Self { depths: design.streams.values().map(|it| it.depth).collect(), seed, steps: None }
-    }
-}
-
-impl Ending {
-    /// How the last of these calls ended.
-    pub(crate) fn of(calls: &[Outcome]) -> Self {
-        calls.last().map_or(Ending::Finished, |call| call.ending)
-    }
-
-    /// Completes the sentence "the run ...".
-    pub(crate) fn phrase(self) -> &'static str {
-        match self {
-            Ending::Finished => "finishes",
-            Ending::Deadlock => "deadlocks",
-            Ending::Livelock => "never ends",
-            Ending::Fault => "faults",
-            Ending::OutOfSteps => "runs out of steps",
-            Ending::Interrupted => "is interrupted",
-        }
     }
 }

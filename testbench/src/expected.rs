@@ -52,15 +52,22 @@ impl Expected {
         self.checks.iter().map(|check| check.slot.key.as_str())
     }
 
-    /// Drops the check of each slot that is not `known`, by its index.
-    pub fn retain(&mut self, known: impl Fn(usize) -> bool) {
-        self.checks.retain(|check| known(check.index));
-    }
-
     /// An error for each output that differs. `values` has the contents of every slot.
     pub fn compare(&self, values: &[&Data], tolerance: Tolerance) -> Vec<Diagnostic> {
-        let compare = |check: &Check| check.compare(&self.file, values[check.index], tolerance);
-        self.checks.iter().filter_map(compare).collect()
+        self.compare_only(|_| true, values, tolerance)
+    }
+
+    /// The same, for the outputs whose places `is_known` accepts.
+    pub fn compare_only(
+        &self,
+        is_known: impl Fn(usize) -> bool,
+        values: &[&Data],
+        tolerance: Tolerance,
+    ) -> Vec<Diagnostic> {
+        let known = self.checks.iter().filter(|check| is_known(check.index));
+        known
+            .filter_map(|check| check.compare(&self.file, values[check.index], tolerance))
+            .collect()
     }
 }
 

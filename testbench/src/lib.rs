@@ -1,10 +1,11 @@
-//! The numbers that go into a design and come out of it: array files, stimuli and comparison.
+//! What goes into a call and comes out of it: array files, stimuli, endings, traces and their comparison.
 //!
 //! This crate opens no file by name, and does not know which engine ran. It is internal
 //! to `allo-sim`: its items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
 pub use divergence::{Divergence, Undefined, first_difference, first_divergence};
+pub use ending::Ending;
 pub use expected::Expected;
 pub use format::{Arrays, Format};
 pub use number::show;
@@ -12,6 +13,7 @@ pub use slot::{Role, Slot, Tensor};
 pub use stimulus::{Fill, Stimulus};
 pub use tolerance::Tolerance;
 pub use trace::{Answers, Tokens, Trace};
+pub use waits::{Activity, Wait, WaitCycle, WaitEdge, WaitGraph};
 pub use watch::{
     CallTimeline, Event, RecordError, Recorder, Selection, StreamTimeline, Timeline, TokenLog,
     UnitState, UnitTimeline, Watcher, WaveFormat, Waveform,
@@ -19,6 +21,7 @@ pub use watch::{
 
 mod divergence;
 mod dyadic;
+mod ending;
 mod expected;
 mod format;
 mod number;
@@ -26,4 +29,5 @@ mod slot;
 mod stimulus;
 mod tolerance;
 mod trace;
+mod waits;
 mod watch;

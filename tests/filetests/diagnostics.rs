@@ -13,7 +13,7 @@ pub(crate) fn check(text: &str) -> Checked {
         Ok(lowered) => ("warning", lowered.warnings),
         Err(Failure::Invalid(error)) => ("invalid", vec![*error]),
         Err(Failure::Refused(errors)) => ("refused", errors),
-        Err(Failure::Internal(bug)) => return Err(bug.into()),
+        Err(bug) => return Err(format!("{bug:?}").into()),
     };
     let numbered = text.lines().zip(1..);
     let expected: Vec<(u32, &str)> =

@@ -243,7 +243,7 @@ fn simulated(Outcome { ending, arguments, tokens, diagnostics, .. }: Outcome) ->
 }
 
 fn cosimulated(cosim::Call { ending, arguments, trace, .. }: cosim::Call) -> Record {
-    let trouble = (ending != cosim::Ending::Finished).then(|| format!("{ending:?}"));
+    let trouble = (ending != Ending::Finished).then(|| format!("{ending:?}"));
     Record { trouble, arguments, tokens: tokens(&trace), cycles: None, events: None }
 }
 

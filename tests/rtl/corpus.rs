@@ -3,10 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use allo_sim_cosim::{Call, Ending, Options};
+use allo_sim_cosim::{Call, Options};
 use allo_sim_ir::Data;
 use allo_sim_mlir::ArgumentSize;
-use allo_sim_testbench::{Arrays, Expected, Slot, Stimulus, Tolerance};
+use allo_sim_testbench::{Arrays, Ending, Expected, Slot, Stimulus, Tolerance};
 use serde_json::Value;
 
 use crate::hardware::Hardware;
@@ -175,12 +175,11 @@ impl Case {
 
     fn check_deadlock(&self, calls: &[Call]) {
         let design = &self.hardware.design;
-        let Ending::Deadlock { waits, .. } = &calls[calls.len() - 1].ending else {
-            panic!("it ended as {:?}", calls[calls.len() - 1].ending);
-        };
+        let Call { ending, waits, .. } = calls.last().unwrap();
+        assert_eq!(*ending, Ending::Deadlock);
         let named = waits
-            .iter()
-            .flat_map(|it| [&design.units[it.unit].name, &design.streams[it.stream].name]);
+            .waits()
+            .flat_map(|(unit, it)| [&design.units[unit].name, &design.streams[it.stream].name]);
         let named: Vec<&str> = named.map(|name| &*name.short).collect();
         let wanted = self.spec["names"].as_array().unwrap().iter().filter_map(Value::as_str);
         for name in wanted.filter(|&name| design.streams.values().any(|it| it.name.short == name)) {

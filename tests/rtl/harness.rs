@@ -1,8 +1,9 @@
 //! What the harness tells of a call, and how it fails.
 
-use allo_sim_cosim::{Ending, Model, Options, Tools};
+use allo_sim_cosim::{Call, Model, Options, Tools};
 use allo_sim_emit::StreamOp;
 use allo_sim_ir::{Data, Design, Failure, Type};
+use allo_sim_testbench::Ending;
 
 use crate::hardware::{Hardware, tools, words};
 use crate::support::{have, lower};
@@ -92,12 +93,16 @@ fn a_deadlock_names_the_put_that_waits_or_the_probe_that_keeps_failing_and_ends_
     {
         let calls = relay.run(&sending(&[sent, 4]), Options::default());
         let [call] = &calls[..] else { panic!("a call was made after the deadlock") };
-        let Ending::Deadlock { waits, spinning } = &call.ending else {
-            panic!("{:?}", call.ending)
-        };
+        assert_eq!(call.ending, Ending::Deadlock);
         let units = &relay.design.units;
-        let found = waits.iter().map(|it| (&*units[it.unit].name.short, it.op, it.position.line));
-        assert_eq!((found.collect::<Vec<_>>(), spinning.len()), (vec![wanted], 0));
+        let found = call
+            .waits
+            .waits()
+            .map(|(unit, it)| (&*units[unit].name.short, it.op, it.position.line));
+        assert_eq!(
+            (found.collect::<Vec<_>>(), call.waits.looping_units().count()),
+            (vec![wanted], 0)
+        );
     }
 }
 
@@ -120,16 +125,15 @@ fn a_long_loop_ends_by_budget_or_interrupt_and_an_endless_one_by_its_state() {
     }
     let hardware = Hardware::of(lower(text));
     let model = Model::build(&hardware.rtl, &tools()).unwrap();
-    let ending = |step: u64, interrupted: bool| {
+    let call = |step: u64, interrupted: bool| {
         let options = Options { max_cycles: 100_000, ..Options::default() };
-        model.run(&[vec![words([step])]], &options, &|| interrupted).unwrap().remove(0).ending
+        model.run(&[vec![words([step])]], &options, &|| interrupted).unwrap().remove(0)
     };
-    assert_eq!(ending(1, false), Ending::OutOfCycles);
-    assert_eq!(ending(1, true), Ending::Interrupted);
-    assert_eq!(
-        ending(1 << 24, false),
-        Ending::Deadlock { waits: vec![], spinning: vec![Design::TOP] }
-    );
+    assert_eq!(call(1, false).ending, Ending::OutOfSteps);
+    assert_eq!(call(1, true).ending, Ending::Interrupted);
+    let Call { ending, waits, .. } = call(1 << 24, false);
+    assert_eq!((ending, waits.waits().count()), (Ending::Deadlock, 0));
+    assert_eq!(Vec::from_iter(waits.looping_units()), [Design::TOP]);
     assert!(Model::build(&hardware.rtl, &tools()).unwrap().cached);
     let wrong = model.run(&[vec![Data::zeros(Type::BOOL, 1)]], &Options::default(), &|| false);
     assert!(matches!(wrong, Err(Failure::Internal(_))));

@@ -1,12 +1,12 @@
 //! Each operator in RTL gives the bits that its definition gives, but for the payload of a NaN.
 
-use allo_sim_cosim::{Ending, Options};
+use allo_sim_cosim::Options;
 use allo_sim_ir::eval::{decode_float, encode_float, evaluate};
 use allo_sim_ir::{
     Bits, Cast, Data, Element, Expr, Float, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp,
     OpKind, Type, Value,
 };
-use allo_sim_testbench::Fill;
+use allo_sim_testbench::{Ending, Fill};
 
 use crate::hardware::Hardware;
 use crate::support::{have, lower};

@@ -3,9 +3,10 @@
 
 use std::process::Command;
 
-use allo_sim_cosim::{Ending, Options};
+use allo_sim_cosim::Options;
 use allo_sim_emit::{Interface, Protocol};
 use allo_sim_ir::Data;
+use allo_sim_testbench::Ending;
 
 use crate::corpus::each_case;
 use crate::hardware::{Hardware, run_in, words};

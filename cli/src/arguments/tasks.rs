@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use allo_sim_driver::{
     CallFiles, CosimOptions, EmitOptions, Engine, Job, Options, Progress, Report, RtlOptions,
-    RunOptions, SizeOptions, TimedOptions, Tolerance,
+    RunOptions, SizeOptions, Subject, TimedOptions, Tolerance,
 };
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
@@ -76,7 +76,8 @@ impl Command {
             let sized = if let Action::Size(options) = action { &options.output } else { &None };
             read.extend(job.directives.clone().filter(|_| job.directives != *sized));
             written.extend(sized.clone());
-            if let Action::Cosim(CosimOptions { vendor: Some(vendor), .. }) = action {
+            if let Action::Cosim(CosimOptions { subject: Subject::VendorRtl(vendor), .. }) = action
+            {
                 read.extend(vendor.sources());
             }
             match action {
@@ -132,8 +133,9 @@ impl Command {
                     verilator: environment::verilator(),
                     cache: environment::cache(),
                     watch: watch.options(design),
-                    vendor: vendor.options(design),
-                    csim: csim.options(),
+                    subject: (vendor.options(design).map(Subject::VendorRtl))
+                        .or(csim.options().map(Subject::Cpp))
+                        .unwrap_or_default(),
                 });
                 Task { job: common.job(design)?, action }
             }

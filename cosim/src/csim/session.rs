@@ -13,10 +13,10 @@ use allo_sim_host::process::{self, Program};
 use allo_sim_ir::{
     Bits, Data, Design, Expr, Float, MathOp, OpKind, Storage, StreamId, Type, UnitId, Value, eval,
 };
-use allo_sim_testbench::{Tokens, Trace};
+use allo_sim_testbench::{Ending, Tokens, Trace, Wait, WaitGraph};
 
+use crate::Call;
 use crate::tools::{excerpt, write};
-use crate::{Call, Ending, Wait};
 
 const TOKEN: u64 = 0;
 const PROBES: u64 = 1;
@@ -101,7 +101,7 @@ impl Session<'_> {
     }
 
     fn call(&mut self) -> io::Result<Call> {
-        let (mut trace, mut waits, mut tokens) = (Trace::default(), Vec::new(), 0);
+        let (mut trace, mut waits, mut tokens) = (Trace::default(), WaitGraph::default(), 0);
         let mut sent = BTreeMap::<StreamId, (Vec<u8>, Vec<u64>)>::new();
         let ending = loop {
             match self.receive()? {
@@ -120,11 +120,11 @@ impl Session<'_> {
                     let (who, [ready, count]) = ((self.unit()?, self.stream()?), self.receive()?);
                     trace.probes.entry(who).or_default().push(ready != 0, count);
                 }
-                [WAITS] => waits.push(self.wait()?),
+                [WAITS] => self.add_wait(&mut waits)?,
                 [EVALUATE] => self.evaluate()?,
                 [FINISHED] => break Ending::Finished,
-                [DEADLOCK] => break Ending::Deadlock { waits, spinning: Vec::new() },
-                [OUT_OF_STEPS] => break Ending::OutOfCycles,
+                [DEADLOCK] => break Ending::Deadlock,
+                [OUT_OF_STEPS] => break Ending::OutOfSteps,
                 _ => return Err(io::ErrorKind::InvalidData.into()),
             }
         };
@@ -132,11 +132,18 @@ impl Session<'_> {
             let elements = Data::from_bytes(self.design.streams[id].ty, bytes);
             trace.streams.insert(id, Tokens { elements, cycles, positions: Vec::new() });
         }
-        Ok(Call { ending, arguments: Vec::new(), results: Vec::new(), cycles: tokens, trace })
+        Ok(Call {
+            ending,
+            arguments: Vec::new(),
+            results: Vec::new(),
+            cycles: tokens,
+            trace,
+            waits,
+        })
     }
 
-    /// Its position is that of the unit's first such operation.
-    fn wait(&mut self) -> io::Result<Wait> {
+    /// Reads one wait. Its position is that of the unit's first such operation.
+    fn add_wait(&mut self, waits: &mut WaitGraph) -> io::Result<()> {
         let (unit, stream, [for_room]) = (self.unit()?, self.stream()?, self.receive()?);
         let (op, mut position) = (if for_room == 0 { StreamOp::Get } else { StreamOp::Put }, None);
         self.design.units[unit].body.walk(&mut |it| {
@@ -147,12 +154,11 @@ impl Session<'_> {
             position = position
                 .or((is_alike && it.stream() == Some(stream)).then_some(it.origin.position));
         });
-        Ok(Wait {
+        waits.add_wait(
             unit,
-            stream,
-            op,
-            position: position.unwrap_or(self.design.units[unit].position),
-        })
+            Wait::new(stream, op, position.unwrap_or(self.design.units[unit].position)),
+        );
+        Ok(())
     }
 
     fn evaluate(&mut self) -> io::Result<()> {

@@ -2,8 +2,10 @@
 
 use allo_sim_ir::Failure;
 
+use crate::context::Context;
 use crate::plan::Plan;
-use crate::{Progress, Report, hardware};
+use crate::report::LoopSchedule;
+use crate::{Progress, Report};
 
 /// The report has the loops of the text, which is scheduled as any input would be.
 pub(super) fn loopschedule(
@@ -22,7 +24,7 @@ pub(super) fn loopschedule(
             )),
             other => other,
         })?;
-    report.loops = Some(hardware::loops(&scheduled));
+    report.loops = Some(LoopSchedule::all(&scheduled));
     Ok(allo_sim_mlir::print_for_circt(&staged))
 }
 
@@ -32,7 +34,7 @@ pub(super) fn calyx(
     report: &mut Report,
 ) -> Result<String, Failure> {
     allo_sim_emit::check_calyx(plan.design())?;
-    let scheduled = hardware::schedule(plan, 0, progress)?;
-    report.loops = Some(hardware::loops(&scheduled));
+    let scheduled = Context { plan, progress, tolerance: Default::default() }.schedule(0)?;
+    report.loops = Some(LoopSchedule::all(&scheduled));
     Ok(allo_sim_emit::calyx(&scheduled))
 }

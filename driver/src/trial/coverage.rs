@@ -12,6 +12,7 @@ use allo_sim_ir::{
 };
 
 use super::TrialOptions;
+use crate::context::Context;
 use crate::plan::Plan;
 use crate::runner::Runner;
 use crate::{Job, Progress, Verdict};
@@ -27,7 +28,8 @@ pub fn coverage(job: &Job, options: &TrialOptions, progress: &Progress) -> Optio
         let designs = plan.variants.iter_mut().map(|it| Arc::make_mut(&mut it.design));
         let blocks: Vec<_> = designs.map(instrument).collect();
         let mut entered: Vec<_> = blocks.iter().map(|it| vec![false; it.len()]).collect();
-        let (mut runner, mut calls) = (Runner::new(&plan, options.engine.clone(), progress), 0..);
+        let context = Context { plan: &plan, progress, tolerance: options.tolerance };
+        let (mut runner, mut calls) = (Runner::new(context, options.engine.clone()), 0..);
         for &count in &options.suites {
             runner.restart();
             for index in calls.by_ref().take(count) {

@@ -1,9 +1,9 @@
 //! The words for tokens that outlast their region, and for the harm that they may do later.
 
-use allo_sim_ir::{Code, Diagnostic, Note, Stream, StreamId, counted};
+use allo_sim_ir::{Code, Diagnostic, Note, Stream, StreamId, UnitId, counted};
 
 use super::{Cause, StopState};
-use crate::network::{Counts, End};
+use crate::network::Counts;
 use crate::plan::Plan;
 
 /// One for each stream that a region of this call ended with tokens in.
@@ -14,12 +14,16 @@ pub(super) fn warnings(plan: &Plan, stopped: &StopState) -> Vec<Diagnostic> {
             .or(
                 Some(at_end).filter(|it| matches!(stopped.cause, Cause::Finished) && it.held() > 0)
             )?;
-        let did = |end: End, verb: &str, count: u64| match stopped.holder(id, end) {
+        let did = |unit: Option<UnitId>, verb: &str, count: u64| match unit {
             Some(unit) => format!("`{}` {verb} {count}", plan.design.units[unit].name),
             None => "no unit reads it".to_owned(),
         };
-        let put = did(End::Producer, "put", stopped.log.puts(id, counts));
-        let details = format!(": {put}, and {}", did(End::Consumer, "got", counts.gets));
+        let put =
+            did(stopped.waits.producer(&plan.netlist, id), "put", stopped.log.puts(id, counts));
+        let details = format!(
+            ": {put}, and {}",
+            did(stopped.waits.consumer(&plan.netlist, id), "got", counts.gets)
+        );
         Some(leftover_tokens(&plan.design.streams[id], counts.held(), &details))
     };
     stopped.streams.iter().filter_map(warn).collect()

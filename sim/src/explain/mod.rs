@@ -1,23 +1,22 @@
 //! Turns the state in which a call stopped into its ending and its diagnostics, in the author's names.
 
 pub(crate) use faults::{element, flat_address};
-pub use knot::{Knot, Waiting};
 pub(crate) use leftovers::leftover_tokens;
 pub(crate) use stop_state::StopState;
 pub(crate) use undefined::origin;
 
 mod faults;
-mod knot;
 mod leftovers;
+mod shortage;
 mod stop_state;
 mod stuck;
 mod undefined;
-mod waits;
 
 use allo_sim_ir::{Code, Diagnostic, UnitId};
+use allo_sim_testbench::Activity;
 use rustc_hash::FxHashSet;
 
-use self::stop_state::{Activity, Cause};
+use self::stop_state::Cause;
 use crate::plan::Plan;
 use crate::scheduler::RunLog;
 use crate::{Ending, Outcome, Traffic};
@@ -33,13 +32,13 @@ pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
     let mut causes = Vec::new();
     if matches!(stopped.cause, Cause::Stuck | Cause::OutOfSteps) {
         // Units that are stuck for good prove the verdict, whatever others were still doing.
-        causes = waits::root_causes(plan, &stopped);
-        let is_running = |unit: &UnitId| matches!(stopped.units[*unit], Activity::Running(_));
+        causes = stopped.waits.cycles(&plan.design, &plan.netlist);
+        let is_running = |unit: &UnitId| matches!(stopped.waits.units[*unit], Activity::Running(_));
         causes
             .retain(|it| matches!(stopped.cause, Cause::Stuck) || !it.units.iter().any(is_running));
     }
-    let shortages = causes.iter().map(|cause| cause.candidates(plan, &stopped)).collect();
-    let knots = causes.iter().map(|cause| Knot::of(plan, &stopped, cause)).collect();
+    let shortages =
+        causes.iter().map(|cause| shortage::candidates(plan, &stopped, cause)).collect();
     let cut_short = |code: Code, what: String, repair: &str| {
         let diagnostic = Diagnostic::error(code, format!("{what}, and nothing was proved"), repair);
         vec![stuck::with_unit_positions(plan, &stopped, diagnostic)]
@@ -56,7 +55,7 @@ pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
             (Ending::OutOfSteps, cut_short(Code::OutOfSteps, what, repair))
         }
         Cause::Stuck | Cause::OutOfSteps => {
-            let loops = causes.iter().any(|cause| cause.loops);
+            let loops = causes.iter().any(|cause| cause.is_endless);
             let diagnostics = causes.iter().map(|cause| stuck::explain(plan, &stopped, cause));
             (if loops { Ending::Livelock } else { Ending::Deadlock }, diagnostics.collect())
         }
@@ -100,7 +99,7 @@ pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
         steps,
         tokens,
         traffic,
-        knots,
+        wait_cycles: causes,
         threads: log.threads.max(1),
         printed: log.printed,
         shortages,

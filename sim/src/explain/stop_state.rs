@@ -1,22 +1,19 @@
 //! What each unit and stream was doing when a call stopped.
 
 use allo_sim_ir::{Design, Position, StreamId, UnitId};
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use allo_sim_testbench::{Activity, Wait, WaitGraph};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashSet;
 
-use crate::network::{BadAccess, Counts, End, Fault, Network, StreamAccess};
+use crate::network::{BadAccess, Counts, Fault, Network, StreamAccess};
 use crate::observe::Record;
 use crate::scheduler::{Leftovers, Period, RunLog, Scheduler, Status, Stop};
 
 /// A stopped call, in terms that no longer depend on the engine.
 pub(crate) struct StopState {
     pub(super) cause: Cause,
-    pub(super) units: PrimaryMap<UnitId, Activity>,
+    pub(super) waits: WaitGraph,
     pub(super) streams: PrimaryMap<StreamId, Counts>,
-    /// By [`End`]. Where units take turns at one, it is the one that runs now, or next, or ran last.
-    pub(super) holders: PrimaryMap<StreamId, [Option<UnitId>; 2]>,
-    /// Tokens that pass in each period of a livelock.
-    pub(super) circulating: SecondaryMap<StreamId, u64>,
     pub(super) past_dimension: Vec<(UnitId, Position, BadAccess)>,
     pub(super) log: RunLog,
     /// Only of a call that finished.
@@ -32,19 +29,6 @@ pub(super) enum Cause {
     Fault(UnitId, Position, Box<Fault>),
     OutOfSteps,
     Interrupted,
-}
-
-pub(super) enum Activity {
-    NotStarted,
-    Finished,
-    /// Waiting for its children.
-    Joining,
-    Blocked(StreamAccess),
-    /// Repeating these probes, and nothing else that matters.
-    Polling(Vec<StreamAccess>),
-    /// Repeating itself for ever.
-    Looping(Position),
-    Running(Position),
 }
 
 impl StopState {
@@ -64,6 +48,7 @@ impl StopState {
         };
         let queued = (0..net.queue().len()).map(|index| net.queue().get(index).unit());
         let woken: FxHashSet<UnitId> = queued.filter(|_| !matches!(cause, Cause::Stuck)).collect();
+        let wait = |access: &StreamAccess| Wait::new(access.stream, access.action, access.position);
         let activity = |unit: UnitId| {
             let place = net.place(unit);
             let mut streams = plan.netlist.units[unit].streams.iter();
@@ -75,31 +60,28 @@ impl StopState {
                 counts.held() <= depth && !counts.is_ready(op.end(), depth)
             };
             match scheduler.unit_states.get(unit) {
-                _ if moves_tokens => Activity::Looping(place.position),
+                _ if moves_tokens => Activity::Looping(Some(place.position)),
                 Status::Parked(_) if woken.contains(&unit) => Activity::Running(place.position),
                 Status::NotStarted => Activity::NotStarted,
                 Status::Finished => Activity::Finished,
-                Status::Parked(probes) if probes.is_empty() => Activity::Looping(place.position),
-                Status::Parked(probes) => Activity::Polling(probes.clone()),
-                _ if !period.probes[unit].is_empty() => {
-                    Activity::Polling(period.probes[unit].clone())
+                Status::Parked(probes) if probes.is_empty() => {
+                    Activity::Looping(Some(place.position))
                 }
-                _ if period.steps[unit] > 0 => Activity::Looping(place.position),
+                Status::Parked(probes) => Activity::Polling(probes.iter().map(wait).collect()),
+                _ if !period.probes[unit].is_empty() => {
+                    Activity::Polling(period.probes[unit].iter().map(wait).collect())
+                }
+                _ if period.steps[unit] > 0 => Activity::Looping(Some(place.position)),
                 Status::Joining(_) => Activity::Joining,
                 Status::Running => place
                     .waiting
                     .filter(is_unready)
-                    .map_or(Activity::Running(place.position), Activity::Blocked),
+                    .map_or(Activity::Running(place.position), |access| {
+                        Activity::Blocked(wait(&access))
+                    }),
             }
         };
-        let holder = |stream: StreamId, end: End| {
-            plan.units_at(stream, end).min_by_key(|&unit| match scheduler.unit_states.get(unit) {
-                Status::Running | Status::Parked(_) => (0, 0),
-                Status::Joining(_) => (1, 0),
-                Status::NotStarted => (2, 0),
-                Status::Finished => (3, !unit.as_u32()),
-            })
-        };
+        let units = design.units.keys().map(|unit| (unit, activity(unit))).collect();
         let past_dimension = |unit: UnitId| {
             net.past_dimension(unit)
                 .into_iter()
@@ -110,14 +92,8 @@ impl StopState {
         Self {
             leftovers: left.map(|(id, it)| (id, net.held(id, it.ty, it.elements()))).collect(),
             cause,
-            units: design.units.keys().map(activity).collect(),
+            waits: WaitGraph { units, circulating: period.tokens },
             streams: design.streams.keys().map(|stream| net.counts(stream)).collect(),
-            holders: design
-                .streams
-                .keys()
-                .map(|stream| [End::Producer, End::Consumer].map(|end| holder(stream, end)))
-                .collect(),
-            circulating: period.tokens,
             past_dimension: design.units.keys().flat_map(past_dimension).collect(),
             log: scheduler.log,
             steps: scheduler.steps,
@@ -134,9 +110,5 @@ impl StopState {
 
     pub(crate) fn is_interrupted(&self) -> bool {
         matches!(self.cause, Cause::Interrupted)
-    }
-
-    pub(super) fn holder(&self, stream: StreamId, end: End) -> Option<UnitId> {
-        self.holders[stream][end as usize]
     }
 }

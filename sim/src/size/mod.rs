@@ -5,7 +5,7 @@
 //! run that deadlocks proves a requirement. The search runs the cheapest depths that meet all those
 //! known, until a run finishes: nothing cheaper can. Nothing is reported that was not run.
 
-pub use throughput::{Point, Throughput, TimedBench, peak, size_for_throughput};
+pub use throughput::{Point, Throughput, TimedWorkload, peak, size_for_throughput};
 
 mod requirements;
 mod search;
@@ -17,20 +17,20 @@ use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, counted, listed};
 use cranelift_entity::EntityRef;
 
 use self::search::{Effort, Found, Search, work};
-use crate::{Bench, Ending, Engine, Options, Outcome};
+use crate::{Ending, Engine, Options, Outcome, Workload};
 
 pub struct Sizing {
     /// `Finished` if the depths are a cure. Otherwise, how the run ends that depth cannot help.
     pub ending: Ending,
     /// By stream. Each that is above its floor was run at one less, and failed.
     pub depths: Vec<usize>,
-    /// By stream: the most tokens that it held at these depths. Zero unless the bench records.
+    /// By stream: the most tokens that it held at these depths. Zero unless the workload records.
     pub peaks: Vec<usize>,
     /// Storage beyond the declared depths. Negative if shrinking saved some.
     pub added_bits: i128,
     /// No other depths need less storage. If false, only no single stream can be shallower.
     pub least: bool,
-    /// How often the bench was run.
+    /// How often the workload was run.
     pub runs: u64,
     /// The calls at these depths.
     pub calls: Vec<Outcome>,
@@ -39,7 +39,7 @@ pub struct Sizing {
 }
 
 /// No stream goes below its declared depth, unless `shrink` lets it go down to 1.
-pub fn size(design: &Design, bench: &mut dyn Bench, shrink: bool) -> Result<Sizing, Failure> {
+pub fn size(design: &Design, workload: &mut dyn Workload, shrink: bool) -> Result<Sizing, Failure> {
     let floor = design
         .streams
         .values()
@@ -53,8 +53,8 @@ pub fn size(design: &Design, bench: &mut dyn Bench, shrink: bool) -> Result<Sizi
         added_bytes: 1 << 30,
     };
     let Found { depths, calls, least, runs, .. } =
-        Search::new(design, bench, None, floor, effort).run(None)?;
-    let ending = Ending::of(&calls);
+        Search::new(design, workload, None, floor, effort).run(None)?;
+    let ending = Outcome::last_ending(&calls);
     let peak =
         |stream: StreamId| calls.iter().map(|call| call.record.peaks[stream]).max().unwrap_or(0);
     let mut diagnostics = Vec::new();
@@ -95,9 +95,9 @@ pub fn size(design: &Design, bench: &mut dyn Bench, shrink: bool) -> Result<Sizi
 
 /// A note that says whether depth cures a design whose last call has just ended as `stuck`, under
 /// `options`. A report waits for it, so it may take only a little more work than that call did.
-pub fn cure(
+pub fn suggest_depths(
     design: &Design,
-    bench: &mut dyn Bench,
+    workload: &mut dyn Workload,
     options: &Options,
     stuck: &Outcome,
 ) -> Result<Diagnostic, Failure> {
@@ -116,8 +116,8 @@ pub fn cure(
         added_bytes: 1 << 28,
     };
     let Found { depths, calls, trimmed, .. } =
-        Search::new(design, bench, options.seed, floor, effort).run(Some(stuck))?;
-    if Ending::of(&calls) != Ending::Finished {
+        Search::new(design, workload, options.seed, floor, effort).run(Some(stuck))?;
+    if Outcome::last_ending(&calls) != Ending::Finished {
         return Ok(no_cure(design, &depths, &calls));
     }
     let changed: Vec<StreamId> = changed(design, &depths).collect();
@@ -155,7 +155,7 @@ pub fn cure(
 }
 
 fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
-    let (ending, last) = (Ending::of(calls), calls.last());
+    let (ending, last) = (Outcome::last_ending(calls), calls.last());
     let changed: Vec<StreamId> = changed(design, depths)
         .filter(|id| depths[id.index()] > design.streams[*id].depth)
         .collect();

@@ -6,7 +6,7 @@ use allo_sim_ir::{Design, Failure, Stream, StreamId, limits};
 use cranelift_entity::EntityRef;
 
 use super::requirements::Requirements;
-use crate::{Bench, Ending, Outcome, Setting};
+use crate::{Ending, Outcome, Setting, Workload};
 
 /// What it takes to make one unit ready for a call.
 const SETUP_WORK: usize = 256;
@@ -39,7 +39,7 @@ pub(super) struct Found {
 
 pub(super) struct Search<'a> {
     design: &'a Design,
-    bench: &'a mut dyn Bench,
+    workload: &'a mut dyn Workload,
     seed: Option<u64>,
     floor: Vec<usize>,
     effort: Effort,
@@ -86,7 +86,7 @@ pub(super) fn work(design: &Design, call: &Outcome) -> u64 {
 impl<'a> Search<'a> {
     pub(super) fn new(
         design: &'a Design,
-        bench: &'a mut dyn Bench,
+        workload: &'a mut dyn Workload,
         seed: Option<u64>,
         floor: Vec<usize>,
         effort: Effort,
@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
         let bits = design.streams.values().map(|stream| stream.bits().max(1)).collect();
         Self {
             design,
-            bench,
+            workload,
             seed,
             floor,
             effort,
@@ -135,7 +135,7 @@ impl<'a> Search<'a> {
                 Some(calls) => self.learn(&depths, calls)?,
                 None => self.attempt(&depths)?,
             };
-            if Ending::of(&calls) == Ending::Finished {
+            if Outcome::last_ending(&calls) == Ending::Finished {
                 break;
             }
             let (shortages, before) = (shortages(&calls), depths.clone());
@@ -170,7 +170,7 @@ impl<'a> Search<'a> {
                 return Ok(certain);
             }
             let calls = self.attempt(&depths)?;
-            if Ending::of(&calls) == Ending::Finished {
+            if Outcome::last_ending(&calls) == Ending::Finished {
                 return Ok(certain);
             }
             let shortages = shortages(&calls);
@@ -230,7 +230,7 @@ impl<'a> Search<'a> {
                     if !self.has_work() {
                         return Ok(false);
                     }
-                    match Ending::of(&self.attempt(&depths)?) {
+                    match Outcome::last_ending(&self.attempt(&depths)?) {
                         Ending::Finished => enough = depths[stream],
                         _ => lowest = depths[stream] + 1,
                     }
@@ -246,7 +246,7 @@ impl<'a> Search<'a> {
     fn attempt(&mut self, depths: &[usize]) -> Result<Vec<Outcome>, Halt> {
         let steps = self.effort.all_work.map(|all| all.saturating_sub(self.work));
         let setting = Setting { depths: depths.to_vec(), seed: self.seed, steps };
-        let calls = self.bench.run(&setting).map_err(Halt::Failed)?;
+        let calls = self.workload.run(&setting).map_err(Halt::Failed)?;
         self.runs += 1;
         self.work += calls.iter().map(|call| work(self.design, call)).sum::<u64>();
         self.learn(depths, calls)
@@ -254,7 +254,7 @@ impl<'a> Search<'a> {
 
     /// Keeps what `calls` at these depths show, and gives them back.
     fn learn(&mut self, depths: &[usize], calls: Vec<Outcome>) -> Result<Vec<Outcome>, Halt> {
-        match Ending::of(&calls) {
+        match Outcome::last_ending(&calls) {
             Ending::Interrupted => return Err(Halt::Hopeless(depths.to_vec(), calls)),
             Ending::Finished if self.cost(depths) < self.best_cost() => {
                 self.best = Some((depths.to_vec(), calls.clone()))

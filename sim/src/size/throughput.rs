@@ -21,7 +21,7 @@ const TRADE_RUNS: u64 = 200;
 const SLOWEST: u64 = 16;
 
 /// A design's hardware with its calls, which can be run again and again.
-pub trait TimedBench {
+pub trait TimedWorkload {
     /// Makes the calls in order from fresh state, and stops after the first that does not finish.
     /// `budget` is for the cycles of all of them.
     fn run(
@@ -44,7 +44,7 @@ pub enum Throughput {
     /// The last of these calls does not finish, whatever the depths, or the search was interrupted.
     Unfinished(Vec<TimedCall>),
     /// It fills at every depth up to this one.
-    Bottomless(StreamId, usize),
+    Unbounded(StreamId, usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,12 +58,12 @@ pub struct Point {
 
 pub fn size_for_throughput(
     design: &Design,
-    bench: &mut dyn TimedBench,
+    workload: &mut dyn TimedWorkload,
 ) -> Result<Throughput, Failure> {
     let given = Setting::of(design, None).depths;
     let mut depths: Vec<usize> = given.iter().map(|&depth| depth.max(64)).collect();
     let unbounded = loop {
-        let calls = bench.run(&depths, None, true)?;
+        let calls = workload.run(&depths, None, true)?;
         let full = design.streams.keys().filter(|&id| peak(&calls, id) == depths[id.index()]);
         let full: Vec<StreamId> = full.collect();
         if full.is_empty() || matches!(ending(&calls), Ending::Interrupted | Ending::OutOfSteps) {
@@ -72,7 +72,7 @@ pub fn size_for_throughput(
         let bits = |id: &StreamId| depths[id.index()] as u64 * design.streams[*id].bits().max(64);
         let growth = (MOST_BITS / full.iter().map(bits).sum::<u64>()).min(8) as usize;
         if growth < 2 {
-            return Ok(Throughput::Bottomless(full[0], depths[full[0].index()]));
+            return Ok(Throughput::Unbounded(full[0], depths[full[0].index()]));
         }
         for id in full {
             depths[id.index()] *= growth;
@@ -85,7 +85,8 @@ pub fn size_for_throughput(
     // A stream that no unit touches has no FIFO, and keeps its depth.
     let netlist = Netlist::of(design);
     let used = netlist.units.values().flat_map(|unit| &unit.streams).map(|id| id.index());
-    let mut search = Search { design, bench, unbounded, used: used.collect(), runs: 0, stop: None };
+    let mut search =
+        Search { design, workload, unbounded, used: used.collect(), runs: 0, stop: None };
     search.used.sort_unstable();
     search.used.dedup();
     depths.clone_from(&given);
@@ -94,7 +95,7 @@ pub fn size_for_throughput(
     let probes = netlist.probes();
     while search.lower(&mut depths)? && probes {}
 
-    let calls = search.bench.run(&depths, None, true)?;
+    let calls = search.workload.run(&depths, None, true)?;
     let given_cycles = search.cycles(&given, SLOWEST * cycles(&calls))?;
     let trade = search.trade(search.point(depths, cycles(&calls)))?;
     Ok(match search.stop {
@@ -112,7 +113,7 @@ pub fn peak(calls: &[TimedCall], stream: StreamId) -> usize {
 
 struct Search<'a> {
     design: &'a Design,
-    bench: &'a mut dyn TimedBench,
+    workload: &'a mut dyn TimedWorkload,
     unbounded: Vec<TimedCall>,
     used: Vec<usize>,
     runs: u64,
@@ -191,7 +192,7 @@ impl Search<'_> {
             return Ok(None);
         }
         self.runs += 1;
-        let calls = self.bench.run(depths, Some(budget), false)?;
+        let calls = self.workload.run(depths, Some(budget), false)?;
         let agree = calls
             .iter()
             .zip(&self.unbounded)

@@ -3,7 +3,6 @@
 //! Units that are alike form a class, whose compiled code takes all of them that are awake through one
 //! cycle. It runs on one thread, since in hardware every unit can affect its neighbours in every cycle.
 
-pub use hang::Standstill;
 pub use profile::{Handoff, Link, Profile, StreamProfile, UnitProfile};
 
 #[allow(unsafe_code)]
@@ -32,7 +31,7 @@ use std::sync::Arc;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Data, Failure, Port};
 use allo_sim_schedule::Scheduled;
-use allo_sim_testbench::{Trace, Watcher};
+use allo_sim_testbench::{Trace, WaitGraph, Watcher};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -87,8 +86,8 @@ pub struct TimedCall {
     pub outcome: Outcome,
     /// The cycle of `ap_done`, where that of `ap_start` is 0. For a deadlock, the last in which a token moved.
     pub cycles: u64,
-    /// For a deadlock or a livelock.
-    pub standstill: Option<Standstill>,
+    /// What each unit does in a deadlock or a livelock.
+    pub waits: WaitGraph,
     pub profile: Option<Profile>,
 }
 
@@ -144,7 +143,7 @@ impl Timed {
         let held = design.streams.keys().map(|id| (id, self.state.occupancy(id)));
         let mut observers = (relay, profile.then(|| Profiler::new(design, &self.depths, held)));
         let watched = observers.0.is_some() || profile;
-        let (ending, cycles, standstill) =
+        let (ending, cycles, waits) =
             self.run(watched.then_some(&mut observers), abandon.unwrap_or(&|| false), true)?;
         self.finished = Some(ending == Ending::Finished);
         observers.0.into_iter().for_each(|relay| relay.end_call(cycles));
@@ -168,7 +167,7 @@ impl Timed {
                 ..Outcome::default()
             },
             cycles,
-            standstill,
+            waits,
             profile: observers.1.map(|profiler| profiler.finish(cycles)),
         })
     }
@@ -207,7 +206,7 @@ impl Timed {
         mut observer: Option<&mut dyn CycleObserver>,
         abandon: &dyn Fn() -> bool,
         lets_sleep: bool,
-    ) -> Result<(Ending, u64, Option<Standstill>), Failure> {
+    ) -> Result<(Ending, u64, WaitGraph), Failure> {
         self.state.compile(observer.is_some(), self.workers)?;
         let mut clock = Clock::start(&mut self.state, &mut observer);
         let (gap, patience) = if self.is_eager { (1, 0) } else { (SAMPLE_CYCLES, PATIENCE) };
@@ -222,7 +221,7 @@ impl Timed {
             let now = clock.state.now;
             if clock.is_finished {
                 self.control.count(now + Sleepers::INTERVAL - review);
-                return Ok((Ending::Finished, clock.cycle(), None));
+                return Ok((Ending::Finished, clock.cycle(), WaitGraph::default()));
             }
             if now == sample {
                 let weight = (clock.cycle() / (gap * SAMPLES_AT_ONE_GAP) + 1).min(WIDEST_GAP);
@@ -239,7 +238,7 @@ impl Timed {
                     break (clock.sleepers.longest_period(), Vec::new());
                 }
                 if self.control.is_interrupted() || abandon() {
-                    return Ok((Ending::Interrupted, clock.cycle(), None));
+                    return Ok((Ending::Interrupted, clock.cycle(), WaitGraph::default()));
                 }
                 if let Some(period) = recurrence.check(&clock, &mut self.control_parts) {
                     break (period, Vec::new());
@@ -251,15 +250,19 @@ impl Timed {
                 break (clock.sleepers.longest_period(), probes);
             }
             if now >= limit {
-                return Ok((Ending::OutOfSteps, clock.cycle(), None));
+                return Ok((Ending::OutOfSteps, clock.cycle(), WaitGraph::default()));
             }
         };
         let state = &*clock.state;
         let moved = state.units().map(|unit| state.get(unit, header::MOVED)).max();
         let (moved, proved) = (moved.unwrap_or(0).saturating_sub(clock.origin), clock.cycle());
         clock.state.compile(true, self.workers)?;
-        let standstill = Standstill::of(&mut clock, period.max(Sleepers::INTERVAL), &probes);
-        let cycles = if standstill.ending() == Ending::Deadlock { moved } else { proved };
-        Ok((standstill.ending(), cycles, Some(standstill)))
+        let waits = hang::classify(&mut clock, period.max(Sleepers::INTERVAL), &probes);
+        let is_livelock = waits.looping_units().next().is_some();
+        Ok(if is_livelock {
+            (Ending::Livelock, proved, waits)
+        } else {
+            (Ending::Deadlock, moved, waits)
+        })
     }
 }

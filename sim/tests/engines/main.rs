@@ -18,7 +18,7 @@ mod warm_up;
 use std::sync::Arc;
 
 use allo_sim_ir::{Data, Design, Failure};
-use allo_sim_sim::{Bench, Engine, Options, Outcome, Setting, Simulator};
+use allo_sim_sim::{Engine, Options, Outcome, Setting, Simulator, Workload};
 use proptest::test_runner::Config;
 
 const ENGINES: [Engine; 2] = [Engine::Fast, Engine::Threads];
@@ -62,7 +62,7 @@ impl OneCall {
     }
 }
 
-impl Bench for OneCall {
+impl Workload for OneCall {
     fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
         self.0.restart(setting);
         Ok(vec![self.0.call(&self.1)?])

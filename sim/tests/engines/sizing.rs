@@ -1,7 +1,9 @@
 //! Sizing and exploring, against brute force.
 
 use allo_sim_ir::{Diagnostic, Failure};
-use allo_sim_sim::{Bench, Ending, Engine, Options, Outcome, Setting, cure, explore, size};
+use allo_sim_sim::{
+    Ending, Engine, Options, Outcome, Setting, Workload, explore, size, suggest_depths,
+};
 use proptest::prelude::*;
 
 use crate::scripts::{Network, Script, Step, Style, networks};
@@ -81,14 +83,14 @@ fn a_deep_cure_takes_few_runs() {
 /// Also gives the steps of each run that the search made.
 fn cure_with_runs(network: &Network) -> (Diagnostic, Vec<u64>) {
     struct Counting(OneCall, Vec<u64>);
-    impl Bench for Counting {
+    impl Workload for Counting {
         fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
             self.0.run(setting).inspect(|calls| self.1.push(calls[0].steps))
         }
     }
     let (design, options) = (network.design(), Options { record: true, ..on(Engine::Fast) });
-    let mut bench = Counting(OneCall::new(&design, Engine::Fast), Vec::new());
-    (cure(&design, &mut bench, &options, &run(&design, &options)).unwrap(), bench.1)
+    let mut workload = Counting(OneCall::new(&design, Engine::Fast), Vec::new());
+    (suggest_depths(&design, &mut workload, &options, &run(&design, &options)).unwrap(), workload.1)
 }
 
 #[test]
@@ -157,8 +159,8 @@ fn exploring_finds_a_dropped_token_and_its_seed_replays_it() {
     for engine in ENGINES {
         let mut network = out_of_order(2, Style::Once);
         let design = network.design();
-        let mut bench = OneCall::new(&design, engine);
-        let exploration = explore(&design, &mut bench, 50, 0).unwrap();
+        let mut workload = OneCall::new(&design, engine);
+        let exploration = explore(&design, &mut workload, 50, 0).unwrap();
         let (seed, calls) = exploration.differing.unwrap();
         assert_eq!(exploration.diagnostic.code.name(), "timing-dependent");
         assert!(

@@ -126,7 +126,7 @@ fn the_chain_of_waits_adds_up_however_often_it_changes_hands() {
 #[test]
 fn a_poller_that_counts_its_misses_is_deadlocked_and_tokens_that_circle_are_a_livelock() {
     let stuck = call(&pair("", &poll(2, -1)));
-    let waits = stuck.standstill.unwrap().waits;
+    let waits = Vec::from_iter(stuck.waits.waits());
     assert_eq!(
         (stuck.outcome.ending, waits.len(), waits[0].1.op.name()),
         (Ending::Deadlock, 1, "try_get")
@@ -135,9 +135,9 @@ fn a_poller_that_counts_its_misses_is_deadlocked_and_tokens_that_circle_are_a_li
     let [client, server] =
         [format!("{PUT_S}\n{GET_T}"), format!("{GET_S}\n{PUT_T}")].map(|it| forever(&it));
     let circling = call(&pair(&client, &server));
-    let standstill = circling.standstill.unwrap();
+    let waits = &circling.waits;
     assert_eq!(circling.outcome.ending, Ending::Livelock);
-    assert_eq!((standstill.spinning.len(), standstill.circulating.len()), (2, 2));
+    assert_eq!((waits.looping_units().count(), waits.circulating_streams().count()), (2, 2));
 }
 
 /// Counts its laps, polls `%s` in every third, and goes on while it has no token and `%patient` holds.
@@ -169,7 +169,7 @@ fn steered(patience: &str) -> String {
 fn a_poller_that_a_counter_steers_is_deadlocked_unless_a_token_or_the_count_can_end_it() {
     let endless = steered("%patient = arith.constant true");
     let stuck = call(&pair("", &endless));
-    let waits = stuck.standstill.unwrap().waits;
+    let waits = Vec::from_iter(stuck.waits.waits());
     assert_eq!(
         (stuck.outcome.ending, waits.len(), waits[0].1.op.name()),
         (Ending::Deadlock, 1, "empty")
@@ -200,7 +200,7 @@ fn a_unit_that_works_for_long_before_or_between_its_probes_is_deadlocked_and_no_
     let endless = "%patient = arith.constant true";
     for unit in [format!("{work}\n{}", steered(endless)), steered(&format!("{work}\n{endless}"))] {
         let stuck = call(&pair("", &unit));
-        let waits = stuck.standstill.unwrap().waits;
+        let waits = Vec::from_iter(stuck.waits.waits());
         assert_eq!((stuck.outcome.ending, waits.len()), (Ending::Deadlock, 1));
     }
 }

@@ -2,24 +2,12 @@
 
 use allo_sim_ir::{StreamId, UnitId};
 use allo_sim_schedule::Site;
+use allo_sim_testbench::{Activity, Wait, WaitGraph};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::Ending;
 use crate::timed::clock::Clock;
 use crate::timed::logic::header;
 use crate::timed::observer::{CycleEvent, CycleObserver};
-
-#[derive(Clone, Debug, Default)]
-pub struct Standstill {
-    /// The operations that wait for ever, and the probes that keep failing, by unit.
-    pub waits: Vec<(UnitId, Site)>,
-    /// The probes that keep finding their streams ready, in units that have no such wait.
-    pub watches: Vec<(UnitId, Site)>,
-    /// The units that go round a loop for ever, and do more than poll.
-    pub spinning: Vec<UnitId>,
-    /// The streams on which tokens keep moving.
-    pub circulating: Vec<StreamId>,
-}
 
 #[derive(Default)]
 struct Classifier {
@@ -29,46 +17,43 @@ struct Classifier {
     streams: EntitySet<StreamId>,
 }
 
-impl Standstill {
-    /// Runs one more `period`, on watched code. `probes` are known to be made besides.
-    pub(in crate::timed) fn of(
-        clock: &mut Clock<'_>,
-        period: u64,
-        probes: &[(UnitId, CycleEvent<'_>)],
-    ) -> Self {
-        let mut classifier = Classifier::default();
-        classifier.cycle(0, probes);
-        clock.wake_all();
-        clock.run(clock.state.now + period, &mut Some(&mut classifier));
-        let state = &*clock.state;
-        let mut this = Self { circulating: classifier.streams.iter().collect(), ..Self::default() };
-        let mut units: Vec<UnitId> = state.awake().collect();
-        units.sort_unstable();
-        for unit in units {
-            let logic = state.logic(unit);
-            let flags = |word: usize| state.get(unit, header::FLAGS + word);
-            let is_at_work = (0..logic.flags.len()).any(|it| flags(it) & logic.valid_bits(it) != 0);
-            let mut sites = std::mem::take(&mut classifier.failed[unit]);
-            sites.sort_by_key(|it| it.position);
-            let waiting = (state.get(unit, header::WAITING) as usize).checked_sub(1);
-            sites.extend(waiting.map(|it| state.scheduled().machines[unit].circuit.sites[it]));
-            let succeeded = &classifier.succeeded[unit];
-            if classifier.moving.contains(unit)
-                || is_at_work && sites.is_empty() && succeeded.is_empty()
-            {
-                this.spinning.push(unit);
-            } else if sites.is_empty() {
-                this.watches.extend(succeeded.iter().map(|&site| (unit, site)));
-            } else {
-                this.waits.extend(sites.into_iter().map(|site| (unit, site)));
-            }
+/// Runs one more `period`, on watched code. `probes` are known to be made besides.
+pub(in crate::timed) fn classify(
+    clock: &mut Clock<'_>,
+    period: u64,
+    probes: &[(UnitId, CycleEvent<'_>)],
+) -> WaitGraph {
+    let mut classifier = Classifier::default();
+    classifier.cycle(0, probes);
+    clock.wake_all();
+    clock.run(clock.state.now + period, &mut Some(&mut classifier));
+    let state = &*clock.state;
+    let mut graph = WaitGraph::default();
+    for stream in classifier.streams.iter() {
+        graph.circulating[stream] = 1;
+    }
+    for unit in state.awake() {
+        let logic = state.logic(unit);
+        let flags = |word: usize| state.get(unit, header::FLAGS + word);
+        let is_at_work = (0..logic.flags.len()).any(|it| flags(it) & logic.valid_bits(it) != 0);
+        let mut sites = std::mem::take(&mut classifier.failed[unit]);
+        sites.sort_by_key(|it| it.position);
+        let waiting = (state.get(unit, header::WAITING) as usize).checked_sub(1);
+        sites.extend(waiting.map(|it| state.scheduled().machines[unit].circuit.sites[it]));
+        let succeeded = &classifier.succeeded[unit];
+        if classifier.moving.contains(unit)
+            || is_at_work && sites.is_empty() && succeeded.is_empty()
+        {
+            graph.units[unit] = Activity::Looping(None);
+            continue;
         }
-        this
+        // A probe that succeeds matters only in a unit that waits for nothing else.
+        let is_ready = sites.is_empty();
+        for &Site { stream, op, position, .. } in if is_ready { succeeded } else { &sites } {
+            graph.add_wait(unit, Wait { stream, op, position, is_ready });
+        }
     }
-
-    pub(in crate::timed) fn ending(&self) -> Ending {
-        if self.spinning.is_empty() { Ending::Deadlock } else { Ending::Livelock }
-    }
+    graph
 }
 
 impl CycleObserver for Classifier {

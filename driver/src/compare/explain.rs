@@ -1,0 +1,183 @@
+//! Words a call that has been compared: why it failed, with the likely causes, and what it warns of.
+
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Diagnostic, Failure, Severity};
+use allo_sim_sim::{Ending, Options, Outcome};
+
+use super::mismatch::Difference;
+use super::{blame, style};
+use crate::claims::Contradiction;
+use crate::conclude::conclude;
+use crate::context::Context;
+use crate::executor::{Execution, Executor, Timing};
+use crate::reference::ReferenceRun;
+use crate::report::{ProfileReport, Report, Verdict};
+use crate::runner::Runner;
+
+const EXPLORE: &str = "look for a result that depends on timing with `allo-sim run --explore`";
+
+/// One call of an executor, with what the simulator says of it.
+pub(super) struct Compared {
+    pub(super) call: Execution,
+    pub(super) replay: Option<Outcome>,
+    pub(super) difference: Option<Difference>,
+    /// What could not be checked.
+    pub(super) unchecked: Vec<Diagnostic>,
+}
+
+/// Words the calls that have been compared.
+pub(super) struct Explainer<'a> {
+    pub(super) context: Context<'a>,
+    pub(super) executor: &'a dyn Executor,
+    pub(super) reference: &'a ReferenceRun,
+    /// The claims that the calls break. They are looked for only if some call went wrong.
+    pub(super) contradictions: Vec<Contradiction>,
+}
+
+impl Explainer<'_> {
+    pub(super) fn conclude(
+        &self,
+        index: usize,
+        compared: Compared,
+        report: &mut Report,
+    ) -> Result<(), Failure> {
+        let Compared { mut call, replay, difference, unchecked } = compared;
+        let plan = self.context.plan;
+        let design = &self.context.variant(index).design;
+        let stuck = self.reference.stop_in(index);
+        let mut outcome = Outcome::default();
+        if let Some(simulated) = replay.as_ref().or(self.reference.outcome(index)) {
+            (outcome.steps, outcome.tokens) = (simulated.steps, simulated.tokens);
+            outcome.printed.clone_from(&simulated.printed);
+            outcome.stale.clone_from(&simulated.stale);
+            outcome.traffic.clone_from(&simulated.traffic);
+        }
+        outcome.diagnostics = self.errors(index, &mut call, difference.as_ref());
+        outcome.diagnostics.extend(self.warnings(index, &mut call, replay));
+        if self.executor.traits().timing == Timing::Ours {
+            let broken = self.contradictions.iter().filter(|claim| claim.call == index);
+            outcome.diagnostics.extend(broken.map(|claim| claim.diagnostic.clone()));
+        }
+        if call.ending.is_hang() {
+            outcome.wait_cycles =
+                call.waits.with_parents(design).cycles(design, &Netlist::of(design));
+            if let Some(stuck) = stuck.filter(|_| outcome.wait_cycles.is_empty()) {
+                outcome.wait_cycles.clone_from(&stuck.wait_cycles);
+            }
+        }
+        outcome.steps = call.steps.unwrap_or(outcome.steps);
+        outcome.tokens = call.tokens.unwrap_or(outcome.tokens);
+        (outcome.ending, outcome.arguments, outcome.results) =
+            (call.ending, call.arguments, call.results);
+        conclude(self.context, index, outcome, report)?;
+
+        if difference.is_some() {
+            report.fail_call(index, Verdict::Mismatch);
+        }
+        let entry = &mut report.calls[index];
+        entry.cycles = call.cycles;
+        entry.divergence = difference.and_then(|found| found.divergence().cloned());
+        entry.profile = call
+            .profile
+            .zip(call.cycles)
+            .map(|(it, cycles)| ProfileReport::new(design, &it, cycles));
+        for finding in unchecked {
+            report.leave_unchecked(Some(index), finding, &plan.allow);
+        }
+        if let Some(stuck) =
+            stuck.filter(|it| (it.ending, call.ending) == (Ending::Deadlock, Ending::Deadlock))
+        {
+            report.add(
+                Some(index),
+                [Runner::new(self.context, Options::default()).suggest_depths(stuck)],
+            );
+        }
+        Ok(())
+    }
+
+    /// Why the call failed, the chief reason first, each with its likely causes.
+    fn errors(
+        &self,
+        index: usize,
+        call: &mut Execution,
+        difference: Option<&Difference>,
+    ) -> Vec<Diagnostic> {
+        let (traits, variant) = (self.executor.traits(), self.context.variant(index));
+        let divergence = difference.and_then(Difference::divergence);
+        let suspects = blame::suspects(variant, &self.contradictions, index, divergence);
+        let stuck = self.reference.stop_in(index);
+        let mut errors = std::mem::take(&mut call.errors);
+        let has_proof = !errors.is_empty();
+        if let Some(error) = errors.first_mut().filter(|_| call.ending != Ending::Interrupted) {
+            let is_only_in_hardware = self.reference.finishes(index)
+                && (call.ending.is_hang() || !call.has_finished() && !suspects.is_empty());
+            if is_only_in_hardware {
+                error.add_note("`allo-sim run` finishes this call", None);
+            }
+            if is_only_in_hardware && traits.timing != Timing::Foreign {
+                error.repair = if suspects.is_empty() { EXPLORE } else { blame::REPAIR }.into();
+            }
+            let reason = stuck.and_then(|stuck| stuck.diagnostics.first());
+            if let Some(reason) = reason.filter(|_| call.ending == Ending::OutOfSteps) {
+                error.add_note(format!("in `allo-sim run`, {}", reason.message), reason.position);
+            }
+            if !call.has_finished() || difference.is_none() {
+                blame::add_notes(error, &suspects, index);
+            }
+        }
+        if let Some(difference) = difference {
+            let mut error = difference.describe(traits, variant);
+            let allowed = self.reference.allowed_fault(index);
+            if !suspects.is_empty() && traits.timing == Timing::Ours {
+                error.repair = blame::REPAIR.into();
+            } else if let Some(fault) = allowed {
+                error.repair.clone_from(&fault.repair);
+            }
+            blame::add_notes(&mut error, &suspects, index);
+            if let Some(fault) = allowed {
+                error.add_note(format!("a likely cause: {}", fault.message), fault.position);
+            }
+            errors.insert(if call.ending.is_hang() { errors.len() } else { 0 }, error);
+        }
+        if call.ending.is_hang() || matches!(difference, Some(Difference::ReferenceIsStuck)) {
+            for mut error in stuck.into_iter().flat_map(Outcome::errors) {
+                if !has_proof && !call.has_finished() {
+                    error.add_note(
+                        format!("{} does not finish this call either", traits.noun),
+                        None,
+                    );
+                }
+                errors.push(error);
+            }
+        }
+        if call.ending == Ending::Deadlock && traits.timing == Timing::Ours {
+            let finishes = |other: &_| self.executor.finishes_with(other, index);
+            let library = &self.context.plan.directives.library;
+            style::blame_style(&variant.design, library, &call.waits, &mut errors, finishes);
+        }
+        errors
+    }
+
+    /// The executor's own warnings, then those that the reference run and the replay add.
+    fn warnings(
+        &self,
+        index: usize,
+        call: &mut Execution,
+        replay: Option<Outcome>,
+    ) -> Vec<Diagnostic> {
+        let mut warnings = std::mem::take(&mut call.warnings);
+        // A replay's streams have no bound, so its warnings are true only of a call that finished.
+        let replayed =
+            replay.filter(|_| call.has_finished()).map(|it| it.diagnostics).unwrap_or_default();
+        for mut more in [self.reference.warnings(index).cloned().collect(), replayed] {
+            more.retain(|new| {
+                new.severity == Severity::Warning
+                    && warnings
+                        .iter()
+                        .all(|old| (old.code, old.position) != (new.code, new.position))
+            });
+            warnings.extend(more);
+        }
+        warnings
+    }
+}

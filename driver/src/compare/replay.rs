@@ -1,0 +1,99 @@
+//! Replays a call that has a trace, and compares each stream's tokens in order, then the arrays.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+use allo_sim_ir::{Failure, subscripts_of};
+use allo_sim_sim::{Ending, Options, Outcome, Replayed, Replayer};
+use allo_sim_testbench::{Tolerance, Trace, first_divergence};
+
+use super::mismatch::{Difference, first_wrong_element};
+use crate::context::Context;
+use crate::elaborate::Variant;
+use crate::executor::Execution;
+use crate::report::{Divergence, DivergencePlace};
+
+pub(super) struct Replays<'a> {
+    context: Context<'a>,
+    options: Options,
+    /// By variant. Each has the state that the calls so far have left.
+    replayers: BTreeMap<usize, Replayer>,
+    /// A replay has run out of steps, so that state is lost.
+    is_cut_short: bool,
+}
+
+impl<'a> Replays<'a> {
+    pub(super) fn new(context: Context<'a>, options: Options) -> Self {
+        let options = Options { allow: context.plan.allow.clone(), ..options };
+        Self { context, options, replayers: BTreeMap::new(), is_cut_short: false }
+    }
+
+    /// The simulator's outcome for call `index` and the first difference, if the call can be replayed.
+    /// Each call must be given once, in order.
+    pub(super) fn compare(
+        &mut self,
+        index: usize,
+        call: &Execution,
+    ) -> Result<Option<(Outcome, Option<Difference>)>, Failure> {
+        let is_wanted = !self.is_cut_short && call.ending != Ending::Interrupted;
+        let Some(trace) = call.trace.as_ref().filter(|_| is_wanted) else { return Ok(None) };
+        let (planned, variant) = (&self.context.plan.calls[index], self.context.variant(index));
+        let replayer = match self.replayers.entry(planned.variant) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let control = Arc::clone(&self.context.progress.control);
+                entry.insert(Replayer::new(Arc::clone(&variant.design), &self.options, control)?)
+            }
+        };
+        let replayed = replayer.call(&planned.arguments, trace, call.stopped_at)?;
+        self.is_cut_short = replayed.outcome.ending == Ending::OutOfSteps;
+        let difference = difference(variant, call, trace, &replayed);
+        Ok(Some((replayed.outcome, difference)))
+    }
+}
+
+fn difference(
+    variant: &Variant,
+    call: &Execution,
+    trace: &Trace,
+    replayed: &Replayed,
+) -> Option<Difference> {
+    let (design, simulated) = (&variant.design, &replayed.outcome);
+    if matches!(simulated.ending, Ending::Fault | Ending::Interrupted) {
+        return None;
+    }
+    // What hardware that stopped never put is no difference of its own.
+    let both_finished = call.has_finished() && simulated.ending == Ending::Finished;
+    let finished = [call.has_finished(), both_finished];
+    if let Some(found) =
+        first_divergence(design, trace, &replayed.trace, &replayed.undefined, finished)
+    {
+        let stream = &design.streams[found.stream];
+        return Some(Difference::Value(Divergence {
+            place: DivergencePlace::Stream {
+                stream: stream.name.short.clone(),
+                token: found.token,
+            },
+            element: stream
+                .block
+                .as_ref()
+                .zip(found.element)
+                .map(|(shape, at)| subscripts_of(shape, at)),
+            // Without a clock, a trace only orders its tokens.
+            cycle: call.cycles.and(found.cycle),
+            hardware: found.hardware,
+            simulated: found.simulated,
+            position: found.position,
+        }));
+    }
+    if both_finished {
+        let wrong =
+            |place| first_wrong_element(variant, place, call, simulated, Tolerance::default());
+        return (0..variant.slots.len()).find_map(wrong).map(Difference::Value);
+    }
+    (call.has_finished() && simulated.ending.is_hang()).then_some(Difference::ReplayIsStuck)
+}
+
+#[cfg(test)]
+mod tests;

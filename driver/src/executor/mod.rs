@@ -1,0 +1,146 @@
+//! Executors: the things that stand for hardware, and are compared with the simulator.
+//!
+//! An executor only makes calls, and says how each ended. `compare` holds those to the reference run, and
+//! looks for the cause of a difference.
+
+pub(crate) mod csim;
+pub(crate) mod rtl;
+pub(crate) mod timed;
+pub(crate) mod vendor;
+
+mod hang;
+
+use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
+use allo_sim_schedule::Scheduled;
+use allo_sim_sim::{Options, Profile};
+use allo_sim_testbench::{Ending, Trace, WaitGraph};
+
+use crate::context::Context;
+use crate::plan::Batch;
+use crate::reference::{LazyReference, REFERENCE_STEPS, ReferenceRun};
+use crate::report::Report;
+
+pub(crate) trait Executor {
+    fn traits(&self) -> Traits;
+
+    /// The options of the reference run and of replays.
+    fn reference_options(&self) -> Options {
+        Options { max_steps: Some(REFERENCE_STEPS), ..Options::default() }
+    }
+
+    /// Makes the plan's calls in order, up to the first that does not finish or that `reference` rules out.
+    fn execute(
+        &mut self,
+        reference: &LazyReference<'_>,
+        report: &mut Report,
+    ) -> Result<Vec<Execution>, Failure>;
+
+    /// Does any further work that comparing `calls` needs, now that the reference run is known.
+    fn complete(&mut self, _: &mut Vec<Execution>, _: &mut ReferenceRun) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// True if hardware with another schedule finishes the calls up to `index`. Only an executor whose
+    /// timing is [`Timing::Ours`] can tell.
+    fn finishes_with(&self, _: &Scheduled, _index: usize) -> Result<bool, Failure> {
+        Ok(false)
+    }
+}
+
+/// What the comparison needs to know of an executor.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits {
+    /// What messages call it, such as "the RTL".
+    pub(crate) noun: &'static str,
+    pub(crate) mismatch: Code,
+    /// The repair for a mismatch that has no known cause.
+    pub(crate) repair: &'static str,
+    pub(crate) timing: Timing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Timing {
+    /// allo-sim's schedule, which tells whether a false claim or a pipeline's style does harm.
+    Ours,
+    /// Another tool's schedule. Any false claim may do harm, and floats may round otherwise.
+    Foreign,
+    /// There is no clock, so no claim does harm.
+    Untimed,
+}
+
+/// One call, as an executor made it.
+#[derive(Default)]
+pub(crate) struct Execution {
+    pub(crate) ending: Ending,
+    pub(crate) arguments: Vec<Data>,
+    pub(crate) results: Vec<Data>,
+    /// Why the call did not finish, or what the executor itself found wrong with one that did.
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    /// What each unit does in a deadlock or livelock.
+    pub(crate) waits: WaitGraph,
+    pub(crate) cycles: Option<u64>,
+    /// With `tokens`, absent if the simulator's count is to be reported.
+    pub(crate) steps: Option<u64>,
+    pub(crate) tokens: Option<u64>,
+    /// The tokens and the answers to probes. A call that has them is replayed.
+    pub(crate) trace: Option<Trace>,
+    /// The cycle at which a call stopped, if its replay need not go much further.
+    pub(crate) stopped_at: Option<u64>,
+    pub(crate) profile: Option<Profile>,
+}
+
+const REPORT_BUG: &str = "this is a bug in allo-sim: please report it with the design";
+
+impl Execution {
+    pub(crate) fn has_finished(&self) -> bool {
+        self.ending == Ending::Finished
+    }
+
+    /// The arguments, then the results.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Data> {
+        self.arguments.iter().chain(&self.results)
+    }
+
+    /// A call of a model that ran as a process of its own.
+    fn of_model(design: &Design, call: allo_sim_cosim::Call) -> Self {
+        let allo_sim_cosim::Call { ending, arguments, results, cycles, trace, waits } = call;
+        Self {
+            ending,
+            arguments,
+            results,
+            errors: Vec::from_iter(hang::reason(design, ending, cycles, &waits)),
+            waits,
+            cycles: Some(cycles),
+            tokens: Some(trace.streams.values().map(|tokens| tokens.cycles.len() as u64).sum()),
+            trace: Some(trace),
+            stopped_at: (ending != Ending::Finished).then_some(cycles),
+            ..Self::default()
+        }
+    }
+}
+
+/// Has `execute` make the first `count` calls, one piece of hardware after another. Returns them in the
+/// plan's order, up to the first that did not finish.
+fn by_batch(
+    context: Context<'_>,
+    count: usize,
+    mut execute: impl FnMut(&Batch) -> Result<Vec<Execution>, Failure>,
+) -> Result<Vec<Execution>, Failure> {
+    let mut calls = Vec::new();
+    for batch in context.plan.batches(count)? {
+        calls.extend(batch.calls.iter().copied().zip(execute(&batch)?));
+    }
+    calls.sort_by_key(|(index, _)| *index);
+    let unfinished = calls.iter().position(|(_, call)| !call.has_finished());
+    calls.truncate(unfinished.map_or(count, |index| index + 1));
+    Ok(calls.into_iter().map(|(_, call)| call).collect())
+}
+
+/// Words the failure of Verilator or of the compiler that builds its model.
+fn verilator_failed(failure: Failure) -> Failure {
+    let Failure::Internal(message) = failure else { return failure };
+    let repair = "`cosim` needs Verilator 5 and a C++ compiler, and a cache folder that it may write \
+                  to; `allo-sim run --claims` tests dependence claims without them";
+    Failure::Tool(Diagnostic::error(Code::RtlBuild, message, repair).into())
+}

@@ -1,0 +1,95 @@
+//! `cosim`: allo-sim's own Verilog, under Verilator.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use allo_sim_cosim::{Model, Options, Tools};
+use allo_sim_ir::{Code, Failure};
+use allo_sim_schedule::Scheduled;
+use allo_sim_testbench::Ending;
+
+use super::{Execution, Executor, REPORT_BUG, Timing, Traits, by_batch, verilator_failed};
+use crate::context::Context;
+use crate::plan::Batch;
+use crate::reference::{LazyReference, ReferenceRun};
+use crate::report::{LoopSchedule, ModelKind, Report};
+use crate::watch::{Recording, WatchOptions};
+
+pub(crate) struct OwnRtl<'a> {
+    pub(crate) context: Context<'a>,
+    pub(crate) tools: &'a Tools,
+    pub(crate) options: Options,
+    pub(crate) watch: &'a WatchOptions,
+}
+
+impl Executor for OwnRtl<'_> {
+    fn traits(&self) -> Traits {
+        Traits {
+            noun: "the RTL",
+            mismatch: Code::RtlMismatch,
+            repair: REPORT_BUG,
+            timing: Timing::Ours,
+        }
+    }
+
+    fn execute(
+        &mut self,
+        reference: &LazyReference<'_>,
+        report: &mut Report,
+    ) -> Result<Vec<Execution>, Failure> {
+        let plan = self.context.plan;
+        let mut recording = self.watch.open(plan)?;
+        let reference = reference.get()?;
+        let calls = by_batch(self.context, reference.calls_to_execute(plan.calls.len()), |batch| {
+            self.run(batch, reference, recording.as_mut(), report)
+        });
+        if let Some(recording) = recording {
+            recording.finish(report)?;
+        }
+        calls
+    }
+
+    fn finishes_with(&self, scheduled: &Scheduled, index: usize) -> Result<bool, Failure> {
+        self.context.progress.enter("running the RTL with pipelines that drain");
+        let (rtl, interrupted) =
+            (allo_sim_emit::verilog(scheduled), || self.context.is_interrupted());
+        let model = Model::build_for(&rtl, false, self.tools, &interrupted)?;
+        let calls =
+            model.run(&self.context.arguments_through(index), &self.options, &interrupted)?;
+        Ok(calls.iter().all(|call| call.ending == Ending::Finished))
+    }
+}
+
+impl OwnRtl<'_> {
+    fn run(
+        &self,
+        batch: &Batch,
+        reference: &ReferenceRun,
+        recording: Option<&mut Recording>,
+        report: &mut Report,
+    ) -> Result<Vec<Execution>, Failure> {
+        let Context { plan, progress, .. } = self.context;
+        let scheduled = self.context.schedule(batch.variant)?;
+        report.loops.get_or_insert_with(|| LoopSchedule::all(&scheduled));
+        let rtl = allo_sim_emit::verilog(&scheduled);
+        progress.enter("building the RTL with Verilator");
+        let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
+        let interrupted = || self.context.is_interrupted() || unwritable.load(Relaxed);
+        let model = Model::build_for(&rtl, recording.is_some(), self.tools, &interrupted)
+            .map_err(verilator_failed)?;
+        report.count_model(ModelKind::OwnRtl, model.cached);
+
+        progress.enter("running the RTL");
+        let watcher = recording.map(|recording| recording.watcher(&batch.calls) as _);
+        let calls = model.watch(&plan.arguments(batch), &self.options, &interrupted, watcher)?;
+        let calls = batch.calls.iter().zip(calls).map(|(&index, mut call)| {
+            // The RTL's ports do not tell a loop that never ends from one that watches a stream.
+            if call.waits.looping_units().next().is_some()
+                && reference.stop_in(index).is_some_and(|stop| stop.ending == Ending::Livelock)
+            {
+                call.ending = Ending::Livelock;
+            }
+            Execution::of_model(&plan.variants[batch.variant].design, call)
+        });
+        Ok(calls.collect())
+    }
+}

@@ -1,0 +1,295 @@
+//! `run --timed`: the timed engine, which does in every cycle what allo-sim's own RTL does.
+//!
+//! It is fast enough for the reference run to matter, so that has a second thread. And it records no
+//! tokens unless its outputs leave a doubt: those calls are then made again, to be replayed.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use allo_sim_ir::analysis::{Netlist, Ranges, contested, may_race, maybe_uninitialised};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure};
+use allo_sim_schedule::Scheduled;
+use allo_sim_sim::{Ending, Observe, Options, Setting, Timed, TimedCall, TimedWorkload};
+use allo_sim_testbench::{Tolerance, first_difference};
+
+use super::{Execution, Executor, REPORT_BUG, Timing, Traits, hang};
+use crate::context::Context;
+use crate::job::on_large_stack;
+use crate::reference::{LazyReference, REFERENCE_STEPS, ReferenceRun, pipeline_room};
+use crate::report::{LoopSchedule, Report};
+use crate::watch::{Recording, WatchOptions};
+
+/// More iterations than unrolling lets one unit make in a cycle.
+const STEPS_IN_A_CYCLE: u64 = 1 << 16;
+/// From this many steps on, a reference run has the budget of any plain run.
+const MOST_REFERENCE_STEPS: u64 = 10_000_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct TimedOptions {
+    /// Report where the cycles of each call went.
+    pub profile: bool,
+    pub watch: WatchOptions,
+}
+
+pub(crate) struct TimedHardware<'a> {
+    context: Context<'a>,
+    /// Its steps are cycles.
+    engine: Options,
+    options: TimedOptions,
+    /// One for each variant of the plan.
+    variants: Vec<(Arc<Scheduled>, Timed)>,
+    /// The depths at which the calls that are compared were made, by stream.
+    pub(crate) depths: Vec<usize>,
+    /// How often a search for depths has made the calls.
+    trials: u64,
+}
+
+impl<'a> TimedHardware<'a> {
+    pub(crate) fn new(
+        context: Context<'a>,
+        engine: &Options,
+        options: TimedOptions,
+    ) -> Result<Self, Failure> {
+        let Context { plan, progress, .. } = context;
+        // Calls that no hardware can serve are refused before any is made.
+        plan.batches(plan.calls.len())?;
+        let mut variants = Vec::new();
+        for variant in 0..plan.variants.len() {
+            let scheduled = Arc::new(context.schedule(variant)?);
+            let timed = Timed::new(Arc::clone(&scheduled), engine, Arc::clone(&progress.control))?;
+            variants.push((scheduled, timed));
+        }
+        let depths = Setting::of(plan.design(), None).depths;
+        Ok(Self { context, engine: engine.clone(), options, variants, depths, trials: 0 })
+    }
+
+    pub(crate) fn execution(&self, index: usize, call: TimedCall) -> Execution {
+        let TimedCall { outcome, cycles, waits, profile } = call;
+        let design = &self.context.variant(index).design;
+        Execution {
+            ending: outcome.ending,
+            arguments: outcome.arguments,
+            results: outcome.results,
+            errors: Vec::from_iter(hang::reason(design, outcome.ending, cycles, &waits)),
+            warnings: outcome.diagnostics,
+            waits,
+            cycles: Some(cycles),
+            steps: Some(cycles),
+            tokens: Some(outcome.tokens),
+            profile,
+            ..Execution::default()
+        }
+    }
+
+    /// Makes the calls once more for their timelines, if the plan wants those.
+    pub(crate) fn record_timelines(&mut self, report: &mut Report) -> Result<(), Failure> {
+        let plan = self.context.plan;
+        let Some(mut recording) = WatchOptions::default().open(plan)? else { return Ok(()) };
+        self.restart();
+        for index in 0..plan.calls.len() {
+            let watcher = Some(recording.watcher(&[index]) as _);
+            let call = self.call(index, Observe { watcher, ..Observe::default() })?;
+            if call.outcome.ending != Ending::Finished {
+                // It was interrupted, and its timeline would pass for that of a whole call.
+                return Ok(());
+            }
+        }
+        recording.finish(report)
+    }
+
+    fn call(&mut self, index: usize, observe: Observe<'_>) -> Result<TimedCall, Failure> {
+        let Context { plan, progress, .. } = self.context;
+        progress.enter(match (self.trials, plan.calls.len()) {
+            (0, 1) => "running".into(),
+            (0, calls) => format!("running, {index} of {calls} calls done"),
+            (trial, _) => format!("sizing, trial {trial}"),
+        });
+        let call = &plan.calls[index];
+        self.variants[call.variant].1.call(&call.arguments, observe)
+    }
+
+    /// Has the next call start from fresh state.
+    fn restart(&mut self) {
+        for (_, timed) in &mut self.variants {
+            timed.reset(&self.depths);
+            timed.set_max_cycles(self.engine.max_steps);
+        }
+    }
+
+    /// Makes the calls, and abandons one as soon as `reference` rules it out.
+    fn make_calls(
+        &mut self,
+        reference: &LazyReference<'_>,
+        mut recording: Option<&mut Recording>,
+    ) -> Result<Vec<Execution>, Failure> {
+        let plan = self.context.plan;
+        let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
+        let mut calls: Vec<Execution> = Vec::new();
+        for index in 0..plan.calls.len() {
+            let abandon = || reference.rules_out(index) || unwritable.load(Relaxed);
+            if abandon() || calls.last().is_some_and(|call| !call.has_finished()) {
+                break;
+            }
+            let watcher = recording.as_mut().map(|recording| recording.watcher(&[index]) as _);
+            let profile = self.options.profile || plan.figures;
+            let call = self.call(index, Observe { watcher, profile, abandon: Some(&abandon) })?;
+            calls.push(self.execution(index, call));
+        }
+        Ok(calls)
+    }
+
+    /// Takes the reference run as far as the hardware's `finished` calls, if more room or more steps
+    /// do that. A design that only blocks does what its hardware did, unless a claim is false.
+    fn extend_reference(
+        &self,
+        finished: &[Execution],
+        reference: &mut ReferenceRun,
+    ) -> Result<(), Failure> {
+        let design = self.context.plan.design();
+        let cycles = finished.iter().filter_map(|call| call.cycles).max().unwrap_or(0);
+        let steps = cycles.saturating_mul(STEPS_IN_A_CYCLE * design.units.len() as u64);
+        let may_go_further = match reference.stop_in(reference.finished_calls()) {
+            Some(stop) => stop.ending == Ending::Deadlock,
+            None => steps > REFERENCE_STEPS,
+        };
+        if may_go_further && reference.finished_calls() < finished.len() {
+            let max_steps =
+                Some(steps.max(REFERENCE_STEPS)).filter(|&it| it < MOST_REFERENCE_STEPS);
+            let options = Options { max_steps, ..self.reference_options() };
+            let depths = self.depths.iter().zip(design.streams.values());
+            let depths = depths.map(|(depth, stream)| depth + pipeline_room(stream)).collect();
+            *reference =
+                ReferenceRun::new(self.context, &options, depths, |call| call < finished.len())?;
+        }
+        Ok(())
+    }
+
+    /// Makes the first `count` calls again, which finished, and gives each its trace.
+    fn add_traces(&mut self, calls: &mut Vec<Execution>, count: usize) -> Result<(), Failure> {
+        self.context.progress.enter("comparing the hardware with the simulator");
+        self.restart();
+        for (index, call) in self.context.plan.calls[..count].iter().enumerate() {
+            calls[index].trace = self.variants[call.variant].1.trace(&call.arguments)?;
+            if calls[index].trace.is_none() {
+                let message = "interrupted while the hardware was compared with the simulator";
+                let errors = vec![Diagnostic::error(Code::Interrupted, message, "let it run on")];
+                calls.truncate(index);
+                calls.push(Execution {
+                    ending: Ending::Interrupted,
+                    errors,
+                    ..Execution::default()
+                });
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Executor for TimedHardware<'_> {
+    fn traits(&self) -> Traits {
+        Traits {
+            noun: "the hardware",
+            mismatch: Code::TimedMismatch,
+            repair: REPORT_BUG,
+            timing: Timing::Ours,
+        }
+    }
+
+    /// The reference run keeps to one core.
+    fn reference_options(&self) -> Options {
+        Options { workers: 1, max_steps: Some(REFERENCE_STEPS), ..self.engine.clone() }
+    }
+
+    fn execute(
+        &mut self,
+        reference: &LazyReference<'_>,
+        report: &mut Report,
+    ) -> Result<Vec<Execution>, Failure> {
+        let mut recording = self.options.watch.open(self.context.plan)?;
+        report.loops = Some(LoopSchedule::all(&self.variants[0].0));
+        if self.options.watch.outputs().next().is_some() {
+            // What is written to a file must not depend on which of two threads is ahead.
+            reference.get()?;
+        }
+        std::thread::scope(|scope| {
+            let join_reference = on_large_stack(scope, || reference.get().map(drop));
+            let calls = self.make_calls(reference, recording.as_mut());
+            reference.stop_after(calls.as_ref().map_or(0, Vec::len));
+            let recorded = recording.map_or(Ok(()), |recording| recording.finish(report));
+            recorded.and(join_reference()).and(calls)
+        })
+    }
+
+    fn complete(
+        &mut self,
+        calls: &mut Vec<Execution>,
+        reference: &mut ReferenceRun,
+    ) -> Result<(), Failure> {
+        let plan = self.context.plan;
+        let probes = Netlist::of(plan.design()).probes();
+        let finished = calls.iter().take_while(|call| call.has_finished()).count();
+        if !probes {
+            self.extend_reference(&calls[..finished], reference)?;
+        }
+        // The hardware's order of events may meet a fault that the reference run's does not.
+        let may_fault = probes && plan.variants.iter().any(|variant| may_fault(&variant.design));
+        let needs_replay = |&index: &usize| match reference.outcome(index) {
+            Some(simulated) if reference.finishes(index) => {
+                let pairs = calls[index].values().zip(simulated.values());
+                let mut outputs = self.context.variant(index).slots.iter().zip(pairs);
+                may_fault
+                    || outputs.any(|(slot, (ours, theirs))| {
+                        first_difference(ours, theirs, slot.element, Tolerance::default()).is_some()
+                    })
+            }
+            _ => probes,
+        };
+        match (0..reference.calls_to_execute(finished).min(finished)).rfind(needs_replay) {
+            Some(last) => self.add_traces(calls, last + 1),
+            None => Ok(()),
+        }
+    }
+
+    fn finishes_with(&self, scheduled: &Scheduled, index: usize) -> Result<bool, Failure> {
+        let control = Arc::clone(&self.context.progress.control);
+        let mut timed = Timed::new(Arc::new(scheduled.clone()), &self.engine, control)?;
+        for arguments in self.context.arguments_through(index) {
+            if timed.call(&arguments, Observe::default())?.outcome.ending != Ending::Finished {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl TimedWorkload for TimedHardware<'_> {
+    fn run(
+        &mut self,
+        depths: &[usize],
+        mut budget: Option<u64>,
+        profile: bool,
+    ) -> Result<Vec<TimedCall>, Failure> {
+        self.trials += 1;
+        for (_, timed) in &mut self.variants {
+            timed.reset(depths);
+        }
+        let mut calls: Vec<TimedCall> = Vec::new();
+        for (index, call) in self.context.plan.calls.iter().enumerate() {
+            self.variants[call.variant].1.set_max_cycles(budget.or(self.engine.max_steps));
+            calls.push(self.call(index, Observe { profile, ..Observe::default() })?);
+            budget = budget.map(|it| it.saturating_sub(calls[index].cycles));
+            if calls[index].outcome.ending != Ending::Finished {
+                break;
+            }
+        }
+        Ok(calls)
+    }
+}
+
+fn may_fault(design: &Design) -> bool {
+    let netlist = Netlist::of(design);
+    Ranges::any_may_fault(design)
+        || !maybe_uninitialised(design, &netlist).is_empty()
+        || !may_race(design, &netlist, &contested(design, &netlist), |_| true).is_empty()
+}

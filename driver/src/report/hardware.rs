@@ -1,0 +1,141 @@
+//! What a report says of hardware: its loops, the model that was run, and where that first differed.
+
+use allo_sim_emit::HlsTool;
+use allo_sim_ir::Position;
+use allo_sim_schedule::Scheduled;
+use serde::{Serialize, Serializer};
+
+use super::{pairs, place};
+
+/// What the scheduler made of one loop.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LoopSchedule {
+    pub unit: String,
+    #[serde(rename = "loop")]
+    pub name: String,
+    /// With `depth`, absent if the loop is not pipelined.
+    pub ii: Option<u32>,
+    pub depth: Option<u32>,
+    /// Why it is not pipelined, or why its II is no lower.
+    pub limit: Option<String>,
+    pub requested_ii: Option<u32>,
+    /// How many iterations as written make one of this loop.
+    pub unrolled: u32,
+    /// True if allo-sim made the loop, to carry out what the author wrote at `position`.
+    pub generated: bool,
+    #[serde(flatten, with = "place")]
+    pub position: Position,
+}
+
+/// The RTL or C++ that a command has built and run.
+#[derive(Clone, Debug)]
+pub struct ModelReport {
+    pub kind: ModelKind,
+    /// How many models were built, and not found in the cache.
+    pub builds: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum ModelKind {
+    OwnRtl,
+    VendorRtl(VendorPorts),
+    Cpp(HlsTool),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct VendorPorts {
+    pub top: String,
+    /// The key of each argument and result, with what the names of its ports begin with.
+    #[serde(with = "pairs")]
+    pub ports: Vec<(String, Option<String>)>,
+    /// The outputs that no port shows, as indices into `ports`.
+    #[serde(skip)]
+    pub unknown: Vec<usize>,
+}
+
+/// Where hardware first differs from the simulator in one call.
+#[derive(Clone, Debug, Serialize)]
+pub struct Divergence {
+    #[serde(flatten)]
+    pub place: DivergencePlace,
+    /// The subscripts, in an array or in a token that is a block.
+    pub element: Option<Vec<usize>>,
+    /// When the token was put. An array is compared in the last cycle of its call.
+    pub cycle: Option<u64>,
+    /// The value, which is absent on a side that never put the token.
+    #[serde(rename = "rtl")]
+    pub hardware: Option<String>,
+    pub simulated: Option<String>,
+    /// The `put`, or the last store to the array in the design's text.
+    #[serde(flatten, with = "place")]
+    pub position: Option<Position>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum DivergencePlace {
+    /// `token` is counted from 0 over the whole call.
+    Stream { stream: String, token: usize },
+    Array {
+        #[serde(rename = "array")]
+        key: String,
+    },
+}
+
+impl LoopSchedule {
+    pub(crate) fn all(scheduled: &Scheduled) -> Vec<Self> {
+        let loops = scheduled.loops().iter().map(|it| Self {
+            unit: scheduled.design.units[it.unit].name.short.clone(),
+            name: it.name.clone(),
+            position: it.position,
+            generated: it.generated,
+            unrolled: it.unrolled,
+            requested_ii: it.requested_ii,
+            ii: it.pipelining.as_ref().map(|it| it.ii),
+            depth: it.pipelining.as_ref().map(|it| it.depth),
+            limit: it.limit.clone(),
+        });
+        loops.collect()
+    }
+}
+
+impl ModelReport {
+    /// What agreement with this model does not show.
+    pub fn caveat(&self) -> &'static str {
+        match self.kind {
+            ModelKind::OwnRtl => {
+                "this is allo-sim's own RTL: agreement with it does not certify a vendor's"
+            }
+            ModelKind::VendorRtl(_) => {
+                "this RTL is compared at its ports, and not on the streams inside it"
+            }
+            ModelKind::Cpp(_) => {
+                "C simulation ignores pragmas and has no clock: it tests no dependence claim"
+            }
+        }
+    }
+}
+
+/// An object with the one key `rtl` or `csim`.
+impl Serialize for ModelReport {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            target: Option<&'a str>,
+            builds: usize,
+            caveat: &'a str,
+            #[serde(flatten)]
+            ports: Option<&'a VendorPorts>,
+        }
+        let (key, target, ports) = match &self.kind {
+            ModelKind::OwnRtl => ("rtl", None, None),
+            ModelKind::VendorRtl(ports) => ("rtl", None, Some(ports)),
+            ModelKind::Cpp(tool) => ("csim", Some(tool.name()), None),
+        };
+        serializer.collect_map([(
+            key,
+            Json { target, builds: self.builds, caveat: self.caveat(), ports },
+        )])
+    }
+}

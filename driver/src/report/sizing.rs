@@ -1,0 +1,62 @@
+//! The depths that `size` found, and what they cost.
+
+use serde::{Serialize, Serializer};
+
+use super::pairs;
+
+#[derive(Clone, Debug)]
+pub struct StreamSize {
+    pub name: String,
+    /// The depth in the IR.
+    pub declared: usize,
+    /// The depth after the directives and `--depth`.
+    pub given: usize,
+    pub depth: usize,
+    /// The most tokens that it held at `depth`.
+    pub peak: usize,
+    pub token_bits: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ThroughputReport {
+    /// The cycles of all calls with unbounded FIFOs.
+    pub cycles: u64,
+    /// The same at the depths that were given, if the calls finish soon with the same outputs.
+    pub given_cycles: Option<u64>,
+    /// By storage, the least first. The last is as fast as unbounded FIFOs.
+    pub trade: Vec<TradePoint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct TradePoint {
+    pub bits: u64,
+    pub cycles: u64,
+    /// The depth of every stream.
+    #[serde(with = "pairs")]
+    pub depths: Vec<(String, usize)>,
+}
+
+impl StreamSize {
+    /// True if it takes a directive to give the stream this depth.
+    pub fn is_changed(&self) -> bool {
+        self.depth != self.declared || self.depth != self.given
+    }
+}
+
+/// The sizes as three objects, each of which maps every stream to a number.
+pub(super) fn serialize<S: Serializer>(
+    sizes: &Option<Vec<StreamSize>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Table(#[serde(with = "pairs")] Vec<(String, usize)>);
+    let Some(sizes) = sizes else { return serializer.serialize_none() };
+    let table = |number: fn(&StreamSize) -> usize| {
+        Table(sizes.iter().map(|size| (size.name.clone(), number(size))).collect())
+    };
+    serializer.collect_map([
+        ("depths", table(|size| size.depth)),
+        ("declared_depths", table(|size| size.declared)),
+        ("peak_occupancy", table(|size| size.peak)),
+    ])
+}

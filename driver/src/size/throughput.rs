@@ -1,0 +1,92 @@
+//! `size --throughput`.
+
+use allo_sim_ir::analysis::{Netlist, contested};
+use allo_sim_ir::{Code, Diagnostic, Failure};
+use allo_sim_sim::{Options, Point, Throughput, peak, size_for_throughput};
+
+use crate::compare::compare;
+use crate::context::Context;
+use crate::executor::Executor;
+use crate::executor::timed::{TimedHardware, TimedOptions};
+use crate::reference::ReferenceRun;
+use crate::report::{Report, ThroughputReport, TradePoint, Verdict};
+
+/// Reports the calls, and gives each stream's depth and peak occupancy if they were found.
+pub(super) fn size(
+    context: Context<'_>,
+    engine: &Options,
+    report: &mut Report,
+) -> Result<Vec<(usize, usize)>, Failure> {
+    let design = context.plan.design();
+    let mut hardware = TimedHardware::new(context, engine, TimedOptions::default())?;
+    let options = hardware.reference_options();
+    let reference_at =
+        |depths: &[usize]| ReferenceRun::new(context, &options, depths.into(), |_| true);
+    let mut reference = reference_at(&hardware.depths)?;
+    if let Some(stop) = reference.decisive_stop() {
+        report.add(Some(reference.finished_calls()), stop.diagnostics.clone());
+        report.add_hang(design, reference.finished_calls(), stop);
+        report.verdict = stop.ending.into();
+        return Ok(Vec::new());
+    }
+    let (calls, sizes) = match size_for_throughput(design, &mut hardware)? {
+        Throughput::Unbounded(stream, depth) => {
+            let stream = &design.streams[stream];
+            let message = format!(
+                "`{}` fills even at depth {depth}, so the cycles of unbounded FIFOs are not known",
+                stream.name
+            );
+            let repair = "bound what its producer sends, or give the calls less work";
+            report.add(
+                None,
+                [Diagnostic::error(Code::AlwaysFull, message, repair).at(stream.position)],
+            );
+            report.verdict = Verdict::Inconclusive;
+            return Ok(Vec::new());
+        }
+        Throughput::Unfinished(calls) => (calls, Vec::new()),
+        Throughput::Reached { calls, trade, given_cycles } => {
+            let fastest = trade.last().expect("the trade ends with the depths that were found");
+            hardware.depths.clone_from(&fastest.depths);
+            hardware.record_timelines(report)?;
+            let cycles = fastest.cycles;
+            let peaks = design.streams.keys().map(|stream| peak(&calls, stream));
+            let sizes = hardware.depths.iter().copied().zip(peaks).collect();
+            let names = || design.streams.values().map(|it| it.name.short.clone());
+            let trade = trade.into_iter().map(|Point { depths, bits, cycles }| TradePoint {
+                bits,
+                cycles,
+                depths: names().zip(depths).collect(),
+            });
+            report.throughput =
+                Some(ThroughputReport { cycles, given_cycles, trade: trade.collect() });
+            if Netlist::of(design).probes() {
+                let message = "the design probes its streams, so its outputs may depend on depth; \
+                               at all depths that are given here, they are those of unbounded FIFOs";
+                let repair = "size it with the calls that matter, since only these were checked";
+                report.add(None, [Diagnostic::note(Code::OutputsUnchanged, message, repair)]);
+            }
+            (calls, sizes)
+        }
+    };
+    if !contested(design, &Netlist::of(design)).is_empty() {
+        // A full stream may be what orders two accesses, so other depths may have a race.
+        let again = reference_at(&hardware.depths)?;
+        if again.decisive_stop().is_some() {
+            let message = "this happens only at the depths that reach full throughput";
+            let repair = "keep the depths that the design has, or order the accesses with tokens";
+            report.add(None, [Diagnostic::note(Code::FaultAtFullSpeed, message, repair)]);
+            reference = again;
+        }
+    }
+    let calls = calls
+        .into_iter()
+        .enumerate()
+        .map(|(index, call)| hardware.execution(index, call))
+        .collect();
+    compare(context, &mut hardware, calls, reference, report)?;
+    if report.verdict != Verdict::Finished {
+        report.throughput = None;
+    }
+    Ok(sizes)
+}
