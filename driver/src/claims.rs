@@ -1,9 +1,7 @@
 //! Holds dependence claims to the calls of a plan, under the timing of its schedule.
 
-use std::collections::BTreeMap;
-
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Position, UnitId};
-use allo_sim_schedule::{LoopReport, Pipelining, Scheduled};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, LoopId, MemoryId, UnitId};
+use allo_sim_schedule::{Pipelining, Scheduled};
 use allo_sim_sim::{ClaimCheck, Options, Timing, check_claims};
 
 use crate::job::Progress;
@@ -33,9 +31,6 @@ pub(crate) struct Tester<'a> {
     pub(crate) progress: &'a Progress,
 }
 
-/// The names of some loops, by their units and positions.
-type Loops = BTreeMap<(UnitId, Position), Option<String>>;
-
 impl<'a> Tester<'a> {
     pub(crate) fn new(plan: &'a Plan, scheduled: &'a Scheduled, progress: &'a Progress) -> Self {
         Self {
@@ -59,56 +54,42 @@ impl<'a> Tester<'a> {
         let calls: Vec<&[Data]> =
             batch.calls.iter().map(|&call| &self.plan.calls[call].arguments[..]).collect();
         let planned = self.plan.calls.iter().filter(|call| call.variant == batch.variant);
-        let (mut found, is_whole) = (Vec::new(), planned.count() == calls.len());
-        for loops in rounds(design) {
-            let timing = |unit, position, memory| self.timing(&loops, unit, position, memory);
-            let (mut only, control) = (with_claims_of(design, &loops), &self.progress.control);
-            let mut checks = check_claims(&only, &calls, &timing, &self.options, control)?;
-            if self.may_deepen && checks.iter().any(|check| !check.is_complete) {
-                only.streams.values_mut().for_each(|it| it.depth += pipeline_room(it));
-                checks = check_claims(&only, &calls, &timing, &self.options, control)?;
-            }
-            for mut check in checks {
-                check.is_complete &= is_whole;
-                let ClaimCheck { unit, position, ref claim, harmful, .. } = check;
-                let (name, loop_name) = (&design.units[unit].name.short, &loops[&(unit, position)]);
-                let same = |ClaimReport { judged: it, .. }: &&mut ClaimReport| {
-                    (&it.unit, it.position, &it.loop_name, it.claim.to_string())
-                        == (name, position, loop_name, claim.to_string())
-                };
-                report.claims.iter_mut().filter(same).for_each(|it| it.learn(&check));
-                let subject = format!("the claim `{claim}` of `{name}`");
-                let Some((call, diagnostic)) = check.diagnostic else { continue };
-                found.push(Contradiction {
-                    call: batch.calls[call],
-                    unit,
-                    harmful,
-                    subject,
-                    diagnostic,
-                });
-            }
+        let is_whole = planned.count() == calls.len();
+        let timing = |unit, id, memory| self.timing(unit, id, memory);
+        let check = |design: &Design| {
+            check_claims(design, &calls, &timing, &self.options, &self.progress.control)
+        };
+        let mut checks = check(design)?;
+        if self.may_deepen && checks.iter().any(|check| !check.is_complete) {
+            let mut deeper = Design::clone(design);
+            deeper.streams.values_mut().for_each(|it| it.depth += pipeline_room(it));
+            checks = check(&deeper)?;
+        }
+        let mut found = Vec::new();
+        for mut check in checks {
+            check.is_complete &= is_whole;
+            let ClaimCheck { unit, id, ref claim, harmful, .. } = check;
+            let name = &design.units[unit].name.short;
+            let op = design.units[unit].find_loop(id).expect("a claim is on a loop of its unit");
+            let loop_name = op.loop_info().and_then(|info| info.name.as_ref());
+            let same = |ClaimReport { judged, .. }: &&mut ClaimReport| {
+                (&judged.unit, judged.position, judged.loop_name.as_ref(), judged.claim.to_string())
+                    == (name, op.origin.position, loop_name, claim.to_string())
+            };
+            report.claims.iter_mut().filter(same).for_each(|it| it.learn(&check));
+            let subject = format!("the claim `{claim}` of `{name}`");
+            let Some((call, diagnostic)) = check.diagnostic else { continue };
+            let call = batch.calls[call];
+            found.push(Contradiction { call, unit, harmful, subject, diagnostic });
         }
         Ok(found)
     }
 
-    /// The scheduled loops that one of `loops` became. Unrolling may leave several, or none.
-    fn pieces(
-        &self,
-        loops: &Loops,
-        unit: UnitId,
-        position: Position,
-    ) -> impl Iterator<Item = &LoopReport> {
-        let name = loops[&(unit, position)].as_deref();
-        self.scheduled.loops().iter().filter(move |it| {
-            let rest = it.name.strip_suffix(".rest");
-            (it.unit, it.position) == (unit, position)
-                && name.is_none_or(|name| it.name == name || rest == Some(name))
-        })
-    }
-
-    /// That of the piece whose iterations overlap the most.
-    fn timing(&self, loops: &Loops, unit: UnitId, position: Position, memory: MemoryId) -> Timing {
-        let timings = self.pieces(loops, unit, position).filter_map(|it| {
+    /// The timing of a loop's accesses to `memory`. Unrolling may leave several pieces of the loop, or
+    /// none, and the piece whose iterations overlap the most decides.
+    fn timing(&self, unit: UnitId, id: LoopId, memory: MemoryId) -> Timing {
+        let pieces = self.scheduled.loops().iter().filter(|it| (it.unit, it.id) == (unit, id));
+        let timings = pieces.filter_map(|it| {
             let Pipelining { ii, claimed, .. } = it.pipelining.as_ref()?;
             let claimed: Vec<_> = claimed.iter().filter(|it| it.memory == memory).collect();
             let (ii, copies) = (u64::from(*ii), u64::from(it.unrolled));
@@ -122,34 +103,4 @@ impl<'a> Tester<'a> {
             (self.window.unwrap_or(worst.window), self.window.is_some());
         Timing { window, window_is_given, ..worst }
     }
-}
-
-/// The loops that have claims, in as few groups as keep apart those with one position. The pieces of
-/// a split or peeled loop share its position, and each has a timing of its own.
-fn rounds(design: &Design) -> Vec<Loops> {
-    let mut rounds: Vec<Loops> = Vec::new();
-    for (id, unit) in &design.units {
-        unit.body.walk(&mut |op| {
-            let Some(info) = op.loop_info().filter(|it| !it.claims.is_empty()) else { return };
-            let key = (id, op.origin.position);
-            match rounds.iter_mut().find(|it| it.get(&key).is_none_or(|name| *name == info.name)) {
-                Some(round) => _ = round.insert(key, info.name.clone()),
-                None => rounds.push(Loops::from([(key, info.name.clone())])),
-            }
-        });
-    }
-    rounds
-}
-
-fn with_claims_of(design: &Design, loops: &Loops) -> Design {
-    let mut design = design.clone();
-    for (id, unit) in &mut design.units {
-        unit.body.walk_mut(&mut |op| {
-            let kept = loops.get(&(id, op.origin.position));
-            if let Some(info) = op.loop_info_mut().filter(|info| kept != Some(&info.name)) {
-                info.claims.clear();
-            }
-        });
-    }
-    design
 }

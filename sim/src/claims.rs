@@ -10,8 +10,8 @@ use std::sync::Arc;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::transform::{self, ClaimedLoop};
 use allo_sim_ir::{
-    CheckKind, Claim, Code, Data, Design, Diagnostic, Direction, Failure, MemoryId, Position,
-    Storage, UnitId, Usage,
+    CheckKind, Claim, Code, Data, Design, Diagnostic, Direction, Failure, LoopId, MemoryId,
+    Position, Storage, UnitId, Usage,
 };
 use cranelift_entity::EntitySet;
 
@@ -40,8 +40,7 @@ pub struct Timing {
 #[derive(Clone, Debug)]
 pub struct ClaimCheck {
     pub unit: UnitId,
-    /// The loop's.
-    pub position: Position,
+    pub id: LoopId,
     pub claim: Claim,
     /// Every call was run to its end, so what was not seen did not happen.
     pub is_complete: bool,
@@ -57,11 +56,11 @@ pub struct ClaimCheck {
 }
 
 /// Makes `calls` in order from fresh state, as far as they finish. `timing` is asked about each claim,
-/// by its unit, its loop's position and its array.
+/// by its unit, its loop and its array.
 pub fn check_claims(
     design: &Design,
     calls: &[&[Data]],
-    timing: &dyn Fn(UnitId, Position, MemoryId) -> Timing,
+    timing: &dyn Fn(UnitId, LoopId, MemoryId) -> Timing,
     options: &Options,
     control: &Arc<Control>,
 ) -> Result<Vec<ClaimCheck>, Failure> {
@@ -73,7 +72,7 @@ pub fn check_claims(
     let accessed = sites.iter().flat_map(|site| site.claim.memory.into_iter().chain([site.marks]));
     watched.extend(accessed);
     let watch = |site: ClaimedLoop| {
-        let timing = site.claim.memory.map(|memory| timing(site.unit, site.position, memory));
+        let timing = site.claim.memory.map(|memory| timing(site.unit, site.id, memory));
         WatchedClaim { timing: timing.unwrap_or_default(), site }
     };
     let claims: Vec<WatchedClaim> = sites.into_iter().map(watch).collect();
@@ -96,7 +95,7 @@ pub fn check_claims(
         run(Plan { claims: claims.clone(), ..Plan::watching(marked, &options, watched) })?;
 
     let check = |(index, watched): (usize, &WatchedClaim)| {
-        let ClaimedLoop { unit, position, ref claim, .. } = watched.site;
+        let ClaimedLoop { unit, id, ref claim, .. } = watched.site;
         let seen: Vec<&ObservedDependences> =
             outcomes.iter().map(|outcome| &outcome.record.dependences[index]).collect();
         let nearest = seen
@@ -121,7 +120,7 @@ pub fn check_claims(
         });
         Ok(ClaimCheck {
             unit,
-            position,
+            id,
             claim: claim.clone(),
             is_complete: is_complete || harm.is_some(),
             exercised: seen.iter().any(|it| it.exercised),

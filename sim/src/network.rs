@@ -1,8 +1,8 @@
 //! What an engine offers the scheduler: units that pause, and state that can be read.
 
 use allo_sim_ir::{
-    Bits, CheckKind, Data, MemoryId, Op, OpKind, Position, Print, StreamId, StreamOp, Token, Type,
-    UnitId, Value, eval,
+    Bits, CheckKind, Data, LoopId, MemoryId, Op, OpKind, Position, Print, StreamId, StreamOp,
+    Token, Type, UnitId, Value, eval,
 };
 
 use crate::queue::{Queue, Task};
@@ -57,8 +57,8 @@ pub(crate) trait Network {
 pub(crate) enum Pause {
     /// Its fuel is spent, or it has moved a lot of memory.
     Tick,
-    /// Its laps are spent, in the `While` at this address in the plan's design.
-    WhileBackEdge(usize),
+    /// The unit has spent its `while` iterations, and is at the back edge of this loop.
+    WhileBackEdge(LoopId),
     /// It has made a stream operation, and found the stream `ready` or not. Only when observed.
     Did {
         op: StreamAccess,

@@ -86,7 +86,9 @@ impl Plan {
         Self { watched, ..Self::of_optimised(design, options) }
     }
 
-    fn of_optimised(design: Design, options: &Options) -> Self {
+    fn of_optimised(mut design: Design, options: &Options) -> Self {
+        // A hang proof finds its loop by id, and passes may have copied or added loops.
+        design.number_loops();
         debug_assert_eq!(allo_sim_ir::verify(&design), Ok(()));
         let netlist = Netlist::of(&design);
         let relevance =

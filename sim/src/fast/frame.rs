@@ -1,8 +1,6 @@
 //! All the state of one compiled unit, and the map that lets the scheduler read it.
 
-use allo_sim_ir::{
-    Bits, CheckKind, Failure, MemoryId, OpKind, Position, Print, StreamId, Type, Unit, Value, While,
-};
+use allo_sim_ir::{Bits, CheckKind, Failure, MemoryId, Position, Print, StreamId, Type, Value};
 use cranelift_codegen::ir::MemFlagsData;
 use rustc_hash::FxHashMap;
 
@@ -17,8 +15,6 @@ pub(super) type UnitEntry = unsafe extern "C" fn(frame: usize, queue: usize) -> 
 pub(super) struct Frame {
     pub(super) words: Words,
     pub(super) routine: Routine,
-    /// The address of each `While` of the unit in the plan's design, in program order.
-    whiles: Vec<usize>,
 }
 
 /// Places in a frame are counted in words.
@@ -32,8 +28,6 @@ pub(super) struct Layout {
     pub(super) rings: Vec<(StreamId, usize)>,
     /// Where the address of each memory goes.
     pub(super) memories: FxHashMap<MemoryId, usize>,
-    /// How many `while` loops the unit has.
-    pub(super) whiles: usize,
     /// Some stream operation may be made often enough to pay for tuning the code.
     pub(super) streams_often: bool,
     pub(super) bursting_loops: usize,
@@ -60,8 +54,6 @@ pub(super) enum SiteKind {
     Ready,
     Waiting(StreamAccess),
     Pause(Pause),
-    /// Its laps are spent, in the `while` loop of this number.
-    WhileBackEdge(usize),
     Access {
         memory: MemoryId,
         write: bool,
@@ -99,18 +91,10 @@ impl Frame {
     /// For reading a word that does not change while the unit runs.
     pub(super) const FIXED: MemFlagsData = MemFlagsData::trusted().with_readonly().with_can_move();
 
-    pub(super) fn new(routine: Routine, unit: &Unit) -> Result<Self, Failure> {
+    pub(super) fn new(routine: Routine) -> Result<Self, Failure> {
         let words = Words::zeroed(routine.layout.words + routine.constants.len())?;
         words.write(routine.layout.words, routine.constants.iter().copied());
-        let mut whiles = Vec::new();
-        if routine.layout.whiles > 0 {
-            unit.body.walk(&mut |op| {
-                if let OpKind::While(it) = &op.kind {
-                    whiles.push(std::ptr::from_ref::<While>(it).addr());
-                }
-            });
-        }
-        Ok(Self { words, routine, whiles })
+        Ok(Self { words, routine })
     }
 
     pub(super) fn layout(&self) -> &Layout {
@@ -148,7 +132,6 @@ impl Frame {
                 unreachable!("a unit does not pause where it sees to itself")
             }
             SiteKind::Pause(ref pause) => pause.clone(),
-            SiteKind::WhileBackEdge(number) => Pause::WhileBackEdge(self.whiles[number]),
             SiteKind::Access { memory, write, at } => {
                 Pause::Access { memory, address: self.words.get(at) as usize, write }
             }

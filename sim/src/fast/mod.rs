@@ -78,8 +78,7 @@ impl Program {
     pub(crate) fn compile(plan: &Plan) -> Result<Self, Failure> {
         let words = plan.design.memories.values().map(memory_words);
         let memories = words.map(Words::zeroed).collect::<Result<_, _>>()?;
-        let routines = reuse::routines(plan)?.into_iter().zip(plan.design.units.values());
-        let frames = routines.map(|(routine, unit)| Frame::new(routine, unit));
+        let frames = reuse::routines(plan)?.into_iter().map(Frame::new);
         Ok(Self {
             design: Arc::clone(&plan.design),
             units: Units { frames: frames.collect::<Result<_, _>>()?, memories },

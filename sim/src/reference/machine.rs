@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use allo_sim_ir::{
-    Access, Bits, Block, For, Op, OpKind, Position, StreamId, StreamOp, Token, Unit, Value, While,
-    eval,
+    Access, Bits, Block, For, Op, OpKind, Position, StreamId, StreamOp, Token, Unit, Value, eval,
 };
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -16,13 +15,22 @@ use crate::network::{BadAccess, End, Fault, Fuel, Pause, Place, StreamAccess};
 pub(super) struct Machine<'a> {
     unit: &'a Unit,
     pub(super) values: SecondaryMap<Value, Bits>,
-    /// Each open block with its next operation. In the outer ones, that is the branch or loop being run.
-    stack: Vec<(&'a Block, usize)>,
+    /// The open blocks, from the outermost.
+    stack: Vec<OpenBlock<'a>>,
     pub(super) fuel: Fuel,
     pub(super) place: Place,
     pub(super) probes: Vec<StreamAccess>,
     pub(super) past_dimension: BTreeMap<Position, BadAccess>,
     pub(super) script: Option<Script<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct OpenBlock<'a> {
+    block: &'a Block,
+    /// True for the `else` of a branch, and for the body of a `while` after its condition.
+    is_second: bool,
+    /// The next operation. In an outer block, that is the branch or loop being run.
+    next: usize,
 }
 
 pub(super) enum Halt {
@@ -59,13 +67,13 @@ impl<'a> Machine<'a> {
     ) -> Halt {
         self.place.waiting = None;
         if self.stack.is_empty() {
-            self.stack.push((&self.unit.body, 0));
+            self.open(&self.unit.body, false);
         }
         loop {
-            let (block, next) = self.stack[self.stack.len() - 1];
+            let OpenBlock { block, is_second, next } = self.stack[self.stack.len() - 1];
             let step = match block.ops.get(next) {
                 Some(op) => self.execute(op, shared, &mut moved),
-                None => self.leave(block),
+                None => self.leave(block, is_second),
             };
             if let Err(halt) = step {
                 return halt;
@@ -75,11 +83,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn record(&self, matters: impl Fn(Value) -> bool, out: &mut Vec<u64>) {
         out.push(self.stack.len() as u64);
-        out.extend(
-            self.stack
-                .iter()
-                .flat_map(|&(block, next)| [std::ptr::from_ref(block).addr() as u64, next as u64]),
-        );
+        out.extend(self.stack.iter().flat_map(|it| [it.is_second.into(), it.next as u64]));
         for (value, info) in self.unit.values.iter().filter(|&(value, _)| matters(value)) {
             out.extend((0..info.ty.words()).map(|index| self.values[value].word(index)));
         }
@@ -129,8 +133,8 @@ impl<'a> Machine<'a> {
                 return self.stream(op, shared, moved);
             }
             OpKind::If { condition, then, otherwise } => {
-                self.stack
-                    .push((if self.values[*condition].is_zero() { otherwise } else { then }, 0));
+                let is_false = self.values[*condition].is_zero();
+                self.open(if is_false { otherwise } else { then }, is_false);
                 return Ok(());
             }
             OpKind::For(it) => {
@@ -142,7 +146,7 @@ impl<'a> Machine<'a> {
                 return Ok(());
             }
             OpKind::While(it) => {
-                self.enter(&it.before, &it.initial);
+                self.enter(&it.before, false, &it.initial);
                 return Ok(());
             }
             OpKind::Open(stream) => pause = Some(Pause::Open(*stream)),
@@ -166,9 +170,9 @@ impl<'a> Machine<'a> {
     }
 
     /// Goes on from the end of `block`.
-    fn leave(&mut self, block: &'a Block) -> Flow {
+    fn leave(&mut self, block: &'a Block, is_second: bool) -> Flow {
         self.stack.pop();
-        let Some(&(outer, index)) = self.stack.last() else {
+        let Some(&OpenBlock { block: outer, next: index, .. }) = self.stack.last() else {
             return Err(Halt::Paused(Pause::Finished));
         };
         let op = &outer.ops[index];
@@ -183,17 +187,14 @@ impl<'a> Machine<'a> {
                 );
                 return spend(&mut self.fuel.for_iters, Pause::Tick);
             }
-            OpKind::While(it) if std::ptr::eq(block, &it.after) => {
-                self.enter(&it.before, &block.yields);
-                return spend(
-                    &mut self.fuel.while_iters,
-                    Pause::WhileBackEdge(std::ptr::from_ref::<While>(it).addr()),
-                );
+            OpKind::While(it) if is_second => {
+                self.enter(&it.before, false, &block.yields);
+                return spend(&mut self.fuel.while_iters, Pause::WhileBackEdge(it.info.id));
             }
             OpKind::While(_) if self.values[block.yields[0]].is_zero() => {
                 self.complete(op, &block.yields[1..])
             }
-            OpKind::While(it) => self.enter(&it.after, &block.yields[1..]),
+            OpKind::While(it) => self.enter(&it.after, true, &block.yields[1..]),
             _ => self.complete(op, &block.yields),
         }
         Ok(())
@@ -203,7 +204,7 @@ impl<'a> Machine<'a> {
         if count < self.index(it.upper) {
             self.assign(&it.body.params[1..], carried);
             self.values[it.body.params[0]] = (count as u64).into();
-            self.stack.push((&it.body, 0));
+            self.open(&it.body, false);
         } else {
             self.complete(op, carried);
         }
@@ -315,9 +316,13 @@ impl<'a> Machine<'a> {
         Ok(address)
     }
 
-    fn enter(&mut self, block: &'a Block, arguments: &[Value]) {
+    fn enter(&mut self, block: &'a Block, is_second: bool, arguments: &[Value]) {
         self.assign(&block.params, arguments);
-        self.stack.push((block, 0));
+        self.open(block, is_second);
+    }
+
+    fn open(&mut self, block: &'a Block, is_second: bool) {
+        self.stack.push(OpenBlock { block, is_second, next: 0 });
     }
 
     /// Gives the current operation `results`, and moves past it.
@@ -326,7 +331,7 @@ impl<'a> Machine<'a> {
             self.assign(&op.results, results);
         }
         let top = self.stack.len() - 1;
-        self.stack[top].1 += 1;
+        self.stack[top].next += 1;
     }
 
     /// All at once, since a loop may swap what it carries.

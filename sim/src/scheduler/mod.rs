@@ -101,13 +101,13 @@ impl<'a> Scheduler<'a> {
         let mut turn = Turn::Other;
         let mut may_shuffle = true;
         match pause {
-            Pause::WhileBackEdge(address) => {
+            Pause::WhileBackEdge(loop_id) => {
                 self.collect_steps(unit, net);
                 turn = Turn::WhileBackEdge(unit);
                 may_shuffle =
                     self.step_counts[unit].while_iters.is_multiple_of(WHILE_ITERS_PER_TURN);
                 if may_shuffle {
-                    self.end_turn(unit, address, net);
+                    self.end_turn(unit, loop_id, net);
                 } else {
                     net.queue().push_front(task);
                 }

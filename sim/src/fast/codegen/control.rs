@@ -101,8 +101,6 @@ impl UnitEmitter<'_> {
     }
 
     pub(super) fn while_loop(&mut self, op: &Op, it: &While) {
-        let number = self.layout.whiles;
-        self.layout.whiles += 1;
         let heat = std::mem::replace(&mut self.heat, u128::MAX);
         let (before, after, exit) = (
             self.block_for(&it.before.params),
@@ -124,7 +122,7 @@ impl UnitEmitter<'_> {
         let one = self.b.word(1);
         self.fuelled_back_edge(
             (Frame::WHILE_ITERS, one),
-            SiteKind::WhileBackEdge(number),
+            SiteKind::Pause(Pause::WhileBackEdge(it.info.id)),
             &it.before.params,
             &next,
             |this, state| this.jump(before, state),

@@ -130,15 +130,13 @@ impl UnitEmitter<'_> {
                 elements as i64,
             );
             self.fault_if(outside, bounds);
-            let flag =
-                self.past_dimension.get(&std::ptr::from_ref(access)).copied().unwrap_or_else(
-                    || {
-                        let flag = self.allocate(1 + subscripts.len());
-                        self.layout.past_dimension.push((self.position, details(flag + 1)));
-                        flag
-                    },
-                );
-            self.past_dimension.insert(access, flag);
+            let key = (self.position, access.memory, subscripts.len(), write);
+            let flag = self.past_dimension.get(&key).copied().unwrap_or_else(|| {
+                let flag = self.allocate(1 + subscripts.len());
+                self.layout.past_dimension.push((self.position, details(flag + 1)));
+                flag
+            });
+            self.past_dimension.insert(key, flag);
             self.b.set_cold_block(self.b.current_block().unwrap_or(past));
             let (seen, first) = (self.b.load_word(self.frame, flag), self.cold_block());
             self.b.ins().brif(seen, join, &[], first, &[]);

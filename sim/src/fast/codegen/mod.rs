@@ -21,7 +21,7 @@ use std::cell::OnceCell;
 
 use allo_sim_ir::analysis::{Range, Ranges};
 use allo_sim_ir::{
-    self as core, Access, Bits, Expr, Op, OpKind, Position, StreamId, Type, Unit, UnitId, eval,
+    self as core, Bits, Expr, MemoryId, Op, OpKind, Position, StreamId, Type, Unit, UnitId, eval,
 };
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
@@ -77,8 +77,9 @@ struct UnitEmitter<'a> {
     counts: FxHashMap<core::Value, (Option<ir::Value>, i64)>,
     /// By a value's register and its width.
     unmasked: FxHashMap<(ir::Value, u32), Unmasked>,
-    /// The flag of each access that may stray, which all its copies share.
-    past_dimension: FxHashMap<*const Access, usize>,
+    /// The word that flags an access past a dimension, by its position, memory, number of subscripts and
+    /// whether it writes. A position gets one warning, so the copies that unrolling makes share a flag.
+    past_dimension: FxHashMap<(Position, MemoryId, usize, bool), usize>,
 }
 
 impl<'a> Generator<'a> {

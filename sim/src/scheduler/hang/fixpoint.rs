@@ -7,7 +7,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use allo_sim_ir::{Access, Bits, Block, Expr, MemoryId, Op, OpKind, UnitId, Value, While};
+use allo_sim_ir::{Access, Bits, Block, Expr, LoopId, MemoryId, Op, OpKind, UnitId, Value};
 use rustc_hash::FxHashMap;
 
 use crate::network::{BadAccess, Network, StreamAccess};
@@ -20,18 +20,18 @@ const EFFORT: usize = 20_000;
 /// A larger array becomes unknown when it is cleared.
 const SMALL_ARRAY: usize = 64;
 
-/// The probes that the loop may make, if it stands still. `unit` has paused at a lap of the
-/// loop at `address`, and no other unit's control depends on what that loop writes.
+/// The probes that the loop may make, if it stands still. `unit` has paused at the back edge
+/// of `loop_id`, and no other unit's control depends on what that loop writes.
 pub(super) fn prove(
     plan: &Plan,
     unit: UnitId,
-    address: usize,
+    loop_id: LoopId,
     net: &impl Network,
 ) -> Option<Vec<StreamAccess>> {
     let (mut values, mut found) = (FxHashMap::default(), None);
     plan.design.units[unit].body.walk(&mut |op| match &op.kind {
         OpKind::Expr(Expr::Const(bits)) => _ = values.insert(op.results[0], Some(bits.clone())),
-        OpKind::While(it) if std::ptr::from_ref::<While>(it).addr() == address => found = Some(it),
+        OpKind::While(it) if it.info.id == loop_id => found = Some(it),
         _ => {}
     });
     let it = found?;

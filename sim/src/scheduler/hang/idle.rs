@@ -6,7 +6,7 @@
 //! each sample is compared with one that is renewed at every power of two. A loop whose state
 //! never comes back may still be proved to stand still.
 
-use allo_sim_ir::{MemoryId, OpKind, StreamId, UnitId};
+use allo_sim_ir::{LoopId, MemoryId, OpKind, StreamId, UnitId};
 
 use super::fixpoint;
 use crate::network::{Counts, Network, Part, StreamAccess};
@@ -38,14 +38,14 @@ enum Footprint {
 const TURNS_BEFORE_PROOF: u64 = 16;
 
 impl Scheduler<'_> {
-    /// Called when `unit` has used up a turn in `while` loops, the last lap in the one at `address`.
+    /// Called when `unit` has used up a turn in `while` loops, and is at the back edge of `loop_id`.
     pub(in crate::scheduler) fn end_turn(
         &mut self,
         unit: UnitId,
-        address: usize,
+        loop_id: LoopId,
         net: &mut impl Network,
     ) {
-        if let Some(probes) = self.idle_probes(unit, address, net) {
+        if let Some(probes) = self.idle_probes(unit, loop_id, net) {
             self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::alarm(unit), net);
             return self.unit_states.set(unit, Status::Parked(probes));
         }
@@ -85,7 +85,7 @@ impl Scheduler<'_> {
     fn idle_probes(
         &mut self,
         unit: UnitId,
-        address: usize,
+        loop_id: LoopId,
         net: &mut impl Network,
     ) -> Option<Vec<StreamAccess>> {
         let steps = self.steps_of(unit);
@@ -107,7 +107,7 @@ impl Scheduler<'_> {
         idle.turns += 1;
         if idle.turns >= TURNS_BEFORE_PROOF
             && idle.turns.is_power_of_two()
-            && let Some(probes) = fixpoint::prove(plan, unit, address, net)
+            && let Some(probes) = fixpoint::prove(plan, unit, loop_id, net)
         {
             return Some(probes);
         }
