@@ -35,11 +35,11 @@ pub struct Tools {
 /// RTL that is ready to run.
 #[derive(Debug)]
 pub struct Model<'a> {
-    /// It was in the cache, so nothing was built.
+    /// True if the model was in the cache, so nothing was built.
     pub cached: bool,
     rtl: &'a Rtl,
     directory: PathBuf,
-    /// Nothing is known of the inside of the RTL.
+    /// True if nothing is known of the inside of the RTL.
     is_opaque: bool,
 }
 
@@ -49,14 +49,14 @@ pub struct Options {
     pub stalls: Option<u64>,
     /// Starts all that is not initialised with random bits, in place of zeros.
     pub scramble: Option<u64>,
-    /// For each call.
+    /// The budget of each call.
     pub max_cycles: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
     pub ending: Ending,
-    /// As the call left them, however it ended.
+    /// The arguments as the call left them, however it ended.
     pub arguments: Vec<Data>,
     pub results: Vec<Data>,
     /// The cycle in which `ap_done` came, where `ap_start` came in cycle 0. For a deadlock, the last

@@ -56,7 +56,7 @@ impl Tool {
         scratch: &Path,
         interrupted: Interrupted,
     ) -> Result<Output, String> {
-        // Its complaints are recognised by their English words.
+        // A tool's complaints are recognised by their English words.
         self.run(
             command.current_dir(scratch).env("TMPDIR", scratch).env("LC_ALL", "C"),
             interrupted,

@@ -29,9 +29,9 @@ use ports::{Kind, Ports};
 /// The files of some Verilog, with its top.
 pub struct Sources {
     pub top: String,
-    /// By the names that they have in a build, as in [`Rtl::files`].
+    /// The files, by the names that they have in a build, as in [`Rtl::files`].
     pub files: BTreeMap<String, String>,
-    /// As in [`Rtl::hosted`]. Without it, every model of an operator uses the C library.
+    /// The operators that the simulator computes, as in [`Rtl::hosted`]. Without them, every model of an operator uses the C library.
     pub hosted: Vec<(Expr, Type)>,
     /// The words in the top's heading, which has its ports in order.
     heading: Vec<String>,
@@ -49,7 +49,7 @@ pub struct Vendor {
 /// A [`Vendor`] with its ports matched to a design's arguments and results.
 pub struct Wired {
     pub matches: Vec<Match>,
-    /// Its last result is the bench's own: the number of tokens that each FIFO port has moved.
+    /// The RTL, with a last result that is the bench's own: the number of tokens that each FIFO port has moved.
     rtl: Rtl,
     bench: Wrapper,
     fifos: Vec<Traffic>,
@@ -137,7 +137,7 @@ impl Vendor {
 }
 
 impl Wired {
-    /// Its calls must go through [`Wired::traffic`].
+    /// Builds the model, whose calls must go through [`Wired::traffic`].
     pub fn build(&self, tools: &Tools, interrupted: Interrupted) -> Result<Model<'_>, Failure> {
         let (directory, cached) = verilator::build(&self.rtl, &self.bench, tools, interrupted)
             .map_err(Failure::Internal)?;

@@ -10,7 +10,7 @@ use crate::report::{CallReport, Report, Verdict};
 use crate::runner::Runner;
 
 /// Adds call `index` to the report. If it finished, compares its outputs with the expected values and
-/// writes them. A call that finished with an error among its diagnostics is a mismatch.
+/// writes them.
 pub(crate) fn conclude(
     context: Context<'_>,
     index: usize,
@@ -39,12 +39,12 @@ pub(crate) fn conclude(
         if let Some(expected) = &call.expected {
             let mut mismatches = expected.compare_only(is_known, &values, context.tolerance);
             name_leftovers(&mut mismatches, &outcome.stale);
+            if !mismatches.is_empty() {
+                entry.verdict = Verdict::Mismatch;
+            }
             diagnostics.extend(mismatches);
             entry.checked = expected.keys().map(String::from).collect();
             entry.checked.retain(|key| unknown.iter().all(|&place| slots[place].key != *key));
-        }
-        if diagnostics.iter().any(|found| found.severity == Severity::Error) {
-            entry.verdict = Verdict::Mismatch;
         }
         if plan.keep_values {
             entry.values = slots.iter().cloned().zip(outcome.values().cloned()).collect();

@@ -22,7 +22,7 @@ use crate::watch::WatchOptions;
 pub struct CosimOptions {
     pub subject: Subject,
     pub rtl: allo_sim_cosim::Options,
-    /// For the expected values. Only a vendor's RTL has it against the simulator too.
+    /// The tolerance for expected values. Only a vendor's RTL has it against the simulator too.
     pub tolerance: Tolerance,
     /// The command, if it is not `verilator`.
     pub verilator: Option<OsString>,

@@ -90,7 +90,7 @@ impl ReferenceRun {
         if self.is_decisive { self.finished.len() } else { planned }
     }
 
-    /// The same, for an executor that has nothing to be compared with after a call that gets stuck here.
+    /// As [`Self::calls_to_execute`], but ending with a call that gets stuck here.
     pub(crate) fn calls_through_stop(&self, planned: usize) -> usize {
         let through_stop = self.stop.as_ref().map_or(planned, |_| self.finished.len() + 1);
         self.calls_to_execute(through_stop)

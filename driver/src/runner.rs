@@ -15,11 +15,11 @@ pub(crate) struct Runner<'a> {
     plan: &'a Plan,
     options: Options,
     progress: &'a Progress,
-    /// One for each variant of the plan, compiled when first called.
+    /// A simulator for each variant of the plan, compiled when first called.
     simulators: Vec<Option<Simulator>>,
     /// The variant that holds the globals, once a call has been made.
     last: Option<usize>,
-    /// In place of the design's depths and the options' seed.
+    /// What replaces the design's depths and the options' seed.
     setting: Option<Setting>,
     /// The variants that have been given the setting since it was last set.
     are_set: BTreeSet<usize>,

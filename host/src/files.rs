@@ -41,7 +41,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, Failure> {
     read_at_most(path, FILE_BYTES)
 }
 
-/// As one word of a POSIX shell.
+/// `word`, quoted as one word of a POSIX shell.
 pub fn shell_word(word: &str) -> String {
     match word.chars().all(|c| c.is_alphanumeric() || "_/=.,%-".contains(c)) {
         true => word.into(),

@@ -74,7 +74,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Its input is a pipe, for [`Program::converse`].
+    /// Starts a program whose input is a pipe, for [`Program::converse`].
     pub fn listening(command: &mut Command) -> io::Result<Self> {
         Self::start(command.process_group(0).stdin(Stdio::piped()))
     }
@@ -140,7 +140,7 @@ impl Drop for Program {
 /// What a program prints. It is kept in memory, so that a complaint of a full disk is not lost.
 struct Capture {
     bytes: Arc<Mutex<Vec<u8>>>,
-    /// It is disconnected once the pipe has closed.
+    /// A channel that is disconnected once the pipe has closed.
     reading: Receiver<()>,
 }
 
@@ -166,7 +166,7 @@ impl Capture {
         Ok(Self { bytes, reading })
     }
 
-    /// For a program that has ended. A daemon that has left its group may hold the pipe for ever.
+    /// The output of a program that has ended. A daemon that has left its group may hold the pipe for ever.
     fn finish(self) -> Vec<u8> {
         _ = (0..400).all(|_| self.reading.recv_timeout(POLL) == Err(Timeout));
         std::mem::take(&mut *self.bytes.lock())

@@ -14,7 +14,7 @@ use crate::Call;
 /// C++ that is ready to run.
 #[derive(Debug)]
 pub struct CppModel {
-    /// It was in the cache, so nothing was built.
+    /// True if the program was in the cache, so nothing was built.
     pub cached: bool,
     program: PathBuf,
 }

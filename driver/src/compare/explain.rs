@@ -45,6 +45,7 @@ impl Explainer<'_> {
         let plan = self.context.plan;
         let design = &self.context.variant(index).design;
         let stuck = self.reference.stop_in(index);
+        let is_mismatch = difference.is_some() || call.has_finished() && !call.errors.is_empty();
         let mut outcome = Outcome::default();
         if let Some(simulated) = replay.as_ref().or(self.reference.outcome(index)) {
             (outcome.steps, outcome.tokens) = (simulated.steps, simulated.tokens);
@@ -71,26 +72,23 @@ impl Explainer<'_> {
             (call.ending, call.arguments, call.results);
         conclude(self.context, index, outcome, report)?;
 
-        if difference.is_some() {
+        if is_mismatch {
             report.fail_call(index, Verdict::Mismatch);
         }
         let entry = &mut report.calls[index];
         entry.cycles = call.cycles;
         entry.divergence = difference.and_then(|found| found.divergence().cloned());
-        entry.profile = call
-            .profile
-            .zip(call.cycles)
-            .map(|(it, cycles)| ProfileReport::new(design, &it, cycles));
+        if let Some((profile, cycles)) = call.profile.zip(call.cycles) {
+            entry.profile = Some(ProfileReport::new(design, &profile, cycles));
+        }
         for finding in unchecked {
             report.leave_unchecked(Some(index), finding, &plan.allow);
         }
-        if let Some(stuck) =
-            stuck.filter(|it| (it.ending, call.ending) == (Ending::Deadlock, Ending::Deadlock))
+        if let Some(stuck) = stuck
+            && (stuck.ending, call.ending) == (Ending::Deadlock, Ending::Deadlock)
         {
-            report.add(
-                Some(index),
-                [Runner::new(self.context, Options::default()).suggest_depths(stuck)],
-            );
+            let note = Runner::new(self.context, Options::default()).suggest_depths(stuck);
+            report.add(Some(index), [note]);
         }
         Ok(())
     }
@@ -105,47 +103,26 @@ impl Explainer<'_> {
         let (traits, variant) = (self.executor.traits(), self.context.variant(index));
         let divergence = difference.and_then(Difference::divergence);
         let suspects = blame::suspects(variant, &self.contradictions, index, divergence);
-        let stuck = self.reference.stop_in(index);
         let mut errors = std::mem::take(&mut call.errors);
-        let has_proof = !errors.is_empty();
-        if let Some(error) = errors.first_mut().filter(|_| call.ending != Ending::Interrupted) {
-            let is_only_in_hardware = self.reference.finishes(index)
-                && (call.ending.is_hang() || !call.has_finished() && !suspects.is_empty());
-            if is_only_in_hardware {
-                error.add_note("`allo-sim run` finishes this call", None);
+        let has_own_proof = !errors.is_empty();
+        match errors.first_mut() {
+            Some(_) if call.ending == Ending::Interrupted => {}
+            Some(error) if !call.has_finished() => {
+                self.add_causes_of_stop(error, index, call.ending, &suspects)
             }
-            if is_only_in_hardware && traits.timing != Timing::Foreign {
-                error.repair = if suspects.is_empty() { EXPLORE } else { blame::REPAIR }.into();
-            }
-            let reason = stuck.and_then(|stuck| stuck.diagnostics.first());
-            if let Some(reason) = reason.filter(|_| call.ending == Ending::OutOfSteps) {
-                error.add_note(format!("in `allo-sim run`, {}", reason.message), reason.position);
-            }
-            if !call.has_finished() || difference.is_none() {
-                blame::add_notes(error, &suspects, index);
-            }
+            Some(error) if difference.is_none() => blame::add_notes(error, &suspects, index),
+            _ => {}
         }
         if let Some(difference) = difference {
             let mut error = difference.describe(traits, variant);
-            let allowed = self.reference.allowed_fault(index);
-            if !suspects.is_empty() && traits.timing == Timing::Ours {
-                error.repair = blame::REPAIR.into();
-            } else if let Some(fault) = allowed {
-                error.repair.clone_from(&fault.repair);
-            }
-            blame::add_notes(&mut error, &suspects, index);
-            if let Some(fault) = allowed {
-                error.add_note(format!("a likely cause: {}", fault.message), fault.position);
-            }
+            self.add_causes_of_mismatch(&mut error, index, &suspects);
             errors.insert(if call.ending.is_hang() { errors.len() } else { 0 }, error);
         }
         if call.ending.is_hang() || matches!(difference, Some(Difference::ReferenceIsStuck)) {
-            for mut error in stuck.into_iter().flat_map(Outcome::errors) {
-                if !has_proof && !call.has_finished() {
-                    error.add_note(
-                        format!("{} does not finish this call either", traits.noun),
-                        None,
-                    );
+            for mut error in self.reference.stop_in(index).into_iter().flat_map(Outcome::errors) {
+                if call.ending.is_hang() && !has_own_proof {
+                    let note = format!("{} does not finish this call either", traits.noun);
+                    error.add_note(note, None);
                 }
                 errors.push(error);
             }
@@ -156,6 +133,46 @@ impl Explainer<'_> {
             style::blame_style(&variant.design, library, &call.waits, &mut errors, finishes);
         }
         errors
+    }
+
+    /// Adds to the `error` of a call that did not finish what the reference run and the claims tell.
+    fn add_causes_of_stop(
+        &self,
+        error: &mut Diagnostic,
+        index: usize,
+        ending: Ending,
+        suspects: &[&Contradiction],
+    ) {
+        if self.reference.finishes(index) && (ending.is_hang() || !suspects.is_empty()) {
+            error.add_note("`allo-sim run` finishes this call", None);
+            if self.executor.traits().timing != Timing::Foreign {
+                error.repair = if suspects.is_empty() { EXPLORE } else { blame::REPAIR }.into();
+            }
+        }
+        if ending == Ending::OutOfSteps
+            && let Some(reason) =
+                self.reference.stop_in(index).and_then(|it| it.diagnostics.first())
+        {
+            error.add_note(format!("in `allo-sim run`, {}", reason.message), reason.position);
+        }
+        blame::add_notes(error, suspects, index);
+    }
+
+    /// Adds the false claims, and any fault that the simulator was allowed to go on after.
+    fn add_causes_of_mismatch(
+        &self,
+        error: &mut Diagnostic,
+        index: usize,
+        suspects: &[&Contradiction],
+    ) {
+        blame::add_notes(error, suspects, index);
+        if let Some(fault) = self.reference.allowed_fault(index) {
+            error.add_note(format!("a likely cause: {}", fault.message), fault.position);
+            error.repair.clone_from(&fault.repair);
+        }
+        if !suspects.is_empty() && self.executor.traits().timing == Timing::Ours {
+            error.repair = blame::REPAIR.into();
+        }
     }
 
     /// The executor's own warnings, then those that the reference run and the replay add.

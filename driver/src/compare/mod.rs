@@ -36,7 +36,7 @@ pub(crate) fn execute_and_compare(
     compare(context, executor, calls, reference.into_run()?, report)
 }
 
-/// The same, for `calls` that have been made.
+/// Compares and reports `calls`, which have been made. Returns the ending of the last.
 pub(crate) fn compare(
     context: Context<'_>,
     executor: &mut dyn Executor,

@@ -17,9 +17,9 @@ use crate::report::{Divergence, DivergencePlace};
 pub(super) struct Replays<'a> {
     context: Context<'a>,
     options: Options,
-    /// By variant. Each has the state that the calls so far have left.
+    /// A replayer for each variant, with the state that the calls so far have left.
     replayers: BTreeMap<usize, Replayer>,
-    /// A replay has run out of steps, so that state is lost.
+    /// True once a replay has run out of steps, so that state is lost.
     is_cut_short: bool,
 }
 

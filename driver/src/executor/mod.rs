@@ -80,7 +80,7 @@ pub(crate) struct Execution {
     /// What each unit does in a deadlock or livelock.
     pub(crate) waits: WaitGraph,
     pub(crate) cycles: Option<u64>,
-    /// With `tokens`, absent if the simulator's count is to be reported.
+    /// The counts of steps and tokens. Where one is absent, the simulator's is reported.
     pub(crate) steps: Option<u64>,
     pub(crate) tokens: Option<u64>,
     /// The tokens and the answers to probes. A call that has them is replayed.

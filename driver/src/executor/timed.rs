@@ -33,10 +33,10 @@ pub struct TimedOptions {
 
 pub(crate) struct TimedHardware<'a> {
     context: Context<'a>,
-    /// Its steps are cycles.
+    /// The engine's options, whose steps are cycles.
     engine: Options,
     options: TimedOptions,
-    /// One for each variant of the plan.
+    /// The schedule and the engine of each variant of the plan.
     variants: Vec<(Arc<Scheduled>, Timed)>,
     /// The depths at which the calls that are compared were made, by stream.
     pub(crate) depths: Vec<usize>,

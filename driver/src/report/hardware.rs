@@ -13,7 +13,7 @@ pub struct LoopSchedule {
     pub unit: String,
     #[serde(rename = "loop")]
     pub name: String,
-    /// With `depth`, absent if the loop is not pipelined.
+    /// The II and the depth, which are absent if the loop is not pipelined.
     pub ii: Option<u32>,
     pub depth: Option<u32>,
     /// Why it is not pipelined, or why its II is no lower.

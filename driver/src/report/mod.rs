@@ -119,7 +119,7 @@ pub struct Untested {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Figures {
     netlist: Option<serde_json::Value>,
-    /// By call, as is `timelines`.
+    /// Each stream's tokens, by call.
     pub(crate) traffic: BTreeMap<usize, Vec<Traffic>>,
     pub(crate) timelines: BTreeMap<usize, CallTimeline>,
 }

@@ -47,7 +47,7 @@ pub struct StreamUse {
     pub tokens: u64,
     pub peak: usize,
     pub mean: f64,
-    /// In cycles, as is `empty`.
+    /// The cycles in which the stream was full, and empty.
     pub full: u64,
     pub empty: u64,
 }

@@ -21,9 +21,9 @@ pub struct StreamSize {
 pub struct ThroughputReport {
     /// The cycles of all calls with unbounded FIFOs.
     pub cycles: u64,
-    /// The same at the depths that were given, if the calls finish soon with the same outputs.
+    /// Their cycles at the depths that were given, if they finish soon with the same outputs.
     pub given_cycles: Option<u64>,
-    /// By storage, the least first. The last is as fast as unbounded FIFOs.
+    /// The points of the trade, the least storage first. The last is as fast as unbounded FIFOs.
     pub trade: Vec<TradePoint>,
 }
 

@@ -9,9 +9,9 @@ use tempfile::TempPath;
 
 use super::{is_standard_input, standard};
 
-/// Nothing is left of it unless it is published.
+/// An output of which nothing is left unless it is published.
 pub struct Draft {
-    /// As the user gave it.
+    /// The path as the user gave it.
     path: PathBuf,
     /// A device, a pipe or a log has none, and is written directly.
     replacement: Option<Replacement>,
