@@ -12,21 +12,22 @@ use rustc_hash::FxHashMap;
 
 use crate::fast;
 
-/// For [`Options::cache`](crate::Options). Any number of threads may use one.
+/// Optimised and compiled units, for [`Options::cache`](crate::Options). Any number of threads may share a
+/// cache.
 ///
 /// Its size is bounded by that of the design. For each unit, and each way of running it, it keeps the
-/// version that was last reused and the newest other one. So the original of a campaign stays, and
-/// each variant of a unit makes room for the next.
+/// version that was last reused and the newest other one. So the original of a campaign stays, and each
+/// variant of a unit makes room for the next.
 #[derive(Default)]
 pub struct Cache {
     optimised: UnitCache<Vec<Treatment>, Arc<Unit>>,
     pub(crate) compiled: UnitCache<fast::CodegenInputs, fast::Routine>,
+    pub(crate) compiled_units: AtomicU64,
 }
 
 /// The versions of each unit, where `F` is whatever else a `V` depends on.
 pub(crate) struct UnitCache<F, V> {
     places: Mutex<FxHashMap<(UnitId, Mode), Versions<F, V>>>,
-    made: AtomicU64,
 }
 
 type Versions<F, V> = Vec<(Key<F>, V)>;
@@ -52,14 +53,9 @@ pub(crate) struct UnitSignature {
 }
 
 impl Cache {
-    /// How many units have been optimised because the cache did not have them.
-    pub fn optimised_units(&self) -> u64 {
-        self.optimised.made.load(Relaxed)
-    }
-
     /// How many units have been compiled because the cache did not have them.
     pub fn compiled_units(&self) -> u64 {
-        self.compiled.made.load(Relaxed)
+        self.compiled_units.load(Relaxed)
     }
 
     pub(crate) fn optimise(
@@ -86,7 +82,7 @@ impl Cache {
 }
 
 impl<F: PartialEq, V: Clone> UnitCache<F, V> {
-    /// What was made from the same, or else the key to keep it under.
+    /// Returns the entry that was made from equal inputs, or else the key to keep a new one under.
     pub(crate) fn find(
         &self,
         design: &Design,
@@ -105,7 +101,6 @@ impl<F: PartialEq, V: Clone> UnitCache<F, V> {
     }
 
     pub(crate) fn keep(&self, place: (UnitId, Mode), key: Key<F>, made: V) {
-        self.made.fetch_add(1, Relaxed);
         let mut places = self.places.lock();
         let versions = places.entry(place).or_default();
         // Another thread may have made the same meanwhile.
@@ -151,7 +146,7 @@ impl UnitSignature {
 
 impl<F, V> Default for UnitCache<F, V> {
     fn default() -> Self {
-        Self { places: Mutex::default(), made: AtomicU64::new(0) }
+        Self { places: Mutex::default() }
     }
 }
 

@@ -15,12 +15,12 @@ use crate::plan::Plan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Checks {
-    /// Those that are added to the design.
+    /// The checks that are added to the design as operations.
     pub(crate) inline: transform::Checks,
     pub(crate) races: Races,
 }
 
-/// What is done about the memories that are not proved to be free of races.
+/// How a run checks the memories that are not proved to be free of races.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Races {
     /// The run stops if two units share an element, whether or not tokens order them.
@@ -35,19 +35,20 @@ pub(crate) enum Races {
 pub(crate) struct Attempts {
     /// The tracking that the state from earlier calls has.
     start: transform::Checks,
-    /// The last attempt let reads go past a dimension, to see if one caused the failure here.
+    /// The place of the last failure, if the next attempt lets reads go past a dimension to see if one
+    /// caused it.
     suspect: Option<Position>,
 }
 
 /// How to make a call again.
 pub(crate) struct Retry {
     pub(crate) checks: Checks,
-    /// The fault is real but allowed, and the new run will not mention it.
+    /// True if the fault is real but allowed, and the new run will not mention it.
     pub(crate) warns: bool,
 }
 
 impl Checks {
-    /// For a run that only measures something, in a design whose faults another run finds.
+    /// No checks, for a run that only measures something in a design whose faults another run finds.
     pub(crate) const NONE: Self = Self { inline: transform::Checks::NONE, races: Races::Ignored };
 }
 
@@ -56,7 +57,8 @@ impl Attempts {
         Self { start: plan.checks.inline, suspect: None }
     }
 
-    /// Nothing if `fault`, at `position`, ends the call. `code` is that of its diagnostic.
+    /// Returns how to make the call again after `fault`, or `None` if the fault ends it. `code` is the code
+    /// of the fault's diagnostic.
     pub(crate) fn retry(
         &mut self,
         plan: &Plan,

@@ -22,18 +22,19 @@ use crate::observe::{Dependence, LoopAccess, ObservedDependences, WatchedClaim};
 use crate::plan::Plan;
 use crate::{Control, Ending, Options, Outcome, Simulator};
 
-/// When a loop's accesses to a claimed array happen. The default is a loop whose iterations do not overlap.
+/// The cycles of a loop's accesses to a claimed array. The default is a loop whose iterations do not
+/// overlap.
 #[derive(Clone, Debug, Default)]
 pub struct Timing {
     pub ii: u64,
     /// How many iterations as written start together, if the loop is unrolled.
     pub copies: u64,
-    /// The position of each access, whether it writes, and its cycle from that start. Those of one
-    /// position are in the order of the copies.
+    /// The position of each access, whether it writes, and its cycle from the start of its group. The
+    /// accesses of one position are in the order of the copies.
     pub accesses: Vec<(Position, bool, u64)>,
     /// The greatest distance at which a read is stale.
     pub window: u64,
-    /// The window is not this schedule's, so every read within it is stale.
+    /// True if the window is not this schedule's, so every read within it is stale.
     pub window_is_given: bool,
 }
 
@@ -42,16 +43,16 @@ pub struct ClaimCheck {
     pub unit: UnitId,
     pub id: LoopId,
     pub claim: Claim,
-    /// Every call was run to its end, so what was not seen did not happen.
+    /// True if every call was run to its end, so that what was not seen did not happen.
     pub is_complete: bool,
     pub exercised: bool,
     pub contradicted: bool,
     pub harmful: bool,
-    /// The least at which a dependence of the claim's type and direction was seen.
+    /// The least distance at which a dependence of the claim's type and direction was seen.
     pub min_distance: Option<u64>,
     /// The greatest distance at which a read is stale.
     pub window: u64,
-    /// For a contradicted claim, with the call that shows it: an error if harmful, or else a warning.
+    /// The call that contradicts the claim, with an error if that is harmful, or else a warning.
     pub diagnostic: Option<(usize, Diagnostic)>,
 }
 
@@ -156,9 +157,10 @@ impl Timing {
         let copies = self.copies.max(1);
         let here = self.accesses.iter().filter(|it| (it.0, it.1) == (event.position, write));
         let mut offsets = here.map(|it| it.2);
-        let span = match offsets.clone().count() as u64 == copies {
-            true => [offsets.nth((event.iteration % copies) as usize)?; 2],
-            false => [offsets.clone().min()?, offsets.max()?],
+        let span = if offsets.clone().count() as u64 == copies {
+            [offsets.nth((event.iteration % copies) as usize)?; 2]
+        } else {
+            [offsets.clone().min()?, offsets.max()?]
         };
         Some(span.map(|offset| event.iteration / copies * self.ii + offset))
     }
@@ -168,7 +170,7 @@ struct Harm {
     call: usize,
     /// The first dependence of that call that the pipeline breaks.
     cause: Dependence,
-    /// Where a wrong value is used, unless it reaches an output or stays in the array.
+    /// The place where a wrong value is used. `None` if it reaches an output or stays in the array.
     used_at: Option<Position>,
 }
 

@@ -23,7 +23,7 @@ pub(crate) trait Network {
 
     fn set_fuel(&mut self, unit: UnitId, fuel: Fuel);
 
-    /// Where a unit last stopped.
+    /// The place where a unit last stopped.
     fn place(&self, unit: UnitId) -> Place;
 
     /// The probes that a unit has made since this was last asked, and that moved no token.
@@ -42,8 +42,8 @@ pub(crate) trait Network {
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task);
 
-    /// At a lap: what the loop carries into the next, or a value from outside that it uses. An engine
-    /// need not keep any other, nor constants.
+    /// A value of a unit that is at the back edge of a `while` loop. An engine need keep only what the loop
+    /// carries, and the values from outside that it uses, other than constants.
     fn value(&self, unit: UnitId, value: Value, ty: Type) -> Option<Bits>;
 
     fn element(&self, memory: MemoryId, ty: Type, address: usize) -> Bits;
@@ -55,16 +55,17 @@ pub(crate) trait Network {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Pause {
-    /// Its fuel is spent, or it has moved a lot of memory.
+    /// The unit has spent its `for` iterations, or has moved a lot of memory.
     Tick,
     /// The unit has spent its `while` iterations, and is at the back edge of this loop.
     WhileBackEdge(LoopId),
-    /// It has made a stream operation, and found the stream `ready` or not. Only when observed.
+    /// The unit has made a stream operation, and found the stream `ready` or not. Only observed runs pause
+    /// for this.
     Did {
         op: StreamAccess,
         ready: bool,
     },
-    /// It has accessed a watched memory.
+    /// The unit has accessed a watched memory.
     Access {
         memory: MemoryId,
         address: usize,
@@ -110,7 +111,7 @@ pub(crate) enum End {
     Consumer,
 }
 
-/// Since the call began. The tokens that it began with count as put.
+/// The tokens that a stream has moved since the call began. Those that it began with count as put.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Counts {
     pub(crate) puts: u64,
@@ -126,19 +127,19 @@ pub(crate) enum Part {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Fault {
-    /// Outside the array, or past a dimension where that is not tolerated.
+    /// An access outside the array, or past a dimension where that is not tolerated.
     Bounds(BadAccess),
     DivisionByZero,
     Step(i64),
     Assertion(Box<str>),
-    /// With its details.
+    /// A failed inline check, with its details.
     Check(CheckKind, Bits),
-    /// Only as the origin of an undefined value: a read of an element that was never written.
+    /// A read of an element that was never written. This occurs only as the origin of an undefined value.
     Unwritten {
         memory: MemoryId,
         address: usize,
     },
-    /// Only as the origin of an undefined value: a token that an earlier call left.
+    /// A token that an earlier call left. This occurs only as the origin of an undefined value.
     UndefinedToken(StreamId),
     Race {
         memory: MemoryId,
@@ -164,7 +165,7 @@ pub(crate) struct ElementAccess {
 }
 
 impl Pause {
-    /// Clearing or copying more words than this takes long enough to be worth a look at Ctrl-C.
+    /// A unit pauses after it clears or copies more words than this, so that an interrupt is seen soon.
     pub(crate) const BULK_WORDS: usize = 1 << 12;
 
     pub(crate) fn print(print: &Print, value: &Bits, ty: Type) -> Self {

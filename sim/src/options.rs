@@ -24,7 +24,8 @@ pub enum Engine {
 #[derive(Clone, Debug)]
 pub struct Options {
     pub engine: Engine,
-    /// The most threads that the fast engine may use. No result depends on it.
+    /// The most threads that the fast engine may use. It changes no result, except which fault is reported
+    /// if several units have one.
     pub workers: usize,
     /// Picks another legal order of the units' turns.
     pub seed: Option<u64>,
@@ -36,7 +37,7 @@ pub struct Options {
     pub max_steps: Option<u64>,
     /// Keeps each probe's answer and each stream's peak occupancy.
     pub record: bool,
-    /// Shared by simulators of variants of one design, so that each compiles only the units that differ.
+    /// A cache for simulators of variants of one design, so that each compiles only the units that differ.
     pub cache: Option<Arc<Cache>>,
 }
 
@@ -65,8 +66,8 @@ impl Default for Options {
 }
 
 impl Control {
-    /// For a caller that has no other thread to interrupt from. Every thread of a run, the caller's
-    /// among them, asks `watcher` now and then, and an answer of true interrupts the run.
+    /// A control for a caller that has no other thread to interrupt from. Every thread of a run, the
+    /// caller's among them, asks `watcher` now and then, and an answer of true interrupts the run.
     pub fn watched(watcher: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { watcher: Some(Box::new(watcher)), ..Self::default() }
     }

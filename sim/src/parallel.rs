@@ -1,4 +1,4 @@
-//! One stretch of a run on several threads, from one checkpoint to the next.
+//! A phase of a run on several threads, from one checkpoint to the next.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -10,17 +10,18 @@ use crate::network::Fault;
 use crate::scheduler::Stop;
 use crate::sync::WorkerGroup;
 
-/// It ends when every thread sleeps, when the steps are made, at a fault, or on an interrupt.
+/// A phase ends when every thread sleeps, when its steps are made, at a fault, or on an interrupt.
 pub(crate) struct ParallelPhase<'a> {
     pub(crate) group: WorkerGroup,
     control: &'a Control,
     steps: AtomicU64,
     allowance: u64,
-    /// That of the first unit, if several fault at once.
+    /// The fault that ended the phase. If several units fault at once, the one with the lowest number
+    /// counts.
     fault: Mutex<Option<(UnitId, Box<Fault>)>>,
 }
 
-/// Neither engine recurses while it runs.
+/// The stack of each thread, which is small since neither engine recurses while it runs.
 const STACK_BYTES: usize = 256 << 10;
 
 impl<'a> ParallelPhase<'a> {

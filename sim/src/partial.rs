@@ -1,11 +1,67 @@
-//! Evaluation where some operands are not known, for the proofs that a poller stands still.
+//! Values and memory that are only partly known, for the proofs that a polling loop is stuck.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_ir::eval::{DivisionByZero, evaluate};
 use allo_sim_ir::{Bits, Expr, IntOp, Type, Value};
 
-/// `None` may be anything.
+/// A value that is known, or `None` for one that may be anything.
 pub(crate) type Known = Option<Bits>;
 
+/// How the memories named by `M` may differ from what the engine has. The methods take `actual`, which
+/// reads an element from the engine.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Overlay<M> {
+    elements: BTreeMap<(M, usize), Known>,
+    /// The memories that have been written at an unknown address.
+    unknown: BTreeSet<M>,
+}
+
+impl<M: Copy + Ord> Overlay<M> {
+    pub(crate) fn new() -> Self {
+        Self { elements: BTreeMap::new(), unknown: BTreeSet::new() }
+    }
+
+    /// How many elements have been written.
+    pub(crate) fn len(&self) -> usize {
+        self.elements.len()
+    }
+
+    pub(crate) fn read(&self, memory: M, at: usize, actual: impl Fn(M, usize) -> Known) -> Known {
+        if self.unknown.contains(&memory) {
+            return None;
+        }
+        self.elements.get(&(memory, at)).map_or_else(|| actual(memory, at), Known::clone)
+    }
+
+    /// Writes one element, or makes the whole memory unknown if the address is.
+    pub(crate) fn write(&mut self, memory: M, at: Option<usize>, value: Known) {
+        if let Some(at) = at {
+            self.elements.insert((memory, at), value);
+        } else {
+            self.unknown.insert(memory);
+        }
+    }
+
+    /// Keeps only what also holds in `other`.
+    pub(crate) fn join(&mut self, other: &Self, actual: impl Fn(M, usize) -> Known) {
+        let element = |&(memory, at): &(M, usize)| {
+            (
+                (memory, at),
+                agreed(&self.read(memory, at, &actual), &other.read(memory, at, &actual)),
+            )
+        };
+        self.elements = self.elements.keys().chain(other.elements.keys()).map(element).collect();
+        self.unknown.extend(&other.unknown);
+    }
+}
+
+/// The value that is known on both of two paths.
+pub(crate) fn agreed(first: &Known, second: &Known) -> Known {
+    first.clone().filter(|_| first == second)
+}
+
+/// Evaluates `expr` as far as its known operands decide it.
 pub(crate) fn partially<'a>(
     expr: &Expr,
     ty: Type,

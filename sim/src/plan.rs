@@ -19,23 +19,24 @@ pub(crate) struct Plan {
     pub(crate) checks: Checks,
     pub(crate) checked: Checked,
     pub(crate) netlist: Netlist,
-    /// Only where a `while` loop makes recurrence possible.
+    /// The control state, for hang proofs. `None` if the design has no `while` loop.
     pub(crate) relevance: Option<Relevance>,
     pub(crate) options: Options,
     pub(crate) depths: SecondaryMap<StreamId, usize>,
-    /// What the calls that are still to come may take together.
+    /// The most steps of all the calls that are still to come.
     pub(crate) steps_left: u64,
-    /// Units pause after every stream operation, and take turns on one thread.
+    /// True if units pause after every stream operation, and take turns on one thread.
     pub(crate) observed: bool,
     /// The memories whose accesses pause a unit, to be checked for races or against claims.
     pub(crate) watched: EntitySet<MemoryId>,
-    /// Some memory is neither proved to be free of races, nor tagged.
+    /// True if some memory is neither proved to be free of races, nor tagged.
     pub(crate) may_race: bool,
     pub(crate) claims: Vec<WatchedClaim>,
 }
 
 impl Plan {
-    /// `earlier` are the sources of the plan that this one replaces.
+    /// Adds `checks` to a copy of the design, and optimises it. `earlier` are the sources of undefined
+    /// values in the plan that this one replaces.
     pub(crate) fn new(
         design: &Design,
         options: &Options,
@@ -119,14 +120,16 @@ impl Plan {
         self.checks.inline.tolerated.lets_stray(&self.design.memories[memory])
     }
 
-    /// A design without `while` always ends, so its budget only has to stop the absurd.
+    /// The budget of the next call. A design without `while` always ends, so its budget only has to stop
+    /// the absurd.
     pub(crate) fn max_steps(&self) -> u64 {
         let fast: u64 = if self.relevance.is_some() { 10_000_000_000 } else { 1_000_000_000_000 };
         let default = if self.options.engine == Engine::Fast { fast } else { fast / 10 };
         self.options.max_steps.unwrap_or(default).min(self.steps_left)
     }
 
-    /// The rules allow several only if no two of them can run at once.
+    /// The units that use one end of a stream. The rules allow several only if no two of them can run at
+    /// once.
     pub(crate) fn units_at(&self, stream: StreamId, end: End) -> impl Iterator<Item = UnitId> {
         let uses = &self.netlist.streams[stream];
         if end == End::Producer { &uses.producers } else { &uses.consumers }.iter().map(|it| it.0)
@@ -153,7 +156,7 @@ fn tracking(checks: Checks, checked: &Checked, unit: UnitId) -> Option<Tracking>
     checked.tracked.contains(unit).then_some(checks.inline.tracking)
 }
 
-/// Only for the fast engine. Every access to the `watched` memories stays.
+/// Optimises the design if it is for the fast engine. Every access to the `watched` memories stays.
 fn optimise(
     design: &mut Design,
     options: &Options,

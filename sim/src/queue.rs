@@ -41,7 +41,8 @@ impl Queue {
     pub(crate) const MASK: usize = 2;
     pub(crate) const SLOTS: usize = 3;
 
-    /// It cannot overflow: a unit is in it at most once, and so is the alarm at each end of a stream.
+    /// Makes a queue that cannot overflow: a unit is in it at most once, and so is the alarm at each end of
+    /// a stream.
     pub(crate) fn new(units: usize, streams: usize) -> Result<Self, Failure> {
         let capacity = (units + 2 * streams).next_power_of_two();
         let words = Words::zeroed(Self::SLOTS + capacity)?;

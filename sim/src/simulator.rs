@@ -32,7 +32,7 @@ pub struct Simulator {
     may_fault: OnceCell<bool>,
 }
 
-/// What an engine keeps from call to call.
+/// An engine, with the memories that it keeps from call to call.
 pub(crate) trait Backend: Send {
     fn load(&self, plan: &Plan, memory: MemoryId) -> Data;
 
@@ -52,7 +52,7 @@ pub(crate) trait Backend: Send {
 }
 
 impl Simulator {
-    /// `design` must have passed the static rules.
+    /// Prepares a design for calls. It must have passed the static rules.
     pub fn new(
         design: Arc<Design>,
         options: &Options,
@@ -73,7 +73,7 @@ impl Simulator {
     }
 
     /// The contents of each global, by its symbol.
-    pub fn globals(&self) -> Vec<(String, Data)> {
+    fn globals(&self) -> Vec<(String, Data)> {
         let load = |(id, symbol, _): (MemoryId, &str, &Data)| {
             (symbol.to_owned(), self.backend.load(&self.plan, id))
         };
@@ -81,7 +81,7 @@ impl Simulator {
     }
 
     /// Takes over those of another simulator of the same module.
-    pub fn set_globals(&mut self, contents: &[(String, Data)]) {
+    fn set_globals(&mut self, contents: &[(String, Data)]) {
         let contents: rustc_hash::FxHashMap<&str, &Data> =
             contents.iter().map(|(name, data)| (&**name, data)).collect();
         for (id, symbol, _) in globals(&self.plan.design) {
@@ -112,7 +112,7 @@ impl Simulator {
         (self.plan.options.seed, self.plan.steps_left) = (*seed, steps.unwrap_or(u64::MAX));
     }
 
-    /// One for each stream.
+    /// Sets the depth of each stream.
     pub fn set_depths(&mut self, depths: &[usize]) {
         self.plan.depths.values_mut().zip(depths).for_each(|(depth, &new)| *depth = new);
     }
@@ -202,7 +202,8 @@ impl Simulator {
         Ok(Outcome { arguments, results, ..explain::outcome(&self.plan, stopped) })
     }
 
-    /// What must be put back if the next call is made again. Other globals keep their first values.
+    /// The globals that must be put back if the next call is made again. The others keep their first
+    /// values.
     fn changing_globals(&self) -> Vec<(String, Data)> {
         let Plan { design, netlist, watched, .. } = &self.plan;
         let may_fault = || !watched.is_empty() || Ranges::any_may_fault(design);

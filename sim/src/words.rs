@@ -3,16 +3,17 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use allo_sim_ir::{Failure, Type};
+use allo_sim_ir::{Bits, Failure, Type};
 
-/// Accesses are relaxed, so they cost what plain ones do. Order comes from the streams.
+/// A fixed array of words. Accesses are relaxed, so they cost what plain ones do. Order comes from the
+/// streams.
 pub(crate) struct Words(Box<[AtomicU64]>);
 
 /// Keeps the next allocation, which another worker may own, off our last cache line.
 const PADDING: usize = 8;
 
 impl Words {
-    /// Pages that are never touched are never committed.
+    /// Allocates `len` zeros. Pages that are never touched are never committed.
     pub(crate) fn zeroed(len: usize) -> Result<Self, Failure> {
         let words = bytemuck::try_zeroed_slice_box(len.saturating_add(PADDING));
         words.map(Self).map_err(|()| {
@@ -54,6 +55,14 @@ impl Words {
         self.0[start..].iter().zip(words).for_each(|(cell, word)| cell.store(word, Relaxed));
     }
 
+    /// The element of type `ty` that begins at `byte`.
+    pub(crate) fn element(&self, ty: Type, byte: usize) -> Bits {
+        match ty.bytes() {
+            size @ ..8 => (self.get(byte / 8) >> (8 * (byte % 8)) & ((1 << (8 * size)) - 1)).into(),
+            _ => Bits::from_words(self.read(byte / 8..byte / 8 + ty.words())),
+        }
+    }
+
     /// The first `count` bytes, with each word's lowest first.
     pub(crate) fn bytes(&self, count: usize) -> Vec<u8> {
         let mut bytes: Vec<u8> =
@@ -84,7 +93,7 @@ impl Words {
         self.write(0, std::iter::repeat_n(0, self.len()));
     }
 
-    /// For generated code. It stays valid when `self` moves.
+    /// The address of the first word, for generated code. It stays valid when `self` moves.
     #[inline]
     pub(crate) fn address(&self) -> usize {
         self.0.as_ptr().expose_provenance()

@@ -1,4 +1,4 @@
-//! The words for a fault, and for the warning that stops short of one.
+//! The diagnostics of faults, and the warning for an access past a dimension.
 
 use allo_sim_ir::{CheckKind, Code, Design, Diagnostic, MemoryId, Position, UnitId, subscripts_of};
 
@@ -64,7 +64,7 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
     .at(position)
 }
 
-/// An access past a dimension that stays inside its array.
+/// The warning for an access past a dimension that stays inside its array.
 pub(super) fn past_dimension(
     plan: &Plan,
     unit: UnitId,
@@ -73,17 +73,18 @@ pub(super) fn past_dimension(
 ) -> Diagnostic {
     let design = &plan.design;
     let lands = element(design, unit, access.memory, flat_address(design, access).unwrap_or(0));
-    let (consequence, repair) = match design.memories[access.memory].partition.is_empty() {
-        true => (
+    let (consequence, repair) = if design.memories[access.memory].partition.is_empty() {
+        (
             format!("the flat address is that of {lands}"),
             "keep each index below its own dimension: once the array is partitioned, hardware reaches another element",
-        ),
-        false => (
+        )
+    } else {
+        (
             format!(
                 "the array is partitioned, so hardware does not reach {lands}, at its flat address"
             ),
             "keep each index below its own dimension",
-        ),
+        )
     };
     let (access, shape) = (accesses(design, unit, access), shape(design, access));
     let message = format!("{access}, past a dimension of its shape {shape:?}; {consequence}");

@@ -1,4 +1,4 @@
-//! The words for tokens that outlast their region, and for the harm that they may do later.
+//! The diagnostics of tokens that outlast their region, and for the harm that they may do later.
 
 use allo_sim_ir::{Code, Diagnostic, Note, Stream, StreamId, UnitId, counted};
 
@@ -6,7 +6,7 @@ use super::{Cause, StopState};
 use crate::network::Counts;
 use crate::plan::Plan;
 
-/// One for each stream that a region of this call ended with tokens in.
+/// Returns a warning for each stream that still held tokens when its region ended.
 pub(super) fn warnings(plan: &Plan, stopped: &StopState) -> Vec<Diagnostic> {
     let warn = |(id, &at_end): (StreamId, &Counts)| {
         let on_entry = stopped.log.stale.get(&id).copied();
@@ -29,14 +29,17 @@ pub(super) fn warnings(plan: &Plan, stopped: &StopState) -> Vec<Diagnostic> {
     stopped.streams.iter().filter_map(warn).collect()
 }
 
-/// One for each stream whose region began with old tokens, if those were got or took the last room.
+/// Returns a note for each stream whose region began with old tokens, if those were got or took the last
+/// room.
 pub(super) fn causes(plan: &Plan, stopped: &StopState) -> Vec<Note> {
     let cause = |(&id, &on_entry): (&StreamId, &Counts)| {
         let (stream, at_end) = (&plan.design.streams[id], stopped.streams[id]);
-        let effect = match at_end.gets > on_entry.gets {
-            true => "its reader got that first",
-            false if at_end.held() >= plan.depths[id] => "that takes up its room",
-            false => return None,
+        let effect = if at_end.gets > on_entry.gets {
+            "its reader got that first"
+        } else if at_end.held() >= plan.depths[id] {
+            "that takes up its room"
+        } else {
+            return None;
         };
         let earlier =
             if is_inherited(stopped, id, on_entry) { "call" } else { "entry to its region" };

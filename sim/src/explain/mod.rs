@@ -21,7 +21,7 @@ use crate::plan::Plan;
 use crate::scheduler::RunLog;
 use crate::{Ending, Outcome, Traffic};
 
-/// All but the arguments and results.
+/// The outcome of a stopped call, without its arguments and results.
 pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
     let traffic = stopped
         .streams

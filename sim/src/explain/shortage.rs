@@ -28,7 +28,7 @@ pub(super) fn candidates(plan: &Plan, stopped: &StopState, cause: &WaitCycle) ->
 /// The full streams that hold `cause` up. Only a deeper one of these can let it go on.
 pub(super) fn full_streams(plan: &Plan, stopped: &StopState, cause: &WaitCycle) -> Vec<StreamId> {
     let mut streams: Vec<StreamId> = if cause.is_endless {
-        // A loop that runs for ever may be waiting, in its own way, for what it has starved.
+        // A loop that runs for ever may be polling for something from a unit that it has starved.
         let units = cause.units.iter().chain(&cause.behind);
         units.flat_map(|&unit| &plan.netlist.units[unit].streams).copied().collect()
     } else {

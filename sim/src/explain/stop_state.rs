@@ -16,7 +16,7 @@ pub(crate) struct StopState {
     pub(super) streams: PrimaryMap<StreamId, Counts>,
     pub(super) past_dimension: Vec<(UnitId, Position, BadAccess)>,
     pub(super) log: RunLog,
-    /// Only of a call that finished.
+    /// The tokens left in streams. Empty unless the call finished.
     pub(super) leftovers: Leftovers,
     pub(super) steps: u64,
     pub(crate) record: Record,
@@ -24,7 +24,7 @@ pub(crate) struct StopState {
 
 pub(super) enum Cause {
     Finished,
-    /// It was proved that the run cannot finish.
+    /// The run is proved unable to finish.
     Stuck,
     Fault(UnitId, Position, Box<Fault>),
     OutOfSteps,

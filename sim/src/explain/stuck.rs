@@ -1,4 +1,5 @@
-//! The words for a deadlock, a livelock, and for where each unit was when a run was cut short.
+//! The diagnostics of a deadlock and a livelock, and the notes on where each unit was when a run was cut
+//! short.
 
 use allo_sim_ir::{Code, Diagnostic, Position, UnitId, counted, listed};
 use allo_sim_testbench::{Activity, Wait, WaitCycle};
@@ -120,7 +121,7 @@ fn livelock(plan: &Plan, cause: &WaitCycle) -> Diagnostic {
         )
     };
     let repair =
-        "make each lap change something that the loop's exit depends on, for this input too";
+        "make each iteration change something that the loop's exit depends on, for this input too";
     Diagnostic::error(Code::Livelock, message, repair)
 }
 

@@ -1,4 +1,4 @@
-//! The words for an undefined value that is used. It is reported where it arose.
+//! The diagnostic for the use of an undefined value, which is reported where the value arose.
 
 use allo_sim_ir::transform::SourceKind;
 use allo_sim_ir::{CheckKind, Code, Diagnostic, Note, Position, UnitId, Usage};
@@ -7,14 +7,14 @@ use super::faults;
 use crate::network::{BadAccess, Fault};
 use crate::plan::Plan;
 
-/// Where an undefined value arose, as the fault that it would have been there.
+/// The place where an undefined value arose, with the fault that it would have been there.
 pub(crate) struct Origin {
     unit: UnitId,
     position: Position,
     pub(crate) fault: Fault,
 }
 
-/// Nothing unless `fault` is the use of an undefined value, in a run that tracks origins.
+/// Returns `None` unless `fault` is the use of an undefined value, in a run that tracks origins.
 pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<Origin> {
     let Fault::Check(CheckKind::Use(_), words) = fault else { return None };
     let source = plan.checked.sources.get((words.word(0) as usize).checked_sub(1)?)?;
@@ -35,7 +35,7 @@ pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<Origin> {
     Some(Origin { unit: source.unit, position: source.position, fault })
 }
 
-/// `fault` is a check of this `kind`, which `unit` has failed at `position`.
+/// Explains `fault`, a check of this `kind` that `unit` has failed at `position`.
 pub(super) fn explain(
     plan: &Plan,
     unit: UnitId,

@@ -17,18 +17,18 @@ pub(super) struct Frame {
     pub(super) routine: Routine,
 }
 
-/// Places in a frame are counted in words.
+/// The map of a unit's frame. Places in it are counted in words.
 #[derive(Default)]
 pub(super) struct Layout {
     /// The words that a call starts with zeroed. Constants follow them.
     pub(super) words: usize,
     /// The places where the unit can stop. It starts at the first.
     pub(super) sites: Vec<StopSite>,
-    /// Where the address of each stream's ring goes.
+    /// The word that holds the address of each stream's ring.
     pub(super) rings: Vec<(StreamId, usize)>,
-    /// Where the address of each memory goes.
+    /// The word that holds the address of each memory.
     pub(super) memories: FxHashMap<MemoryId, usize>,
-    /// Some stream operation may be made often enough to pay for tuning the code.
+    /// True if some stream operation may be made often enough to pay for tuning the code.
     pub(super) streams_often: bool,
     pub(super) bursting_loops: usize,
     pub(super) unrolled_loops: usize,
@@ -39,7 +39,8 @@ pub(super) struct Layout {
     pub(super) relevant: Vec<usize>,
     /// A flag that each probe sets, unless it moves a token.
     pub(super) probes: Vec<(StreamAccess, usize)>,
-    /// A flag that is set at the first stray access, and followed by its subscripts.
+    /// The accesses that may go past a dimension. The word before their subscripts is set when one first
+    /// does.
     pub(super) past_dimension: Vec<(Position, Subscripts)>,
 }
 
@@ -48,9 +49,9 @@ pub(super) struct StopSite {
     pub(super) kind: SiteKind,
 }
 
-/// An `at` is the word where the unit leaves the details.
+/// The reason for a stop. Each `at` is the word where the unit leaves the details.
 pub(super) enum SiteKind {
-    /// Its start, or just after a failed probe.
+    /// The unit's start, or the point just after a failed probe.
     Ready,
     Waiting(StreamAccess),
     Pause(Pause),
@@ -88,7 +89,7 @@ impl Frame {
     pub(super) const FOR_ITERS: usize = 1;
     pub(super) const WHILE_ITERS: usize = 2;
     pub(super) const HEADER: usize = 3;
-    /// For reading a word that does not change while the unit runs.
+    /// The flags for loading a word that does not change while the unit runs.
     pub(super) const FIXED: MemFlagsData = MemFlagsData::trusted().with_readonly().with_can_move();
 
     pub(super) fn new(routine: Routine) -> Result<Self, Failure> {
@@ -124,7 +125,7 @@ impl Frame {
         }
     }
 
-    /// Why the unit has just paused.
+    /// The reason why the unit has just paused.
     pub(super) fn pause(&self) -> Pause {
         let fault = |fault: Fault| Pause::Fault(Box::new(fault));
         match self.site().kind {

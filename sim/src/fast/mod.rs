@@ -45,32 +45,33 @@ pub(crate) struct Program {
     /// The design that `units` were compiled from.
     design: Arc<Design>,
     units: Units,
-    /// For the depths that were last asked about, the deeper ones to run with.
+    /// The depths of the last long call, with the deeper ones that it may run with.
     slack: Option<(SecondaryMap<StreamId, usize>, slack::Deeper)>,
     repeated_calls: usize,
 }
 
-/// What the engine did to go faster. It changes no outcome.
+/// Counts of the optimisations that were applied, which change no outcome. Tests use them to know that they
+/// reach each one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Optimisations {
-    /// Those that move tokens with no test between them, when their streams allow.
+    /// Loops that move tokens with no test between them, when their streams allow.
     pub bursting_loops: usize,
     pub unrolled_loops: usize,
     pub vectorised_loops: usize,
-    /// Those that go past a test whose answer they know.
+    /// Jumps that go past a test whose answer they know.
     pub threaded_jumps: usize,
-    /// Those of a frame that stay in a register across a stream operation.
+    /// Words of a frame that stay in a register across a stream operation.
     pub forwarded_words: usize,
-    /// Those that a long call makes deeper than they are declared.
+    /// Streams that a long call makes deeper than they are declared.
     pub deepened_streams: usize,
-    /// Those that were made again at the declared depths, because they did not finish cleanly.
+    /// Calls that were made again at the declared depths, because they did not finish cleanly.
     pub repeated_calls: usize,
 }
 
-/// What workers share. Each frame is used by one of them at a time.
+/// The frames and memories that workers share. Each frame is used by one worker at a time.
 struct Units {
     frames: PrimaryMap<UnitId, Frame>,
-    /// In the layout of [`Data`], padded to whole words.
+    /// Each memory's elements in the layout of [`Data`], padded to whole words.
     memories: PrimaryMap<MemoryId, Words>,
 }
 
@@ -136,7 +137,7 @@ impl Backend for Program {
 }
 
 impl Program {
-    /// Runs the top from its start. Also says whether any stream was deepened on the way.
+    /// Runs the top from its start. The flag is true if any stream was deepened on the way.
     fn attempt(
         &mut self,
         scheduler: Scheduler<'_>,

@@ -45,7 +45,7 @@ struct ChildStream {
     cost: u64,
 }
 
-/// What a token costs to cross, in steps, besides its words.
+/// The cost in steps of sending a token to another worker, besides one for each of its words.
 const CROSSING_STEPS: u64 = 500;
 
 impl Placement {
@@ -95,7 +95,9 @@ impl Placer {
             child_of[id] = child_of[id].or(unit.parent.and_then(|parent| child_of[parent]));
             let steps = scheduler.steps_of(id)
                 - std::mem::replace(&mut self.steps[id], scheduler.steps_of(id));
-            child_of[id].into_iter().for_each(|child| work[child] += steps);
+            if let Some(child) = child_of[id] {
+                work[child] += steps;
+            }
         }
         let mut links = Vec::new();
         for (stream, declared) in &design.streams {
@@ -111,7 +113,7 @@ impl Placer {
 
         let mut groups = inseparable(scheduler, &child_of, children.len());
         for link in &links {
-            // A token that a courier has just handed over makes the stream look overfull.
+            // A token that has just been handed over from another worker makes the stream look overfull.
             let overfull = worker.counts(link.stream).held() > worker.ring(link.stream).depth();
             if overfull || 2 * link.cost > work[link.children[0]].max(work[link.children[1]]) {
                 groups.union(link.children[0], link.children[1]);

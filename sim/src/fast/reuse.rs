@@ -1,5 +1,7 @@
 //! Takes from the cache the code that it has, and compiles the rest.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use allo_sim_ir::{Failure, MemoryId, UnitId};
 use cranelift_entity::EntityRef;
 
@@ -7,16 +9,16 @@ use super::routine::{self, Routine};
 use crate::cache::{Mode, UnitSignature};
 use crate::plan::Plan;
 
-/// What the code generator reads from the plan, besides the mode, the unit and its surroundings.
+/// Everything that the code generator reads from the plan, besides the mode, the unit and its signature.
 #[derive(PartialEq)]
 pub(crate) struct CodegenInputs {
     watched: Vec<MemoryId>,
     past_dimension: Vec<MemoryId>,
-    /// For each value.
+    /// Whether each value of the unit is control state.
     relevant: Option<Vec<bool>>,
 }
 
-/// One for each unit.
+/// Returns a routine for each unit.
 pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
     let units: Vec<UnitId> = plan.design.units.keys().collect();
     let Some(cache) = &plan.options.cache else { return routine::compile(plan, &units) };
@@ -34,6 +36,7 @@ pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
         }
     }
     let compiled = routine::compile(plan, &missing)?;
+    cache.compiled_units.fetch_add(compiled.len() as u64, Relaxed);
     for ((unit, key), routine) in missing.into_iter().zip(keys).zip(compiled) {
         cache.compiled.keep((unit, mode(unit)), *key, routine.clone());
         routines[unit.index()] = Some(routine);

@@ -14,14 +14,15 @@ pub(super) struct Ring {
 impl Ring {
     pub(super) const PUTS: usize = 0;
     pub(super) const GETS: usize = 1;
-    /// A field and not a constant, so that other depths need no new code.
+    /// The depth is a word and not a constant in the code, so that other depths need no new code.
     pub(super) const DEPTH: usize = 2;
     /// One less than the number of slots, which is a power of two above the depth.
     pub(super) const MASK: usize = 3;
     const WAITERS: usize = 4;
     pub(super) const SLOTS: usize = 6;
 
-    /// The spare slot holds the token that a courier has handed to a consumer which has yet to run.
+    /// Makes an empty ring. Its spare slot is for a token from another worker, which the consumer has been
+    /// handed but has yet to take.
     pub(super) fn new(depth: usize, token_words: usize) -> Result<Self, Failure> {
         let slots = (depth + 1).next_power_of_two();
         let words = Words::zeroed(slots.saturating_mul(token_words).saturating_add(Self::SLOTS))?;
@@ -54,7 +55,7 @@ impl Ring {
         self.words.write(Self::PUTS, [counts.puts, counts.gets]);
     }
 
-    /// A copy with more room. Whoever waits at either end still does.
+    /// A copy with more room, and with the same waiting units.
     pub(super) fn deepened(&self, depth: usize) -> Result<Self, Failure> {
         let (ring, Counts { puts, gets }) = (Self::new(depth, self.token_words)?, self.counts());
         ring.set_counts(Counts { puts: gets, gets });
@@ -67,7 +68,7 @@ impl Ring {
         self.words.get(Self::DEPTH) as usize
     }
 
-    /// No more than it was made with.
+    /// Sets the depth, to no more than the ring was made with.
     pub(super) fn set_depth(&self, depth: usize) {
         self.words.set(Self::DEPTH, depth as u64);
     }

@@ -17,13 +17,13 @@ use crate::plan::Plan;
 pub(crate) struct Routine {
     pub(super) entry: UnitEntry,
     pub(super) layout: Arc<Layout>,
-    /// What follows the layout's words in a frame.
+    /// The unit's own constants, which follow the layout's words in a frame.
     pub(super) constants: Arc<[u64]>,
     pub(super) tuning: Tuning,
     _code: Arc<MachineCode>,
 }
 
-/// In the order of `units`.
+/// Returns a routine for each of `units`, in order.
 pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Failure> {
     if units.is_empty() {
         return Ok(Vec::new());

@@ -19,16 +19,17 @@ pub(super) struct CodeGroups {
 }
 
 pub(super) struct CodeGroup {
-    /// With zeros for its constants, until it is finished.
+    /// The members' code, with zeros for its constants until the group is finished.
     function: Function,
     constants: Vec<Inst>,
-    /// Where the constants go in each frame.
+    /// The word of each frame at which the constants begin.
     first_word: usize,
     members: Vec<(UnitId, Vec<i64>)>,
 }
 
 impl CodeGroups {
-    /// `first_word` is the first word of the unit's frame that its code does not use.
+    /// Adds a unit to the group with the same code. `first_word` is the first word of its frame that the
+    /// code does not use.
     pub(super) fn add(&mut self, unit: UnitId, mut function: Function, first_word: usize) {
         let constants = movable_constants(&function);
         let values =
@@ -86,7 +87,8 @@ impl CodeGroup {
     }
 }
 
-/// Divisors stay where they are, because dividing by a constant is many times faster.
+/// The constants that may move to the frame. Divisors stay where they are, because dividing by a constant
+/// is many times faster.
 fn movable_constants(function: &Function) -> Vec<Inst> {
     let (layout, dfg) = (&function.layout, &function.dfg);
     let insts = || layout.blocks().flat_map(|block| layout.block_insts(block));

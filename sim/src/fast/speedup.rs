@@ -1,8 +1,8 @@
 //! Keeps several workers only while they are faster than one.
 //!
 //! Placement counts steps. It cannot see that the units take turns anyway, or that the other cores are
-//! busy, and either makes more workers slower. So each stretch on several is timed against the last
-//! on one. The clock decides only where units run, which no result depends on.
+//! busy, and either makes more workers slower. So each phase on several is timed against the last on one.
+//! The clock decides only where units run, which no result depends on.
 
 use std::time::Instant;
 
@@ -15,17 +15,17 @@ use crate::scheduler::{Scheduler, Stop};
 
 pub(super) struct SpeedupProbe {
     placer: Placer,
-    /// When the units last came back to one worker, and the steps then.
+    /// The time and the step count at which the units last came back to one worker.
     alone_since: (Instant, u64),
     /// Steps a second on one worker.
     lone_rate: f64,
-    /// Stretches in a row that were no faster.
+    /// How many phases in a row were no faster.
     setbacks: u32,
-    /// No spreading before this many steps.
+    /// The step count before which the units stay on one worker.
     resume_at: u64,
 }
 
-/// Enough steps to time, and to pay for starting threads.
+/// The fewest steps that can be timed, and that pay for starting threads.
 const LEAST_STRETCH: u64 = 1 << 22;
 
 impl SpeedupProbe {

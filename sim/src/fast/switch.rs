@@ -13,7 +13,7 @@ use super::frame::{Frame, UnitEntry};
 pub(super) struct Switch {
     entry: UnitEntry,
     frame: usize,
-    /// Its low four bits choose the place.
+    /// The number of the call site. Only the low four bits count.
     place: usize,
 }
 

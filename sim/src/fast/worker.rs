@@ -16,13 +16,13 @@ use crate::queue::{Queue, Task};
 
 pub(super) struct Worker<'a> {
     units: &'a Units,
-    /// By stream. A stream that crosses to another worker has a ring on either side.
+    /// Each stream's ring. A stream that crosses to another worker has a ring on either side.
     rings: Vec<&'a Ring>,
     queue: Queue,
-    /// By unit. Empty while the units are lent to other workers.
+    /// Each unit's switch. Empty while the units are lent to other workers.
     switches: Vec<Switch>,
     has_few_functions: bool,
-    /// For a worker that borrows some of the units, the placement and its own number in that.
+    /// The placement and this worker's number in it, if the worker borrows only some of the units.
     share: Option<(&'a Placement, usize)>,
 }
 
@@ -174,11 +174,7 @@ impl Network for Worker<'_> {
     }
 
     fn element(&self, memory: MemoryId, ty: Type, address: usize) -> Bits {
-        let (words, byte) = (&self.units.memories[memory], address * ty.bytes());
-        match ty.bytes() {
-            ..8 => Bits::from_signed((words.get(byte / 8) >> (8 * (byte % 8))).into(), ty.width()),
-            _ => Bits::from_words(words.read(byte / 8..byte / 8 + ty.words())),
-        }
+        self.units.memories[memory].element(ty, address * ty.bytes())
     }
 
     fn record(&self, part: Part, out: &mut Vec<u64>) {

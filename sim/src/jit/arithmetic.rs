@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use super::registers::{Limbs, Registers};
 use super::runtime::{self, Helper, SlowPathExpr};
 
-/// Each at an address that never changes.
+/// The slow-path expressions that generated code points to. Their addresses never change.
 pub(crate) type SlowPathExprs = FxHashSet<Arc<SlowPathExpr>>;
 
 pub(crate) struct Operand {
@@ -24,7 +24,7 @@ pub(crate) struct Operand {
     pub(crate) constant: Option<Bits>,
 }
 
-/// What one function needs in order to call out to Rust.
+/// The state that one generated function needs in order to call out to Rust.
 pub(crate) struct Helpers<'a> {
     slow_paths: &'a mut SlowPathExprs,
     signature: ir::SigRef,
@@ -32,14 +32,15 @@ pub(crate) struct Helpers<'a> {
     buffer: Option<(ir::StackSlot, usize)>,
 }
 
-/// Value `k` of the expression is operand `k`.
+/// The translator of one expression, whose value `k` is operand `k`.
 pub(super) struct Arithmetic<'a, 'f, 'h> {
     pub(super) b: &'a mut FunctionBuilder<'f>,
     pub(super) helpers: &'a mut Helpers<'h>,
     operands: &'a [Operand],
 }
 
-/// `operands` are in the order of [`Expr::operands`]. A divisor among them must not be zero.
+/// Emits the code of `expr`. `operands` are in the order of [`Expr::operands`], and a divisor among them
+/// must not be zero.
 pub(crate) fn translate(
     b: &mut FunctionBuilder<'_>,
     helpers: &mut Helpers<'_>,

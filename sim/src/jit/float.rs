@@ -10,7 +10,7 @@ use super::registers::{Registers, register};
 use super::runtime;
 
 impl Arithmetic<'_, '_, '_> {
-    /// `None` for what is left to the interpreter's definition.
+    /// Translates a float expression, or returns `None` to leave it to the slow path.
     pub(super) fn float(&mut self, expr: &Expr, ty: Type) -> Option<ir::Value> {
         let first = expr.operands()[0];
         let (bits, from) = (self.scalar(first), self.ty(first));
@@ -38,7 +38,8 @@ impl Arithmetic<'_, '_, '_> {
         Some(half(ty).map_or(result, |format| self.pack(result, format)))
     }
 
-    /// `expr` on the operands `x`, none of which is a 16-bit float, into a register of type `to`.
+    /// Translates `expr` on the operands `x`, none of which is a 16-bit float, into a register of type
+    /// `to`.
     fn native(
         &mut self,
         expr: &Expr,
@@ -133,7 +134,7 @@ impl Arithmetic<'_, '_, '_> {
     }
 }
 
-/// The predicate holds if any of these does.
+/// The comparisons whose disjunction is `predicate`.
 pub(crate) fn float_tests(predicate: FloatPredicate) -> impl Iterator<Item = FloatCC> {
     let FloatPredicate { less, equal, greater, unordered } = predicate;
     let tests: &[FloatCC] = match (less, equal, greater) {

@@ -10,7 +10,7 @@ use super::registers::Registers;
 
 const INFINITY: i64 = 0x7f80_0000;
 
-/// What the exponent of `f32` is biased by, beyond that of `f16`.
+/// The exponent bias of `f32`, less that of `f16`.
 const EXTRA_BIAS: i64 = 127 - 15;
 
 impl Arithmetic<'_, '_, '_> {
@@ -88,7 +88,7 @@ impl Arithmetic<'_, '_, '_> {
         self.b.ins().bor(cut, inexact)
     }
 
-    /// `special` if `magnitude` is at least `least`, and otherwise `usual`.
+    /// Returns `special` if `magnitude` is at least `least`, and otherwise `usual`.
     fn replace_from(
         &mut self,
         magnitude: ir::Value,

@@ -11,7 +11,7 @@ use super::arithmetic::Arithmetic;
 use super::registers::{Registers, register};
 
 impl Arithmetic<'_, '_, '_> {
-    /// `None` if `expr` is not one.
+    /// Translates an integer expression, or returns `None` for any other.
     pub(super) fn int(&mut self, expr: &Expr, ty: Type) -> Option<ir::Value> {
         let (width, held_in) = (ty.width(), register(ty));
         let unmasked = match *expr {
@@ -21,15 +21,15 @@ impl Arithmetic<'_, '_, '_> {
                 b,
             ) => {
                 let (a, b) = (self.scalar(a), self.scalar(b));
-                return Some(self.plain(op, a, b));
+                return Some(plain(self.b, op, a, b));
             }
             Expr::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::Mul), a, b) => {
                 let (a, b) = (self.scalar(a), self.scalar(b));
-                self.plain(op, a, b)
+                plain(self.b, op, a, b)
             }
             Expr::Int(op @ (IntOp::MinS | IntOp::MaxS), a, b) => {
                 let (a, b) = (self.signed(a, held_in), self.signed(b, held_in));
-                self.plain(op, a, b)
+                plain(self.b, op, a, b)
             }
             Expr::Int(op @ (IntOp::Shl | IntOp::ShrS | IntOp::ShrU), a, amount) => {
                 self.shift(op, a, amount, ty)
@@ -57,10 +57,6 @@ impl Arithmetic<'_, '_, '_> {
         Some(self.mask(unmasked, width))
     }
 
-    pub(super) fn plain(&mut self, op: IntOp, a: ir::Value, b: ir::Value) -> ir::Value {
-        plain(self.b, op, a, b)
-    }
-
     /// Clears the bits above `width`.
     pub(super) fn mask(&mut self, limb: ir::Value, width: u32) -> ir::Value {
         if width >= self.b.type_of(limb).bits() {
@@ -85,7 +81,7 @@ impl Arithmetic<'_, '_, '_> {
         self.b.ins().sshr_imm_u(high, spare)
     }
 
-    /// `value` sign-extended to the whole of a register that is at least as wide as its own.
+    /// Returns `value` sign-extended to the whole of a register that is at least as wide as its own.
     pub(super) fn signed(&mut self, value: core::Value, held_in: ir::Type) -> ir::Value {
         if let Some(Range { min: constant, max }) = self.operand(value).range
             && constant == max
@@ -108,7 +104,7 @@ impl Arithmetic<'_, '_, '_> {
         let (width, held_in) = (ty.width(), register(ty));
         let a = if op == IntOp::ShrS { self.signed(a, held_in) } else { self.scalar(a) };
         let by = self.scalar(amount);
-        let shifted = self.plain(op, a, by);
+        let shifted = plain(self.b, op, a, by);
         if self.operand(amount).range.is_some_and(|it| it.min >= 0 && it.max < width.into()) {
             return shifted;
         }
@@ -120,7 +116,7 @@ impl Arithmetic<'_, '_, '_> {
         self.b.ins().select(within, shifted, emptied)
     }
 
-    /// The divisor is not zero.
+    /// Translates a division or remainder whose divisor is not zero.
     fn divide(&mut self, op: IntOp, a: core::Value, b: core::Value, ty: Type) -> ir::Value {
         let wants_quotient = matches!(op, IntOp::DivS | IntOp::DivU | IntOp::FloorDiv);
         if matches!(op, IntOp::DivU | IntOp::RemU) || (self.is_natural(a) && self.is_natural(b)) {

@@ -15,7 +15,7 @@ use super::SlowPathExprs;
 
 pub(crate) struct MachineCode {
     module: ManuallyDrop<Mutex<JITModule>>,
-    /// The code holds their addresses.
+    /// The slow-path expressions, whose addresses are in the code.
     _slow_paths: SlowPathExprs,
 }
 
@@ -51,7 +51,7 @@ impl MachineCode {
         Ok(code)
     }
 
-    /// That of the function at `index` among those given. It is valid while `self` lives.
+    /// The address of the function that was given at `index`. It is valid while `self` lives.
     pub(crate) fn address(&self, index: usize) -> *const u8 {
         self.module.lock().get_finalized_function(FuncId::from_u32(index as u32))
     }
@@ -86,7 +86,7 @@ pub(crate) fn host() -> Result<OwnedTargetIsa, Failure> {
     Ok(isa)
 }
 
-/// In the order of `functions`, on up to `workers` threads.
+/// Compiles on up to `workers` threads. The results are in the order of `functions`.
 fn compile_all(
     functions: Vec<(FuncId, Function)>,
     isa: &dyn TargetIsa,

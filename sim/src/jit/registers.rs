@@ -12,7 +12,7 @@ pub(crate) type Limbs = SmallVec<[ir::Value; 2]>;
 
 pub(crate) const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
-/// Places in memory are counted in words from a base.
+/// Moves values between registers and memory. Places in memory are counted in words from a base.
 pub(crate) trait Registers {
     fn word(&mut self, word: usize) -> ir::Value;
 
@@ -35,7 +35,7 @@ pub(crate) trait Registers {
     /// Gives each limb a whole word, for Rust to read.
     fn store_words(&mut self, limbs: &[ir::Value], base: ir::Value, word: usize);
 
-    /// From an array in the layout of [`Data`](allo_sim_ir::Data).
+    /// Loads from an array in the layout of [`Data`](allo_sim_ir::Data).
     fn load_element(&mut self, ty: Type, address: ir::Value) -> Limbs;
 
     fn store_element(&mut self, limbs: &[ir::Value], ty: Type, address: ir::Value);
@@ -126,7 +126,8 @@ impl Registers for FunctionBuilder<'_> {
     }
 }
 
-/// Cranelift forwards a store to a load only if neither extends or truncates by itself.
+/// The type of an element that is narrower than a register. Cranelift forwards a store to a load only if
+/// neither extends or truncates by itself.
 fn narrow_element(ty: Type) -> Option<ir::Type> {
     [I8, I16].into_iter().find(|narrow| narrow.bytes() as usize == ty.bytes())
 }

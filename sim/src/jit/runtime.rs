@@ -14,7 +14,7 @@ pub(crate) struct SlowPathExpr {
     pub(super) result: Type,
 }
 
-/// Every helper takes three words, and returns nothing.
+/// A function that generated code calls. Each takes three words, and returns nothing.
 pub(crate) type Helper = unsafe extern "C" fn(usize, usize, usize);
 
 /// # Safety

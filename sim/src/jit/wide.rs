@@ -6,7 +6,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::arithmetic::Arithmetic;
-use super::int::condition;
+use super::int::{condition, plain};
 use super::registers::{Limbs, Registers, register};
 use super::runtime;
 
@@ -14,13 +14,13 @@ use super::runtime;
 const INLINE_PRODUCT_WORDS: usize = 9;
 
 impl Arithmetic<'_, '_, '_> {
-    /// `None` for what is left to the interpreter's definition.
+    /// Translates an expression on wide integers, or returns `None` to leave it to the slow path.
     pub(super) fn wide(&mut self, expr: &Expr, ty: Type) -> Option<Limbs> {
         let words = ty.words();
         let mut limbs = match *expr {
             Expr::Int(op @ (IntOp::And | IntOp::Or | IntOp::Xor), a, b) => {
                 let (a, b) = (self.get(a), self.get(b));
-                a.into_iter().zip(b).map(|(a, b)| self.plain(op, a, b)).collect()
+                a.into_iter().zip(b).map(|(a, b)| plain(self.b, op, a, b)).collect()
             }
             Expr::Int(op @ (IntOp::Add | IntOp::Sub), a, b) => self.ripple(op, a, b),
             Expr::Int(IntOp::Mul, a, b) if words <= INLINE_PRODUCT_WORDS => self.product(a, b),
@@ -77,8 +77,8 @@ impl Arithmetic<'_, '_, '_> {
     fn ripple(&mut self, op: IntOp, a: core::Value, b: core::Value) -> Limbs {
         let (a, b, mut carry) = (self.get(a), self.get(b), self.b.word(0));
         let mut step = |(a, b): (ir::Value, ir::Value)| {
-            let partial = self.plain(op, a, b);
-            let whole = self.plain(op, partial, carry);
+            let partial = plain(self.b, op, a, b);
+            let whole = plain(self.b, op, partial, carry);
             let wraps = if op == IntOp::Add {
                 [(partial, a), (whole, partial)]
             } else {
@@ -136,7 +136,8 @@ impl Arithmetic<'_, '_, '_> {
         sum
     }
 
-    /// Each word of the result is 64 bits of the operand, continued by zeros below and by its fill above.
+    /// Shifts a wide integer. Each word of the result is 64 bits of the operand, continued by zeros below
+    /// and by its fill above.
     fn wide_shift(&mut self, op: IntOp, a: core::Value, amount: core::Value, ty: Type) -> Limbs {
         let (width, words) = (i64::from(ty.width()), ty.words());
         let ((limbs, fill), zero) = (self.extended(a, op == IntOp::ShrS), self.b.word(0));
@@ -153,7 +154,7 @@ impl Arithmetic<'_, '_, '_> {
             let low = self.b.ins().umin(by[0], most);
             let (by, origin) = (self.b.ins().select(high, most, low), self.b.word(origin as usize));
             let first =
-                self.plain(if op == IntOp::Shl { IntOp::Sub } else { IntOp::Add }, origin, by);
+                plain(self.b, if op == IntOp::Shl { IntOp::Sub } else { IntOp::Add }, origin, by);
             let (buffer, word) =
                 (self.helpers.buffer(self.b, strip.len()), self.b.ins().ushr_imm_u(first, 6));
             self.b.store_limbs(&strip, buffer, 0);

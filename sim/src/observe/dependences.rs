@@ -13,20 +13,20 @@ pub(crate) struct WatchedClaim {
     pub(crate) timing: Timing,
 }
 
-/// What one call showed.
+/// The dependences that one call showed, for one claim.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ObservedDependences {
-    /// The loop touched the array often enough for a dependence to be possible.
+    /// True if the loop touched the array often enough for a dependence to be possible.
     pub(crate) exercised: bool,
-    /// The first of the nearest, among those of the claim's type and direction.
+    /// The first dependence at the least distance, among those of the claim's type and direction.
     pub(crate) nearest: Option<Dependence>,
     /// The loads from the array that the unit made, inside the loop or not.
     pub(crate) reads: u64,
-    /// Those of them that the pipeline would give a wrong value, by number.
+    /// The numbers of the loads to which the pipeline would give a wrong value.
     pub(crate) stale_reads: CompoundBitSet,
-    /// The first of those, with its cause.
+    /// The first stale read, with its cause.
     pub(crate) first_stale_read: Option<(u64, Dependence)>,
-    /// One that leaves a wrong value in the array at the end.
+    /// A dependence that leaves a wrong value in the array at the end.
     pub(crate) lasting: Option<Dependence>,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Dependence {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LoopAccess {
-    /// Counted from 0 each time that the loop is entered.
+    /// The loop's iteration, counted from 0 each time that it is entered.
     pub(crate) iteration: u64,
     pub(crate) position: Position,
     /// How many loads came before.
@@ -49,10 +49,10 @@ pub(crate) struct LoopAccess {
 
 pub(super) struct Monitor<'a> {
     pub(super) claim: &'a WatchedClaim,
-    /// `None` outside the loop.
+    /// The current iteration, or `None` outside the loop.
     iteration: Option<u64>,
     first_to_touch: Option<u64>,
-    /// By element: its reads, then its writes, since the loop was entered.
+    /// The reads and the writes of each element, since the loop was entered.
     cells: FxHashMap<usize, [Recent; 2]>,
     /// The elements whose writes landed in the wrong order.
     wrong: FxHashMap<usize, Dependence>,
@@ -62,9 +62,9 @@ pub(super) struct Monitor<'a> {
 #[derive(Clone, Copy, Default)]
 struct Recent {
     latest: Option<LoopAccess>,
-    /// The latest of an iteration before that of `latest`.
+    /// The latest access of an iteration before that of `latest`.
     earlier: Option<LoopAccess>,
-    /// The one that the pipeline makes last, with its cycle.
+    /// The access that the pipeline makes last, with its cycle.
     slowest: Option<(u64, LoopAccess)>,
 }
 
@@ -97,15 +97,13 @@ impl<'a> Monitor<'a> {
                 self.wrong.remove(&address);
             } else {
                 self.observed.reads += 1;
-                self.wrong
-                    .get(&address)
-                    .copied()
-                    .into_iter()
-                    .for_each(|cause| self.mark_stale(reads, cause));
+                if let Some(cause) = self.wrong.get(&address).copied() {
+                    self.mark_stale(reads, cause);
+                }
             }
-            self.iteration.into_iter().for_each(|iteration| {
-                self.in_loop(address, write, LoopAccess { iteration, position, reads })
-            });
+            if let Some(iteration) = self.iteration {
+                self.in_loop(address, write, LoopAccess { iteration, position, reads });
+            }
         }
     }
 

@@ -25,10 +25,10 @@ pub(crate) struct RunObserver<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Record {
-    /// In the order in which they were made, up to [`Record::PROBES`].
+    /// The first [`Record::PROBES`] probes, in the order in which they were made.
     pub(crate) probes: Vec<Probe>,
     pub(crate) peaks: SecondaryMap<StreamId, usize>,
-    /// For each claim of the plan.
+    /// The dependences seen for each claim of the plan.
     pub(crate) dependences: Vec<ObservedDependences>,
     /// The tokens of a replay.
     pub(crate) sent: BTreeMap<StreamId, Sent>,
@@ -36,9 +36,9 @@ pub(crate) struct Record {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sent {
-    /// Whole words for each element.
+    /// The tokens, with whole words for each element.
     pub(crate) words: Vec<u64>,
-    /// One for each token.
+    /// The position of each token's `put`.
     pub(crate) positions: Vec<Position>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> RunObserver<'a> {
         Record { dependences, ..self.record.unwrap_or_default() }
     }
 
-    /// Under a seed, chooses who goes next.
+    /// Chooses the next unit to run, if there is a seed.
     pub(crate) fn shuffle(&mut self, queue: &Queue) {
         if let Some(shuffler) = &mut self.shuffler {
             shuffler.choose(queue);

@@ -16,15 +16,15 @@ use smallvec::SmallVec;
 use crate::network::{ElementAccess, End, Fault, Pause, StreamAccess};
 use crate::plan::Plan;
 
-/// For each unit that touches watched memory, the latest of its epochs that is known to be past.
-/// Copied only when it changes, because most tokens bring no news.
+/// The latest epoch known to be past, for each unit that touches watched memory. A clock is copied only
+/// when it changes, because most tokens bring no news.
 type VectorClock = Arc<Vec<u32>>;
 
 pub(super) struct Detector<'a> {
     plan: &'a Plan,
     units: SecondaryMap<UnitId, UnitClock>,
     streams: SecondaryMap<StreamId, Channel>,
-    /// By memory, then by element, as far as any has been touched.
+    /// The recent accesses, by memory and then by element, as far as any has been touched.
     cells: SecondaryMap<MemoryId, Vec<Cell>>,
     /// The accesses in the source that have been seen, which cells refer to by number.
     sites: Vec<ElementAccess>,
@@ -34,9 +34,9 @@ pub(super) struct Detector<'a> {
 #[derive(Clone, Default)]
 struct UnitClock {
     clock: VectorClock,
-    /// Its own place in every clock.
+    /// The unit's own index in every clock.
     lane: usize,
-    /// Nobody else has heard of its current epoch, so further accesses may share that.
+    /// True if no other unit has heard of the current epoch, so that further accesses may share it.
     private: bool,
 }
 
@@ -89,10 +89,9 @@ impl<'a> Detector<'a> {
             }
             Pause::Finished => {
                 let clock = self.publish(unit);
-                self.plan.design.units[unit]
-                    .parent
-                    .into_iter()
-                    .for_each(|parent| self.learn(parent, &clock));
+                if let Some(parent) = self.plan.design.units[unit].parent {
+                    self.learn(parent, &clock);
+                }
             }
             _ => {}
         }
@@ -112,7 +111,9 @@ impl<'a> Detector<'a> {
             (End::Consumer, true) => channel.tokens.front().cloned(),
             (End::Consumer, false) => channel.freed.back().cloned(),
         };
-        proved.into_iter().for_each(|clock| self.learn(unit, &clock));
+        if let Some(clock) = proved {
+            self.learn(unit, &clock);
+        }
         if let Some(memory) = op.block.filter(|&id| {
             self.plan.watched.contains(id) && (ready || op.action == StreamOp::TryGet)
         }) {

@@ -9,7 +9,8 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::queue::Queue;
 
-/// It takes only raw words from the generator, so a seed means the same under every version of `rand`.
+/// A seeded choice of turns. It takes only raw words from the generator, so a seed means the same under
+/// every version of `rand`.
 pub(super) struct Shuffler {
     random: ChaCha8Rng,
     /// Each unit accepts one offer of a turn in this many.

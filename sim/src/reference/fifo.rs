@@ -11,9 +11,9 @@ use crate::network::{Counts, End};
 pub(super) type Token = SmallVec<[u64; 2]>;
 
 pub(super) struct QueueFifo {
-    /// A stream of depth 0 has none, and is always both empty and full.
+    /// `None` for a stream of depth 0, which is always both empty and full.
     queue: Option<ArrayQueue<Token>>,
-    /// For reports, which are made while no unit runs.
+    /// The counts are for reports, which are made while no unit runs.
     puts: AtomicU64,
     gets: AtomicU64,
 }
@@ -49,7 +49,8 @@ impl QueueFifo {
         Counts { puts: self.puts.load(Relaxed), gets: self.gets.load(Relaxed) }
     }
 
-    /// The queue cannot be looked into, so each token goes round once. No unit may be running.
+    /// Appends the words of the tokens. The queue cannot be looked into, so each token goes round once. No
+    /// unit may be running.
     pub(super) fn record(&self, out: &mut Vec<u64>) {
         let Some(queue) = &self.queue else { return };
         for token in (0..queue.len()).filter_map(|_| queue.pop()) {

@@ -34,11 +34,11 @@ struct OpenBlock<'a> {
 }
 
 pub(super) enum Halt {
-    /// It will try this again.
+    /// The unit waits in this operation, and will try it again.
     Blocked(StreamAccess),
     /// A probe found its stream not ready.
     ProbeFailed,
-    /// It makes a probe that the script has no answer for, and never runs again.
+    /// The unit has made a probe that the script has no answer for, and never runs again.
     OffScript,
     Paused(Pause),
 }
@@ -334,7 +334,7 @@ impl<'a> Machine<'a> {
         self.stack[top].next += 1;
     }
 
-    /// All at once, since a loop may swap what it carries.
+    /// Copies values all at once, since a loop may swap what it carries.
     fn assign(&mut self, to: &[Value], from: &[Value]) {
         let from: SmallVec<[Bits; 4]> =
             from.iter().map(|&value| self.values[value].clone()).collect();

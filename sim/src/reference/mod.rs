@@ -23,10 +23,10 @@ use crate::scheduler::Scheduler;
 use crate::simulator::Backend;
 use crate::words::Words;
 
-/// Each element takes whole words.
+/// The reference engine's memories. Each element takes whole words.
 pub(crate) struct Memories(PrimaryMap<MemoryId, Words>);
 
-/// What all units share.
+/// The state that all units share.
 struct SharedState<'a> {
     plan: &'a Plan,
     memories: &'a PrimaryMap<MemoryId, Words>,
@@ -37,7 +37,7 @@ struct Interpreters<'a> {
     shared: SharedState<'a>,
     machines: PrimaryMap<UnitId, Machine<'a>>,
     queue: Queue,
-    /// By [`End`].
+    /// The task that waits at each [`End`] of each stream.
     waiters: SecondaryMap<StreamId, [Task; 2]>,
 }
 

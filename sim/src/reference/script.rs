@@ -15,9 +15,9 @@ pub(super) struct Script<'a> {
     plan: &'a Plan,
     unit: UnitId,
     trace: &'a Trace,
-    /// For each stream, the current run of equal answers and how many of those have been given.
+    /// The index of each stream's current run of equal answers, and how many of those have been given.
     given: BTreeMap<StreamId, (usize, u64)>,
-    /// Shared, since units may take turns at one end of a stream.
+    /// The tokens that were sent. Units share this, since they may take turns at one end of a stream.
     sent: &'a Mutex<BTreeMap<StreamId, Sent>>,
 }
 
@@ -26,7 +26,7 @@ pub(super) enum Answer {
     Free,
     /// Give this answer, and move nothing.
     Forced(bool),
-    /// It succeeded in the other run, so wait until it can here.
+    /// The probe succeeded in the other run, so wait until it can here.
     Wait,
     /// The other run did not probe this often.
     None,

@@ -67,7 +67,7 @@ impl Threads<'_> {
         machine.fuel = schedulers;
     }
 
-    /// Runs until the unit finishes or starts children. Returns false if the shift is over first.
+    /// Runs until the unit finishes or starts children. Returns false if the phase is over first.
     fn activation(&self, unit: UnitId, machine: &mut Machine<'_>) -> bool {
         let (plan, group) = (self.shared.plan, &self.phase.group);
         let wake = |stream: StreamId, end: End| {
@@ -119,7 +119,7 @@ impl Threads<'_> {
         true
     }
 
-    /// Counts what the unit has used, and says whether to go on.
+    /// Counts the fuel that the unit has used. Returns false if the phase is over.
     fn collect_steps(&self, machine: &mut Machine<'_>) -> bool {
         let left = std::mem::replace(&mut machine.fuel, self.quantum);
         let steps = (self.quantum.for_iters - left.for_iters + self.quantum.while_iters

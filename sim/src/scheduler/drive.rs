@@ -18,8 +18,9 @@ pub(crate) enum Stop {
 const FIRST_CHECKPOINT: u64 = 1 << 14;
 
 impl Scheduler<'_> {
-    /// `concurrently` may carry the run forward on threads, up to about the given number of steps. It
-    /// returns a fault if it met one. Every other ending is found here, with one unit running at a time.
+    /// Runs a call to its ending. `concurrently` may carry the run forward on threads, up to about the
+    /// given number of steps, and returns a fault if it meets one. Every other ending is found here, with
+    /// one unit running at a time.
     pub(crate) fn drive<N: Network>(
         mut self,
         net: &mut N,
@@ -56,7 +57,7 @@ impl Scheduler<'_> {
                 }
             }
         };
-        // Steps are settled late, so only now is it certain whether a short run kept to its budget.
+        // Steps are collected late, so only now is it certain whether a short run kept to its budget.
         self.collect_all_steps(net);
         if matches!(stop, Stop::Quiet)
             && self.steps > budget

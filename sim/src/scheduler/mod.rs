@@ -22,7 +22,7 @@ use crate::observe::RunObserver;
 use crate::plan::Plan;
 use crate::queue::Task;
 
-/// A unit gives way after this many laps of `while` loops. `for` loops end, so they never give way.
+/// A unit yields after this many iterations of `while` loops. `for` loops end, so they never yield.
 const WHILE_ITERS_PER_TURN: u64 = 256;
 
 pub(crate) struct Scheduler<'a> {
@@ -31,19 +31,20 @@ pub(crate) struct Scheduler<'a> {
     pub(crate) inherited: &'a Leftovers,
     pub(crate) unit_states: UnitStates,
     pub(crate) log: RunLog,
-    /// Loop iterations that have been settled.
+    /// The loop iterations that have been collected from the units.
     pub(crate) steps: u64,
     pub(crate) observer: Option<RunObserver<'a>>,
     step_counts: SecondaryMap<UnitId, StepCounts>,
     /// The most that a unit may do between pauses.
     pub(crate) quantum: Fuel,
-    /// A recurrence is being sought, so units pause at every lap and no seed shuffles them.
+    /// True while a recurrence is sought. Units then pause at every `while` back edge, and no seed shuffles
+    /// them.
     searching: bool,
 }
 
 #[derive(Clone, Default)]
 struct StepCounts {
-    /// What its meter was last set to.
+    /// The fuel that the unit was last given.
     granted: Fuel,
     steps: u64,
     while_iters: u64,
@@ -51,7 +52,7 @@ struct StepCounts {
 }
 
 pub(crate) enum Turn {
-    /// `steps` has grown.
+    /// A unit's steps were collected.
     Ticked,
     WhileBackEdge(UnitId),
     Other,
@@ -99,8 +100,15 @@ impl<'a> Scheduler<'a> {
         }
         let task = Task::run(unit);
         let mut turn = Turn::Other;
-        let mut may_shuffle = true;
+        // A seed may pick another unit, but only at a stream operation or at the end of a turn.
+        let mut may_shuffle =
+            !matches!(pause, Pause::Tick | Pause::Open(_) | Pause::Print(_) | Pause::Access { .. });
         match pause {
+            Pause::Tick => {
+                self.collect_steps(unit, net);
+                turn = Turn::Ticked;
+                net.queue().push_front(task);
+            }
             Pause::WhileBackEdge(loop_id) => {
                 self.collect_steps(unit, net);
                 turn = Turn::WhileBackEdge(unit);
@@ -112,31 +120,26 @@ impl<'a> Scheduler<'a> {
                     net.queue().push_front(task);
                 }
             }
-            Pause::Did { ready: true, .. } => net.queue().push_front(task),
+            Pause::Open(stream) => {
+                self.log.enter(stream, net.counts(stream));
+                net.queue().push_front(task);
+            }
+            Pause::Print(text) => {
+                self.log.print(&text);
+                net.queue().push_front(task);
+            }
+            Pause::Access { .. } | Pause::Did { ready: true, .. } => net.queue().push_front(task),
             Pause::Did { ready: false, .. } => net.queue().push_back(task),
             Pause::Run(children) => self
                 .unit_states
                 .fork(unit, &children, |next| net.queue().push_back(Task::run(next))),
             Pause::Finished => {
                 self.step_counts[unit].idle = hang::IdleSamples::default();
-                self.unit_states
-                    .finish(&self.plan.design, unit, |next| net.queue().push_back(Task::run(next)));
+                let ready = |parent| net.queue().push_back(Task::run(parent));
+                self.unit_states.finish(&self.plan.design, unit, ready);
             }
             Pause::Alarm => self.unpark(unit, net),
             Pause::Fault(fault) => return Turn::Fault(unit, fault),
-            Pause::Tick | Pause::Open(_) | Pause::Print(_) | Pause::Access { .. } => {
-                match pause {
-                    Pause::Tick => {
-                        self.collect_steps(unit, net);
-                        turn = Turn::Ticked;
-                    }
-                    Pause::Open(stream) => self.log.enter(stream, net.counts(stream)),
-                    Pause::Print(text) => self.log.print(&text),
-                    _ => {}
-                }
-                net.queue().push_front(task);
-                may_shuffle = false;
-            }
         }
         if let Some(observer) = self.observer.as_mut().filter(|_| may_shuffle && !self.searching) {
             observer.shuffle(net.queue());
@@ -144,7 +147,7 @@ impl<'a> Scheduler<'a> {
         turn
     }
 
-    /// The loop iterations of one unit, as last settled.
+    /// The loop iterations of one unit, as last collected.
     pub(crate) fn steps_of(&self, unit: UnitId) -> u64 {
         self.step_counts[unit].steps
     }
@@ -179,14 +182,16 @@ impl<'a> Scheduler<'a> {
             for token in elements.chunks(stream.elements().max(1)) {
                 net.preload(id, &Data::from_elements(stream.ty, token.iter().map(fit)));
                 *self.log.inherited.entry(id).or_default() += 1;
-                self.observer.iter_mut().for_each(|observer| observer.inherit(id));
+                if let Some(observer) = &mut self.observer {
+                    observer.inherit(id);
+                }
             }
         }
         self.collect_all_steps(net);
         net.queue().push_back(Task::run(Design::TOP));
     }
 
-    /// Counts what a unit has used, and fills its meter again.
+    /// Counts the fuel that a unit has used, and gives it more.
     fn collect_steps(&mut self, unit: UnitId, net: &mut impl Network) {
         let (counts, left) = (&mut self.step_counts[unit], net.fuel(unit));
         let while_iters = (counts.granted.while_iters - left.while_iters) as u64;

@@ -1,4 +1,4 @@
-//! What a call leaves behind besides its arrays.
+//! The log of a call: what it printed, and the old tokens that it met.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ pub(crate) struct RunLog {
     /// The most threads that have run units at once, if more than the caller's own.
     pub(crate) threads: usize,
     pub(crate) printed: String,
-    /// More was printed than [`RunLog::PRINTED_BYTES`].
+    /// True if more was printed than [`RunLog::PRINTED_BYTES`].
     pub(crate) overflowed: bool,
     /// How many tokens each stream began the call with, if any.
     pub(crate) inherited: BTreeMap<StreamId, u64>,

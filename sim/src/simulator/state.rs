@@ -6,7 +6,7 @@ use allo_sim_ir::{Bits, Data};
 
 use super::{Simulator, globals};
 
-/// All numbers are in little-endian bytes.
+/// The globals and tokens that a simulator holds between calls. All numbers are in little-endian bytes.
 #[derive(Clone, Debug, Default)]
 pub struct State {
     /// The contents of each global, by its symbol.
@@ -25,7 +25,7 @@ impl Simulator {
         State { globals: contents.collect(), tokens: tokens.collect() }
     }
 
-    /// `state` may be from calls with other shapes.
+    /// Takes over a saved state, which may be from calls with other shapes.
     pub fn set_state(&mut self, state: &State) {
         for (id, symbol, initial) in globals(&self.plan.design) {
             let fits = |bytes: &&Vec<u8>| bytes.len() == initial.bytes().len();

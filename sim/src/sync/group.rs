@@ -11,12 +11,13 @@ pub(crate) struct WorkerGroup {
     /// How many members are not asleep. A waker counts the sleeper in before that has run, so zero
     /// means that no wake-up is on its way.
     awake: Mutex<usize>,
-    /// Written under the lock.
+    /// True once the group has stopped. It is written under the lock.
     stopped: AtomicBool,
 }
 
 struct Member {
-    /// Written under the lock, and read without it to make waking a running member cheap.
+    /// True while the member sleeps. It is written under the lock, and read without it to make waking a
+    /// running member cheap.
     asleep: AtomicBool,
     condvar: Condvar,
 }
@@ -37,8 +38,8 @@ impl WorkerGroup {
         Self { members, awake: Mutex::new(size), stopped: AtomicBool::new(false) }
     }
 
-    /// Sleeps until `ready` holds, or returns false if the crew stops. Whoever makes `ready` true
-    /// must then call [`Self::wake`].
+    /// Sleeps until `ready` holds, or returns false if the group stops. Whoever makes `ready` true must
+    /// then call [`Self::wake`].
     pub(crate) fn wait(&self, me: usize, ready: impl Fn() -> bool) -> bool {
         let member = &self.members[me];
         while !self.is_stopped() {

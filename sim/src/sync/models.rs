@@ -1,4 +1,4 @@
-//! loom explores every order of these small programs over the production ring and crew.
+//! loom explores every order of these small programs over the production ring and worker group.
 
 use loom::sync::Arc;
 use loom::thread;
@@ -18,7 +18,8 @@ fn model(body: impl Fn(usize) + Send + Sync + Copy + 'static) {
     }
 }
 
-/// `attempt` says whether the ring looked ready, and whether the attempt after that look succeeded.
+/// Repeats `attempt`, which returns whether the ring looked ready, and whether the try after that look
+/// succeeded.
 fn retry(mut attempt: impl FnMut() -> (bool, bool)) {
     while let (was_ready, false) = attempt() {
         assert!(!was_ready, "only this end can make the ring unready");
@@ -26,7 +27,7 @@ fn retry(mut attempt: impl FnMut() -> (bool, bool)) {
     }
 }
 
-/// Member `me` sends to the other, and says how many tokens it got rid of before the crew stopped.
+/// Sends from member `me` to the other. Returns how many tokens were put before the group stopped.
 fn send(group: &WorkerGroup, me: usize, producer: &mut Producer<usize>, count: usize) -> usize {
     for token in 0..count {
         if !group.wait(me, || !producer.full()) {

@@ -20,11 +20,11 @@ pub(crate) struct Consumer<T>(Arc<Shared<T>>);
 
 /// The cursors count modulo twice the capacity, which tells a full ring from an empty one.
 struct Shared<T> {
-    /// Written by the consumer. Its release pairs with the producer's acquire: a slot is read
-    /// before it is written again.
+    /// The consumer's cursor. Its release pairs with the producer's acquire: a slot is read before it is
+    /// written again.
     head: CachePadded<AtomicUsize>,
-    /// Written by the producer. Its release pairs with the consumer's acquire: a slot is written
-    /// before it is read.
+    /// The producer's cursor. Its release pairs with the consumer's acquire: a slot is written before it is
+    /// read.
     tail: CachePadded<AtomicUsize>,
     slots: Box<[UnsafeCell<T>]>,
 }
@@ -51,7 +51,7 @@ impl<T> Producer<T> {
         self.held() == self.0.slots.len()
     }
 
-    /// Never too few: the consumer can only lower it.
+    /// The tokens in the ring. The count is never too low, since the consumer can only lower it.
     pub(crate) fn held(&self) -> usize {
         let modulus = 2 * self.0.slots.len();
         (self.0.tail.load(Relaxed) + modulus - self.0.head.load(Acquire)) % modulus

@@ -16,12 +16,13 @@ use crate::words::Words;
 /// A function takes no further class once its classes have this many signals.
 const SIGNALS_OF_A_FUNCTION: usize = 4000;
 
+#[derive(Default)]
 pub(super) struct ActiveLists {
-    /// The general ones come first, by class.
+    /// The compiled functions. The general ones come first, by class.
     functions: Vec<Compiled>,
-    /// One for each function that has a unit to run, with the index of that function.
+    /// A call for each function that has a unit to run, with the index of that function.
     calls: Vec<(CycleCall, usize)>,
-    /// By class.
+    /// Each class's list.
     lists: Vec<ActiveList>,
     /// The units that are awake, in no order.
     awake: Vec<UnitId>,
@@ -34,16 +35,16 @@ struct Compiled {
     filled_lists: usize,
 }
 
-/// Where a unit that is awake is.
+/// The indices of a unit that is awake.
 #[derive(Clone, Copy)]
 struct ListPosition {
     among_all: usize,
     in_list: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct ActiveList {
-    /// Each with the first word of its frame. The frames are linked in this order.
+    /// The units, each with the first word of its frame. The frames are linked in this order.
     units: Vec<(UnitId, usize)>,
     /// The index of the function that runs them, and which of its heads is theirs.
     function: usize,
@@ -65,11 +66,9 @@ macro_rules! run_each {
 }
 
 impl ActiveLists {
-    /// Nothing can run until they are compiled.
+    /// Makes empty lists. Nothing can run until they are compiled.
     pub(super) fn new(classes: usize) -> Self {
-        let (functions, calls, awake, places) = Default::default();
-        let lists = std::iter::repeat_with(ActiveList::default).take(classes).collect();
-        Self { functions, calls, lists, awake, places }
+        Self { lists: vec![ActiveList::default(); classes], ..Self::default() }
     }
 
     /// Gives each class a new general function, and drops all other code.
@@ -160,7 +159,7 @@ impl ActiveLists {
         unsafe { self.functions[class].function.call().run(now, frames.address() + 8 * frame) };
     }
 
-    /// `frame` is the first word of the unit's own among `frames`.
+    /// Adds a unit to the list of its class. `frame` is the first word of its own frame among `frames`.
     pub(super) fn add(&mut self, unit: UnitId, class: usize, frame: usize, frames: &Words) {
         assert!(self.places[unit].is_none(), "a unit is in its list at most once");
         let place = self.lists[class].units.len();
@@ -217,7 +216,7 @@ impl ActiveLists {
 }
 
 impl ActiveList {
-    /// That of the frame at `place`, or 0.
+    /// The address of the frame at `place`, or 0 past the end.
     fn address(&self, place: usize, frames: &Words) -> u64 {
         self.units.get(place).map_or(0, |&(_, frame)| (frames.address() + 8 * frame) as u64)
     }

@@ -48,14 +48,10 @@ impl Banks {
     }
 
     pub(super) fn read(&self, bank: usize, index: usize) -> Bits {
-        let (byte, bytes) = (bank * self.stride + index * self.ty.bytes(), self.ty.bytes());
-        if bytes >= 8 {
-            return Bits::from_words(self.words.read(byte / 8..(byte + bytes) / 8));
-        }
-        (self.words.get(byte / 8) >> (8 * (byte % 8)) & ((1 << (8 * bytes)) - 1)).into()
+        self.words.element(self.ty, bank * self.stride + index * self.ty.bytes())
     }
 
-    /// `data` must have no bit above the element's width.
+    /// Writes one element. `data` must have no bit above the element's width.
     pub(super) fn write(&mut self, bank: usize, index: usize, data: &[u64]) {
         let (byte, bytes) = (bank * self.stride + index * self.ty.bytes(), self.ty.bytes());
         if bytes >= 8 {

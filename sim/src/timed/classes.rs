@@ -18,25 +18,26 @@ const HOT_STATES: usize = 32;
 /// The most states that are counted.
 const COUNTED_STATES: usize = 4096;
 
-/// One word of flags, and its value.
+/// The index of one word of flags, and its value.
 pub(super) type FlagState = (usize, u64);
 
 /// A unit, with the constants that were taken from its logic.
 type ClassMember = (UnitId, Vec<(Value, Bits)>);
 
+#[derive(Default)]
 pub(super) struct Class {
     pub(super) logic: Logic,
-    /// The commonest first.
+    /// The states that have code of their own, the commonest first.
     hot: Vec<FlagState>,
     valid_bits: Vec<u64>,
     samples: FxHashMap<FlagState, u64>,
     /// The samples that found a state with no code of its own, since the class was last compiled.
     misses: u64,
-    /// Each time that it is compiled again, it takes more misses to do so once more.
+    /// How often the class has chosen its hot states. Each time takes more misses than the last.
     rounds: u32,
 }
 
-/// Also gives each unit's class and wiring.
+/// Returns the classes, and each unit's class and wiring.
 pub(super) fn classify(
     scheduled: &Scheduled,
     sharing: &Sharing,
@@ -68,16 +69,15 @@ pub(super) fn classify(
             logic.words += 1;
         }
         let valid_bits = (0..logic.flags.len()).map(|word| logic.valid_bits(word)).collect();
-        let (hot, samples) = Default::default();
-        Class { logic, hot, valid_bits, samples, misses: 0, rounds: 0 }
+        Class { logic, valid_bits, ..Class::default() }
     };
     (logics.into_iter().zip(members).map(class).collect(), units)
 }
 
-/// Those of the classes that have just `missed` which choose new hot states. `patience` misses for each
-/// signal pay for compiling a class.
+/// Returns the classes worth compiling again, among those that have just `missed`.
 ///
-/// Those that have paid a part go together once they have paid the whole between them.
+/// Compiling a class costs `patience` misses for each of its signals. Classes that have each paid a part of
+/// their cost are compiled together, once they have paid the whole between them.
 pub(super) fn reconsider(
     classes: &mut [Class],
     mut missed: Vec<usize>,
@@ -97,7 +97,7 @@ impl Class {
         &self.hot
     }
 
-    /// After its code was dropped.
+    /// Forgets the hot states, once their code has been dropped.
     pub(super) fn cool(&mut self) {
         self.hot.clear();
         self.rounds = 0;
@@ -128,7 +128,7 @@ impl Class {
         self.misses >> (2 * self.rounds).min(63)
     }
 
-    /// Says whether any state has become hot.
+    /// Chooses the hot states anew. Returns true if any state has become hot.
     fn choose_again(&mut self) -> bool {
         (self.misses, self.rounds) = (0, self.rounds + 1);
         let total: u64 = self.samples.values().sum();
@@ -144,7 +144,8 @@ impl Class {
     }
 }
 
-/// Leaves zeros in their place. Bits, shift amounts and divisors stay, as they shape the code.
+/// Takes the constants out of `logic`, and leaves zeros. Single bits, shift amounts and divisors stay, as
+/// they shape the code.
 fn take_constants(logic: &mut Logic) -> Vec<(Value, Bits)> {
     let mut fixed = EntitySet::new();
     for node in logic.nodes.values() {

@@ -41,7 +41,7 @@ impl<'a> Clock<'a> {
         }
     }
 
-    /// Between cycles.
+    /// Wakes every unit that sleeps. Call this between cycles.
     pub(super) fn wake_all(&mut self) {
         self.state.now -= 1;
         self.state.units().for_each(|unit| self.sleepers.wake(self.state, unit));

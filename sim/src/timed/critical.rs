@@ -13,6 +13,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use super::observer::{CycleEvent, States};
 use super::profile::{Handoff, Link};
 
+#[derive(Default)]
 pub(super) struct Paths {
     parents: PrimaryMap<UnitId, Option<UnitId>>,
     /// A stretch comes after the one before it on its path.
@@ -20,7 +21,7 @@ pub(super) struct Paths {
     /// The number of stretches at which they are next summed.
     limit: usize,
     units: SecondaryMap<UnitId, Path>,
-    /// For the consumer's end and the producer's.
+    /// The consumer's and the producer's end of each stream.
     ends: SecondaryMap<StreamId, [EndState; 2]>,
     /// The path of the whole call, once it has finished.
     whole: Option<usize>,
@@ -50,12 +51,11 @@ struct Stretch {
 
 impl Paths {
     pub(super) fn new(design: &Design) -> Self {
-        let (stretches, units, ends) = Default::default();
         let parents = design.units.values().map(|unit| unit.parent).collect();
-        Self { parents, stretches, limit: 0, units, ends, whole: None }
+        Self { parents, ..Self::default() }
     }
 
-    /// `states` are still those of the cycle before.
+    /// Takes in the events of one cycle. `states` must be those of the cycle before.
     pub(super) fn cycle(
         &mut self,
         cycle: u64,
@@ -160,7 +160,7 @@ impl Paths {
 }
 
 impl Stretch {
-    /// Leaves it empty.
+    /// Adds this stretch's links to `sums`, and leaves it empty.
     fn add_to(&mut self, sums: &mut BTreeMap<(UnitId, Handoff), (u64, u64)>) {
         if self.others.len() > sums.len() {
             std::mem::swap(sums, &mut self.others);

@@ -12,7 +12,7 @@ pub(super) struct StampedFifo {
     slots: Words,
     /// The words of a slot.
     stride: usize,
-    /// Where, among the frames, the addresses of the consumer's and the producer's slot are kept.
+    /// The words of the frames that hold the addresses of the consumer's and the producer's slot.
     cursors: [usize; 2],
 }
 
@@ -35,7 +35,7 @@ impl StampedFifo {
         let slots = Words::zeroed(depth.max(1).saturating_mul(stride))?;
         slots.set(slots.len() - stride + Self::LINK, (8 * slots.len() as u64).wrapping_neg());
         if depth == 0 {
-            // Its one slot is empty, but will not have been emptied before any cycle.
+            // The one slot is empty, but will not have been emptied before any cycle.
             slots.set(Self::STAMP, i64::MAX as u64);
         }
         cursors.iter().for_each(|&cursor| frames.set(cursor, slots.address() as u64));
@@ -61,12 +61,12 @@ impl StampedFifo {
         self.slots.get(slot + Self::TOKEN + word)
     }
 
-    /// Between cycles, whether the producer has room or the consumer a token.
+    /// Whether the producer has room, or the consumer a token. Call this between cycles.
     pub(super) fn is_ready(&self, frames: &Words, is_producer: bool) -> bool {
         self.is_full(self.slot(frames, is_producer)) != is_producer
     }
 
-    /// Has one end woken when it becomes ready, unless it is.
+    /// Asks for one end to be woken when it becomes ready. This does nothing if it is ready now.
     pub(super) fn await_change(&self, frames: &Words, is_producer: bool) {
         let slot = self.slot(frames, is_producer);
         if !self.is_ready(frames, is_producer) {
@@ -74,18 +74,18 @@ impl StampedFifo {
         }
     }
 
-    /// Between cycles, for a shared FIFO.
+    /// Puts a token in a shared FIFO, between cycles.
     pub(super) fn put(&self, frames: &Words, token: &[u64]) {
         self.slots.write(self.slot(frames, true) + Self::TOKEN, token.iter().copied());
         self.advance(frames, true);
     }
 
-    /// Between cycles, for a shared FIFO.
+    /// Takes a token from a shared FIFO, between cycles.
     pub(super) fn get(&self, frames: &Words) {
         self.advance(frames, false);
     }
 
-    /// Stamps the slot as changed long ago.
+    /// Moves one end past its slot, which is stamped as changed long ago.
     fn advance(&self, frames: &Words, is_producer: bool) {
         let slot = self.slot(frames, is_producer);
         self.slots.set(slot + Self::STAMP, if is_producer { !0 } else { 0 });

@@ -9,17 +9,18 @@ use cranelift_codegen::isa::TargetIsa;
 use crate::jit::{MachineCode, SlowPathExprs, host};
 use crate::words::Words;
 
-/// It takes the address of its heads, the time and its complement, and a frame to run alone or 0.
+/// A compiled function. It takes the address of its heads, the time and its complement, and a frame to run
+/// alone or 0.
 type CycleEntry = unsafe extern "C" fn(heads: usize, now: u64, not_now: u64, only: usize);
 
 pub(super) struct CycleFunction {
     entry: CycleEntry,
-    /// For each of its classes, the address of the first frame of a linked list, or 0.
+    /// The address of the first frame in each class's list, or 0.
     pub(super) heads: Words,
     _code: Arc<MachineCode>,
 }
 
-/// What it takes to run a [`CycleFunction`], which must outlive it.
+/// The addresses that it takes to run a [`CycleFunction`].
 #[derive(Clone, Copy)]
 pub(super) struct CycleCall {
     entry: CycleEntry,
@@ -27,7 +28,8 @@ pub(super) struct CycleCall {
 }
 
 impl CycleFunction {
-    /// `sizes` are the numbers of their classes. `generate` gives each function the signature of [`CycleEntry`].
+    /// Compiles a function for each of `sizes`, which count its classes. `generate` must give each the
+    /// signature of [`CycleEntry`].
     pub(super) fn compile(
         sizes: &[usize],
         workers: usize,
@@ -45,7 +47,7 @@ impl CycleFunction {
         sizes.iter().enumerate().map(function).collect()
     }
 
-    /// For generated code to call.
+    /// The address for generated code to call.
     pub(super) fn address(&self) -> usize {
         self.entry as usize
     }

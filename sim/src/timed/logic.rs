@@ -6,20 +6,20 @@ use cranelift_entity::PrimaryMap;
 
 /// The words with which every frame begins. The flags follow, 64 to a word.
 pub(super) mod header {
-    /// The address of the next frame in its shift, or 0.
+    /// The address of the next frame in the class's active list, or 0.
     pub(crate) const NEXT: usize = 0;
     /// The address of the log.
     pub(crate) const LOG: usize = 1;
     /// The unit's number, in the upper half.
     pub(crate) const UNIT: usize = 2;
     pub(crate) const START: usize = 3;
-    /// How many tokens it has put.
+    /// How many tokens the unit has put.
     pub(crate) const PUTS: usize = 4;
-    /// When it last moved a token.
+    /// The time at which the unit last moved a token.
     pub(crate) const MOVED: usize = 5;
-    /// When it last had any other effect.
+    /// The time at which the unit last had any other effect.
     pub(crate) const WROTE: usize = 6;
-    /// In watched code, one more than the number of the site that waits, or 0.
+    /// One more than the number of the site that waits, or 0. Only watched code keeps this.
     pub(crate) const WAITING: usize = 7;
     pub(crate) const FLAGS: usize = 8;
 }
@@ -28,17 +28,17 @@ pub(super) mod header {
 pub(super) struct Logic {
     /// An operand comes before its user.
     pub(super) nodes: PrimaryMap<Value, Node>,
-    /// For each word of flags, each bit's signal and its next value.
+    /// Each flag's signal and its next value, by word and then by bit.
     pub(super) flags: Vec<Vec<(Value, Value)>>,
     /// The valid bits of each segment.
     pub(super) segments: Vec<Vec<Value>>,
-    /// What is known whenever a segment is at work.
+    /// The bits that are known whenever a segment is at work.
     pub(super) at_work: Vec<(Value, bool)>,
-    /// Each with its guard.
+    /// The actions, each with its guard.
     pub(super) actions: Vec<(Value, Action)>,
-    /// Those that only watched code takes.
+    /// The further actions that only watched code takes.
     pub(super) reports: Vec<(Value, Action)>,
-    /// For each site, the signal that it waits, and whether that is for room.
+    /// The signal that each site waits, and whether it waits for room.
     pub(super) waits: Vec<(Value, bool)>,
     /// The note that says that another site waits, or none.
     pub(super) waiting_note: usize,
@@ -58,12 +58,12 @@ pub(super) enum Kind {
     Flag {
         word: usize,
         bit: usize,
-        /// The segment whose valid bit it is.
+        /// The segment, if this flag is one of its valid bits.
         segment: Option<usize>,
     },
-    /// It is kept in the frame, from this word on.
+    /// A value in the frame, from this word on.
     Kept(usize),
-    /// It is at the address in this word.
+    /// A value at the address in this word.
     Pointed(usize),
     HasRoom(FifoEnd),
     HasToken(FifoEnd),
@@ -73,7 +73,7 @@ pub(super) enum Kind {
 /// One end of a FIFO.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct FifoEnd {
-    /// It holds the address of the current slot or, if the FIFO is shared, the address of that.
+    /// The word that holds the address of the current slot or, if the FIFO is shared, the address of that.
     pub(super) word: usize,
     pub(super) shared: bool,
     pub(super) token_words: usize,
@@ -92,7 +92,7 @@ pub(super) enum Action {
         note: usize,
         payload: Vec<Value>,
     },
-    /// Into the frame, from the bank whose address is in the word `bank`.
+    /// Reads into the frame, from the bank whose address is in the word `bank`.
     Read {
         word: usize,
         ty: Type,

@@ -64,7 +64,7 @@ pub struct Timed {
     control: Arc<Control>,
     workers: usize,
     max_cycles: Option<u64>,
-    /// It has a `while` loop.
+    /// True if the design has a `while` loop.
     may_not_end: bool,
     is_eager: bool,
     /// Whether the last call finished, if there has been one.
@@ -72,17 +72,17 @@ pub struct Timed {
     control_parts: Vec<StatePart>,
 }
 
-/// What a call gives besides its outputs.
+/// The records that a call should make besides its outputs.
 #[derive(Default)]
 pub struct Observe<'a> {
     pub watcher: Option<&'a mut dyn Watcher>,
     pub profile: bool,
-    /// Asked now and then whether to end the call as interrupted.
+    /// A test that is made now and then. If it is true, the call ends as interrupted.
     pub abandon: Option<&'a dyn Fn() -> bool>,
 }
 
 pub struct TimedCall {
-    /// Its steps are cycles, and no diagnostic says why it ended.
+    /// The outcome, whose steps are cycles. No diagnostic says why it ended.
     pub outcome: Outcome,
     /// The cycle of `ap_done`, where that of `ap_start` is 0. For a deadlock, the last in which a token moved.
     pub cycles: u64,
@@ -92,7 +92,8 @@ pub struct TimedCall {
 }
 
 impl Timed {
-    /// Of the options it takes `workers`, which only compile, and `max_steps`, which counts cycles.
+    /// Prepares hardware for calls. Only two options apply: `workers`, which only compile, and `max_steps`,
+    /// which counts cycles.
     pub fn new(
         scheduled: Arc<Scheduled>,
         options: &Options,
@@ -146,7 +147,9 @@ impl Timed {
         let (ending, cycles, waits) =
             self.run(watched.then_some(&mut observers), abandon.unwrap_or(&|| false), true)?;
         self.finished = Some(ending == Ending::Finished);
-        observers.0.into_iter().for_each(|relay| relay.end_call(cycles));
+        if let Some(relay) = observers.0 {
+            relay.end_call(cycles);
+        }
 
         let state = &self.state;
         let load = |ports: &[Port]| ports.iter().map(|it| state.memory(it.memory).load()).collect();

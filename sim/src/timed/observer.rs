@@ -6,7 +6,7 @@ use allo_sim_testbench::{Event, UnitState, Watcher};
 use cranelift_entity::SecondaryMap;
 
 pub(super) trait CycleObserver {
-    /// Only for a cycle in which something happened. A unit's start comes before its finish.
+    /// Takes the events of a cycle that had any. A unit's start comes before its finish.
     fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]);
 }
 
@@ -14,7 +14,7 @@ pub(super) trait CycleObserver {
 pub(super) enum CycleEvent<'a> {
     /// The unit is at work from the next cycle.
     Start,
-    /// It is idle from the next cycle.
+    /// The unit is idle from the next cycle.
     Finish,
     Put(StreamId, &'a [u64]),
     Get(StreamId),
@@ -22,11 +22,11 @@ pub(super) enum CycleEvent<'a> {
     ProbeFailed(Site),
     /// A probe found its stream ready.
     ProbeSucceeded(Site),
-    /// From this cycle on, this is where the unit waits.
+    /// The site at which the unit waits, from this cycle on.
     Waits(Option<Site>),
 }
 
-/// Turns happenings into changes of the units' states.
+/// Turns events into changes of the units' states.
 #[derive(Default)]
 pub(super) struct States {
     /// Whether the unit is at work, where it waits, and its state as last given.
@@ -42,11 +42,15 @@ pub(super) struct Relay<'a> {
     pub(super) states: States,
 }
 
-/// Either or both.
+/// Feeds each of the two observers that is present.
 impl<A: CycleObserver, B: CycleObserver> CycleObserver for (Option<A>, Option<B>) {
     fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]) {
-        self.0.iter_mut().for_each(|it| it.cycle(cycle, events));
-        self.1.iter_mut().for_each(|it| it.cycle(cycle, events));
+        if let Some(observer) = &mut self.0 {
+            observer.cycle(cycle, events);
+        }
+        if let Some(observer) = &mut self.1 {
+            observer.cycle(cycle, events);
+        }
     }
 }
 
@@ -78,7 +82,7 @@ impl States {
         }
     }
 
-    /// Gives the changes that are still due.
+    /// Reports the changes that are still due.
     pub(super) fn flush(&mut self, change: &mut impl FnMut(u64, UnitId, UnitState)) {
         for unit in self.stale.drain(..) {
             let (is_at_work, site, given) = &mut self.units[unit];

@@ -16,7 +16,7 @@ pub struct Profile {
     pub chain: Vec<Link>,
 }
 
-/// In the rest of the call's cycles it was idle.
+/// A unit's cycles in each state. It was idle in the rest of the call's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct UnitProfile {
     pub busy: u64,
@@ -29,7 +29,7 @@ pub struct StreamProfile {
     pub depth: usize,
     pub tokens: u64,
     pub peak: usize,
-    /// Its occupancy, summed over the cycles.
+    /// The stream's occupancy, summed over the cycles.
     pub token_cycles: u64,
     pub full: u64,
     pub empty: u64,
@@ -45,7 +45,7 @@ pub struct Link {
     pub count: u64,
 }
 
-/// With the unit that waited.
+/// How one unit let another go on. Each variant names the unit that waited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Handoff {
     Token(StreamId, UnitId),
@@ -65,7 +65,7 @@ pub(super) struct Profiler {
 }
 
 impl Profiler {
-    /// `held` has the occupancy that each stream begins the call with.
+    /// Starts a profile. `held` has the occupancy that each stream begins the call with.
     pub(super) fn new(
         design: &Design,
         depths: &[usize],
@@ -77,9 +77,9 @@ impl Profiler {
             streams: streams.collect(),
             chain: Vec::new(),
         };
-        let (states, units) = Default::default();
         let fifos = held.map(|(stream, tokens)| (stream, (tokens, 0))).collect();
-        Self { profile, states, units, fifos, paths: Paths::new(design) }
+        let paths = Paths::new(design);
+        Self { profile, states: States::default(), units: SecondaryMap::new(), fifos, paths }
     }
 
     pub(super) fn finish(mut self, cycles: u64) -> Profile {

@@ -13,9 +13,10 @@ use super::state::HardwareState;
 #[derive(Default)]
 pub(super) struct Sleepers {
     units: SecondaryMap<UnitId, SleepState>,
-    /// The frames with which drowsy units are compared.
+    /// The saved frame of each candidate for sleep.
     saved: SecondaryMap<UnitId, Vec<u64>>,
-    /// Those that are not alert and read something shared. It may have others too.
+    /// The units to wake when anything shared changes: those that read it, and are not active. Others may
+    /// be listed too.
     listeners: Vec<UnitId>,
     is_listening: SecondaryMap<UnitId, bool>,
     to_sleep: Vec<UnitId>,
@@ -25,7 +26,8 @@ pub(super) struct Sleepers {
 enum SleepState {
     #[default]
     Active,
-    /// Its frame was saved at `since`, and is saved again after twice as long each time.
+    /// The unit may be repeating itself. Its frame was saved at `since`, and is saved again after twice as
+    /// long each time.
     Candidate {
         since: u64,
         span: u64,
@@ -40,7 +42,7 @@ impl Sleepers {
     /// The cycles from one review to the next.
     pub(super) const INTERVAL: u64 = 16;
 
-    /// Between cycles.
+    /// Puts to sleep the units whose frames have recurred. Call this between cycles.
     pub(super) fn review(&mut self, state: &mut HardwareState) {
         let now = state.now;
         for unit in state.awake() {
@@ -72,7 +74,7 @@ impl Sleepers {
         self.to_sleep.drain(..).for_each(|unit| state.deactivate(unit));
     }
 
-    /// At the end of a cycle, before anything shared changes.
+    /// Wakes a unit if it sleeps. Call this at the end of a cycle, before anything shared changes.
     pub(super) fn wake(&mut self, state: &mut HardwareState, unit: UnitId) {
         if let SleepState::Asleep { since, period } = std::mem::take(&mut self.units[unit]) {
             state.catch_up(unit, (state.now + 1 - since) % period);
@@ -87,7 +89,7 @@ impl Sleepers {
         }
     }
 
-    /// Between cycles, how many a unit's frame is behind.
+    /// How many cycles a sleeping unit's frame is behind, between cycles.
     pub(super) fn lag(&self, state: &HardwareState, unit: UnitId) -> u64 {
         match self.units[unit] {
             SleepState::Asleep { since, period } => (state.now - since) % period,

@@ -344,7 +344,7 @@ impl HardwareState {
         self.occupancy(stream) * self.fifos[stream].token_words()
     }
 
-    /// One of those words, counted from the first of the oldest token.
+    /// A word of a stream's tokens, counted from the first of the oldest.
     pub(super) fn held_word(&self, stream: StreamId, index: usize) -> u64 {
         self.fifos[stream].word(&self.frames, index)
     }

@@ -28,7 +28,7 @@ impl<'a> Tracer<'a> {
         self.trace
     }
 
-    /// Its place in the unit's program.
+    /// The index of a site in its unit's program.
     fn number(&self, unit: UnitId, site: Site) -> Option<usize> {
         let key = |it: &Site| (it.stream, it.op, it.acts, it.position);
         self.scheduled.machines[unit].circuit.sites.iter().position(|it| key(it) == key(&site))

@@ -1,4 +1,4 @@
-//! Parts a unit's circuit into its [`Logic`], and the [`Wiring`] that ties that to the design.
+//! Splits a unit's circuit into its [`Logic`], and the [`Wiring`] that ties that to the design.
 
 use std::collections::BTreeMap;
 
@@ -10,35 +10,35 @@ use rustc_hash::FxHashMap;
 use super::logic::{Action, FifoEnd, Kind, Logic, Node, header};
 use super::sharing::Sharing;
 
-/// Places are words of the unit's frame.
+/// The ties between a unit's logic and the design. Places are words of the unit's frame.
 #[derive(Default)]
 pub(super) struct Wiring {
     pub(super) notes: Vec<Note>,
     /// Each end of a FIFO that the unit uses, by the stream and whether it is the producer's.
     pub(super) ends: BTreeMap<(StreamId, bool), FifoEnd>,
-    /// Where each bank's address goes.
+    /// The word that holds each bank's address.
     pub(super) banks: BTreeMap<Bank, usize>,
     /// The word that says that a child is idle.
     pub(super) children: BTreeMap<UnitId, usize>,
-    /// Where the circuit's registers, other than flags, and its RAM outputs are.
+    /// The words of each RAM output, and of each register that is not a flag.
     pub(super) kept: Vec<(Value, std::ops::Range<usize>)>,
     /// The constants in which the unit differs from others of its class.
     pub(super) constants: Vec<(usize, u64)>,
-    /// It reads something that is shared.
+    /// True if the unit reads something that is shared.
     pub(super) listens: bool,
 }
 
-/// What generated code can ask of the clock, or tell it. Some have words that follow them.
+/// A request or report from generated code to the clock. Some are followed by words of payload.
 #[derive(Clone, Copy)]
 pub(super) enum Note {
-    /// What the unit at the other end of a FIFO waits for has come.
+    /// The unit at the other end of a FIFO has what it waits for.
     Wake(Option<UnitId>),
     Start(UnitId),
     Finish,
-    /// With the token.
+    /// Followed by the token.
     Put(StreamId),
     Get(StreamId),
-    /// With the address and the data.
+    /// Followed by the address and the data.
     Write(Bank),
     /// The probe at this site found its stream not ready.
     ProbeFailed(usize),
@@ -73,9 +73,9 @@ struct Translator<'a> {
     circuit: &'a Circuit,
     logic: Logic,
     wiring: Wiring,
-    /// By the circuit's signal.
+    /// The node of the logic for each signal of the circuit.
     values: SecondaryMap<Value, Option<Value>>,
-    /// Where each RAM port's output is kept.
+    /// The word that holds each RAM port's output.
     outputs: FxHashMap<(Bank, u8), usize>,
 }
 
@@ -105,7 +105,8 @@ impl Translator<'_> {
         self.logic.segments = valid.collect();
     }
 
-    /// A segment's flags are made one after another. They are kept in one word if they fit one.
+    /// Packs the flags into words. A segment's flags are made one after another. They are kept in one word
+    /// if they fit one.
     fn place_flags(&mut self, live: &EntitySet<Value>) -> FxHashMap<Value, Kind> {
         let valid = self.circuit.valid.iter().enumerate();
         let segments: FxHashMap<Value, usize> =
@@ -209,9 +210,10 @@ impl Translator<'_> {
         for port in &self.circuit.memories {
             let (bank, ty) =
                 (self.bank(port.bank), self.scheduled.design.memories[port.bank.memory].ty);
-            let address = match self.scheduled.layouts[port.bank.memory].is_registers() {
-                true => self.bit(Expr::Const(Bits::ZERO)),
-                false => self.value(port.address),
+            let address = if self.scheduled.layouts[port.bank.memory].is_registers() {
+                self.bit(Expr::Const(Bits::ZERO))
+            } else {
+                self.value(port.address)
             };
             let layout = &self.scheduled.layouts[port.bank.memory];
             // Banks are padded to a power of two, and generated code checks no address.
@@ -221,9 +223,10 @@ impl Translator<'_> {
             }
             if let Some((strobe, data)) = port.write {
                 let data = self.value(data);
-                let write = match self.sharing.memories.contains(port.bank.memory) {
-                    true => self.log_note(Note::Write(port.bank), vec![address, data]),
-                    false => Action::Write { bank, address, data },
+                let write = if self.sharing.memories.contains(port.bank.memory) {
+                    self.log_note(Note::Write(port.bank), vec![address, data])
+                } else {
+                    Action::Write { bank, address, data }
                 };
                 self.act(strobe, write);
             }

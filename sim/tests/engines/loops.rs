@@ -61,7 +61,7 @@ impl Generator {
             None => self.builder.constant(self.random.random_range(0..ROWS as i128), Type::INDEX),
         };
         let (op, by) = match self.is_mischievous() {
-            // The last of these strays past its row.
+            // The last of these goes past its row.
             true => *[(IntOp::Add, 1), (IntOp::ShrU, 1), (IntOp::Mul, 0), (IntOp::Add, 14)]
                 .choose(&mut self.random)
                 .unwrap(),

@@ -139,7 +139,7 @@ impl Generator {
                 let hidden = self.random.random();
                 let (lower, upper) =
                     (self.below(builder, 3, false), self.below(builder, 40, hidden));
-                // Some loops cross a multiple of 256, where the meter is read.
+                // Some loops cross a multiple of 256, where the fuel is tested.
                 let base =
                     builder.constant(*[0, 240, -20].choose(&mut self.random).unwrap(), Type::INDEX);
                 let [lower, upper] = [lower, upper]
@@ -152,11 +152,11 @@ impl Generator {
                 });
             }
             _ => {
-                let (left, laps) = (
+                let (left, iterations) = (
                     builder.local(Type::INDEX, &[]),
                     self.below(builder, 600 >> (3 * depth), false),
                 );
-                builder.store(left, &[], laps);
+                builder.store(left, &[], iterations);
                 let before = builder.block(vec![], |builder| {
                     let (had, one) = (builder.load(left, &[]), builder.constant(1, Type::INDEX));
                     let has = builder.expr(Expr::Int(IntOp::Sub, had, one), Type::INDEX);
@@ -207,7 +207,7 @@ proptest! {
     #[test]
     fn a_random_program_gives_the_same_arrays_steps_and_diagnostics_on_both_engines(seed: u64, sanitize: bool) {
         let (design, arguments) = program(seed);
-        // A small budget also makes the meter run out often.
+        // A small budget also makes the fuel run out often.
         let options = |engine| Options { sanitize, max_steps: Some(20_000), ..crate::on(engine) };
         let [fast, reference] = [Engine::Fast, Engine::Threads].map(|it| crate::simulator(&design, &options(it)).call(&arguments).unwrap());
         prop_assert_eq!(fast.ending == Ending::Finished, reference.ending == Ending::Finished);

@@ -140,11 +140,12 @@ fn a_poller_that_counts_its_misses_is_deadlocked_and_tokens_that_circle_are_a_li
     assert_eq!((waits.looping_units().count(), waits.circulating_streams().count()), (2, 2));
 }
 
-/// Counts its laps, polls `%s` in every third, and goes on while it has no token and `%patient` holds.
+/// Counts its iterations, polls `%s` in every third, and goes on while it has no token and `%patient`
+/// holds.
 fn steered(patience: &str) -> String {
     format!(
         "%three = arith.constant 3 : i32
-         %laps = scf.while (%n = %zero) : (i32) -> i32 {{
+         %iterations = scf.while (%n = %zero) : (i32) -> i32 {{
            %turn = arith.remui %n, %three : i32
            %polls = arith.cmpi eq, %turn, %one : i32
            %none = scf.if %polls -> i1 {{
@@ -161,7 +162,7 @@ fn steered(patience: &str) -> String {
            %next = arith.addi %n, %one : i32
            scf.yield %next : i32
          }}
-         affine.store %laps, %out[0] : memref<2xi32>"
+         affine.store %iterations, %out[0] : memref<2xi32>"
     )
 }
 

@@ -14,7 +14,7 @@ use crate::fast::ring::Ring;
 use crate::jit::Registers;
 use crate::network::{End, StreamAccess};
 
-/// With fewer tokens, or less room, a burst would not pay for itself.
+/// The fewest tokens, or free slots, for which a burst pays.
 const LEAST_TOKENS: i64 = 4;
 
 /// A longer body gains too little to be compiled twice.
@@ -54,8 +54,8 @@ impl UnitEmitter<'_> {
             && !streams.is_empty()
     }
 
-    /// Fills `head`, which takes what `body` takes and ends there. A burst leaves the last iteration of
-    /// the loop, and of a batch, to `body`, which tests the bound and reads the meter.
+    /// Fills the block `head`, which has the parameters of `body` and ends by jumping there. A burst leaves
+    /// the last iteration of the loop, and of a batch, to `body`, which tests the bound and the fuel.
     pub(super) fn burst(&mut self, it: &For, head: ir::Block, body: ir::Block) {
         self.layout.bursting_loops += 1;
         self.b.switch_to_block(head);
@@ -152,7 +152,7 @@ impl UnitEmitter<'_> {
         self.is_tight = was_tight;
     }
 
-    /// `address` moved on by so many slots of `stream`.
+    /// Returns `address` advanced by `slots` slots of `stream`.
     fn further(&mut self, address: ir::Value, slots: ir::Value, stream: StreamId) -> ir::Value {
         let words = Ring::token_words(&self.plan.design.streams[stream]);
         let bytes = self.b.ins().imul_imm_u(slots, 8 * words as i64);

@@ -56,7 +56,7 @@ impl UnitEmitter<'_> {
         self.counts.remove(&it.body.params[0]);
         let (body, exit) = (self.block_for(&it.body.params), self.block_for(&op.results));
         let head = if stops && self.can_burst(it) { self.block_for(&it.body.params) } else { body };
-        // The test stands before the loop and at each way back, so that an iteration takes one branch.
+        // The test stands before the loop and on each back edge, so that an iteration takes one branch.
         let test = |this: &mut Self, state: &[ir::Value]| {
             let upper = this.scalar(it.upper);
             let below = this.b.ins().icmp(IntCC::SignedLessThan, state[0], upper);
@@ -65,7 +65,9 @@ impl UnitEmitter<'_> {
         let first = [vec![self.scalar(it.lower)], self.get_all(&it.initial)].concat();
         let limit = (!is_short && self.pays_in_batches(it)).then(|| self.allocate(1));
         let begin = |this: &mut Self, state: &[ir::Value]| {
-            limit.into_iter().for_each(|word| this.begin_batch(it, word, state[0]));
+            if let Some(word) = limit {
+                this.begin_batch(it, word, state[0]);
+            }
             test(this, state);
         };
         begin(self, &first);

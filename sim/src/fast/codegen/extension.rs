@@ -16,7 +16,7 @@ use crate::jit::{Registers, plain, register};
 #[derive(Clone, Copy)]
 pub(super) struct Unmasked {
     word: ir::Value,
-    /// The other bits are copies of the sign.
+    /// True if the other bits are copies of the sign.
     is_signed: bool,
 }
 
@@ -63,7 +63,8 @@ impl UnitEmitter<'_> {
         Unmasked { word, is_signed }
     }
 
-    /// It was computed beside the value's register, so it serves wherever that does.
+    /// The unmasked word of `value`, if there is one. It was computed beside the value's register, so it is
+    /// available wherever that is.
     fn known(&self, value: core::Value) -> Option<Unmasked> {
         self.unmasked.get(&(self.values.register(value)?, self.unit.ty(value).width())).copied()
     }

@@ -1,4 +1,4 @@
-//! Counts the steps of loops, and pauses a unit whose allowance is spent.
+//! Counts the steps of loops, and pauses a unit whose fuel is spent.
 
 use allo_sim_ir::{self as core, For, Op, OpKind};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -9,7 +9,7 @@ use super::values::arguments;
 use crate::fast::frame::{Frame, SiteKind};
 use crate::jit::Registers;
 
-/// A loop nest of at most this many steps pays its fuel in advance and never looks at the meter.
+/// A loop nest of at most this many steps pays its fuel in advance, and never tests what is left.
 const SHORT_STEPS: u128 = 4096;
 
 pub(super) const BATCH: i64 = 256;
@@ -19,8 +19,8 @@ pub(super) const BATCH: i64 = 256;
 const LIGHT_STEPS: u128 = 8;
 
 impl UnitEmitter<'_> {
-    /// Spends `steps` of the frame's `counter`, and calls `again` on each path that goes on. Only the path
-    /// that pauses saves `state`, which is the next value of `params`.
+    /// Spends `steps` of the fuel in the frame's word `counter`, and calls `again` on each path that goes
+    /// on. Only the path that pauses saves `state`, which is the next value of `params`.
     pub(super) fn fuelled_back_edge(
         &mut self,
         (counter, steps): (usize, ir::Value),
@@ -47,13 +47,13 @@ impl UnitEmitter<'_> {
             .zip(words)
             .flat_map(|(&param, word)| self.b.load_value(self.unit.ty(param), self.frame, word));
         let saved: Vec<ir::Value> = saved.collect();
-        // What is left here would tell when the meter last ran out, and so hide a recurrence.
+        // Values left here would tell when the fuel last ran out, and so hide a recurrence.
         let zeros = vec![self.b.word(0); saved.len()];
         self.b.store_limbs(&zeros, self.frame, first);
         again(self, &saved);
     }
 
-    /// Whether a long loop is light enough to look at the meter only when its count is a multiple of [`BATCH`].
+    /// Whether a long loop is light enough to test its fuel only when its count is a multiple of [`BATCH`].
     pub(super) fn pays_in_batches(&self, it: &For) -> bool {
         let mut inner_steps: u128 = 0;
         it.body.walk(&mut |op| {

@@ -11,7 +11,7 @@ use crate::fast::memory_words;
 use crate::jit::{Registers, offset, runtime};
 use crate::network::Pause;
 
-/// Up to this many words are copied or cleared without a call.
+/// The most words that are copied or cleared without a call.
 const INLINE_WORDS: usize = 16;
 
 impl UnitEmitter<'_> {
@@ -59,13 +59,13 @@ impl UnitEmitter<'_> {
         if words <= INLINE_WORDS {
             self.b.store_limbs(&vec![zero; words], base, 0);
         } else {
-            self.call(runtime::clear, base, zero, words);
+            self.helpers.call(&mut self.b, runtime::clear, [base, zero], words);
         }
     }
 
     pub(super) fn copy(&mut self, to: ir::Value, from: ir::Value, words: usize) {
         if words > INLINE_WORDS {
-            return self.call(runtime::copy, to, from, words);
+            return self.helpers.call(&mut self.b, runtime::copy, [to, from], words);
         }
         for index in 0..words {
             let word = self.b.load_word(from, index);

@@ -33,7 +33,6 @@ use self::extension::Unmasked;
 use self::strips::{HOT_STEPS, LoopFacts};
 use self::values::Values;
 use super::frame::{Frame, Layout, SiteKind};
-use crate::jit::runtime::Helper;
 use crate::jit::{Helpers, Limbs, Operand, SlowPathExprs, translate};
 use crate::network::{Fault, Pause};
 use crate::plan::Plan;
@@ -52,30 +51,30 @@ struct UnitEmitter<'a> {
     id: UnitId,
     unit: &'a Unit,
     ranges: Ranges,
-    /// Worked out when a hot loop needs them.
+    /// The analyses that hot loops need, made on first use.
     facts: OnceCell<LoopFacts>,
     /// The function's two arguments.
     frame: ir::Value,
     queue: ir::Value,
     layout: Layout,
-    /// Where each site resumes.
+    /// The block at which each site resumes.
     resumes: Vec<ir::Block>,
     values: Values,
     /// The word that holds the address of each stream's ring.
     rings: FxHashMap<StreamId, usize>,
     /// The first word and the size of the space for a pause's details.
     mailbox: (usize, usize),
-    /// That of the operation being translated.
+    /// The source position of the operation being translated.
     position: Position,
-    /// The most times that the enclosing loops can run it.
+    /// The most times that the enclosing loops can run that operation.
     heat: u128,
-    /// It is in a hot loop that cannot stop.
+    /// True inside a hot loop that cannot stop.
     is_tight: bool,
-    /// The enclosing loop has paid for the steps of each loop with constant bounds in this block.
+    /// True if the enclosing loop has paid for the steps of each loop with constant bounds in this block.
     is_prepaid: bool,
     /// The count of each enclosing loop that runs in strips: a register, if any, and what to add to it.
     counts: FxHashMap<core::Value, (Option<ir::Value>, i64)>,
-    /// By a value's register and its width.
+    /// The unmasked word of a value, by the value's register and width.
     unmasked: FxHashMap<(ir::Value, u32), Unmasked>,
     /// The word that flags an access past a dimension, by its position, memory, number of subscripts and
     /// whether it writes. A position gets one warning, so the copies that unrolling makes share a flag.
@@ -213,7 +212,8 @@ impl UnitEmitter<'_> {
         self.define(result, limbs);
     }
 
-    /// In an unrolled loop, the count is a constant, and so is much that follows from it.
+    /// The constant that `expr` folds to, if any. An unrolled loop's count is constant, and so is much that
+    /// follows from it.
     fn folded(&self, expr: &Expr, ty: Type) -> Option<Bits> {
         let operand =
             |value: core::Value| Some((self.values.constant(value)?, self.unit.ty(value)));
@@ -233,9 +233,5 @@ impl UnitEmitter<'_> {
     fn nonzero(&mut self, value: core::Value) -> ir::Value {
         let limbs = self.get(value);
         limbs[1..].iter().fold(limbs[0], |any, &limb| self.b.ins().bor(any, limb))
-    }
-
-    fn call(&mut self, helper: Helper, first: ir::Value, second: ir::Value, words: usize) {
-        self.helpers.call(&mut self.b, helper, [first, second], words);
     }
 }

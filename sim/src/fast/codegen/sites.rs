@@ -38,7 +38,7 @@ impl UnitEmitter<'_> {
         self.resume_at(resume);
     }
 
-    /// A fault never resumes, so it does not end the epoch.
+    /// Faults if `condition` holds. A fault never resumes, so it does not end the epoch.
     pub(super) fn fault_if(
         &mut self,
         condition: ir::Value,
@@ -89,11 +89,12 @@ impl UnitEmitter<'_> {
         self.jump(self.resumes[0], &[]);
     }
 
-    /// Each resumption has a block of its own, for the loads that only it needs.
+    /// Resumes at the site `candidate` if that is `site`. Each resumption has a block of its own, for the
+    /// loads that only it needs.
     ///
     /// Cranelift orders blocks by a search that takes the first side of a branch first, and lays that side
-    /// out last. Here that leads it to the start before any resumption, so the body keeps its order. For the
-    /// same reason, the likely side of a branch in the body is its second.
+    /// out last. Here that leads it to the start before any resumption, so the body keeps its order. For
+    /// the same reason, the likely side of a branch in the body is its second.
     fn resume_if(&mut self, site: ir::Value, candidate: usize) {
         let differs = self.b.ins().icmp_imm_u(IntCC::NotEqual, site, candidate as i64);
         let (landing, next) = (self.b.create_block(), self.b.create_block());

@@ -24,7 +24,9 @@ impl UnitEmitter<'_> {
         } else {
             self.probe(op, it)
         }
-        it.block.into_iter().for_each(|memory| self.tick_if_bulky(memory));
+        if let Some(memory) = it.block {
+            self.tick_if_bulky(memory);
+        }
     }
 
     fn blocking(&mut self, op: &Op, it: StreamAccess) {
@@ -72,7 +74,9 @@ impl UnitEmitter<'_> {
         self.b.switch_to_block(miss);
         self.values.epoch = epoch;
         self.raise(flag);
-        op.writes().into_iter().for_each(|memory| self.clear(memory));
+        if let Some(memory) = op.writes() {
+            self.clear(memory);
+        }
         self.report(it, false);
         let zeros = data
             .iter()
@@ -167,7 +171,8 @@ impl UnitEmitter<'_> {
         self.b.switch_to_block(done);
     }
 
-    /// After an operation: tells an observer, or lets others go if the stream was not ready.
+    /// Ends an operation: pauses for the observer if there is one, or else yields if the stream was not
+    /// ready.
     fn report(&mut self, op: StreamAccess, ready: bool) {
         if self.plan.observed {
             self.pause(SiteKind::Pause(Pause::Did { op, ready }));
@@ -186,7 +191,7 @@ impl UnitEmitter<'_> {
         self.b.store_limbs(&[next], self.queue, Queue::TAIL);
     }
 
-    /// `base` moved on by the slots before that of entry `count`, in a ring with its mask in word `mask`.
+    /// Returns `base` plus the offset of entry `count`, in a ring whose mask is in word `mask`.
     fn slot(&mut self, base: ir::Value, count: ir::Value, mask: usize, words: usize) -> ir::Value {
         let mask = self.b.load_word(base, mask);
         let index = self.b.ins().band(count, mask);

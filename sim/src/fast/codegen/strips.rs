@@ -36,7 +36,7 @@ pub(super) struct LoopFacts {
 }
 
 pub(super) enum LoopStrategy {
-    /// So many copies of the body.
+    /// Strips of this many copies of the body.
     Unroll(u64),
     Vectorise(Lanes),
 }
@@ -79,7 +79,8 @@ impl UnitEmitter<'_> {
         Some((LoopStrategy::Unroll(copies), all))
     }
 
-    /// If the loop runs at all, and no count comes near the ends of its type.
+    /// All iterations of a loop with constant bounds. `None` if it makes none, or a count comes near the
+    /// ends of its type.
     pub(super) fn span(&self, it: &For) -> Option<Span> {
         let [first, _, step] = [it.lower, it.upper, it.step]
             .map(|bound| self.ranges.constant(bound).filter(|it| it.abs() < 1 << 48));

@@ -25,7 +25,7 @@ pub(super) struct Values {
 pub(super) enum Location {
     #[default]
     Undefined,
-    /// Made again at each use.
+    /// A constant, which is made again at each use.
     Constant(Bits),
     Computed {
         definition: Definition,
@@ -38,7 +38,7 @@ pub(super) enum Location {
 pub(super) struct Definition {
     limbs: Limbs,
     block: ir::Block,
-    /// `None` at the top of the block.
+    /// The instruction that the definition follows, or `None` at the top of the block.
     after: Option<ir::Inst>,
 }
 
@@ -120,7 +120,7 @@ impl UnitEmitter<'_> {
     }
 
     /// Brings what a loop uses from outside into registers, for the rest of this epoch. Returns the former
-    /// homes, which must be restored before the current block is left.
+    /// locations, which must be restored before the current block is left.
     pub(super) fn preload_for(&mut self, it: &For, is_tight: bool) -> Vec<(core::Value, Location)> {
         let mut uses = [&[it.upper, it.step], &it.body.yields[..]].concat();
         let mut own = FxHashSet::from_iter(it.body.params.iter().copied());
@@ -178,7 +178,7 @@ impl UnitEmitter<'_> {
         self.layout.words - words
     }
 
-    /// Room in the frame for `value`, which counts as state if the value is relevant.
+    /// Allocates room in the frame for `value`. The room counts as control state if the value is relevant.
     pub(super) fn allocate_for(&mut self, value: core::Value) -> usize {
         let words = self.unit.ty(value).words();
         let first = self.allocate(words);
@@ -195,7 +195,7 @@ impl UnitEmitter<'_> {
     }
 }
 
-/// Its results, then the parameters of its blocks.
+/// The results of `op`, then the parameters of its blocks.
 pub(super) fn defined_by(op: &Op) -> impl Iterator<Item = core::Value> {
     op.results.iter().chain(op.blocks().into_iter().flat_map(|block| &block.params)).copied()
 }

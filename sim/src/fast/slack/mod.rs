@@ -1,15 +1,15 @@
 //! Finds the streams that a long run may deepen, so that units switch less often.
 //!
-//! Units that only block, and do not race, compute the same values at any depth (Kahn). Depth decides
-//! only whether they get to the end. They do if their operations can be put in an order: each unit's
-//! as it makes them, a token's `put` before its `get`, and that `get` before the `put` which needs its
-//! room. A cycle among those constraints stays within one biconnected block of the netlist, since a
-//! path that leaves a block comes back through the same unit, and later in its program.
+//! Units that only block, and do not race, compute the same values at any depth (Kahn). Depth decides only
+//! whether they get to the end. They do if their operations can be put in an order: each unit's as it makes
+//! them, a token's `put` before its `get`, and that `get` before the `put` which needs its room. A cycle
+//! among those constraints stays within one biconnected block of the netlist, since a path that leaves a
+//! block comes back through the same unit, and later in its program.
 //!
-//! A block of one stream has no cycle. A larger one has none if each unit's operations on it follow a
-//! known rhythm, and those rhythms can go on at the declared depths. Any other block keeps its depths.
-//! So a run that finishes with the deeper streams, and leaves none with a token, would have finished
-//! alike without them. **Any other ending proves nothing, and the call is made again.**
+//! A block of one stream has no cycle. A larger one has none if each unit's operations on it follow a known
+//! pattern, and those patterns can go on at the declared depths. Any other block keeps its depths. So a run
+//! that finishes with the deeper streams, and leaves none with a token, would have finished alike without
+//! them. **Any other ending proves nothing, and the call is made again.**
 
 mod pattern;
 
@@ -26,10 +26,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ring::Ring;
 use crate::plan::Plan;
 
-/// What the deepened rings may hold together, so that they stay in the processor's cache.
+/// The most words in all deepened rings together, so that they stay in the processor's cache.
 const TOTAL_WORDS: usize = 1 << 15;
 
-/// What one of them may hold: no less than the first, and no more than the second.
+/// The least and the most words that one deepened ring may have.
 const RING_WORDS: (usize, usize) = (32, 256);
 
 /// The streams to deepen, each with its new depth.
@@ -52,12 +52,12 @@ struct Edge {
     ends: [UnitId; 2],
 }
 
-/// A test that is cheap enough for every call.
+/// Whether any stream might be deepened. This test is cheap enough for every call.
 pub(super) fn is_conceivable(plan: &Plan) -> bool {
     !plan.observed && !plan.design.streams.is_empty() && !plan.netlist.probes()
 }
 
-/// A shorter run would not pay for the proof.
+/// The steps that a call makes before it deepens streams. A shorter run would not pay for the proof.
 pub(super) fn steps_before(plan: &Plan) -> u64 {
     (1 << 17).max(512 * plan.design.units.len() as u64)
 }
@@ -170,7 +170,8 @@ fn ranges<'r>(cells: &'r [OnceCell<Ranges>], plan: &Plan, unit: UnitId) -> &'r R
     cells[unit.index()].get_or_init(|| Ranges::of(&plan.design.units[unit]))
 }
 
-/// If `unit` only starts one region: the operations before that, and its children.
+/// The operations that come before `unit` starts its children, and those children, if it only starts one
+/// region.
 fn wrapped(plan: &Plan, unit: UnitId) -> Option<(&[Op], &[UnitId])> {
     let (uses, ops) = (&plan.netlist.units[unit], &plan.design.units[unit].body.ops);
     ops.iter().enumerate().find_map(|(at, op)| match &op.kind {

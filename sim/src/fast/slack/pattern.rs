@@ -1,4 +1,5 @@
-//! The order of a unit's stream operations, where no data can change it, and whether such orders fit together.
+//! The order of a unit's stream operations, where no data can change it, and whether such orders fit
+//! together. This is the liveness test of cyclo-static dataflow.
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{Block, OpKind, StreamId, UnitId};
@@ -6,23 +7,23 @@ use rustc_hash::FxHashMap;
 
 use super::{Edge, ProofBudget, SlackProver, ranges};
 
-/// `prefix`, then `period` a whole number of times.
+/// The order of a unit's accesses: `prefix`, then `period` a whole number of times.
 #[derive(Default, PartialEq)]
 struct AccessPattern {
     prefix: Vec<Access>,
     period: Vec<Access>,
-    /// `None` if data decides.
+    /// How often the period is repeated, or `None` if data decides.
     times: Option<u128>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 struct Access {
-    /// Within its block.
+    /// The index of the stream among the edges of its block.
     edge: usize,
     put: bool,
 }
 
-/// Hears only the operations on `edges`.
+/// Finds a unit's pattern of accesses to `edges`, and ignores its other streams.
 struct PatternFinder<'a> {
     edges: &'a FxHashMap<StreamId, usize>,
     ranges: &'a Ranges,
@@ -30,8 +31,8 @@ struct PatternFinder<'a> {
 }
 
 impl SlackProver<'_> {
-    /// Whether each unit of `block` can make all its operations at the declared depths, however many
-    /// bars it plays. The rhythms are played until their state recurs, as Brent would find it.
+    /// Whether each unit of `block` can make all its accesses at the declared depths, however many periods
+    /// it has. The patterns are simulated until their state recurs, which Brent's method finds.
     pub(super) fn keeps_going(&mut self, block: &[Edge]) -> Option<bool> {
         let edges = block.iter().enumerate().map(|(index, edge)| (edge.stream, index)).collect();
         let mut units: Vec<UnitId> = block.iter().flat_map(|edge| edge.ends).collect();
@@ -77,7 +78,7 @@ impl SlackProver<'_> {
 }
 
 impl AccessPattern {
-    /// Where it stands after so many beats, if the bar is repeated for ever.
+    /// The index of the access that follows `made` others, if the period is repeated for ever.
     fn place(&self, made: usize) -> usize {
         let beyond = made.saturating_sub(self.prefix.len());
         made - beyond + beyond.checked_rem(self.period.len()).unwrap_or(0)

@@ -24,18 +24,18 @@ const MOST_RELOADS: usize = 3;
 struct FrameAccess {
     block: Block,
     inst: Inst,
-    /// What is loaded or stored.
+    /// The value that is loaded or stored.
     value: Value,
     is_store: bool,
 }
 
-/// Says how many words it has forwarded.
+/// Returns how many words were forwarded.
 pub(super) fn run(function: &mut Function) -> usize {
     let entry = function.layout.entry_block().expect("a function has an entry");
     let frame = function.dfg.block_params(entry)[0];
     let graph = ControlFlowGraph::with_function(function);
     let (mut reloads, mut forwarded) = (FxHashMap::<Block, usize>::default(), 0);
-    // The meters are in the header. They cost less in memory than a register would.
+    // The fuel is in the header, and costs less in memory than a register would.
     let words =
         accesses(function, frame).unwrap_or_default().split_off(&(8 * Frame::HEADER as i32));
     for (offset, accesses) in words.into_iter().rev() {
@@ -53,7 +53,8 @@ pub(super) fn run(function: &mut Function) -> usize {
     forwarded
 }
 
-/// By offset, in the order of their blocks. Nothing if the frame is used in any other way.
+/// The loads and stores of the frame, by offset and in block order. `None` if the frame is used in any
+/// other way.
 fn accesses(function: &Function, frame: Value) -> Option<BTreeMap<i32, Vec<FrameAccess>>> {
     let (dfg, mut all) = (&function.dfg, BTreeMap::<i32, Vec<FrameAccess>>::new());
     for block in function.layout.blocks() {
@@ -88,7 +89,7 @@ struct Word {
 }
 
 impl Word {
-    /// Nothing unless it is stored in a loop.
+    /// Returns `None` unless the word is stored in a loop.
     fn survey(graph: &ControlFlowGraph, accesses: Vec<FrameAccess>) -> Option<Self> {
         let stores: Vec<Block> =
             accesses.iter().filter(|it| it.is_store).map(|it| it.block).collect();
@@ -107,9 +108,10 @@ impl Word {
         seen.extend(stores);
         while let Some(block) = pending.pop() {
             for before in graph.pred_iter(block).map(|it| it.block).filter(|&it| seen.insert(it)) {
-                match after_store.contains(before) {
-                    true => pending.push(before),
-                    false => sources.push(before),
+                if after_store.contains(before) {
+                    pending.push(before);
+                } else {
+                    sources.push(before);
                 }
             }
         }

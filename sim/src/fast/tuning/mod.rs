@@ -10,7 +10,7 @@ mod variable;
 
 use cranelift_codegen::ir::Function;
 
-/// Forwarding takes time in proportion to the square of this.
+/// The largest function that is tuned. Forwarding takes time in proportion to the square of this.
 const MOST_INSTRUCTIONS: usize = 6000;
 
 /// How often each applied.

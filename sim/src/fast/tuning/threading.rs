@@ -1,5 +1,5 @@
-//! Jump threading: where a jump's constant arguments decide a branch soon after, the way there is
-//! copied for that jump alone, without the branch.
+//! Jump threading: where a jump's constant arguments decide a branch soon after, the path there is copied
+//! for that jump alone, without the branch.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::flowgraph::ControlFlowGraph;
@@ -12,23 +12,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::variable::Variable;
 
-/// The most instructions of a way that do not fold to constants.
+/// The most instructions of a path that do not fold to constants.
 const MOST_COPIED: usize = 16;
 
-/// Each threaded jump takes a pass over the function. This many instructions may be visited in all.
+/// The most instructions to visit in all. Each threaded jump takes a pass over the function.
 const MOST_VISITS: usize = 50_000;
 
 /// The blocks from a jump to the branch that it decides.
 struct Path {
     blocks: Vec<Block>,
-    /// Which of that branch's destinations is taken.
+    /// The index of the destination that the branch takes.
     side: usize,
 }
 
 #[derive(Default)]
 struct Constants(FxHashMap<Value, u64>);
 
-/// Says how many jumps it has threaded.
+/// Returns how many jumps were threaded.
 pub(super) fn run(function: &mut Function) -> usize {
     let mut threaded = 0;
     remove_unreachable(function);
@@ -46,7 +46,8 @@ pub(super) fn run(function: &mut Function) -> usize {
     threaded
 }
 
-/// It goes past a branch that stays undecided only if one side of that is cold.
+/// Finds the path from `jump` to a branch that it decides. The path passes an undecided branch only if one
+/// side of that is cold.
 fn find_path(function: &Function, from: Block, jump: Inst) -> Option<Path> {
     let (dfg, layout) = (&function.dfg, &function.layout);
     let InstructionData::Jump { destination: mut call, .. } = dfg.insts[jump] else { return None };
@@ -88,7 +89,7 @@ fn find_path(function: &Function, from: Block, jump: Inst) -> Option<Path> {
     }
 }
 
-/// Leads `jump` along a copy of `path`. Gives, for each value of the way, its two definitions.
+/// Redirects `jump` along a copy of `path`. Returns the two definitions of each value of the path.
 fn copy(function: &mut Function, jump: Inst, path: &Path) -> FxHashMap<Value, [(Block, Value); 2]> {
     let (mut copies, mut last) = (FxHashMap::default(), jump);
     for &block in &path.blocks {
@@ -157,7 +158,7 @@ fn remove_unreachable(function: &mut Function) {
 }
 
 impl Constants {
-    /// Zero-extended.
+    /// The constant that `value` is known to be, zero-extended.
     fn get(&self, function: &Function, value: Value) -> Option<u64> {
         self.0
             .get(&value)
@@ -165,7 +166,7 @@ impl Constants {
             .or_else(|| literal(function, function.dfg.value_def(value).inst()?))
     }
 
-    /// Knows the instructions that tests of an answer are made of.
+    /// Folds `inst`, if it is of a kind that the test of a probe's answer is made of.
     fn evaluate(&self, function: &Function, inst: Inst) -> Option<u64> {
         let (data, arguments) = (&function.dfg.insts[inst], function.dfg.inst_args(inst));
         let operand = |index: usize| self.get(function, arguments[index]);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 pub(super) struct Variable<'a> {
     graph: &'a ControlFlowGraph,
     ty: Type,
-    /// What the blocks that define it leave in it.
+    /// The variable's value at the end of each block that defines it.
     at_end: FxHashMap<Block, Value>,
     parameters: FxHashMap<Block, Value>,
 }

@@ -1,17 +1,15 @@
 //! Proves that a `while` loop can neither end nor move a token while its streams stay as they are.
 //!
-//! A poller need not repeat its state to be stuck: it may count cycles, or turn a pointer. So its lap
-//! is interpreted from the present state, and whatever then differs becomes unknown, until nothing
-//! more does (constant propagation, from concrete values). The loop stands still if its condition
-//! stays true all the while, and no token could move.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! A poller need not repeat its state to be stuck: it may count cycles, or turn a pointer. So its body is
+//! interpreted from the present state, and whatever then differs becomes unknown, until nothing more does
+//! (constant propagation, from concrete values). The loop is stuck if its condition stays true all the
+//! while, and no token could move.
 
 use allo_sim_ir::{Access, Bits, Block, Expr, LoopId, MemoryId, Op, OpKind, UnitId, Value};
 use rustc_hash::FxHashMap;
 
 use crate::network::{BadAccess, Network, StreamAccess};
-use crate::partial::{Known, partially};
+use crate::partial::{Known, Overlay, agreed, partially};
 use crate::plan::Plan;
 
 /// Operations to interpret before giving up.
@@ -20,7 +18,7 @@ const EFFORT: usize = 20_000;
 /// A larger array becomes unknown when it is cleared.
 const SMALL_ARRAY: usize = 64;
 
-/// The probes that the loop may make, if it stands still. `unit` has paused at the back edge
+/// Returns the probes that a loop may make, if it is proved to be stuck. `unit` has paused at the back edge
 /// of `loop_id`, and no other unit's control depends on what that loop writes.
 pub(super) fn prove(
     plan: &Plan,
@@ -40,7 +38,7 @@ pub(super) fn prove(
         unit,
         net,
         values,
-        changes: Changes::default(),
+        changes: Overlay::new(),
         probes: Vec::new(),
         may_fault: false,
         effort: 0,
@@ -56,27 +54,20 @@ pub(super) fn prove(
     (!prover.may_fault || !prover.probes.is_empty()).then_some(prover.probes)
 }
 
-/// Each method returns `None` to give up.
+/// The abstract interpreter. Each method returns `None` to give up.
 struct LoopFixpoint<'a, N> {
     plan: &'a Plan,
     unit: UnitId,
     net: &'a N,
-    /// Others are as the engine has them.
+    /// The values that have been interpreted. Any other is as the engine has it.
     values: FxHashMap<Value, Known>,
-    changes: Changes,
+    changes: Overlay<MemoryId>,
     probes: Vec<StreamAccess>,
     may_fault: bool,
     effort: usize,
 }
 
-/// How memory may differ from what the engine has.
-#[derive(Clone, Default, PartialEq)]
-struct Changes {
-    cells: BTreeMap<(MemoryId, usize), Known>,
-    unknown: BTreeSet<MemoryId>,
-}
-
-impl<N: Network> LoopFixpoint<'_, N> {
+impl<'a, N: Network> LoopFixpoint<'a, N> {
     /// Runs `body`, which gives the next values of `params`, until it changes nothing more. Returns what they may be.
     fn repeat(
         &mut self,
@@ -87,7 +78,7 @@ impl<N: Network> LoopFixpoint<'_, N> {
         loop {
             self.define(params, &carried);
             let before = self.changes.clone();
-            let next = agreed(&carried, &body(self)?);
+            let next = all_agreed(&carried, &body(self)?);
             self.merge(&before)?;
             if next == carried && self.changes == before {
                 return Some(carried);
@@ -108,12 +99,15 @@ impl<N: Network> LoopFixpoint<'_, N> {
     fn op(&mut self, op: &Op) -> Option<Vec<Known>> {
         Some(match &op.kind {
             OpKind::Expr(expr) => vec![self.expr(expr, op.results[0])?],
-            OpKind::Load(access) => vec![
-                self.address(access)?.and_then(|at| self.cell(&self.changes, access.memory, at)),
-            ],
+            OpKind::Load(access) => {
+                // Another unit may write a shared memory at any time.
+                let is_private = !self.plan.netlist.memories[access.memory].is_shared();
+                let address = self.address(access)?.filter(|_| is_private);
+                vec![address.and_then(|at| self.changes.read(access.memory, at, self.actual()))]
+            }
             OpKind::Store(access, value) => {
                 let address = self.address(access)?;
-                self.write(access.memory, address, self.value(*value));
+                self.changes.write(access.memory, address, self.value(*value));
                 Vec::new()
             }
             &OpKind::Declare(memory) => {
@@ -131,7 +125,7 @@ impl<N: Network> LoopFixpoint<'_, N> {
                     let before = self.changes.clone();
                     let first = self.block(then)?;
                     let after_first = std::mem::replace(&mut self.changes, before);
-                    let results = agreed(&first, &self.block(otherwise)?);
+                    let results = all_agreed(&first, &self.block(otherwise)?);
                     self.merge(&after_first)?;
                     results
                 }
@@ -187,7 +181,9 @@ impl<N: Network> LoopFixpoint<'_, N> {
         if !self.probes.contains(&it) {
             self.probes.push(it);
         }
-        op.writes().into_iter().for_each(|memory| self.clear(memory));
+        if let Some(memory) = op.writes() {
+            self.clear(memory);
+        }
         let mut results = vec![Some(Bits::ZERO); op.results.len() - 1];
         results.push(Some((ready == it.action.moves()).into()));
         Some(results)
@@ -211,41 +207,24 @@ impl<N: Network> LoopFixpoint<'_, N> {
         is_inside.then(|| Some(BadAccess::address(subscripts, &extents) as usize))
     }
 
-    fn cell(&self, changes: &Changes, memory: MemoryId, address: usize) -> Known {
-        if changes.unknown.contains(&memory) || self.plan.netlist.memories[memory].is_shared() {
-            return None;
-        }
-        let current =
-            || Some(self.net.element(memory, self.plan.design.memories[memory].ty, address));
-        changes.cells.get(&(memory, address)).map_or_else(current, Known::clone)
-    }
-
-    fn write(&mut self, memory: MemoryId, address: Option<usize>, value: Known) {
-        match address {
-            Some(address) => _ = self.changes.cells.insert((memory, address), value),
-            None => _ = self.changes.unknown.insert(memory),
-        }
+    /// Reads the engine's memory.
+    fn actual(&self) -> impl Fn(MemoryId, usize) -> Known + use<'a, N> {
+        let (plan, net) = (self.plan, self.net);
+        move |memory, at| Some(net.element(memory, plan.design.memories[memory].ty, at))
     }
 
     fn clear(&mut self, memory: MemoryId) {
-        match self.plan.design.memories[memory].elements() {
-            elements @ ..=SMALL_ARRAY => {
-                self.changes.cells.extend((0..elements).map(|at| ((memory, at), Some(Bits::ZERO))))
-            }
-            _ => _ = self.changes.unknown.insert(memory),
+        let elements = self.plan.design.memories[memory].elements();
+        if elements > SMALL_ARRAY {
+            return self.changes.write(memory, None, None);
         }
+        (0..elements).for_each(|at| self.changes.write(memory, Some(at), Some(Bits::ZERO)));
     }
 
     /// Keeps only what also holds in `other`.
-    fn merge(&mut self, other: &Changes) -> Option<()> {
-        self.spend(self.changes.cells.len() / 8)?;
-        let keys = self.changes.cells.keys().chain(other.cells.keys());
-        let cell = |&(memory, at): &(MemoryId, usize)| {
-            let ours = self.cell(&self.changes, memory, at);
-            ((memory, at), ours.filter(|ours| Some(ours) == self.cell(other, memory, at).as_ref()))
-        };
-        self.changes.cells = keys.map(cell).collect();
-        self.changes.unknown.extend(&other.unknown);
+    fn merge(&mut self, other: &Overlay<MemoryId>) -> Option<()> {
+        self.spend(self.changes.len() / 8)?;
+        self.changes.join(other, self.actual());
         Some(())
     }
 
@@ -269,10 +248,6 @@ impl<N: Network> LoopFixpoint<'_, N> {
     }
 }
 
-fn agreed(first: &[Known], second: &[Known]) -> Vec<Known> {
-    first
-        .iter()
-        .zip(second)
-        .map(|(first, second)| first.clone().filter(|_| first == second))
-        .collect()
+fn all_agreed(first: &[Known], second: &[Known]) -> Vec<Known> {
+    first.iter().zip(second).map(|(first, second)| agreed(first, second)).collect()
 }

@@ -1,10 +1,10 @@
 //! Parks a unit that only repeats itself.
 //!
-//! If a unit comes back to the same place with the same relevant state, and none of its streams has
-//! changed meanwhile, it will go on so until a stream that it probed does change. A poller is then as
-//! good as blocked, and a loop that probes nothing is endless. Cycles are found as Brent finds them:
-//! each sample is compared with one that is renewed at every power of two. A loop whose state
-//! never comes back may still be proved to stand still.
+//! If a unit comes back to the same place with the same relevant state, and none of its streams has changed
+//! meanwhile, it will go on so until a stream that it probed does change. A poller is then as good as
+//! blocked, and a loop that probes nothing is endless. Cycles are found as Brent finds them: each sample is
+//! compared with one that is renewed at every power of two. A loop whose state never comes back may still
+//! be proved stuck, by [`fixpoint`].
 
 use allo_sim_ir::{LoopId, MemoryId, OpKind, StreamId, UnitId};
 
@@ -23,22 +23,23 @@ pub(in crate::scheduler) struct IdleSamples {
     /// The unit's steps when its last turn ended.
     steps: u64,
     anchor: Vec<u64>,
-    /// Worked out once.
+    /// The state that the unit's loops depend on, worked out on first use.
     footprint: Option<Footprint>,
 }
 
 #[derive(Clone)]
 enum Footprint {
-    /// Its laps depend on the unit's own values, these memories and its streams, and on nothing else.
+    /// The loops depend on the unit's own values, these memories and its streams, and on nothing else.
     Private(Vec<MemoryId>),
     Shared,
 }
 
-/// Interpreting a lap costs far more than running one, so a short wait is not worth it.
+/// Interpreting an iteration costs far more than running one, so a short wait is not worth a proof.
 const TURNS_BEFORE_PROOF: u64 = 16;
 
 impl Scheduler<'_> {
-    /// Called when `unit` has used up a turn in `while` loops, and is at the back edge of `loop_id`.
+    /// Parks or queues a unit that has used up a turn in `while` loops, and is at the back edge of
+    /// `loop_id`.
     pub(in crate::scheduler) fn end_turn(
         &mut self,
         unit: UnitId,
@@ -64,7 +65,7 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Does nothing unless `unit` is parked: several of its alarms may have gone off.
+    /// Queues `unit` again. This does nothing unless it is parked: several of its alarms may have gone off.
     pub(crate) fn unpark(&mut self, unit: UnitId, net: &mut impl Network) {
         if let Status::Parked(probes) = self.unit_states.get(unit) {
             self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::NOBODY, net);
@@ -74,7 +75,7 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Needed whenever the unit's log of probes is taken by anyone else.
+    /// Restarts the search for a cycle. This is needed whenever anyone else takes the unit's log of probes.
     pub(crate) fn forget_samples(&mut self, unit: UnitId) {
         let idle = &mut self.step_counts[unit].idle;
         idle.anchor.clear();
@@ -151,8 +152,9 @@ impl Scheduler<'_> {
     }
 }
 
-/// A unit is entangled if a `while` loop of it starts children, touches relevant memory that it shares,
-/// or probes a stream of which it holds neither end. Only the state of the whole design can judge it.
+/// A footprint is shared if a `while` loop of the unit starts children, touches relevant memory that it
+/// shares, or probes a stream of which it holds neither end. Only the state of the whole design can judge
+/// it.
 fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
     let Some(relevance) = &plan.relevance else { return Footprint::Shared };
     let matters = |&memory: &MemoryId| relevance.memory(memory);

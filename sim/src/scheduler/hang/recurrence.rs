@@ -1,8 +1,8 @@
 //! Proves that a run never ends, by seeing the relevant state of the whole design come back.
 //!
-//! For a short window every lap pauses, and is compared with an anchor that is renewed at every power
-//! of two (Brent). Each window is a fixed share of the run so far, so the search costs little and
-//! finds longer periods as the run grows.
+//! For a short window every `while` iteration pauses, and the state is compared with an anchor that is
+//! renewed at every power of two (Brent). Each window is a fixed share of the run so far, so the search
+//! costs little and finds longer periods as the run grows.
 
 use allo_sim_ir::{StreamId, UnitId};
 use cranelift_entity::SecondaryMap;
@@ -11,7 +11,7 @@ use crate::Engine;
 use crate::network::{Counts, Network, Part, StreamAccess};
 use crate::scheduler::{Scheduler, Status, Stop, Turn, WHILE_ITERS_PER_TURN};
 
-/// What happens between one occurrence of the state and the next.
+/// The steps, probes and tokens between one occurrence of the state and the next.
 #[derive(Default)]
 pub(crate) struct Period {
     pub(crate) steps: SecondaryMap<UnitId, u64>,
@@ -20,9 +20,9 @@ pub(crate) struct Period {
 }
 
 struct Anchor {
-    /// The unit at whose laps the state is compared.
+    /// The unit at whose back edges the state is compared.
     unit: UnitId,
-    /// The queue and the roster, then each part.
+    /// The queue, the occupancy of each stream, and the status of each unit.
     schedule: Vec<u64>,
     parts: Vec<(Part, Vec<u64>)>,
     served: u64,
@@ -31,7 +31,7 @@ struct Anchor {
     traffic: SecondaryMap<StreamId, Counts>,
 }
 
-/// Recording or comparing this many words costs about as much as a lap that pauses.
+/// Recording or comparing this many words costs about as much as a pause.
 const WORDS_PER_PAUSE: u64 = 32;
 
 impl Scheduler<'_> {
@@ -103,7 +103,7 @@ impl Scheduler<'_> {
     fn record_schedule(&self, net: &impl Network, out: &mut Vec<u64>) {
         out.extend((0..net.queue().len()).map(|index| net.queue().get(index).0));
         out.extend(self.plan.design.streams.keys().map(|stream| net.counts(stream).held() as u64));
-        // A unit that spins on memory gives way only by its count of laps, so that is state too.
+        // A unit that spins on memory yields only by its count of iterations, so that is state too.
         if self.plan.signals_through_memory() {
             let while_iters = |unit| self.step_counts[unit].while_iters % WHILE_ITERS_PER_TURN;
             out.extend(self.plan.design.units.keys().map(while_iters));

@@ -95,7 +95,7 @@ impl CycleEmitter<'_, '_> {
         self.b.store_limbs(&[next], self.frame, end.word);
     }
 
-    /// The log's first word is the address of its end.
+    /// Appends a note to the log, whose first word is the address of its end.
     fn log_note(&mut self, note: usize, payload: &[ir::Value]) {
         let log = self.b.load_word(self.frame, header::LOG);
         let (end, unit) = (self.b.load_word(log, 0), self.b.load_word(self.frame, header::UNIT));

@@ -55,7 +55,8 @@ impl<'a> CycleEmitter<'_, 'a> {
         self.next_unit();
     }
 
-    /// RAMs are read before they are written, and written in the order of their ports.
+    /// Groups the actions by guard. RAMs are read before they are written, and written in the order of
+    /// their ports.
     fn groups(&self, facts: &mut KnownBits<'_>) -> Vec<ActionGroup<'a>> {
         let reports = self.logic.reports.iter().filter(|_| self.watched);
         let mut groups = BTreeMap::<_, Vec<&Action>>::new();
@@ -118,7 +119,7 @@ impl<'a> CycleEmitter<'_, 'a> {
         early
     }
 
-    /// Nothing if the word stays as it is.
+    /// The next value of one word of flags, or `None` if it stays as it is.
     fn next_flags(&mut self, scope: &mut Scope<'_>, word: usize) -> Option<ir::Value> {
         let (mut kept, mut set, mut computed, mut changes) = (0u64, 0u64, Vec::new(), false);
         let is_known = scope.facts.state.is_some_and(|state| state.0 == word);
@@ -149,7 +150,7 @@ impl<'a> CycleEmitter<'_, 'a> {
         Some(flags)
     }
 
-    /// What [`header::WAITING`] is in this cycle. A wait for a token counts before one for room.
+    /// The value of [`header::WAITING`] in this cycle. A wait for a token counts before one for room.
     fn waiting(&mut self, scope: &mut Scope<'_>) -> ir::Value {
         let mut sites: Vec<_> = self.logic.waits.iter().enumerate().collect();
         sites.sort_by_key(|(_, (_, for_room))| !for_room);

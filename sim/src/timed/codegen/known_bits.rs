@@ -10,18 +10,18 @@ use crate::timed::logic::{Kind, Logic};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Term {
     Bit(bool),
-    /// It equals this signal, which must be computed.
+    /// Equal to this signal, which must be computed.
     Same(Value),
 }
 
 #[derive(Clone)]
 pub(super) struct KnownBits<'a> {
     logic: &'a Logic,
-    /// The one that is at work. The valid bits of all others are low.
+    /// The segment that is at work. The valid bits of all others are low.
     segment: Option<usize>,
     pub(super) state: Option<FlagState>,
     known: FxHashMap<Value, bool>,
-    /// Where the first bit is set, so is the second.
+    /// Pairs of bits in which the first implies the second.
     implications: Vec<(Value, Value)>,
     terms: SecondaryMap<Value, Option<Term>>,
 }
@@ -38,7 +38,7 @@ impl<'a> KnownBits<'a> {
         Self { logic, segment, state, known, implications: Vec::new(), terms: SecondaryMap::new() }
     }
 
-    /// These facts and one more, with what follows from it.
+    /// Returns these facts and one more, with what follows from it.
     pub(super) fn with(&self, value: Value, bit: bool) -> Self {
         let (mut before, mut known) = (self.clone(), self.known.clone());
         let (mut pending, mut implied) = (vec![(value, bit)], self.implications.clone());
@@ -79,8 +79,8 @@ impl<'a> KnownBits<'a> {
         }
     }
 
-    /// If this bit is "the first and not the second", those two. Where it can be read both ways, the
-    /// second is the leaf, as the flag of a FIFO is in "due and not ready".
+    /// Returns the two operands of a bit that is "the first and not the second". Where it can be read both
+    /// ways, the second is the leaf, as the flag of a FIFO is in "due and not ready".
     pub(super) fn as_and_not(&mut self, value: Value) -> Option<(Value, Value)> {
         let Kind::Expr(Expr::Int(IntOp::And, a, b)) = self.logic.nodes[value].kind else {
             return None;

@@ -36,7 +36,8 @@ struct CycleEmitter<'f, 'a> {
     frame: ir::Value,
     now: ir::Value,
     not_now: ir::Value,
-    /// If there is one, it is 0 to end the list after this frame, and else all ones.
+    /// A general function's mask for the link to the next frame: 0 to stop after this frame, and else all
+    /// ones.
     mask: Option<ir::Value>,
     /// The block that takes a frame through the cycle, and the one that follows the last.
     unit: ir::Block,
@@ -51,7 +52,7 @@ pub(super) struct SpecialClass<'a> {
     pub(super) general: usize,
 }
 
-/// What is known at one point of the code, and what has been computed on the way there.
+/// The bits that are known at one point of the code, and the signals computed on the way there.
 #[derive(Clone)]
 struct Scope<'a> {
     facts: KnownBits<'a>,
@@ -75,7 +76,7 @@ pub(super) fn general(
     })
 }
 
-/// `members` has one for each head.
+/// Generates a function for the hot states of `members`, each of which has one head.
 pub(super) fn special(
     members: &[SpecialClass<'_>],
     watched: bool,
@@ -91,7 +92,7 @@ pub(super) fn special(
     })
 }
 
-/// `body` gets the address of the heads, and the frame to run alone.
+/// Generates a function. `body` gets the address of the heads, and the frame to run alone.
 fn function<'l>(
     logic: &'l Logic,
     watched: bool,
@@ -121,7 +122,7 @@ fn function<'l>(
 }
 
 impl<'a> CycleEmitter<'_, 'a> {
-    /// Each path of `cycle` ends in [`Self::next_unit`].
+    /// Emits a loop over a list of frames. Each path of `cycle` must end in [`Self::next_unit`].
     fn for_each_frame(&mut self, first: ir::Value, cycle: impl FnOnce(&mut Self)) {
         (self.unit, self.exit) = (self.b.create_block(), self.b.create_block());
         self.frame = self.b.append_block_param(self.unit, I64);

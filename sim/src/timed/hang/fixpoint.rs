@@ -2,10 +2,10 @@
 //!
 //! A poller may count cycles, or turn a pointer, and be steered by that. So each unit's logic is
 //! interpreted from the present state, with its FIFOs as they are. Flags are always known. Where the same
-//! flags are met again, whatever else differs becomes unknown (constant propagation), and an unknown
-//! bit that decides a flag is tried both ways. The unit is still if no such state can have an effect,
-//! and all lead back to the present one, so that it is in its last loop. Once all units are still,
-//! nothing can change what any of them sees.
+//! flags are met again, whatever else differs becomes unknown (constant propagation), and an unknown bit
+//! that decides a flag is tried both ways. The unit is stuck if no such state can have an effect, and all
+//! lead back to the present one, so that it is in its last loop. Once all units are stuck, nothing can
+//! change what any of them sees.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,7 @@ use cranelift_entity::PrimaryMap;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
-use crate::partial::{Known, partially};
+use crate::partial::{Known, Overlay, agreed, partially};
 use crate::timed::clock::Clock;
 use crate::timed::logic::{Action, FifoEnd, Kind, Logic, header};
 use crate::timed::observer::CycleEvent;
@@ -36,19 +36,17 @@ pub(in crate::timed) struct FixpointSearch {
 }
 
 /// All of a unit's state but its flags.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, PartialEq)]
 struct AbstractState {
-    /// By their first word in the frame.
+    /// The registers, by their first word in the frame.
     registers: BTreeMap<usize, Known>,
-    /// Those that may differ from what the engine has.
-    cells: BTreeMap<(Bank, usize), Known>,
-    unknown: BTreeSet<Bank>,
+    memory: Overlay<Bank>,
 }
 
 struct CircuitFixpoint<'a> {
     state: &'a HardwareState,
     logic: &'a Logic,
-    /// By the word of the frame that points to each.
+    /// The banks, by the word of the frame that points to each.
     banks: FxHashMap<usize, Bank>,
     is_ready: FxHashMap<usize, bool>,
     effort: u64,
@@ -57,8 +55,8 @@ struct CircuitFixpoint<'a> {
 }
 
 impl FixpointSearch {
-    /// Between cycles. If it is proved, gives the probes that units may go on making, however seldom.
-    /// Units that sleep are still already.
+    /// Tries the proof if it is due, between cycles. On success, returns the probes that units may go on
+    /// making, however seldom. Units that sleep need no proof.
     pub(in crate::timed) fn check(
         &mut self,
         clock: &Clock<'_>,
@@ -103,7 +101,7 @@ impl<'a> CircuitFixpoint<'a> {
         }
     }
 
-    /// Gives the notes, or gives up.
+    /// Returns the notes that the unit may go on leaving, or `None` if it is not proved stuck.
     fn prove(mut self, unit: UnitId) -> Option<BTreeSet<usize>> {
         let word = |word: usize| self.state.get(unit, word);
         let flags: Vec<u64> =
@@ -115,7 +113,7 @@ impl<'a> CircuitFixpoint<'a> {
             }
             _ => None,
         });
-        let store = AbstractState { registers: registers.collect(), ..AbstractState::default() };
+        let store = AbstractState { registers: registers.collect(), memory: Overlay::new() };
         let mut states = DiGraph::<(Vec<u64>, AbstractState), ()>::new();
         let first = states.add_node((flags.clone(), store));
         let (mut by_flags, mut pending) =
@@ -151,7 +149,7 @@ impl<'a> CircuitFixpoint<'a> {
         let (mut found, mut cases) = (Vec::new(), vec![BTreeMap::new()]);
         while let Some(assumed) = cases.pop() {
             self.effort =
-                self.effort.checked_sub((logic.nodes.len() + store.cells.len()) as u64)?;
+                self.effort.checked_sub((logic.nodes.len() + store.memory.len()) as u64)?;
             let signals = self.signals(flags, store, &assumed);
             let is_high = |bit: Value| signals[bit].as_ref().is_some_and(|it| !it.is_zero());
             if effects().any(is_high) {
@@ -193,7 +191,7 @@ impl<'a> CircuitFixpoint<'a> {
                 Kind::Expr(ref expr) => self.expr(expr, node.ty, &signals),
                 Kind::Flag { word, bit, .. } => Some((flags[word] >> bit & 1).into()),
                 Kind::Kept(word) => store.registers[&word].clone(),
-                Kind::Pointed(word) => self.cell(store, (self.banks[&word], 0)),
+                Kind::Pointed(word) => store.memory.read(self.banks[&word], 0, self.actual()),
                 Kind::HasRoom(FifoEnd { word, .. }) | Kind::HasToken(FifoEnd { word, .. }) => {
                     Some(self.is_ready[&word].into())
                 }
@@ -220,7 +218,7 @@ impl<'a> CircuitFixpoint<'a> {
         bit
     }
 
-    /// What a cycle with these signals leaves.
+    /// The state after a cycle with these signals.
     fn after(&self, before: &AbstractState, signals: &PrimaryMap<Value, Known>) -> AbstractState {
         let mut store = before.clone();
         let index = |address: Value| signals[address].as_ref().map(|it| it.word(0) as usize);
@@ -229,28 +227,20 @@ impl<'a> CircuitFixpoint<'a> {
                 Some(guard) if guard.is_zero() => continue,
                 guard => guard.is_some(),
             };
-            let written =
-                |old: &Known, new: Known| new.filter(|it| is_sure || old.as_ref() == Some(it));
+            let written = |old: &Known, new: Known| if is_sure { new } else { agreed(old, &new) };
             let mut keep = |word: usize, new: Known| {
                 store.registers.entry(word).and_modify(|old| *old = written(old, new));
             };
             match *action {
                 Action::Keep { word, next } => keep(word, signals[next].clone()),
                 Action::Read { word, bank, address, .. } => {
-                    keep(
-                        word,
-                        index(address).and_then(|at| self.cell(before, (self.banks[&bank], at))),
-                    );
+                    let read = |at| before.memory.read(self.banks[&bank], at, self.actual());
+                    keep(word, index(address).and_then(read));
                 }
                 Action::Write { bank, address, data } => {
-                    match (self.banks[&bank], index(address)) {
-                        (bank, Some(at)) => {
-                            let new =
-                                written(&self.cell(&store, (bank, at)), signals[data].clone());
-                            store.cells.insert((bank, at), new);
-                        }
-                        (bank, None) => _ = store.unknown.insert(bank),
-                    }
+                    let (bank, at) = (self.banks[&bank], index(address));
+                    let old = at.and_then(|at| store.memory.read(bank, at, self.actual()));
+                    store.memory.write(bank, at, written(&old, signals[data].clone()));
                 }
                 Action::Move { .. } | Action::Log { .. } => {}
             }
@@ -258,31 +248,27 @@ impl<'a> CircuitFixpoint<'a> {
         store
     }
 
-    fn cell(&self, store: &AbstractState, (bank, index): (Bank, usize)) -> Known {
-        let ty = self.state.scheduled().design.memories[bank.memory].ty;
-        let current = || integer(self.state.memory(bank.memory).read(bank.index, index), ty);
-        let known = store.cells.get(&(bank, index)).map_or_else(current, Known::clone);
-        known.filter(|_| !store.unknown.contains(&bank))
+    /// Reads the engine's memory.
+    fn actual(&self) -> impl Fn(Bank, usize) -> Known {
+        |bank, index| {
+            let ty = self.state.scheduled().design.memories[bank.memory].ty;
+            integer(self.state.memory(bank.memory).read(bank.index, index), ty)
+        }
     }
 
-    /// Keeps in `store` only what also holds in `other`, and says whether anything went.
+    /// Keeps in `store` only what also holds in `other`. Returns true if that changed it.
     fn merge(&self, store: &mut AbstractState, other: &AbstractState) -> bool {
-        let agreed = |ours: Known, theirs: &Known| ours.filter(|it| Some(it) == theirs.as_ref());
-        let registers = store.registers.iter();
-        let registers =
-            registers.map(|(&word, it)| (word, agreed(it.clone(), &other.registers[&word])));
-        let cells = store.cells.keys().chain(other.cells.keys());
-        let cells = cells.map(|&at| (at, agreed(self.cell(store, at), &self.cell(other, at))));
-        let merged = AbstractState {
-            registers: registers.collect(),
-            cells: cells.collect(),
-            unknown: &store.unknown | &other.unknown,
-        };
-        std::mem::replace(store, merged) != *store
+        let before = store.clone();
+        for (word, known) in &mut store.registers {
+            *known = agreed(known, &other.registers[word]);
+        }
+        store.memory.join(&other.memory, self.actual());
+        *store != before
     }
 }
 
-/// Generated code may hold a float in another format, and anything above an integer's width.
+/// The value of an integer, cut to its width. A float is unknown, since generated code may hold it in
+/// another format.
 fn integer(bits: Bits, ty: Type) -> Known {
     matches!(ty, Type::Int(_)).then(|| Bits::wrap(&bits.unsigned(), ty.width()))
 }

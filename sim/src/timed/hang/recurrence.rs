@@ -17,9 +17,9 @@ const FIRST_SAVE: u64 = 256;
 #[derive(Default)]
 pub(in crate::timed) struct Recurrence {
     saved: Vec<(StatePart, Vec<u64>)>,
-    /// The cycle at which it was saved.
+    /// The cycle at which the state was saved.
     since: u64,
-    /// The part and the word.
+    /// The part and the word that differed last time.
     last_difference: (usize, usize),
 }
 
@@ -98,7 +98,7 @@ impl StatePart {
     }
 }
 
-/// The parts that change most often come first.
+/// The parts of the control state. Those that change most often come first.
 fn control_parts(state: &HardwareState) -> Vec<StatePart> {
     let ControlSlice { signals, streams, memories } = ControlSlice::of(state.scheduled());
     let mut parts = Vec::new();
@@ -118,12 +118,12 @@ fn control_parts(state: &HardwareState) -> Vec<StatePart> {
     parts
 }
 
-/// What has a bearing on any flag or strobe, through logic, registers, streams and memories.
+/// The state that has a bearing on any flag or strobe, through logic, registers, streams and memories.
 #[derive(Default)]
 struct ControlSlice {
     signals: SecondaryMap<UnitId, EntitySet<Value>>,
     streams: EntitySet<StreamId>,
-    /// Only those that are written.
+    /// The memories in the slice that are written.
     memories: EntitySet<MemoryId>,
 }
 

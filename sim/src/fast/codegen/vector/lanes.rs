@@ -49,7 +49,7 @@ impl Simd<'_, '_> {
         self.width as usize / held_in(ty).lane_count() as usize
     }
 
-    /// `first` in the first lane, and `stride` more in each next one.
+    /// Returns vectors with `first` in the first lane, and `stride` more in each next one.
     pub(super) fn spread(&mut self, first: ir::Value, stride: i64, ty: Type) -> Vectors {
         let (splat, lanes) = (self.b.ins().splat(held_in(ty), first), held_in(ty).lane_count());
         let registers = self.registers(ty);
@@ -67,7 +67,7 @@ impl Simd<'_, '_> {
         (0..registers).map(spaced).collect()
     }
 
-    /// Any supported expression but a shift.
+    /// Translates any supported expression but a shift.
     pub(super) fn expr(&mut self, expr: &Expr, operands: &[(Vectors, Type)], ty: Type) -> Vectors {
         let ((a, from), (b, _)) = (&operands[0], &operands[operands.len() - 1]);
         let from = *from;
@@ -122,7 +122,7 @@ impl Simd<'_, '_> {
         })
     }
 
-    /// `amount` is one number, below the width.
+    /// Shifts every lane by the scalar `amount`, which is below the width.
     pub(super) fn shift(
         &mut self,
         op: IntOp,
@@ -165,7 +165,7 @@ impl Simd<'_, '_> {
             .collect()
     }
 
-    /// Neighbouring elements of an array.
+    /// Loads neighbouring elements of an array.
     pub(super) fn load(&mut self, ty: Type, (address, offset): (ir::Value, i32)) -> Vectors {
         let load = |offset: i32, this: &mut Self| match ty.bytes() {
             1 => {
@@ -231,14 +231,17 @@ impl Simd<'_, '_> {
         self.map(&vectors, |this, it| this.mask(it, to))
     }
 
-    /// From 32-bit lanes to 64, if `to` has those.
+    /// Extends 32-bit lanes to 64 bits, if `to` needs those.
     fn widen(&mut self, vectors: &[ir::Value], to: Type, signed: bool) -> Vectors {
         if vectors.len() == self.registers(to) {
             return vectors.into();
         }
-        let halves = |&it: &ir::Value| match signed {
-            true => [self.b.ins().swiden_low(it), self.b.ins().swiden_high(it)],
-            false => [self.b.ins().uwiden_low(it), self.b.ins().uwiden_high(it)],
+        let halves = |&it: &ir::Value| {
+            if signed {
+                [self.b.ins().swiden_low(it), self.b.ins().swiden_high(it)]
+            } else {
+                [self.b.ins().uwiden_low(it), self.b.ins().uwiden_high(it)]
+            }
         };
         vectors.iter().flat_map(halves).collect()
     }
@@ -304,7 +307,7 @@ fn held_in(ty: Type) -> ir::Type {
     vector_type(ty).expect("only a type that has lanes is admitted")
 }
 
-/// Where the elements of each register start.
+/// The byte offset of each register's first element.
 fn offsets(ty: Type, first: i32) -> impl Iterator<Item = i32> {
     (first..).step_by(ty.bytes() * held_in(ty).lane_count() as usize)
 }

@@ -17,7 +17,7 @@ pub(in crate::fast::codegen) struct Lanes {
     pub(in crate::fast::codegen) width: u64,
     /// How each carried value takes in what an iteration adds.
     pub(super) folds: Vec<IntOp>,
-    /// Any other value is the same in every lane.
+    /// How values differ between lanes. A value that is not here is the same in every lane.
     shapes: FxHashMap<Value, Shape>,
 }
 
@@ -213,7 +213,8 @@ impl<'j> LegalityCheck<'j, '_> {
     }
 }
 
-/// If each carried value is only ever combined with something else, in an order that does not matter.
+/// The reduction of each carried value. `None` unless each is only ever combined with something else, in an
+/// order that does not matter.
 fn folds(it: &For, emitter: &UnitEmitter<'_>) -> Option<Vec<IntOp>> {
     let mut uses = FxHashMap::<Value, usize>::default();
     let mut count =

@@ -20,12 +20,13 @@ use super::UnitEmitter;
 use super::strips::Span;
 use crate::jit::{Operand, Registers, translate};
 
-/// One strip. What is the same in each lane, or evenly spaced, is computed once, for the first lane.
+/// The translator of one strip. A value that is the same in each lane, or evenly spaced, is computed once,
+/// for the first lane.
 struct Strip<'s, 'a> {
     emitter: &'s mut UnitEmitter<'a>,
     lanes: &'s Lanes,
     vectors: FxHashMap<core::Value, Vectors>,
-    /// Inside a branch: the lanes that take it.
+    /// The lanes that take the enclosing branch, if there is one.
     active: Option<Vectors>,
 }
 
@@ -85,7 +86,7 @@ impl<'a> Strip<'_, 'a> {
         self.block(&it.body)
     }
 
-    /// Returns what it yields.
+    /// Translates a block, and returns what it yields.
     fn block(&mut self, block: &Block) -> Vec<ir::Value> {
         for op in &block.ops {
             match &op.kind {
