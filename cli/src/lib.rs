@@ -3,41 +3,31 @@
 //! This is a library only so that the Python package can carry the command too.
 #![doc(hidden)]
 
-pub mod embed;
-
 mod arguments;
-mod destinations;
-mod diagnostics;
-mod environment;
-mod junit;
-mod loops;
 mod mutate;
 mod output;
-mod page;
 mod progress;
 mod signals;
-mod summary;
-mod supervise;
-mod table;
-mod timing;
 
 use std::ffi::OsString;
 use std::time::Instant;
 
-use allo_sim_driver::{Report, Verdict};
+use allo_sim_commands::supervise::{self, grace};
+use allo_sim_commands::{Command, pages, tasks, usage};
+use allo_sim_driver::{Input, Job, Report, Verdict};
 use allo_sim_host::files::write_whole;
 use allo_sim_ir::Failure;
+use allo_sim_render::junit;
 use clap::{CommandFactory, Parser};
 
-use crate::arguments::{Arguments, Command, Request, usage};
+use crate::arguments::{Arguments, OnDesigns, Request};
 use crate::output::Printer;
 use crate::signals::Signals;
-use crate::supervise::grace;
 
 /// Carries out a command line, which begins with the program's name, and gives the exit code. It
 /// takes over the process's signals, and may leave threads running: the process must then end.
 pub fn main(words: Vec<OsString>) -> u8 {
-    // Known even if the rest of the command line cannot be understood.
+    // This is known even if the rest of the command line cannot be understood.
     let json = words.iter().take_while(|it| *it != "--").any(|it| it == "--json");
     let signals = Signals::listen();
     let shared = signals.clone();
@@ -66,7 +56,11 @@ fn answer(words: Vec<OsString>, asks_for_json: bool, signals: &Signals) -> Verdi
         Err(error) => return Printer::new(false, false).finish_unparsed(&error),
     };
     match request {
-        Request::Designs(command) => execute(&command, json, signals),
+        Request::Run(request) => execute(request, json, signals),
+        Request::Cosim(request) => execute(request, json, signals),
+        Request::Size(request) => execute(request, json, signals),
+        Request::Check(request) => execute(request, json, signals),
+        Request::Emit(request) => execute(request, json, signals),
         Request::Mutate(mutate) => mutate.execute(json, signals),
         Request::Completions { shell } => {
             let mut script = Vec::new();
@@ -79,11 +73,13 @@ fn answer(words: Vec<OsString>, asks_for_json: bool, signals: &Signals) -> Verdi
     }
 }
 
-fn execute(command: &Command, json: bool, signals: &Signals) -> Verdict {
-    let source = command.source();
-    let mut printer = Printer::new(json, source.has_several_designs());
-    let mut pages = command.pages();
-    let tasks = match command.tasks() {
+fn execute(request: OnDesigns<impl Command>, json: bool, signals: &Signals) -> Verdict {
+    let OnDesigns { designs, command, junit } = request;
+    let mut printer = Printer::new(json, designs.len() > 1);
+    let job = |path| Job { design: Input::File(path), ..Job::default() };
+    let jobs: Vec<Job> = designs.into_iter().map(job).collect();
+    let mut pages = pages(&command, &jobs);
+    let tasks = match tasks(&command, jobs, &pages, junit.as_deref()) {
         Ok(tasks) => tasks,
         // No JUnit file is written: its path may be the very thing that is wrong.
         Err(failure) => return printer.finish_with(pages.refuse(failure)),
@@ -94,7 +90,10 @@ fn execute(command: &Command, json: bool, signals: &Signals) -> Verdict {
         let mut report = match signals.ask_to_stop() {
             true if times.is_empty() => Report::interrupted("starting"),
             true => Report::interrupted("waiting for an earlier design"),
-            false => supervise::command(signals, |progress| task.perform(progress)),
+            false => {
+                let work = move |progress: &_| task.perform(progress);
+                supervise::command(work, progress::of_command(signals))
+            }
         };
         let time = start.elapsed();
         report.design = Some(design);
@@ -102,7 +101,7 @@ fn execute(command: &Command, json: bool, signals: &Signals) -> Verdict {
         printer.add(report, Some(time));
         times.push(time);
     }
-    if let Some(path) = &source.junit
+    if let Some(path) = &junit
         && let Err(failure) = junit::render(printer.reports(), &times)
             .and_then(|xml| write_whole(path, xml.as_bytes()))
     {
@@ -111,7 +110,7 @@ fn execute(command: &Command, json: bool, signals: &Signals) -> Verdict {
     printer.finish()
 }
 
-/// clap's first paragraph says what is wrong, and a later one may have a tip.
+/// Makes a diagnostic of clap's error, for `--json`. The first paragraph says what is wrong, and a later one may have a tip.
 fn usage_error(error: &clap::Error) -> Failure {
     let text = error.render().to_string();
     let paragraphs: Vec<String> =

@@ -1,22 +1,19 @@
-//! Where reports go: standard output, standard error and files.
+//! Where reports go: standard output and standard error.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
 use std::time::Duration;
 
 use allo_sim_driver::{Report, Verdict};
-use allo_sim_host::files::{Standard, write_whole};
-use allo_sim_ir::Failure;
-use annotate_snippets::Renderer;
-
-use crate::{diagnostics, summary};
+use allo_sim_host::files::Standard;
+use allo_sim_render::text::{escape_controls, printable};
+use allo_sim_render::{diagnostics, summary};
 
 /// Prints reports for people as they arrive, or one JSON object at the end.
 pub(crate) struct Printer {
     json: bool,
     several: bool,
     reports: Vec<Report>,
-    /// Standard output could not be written, for another reason than that its reader left.
+    /// True if standard output could not be written, for another reason than that its reader left.
     lost: bool,
 }
 
@@ -43,7 +40,7 @@ impl Printer {
         self.reports.push(report);
     }
 
-    /// Ends with one more report, which is that of no task.
+    /// Ends with one more report, which belongs to no design.
     pub(crate) fn finish_with(mut self, last: Report) -> Verdict {
         self.add(last, None);
         self.finish()
@@ -117,21 +114,8 @@ impl Printer {
     }
 }
 
-/// The user's text with nothing in it that a terminal would act on. Each character stays one.
-pub fn printable(text: &str) -> String {
-    text.replace(|c| is_active(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
-}
-
-/// Writes another form of `report`, such as a page, and adds to it what became of that.
-pub(crate) fn write_report(report: &mut Report, path: &Path, text: Result<String, Failure>) {
-    match text.and_then(|text| write_whole(path, text.as_bytes())) {
-        Ok(()) => report.written.push(path.display().to_string()),
-        Err(failure) => report.fail(failure),
-    }
-}
-
 fn diagnose(report: &Report) {
-    let text = diagnostics::render(report, &Renderer::styled(), diagnostics::REPEATS_SHOWN);
+    let text = diagnostics::styled(report);
     let stream = if Standard::Error.is_taken() { Standard::Output } else { Standard::Error };
     let _ = write(stream, &text);
 }
@@ -142,22 +126,4 @@ fn write(stream: Standard, text: &str) -> std::io::Result<()> {
         Standard::Error => Box::new(anstream::stderr().lock()),
     };
     out.write_all(text.as_bytes()).and_then(|()| out.flush())
-}
-
-/// JSON escapes only the first 32 control characters by itself.
-pub(crate) fn escape_controls(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        match is_active(c) {
-            true => escaped += &format!("\\u{:04x}", u32::from(c)),
-            false => escaped.push(c),
-        }
-    }
-    escaped
-}
-
-/// A control character, one that reorders the text around it, or one that XML forbids.
-fn is_active(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }

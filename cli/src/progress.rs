@@ -1,47 +1,54 @@
-//! The progress line of a long command.
+//! Progress on standard error, if that is a terminal. It is erased when the work ends.
 
-use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use allo_sim_driver::Progress;
 use allo_sim_ir::counted;
+use allo_sim_mutants::{CampaignProgress, Counts};
+use allo_sim_render::text::one_line;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// A shorter run shows none.
+use crate::signals::Signals;
+
+/// A command that ends sooner shows no progress.
 const QUIET: Duration = Duration::from_millis(700);
 
-/// One line on standard error, if that is a terminal. It is erased when dropped.
-pub(crate) struct ProgressLine {
-    start: Instant,
-    drawn: bool,
-}
-
-impl ProgressLine {
-    /// Goes back to the start of the line, and clears it.
-    const ERASE: &str = "\r\x1b[K";
-
-    pub(crate) fn new() -> Self {
-        Self { start: Instant::now(), drawn: false }
-    }
-
-    pub(crate) fn draw(&mut self, progress: &Progress) {
-        let elapsed = self.start.elapsed();
-        let dumb = || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        if elapsed < QUIET || !std::io::stderr().is_terminal() || dumb() {
-            return;
+/// Returns the function that draws the progress of a command, and says whether to stop it.
+pub(crate) fn of_command(signals: &Signals) -> impl Fn(&Progress) -> bool {
+    let (bar, start) = (bar("{wide_msg}"), Instant::now());
+    move |progress| {
+        if start.elapsed() >= QUIET {
+            let steps = match progress.steps() {
+                0 => String::new(),
+                steps => format!(", {}", counted(steps, "step")),
+            };
+            bar.set_message(format!(
+                "{}: {} s{steps}",
+                progress.stage(),
+                start.elapsed().as_secs()
+            ));
         }
-        let steps = Some(progress.steps()).filter(|&steps| steps > 0);
-        let steps = steps.map(|steps| format!(", {}", counted(steps, "step"))).unwrap_or_default();
-        // Wrapping is off while it is written, so that a narrow terminal does not scroll.
-        let (stage, seconds) = (progress.stage(), elapsed.as_secs());
-        let line = format!("{}\x1b[?7l{stage}: {seconds} s{steps}\x1b[?7h", Self::ERASE);
-        self.drawn |= std::io::stderr().write_all(line.as_bytes()).is_ok();
+        signals.ask_to_stop()
     }
 }
 
-impl Drop for ProgressLine {
-    fn drop(&mut self) {
-        if self.drawn {
-            let _ = std::io::stderr().write_all(Self::ERASE.as_bytes());
+/// Returns the function that draws the progress of a campaign, and says whether to stop it.
+pub(crate) fn of_campaign(signals: &Signals) -> impl Fn(&CampaignProgress) -> bool {
+    let bar = bar("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
+    move |progress| {
+        let Counts { done, total, survivors } = progress.counts();
+        // A bar of no mutants would be drawn full while the control runs.
+        if total > 0 {
+            bar.set_length(total as u64);
         }
+        bar.set_position(done as u64);
+        bar.set_message(format!("{survivors} survived; {}", one_line(&progress.activity())));
+        signals.ask_to_stop()
     }
+}
+
+fn bar(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is right");
+    let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
+    bar.with_finish(ProgressFinish::AndClear)
 }

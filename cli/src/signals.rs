@@ -13,7 +13,7 @@ pub(crate) struct Signals {
 }
 
 impl Signals {
-    /// From now on. If a handler cannot be set, its signal ends the process with no report.
+    /// Sets the handlers. If a handler cannot be set, its signal ends the process with no report.
     pub(crate) fn listen() -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM].into_iter().chain(hangup()) {

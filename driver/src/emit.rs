@@ -5,7 +5,6 @@ mod manifest;
 mod openings;
 mod scheduled;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use allo_sim_emit::HlsTool;
@@ -13,14 +12,12 @@ use allo_sim_host::Digest;
 use allo_sim_host::files::Stamp;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
-use self::destination::Project;
+use self::destination::{COMMENT, Files, Project};
+use self::manifest::Family;
 use crate::context::Context;
 use crate::plan::Plan;
 use crate::report::LoopSchedule;
 use crate::{Content, Job, Progress, Report, Verdict, hls};
-
-/// What begins a comment in each target that is one text.
-const COMMENT: &str = "//";
 
 /// A language that a design can be printed in.
 #[derive(Clone, Copy)]
@@ -35,16 +32,6 @@ enum Render {
     Text(Content, fn(&Plan, &Progress, &mut Report) -> Result<String, Failure>),
     Folder(Family, fn(&Plan, &Progress, &mut Report) -> Result<Files, Failure>),
 }
-
-/// Targets whose files serve one purpose, so that a folder has those of only one of them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Family {
-    Hls,
-    Verilog,
-}
-
-/// Each file's text, by its name.
-type Files = BTreeMap<String, String>;
 
 pub const TARGETS: &[Target] = &[
     Target {
@@ -98,7 +85,7 @@ pub const TARGETS: &[Target] = &[
 #[derive(Clone)]
 pub struct EmitOptions {
     pub target: Target,
-    /// A file or a folder. Without one, a single text goes in the report.
+    /// A file or a folder. Without one, the text of a single-file target goes in the report.
     pub output: Option<PathBuf>,
 }
 
@@ -111,17 +98,6 @@ impl Target {
         match self.render {
             Render::Text(content, _) => content,
             Render::Folder(..) => Content::FOLDER,
-        }
-    }
-}
-
-impl Family {
-    const ALL: [Self; 2] = [Self::Hls, Self::Verilog];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Hls => "hls",
-            Self::Verilog => "verilog",
         }
     }
 }
@@ -152,7 +128,7 @@ pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
                 if report.verdict != Verdict::Finished {
                     return Ok(());
                 }
-                let inputs = [job.sources(), job.directives.iter().cloned().collect()].concat();
+                let inputs = job.sources();
                 let top = report.top.clone().unwrap_or_default();
                 let design = Digest::of([&*report.text, &top].map(String::as_str));
                 let project = Project { family, top, design, files };

@@ -1,17 +1,15 @@
 //! What every command is given, and the thread on which it works.
 
 use std::any::Any;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{Scope, ScopedJoinHandle};
 
-use allo_sim_host::files;
-use allo_sim_ir::{Code, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::Control;
 use parking_lot::Mutex;
 
-use crate::{Depth, Report, input};
+use crate::{Depth, Input, Report, allow};
 
 /// The passes recurse over a design's nesting. Only the pages that they touch cost memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -19,11 +17,10 @@ const STACK_BYTES: usize = 256 << 20;
 /// One design and its calls.
 #[derive(Clone, Debug, Default)]
 pub struct Job {
-    /// `-` is standard input.
-    pub design: PathBuf,
+    pub design: Input,
     pub top: Option<String>,
-    pub directives: Option<PathBuf>,
-    /// Applied after those of the directives.
+    pub directives: Option<Input>,
+    /// These depths apply after the directives' depths.
     pub depths: Vec<Depth>,
     /// Any warning fails the command.
     pub deny_warnings: bool,
@@ -33,23 +30,16 @@ pub struct Job {
     pub calls: Vec<CallFiles>,
     /// The seed for arguments that no file gives.
     pub random: Option<u64>,
-    pub held: Held,
     /// Keep the values that each finished call left, in [`CallReport`](crate::CallReport).
     pub keep_values: bool,
     /// Gather what [`Report::to_json_with_figures`] adds. Hardware is then watched and profiled.
     pub figures: bool,
 }
 
-/// Files that are in memory, by name. A design, directives, an input or an expected output that has
-/// one of these names is read from here, and messages call it by that name.
-pub type Held = BTreeMap<PathBuf, Arc<[u8]>>;
-
 #[derive(Clone, Debug, Default)]
 pub struct CallFiles {
-    /// A file, or a list such as `arg0=a.npy,arg1=b.npy`.
-    pub input: Option<PathBuf>,
-    /// In the same forms as `input`.
-    pub expect: Option<PathBuf>,
+    pub input: Option<Input>,
+    pub expect: Option<Input>,
     pub output: Option<PathBuf>,
 }
 
@@ -60,27 +50,42 @@ pub struct Progress {
     stage: Mutex<String>,
 }
 
-impl Job {
-    /// Keeps `bytes` in memory as the file `name`, and gives that path.
-    pub fn hold(&mut self, name: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> PathBuf {
-        let name = name.into();
-        self.held.insert(name.clone(), bytes.into().into());
-        name
+impl CallFiles {
+    /// The arguments, then the expected values.
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.input.iter().chain(&self.expect)
     }
+}
 
+impl Job {
     /// What messages call the design's file.
     pub fn design_name(&self) -> String {
-        files::display_name(&self.design)
+        self.design.name()
     }
 
-    /// The design and the array files. No output may replace one of them.
+    /// The files that the job reads. No output may replace one of them.
     pub fn sources(&self) -> Vec<PathBuf> {
-        let arrays = self.calls.iter().flat_map(|call| call.input.iter().chain(&call.expect));
-        let arrays = arrays.flat_map(|path| match input::keyed_parts(path) {
-            Some(parts) => parts.into_iter().map(|(_, path)| path.to_owned()).collect(),
-            None => vec![path.clone()],
-        });
-        arrays.chain([self.design.clone()]).collect()
+        let texts = self.directives.iter().chain([&self.design]).map(|input| input.path().into());
+        self.calls
+            .iter()
+            .flat_map(CallFiles::inputs)
+            .flat_map(Input::array_paths)
+            .chain(texts)
+            .collect()
+    }
+
+    /// Makes `diagnostic` an error if it is a warning that the job denies.
+    pub(crate) fn deny(&self, diagnostic: &mut Diagnostic) {
+        if self.deny_warnings {
+            allow::deny(diagnostic, &self.allow);
+        }
+    }
+
+    /// Fails `report` for each warning that the job denies.
+    pub(crate) fn deny_all(&self, report: &mut Report) {
+        if self.deny_warnings {
+            allow::deny_all(report, &self.allow);
+        }
     }
 
     /// Has `command` fill in the report. If it fails or panics, that becomes the verdict.

@@ -14,12 +14,13 @@ pub use allow::allowable;
 pub use check::check;
 pub use content::Content;
 pub use cosim::{CosimOptions, Subject, cosim};
-pub use directives::{Depth, table};
+pub use directives::Depth;
 pub use emit::{EmitOptions, TARGETS, Target, emit};
 pub use executor::csim::CsimOptions;
 pub use executor::timed::TimedOptions;
 pub use executor::vendor::VendorOptions;
-pub use job::{CallFiles, Held, Job, Progress, on_large_stack, panic_message};
+pub use input::{CallArrays, Input};
+pub use job::{CallFiles, Job, Progress, on_large_stack, panic_message};
 pub use report::{
     CallReport, ChainLink, ClaimReport, ClaimTest, Divergence, DivergencePlace, Finding,
     LoopSchedule, ModelKind, ModelReport, ProfileReport, Report, StreamSize, StreamUse,
@@ -30,6 +31,8 @@ pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
 pub use trial::{Coverage, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
+
+pub mod toml_file;
 
 mod allow;
 mod check;

@@ -13,13 +13,13 @@ use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
 use crate::{CallFiles, Job, Progress, Report, input};
 
-/// Stands for an extent that the design leaves open, when no file chooses it.
+/// The extent of a dimension that the design leaves open, when no input chooses it.
 const OPEN_EXTENT: usize = 64;
 
 pub(crate) struct Plan {
     pub(crate) directives: Directives,
     pub(crate) variants: Vec<Variant>,
-    /// At least one, unless nothing is to run.
+    /// There is at least one call, unless the command runs nothing.
     pub(crate) calls: Vec<Call>,
     pub(crate) keep_values: bool,
     pub(crate) figures: bool,
@@ -56,7 +56,7 @@ impl Plan {
         )
     }
 
-    /// For a command that runs nothing. A job with no calls gets none.
+    /// Reads a job for a command that runs nothing, so that a job with no calls gets none.
     pub(crate) fn without_running(
         job: &Job,
         progress: &Progress,
@@ -72,7 +72,7 @@ impl Plan {
         report: &mut Report,
     ) -> Result<Self, Failure> {
         progress.enter("reading the design");
-        let text = Arc::new(input::read_text(&job.held, &job.design)?);
+        let text = job.design.text()?;
         report.text = Arc::clone(&text);
         let directives = Directives::read(job)?;
         let mut elaborator = Elaborator::new(&text, job, &directives)?;
@@ -160,8 +160,7 @@ impl Call {
                 given.map_or_else(|| fill.make(k, port.element, length), |tensor| tensor.data)
             });
 
-        let expected = files.expect.as_ref().map(|path| input::read_arrays(&job.held, path, slots));
-        let mut expected = expected.map(|arrays| Expected::bind(arrays?, slots)).transpose()?;
+        let mut expected = files.expect.as_ref().map(|input| input.expected(slots)).transpose()?;
         report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
         if let Some(output) = &files.output {
             input::format_of(output).check(&files::display_name(output), slots)?;
@@ -194,7 +193,7 @@ pub(crate) fn given_size(parameter: &Parameter, given: &Tensor) -> ArgumentSize 
 fn stimulus(files: &CallFiles, parameters: &[Parameter], job: &Job) -> Result<Stimulus, Failure> {
     let (slots, random) = (argument_slots(parameters), job.random.is_some());
     let mut stimulus = match &files.input {
-        Some(path) => Stimulus::bind(input::read_arrays(&job.held, path, &slots)?, &slots, random)?,
+        Some(input) => input.stimulus(&slots, random)?,
         None => Stimulus { arguments: vec![None; slots.len()], warnings: Vec::new() },
     };
     if files.input.is_none() && !random && !slots.is_empty() {

@@ -12,7 +12,7 @@ use allo_sim_testbench::{Slot, Tensor};
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
 use crate::plan::{given_size, state_of};
-use crate::{CallReport, Job, Progress, Report, input, panic_message};
+use crate::{CallReport, Job, Progress, Report, panic_message};
 
 /// How many sets of shapes stay compiled. The one that has gone unused longest is dropped.
 const VARIANTS_KEPT: usize = 16;
@@ -20,13 +20,13 @@ const VARIANTS_KEPT: usize = 16;
 /// A call that finishes, at shapes seen before and with nothing new to say, runs on the caller's
 /// thread and makes no report.
 pub struct Session {
-    source: Source,
+    inputs: SessionInputs,
     signature: Signature,
-    /// The last one holds the state.
+    /// The variants, in the order of their last use. The last one holds the state.
     compiled: Vec<Compiled>,
-    /// No call has been made since the start or the last reset.
+    /// True if no call has been made since the start or the last reset.
     fresh: bool,
-    /// A call has begun since then and has not finished, so the state is what it left halfway.
+    /// True if a call has begun since then and has not finished, and so left the state halfway.
     needs_reset: bool,
     /// What [`Session::restore`] was given before any variant was compiled.
     restored: Option<State>,
@@ -38,14 +38,15 @@ pub struct Session {
 pub struct Called {
     /// The arguments, then the results.
     pub slots: Arc<[Slot]>,
-    /// One for each slot.
+    /// The contents of each slot.
     pub values: Vec<Data>,
     pub printed: String,
-    /// Only if there are new findings.
+    /// A report is made only if there are new findings.
     pub report: Option<Box<Report>>,
 }
 
-struct Source {
+/// All that is needed to compile the design for another set of shapes.
+struct SessionInputs {
     job: Job,
     text: Arc<String>,
     directives: Directives,
@@ -73,23 +74,23 @@ impl Session {
     pub fn open(job: Job, options: Options, progress: Progress) -> (Option<Self>, Report) {
         let (mut session, outer) = (None, job.clone());
         let report = outer.perform(|report| {
-            let text = Arc::new(input::read_text(&job.held, &job.design)?);
+            let text = job.design.text()?;
             report.text = Arc::clone(&text);
             let directives = Directives::read(&job)?;
             let options = Options { allow: job.allow.clone(), ..options };
-            let source = Source { job, text, directives, options, progress };
-            let elaborator = source.elaborator()?;
+            let inputs = SessionInputs { job, text, directives, options, progress };
+            let elaborator = inputs.elaborator()?;
             let signature = elaborator.signature.clone();
             let sizes = signature.arguments.iter().map(|it| {
                 let shape = it.shape.iter().copied().collect::<Option<_>>()?;
                 Some(ArgumentSize { shape, value: None })
             });
             let sizes: Option<Vec<_>> = sizes.collect();
-            let compiled = sizes.map(|sizes| source.compile(elaborator, sizes, report));
+            let compiled = sizes.map(|sizes| inputs.compile(elaborator, sizes, report));
             let compiled = Vec::from_iter(compiled.transpose()?);
             let warned = report.findings.iter().map(|it| key(&it.diagnostic)).collect();
             session = Some(Self {
-                source,
+                inputs,
                 signature,
                 compiled,
                 fresh: true,
@@ -146,7 +147,7 @@ impl Session {
             let refusal = Diagnostic::error(Code::NeedsReset, message, "call reset() first");
             return Err(Report::failed(refusal.invalid()).into());
         }
-        self.source.progress.control.resume();
+        self.inputs.progress.control.resume();
         let parameters = self.signature.arguments.iter();
         let sizes = parameters.zip(&arguments).map(|(it, given)| given_size(it, given)).collect();
         let mut found = self.select(sizes)?;
@@ -163,7 +164,7 @@ impl Session {
                 // The state from before the call is gone, so only a call that had none can be repeated.
                 let is_repeatable =
                     fresh || !holds_tokens && state_of(&current.variant.design).is_none();
-                return Err(current.explain(failed, &arguments, is_repeatable, &self.source));
+                return Err(current.explain(failed, &arguments, is_repeatable, &self.inputs));
             }
         };
         let Outcome { arguments: mut values, results, diagnostics, printed, .. } = outcome;
@@ -179,7 +180,8 @@ impl Session {
         Ok(Called { slots: Arc::clone(&current.slots), values, printed, report })
     }
 
-    /// Makes the variant for `sizes` the last, with the state. Gives what compiling it found.
+    /// Makes the variant for `sizes` the current one, and moves the state to it. Returns what
+    /// compiling it found.
     fn select(&mut self, sizes: Vec<ArgumentSize>) -> Result<Vec<Diagnostic>, Box<Report>> {
         let found = self.compiled.iter().rposition(|it| it.variant.serves(&sizes));
         if found.is_some_and(|index| index + 1 == self.compiled.len()) {
@@ -188,9 +190,9 @@ impl Session {
         let state = self.compiled.last().map(|it| it.simulator.state());
         let (mut next, mut news) = (found.map(|index| self.compiled.remove(index)), Vec::new());
         if next.is_none() {
-            let source = &self.source;
-            let report = source.job.perform(|report| {
-                next = Some(source.compile(source.elaborator()?, sizes, report)?);
+            let inputs = &self.inputs;
+            let report = inputs.job.perform(|report| {
+                next = Some(inputs.compile(inputs.elaborator()?, sizes, report)?);
                 Ok(())
             });
             if next.is_none() {
@@ -210,7 +212,7 @@ impl Session {
     }
 }
 
-impl Source {
+impl SessionInputs {
     fn elaborator(&self) -> Result<Elaborator<'_>, Failure> {
         Elaborator::new(&self.text, &self.job, &self.directives)
     }
@@ -241,7 +243,7 @@ impl Compiled {
         outcome: Result<Outcome, Failure>,
         arguments: &[Data],
         is_repeatable: bool,
-        source: &Source,
+        inputs: &SessionInputs,
     ) -> Box<Report> {
         let command = |report: &mut Report| {
             *report = self.blank.clone();
@@ -257,13 +259,13 @@ impl Compiled {
                 let simulator = &mut self.simulator;
                 let mut retry = Retry { simulator, arguments };
                 let cure =
-                    allo_sim_sim::suggest_depths(design, &mut retry, &source.options, &outcome);
-                simulator.restart(&Setting::of(design, source.options.seed));
+                    allo_sim_sim::suggest_depths(design, &mut retry, &inputs.options, &outcome);
+                simulator.restart(&Setting::of(design, inputs.options.seed));
                 report.add(Some(0), [cure?]);
             }
             Ok(())
         };
-        Box::new(source.progress.attend(|| source.job.perform(command)))
+        Box::new(inputs.progress.attend(|| inputs.job.perform(command)))
     }
 }
 

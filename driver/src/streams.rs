@@ -6,12 +6,12 @@ use allo_sim_ir::{Code, Design, Diagnostic, StreamId, arrays_of, suggest};
 
 pub(crate) struct StreamNames<'a> {
     design: &'a Design,
-    names: BTreeMap<&'a str, (Kind, Vec<StreamId>)>,
+    names: BTreeMap<&'a str, (NameKind, Vec<StreamId>)>,
 }
 
 /// What a name is to a stream. Where a name is several of these, the first counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum NameKind {
     Path,
     Own,
     ArrayPath,
@@ -23,9 +23,11 @@ impl<'a> StreamNames<'a> {
         let mut names = BTreeMap::new();
         for (id, stream) in &design.streams {
             let (path, own) = (stream.name.path.as_str(), split(&stream.name.path).1);
-            let arrays = arrays_of(path).map(|name| (name, Kind::ArrayPath));
-            let arrays = arrays.chain(arrays_of(own).map(|name| (name, Kind::Array)));
-            for (name, kind) in [(path, Kind::Path), (own, Kind::Own)].into_iter().chain(arrays) {
+            let arrays = arrays_of(path).map(|name| (name, NameKind::ArrayPath));
+            let arrays = arrays.chain(arrays_of(own).map(|name| (name, NameKind::Array)));
+            for (name, kind) in
+                [(path, NameKind::Path), (own, NameKind::Own)].into_iter().chain(arrays)
+            {
                 let entry = names.entry(name).or_insert((kind, Vec::new()));
                 if kind < entry.0 {
                     *entry = (kind, Vec::new());

@@ -1,26 +1,28 @@
 //! The name by which a results file knows its campaign.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use allo_sim_driver::Content;
+use allo_sim_driver::{Content, Input};
 use allo_sim_host::Digest;
 use allo_sim_host::files::{check_outputs, read_file};
 use allo_sim_ir::{Code, Failure};
 
-use crate::bench::Subject;
+use crate::calls::Suite;
 use crate::campaign::Campaign;
+use crate::evaluate::DesignUnderTest;
 use crate::mutant::Change;
 use crate::{Request, Store};
 
 /// Stored results are known by their fingerprint, so neither this nor what follows it may change.
 const SCHEME: &str = "0.1.0";
 
-/// Of the files and flags that a result depends on, and of no path, so that shards may run anywhere. It also
-/// checks that no output would replace one of those files.
+/// Returns a digest of the files and flags that a result depends on. No path is in it, so that shards may
+/// run anywhere. Also checks that no output would replace one of those files.
 pub(crate) fn fingerprint(
     campaign: &Campaign,
     request: &Request,
-    control: &Subject,
+    control: &DesignUnderTest,
 ) -> Result<String, Failure> {
     let Request { only, sample, seed, full, .. } = request;
     let settings = format!("{:?} {only:?} {sample:?} {seed:?} {full}", campaign.stages);
@@ -36,14 +38,20 @@ pub(crate) fn fingerprint(
         digest = digest.with(&file.name).with(&file.text);
         inputs.push(file.path.clone());
     }
-    for suite in &mut campaign.suites.clone() {
+    let in_use = control.suites.iter().flat_map(Suite::inputs);
+    let loaded: BTreeMap<_, _> =
+        in_use.filter_map(|input| Some((input.path(), input.loaded_arrays()?))).collect();
+    for suite in &campaign.suites {
         digest = digest.with(&suite.name);
-        for path in suite.files() {
-            digest = digest.with(control.job.held.get(path).map_or(&[][..], |bytes| bytes));
-            inputs.push(path.clone());
+        for path in suite.inputs().map(Input::path) {
+            digest = match loaded.get(path) {
+                Some(arrays) => arrays.add_to(digest),
+                None => digest.with([]),
+            };
+            inputs.push(path.into());
         }
     }
-    for mutant in &campaign.written {
+    for mutant in &campaign.authored {
         let Change::Program(program) = &mutant.change else { continue };
         for path in program.sources(&campaign.suites) {
             digest = digest.with(read_file(&path)?);

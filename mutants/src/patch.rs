@@ -3,18 +3,16 @@
 use allo_sim_ir::{Code, Diagnostic, Failure};
 use diffy::{Hunk, Line, Patch};
 
-use crate::campaign::Text;
-use crate::mutant::{Change, Edit, Mutant, apply};
-
-#[derive(Clone)]
-pub(crate) struct Patched {
-    pub(crate) edits: Vec<Edit>,
-    /// The lines of the result that are new.
-    pub(crate) added: Vec<u32>,
-}
+use crate::edit::{Edit, TextFile, apply};
+use crate::mutant::{Change, Mutant, Patched};
+use crate::record::PATCH;
 
 /// The mutant is named after the file. Any text above the diff says what it does.
-pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mutant, Failure> {
+pub(crate) fn mutant(
+    file: &TextFile,
+    design: &TextFile,
+    directives: &TextFile,
+) -> Result<Mutant, Failure> {
     let shown = file.path.display();
     let bad = |why: &str| {
         let repair = format!("make it with `diff -u {} changed.mlir`", design.name);
@@ -47,7 +45,7 @@ pub(crate) fn mutant(file: &Text, design: &Text, directives: &Text) -> Result<Mu
     let first = removed.first().or(patched.added.first()).copied();
     Ok(Mutant {
         name: file.path.file_stem().unwrap_or_default().to_string_lossy().into(),
-        kind: "patch",
+        kind: PATCH,
         what: if prose.is_empty() { format!("the patch {}", file.name) } else { prose.join(" ") },
         function: None,
         line: first.filter(|_| !of_directives),
@@ -66,7 +64,8 @@ fn second_header(text: &str) -> Option<usize> {
     Some(first_hunk + lines[first_hunk..].windows(3).position(is_header)? + 1)
 }
 
-/// Also gives the lines that are removed. It fails with the number of a hunk and the reason.
+/// Finds where each hunk goes. Returns the edits and the lines that they remove, or the number of a hunk
+/// that has no place, with the reason.
 ///
 /// A hunk may have moved, but only if it then fits in one place. The copies of a mapped kernel are
 /// so alike that the nearest fit, which `patch` would take, may be in the wrong unit.
@@ -106,12 +105,15 @@ fn place(patch: &Patch<str>, text: &str) -> Result<(Patched, Vec<u32>), (usize, 
     Ok((Patched { edits, added }, removed))
 }
 
-/// Its lines before and after.
+/// Returns a hunk's lines before the change, and after it.
 fn sides<'a>(hunk: &Hunk<'a, str>) -> [Vec<&'a str>; 2] {
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for &line in hunk.lines() {
         match line {
-            Line::Context(text) => [&mut old, &mut new].into_iter().for_each(|it| it.push(text)),
+            Line::Context(text) => {
+                old.push(text);
+                new.push(text);
+            }
             Line::Delete(text) => old.push(text),
             Line::Insert(text) => new.push(text),
         }

@@ -1,228 +1,208 @@
-//! What became of one mutant, and that as JSON.
+//! What became of one mutant.
+
+use std::fmt;
 
 use allo_sim_driver::Verdict;
-use serde_json::{Map, Value, json};
+use allo_sim_ir::Code;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{COSIM, COSTLY};
 
-/// An enum whose variants have names in JSON.
-macro_rules! named {
-    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$about])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum $name { $($(#[$doc])* $variant,)* }
+/// The kinds of mutant that a campaign's author writes.
+pub(crate) const PATCH: &str = "patch";
+pub(crate) const PROGRAM: &str = "program";
 
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-
-            fn from_json(value: &Value) -> Option<Self> {
-                Self::ALL.iter().copied().find(|it| value == it.name())
-            }
-        }
-    };
-}
-
-#[derive(Clone, Debug, PartialEq)]
+/// A record is written through [`RecordJson`], which puts the name and the outcome first.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Record {
-    /// Its place in the whole campaign.
-    pub index: usize,
+    #[serde(skip_serializing)]
     pub name: String,
+    #[serde(skip_serializing)]
+    pub outcome: Outcome,
+    /// The mutant's place in the whole campaign.
+    pub index: usize,
     /// `patch`, `program`, or the kind of generated mutant.
     pub kind: String,
     pub what: String,
     pub function: Option<String>,
     pub line: Option<u32>,
-    pub outcome: Outcome,
-    /// One for each stage of the campaign.
-    pub stages: Vec<Evidence>,
-    /// For one that no stage caught, where it can be told.
+    /// Whether any call executed the change, for a mutant that no stage caught.
     pub reach: Option<Reach>,
-    /// Why the campaign lists it as equivalent.
+    /// Why the campaign lists the mutant as equivalent.
     pub because: Option<String>,
+    /// One entry for each stage of the campaign.
+    #[serde(with = "by_stage")]
+    pub stages: Vec<Evidence>,
     pub diff: String,
 }
 
+/// A record, after the keys that sum it up.
+#[derive(Serialize)]
+pub(crate) struct RecordJson<'a> {
+    name: &'a str,
+    outcome: Outcome,
+    caught_by: Vec<&'a str>,
+    how: Option<StageResult>,
+    #[serde(flatten)]
+    record: &'a Record,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rerun: Option<String>,
+}
+
 /// What one stage found.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Evidence {
+    /// In JSON, this is the key of the rest.
+    #[serde(skip)]
     pub stage: String,
     pub result: StageResult,
     /// The input of the call that failed.
     pub call: Option<String>,
-    /// With `message` and `line`, those of the diagnostic that explains any result but a pass.
+    /// The code, message and line of the diagnostic that explains any result but a pass. Where there is
+    /// no such diagnostic, the code is the name of the verdict or of the result.
     pub code: Option<String>,
     pub message: Option<String>,
     pub line: Option<u32>,
-    /// Over all calls, from a stage that counts them and passed them all.
+    /// The cycles of all calls, from a stage that counts them and passed them all.
     pub cycles: Option<u64>,
-    /// Each code and message. A mutant has only those that the control does not.
-    pub warnings: Vec<(String, String)>,
+    /// A mutant has only the warnings that the control does not.
+    pub warnings: Vec<Warning>,
 }
 
-named! {
-    Outcome {
-        Caught = "caught",
-        Survived = "survived",
-        /// It survived, as the campaign says that it must.
-        Equivalent = "equivalent",
-        /// Nothing caught it, and some stage gave no answer.
-        Inconclusive = "inconclusive",
-        Unbuildable = "unbuildable",
-        /// It was only listed.
-        NotRun = "not-run",
-    }
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Warning {
+    pub(crate) code: NamedCode,
+    pub message: String,
 }
 
-named! {
-    StageResult {
-        Passed = "passed",
-        Mismatch = "mismatch",
-        Deadlock = "deadlock",
-        Livelock = "livelock",
-        Fault = "fault",
-        Refusal = "refusal",
-        /// Under `deny_warnings`.
-        Warning = "warning",
-        /// Under `max_slowdown`.
-        Slower = "slower",
-        Inconclusive = "inconclusive",
-        Unbuildable = "unbuildable",
-        NotRun = "not-run",
-    }
+/// A code, which JSON has by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct NamedCode(pub(crate) Code);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Caught,
+    Survived,
+    /// The mutant survived, as the campaign says that it must.
+    Equivalent,
+    /// Nothing caught the mutant, and some stage gave no answer.
+    Inconclusive,
+    Unbuildable,
+    /// The mutant was only listed.
+    NotRun,
 }
 
-named! {
-    Reach {
-        /// No call executed what it changes.
-        Never = "never-reached",
-        NoEffect = "reached-without-effect",
-    }
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StageResult {
+    Passed,
+    Mismatch,
+    Deadlock,
+    Livelock,
+    Fault,
+    Refusal,
+    /// A new warning, under `deny_warnings`.
+    Warning,
+    /// Too many cycles, under `max_slowdown`.
+    Slower,
+    Inconclusive,
+    Unbuildable,
+    #[default]
+    NotRun,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub enum Reach {
+    /// No call executed what the mutant changes.
+    #[serde(rename = "never-reached")]
+    Never,
+    #[serde(rename = "reached-without-effect")]
+    NoEffect,
 }
 
 impl Record {
     pub fn stage(&self, name: &str) -> Option<&Evidence> {
-        self.stages.iter().find(|it| it.stage == name)
+        self.stages.iter().find(|evidence| evidence.stage == name)
     }
 
     pub fn caught_by(&self) -> impl Iterator<Item = &Evidence> {
-        self.stages.iter().filter(|it| it.result.catches())
+        self.stages.iter().filter(|evidence| evidence.result.catches())
     }
 
-    /// It passes the static rules and every suite, and goes wrong in RTL.
+    /// True if the mutant passes the static rules and every suite, and goes wrong in RTL.
     pub fn fails_only_in_rtl(&self) -> bool {
         use StageResult::*;
-        let mut cheap = self.stages.iter().filter(|it| !COSTLY.contains(&&*it.stage)).peekable();
+        let is_cheap = |evidence: &&Evidence| !COSTLY.contains(&&*evidence.stage);
+        let mut cheap = self.stages.iter().filter(is_cheap).peekable();
+        let in_rtl = self.stage(COSIM).map(|evidence| evidence.result);
         cheap.peek().is_some()
-            && cheap.all(|it| it.result == Passed)
-            && self
-                .stage(COSIM)
-                .is_some_and(|it| matches!(it.result, Mismatch | Deadlock | Livelock | Fault))
+            && cheap.all(|evidence| evidence.result == Passed)
+            && matches!(in_rtl, Some(Mismatch | Deadlock | Livelock | Fault))
     }
 
-    /// The campaign's author wrote it, and it cannot be built.
-    pub fn is_wasted(&self) -> bool {
-        self.outcome == Outcome::Unbuildable && matches!(&*self.kind, "patch" | "program")
+    /// True if the campaign's author wrote the mutant, and it cannot be built.
+    pub fn needs_correcting(&self) -> bool {
+        self.outcome == Outcome::Unbuildable && matches!(&*self.kind, PATCH | PROGRAM)
     }
 
-    /// A tool or a command failed, and may work another time.
-    pub(crate) fn is_unsettled(&self) -> bool {
-        self.stages.iter().any(Evidence::broke_down)
-            || self.outcome == Outcome::Unbuildable && self.kind == "program"
+    /// True if a tool or a command failed, and may work another time.
+    pub(crate) fn needs_retry(&self) -> bool {
+        self.stages.iter().any(Evidence::failed_to_run)
+            || self.outcome == Outcome::Unbuildable && self.kind == PROGRAM
     }
 
-    pub(crate) fn to_json(&self) -> Value {
-        json!({
-            "name": self.name,
-            "outcome": self.outcome.name(),
-            "caught_by": self.caught_by().map(|it| &*it.stage).collect::<Value>(),
-            "how": self.caught_by().next().map(|it| it.result.name()),
-            "index": self.index,
-            "kind": self.kind,
-            "what": self.what,
-            "function": self.function,
-            "line": self.line,
-            "reach": self.reach.map(Reach::name),
-            "because": self.because,
-            "stages": Evidence::all_to_json(&self.stages),
-            "diff": self.diff,
-        })
-    }
-
-    pub(crate) fn from_json(value: &Value) -> Option<Self> {
-        Some(Self {
-            index: number(&value["index"])?,
-            name: text(&value["name"])?,
-            kind: text(&value["kind"])?,
-            what: text(&value["what"])?,
-            function: text(&value["function"]),
-            line: number(&value["line"]),
-            outcome: Outcome::from_json(&value["outcome"])?,
-            stages: Evidence::all_from_json(&value["stages"])?,
-            reach: Reach::from_json(&value["reach"]),
-            because: text(&value["because"]),
-            diff: text(&value["diff"])?,
-        })
+    /// `rerun` is the command that runs only this mutant, which a results file leaves out.
+    pub(crate) fn json(&self, rerun: Option<String>) -> RecordJson<'_> {
+        RecordJson {
+            name: &self.name,
+            outcome: self.outcome,
+            caught_by: self.caught_by().map(|evidence| &*evidence.stage).collect(),
+            how: self.caught_by().next().map(|evidence| evidence.result),
+            record: self,
+            rerun,
+        }
     }
 }
 
 impl Evidence {
     pub(crate) fn new(stage: &str, result: StageResult) -> Self {
-        let (call, code, message, line, cycles, warnings) = Default::default();
-        Self { stage: stage.into(), result, call, code, message, line, cycles, warnings }
+        Self { stage: stage.into(), result, ..Self::default() }
     }
 
     pub(crate) fn skipped(stage: &str, why: &str) -> Self {
         Self { message: Some(why.into()), ..Self::new(stage, StageResult::NotRun) }
     }
 
-    /// It was tried, and could not run.
-    pub(crate) fn broke_down(&self) -> bool {
+    /// True if the stage was tried, and could not run.
+    pub(crate) fn failed_to_run(&self) -> bool {
         self.result == StageResult::NotRun && self.code.is_some()
     }
+}
 
-    pub(crate) fn all_to_json(stages: &[Self]) -> Value {
-        let entry = |it: &Self| {
-            let warning =
-                |(code, message): &(String, String)| json!({"code": code, "message": message});
-            let object = json!({
-                "result": it.result.name(),
-                "call": it.call,
-                "code": it.code,
-                "message": it.message,
-                "line": it.line,
-                "cycles": it.cycles,
-                "warnings": it.warnings.iter().map(warning).collect::<Value>(),
-            });
-            (it.stage.clone(), object)
-        };
-        stages.iter().map(entry).collect::<Map<_, _>>().into()
-    }
-
-    pub(crate) fn all_from_json(value: &Value) -> Option<Vec<Self>> {
-        let warning = |it: &Value| text(&it["code"]).zip(text(&it["message"]));
-        let entry = |(stage, it): (&String, &Value)| {
-            Some(Self {
-                stage: stage.clone(),
-                result: StageResult::from_json(&it["result"])?,
-                call: text(&it["call"]),
-                code: text(&it["code"]),
-                message: text(&it["message"]),
-                line: number(&it["line"]),
-                cycles: number(&it["cycles"]),
-                warnings: it["warnings"].as_array()?.iter().map(warning).collect::<Option<_>>()?,
-            })
-        };
-        value.as_object()?.iter().map(entry).collect()
-    }
+impl Outcome {
+    pub const ALL: [Self; 6] = {
+        use Outcome::*;
+        [Caught, Survived, Equivalent, Inconclusive, Unbuildable, NotRun]
+    };
 }
 
 impl StageResult {
     pub fn catches(self) -> bool {
         !matches!(self, Self::Passed | Self::Inconclusive | Self::Unbuildable | Self::NotRun)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+impl fmt::Display for StageResult {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
     }
 }
 
@@ -241,10 +221,35 @@ impl From<Verdict> for StageResult {
     }
 }
 
-pub(crate) fn text(value: &Value) -> Option<String> {
-    value.as_str().map(String::from)
+impl Serialize for NamedCode {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.0.name())
+    }
 }
 
-pub(crate) fn number<T: TryFrom<u64>>(value: &Value) -> Option<T> {
-    value.as_u64()?.try_into().ok()
+impl<'de> Deserialize<'de> for NamedCode {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let code = Code::named(&String::deserialize(input)?);
+        code.map(Self).ok_or_else(|| D::Error::custom("unknown code"))
+    }
+}
+
+/// A list of evidence as one object, with a key for each stage in order.
+pub(crate) mod by_stage {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Evidence;
+
+    pub(crate) fn serialize<S: Serializer>(stages: &[Evidence], out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(stages.iter().map(|evidence| (&evidence.stage, evidence)))
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+        input: D,
+    ) -> Result<Vec<Evidence>, D::Error> {
+        let read = |(stage, value)| Ok(Evidence { stage, ..serde_json::from_value(value)? });
+        let stages = serde_json::Map::deserialize(input)?.into_iter().map(read);
+        stages.collect::<serde_json::Result<_>>().map_err(D::Error::custom)
+    }
 }

@@ -3,45 +3,52 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_driver::{Report, Verdict};
-use allo_sim_host::files::shell_word;
 use allo_sim_ir::{Code, Diagnostic, Failure};
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
-use crate::{CLAIMS, Evidence, Outcome, Record, Shard, StageResult, TIMED, journal};
+use crate::record::{NamedCode, RecordJson, by_stage};
+use crate::{CLAIMS, Evidence, Header, Outcome, Record, Shard, StageResult, TIMED, results_file};
 
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     /// The verdict and the diagnostics of the campaign as a whole.
     pub report: Report,
-    /// Absent if the campaign could not be read.
+    /// There is no header if the campaign could not be read.
     pub header: Option<Header>,
-    /// In the campaign's order.
+    /// The mutants, in the campaign's order.
     pub mutants: Vec<Record>,
     /// How many of them an earlier run had done.
     pub resumed: usize,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Header {
-    /// The version of allo-sim, where the file tells it.
-    pub tool: Option<String>,
-    /// It differs if any file or flag does that the results depend on.
-    pub fingerprint: String,
-    pub shard: Shard,
-    /// The mutants of all shards.
-    pub total: usize,
-    pub campaign: String,
-    /// Those of the command that change what becomes of a mutant.
-    pub flags: Vec<String>,
-    pub design: String,
-    pub top: Option<String>,
-    pub stages: Vec<String>,
-    /// True if the user named the stages, or asked for all of them on every mutant.
-    pub stages_asked_for: bool,
-    /// The codes that the campaign and the command allow.
-    pub allow: Vec<Code>,
-    /// What each stage made of the unmutated design, as far as it came.
-    pub control: Vec<Evidence>,
+#[derive(Serialize)]
+struct ResultsJson<'a> {
+    #[serde(flatten)]
+    report: Value,
+    mutants: Vec<RecordJson<'a>>,
+    #[serde(flatten)]
+    campaign: Option<CampaignJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct CampaignJson<'a> {
+    campaign: &'a str,
+    shard: Shard,
+    stages: &'a [String],
+    #[serde(with = "by_stage")]
+    control: &'a [Evidence],
+    outcomes: BTreeMap<Outcome, usize>,
+    only_in_rtl: Vec<OnlyInRtl<'a>>,
+    resumed: usize,
+}
+
+/// A mutant that fails only in RTL, and what the two stages that need no RTL made of it.
+#[derive(Serialize)]
+struct OnlyInRtl<'a> {
+    name: &'a str,
+    claims: StageResult,
+    timed: StageResult,
 }
 
 /// Joins results files, each given by its name and its text, into what one run would have found. The
@@ -50,7 +57,7 @@ pub fn merge(files: &[(String, String)], allow: &[Code]) -> Results {
     let merged = || {
         let (mut first, mut mutants, mut counts) = (None, BTreeMap::new(), BTreeSet::new());
         for (name, text) in files {
-            let (header, records) = journal::parse(name, text)?;
+            let (header, records) = results_file::parse(name, text)?;
             counts.insert(header.shard.count());
             let (other, kept): &(&String, Header) =
                 first.get_or_insert_with(|| (name, header.clone()));
@@ -77,7 +84,8 @@ pub fn merge(files: &[(String, String)], allow: &[Code]) -> Results {
         let absent: Vec<String> = absent.iter().map(|number| format!("{number}/{count}")).collect();
         let repair =
             format!("finish these shards, and merge their results too: {}", absent.join(", "));
-        let allow = [&header.allow, allow].concat();
+        let allow =
+            header.allow.iter().copied().chain(allow.iter().copied().map(NamedCode)).collect();
         let header = Header { shard: Shard::default(), allow, ..header };
         Ok(Results::of(header, mutants.into_values().collect(), &repair))
     };
@@ -89,9 +97,10 @@ impl Results {
         Self { report: Report::failed(failure), ..Self::default() }
     }
 
-    /// Of a campaign that was stopped at what [`Watch::doing`](crate::Watch::doing) gives.
-    pub fn interrupted(doing: &str) -> Self {
-        let stage = if doing.is_empty() { "reading".into() } else { format!("running {doing}") };
+    /// The results of a campaign that was stopped during `activity`, which is empty while files are read.
+    pub fn interrupted(activity: &str) -> Self {
+        let stage =
+            if activity.is_empty() { "reading".into() } else { format!("running {activity}") };
         Self { report: Report::interrupted(&stage), ..Self::default() }
     }
 
@@ -99,39 +108,38 @@ impl Results {
         self.mutants.iter().filter(|it| it.outcome == outcome).count()
     }
 
-    /// As a results file, which [`merge`] reads. A campaign whose control did not pass has none.
+    /// Returns the text of a results file, which [`merge`] reads. A campaign whose control did not pass has none.
     pub fn to_text(&self) -> Option<String> {
-        let header = self.header.as_ref().filter(|it| it.control_holds())?;
-        Some(journal::print(header, &self.mutants))
+        let header = self.header.as_ref().filter(|it| it.control_passed())?;
+        Some(results_file::print(header, &self.mutants))
     }
 
     pub fn to_json(&self) -> Value {
-        let mut object = self.report.to_json();
-        object["mutants"] = json!([]);
-        let Some(header) = &self.header else { return object };
-        let mutant = |record: &Record| {
-            let mut object = record.to_json();
-            object["rerun"] = header.rerun(record).into();
-            object
-        };
-        let in_rtl = self.mutants.iter().filter(|it| it.fails_only_in_rtl()).map(|it| {
-            let result = |stage| it.stage(stage).map_or(StageResult::NotRun, |it| it.result).name();
-            json!({"name": it.name, CLAIMS: result(CLAIMS), TIMED: result(TIMED)})
+        let header = self.header.as_ref();
+        let mutants = self.mutants.iter();
+        let mutants = mutants.map(|record| record.json(header.map(|header| header.rerun(record))));
+        let in_rtl =
+            self.mutants.iter().filter(|record| record.fails_only_in_rtl()).map(|record| {
+                let result =
+                    |stage| record.stage(stage).map(|found| found.result).unwrap_or_default();
+                OnlyInRtl { name: &record.name, claims: result(CLAIMS), timed: result(TIMED) }
+            });
+        let campaign = header.map(|header| CampaignJson {
+            campaign: &header.campaign,
+            shard: header.shard,
+            stages: &header.stages,
+            control: &header.control,
+            outcomes: Outcome::ALL.map(|outcome| (outcome, self.count(outcome))).into(),
+            only_in_rtl: in_rtl.collect(),
+            resumed: self.resumed,
         });
-        let counts = Outcome::ALL.iter().map(|&it| (it.name().into(), self.count(it).into()));
-        object["campaign"] = json!(header.campaign);
-        object["shard"] = json!(header.shard.to_string());
-        object["stages"] = json!(header.stages);
-        object["control"] = Evidence::all_to_json(&header.control);
-        object["mutants"] = self.mutants.iter().map(mutant).collect();
-        object["outcomes"] = counts.collect::<Map<_, _>>().into();
-        object["only_in_rtl"] = in_rtl.collect();
-        object["resumed"] = json!(self.resumed);
-        object
+        let json =
+            ResultsJson { report: self.report.to_json(), mutants: mutants.collect(), campaign };
+        serde_json::to_value(json).expect("every key is a string")
     }
 
-    /// Everything here follows from the arguments, so that a merge says what one run says.
-    /// `repair` is for results that are not all there.
+    /// Reaches the verdict from the arguments alone, so that a merge says what one run says. `repair` is
+    /// the advice if some results are missing.
     pub(crate) fn of(header: Header, mutants: Vec<Record>, repair: &str) -> Self {
         let mut report = header.report();
         report.add(None, mutants.iter().filter_map(remark));
@@ -144,47 +152,13 @@ impl Results {
             Verdict::Inconclusive
         } else if has(|it| it.outcome == Outcome::Survived) {
             Verdict::Survivors
-        } else if has(|it| it.outcome == Outcome::Inconclusive || it.is_wasted()) {
+        } else if has(|it| it.outcome == Outcome::Inconclusive || it.needs_correcting()) {
             Verdict::Inconclusive
         } else {
             Verdict::Finished
         };
         note_stages_not_run(&header, &mutants, &mut report);
         Self { report, header: Some(header), mutants, resumed: 0 }
-    }
-}
-
-impl Header {
-    /// The command that runs only `mutant` again.
-    pub fn rerun(&self, mutant: &Record) -> String {
-        let joined = format!("--only={}", mutant.name);
-        let only = if mutant.name.starts_with('-') {
-            vec![&*joined]
-        } else {
-            vec!["--only", &mutant.name]
-        };
-        let words = ["allo-sim", "mutate", &self.campaign]
-            .into_iter()
-            .chain(only)
-            .chain(self.flags.iter().map(String::as_str));
-        words.map(shell_word).collect::<Vec<_>>().join(" ")
-    }
-
-    /// Those that the machine could run, and that passed the control.
-    pub fn stages_run(&self) -> Vec<&str> {
-        let passed = self.control.iter().filter(|it| it.result == StageResult::Passed);
-        passed.map(|it| it.stage.as_str()).collect()
-    }
-
-    fn control_holds(&self) -> bool {
-        let holds = |it: &Evidence| matches!(it.result, StageResult::Passed | StageResult::NotRun);
-        self.control.len() == self.stages.len() && self.control.iter().all(holds)
-    }
-
-    pub(crate) fn report(&self) -> Report {
-        let mut report = Report::default();
-        (report.design, report.top) = (Some(self.design.clone()), self.top.clone());
-        report
     }
 }
 
@@ -201,7 +175,7 @@ fn remark(mutant: &Record) -> Option<Diagnostic> {
         return Some(Diagnostic::warning(Code::NotEquivalent, message, "remove it from the list"));
     }
     let is_cause = |stage: &&Evidence| stage.result == StageResult::Unbuildable;
-    let cause = mutant.stages.iter().find(is_cause).filter(|_| mutant.is_wasted())?;
+    let cause = mutant.stages.iter().find(is_cause).filter(|_| mutant.needs_correcting())?;
     let message = format!("`{name}` cannot be built: {}", why(cause));
     Some(Diagnostic::error(
         Code::Unbuildable,
@@ -223,17 +197,19 @@ fn note_stages_not_run(header: &Header, mutants: &[Record], report: &mut Report)
                       or go on without it with --allow stage-not-run";
         let finding = Diagnostic::warning(Code::StageNotRun, message, repair);
         if is_needed {
-            report.leave_unchecked(None, finding, &header.allow);
+            report.leave_unchecked(None, finding, &header.allowed());
         } else {
             report.add(None, [finding]);
         }
     }
     for mutant in mutants {
-        let Some(broken) = mutant.stages.iter().find(|stage| stage.broke_down()) else { continue };
+        let Some(broken) = mutant.stages.iter().find(|stage| stage.failed_to_run()) else {
+            continue;
+        };
         let (stage, name) = (&broken.stage, &mutant.name);
         let message = format!("the stage `{stage}` could not run on `{name}`: {}", why(broken));
         let finding =
             Diagnostic::warning(Code::StageNotRun, message, "run that mutant again with --only");
-        report.leave_unchecked(None, finding, &header.allow);
+        report.leave_unchecked(None, finding, &header.allowed());
     }
 }

@@ -1,46 +1,47 @@
 //! One run of a campaign: chooses its mutants, runs the control, and shares the rest among threads.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_driver::{TrialOptions, on_large_stack, trial};
 use allo_sim_ir::{Code, Diagnostic, Failure, nearest};
 use glob::Pattern;
 use parking_lot::Mutex;
 
-use crate::bench::{Bench, Subject, describe};
-use crate::campaign::{self, Campaign};
+use crate::campaign::Campaign;
+use crate::evaluate::{DesignUnderTest, Evaluator, describe};
 use crate::fingerprint::fingerprint;
-use crate::journal::Journal;
 use crate::mutant::Mutant;
-use crate::{Header, Outcome, Record, Request, Results, Store, Watch, generate};
+use crate::record::NamedCode;
+use crate::results_file::ResultsFile;
+use crate::{CampaignProgress, Header, Outcome, Record, Request, Results, Store, generate, stage};
 
 const LIST: &str = "`--list` names the campaign's mutants";
 
 /// Runs the campaign, or the shard of it that `request` names. Every failure is a verdict.
-pub fn run(request: &Request, watch: &Watch) -> Results {
-    let results = std::thread::scope(|scope| on_large_stack(scope, || conduct(request, watch))());
+pub fn run(request: &Request, progress: &CampaignProgress) -> Results {
+    let results =
+        std::thread::scope(|scope| on_large_stack(scope, || run_campaign(request, progress))());
     results.unwrap_or_else(Results::failed)
 }
 
-fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
+fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Results, Failure> {
     let campaign = &read(request)?;
-    let control = Subject::control(campaign)?;
-    *watch.doing.lock() = "the campaign's checks".into();
+    let control = DesignUnderTest::control(campaign)?;
+    progress.announce("the campaign's checks");
     let mut header = Header {
         tool: Some(env!("CARGO_PKG_VERSION").into()),
         fingerprint: fingerprint(campaign, request, &control)?,
         shard: request.shard,
-        campaign: request.campaign.display().to_string(),
+        campaign: request.campaign.path().display().to_string(),
         flags: flags(request),
         design: control.job.design_name(),
         stages: campaign.stages.clone(),
         stages_asked_for: campaign.names_stages || request.full,
-        allow: campaign.allow.clone(),
+        allow: campaign.allow.iter().copied().map(NamedCode).collect(),
         ..Header::default()
     };
     let checked =
-        trial(&control.job_of(control.calls()), &TrialOptions::default(), &watch.progress);
+        trial(&control.job_of(control.calls()), &TrialOptions::default(), &progress.commands);
     header.top = checked.check.top.clone();
     // A design that is not accepted has no mutants, and the control will say why.
     let mutants = match &checked.design {
@@ -60,31 +61,39 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
     }
 
     let store = if request.list { &Store::Nowhere } else { &request.store };
-    let mut journal = Journal::open(store, &header, request.fresh)?;
-    let mut bench = Bench::new(campaign, request, watch, control);
-    let passed = bench.run_control();
-    header.control = bench.baseline.clone();
-    if watch.is_interrupted() {
+    let mut results_file = ResultsFile::open(store, &header, request.fresh)?;
+    let mut evaluator = Evaluator::new(campaign, request, progress, control);
+    let passed = evaluator.run_control();
+    header.control = evaluator.baseline.clone();
+    if progress.is_interrupted() {
         return Ok(Results::interrupted("the control"));
     }
     if let Err(report) = passed {
         return Ok(Results { report: *report, header: Some(header), ..Results::default() });
     }
 
-    let mut records = journal.as_mut().map_or(Ok(Vec::new()), |it| it.begin(&header))?;
+    let mut records = results_file.as_mut().map_or(Ok(Vec::new()), |it| it.begin(&header))?;
     // Nothing tells whether the files that a command reads are as they were.
     records
         .retain(|record| mutants.get(record.index).is_some_and(|mutant| !mutant.runs_a_command()));
     let (resumed, done) = (records.len(), BTreeSet::from_iter(records.iter().map(|it| it.index)));
     let wanted = pending.len();
     pending.retain(|(index, _)| !done.contains(index));
-    records.iter().for_each(|record| count(watch, record));
-    watch.total.store(wanted, Relaxed);
-    records.extend(share(&bench, pending, journal.as_ref(), request.jobs, watch)?);
+    for record in &records {
+        count(progress, record);
+    }
+    progress.counts.lock().total = wanted;
+    records.extend(evaluate_all(
+        &evaluator,
+        pending,
+        results_file.as_ref(),
+        request.jobs,
+        progress,
+    )?);
     records.sort_by_key(|record| record.index);
 
     let is_complete = records.len() == wanted;
-    let repair = match journal {
+    let repair = match results_file {
         Some(_) => "it was interrupted: run the same command again, which goes on from here",
         None => {
             "it was interrupted: run it again, with --results FILE if it should be able to resume"
@@ -94,16 +103,18 @@ fn conduct(request: &Request, watch: &Watch) -> Result<Results, Failure> {
     if let Store::File(path) = store {
         results.report.written.push(path.display().to_string());
     }
-    journal.filter(|_| is_complete).into_iter().for_each(Journal::finish);
+    if let Some(file) = results_file.filter(|_| is_complete) {
+        file.finish();
+    }
     Ok(results)
 }
 
-/// The campaign, as the request changes it.
+/// Reads the campaign, with the changes that the request makes.
 fn read(request: &Request) -> Result<Campaign, Failure> {
     let mut campaign = Campaign::read(&request.campaign)?;
     if !request.stages.is_empty() {
         campaign.stages =
-            campaign::stages(&campaign.suites, &request.stages).map_err(Failure::Invalid)?;
+            stage::select(&campaign.suites, &request.stages).map_err(Failure::Invalid)?;
         campaign.names_stages = true;
     }
     campaign.allow.extend(request.allow.iter().cloned());
@@ -117,19 +128,22 @@ fn read(request: &Request) -> Result<Campaign, Failure> {
     Ok(campaign)
 }
 
+/// The flags that run one mutant again with the same result.
 fn flags(request: &Request) -> Vec<String> {
-    let stages =
-        (!request.stages.is_empty()).then(|| ["--stages".into(), request.stages.join(",")]);
-    let allowed = request.allow.iter().flat_map(|code| ["--allow".into(), code.name().into()]);
-    stages
-        .into_iter()
-        .flatten()
-        .chain(request.full.then(|| "--full".into()))
-        .chain(allowed)
-        .collect()
+    let mut flags = Vec::new();
+    if !request.stages.is_empty() {
+        flags.extend(["--stages".into(), request.stages.join(",")]);
+    }
+    if request.full {
+        flags.push("--full".into());
+    }
+    for code in &request.allow {
+        flags.extend(["--allow".into(), code.name().into()]);
+    }
+    flags
 }
 
-/// The mutants of all shards.
+/// Returns the mutants of all shards.
 fn choose(
     campaign: &Campaign,
     request: &Request,
@@ -139,7 +153,7 @@ fn choose(
         Err(Diagnostic::error(code, message, repair).invalid())
     };
     let mut names = BTreeMap::new();
-    for mutant in campaign.written.iter().chain(&generated) {
+    for mutant in campaign.authored.iter().chain(&generated) {
         if let Some(other) = names.insert(&*mutant.name, mutant) {
             let message = format!(
                 "two mutants are called `{}`: {} and {}",
@@ -166,21 +180,21 @@ fn choose(
         }
         asked.extend(found);
     }
-    let mut mutants = campaign.written.clone();
+    let mut mutants = campaign.authored.clone();
     if !asked.is_empty() {
         mutants.extend(generated);
         mutants.retain(|it| asked.contains(&it.name));
     } else if let Some(selection) = &campaign.generate {
         let functions: BTreeSet<&str> =
             generated.iter().filter_map(|it| it.function.as_deref()).collect();
-        if let Some(stray) =
+        if let Some(unmatched) =
             selection.functions.iter().find(|it| !functions.iter().any(|name| it.matches(name)))
         {
             let repair =
-                allo_sim_ir::suggest(stray.as_str(), &Vec::from_iter(functions), "functions");
+                allo_sim_ir::suggest(unmatched.as_str(), &Vec::from_iter(functions), "functions");
             return bad(
                 Code::BadCampaign,
-                format!("no function that has mutants is called `{stray}`"),
+                format!("no function that has mutants is called `{unmatched}`"),
                 &repair,
             );
         }
@@ -190,31 +204,31 @@ fn choose(
         let repair = "add `patches`, a [[program]], or a [generate] that allows more";
         return bad(
             Code::BadCampaign,
-            format!("{} has no mutants", request.campaign.display()),
+            format!("{} has no mutants", request.campaign.path().display()),
             repair,
         );
     }
     Ok(mutants)
 }
 
-/// Each thread holds one mutant at a time, so memory does not grow with their number.
-fn share(
-    bench: &Bench,
+/// Shares the mutants among threads. Each holds one mutant at a time, so memory does not grow with their number.
+fn evaluate_all(
+    evaluator: &Evaluator,
     pending: Vec<(usize, &Mutant)>,
-    journal: Option<&Journal>,
+    results_file: Option<&ResultsFile>,
     jobs: Option<usize>,
-    watch: &Watch,
+    progress: &CampaignProgress,
 ) -> Result<Vec<Record>, Failure> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let helpers = jobs.unwrap_or_else(cores).min(pending.len()).saturating_sub(1);
     let (pending, done) = (Mutex::new(pending.into_iter()), Mutex::new(Ok(Vec::new())));
     let work = || {
         while let Some((index, mutant)) = { pending.lock().next() } {
-            let record = bench.judge(index, mutant);
+            let record = evaluator.evaluate(index, mutant);
             let mut done = done.lock();
-            let (Ok(records), false) = (&mut *done, watch.is_interrupted()) else { return };
-            count(watch, &record);
-            match journal.map_or(Ok(()), |it| it.add(&record)) {
+            let (Ok(records), false) = (&mut *done, progress.is_interrupted()) else { return };
+            count(progress, &record);
+            match results_file.map_or(Ok(()), |it| it.add(&record)) {
                 Ok(()) => records.push(record),
                 Err(failure) => *done = Err(failure),
             }
@@ -222,13 +236,16 @@ fn share(
     };
     std::thread::scope(|scope| {
         // If a thread cannot be had, the others do its share.
-        (0..helpers).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
+        for _ in 0..helpers {
+            _ = std::thread::Builder::new().spawn_scoped(scope, work);
+        }
         work();
     });
     done.into_inner()
 }
 
-fn count(watch: &Watch, record: &Record) {
-    watch.done.fetch_add(1, Relaxed);
-    watch.survivors.fetch_add(usize::from(record.outcome == Outcome::Survived), Relaxed);
+fn count(progress: &CampaignProgress, record: &Record) {
+    let mut counts = progress.counts.lock();
+    counts.done += 1;
+    counts.survivors += usize::from(record.outcome == Outcome::Survived);
 }

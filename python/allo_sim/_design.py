@@ -1,11 +1,9 @@
-"""A design as plain data, and the command lines that work on it."""
+"""A design and its options as plain data, which can travel to other machines."""
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,18 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import bad_argument
+from . import _native
+from ._errors import bad_argument, error_of
+from ._report import read_report
 
 #: A path, the text of a directives file, or its tables as a dictionary.
 Directives = str | os.PathLike[str] | Mapping[str, Any]
-#: The value of a command-line flag. True gives the flag alone, and None or False leaves it out.
-#: A list repeats it.
+#: The value of an option. None or False leaves it out, and a list stands for a repeated flag.
 Option = str | int | float | os.PathLike[str] | Sequence[str] | None
 
 
 @dataclass(frozen=True)
 class File:
-    """Read once, so that the design stays the same, and can travel to other machines."""
+    """A file is read once, so that the design stays the same."""
 
     name: str
     data: bytes
@@ -39,45 +38,12 @@ class Design:
     ir: File
     top: str | None
     directives: File | None
-    depths: dict[str, int]
-
-    def command(
-        self, name: str, options: Mapping[str, Option], inputs: Sequence[bytes] = ()
-    ) -> tuple[list[str], dict[str, bytes]]:
-        """The words of a command, and the files that they name."""
-        calls = [File(f"<call {k}>", data) for k, data in enumerate(inputs)]
-        words = [name, *self.flags(), *flags(options), *(f"--input={it.name}" for it in calls)]
-        files = [self.ir, *calls]
-        if self.directives:
-            words.append(f"--directives={self.directives.name}")
-            files.append(self.directives)
-        return [*words, "--", self.ir.name], {it.name: it.data for it in files}
-
-    def flags(self) -> list[str]:
-        return flags({"top": self.top}) + [f"--depth={it}={n}" for it, n in self.depths.items()]
-
-    def directives_with_depths(self) -> bytes:
-        """For a campaign, which has no `--depth`."""
-        text = self.directives.data if self.directives else b""
-        if not self.depths:
-            return text
-        if re.search(rb"(?m)^\s*\[?\s*depths\b", text):
-            message = "a campaign cannot take depths from both `depths` and `directives`"
-            raise bad_argument(message, "move them all into the directives")
-        return toml({"depths": self.depths}).encode() + text.removeprefix(codecs.BOM_UTF8)
+    #: Each entry is `STREAM=N`.
+    depths: list[str]
 
 
-def flags(options: Mapping[str, Option]) -> list[str]:
-    words = []
-    for name, value in options.items():
-        flag = f"--{name.replace('_', '-')}"
-        if value is True:
-            words.append(flag)
-        elif isinstance(value, list | tuple):
-            words += [f"{flag}={it}" for it in value]
-        elif value is not None and value is not False:
-            words.append(f"{flag}={os.fspath(value) if isinstance(value, os.PathLike) else value}")
-    return words
+def depth_entries(depths: Mapping[str, int]) -> list[str]:
+    return [f"{stream}={depth}" for stream, depth in depths.items()]
 
 
 def read_ir(source: object) -> File:
@@ -97,22 +63,29 @@ def read_directives(source: Directives) -> File:
     return File("<directives>", source.encode())
 
 
-def toml(document: Mapping[str, Any]) -> str:
-    return "".join(f"{pair}\n" for pair in _pairs(document))
+def as_json(values: Mapping[str, Any]) -> str:
+    """Options or tables, in the form in which the native module takes them."""
+    return json.dumps(values, default=_plain)
+
+
+def toml(tables: Mapping[str, Any]) -> str:
+    text, refusal = _native.toml(as_json(tables))
+    if refusal:
+        raise error_of(read_report(refusal))
+    assert text is not None
+    return text
 
 
 def _is_toml(text: str) -> bool:
     return not text or "\n" in text or "=" in text
 
 
-def _pairs(table: Mapping[str, Any]) -> list[str]:
-    return [f"{_value(key)} = {_value(it)}" for key, it in table.items() if it is not None]
-
-
-def _value(value: Any) -> str:
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     if isinstance(value, Mapping):
-        return f"{{{', '.join(_pairs(value))}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    # JSON's strings, numbers and booleans are also TOML's.
-    return json.dumps(value.item() if isinstance(value, np.generic) else value, ensure_ascii=False)
+        return dict(value)
+    repair = "give a string, a path, a number, a boolean or a list"
+    raise bad_argument(f"no option takes a value of type {type(value).__name__}", repair)

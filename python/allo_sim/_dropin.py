@@ -87,7 +87,7 @@ class Installation:
     ) -> Any:
         __tracebackhide__ = True
         if not ext_libs:
-            design = Design(File("<module>", str(mod).encode()), top_func_name, None, {})
+            design = Design(File("<module>", str(mod).encode()), top_func_name, None, [])
             try:
                 module = Module(design, self._options, drop_in=True, save=self.save)
             except (InvalidError, RefusedError) as error:

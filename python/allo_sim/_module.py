@@ -12,8 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native, _options
-from ._campaign import Campaign, conduct
-from ._design import Design, Directives, Option, read_directives, read_ir
+from ._campaign import InMemory, run_campaign
+from ._design import (
+    Design,
+    Directives,
+    Option,
+    as_json,
+    depth_entries,
+    read_directives,
+    read_ir,
+    toml,
+)
 from ._errors import DesignWarning, bad_argument, error_of, warn
 from ._ports import Ports
 from ._report import Report, read_report
@@ -21,7 +30,7 @@ from ._save import Saver
 from ._sweep import Sweep, sweep
 
 if TYPE_CHECKING:
-    from ._native import State, Told
+    from ._native import RawReport, State, Value
 
 #: The arguments of each of several calls, which share `Stateful` data.
 Calls = Iterable[Sequence[Any]]
@@ -56,7 +65,8 @@ def build(
     given = None if directives is None else read_directives(directives)
     options = _options.build_options(engine, workers, seed, sanitize, max_steps, allow)
     folder = None if save is None else Path(save)
-    return Module(Design(read_ir(design), top, given, dict(depths or {})), options, save=folder)
+    entries = depth_entries(depths or {})
+    return Module(Design(read_ir(design), top, given, entries), options, save=folder)
 
 
 class Module:
@@ -77,12 +87,12 @@ class Module:
     ) -> None:
         self._design, self._options, self._drop_in = design, dict(options), drop_in
         self._saver = None if save is None else Saver(save, design, options)
-        session, told = _native.open(*design.command("run", options))
+        session, raw = _native.open(design, as_json(options))
         if session is None:
-            raise error_of(read_report(told))
-        _warn_of(told)
+            raise error_of(read_report(raw))
+        _warn_of(raw)
         self._session = session
-        self._ports = Ports(session.signature(), drop_in)
+        self._ports = Ports(*session.signature(), drop_in)
         self.top_func_name = self._ports.top
         #: The type and shape of each argument and result, as Allo gives them.
         self.in_types = [port.allo_type() for port in self._ports.arguments]
@@ -101,11 +111,11 @@ class Module:
         if saver and not self._session.needs_reset():
             saver.called(ports, args, packed)
         shapes = ports.shapes(args) if ports.dynamic else None
-        outputs, printed, told = self._session.call(packed, shapes)
+        outputs, printed, raw = self._session.call(packed, shapes)
         if outputs is None:
-            assert told is not None
+            assert raw is not None
             sys.stdout.write(printed)
-            raise error_of(read_report(told))
+            raise error_of(read_report(raw))
         try:
             if printed:
                 sys.stdout.write(printed)
@@ -116,8 +126,8 @@ class Module:
             # The state has moved on, and the caller has not got the outputs.
             self._session.abandon()
             raise
-        if told:
-            _warn_of(told)
+        if raw:
+            _warn_of(raw)
         return ports.returned(outputs)
 
     def reset(self) -> None:
@@ -143,7 +153,7 @@ class Module:
         listed = _calls(args, calls)
         # Any other ending than a fault is for the hardware to confirm.
         if self._options.get("sanitize"):
-            self._rehearse(listed, options, raise_on={"fault"})
+            self._run_plainly(listed, options, raise_on={"fault"})
         return self._command("cosim", listed, _options.for_cosim(self._options, options))
 
     def size(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
@@ -153,8 +163,8 @@ class Module:
         # The search takes neither option, so a run at the depths that it found applies them.
         if self._options.get("sanitize") or self._options.get("seed") is not None:
             hangs = set() if options.get("throughput") else {"deadlock", "livelock"}
-            depth = [f"{stream}={depth}" for stream, depth in report.depths.items()]
-            self._rehearse(listed, {**options, "depth": depth}, raise_on={"fault", *hangs})
+            depth = depth_entries(report.depths)
+            self._run_plainly(listed, {**options, "depth": depth}, raise_on={"fault", *hangs})
         return report
 
     def sweep(
@@ -187,11 +197,12 @@ class Module:
         file. The rest is as in `allo_sim.mutate`, but workers need no files. No array is changed.
         """
         named = calls if isinstance(calls, Mapping) else {"calls": calls}
-        suites = {name: self._inputs(_calls(args, it)) for name, it in named.items()}
+        suites = [(name, self._inputs(_calls(args, suite))) for name, suite in named.items()]
         keys = _options.for_campaign(self._options, settings or {})
         if executor is None:
             options.setdefault("jobs", self._options.get("workers"))
-        return conduct(Campaign.of(self._design, suites, keys), executor, shards, options)
+        text = toml({"top": self._design.top, "generate": {}, **keys})
+        return run_campaign(InMemory(self._design, suites, text), executor, shards, options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is compiled again, and goes on from the state that this module has."""
@@ -207,24 +218,24 @@ class Module:
     def __repr__(self) -> str:
         return f"<allo_sim.Module {self._ports}>"
 
-    def _inputs(self, calls: list[Sequence[Any]]) -> list[bytes]:
-        return [self._ports.input_file(args, self._ports.pack(args)) for args in calls]
+    def _inputs(self, calls: list[Sequence[Any]]) -> list[list[Value]]:
+        return [self._ports.given(args, self._ports.pack(args)) for args in calls]
 
     def _is_random(self, calls: list[Sequence[Any]], options: Mapping[str, Option]) -> bool:
         return calls == [()] and bool(self._ports.arguments) and options.get("random") is not None
 
     def _perform(
         self, name: str, calls: list[Sequence[Any]], options: Mapping[str, Option]
-    ) -> Told:
+    ) -> RawReport:
         inputs = [] if self._is_random(calls, options) else self._inputs(calls)
-        return _native.perform(*self._design.command(name, options, inputs))
+        return _native.perform(name, self._design, as_json(options), inputs, [])
 
-    def _rehearse(
+    def _run_plainly(
         self, calls: list[Sequence[Any]], options: Mapping[str, Option], raise_on: set[str]
     ) -> None:
         """Make the calls with all the options of `build`, for a command that lacks some."""
         __tracebackhide__ = True
-        flags = _options.for_rehearsal(self._options, options)
+        flags = _options.for_plain_run(self._options, options)
         report = read_report(self._perform("run", calls, flags))
         if report.verdict in raise_on:
             raise error_of(report)
@@ -239,11 +250,11 @@ class Module:
         __tracebackhide__ = True
         if options.get("junit"):
             raise bad_argument("only `mutate` takes `junit`", "use pytest's --junitxml")
-        told = self._perform(name, calls, options)
+        raw = self._perform(name, calls, options)
         if in_place and not self._is_random(calls, options):
-            for args, outputs in zip(calls, told[3], strict=False):
+            for args, outputs in zip(calls, raw["outputs"], strict=False):
                 self._ports.write_back(args, outputs)
-        report = read_report(told, tuple(map(self._ports.returned, told[3])))
+        report = read_report(raw, tuple(map(self._ports.returned, raw["outputs"])))
         if not report.ok:
             raise error_of(report)
         return report
@@ -268,6 +279,6 @@ def _calls(args: Sequence[Any], calls: Calls | None) -> list[Sequence[Any]]:
     return listed
 
 
-def _warn_of(told: Told) -> None:
-    if any(it["severity"] == "warning" for it in read_report(told).diagnostics):
-        warn("\n" + told[1].rstrip(), DesignWarning)
+def _warn_of(raw: RawReport) -> None:
+    if any(it["severity"] == "warning" for it in read_report(raw).diagnostics):
+        warn("\n" + raw["diagnostics"].rstrip(), DesignWarning)

@@ -1,13 +1,38 @@
-"""The native module. `words` are those of a command line, and `files` stand in for its paths."""
+"""The native module. `options` are a command's flags as keywords, in JSON."""
 
-from typing import TypeAlias, final
+from collections.abc import Sequence
+from typing import TypeAlias, TypedDict, final
+
+from ._campaign import InMemory
+from ._design import Design
 
 __version__: str
 
+class PortSpec(TypedDict):
+    """An argument or a result. An extent of `None` is chosen by each call."""
+
+    key: str
+    name: str | None
+    element: str
+    kind: str
+    width: int
+    frac: int
+    signed: bool
+    size: int
+    shape: list[int | None]
+
+class RawReport(TypedDict):
+    """A report as the command prints it, and the outputs of each call."""
+
+    json: str
+    diagnostics: str
+    summary: str
+    outputs: list[list[Output]]
+
+#: An argument or an expected output: its description, its bytes and its shape.
+Value: TypeAlias = tuple[PortSpec, bytes, Sequence[int]]
 #: The index of an argument that a call wrote or of a result after them, its bytes and its shape.
 Output: TypeAlias = tuple[int, bytes, list[int]]
-#: A report: its JSON, its diagnostics and summary as text, and the outputs of each call.
-Told: TypeAlias = tuple[str, str, str, list[list[Output]]]
 #: The contents of each global by its symbol, and the tokens in each stream by its number.
 State: TypeAlias = tuple[dict[str, bytes], dict[int, list[bytes]]]
 
@@ -23,12 +48,12 @@ class Narrow:
 
 @final
 class Session:
-    def signature(self) -> str:
-        """The top's name, arguments and results, as JSON."""
+    def signature(self) -> tuple[str, list[PortSpec], list[PortSpec]]:
+        """The top's name, arguments and results."""
 
     def call(
         self, arguments: list[bytes], shapes: list[tuple[int, ...]] | None
-    ) -> tuple[list[Output] | None, str, Told | None]:
+    ) -> tuple[list[Output] | None, str, RawReport | None]:
         """The outputs if the call finished, what it printed, and a report if there is news."""
 
     def reset(self) -> None: ...
@@ -41,10 +66,23 @@ class Session:
 
     def restore(self, state: State) -> None: ...
 
-def open(words: list[str], files: dict[str, bytes]) -> tuple[Session | None, Told]: ...
-def perform(words: list[str], files: dict[str, bytes]) -> Told: ...
-def mutate(words: list[str], parts: list[str]) -> tuple[Told, str | None]: ...
-def bad_argument(message: str, repair: str) -> Told: ...
-def unfit_value(message: str, repair: str) -> Told: ...
-def lost_task(reason: str) -> Told: ...
+def open(design: Design, options: str) -> tuple[Session | None, RawReport]: ...
+def perform(
+    command: str,
+    design: Design,
+    options: str,
+    calls: list[list[Value]],
+    expected: list[list[Value]],
+) -> RawReport: ...
+def mutate(
+    campaign: str | InMemory, options: str, parts: list[str]
+) -> tuple[RawReport, str | None]:
+    """The report and the results file. Given the results of shards as `parts`, it merges them."""
+
+def toml(json: str) -> tuple[str | None, RawReport | None]:
+    """A dictionary as TOML, or else the report that says why it cannot be written."""
+
+def bad_argument(message: str, repair: str) -> RawReport: ...
+def unfit_value(message: str, repair: str) -> RawReport: ...
+def lost_task(reason: str) -> RawReport: ...
 def main(words: list[str]) -> int: ...

@@ -18,7 +18,7 @@ def build_options(
     max_steps: int | None,
     allow: str | Iterable[str],
 ) -> dict[str, Option]:
-    """As flags of `run`."""
+    """The options of `build`, which are all options of `run`."""
     return {
         "engine": engine,
         "workers": workers,
@@ -51,7 +51,7 @@ def for_size(built: Options, given: Options) -> Options:
     return _joined(built, [*engine, "workers", "max_steps"], given)
 
 
-def for_rehearsal(built: Options, given: Options) -> Options:
+def for_plain_run(built: Options, given: Options) -> Options:
     """A plain run of the calls of a command that was `given` these flags."""
     shared = ("allow", "depth", "random", "engine", "workers", "max_steps")
     return for_run(built, {name: given[name] for name in shared if name in given})

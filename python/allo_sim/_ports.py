@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import itertools
-import json
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +13,7 @@ from ._elements import Array, BrainFloat, Element, Fixed, Float, Integer, UnfitE
 from ._errors import ConversionWarning, bad_argument, unfit_value, warn
 
 if TYPE_CHECKING:
-    from ._native import Output
+    from ._native import Output, PortSpec, Value
 
 Shape = tuple[int, ...]
 #: How Allo marks an extent that each call chooses.
@@ -26,13 +23,14 @@ _DYNAMIC = -(2**63)
 class Port:
     """One argument or result."""
 
-    def __init__(self, key: str, spec: dict[str, Any], drop_in: bool) -> None:
+    def __init__(self, spec: PortSpec, drop_in: bool) -> None:
+        key = spec["key"]
         self.key, self.spec, self.drop_in = key, spec, drop_in
         self.label = key if spec["name"] in (None, key) else f"{key} ({spec['name']})"
         self.shape: tuple[Any, ...] = tuple(spec["shape"])
         self.dynamic = None in self.shape
         extents = ", ".join("?" if it is None else str(it) for it in self.shape)
-        self.type = f"{spec['type']}[{extents}]" if self.shape else spec["type"]
+        self.type = f"{spec['element']}[{extents}]" if self.shape else spec["element"]
         self.element = _element(spec)
         #: The exact dtype, if Python's buffers know it.
         self._native = None if spec["kind"] == "bfloat" else self.element.exact
@@ -89,7 +87,7 @@ class Port:
             value = element.exactly(raw)[index]
             place = self._element_name(target.shape, index)
             message = f"the design writes {value} to {place}, which its {dtype} array cannot hold"
-            raise unfit_value(message, f"pass an array that holds any {self.spec['type']}")
+            raise unfit_value(message, f"pass an array that holds any {self.spec['element']}")
 
     def write_back(self, target: Array, raw: bytes) -> None:
         flags, short = target.flags, self.element.shortcut
@@ -131,12 +129,13 @@ class Port:
             raw, fits = self.element.encode(flat)
         except UnfitError as reason:
             message = f"{self.label} is {self.type}, but its argument {reason}"
-            raise bad_argument(message, f"pass values that {self.spec['type']} can hold") from None
+            repair = f"pass values that {self.spec['element']} can hold"
+            raise bad_argument(message, repair) from None
         in_range = fits.all()
         if not in_range and not self.drop_in:
             index = int(fits.argmin())
             place = self._element_name(array.shape, index)
-            message = f"{place} is {flat[index]}, which {self.spec['type']} cannot hold"
+            message = f"{place} is {flat[index]}, which {self.spec['element']} cannot hold"
             raise unfit_value(message, "wrap or round the values yourself, as with astype")
         if isinstance(value, np.ndarray) and self.shape:
             converted = not self.element.takes(array.dtype)
@@ -179,13 +178,14 @@ class Port:
 
 
 class Ports:
-    """All of them. With `drop_in`, as in Allo, values wrap and an array may be too large."""
+    """All ports of a design. With `drop_in`, as in Allo, values wrap and arrays may be larger."""
 
-    def __init__(self, signature: str, drop_in: bool) -> None:
-        spec = json.loads(signature)
-        self.top: str = spec["top"]
-        self.arguments = [Port(f"arg{k}", it, drop_in) for k, it in enumerate(spec["arguments"])]
-        self.results = [Port(f"ret{k}", it, drop_in) for k, it in enumerate(spec["results"])]
+    def __init__(
+        self, top: str, arguments: list[PortSpec], results: list[PortSpec], drop_in: bool
+    ) -> None:
+        self.top = top
+        self.arguments = [Port(spec, drop_in) for spec in arguments]
+        self.results = [Port(spec, drop_in) for spec in results]
         self.all = self.arguments + self.results
         self.dynamic = any(port.dynamic for port in self.arguments)
 
@@ -229,19 +229,15 @@ class Ports:
                 results[index - first] = self.all[index].result(raw, shape)
         return results if len(results) > 1 else results[0]
 
-    def input_file(self, args: Sequence[Any], packed: list[bytes]) -> bytes:
-        shapes = map(list, self.shapes(args))
-        return self.file(list(zip(itertools.count(), packed, shapes)))
+    def given(self, args: Sequence[Any], packed: list[bytes]) -> list[Value]:
+        """The arguments of one call, for a command."""
+        return self.values(self.numbered(args, packed))
 
-    def file(self, contents: list[Output]) -> bytes:
-        """A file for the command line: .npz, or JSON if numpy would round a value."""
-        held = [(self.all[k], raw, shape) for k, raw, shape in contents]
-        if any(port.element.is_rounded(raw) for port, raw, _ in held):
-            lists = {port.key: port.for_json(raw, shape) for port, raw, shape in held}
-            return json.dumps(lists, default=_decimal).encode()
-        arrays: dict[str, Any] = {port.key: port.for_file(raw, shape) for port, raw, shape in held}
-        np.savez(buffer := io.BytesIO(), **arrays)
-        return buffer.getvalue()
+    def numbered(self, args: Sequence[Any], packed: list[bytes]) -> list[Output]:
+        return list(zip(itertools.count(), packed, map(list, self.shapes(args))))
+
+    def values(self, contents: list[Output]) -> list[Value]:
+        return [(self.all[index].spec, raw, shape) for index, raw, shape in contents]
 
     def _refuse_overlap(self, args: Sequence[Any], written: set[int]) -> None:
         arrays = [k for k, it in enumerate(args) if isinstance(it, np.ndarray)]
@@ -252,18 +248,6 @@ class Ports:
                 raise bad_argument(message, "pass a copy for one of them")
 
 
-def suffix(file: bytes) -> str:
-    """For the name of what `Ports.file` gave."""
-    return ".json" if file.startswith(b"{") else ".npz"
-
-
-def _decimal(value: Fraction) -> str:
-    """Every digit of a fixed-point number."""
-    places = value.denominator.bit_length() - 1
-    whole, part = divmod(abs(value.numerator) * 5**places, 10**places)
-    return f"{'-' if value < 0 else ''}{whole}" + (f".{part:0{places}}" if places else "")
-
-
 def _owner(value: Any) -> int | None:
     """The array whose memory `value` is. Memory that no array owns may be anybody's."""
     base = getattr(value, "base", None)
@@ -272,8 +256,8 @@ def _owner(value: Any) -> int | None:
     return id(base) if isinstance(base, np.ndarray) and base.base is None else None
 
 
-def _element(spec: dict[str, Any]) -> Element:
-    width, size = spec["width"], spec["bytes"]
+def _element(spec: PortSpec) -> Element:
+    width, size = spec["width"], spec["size"]
     if spec["kind"] == "int":
         return Integer(width, size, spec["signed"])
     if spec["kind"] == "fixed":

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._native import Told
+    from ._native import RawReport
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -68,6 +68,6 @@ class Report:
         return f"<allo_sim.Report: {self.verdict}>"
 
 
-def read_report(told: Told, results: tuple[Any, ...] = ()) -> Report:
-    text, diagnostics, summary, _ = told
-    return Report(json.loads(text), (diagnostics + summary).rstrip(), results)
+def read_report(raw: RawReport, results: tuple[Any, ...] = ()) -> Report:
+    text = raw["diagnostics"] + raw["summary"]
+    return Report(json.loads(raw["json"]), text.rstrip(), results)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import itertools
+import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._design import Design, Option, flags
-from ._ports import Ports, suffix
+import numpy as np
+
+from ._design import Design, Option
+from ._ports import Ports
 
 if TYPE_CHECKING:
     from ._native import Output
@@ -41,16 +46,16 @@ class Saver:
                 self._start()
             self._continues = False
             self._calls += 1
-            file = ports.input_file(args, packed)
-            self._keep("input", f"in{self._calls - 1}{suffix(file)}", file)
+            suffix, file = _array_file(ports, ports.numbered(args, packed))
+            self._keep("input", f"in{self._calls - 1}{suffix}", file)
 
     def returned(self, ports: Ports, outputs: list[Output]) -> None:
         self._continues = True
         # The k-th `--expect` belongs to call k, so after a call that has none, no later one can.
         is_next = self._total <= MOST_CALLS and self._expected == self._calls - 1
         if is_next and any(raw for _, raw, _ in outputs):
-            file = ports.file(outputs)
-            self._keep("expect", f"out{self._expected}{suffix(file)}", file)
+            suffix, file = _array_file(ports, outputs)
+            self._keep("expect", f"out{self._expected}{suffix}", file)
             self._expected += 1
 
     def _start(self) -> None:
@@ -58,7 +63,12 @@ class Saver:
         self._folder = _new_folder(self._root, file_name(design.top or "design"))
         self._calls = self._expected = 0
         _write_whole(self._folder / "design.mlir", design.ir.data)
-        self._words = ["design.mlir", *design.flags(), *flags(self._options)]
+        self._words = ["design.mlir"]
+        for name, given in {"top": design.top, "depth": design.depths, **self._options}.items():
+            flag = f"--{name.replace('_', '-')}"
+            for value in given if isinstance(given, list) else [given]:
+                if value is not None and value is not False:
+                    self._words.append(flag if value is True else f"{flag}={value}")
         if design.directives:
             self._keep("directives", "directives.toml", design.directives.data)
         self._write_script()
@@ -83,6 +93,24 @@ class Saver:
 def file_name(text: str) -> str:
     """`text` as one harmless part of a path."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", text)[-120:].strip(".-") or "unnamed"
+
+
+def _array_file(ports: Ports, contents: list[Output]) -> tuple[str, bytes]:
+    """The suffix and the contents of a file: .npz, or JSON if numpy would round a value."""
+    held = [(ports.all[index], raw, shape) for index, raw, shape in contents]
+    if any(port.element.is_rounded(raw) for port, raw, _ in held):
+        lists = {port.key: port.for_json(raw, shape) for port, raw, shape in held}
+        return ".json", json.dumps(lists, default=_decimal).encode()
+    arrays: dict[str, Any] = {port.key: port.for_file(raw, shape) for port, raw, shape in held}
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return ".npz", buffer.getvalue()
+
+
+def _decimal(value: Fraction) -> str:
+    """Every digit of a fixed-point number."""
+    places = value.denominator.bit_length() - 1
+    whole, part = divmod(abs(value.numerator) * 5**places, 10**places)
+    return f"{'-' if value < 0 else ''}{whole}" + (f".{part:0{places}}" if places else "")
 
 
 def _write_whole(path: Path, data: bytes, executable: bool = False) -> None:

@@ -10,14 +10,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._design import Design, Option
+from ._design import Design, Option, as_json
 from ._errors import bad_argument, error_of
 from ._ports import Ports
 from ._report import Report, read_report
 from ._tasks import gather
 
 if TYPE_CHECKING:
-    from ._native import Told
+    from ._native import RawReport, Value
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +51,7 @@ def sweep(
     design: Design,
     options: Mapping[str, Option],
     ports: Ports,
-    inputs: list[bytes],
+    calls: list[list[Value]],
     seeds: Iterable[int],
     executor: Executor | None,
 ) -> Sweep:
@@ -59,20 +59,24 @@ def sweep(
     if not seeds or min(seeds) < 0:
         message = "a sweep needs at least one seed, and none may be negative"
         raise bad_argument(message, "give a count such as seeds=100, or the seeds themselves")
-    words, files = design.command("run", {**options, "seed": None}, inputs)
-    baseline = _native.perform(words, files)
+    baseline = _run_seed(design, options, calls, [], None)
     if not (report := read_report(baseline)).ok:
         raise error_of(report)
     # A design whose outputs have no elements can differ only in how it ends.
-    if all(any(raw for _, raw, _ in outputs) for outputs in baseline[3]):
-        expected = {f"<call {k} by default>": ports.file(it) for k, it in enumerate(baseline[3])}
-        words[1:1] = [f"--expect={name}" for name in expected]
-        files |= expected
-    work = partial(_run_seed, words, files)
+    outputs = baseline["outputs"]
+    is_comparable = all(any(data for _, data, _ in call) for call in outputs)
+    expected = list(map(ports.values, outputs)) if is_comparable else []
+    work = partial(_run_seed, design, options, calls, expected)
     found = gather(executor, work, seeds, lambda _, reason: _native.lost_task(reason))
-    reports = (read_report(told, tuple(map(ports.returned, told[3]))) for told in found)
+    reports = (read_report(raw, tuple(map(ports.returned, raw["outputs"]))) for raw in found)
     return Sweep(dict(zip(seeds, reports, strict=True)))
 
 
-def _run_seed(words: list[str], files: dict[str, bytes], seed: int) -> Told:
-    return _native.perform([words[0], f"--seed={seed}", *words[1:]], files)
+def _run_seed(
+    design: Design,
+    options: Mapping[str, Option],
+    calls: list[list[Value]],
+    expected: list[list[Value]],
+    seed: int | None,
+) -> RawReport:
+    return _native.perform("run", design, as_json({**options, "seed": seed}), calls, expected)

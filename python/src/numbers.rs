@@ -21,7 +21,7 @@ impl Narrow {
         Self { spare: 64 - width, bytes: Type::Int(width).bytes(), signed }
     }
 
-    /// From the smallest integers of numpy that hold it, signed as it is.
+    /// Encodes the smallest integers of numpy that hold this type and have its signedness.
     fn encode(&self, values: &[u8]) -> Option<Vec<u8>> {
         let whole = Self::new(8 * self.bytes as u32, self.signed);
         self.pack(whole.numbers(values))
@@ -31,7 +31,7 @@ impl Narrow {
         self.numbers(raw).flat_map(|it| it.to_le_bytes().into_iter().take(self.bytes)).collect()
     }
 
-    /// From `float64`, times `scale` and cut toward zero.
+    /// Encodes `float64` values, times `scale` and cut toward zero.
     fn encode_scaled(&self, values: &[u8], scale: f64) -> Option<Vec<u8>> {
         let scaled = values.as_chunks().0.iter().map(|&it| f64::from_le_bytes(it) * scale);
         self.pack(scaled.map(|it| if it.is_nan() { i128::MAX } else { it as i128 }))

@@ -1,31 +1,44 @@
 //! Reports and values, as plain Python data.
 
-use allo_sim::embed::Described;
 use allo_sim_driver::Report;
 use allo_sim_ir::Data;
+use allo_sim_render::text::unstyled;
+use allo_sim_render::{diagnostics, summary};
 use allo_sim_testbench::{Role, Slot};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use serde_json::Value;
 
-/// The JSON, the diagnostics and the summary as the command prints them, and each call's outputs.
+/// A report as the command prints it, and each call's outputs.
 #[derive(IntoPyObject)]
-pub(crate) struct Told(String, String, String, Vec<Vec<Output>>);
+pub(crate) struct RawReport {
+    json: String,
+    diagnostics: String,
+    summary: String,
+    outputs: Vec<Vec<Output>>,
+}
 
 /// The index of a slot that a call wrote, its contents and its shape.
 pub(crate) type Output = (usize, Py<PyBytes>, Vec<usize>);
 
-impl Told {
+impl RawReport {
     pub(crate) fn of(py: Python<'_>, report: &Report) -> Self {
-        let calls = report.calls.iter().map(|call| call.values.iter().map(|it| (&it.0, &it.1)));
-        let mut calls: Vec<Vec<Output>> = calls.map(|values| outputs(py, values)).collect();
-        for outputs in &mut calls {
+        let mut raw = Self::new(report, &report.to_json(), &summary::of_one(report, None));
+        for call in &report.calls {
+            let mut outputs = outputs(py, call.values.iter().map(|(slot, data)| (slot, data)));
             outputs.retain(|(index, ..)| !report.unknown_outputs().contains(index));
+            raw.outputs.push(outputs);
         }
-        Self::new(Described::of(report), calls)
+        raw
     }
 
-    pub(crate) fn new(described: Described, calls: Vec<Vec<Output>>) -> Self {
-        Self(described.json.to_string(), described.diagnostics, described.summary, calls)
+    pub(crate) fn new(report: &Report, json: &Value, summary: &str) -> Self {
+        Self {
+            json: json.to_string(),
+            diagnostics: diagnostics::plain(report),
+            summary: unstyled(summary),
+            outputs: Vec::new(),
+        }
     }
 }
 

@@ -4,19 +4,20 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use allo_sim_commands::{Action, RunArgs, Task};
 use allo_sim_driver as driver;
-use allo_sim_ir::{Data, Element, Float};
 use allo_sim_mlir::{Parameter, Signature};
+use allo_sim_render::text::printable;
 use allo_sim_testbench::Tensor;
 use parking_lot::ReentrantMutex;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use serde_json::{Value, json};
 
-use crate::report::{Output, Told, outputs};
+use crate::commands::prepare;
+use crate::inputs::{Design, Port, data};
+use crate::report::{Output, RawReport, outputs};
 use crate::signals::Signals;
-use crate::{Files, held};
 
 /// The fields of a [`driver::State`].
 type State = (BTreeMap<String, Vec<u8>>, BTreeMap<u32, Vec<Vec<u8>>>);
@@ -31,23 +32,32 @@ pub(crate) struct Session {
 }
 
 #[pyfunction]
-pub(crate) fn open(py: Python<'_>, words: Vec<String>, files: Files) -> (Option<Session>, Told) {
+pub(crate) fn open(py: Python<'_>, design: Design, options: &str) -> (Option<Session>, RawReport) {
     let (signals, progress) = Signals::new();
-    let (session, report) = py.detach(|| allo_sim::embed::open(&words, held(&files), progress));
+    let (session, report) = match design.job().and_then(|job| prepare::<RunArgs>(job, options)) {
+        Ok((Task { job, action: Action::Run(options) }, _)) => {
+            py.detach(|| driver::Session::open(job, options.engine, progress))
+        }
+        Ok(_) => unreachable!("the options of `run` make a run"),
+        Err(failure) => (None, driver::Report::failed(failure)),
+    };
     let session = session.map(|session| Session {
         signature: session.signature().clone(),
         session: ReentrantMutex::new(RefCell::new(session)),
         signals,
     });
-    (session, Told::of(py, &report))
+    (session, RawReport::of(py, &report))
 }
 
 #[pymethods]
 impl Session {
-    fn signature(&self) -> String {
-        let all = |ports: &[Parameter]| ports.iter().map(describe).collect::<Value>();
+    fn signature(&self) -> (&str, Vec<Port>, Vec<Port>) {
+        let ports = |prefix: &str, parameters: &[Parameter]| {
+            let parameters = parameters.iter().enumerate();
+            parameters.map(|(k, parameter)| Port::new(format!("{prefix}{k}"), parameter)).collect()
+        };
         let Signature { top, arguments, results } = &self.signature;
-        json!({"top": top, "arguments": all(arguments), "results": all(results)}).to_string()
+        (top, ports("arg", arguments), ports("ret", results))
     }
 
     fn call(
@@ -55,7 +65,7 @@ impl Session {
         py: Python<'_>,
         arguments: Vec<PyBackedBytes>,
         shapes: Option<Vec<Vec<usize>>>,
-    ) -> PyResult<(Option<Vec<Output>>, String, Option<Told>)> {
+    ) -> PyResult<(Option<Vec<Output>>, String, Option<RawReport>)> {
         let mut shapes = shapes.into_iter().flatten();
         let tensors = self.signature.arguments.iter().zip(&arguments);
         let tensors = tensors.map(|(parameter, bytes)| tensor(parameter, bytes, shapes.next()));
@@ -68,12 +78,12 @@ impl Session {
         Ok(match called? {
             Ok(driver::Called { slots, values, printed, report }) => (
                 Some(outputs(py, slots.iter().zip(&values))),
-                allo_sim::embed::printable(&printed),
-                report.map(|report| Told::of(py, &report)),
+                printable(&printed),
+                report.map(|report| RawReport::of(py, &report)),
             ),
             Err(report) => {
                 let printed = report.calls.first().map_or("", |call| &call.printed);
-                (None, allo_sim::embed::printable(printed), Some(Told::of(py, &report)))
+                (None, printable(printed), Some(RawReport::of(py, &report)))
             }
         })
     }
@@ -119,28 +129,6 @@ impl Session {
 
 fn tensor(parameter: &Parameter, bytes: &[u8], shape: Option<Vec<usize>>) -> PyResult<Tensor> {
     let shape = shape.unwrap_or_else(|| parameter.shape.iter().flatten().copied().collect());
-    let ty = parameter.element.ty();
-    match shape.iter().try_fold(ty.bytes(), |size, &it| size.checked_mul(it)) == Some(bytes.len()) {
-        true => Ok(Tensor { shape, data: Data::from_bytes(ty, bytes.to_vec()) }),
-        false => Err(PyValueError::new_err("an argument's bytes do not fill its shape")),
-    }
-}
-
-fn describe(Parameter { name, element, shape, .. }: &Parameter) -> Value {
-    let (kind, frac, signed) = match *element {
-        Element::Int { signed, .. } => ("int", 0, signed),
-        Element::Fixed { frac, signed, .. } => ("fixed", frac, signed),
-        Element::Float(Float::BF16) => ("bfloat", 0, true),
-        Element::Float(_) => ("float", 0, true),
-    };
-    json!({
-        "name": name,
-        "type": element.to_string(),
-        "kind": kind,
-        "width": element.ty().width(),
-        "frac": frac,
-        "signed": signed,
-        "bytes": element.ty().bytes(),
-        "shape": shape,
-    })
+    let unfilled = || PyValueError::new_err("an argument's bytes do not fill its shape");
+    Ok(Tensor { data: data(parameter.element, &shape, bytes).ok_or_else(unfilled)?, shape })
 }

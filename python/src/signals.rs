@@ -16,19 +16,19 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub(crate) struct Signals {
-    /// Who is to ask, and when next.
+    /// Which thread is to ask, and when next.
     due: Mutex<Option<(ThreadId, Instant)>>,
     raised: Mutex<Option<PyErr>>,
 }
 
 impl Signals {
-    /// With the progress through which it stops the work.
+    /// Also returns the progress through which a handler that raises stops the work.
     pub(crate) fn new() -> (Arc<Self>, Progress) {
         let signals = Arc::new(Self::default());
         (Arc::clone(&signals), Progress::watched(move || signals.ask()))
     }
 
-    /// The result of `work`, unless a handler raised meanwhile. The caller must not hold the GIL.
+    /// Returns the result of `work`, unless a handler raised meanwhile. The caller must not hold the GIL.
     pub(crate) fn heed<T>(&self, work: impl FnOnce() -> T) -> PyResult<T> {
         self.ask_later();
         let result = work();
@@ -39,7 +39,7 @@ impl Signals {
         *self.due.lock() = Some((thread::current().id(), Instant::now() + PERIOD));
     }
 
-    /// Whether a handler has just raised.
+    /// Runs the handlers if that is due, and says whether one raised.
     pub(crate) fn ask(&self) -> bool {
         let due = *self.due.lock();
         if !due.is_some_and(|(who, when)| who == thread::current().id() && Instant::now() >= when) {

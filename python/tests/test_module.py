@@ -171,7 +171,7 @@ def test_check_lists_a_claim_and_a_run_can_test_it():
     with pytest.raises(allo_sim.FaultError) as caught:
         mod.run(*indices(), claims=True)
     assert caught.value.report.claims[0]["min_distance"] == 1
-    with pytest.raises(allo_sim.InvalidError, match="--claims"):
+    with pytest.raises(allo_sim.InvalidError, match="did you mean `claims`"):
         mod.run(*indices(), claim=True)
     with pytest.raises(allo_sim.ArgumentError, match="junit"):
         mod.check(junit="never.xml")

@@ -1,5 +1,8 @@
 """The options of `build`, in every method of a module."""
 
+import json
+import subprocess
+
 import numpy as np
 import pytest
 from designs import COUNT, STUCK, samples
@@ -77,3 +80,52 @@ def test_options_that_hardware_has_no_use_for_do_not_stop_it():
 
 def test_size_is_confirmed_under_the_seed_at_the_depths_that_it_found():
     assert allo_sim.build(STUCK, seed=1, sanitize=True).size(*samples()).depths["bypass"] == 12
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({"profile": True}, "--profile"),
+        ({"window": 2}, "--window 2"),
+        ({"timed": True, "explore": 2}, "--timed --explore 2"),
+        ({"timed": True, "engine": "threads"}, "--timed --engine threads"),
+        ({"timed": True, "trace_cycles": True}, "--timed --trace-cycles"),
+    ],
+)
+def test_options_that_conflict_get_the_error_of_the_command_line(options, flags):
+    command = ["allo-sim", "run", STUCK, "--json", *flags.split()]
+    printed = json.loads(subprocess.run(command, capture_output=True).stdout)
+    with pytest.raises(allo_sim.InvalidError) as caught:
+        allo_sim.build(STUCK).run(*samples(), **options)
+    assert caught.value.report.diagnostics == printed["diagnostics"]
+    assert printed["diagnostics"][0]["code"] == "usage"
+
+
+@pytest.mark.parametrize(
+    ("options", "repair"),
+    [
+        ({"workers": 0}, "from 1 to 65535"),
+        ({"max_steps": 1.5}, "a whole number above zero"),
+        ({"rtol": -1}, "not negative"),
+        ({"rtol": float("nan")}, "finite"),
+        ({"engine": "thread"}, "did you mean `threads`"),
+        ({"report": "run.txt"}, "ends in .html"),
+        ({"depth": [{}]}, "a number or a string"),
+        ({"seed": object()}, "a number"),
+    ],
+)
+def test_a_bad_value_of_an_option_gets_its_repair(options, repair):
+    with pytest.raises(allo_sim.InvalidError, match=repair):
+        allo_sim.build(STUCK).run(*samples(), **options)
+
+
+def test_options_take_floats_paths_and_the_numbers_of_numpy(tmp_path):
+    options = {"max_steps": 1e6, "rtol": np.float32(0.5), "output": tmp_path / "got.json"}
+    assert allo_sim.build(STUCK).run(*samples(), depth="bypass=12", **options).ok
+    assert json.loads(options["output"].read_text())["arg1"] == (samples()[0] - 9).tolist()
+
+
+def test_a_campaign_takes_its_depths_from_one_place():
+    mod = allo_sim.build(STUCK, depths={"bypass": 12}, directives={"depths": {"peak": 3}})
+    with pytest.raises(allo_sim.InvalidError, match="both `depths` and `directives`"):
+        mod.mutate(*samples())

@@ -1,38 +1,42 @@
-//! Reads `[hls]`, which says what an HLS project needs beyond the design.
+//! `[hls]`, which says what an HLS project needs beyond the design.
 
 use allo_sim_emit::HlsOptions;
 use allo_sim_ir::Failure;
-use toml_edit::Item;
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
 
-use super::Directives;
-use super::table::{File, Kind, POSITIVE, TEXT, TOLERANCE, Table};
+use crate::toml_file::{AtLeast, TomlFile, Whole, checked};
 
-const MEGAHERTZ: Kind<u32> =
-    Kind("a whole number from 1 to 10000", |it| POSITIVE.1(it).filter(|&rate| rate <= 10_000));
-const ALIGNMENT: Kind<u32> = Kind("a power of two from 1 to 4096", |it| {
-    POSITIVE.1(it).filter(|&bytes| bytes.is_power_of_two() && bytes <= 4096)
-});
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct HlsTable {
+    part: Option<String>,
+    clock_mhz: Option<Whole<1, 10_000>>,
+    interface: Option<Spanned<String>>,
+    #[serde(deserialize_with = "alignment")]
+    align_value: Option<u32>,
+    rtol: Option<AtLeast<0>>,
+    atol: Option<AtLeast<0>>,
+}
 
-pub(super) fn read(file: &File, item: &Item, directives: &mut Directives) -> Result<(), Failure> {
-    let table = Table::new(file, "hls", item)?.only(&[
-        "part",
-        "clock_mhz",
-        "interface",
-        "align_value",
-        "rtol",
-        "atol",
-    ])?;
-    let default = HlsOptions::default();
-    directives.hls = HlsOptions {
-        part: table.get("part", TEXT)?.unwrap_or(default.part),
-        clock_mhz: table.get("clock_mhz", MEGAHERTZ)?.unwrap_or(default.clock_mhz),
-        axi: table
-            .choice("interface", &[("ap_memory", false), ("m_axi", true)])?
-            .unwrap_or(default.axi),
-        align_value: table.get("align_value", ALIGNMENT)?,
-        rtol: table.get("rtol", TOLERANCE)?,
-        atol: table.get("atol", TOLERANCE)?.unwrap_or(default.atol),
-        has_calls: default.has_calls,
-    };
-    Ok(())
+impl HlsTable {
+    pub(super) fn read(self, file: &TomlFile) -> Result<HlsOptions, Failure> {
+        let default = HlsOptions::default();
+        let interfaces = [("ap_memory", false), ("m_axi", true)];
+        let axi = file.choose_optional("interface", self.interface.as_ref(), &interfaces)?;
+        Ok(HlsOptions {
+            part: self.part.unwrap_or(default.part),
+            clock_mhz: self.clock_mhz.map_or(default.clock_mhz, |rate| rate.0),
+            axi: axi.unwrap_or(default.axi),
+            align_value: self.align_value,
+            rtol: self.rtol.map(|tolerance| tolerance.0),
+            atol: self.atol.map_or(default.atol, |tolerance| tolerance.0),
+            ..default
+        })
+    }
+}
+
+fn alignment<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    let is_valid = |bytes: &u32| bytes.is_power_of_two() && *bytes <= 4096;
+    checked(input, "a power of two from 1 to 4096", is_valid).map(Some)
 }

@@ -1,184 +1,274 @@
-//! The `[[step]]` tables, and `[pipelines]`.
+//! The `[[step]]` tables. Each is read twice, for its `op` and then for that step's keys, because a
+//! tagged enum of serde would lose the positions of those keys.
 
-use allo_sim_ir::transform::{Action, Banking, Scope, Step, Verb};
+use std::ops::Range;
+
+use allo_sim_ir::transform::{Action, Banking, Intrinsic, Scope, Step, Verb};
 use allo_sim_ir::{Claim, Direction, Failure, Style};
-use toml_edit::Item;
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::DeValue;
 
-use super::table::{COUNT, FLAG, POSITIVE, TEXT, TEXTS, Table};
-use super::{Directives, File};
+use crate::toml_file::{Table, TomlFile, Whole};
 
-/// The keys of a step besides `op`, and what reads them.
-type Reader = (&'static [&'static str], fn(&Table, &Directives) -> Result<Action, Failure>);
-
-const CLAIM_KEYS: &[&str] = &[
-    "loop",
-    "variable",
-    "arg_index",
-    "type",
-    "direction",
-    "distance",
-    "dependent",
-    "class",
-    "because",
+const OPS: [(&str, ReadAction); 10] = [
+    ("pipeline", pipeline),
+    ("style", style),
+    ("pin", pin),
+    ("dependence", dependence),
+    ("split", split),
+    ("reorder", reorder),
+    ("unroll", unroll),
+    ("partition", partition),
+    ("peel", peel),
+    ("tensorize", tensorize),
 ];
 
-const OPS: [(&str, Reader); 10] = [
-    ("pipeline", (&["loop", "ii"], pipeline)),
-    ("style", (&["loop", "unit", "style"], style)),
-    ("pin", (&["loop", "operation", "occurrence", "stage"], pin)),
-    ("dependence", (CLAIM_KEYS, dependence)),
-    ("split", (&["loop", "factor"], split)),
-    ("reorder", (&["loops"], reorder)),
-    ("unroll", (&["loop", "factor"], unroll)),
-    ("partition", (&["array", "type", "dim", "factor"], partition)),
-    ("peel", (&["loop", "count"], peel)),
-    ("tensorize", (&["loop", "intrinsic", "because"], tensorize)),
-];
+type ReadAction = fn(&StepTable) -> Result<Action, Failure>;
 
-pub(super) fn read_steps(
-    file: &File,
-    item: &Item,
-    directives: &mut Directives,
-) -> Result<(), Failure> {
-    for (table, number) in Table::list(file, "step", item)?.into_iter().zip(1..) {
-        let op = table.need("op", TEXT)?;
-        let (keys, read) = table.choice("op", &OPS)?.expect("the key is there");
-        let table = table.only(&[&["op"], keys].concat())?;
-        let label = format!("step {number} (`{op}`, {})", table.place());
-        directives.steps.push(Step { label, action: read(&table, directives)? });
+#[derive(Deserialize)]
+pub(super) struct StepHead {
+    op: Spanned<String>,
+}
+
+/// One step without its `op`, and what it may refer to.
+struct StepTable<'a> {
+    file: &'a TomlFile<'a>,
+    keys: Spanned<DeValue<'a>>,
+    intrinsics: &'a [Intrinsic],
+}
+
+/// `heads` has one entry for each step under `root`.
+pub(super) fn read(
+    file: &TomlFile,
+    root: &DeValue,
+    heads: &[Table<StepHead>],
+    intrinsics: &[Intrinsic],
+) -> Result<Vec<Step>, Failure> {
+    let tables = root.get("step").and_then(|list| list.get_ref().as_array()).into_iter().flatten();
+    let mut steps = Vec::new();
+    for ((table, Table(StepHead { op })), number) in tables.zip(heads).zip(1..) {
+        let mut keys = table.clone();
+        if let DeValue::Table(keys) = keys.get_mut() {
+            keys.remove("op");
+        }
+        let action = file.choose("op", op, &OPS)?(&StepTable { file, keys, intrinsics })?;
+        let label = format!("step {number} (`{}`, {})", op.get_ref(), file.place(table.span()));
+        steps.push(Step { label, action });
     }
-    Ok(())
+    Ok(steps)
 }
 
-pub(super) fn read_pipelines(
-    file: &File,
-    item: &Item,
-    directives: &mut Directives,
-) -> Result<(), Failure> {
-    let table = Table::new(file, "pipelines", item)?.only(&["style"])?;
-    directives.style = table.choice("style", &Style::NAMED)?;
-    Ok(())
+impl<'a> StepTable<'a> {
+    fn read<T: Deserialize<'a>>(&self) -> Result<T, Failure> {
+        self.file.read(self.keys.clone())
+    }
+
+    fn span(&self) -> Range<usize> {
+        self.keys.span()
+    }
 }
 
-fn pipeline(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    Ok(Action::Pipeline {
-        target: table.need("loop", TEXT)?,
-        ii: table.get("ii", POSITIVE)?.unwrap_or(1),
-    })
+fn pipeline(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: String,
+        ii: Option<Whole<1>>,
+    }
+    let keys: Keys = step.read()?;
+    Ok(Action::Pipeline { target: keys.r#loop, ii: keys.ii.map_or(1, |ii| ii.0) })
 }
 
-fn style(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    let scope = match (table.get("loop", TEXT)?, table.get("unit", TEXT)?) {
+fn style(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: Option<String>,
+        unit: Option<String>,
+        style: Spanned<String>,
+    }
+    let keys: Keys = step.read()?;
+    let scope = match (keys.r#loop, keys.unit) {
         (Some(target), None) => Scope::Loop(target),
         (None, Some(unit)) => Scope::Unit(unit),
         _ => {
+            let message = "a style is for a `loop` or for a `unit`";
             let repair = "give one of them; for the whole design, write `style` under [pipelines]";
-            return Err(table.error("unit", "a style is for a `loop` or for a `unit`", repair));
+            return Err(step.file.error(step.span(), message, repair));
         }
     };
-    table.need("style", TEXT)?;
-    let style = table.choice("style", &Style::NAMED)?.expect("the key is there");
-    Ok(Action::Style { scope, style })
+    Ok(Action::Style { scope, style: step.file.choose("style", &keys.style, &Style::NAMED)? })
 }
 
-fn pin(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    let operation = table.need("operation", TEXT)?;
-    let parts = operation.rsplit_once('.').and_then(|(subject, verb)| {
-        Some((subject, Verb::ALL.into_iter().find(|it| it.name() == verb)?))
+fn pin(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: String,
+        operation: Spanned<String>,
+        occurrence: Option<Whole<1>>,
+        stage: Whole<0>,
+    }
+    let keys: Keys = step.read()?;
+    let parts = keys.operation.get_ref().rsplit_once('.').and_then(|(subject, name)| {
+        Some((subject, Verb::ALL.into_iter().find(|verb| verb.name() == name)?))
     });
-    let (subject, verb) = parts.ok_or_else(|| {
+    let Some((subject, verb)) = parts else {
         let verbs = Verb::ALL.map(Verb::name).join(", ");
         let repair =
             format!("write a stream or array, a dot and one of {verbs}, as in \"keys.put\"");
-        table.error("operation", "`operation` names no operation", &repair)
-    })?;
+        let message = "`operation` names no operation";
+        return Err(step.file.error(keys.operation.span(), message, &repair));
+    };
     Ok(Action::Pin {
-        target: table.need("loop", TEXT)?,
+        target: keys.r#loop,
         subject: subject.into(),
         verb,
-        occurrence: table.get("occurrence", POSITIVE)?.map(|it| it as usize),
-        stage: table.need("stage", COUNT)?,
+        occurrence: keys.occurrence.map(|number| number.0 as usize),
+        stage: keys.stage.0,
     })
 }
 
-fn dependence(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    let arg_index = table.get("arg_index", COUNT)?.map(|it| it as usize);
-    let directions = [("RAW", Direction::Raw), ("WAR", Direction::War), ("WAW", Direction::Waw)];
-    let claim = Claim {
-        variable: match arg_index {
-            Some(_) => table.get("variable", TEXT)?.unwrap_or_default(),
-            None => table.need("variable", TEXT)?,
-        },
-        memory: None,
-        intra: table.choice("type", &[("inter", false), ("intra", true)])?.unwrap_or(false),
-        direction: table.choice("direction", &directions)?,
-        distance: table.get("distance", POSITIVE)?.map(u64::from),
-        dependent: table.get("dependent", FLAG)?.unwrap_or(false),
-        class: table.choice("class", &["array", "pointer"].map(|it| (it, it)))?.map(String::from),
-        because: table.get("because", TEXT)?,
-    };
-    Ok(Action::Dependence { target: table.need("loop", TEXT)?, claim, arg_index })
-}
-
-fn split(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    Ok(Action::Split { target: table.need("loop", TEXT)?, factor: table.need("factor", POSITIVE)? })
-}
-
-fn reorder(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    let targets = table.need("loops", TEXTS)?;
-    if targets.len() < 2 {
-        return Err(table.error(
-            "loops",
-            "`loops` has fewer than two",
-            "list them in the new order, the outermost first",
-        ));
+fn dependence(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: String,
+        variable: Option<String>,
+        arg_index: Option<Whole<0>>,
+        r#type: Option<Spanned<String>>,
+        direction: Option<Spanned<String>>,
+        distance: Option<Whole<1>>,
+        #[serde(default)]
+        dependent: bool,
+        class: Option<Spanned<String>>,
+        because: Option<String>,
     }
-    Ok(Action::Reorder { targets })
+    let (file, keys) = (step.file, step.read::<Keys>()?);
+    if keys.variable.is_none() && keys.arg_index.is_none() {
+        return Err(file.missing(step.span(), "variable"));
+    }
+    let types = [("inter", false), ("intra", true)];
+    let directions = [("RAW", Direction::Raw), ("WAR", Direction::War), ("WAW", Direction::Waw)];
+    let classes = ["array", "pointer"].map(|name| (name, name));
+    let claim = Claim {
+        variable: keys.variable.unwrap_or_default(),
+        memory: None,
+        intra: file.choose_optional("type", keys.r#type.as_ref(), &types)?.unwrap_or(false),
+        direction: file.choose_optional("direction", keys.direction.as_ref(), &directions)?,
+        distance: keys.distance.map(|distance| distance.0.into()),
+        dependent: keys.dependent,
+        class: file.choose_optional("class", keys.class.as_ref(), &classes)?.map(String::from),
+        because: keys.because,
+    };
+    let arg_index = keys.arg_index.map(|index| index.0 as usize);
+    Ok(Action::Dependence { target: keys.r#loop, claim, arg_index })
 }
 
-fn unroll(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    Ok(Action::Unroll {
-        target: table.need("loop", TEXT)?,
-        factor: table.get("factor", COUNT)?.unwrap_or(0),
-    })
+fn split(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: String,
+        factor: Whole<1>,
+    }
+    let keys: Keys = step.read()?;
+    Ok(Action::Split { target: keys.r#loop, factor: keys.factor.0 })
 }
 
-fn partition(table: &Table, _: &Directives) -> Result<Action, Failure> {
+fn reorder(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        loops: Spanned<Vec<String>>,
+    }
+    let Keys { loops } = step.read()?;
+    if loops.get_ref().len() < 2 {
+        let repair = "list them in the new order, the outermost first";
+        return Err(step.file.error(loops.span(), "`loops` has fewer than two", repair));
+    }
+    Ok(Action::Reorder { targets: loops.into_inner() })
+}
+
+fn unroll(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: String,
+        factor: Option<Whole<0>>,
+    }
+    let keys: Keys = step.read()?;
+    Ok(Action::Unroll { target: keys.r#loop, factor: keys.factor.map_or(0, |factor| factor.0) })
+}
+
+fn partition(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        array: String,
+        r#type: Option<Spanned<String>>,
+        dim: Option<Whole<0>>,
+        factor: Option<Spanned<Whole<0>>>,
+    }
     type Banked = Option<fn(usize) -> Banking>;
+    let (file, keys) = (step.file, step.read::<Keys>()?);
     let types: [(&str, Banked); 3] =
         [("complete", None), ("cyclic", Some(Banking::Cyclic)), ("block", Some(Banking::Block))];
-    let banking = match table.choice("type", &types)?.flatten() {
-        Some(banked) => banked(table.need("factor", POSITIVE)? as usize),
-        None if table.get("factor", COUNT)?.unwrap_or(0) == 0 => Banking::Complete,
-        None => {
+    let banked = file.choose_optional("type", keys.r#type.as_ref(), &types)?.flatten();
+    let banking = match (banked, keys.factor.map(|factor| (factor.get_ref().0, factor.span()))) {
+        (None, None | Some((0, _))) => Banking::Complete,
+        (None, Some((_, span))) => {
             let repair = "set `type` to \"cyclic\" or \"block\", or remove `factor`";
-            return Err(table.error("factor", "a complete partition has no `factor`", repair));
+            return Err(file.error(span, "a complete partition has no `factor`", repair));
         }
+        (Some(_), None) => return Err(file.missing(step.span(), "factor")),
+        (Some(_), Some((0, span))) => {
+            return Err(file.error(
+                span,
+                "`factor` is 0",
+                "give it the number of banks, from 1 up",
+            ));
+        }
+        (Some(banked), Some((factor, _))) => banked(factor as usize),
     };
-    let dimension = table.get("dim", COUNT)?.unwrap_or(0) as usize;
-    Ok(Action::Partition { target: table.need("array", TEXT)?, banking, dimension })
+    let dimension = keys.dim.map_or(0, |dim| dim.0 as usize);
+    Ok(Action::Partition { target: keys.array, banking, dimension })
 }
 
-fn peel(table: &Table, _: &Directives) -> Result<Action, Failure> {
-    Ok(Action::Peel {
-        target: table.need("loop", TEXT)?,
-        count: table.get("count", POSITIVE)?.unwrap_or(1),
-    })
-}
-
-fn tensorize(table: &Table, directives: &Directives) -> Result<Action, Failure> {
-    let name = table.need("intrinsic", TEXT)?;
-    if directives.intrinsics.is_empty() {
-        let repair = format!(
-            "declare it under [intrinsics.{name}], with `loops`, `shape`, `reads` and `writes`"
-        );
-        return Err(table.error("intrinsic", "the file declares no intrinsic", &repair));
+fn peel(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: String,
+        count: Option<Whole<1>>,
     }
-    let declared: Vec<_> = directives.intrinsics.iter().map(|it| (&*it.name, it)).collect();
-    let intrinsic = table.choice("intrinsic", &declared)?.expect("the key is there").clone();
+    let keys: Keys = step.read()?;
+    Ok(Action::Peel { target: keys.r#loop, count: keys.count.map_or(1, |count| count.0) })
+}
+
+fn tensorize(step: &StepTable) -> Result<Action, Failure> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        r#loop: String,
+        intrinsic: Spanned<String>,
+        because: Option<String>,
+    }
+    let keys: Keys = step.read()?;
+    if step.intrinsics.is_empty() {
+        let repair = format!(
+            "declare it under [intrinsics.{}], with `loops`, `shape`, `reads` and `writes`",
+            keys.intrinsic.get_ref()
+        );
+        let message = "the file declares no intrinsic";
+        return Err(step.file.error(keys.intrinsic.span(), message, &repair));
+    }
+    let declared = step.intrinsics.iter().map(|intrinsic| (intrinsic.name.as_str(), intrinsic));
+    let intrinsic = step.file.choose("intrinsic", &keys.intrinsic, &Vec::from_iter(declared))?;
     Ok(Action::Tensorize {
-        target: table.need("loop", TEXT)?,
-        intrinsic,
-        because: table.get("because", TEXT)?,
+        target: keys.r#loop,
+        intrinsic: intrinsic.clone(),
+        because: keys.because,
     })
 }

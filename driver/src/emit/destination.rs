@@ -4,16 +4,22 @@
 //! carries that digest in its stamp, and a folder has a manifest. A file that has no digest, but that
 //! allo-sim evidently wrote, may have been edited, so a copy of it is kept. Any other file is refused.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use allo_sim_host::files::{self, Stamp, digest};
 use allo_sim_ir::{Code, Diagnostic, Failure, listed, quote};
 
-use super::manifest::{Entry, Manifest};
-use super::{COMMENT, Family, Files, openings};
+use super::manifest::{EmittedFile, Family, Manifest};
+use super::openings;
 use crate::Report;
+
+/// What begins a comment in each target that is one text.
+pub(super) const COMMENT: &str = "//";
+
+/// Each file's text, by its name.
+pub(super) type Files = BTreeMap<String, String>;
 
 /// What `emit` printed for a folder.
 pub(super) struct Project {
@@ -66,9 +72,10 @@ pub(super) fn write_project(
     if earlier.top != project.top && earlier.files.keys().any(|name| folder.join(name).exists()) {
         return Err(other_design(folder, &earlier.top, &project.top));
     }
-    let recognised = match earlier.has(project.family) {
-        true => BTreeSet::new(),
-        false => openings::our_files(folder, project.family),
+    let recognised = if earlier.has(project.family) {
+        BTreeSet::new()
+    } else {
+        openings::our_files(folder, project.family)
     };
     let mut manifest = Manifest::new(project.top.clone(), project.design.clone());
     if earlier.design == project.design {
@@ -104,7 +111,7 @@ pub(super) fn write_project(
 
     let mut contents = copies.clone();
     for (name, text) in &project.files {
-        let entry = Entry { family: project.family, digest: digest(text.as_bytes()) };
+        let entry = EmittedFile { family: project.family, digest: digest(text.as_bytes()) };
         manifest.files.insert(name.clone(), entry);
         contents.push((folder.join(name), text.clone().into_bytes()));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use super::Family;
+use super::manifest::Family;
 
 /// The files of an HLS project but for the kernel, each with a way that it begins.
 const HLS: &[(&str, &str)] = &[

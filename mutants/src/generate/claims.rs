@@ -5,9 +5,10 @@
 use allo_sim_ir::{Claim, Direction, Op};
 use toml_edit::{DocumentMut, TableLike, Value};
 
-use super::source::{Operand, Source, Statement};
-use super::{Context, Draft};
-use crate::mutant::{Change, Edit};
+use super::source::{Operand, SourceText, Statement};
+use super::{Candidate, Context};
+use crate::edit::Edit;
+use crate::mutant::Change;
 
 /// A new value for one key of a claim, or none to remove it. MLIR and TOML spell these alike.
 struct Twist {
@@ -17,7 +18,7 @@ struct Twist {
     result: Claim,
 }
 
-pub(super) fn claims(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn claims(context: &Context, statement: &Statement) -> Vec<Candidate> {
     if !statement.is_loop() {
         return Vec::new();
     }
@@ -40,7 +41,7 @@ pub(super) fn claims(context: &Context, statement: &Statement) -> Vec<Draft> {
                 what += ", and so no longer replaces the claim in the IR";
             }
             let change = step.or(written.map(|edit| [edit].into()));
-            let draft = change.map(|change| Draft::new(twist.slug, what, change));
+            let draft = change.map(|change| Candidate::new(twist.slug, what, change));
             drafts.extend(draft.map(|it| about(context, statement, &claim.variable, it)));
         }
     }
@@ -148,7 +149,7 @@ fn is_same<'a>(claim: &Claim, text: impl Fn(&'static str) -> Option<&'a str>) ->
 }
 
 /// `inter false`, for each array that a loop which can be pipelined both reads and writes.
-fn added(context: &Context, statement: &Statement, held: &[&Claim]) -> Vec<Draft> {
+fn added(context: &Context, statement: &Statement, held: &[&Claim]) -> Vec<Candidate> {
     let source = &context.source;
     let inside = &source.statements[statement.inside.clone()];
     let mut loops = context.lowered(statement).filter_map(Op::loop_info);
@@ -176,13 +177,13 @@ fn added(context: &Context, statement: &Statement, held: &[&Claim]) -> Vec<Draft
             format!(r#"{{because = "it is a mutant", dependent = false, type = "inter", {keys}}}"#);
         let what = format!("the loop gains the claim `variable={variable} inter false`");
         let draft =
-            attach(context, statement, &claim).map(|it| Draft::new("claim-added", what, [it]));
+            attach(context, statement, &claim).map(|it| Candidate::new("claim-added", what, [it]));
         drafts.extend(draft.map(|it| about(context, statement, &variable, it)));
     }
     drafts
 }
 
-fn has_subscripts(source: &Source, store: &Statement, array: Operand) -> bool {
+fn has_subscripts(source: &SourceText, store: &Statement, array: Operand) -> bool {
     if source.is_generic(store) {
         return source.map(store, "map").is_some_and(|map| !map.results.is_empty());
     }
@@ -226,7 +227,7 @@ fn attach(context: &Context, statement: &Statement, claim: &str) -> Option<Edit>
 }
 
 /// A claim is named after its array, and is reached if its loop's body is.
-fn about(context: &Context, statement: &Statement, variable: &str, draft: Draft) -> Draft {
+fn about(context: &Context, statement: &Statement, variable: &str, draft: Candidate) -> Candidate {
     let lines = context.source.statements[statement.inside.clone()].iter().map(Statement::line);
-    Draft { subject: Some(variable.into()), lines: Some(lines.collect()), ..draft }
+    Candidate { subject: Some(variable.into()), lines: Some(lines.collect()), ..draft }
 }

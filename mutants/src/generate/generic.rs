@@ -3,29 +3,29 @@
 
 use std::ops::Range;
 
-use super::source::{Source, Statement};
-use crate::mutant::Edit;
+use super::source::{SourceText, Statement};
+use crate::edit::Edit;
 
 /// An affine map that an attribute holds, written there or named by an alias.
 pub(super) struct Map<'a> {
     /// The attribute's value.
     tokens: Range<usize>,
-    /// All up to its results.
+    /// The map's text up to its results.
     opening: &'a str,
     pub(super) results: Vec<&'a str>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceText<'a> {
     pub(super) fn is_generic(&self, statement: &Statement) -> bool {
         self.token(statement.name_at).starts_with('"')
     }
 
-    /// The colon before its types.
+    /// The colon before a statement's types.
     pub(super) fn colon(&self, statement: &Statement) -> Option<usize> {
         self.find(statement.name_at..statement.tokens.end, &[":"])
     }
 
-    /// The braces that open its properties and its attributes.
+    /// The braces that open a statement's properties and its attributes.
     pub(super) fn dictionaries(&self, statement: &Statement) -> impl Iterator<Item = usize> {
         let (start, end) = (statement.name_at, statement.tokens.end);
         let next = move |&open: &usize| self.find(self.partner(open)? + 1..end, &["{"]);
@@ -42,7 +42,7 @@ impl<'a> Source<'a> {
         self.types(self.colon(statement)? + 1)
     }
 
-    /// What follows the arrow of its type.
+    /// What follows the arrow of a statement's type.
     pub(super) fn result_tokens(&self, statement: &Statement) -> Option<Range<usize>> {
         Some(self.partner(self.colon(statement)? + 1)? + 2..statement.tokens.end)
     }
@@ -85,7 +85,7 @@ impl<'a> Source<'a> {
 
 impl Map<'_> {
     /// Gives this use of the map other results.
-    pub(super) fn with(&self, source: &Source, results: &[String]) -> Edit {
+    pub(super) fn with(&self, source: &SourceText, results: &[String]) -> Edit {
         source.replace(self.tokens.clone(), format!("{} ({})>", self.opening, results.join(", ")))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::source::{Source, Statement};
-use super::{Context, Draft};
-use crate::mutant::{Change, Edit};
+use super::source::{SourceText, Statement};
+use super::{Candidate, Context};
+use crate::edit::Edit;
+use crate::mutant::Change;
 
 /// The changes to a counted loop: the slug, the words, the bound from the lower one, and the step.
 const BOUNDS: [(&str, &str, usize, i64); 3] = [
@@ -22,15 +23,15 @@ enum Slip {
     Transposed(usize),
 }
 
-pub(super) fn bounds(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn bounds(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let draft = |(slug, what, bound, step)| {
         let edits = moved_bound(&context.source, statement, bound, step)?;
-        Some(Draft::new(slug, what, Change::Edits(edits)))
+        Some(Candidate::new(slug, what, Change::Edits(edits)))
     };
     BOUNDS.into_iter().filter_map(draft).collect()
 }
 
-pub(super) fn subscripts(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn subscripts(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let source = &context.source;
     let Some(array) = statement.loaded().or(statement.stored()) else { return Vec::new() };
     if source.is_generic(statement) && statement.name().starts_with("affine.") {
@@ -64,9 +65,9 @@ pub(super) fn subscripts(context: &Context, statement: &Statement) -> Vec<Draft>
 }
 
 /// Each slip that changes the subscripts `old`, as `edit` makes it.
-fn slips(old: &[&str], edit: impl Fn(Slip) -> Vec<Edit>) -> Vec<Draft> {
+fn slips(old: &[&str], edit: impl Fn(Slip) -> Vec<Edit>) -> Vec<Candidate> {
     let draft =
-        |slug: String, what: String, slip| Draft::new(slug, what, Change::Edits(edit(slip)));
+        |slug: String, what: String, slip| Candidate::new(slug, what, Change::Edits(edit(slip)));
     let mut drafts = Vec::new();
     for (number, &subscript) in old.iter().enumerate() {
         let (slug, which) = match old.len() {
@@ -100,7 +101,7 @@ fn slipped(old: &[&str], slip: Slip) -> Vec<String> {
 
 /// Adds `step` to the lower bound of a counted loop, or to the upper if `bound` is 1.
 fn moved_bound(
-    source: &Source,
+    source: &SourceText,
     statement: &Statement,
     bound: usize,
     step: i64,
@@ -126,7 +127,10 @@ fn moved_bound(
 }
 
 /// The tokens of a counted loop's two bounds, and their type.
-fn range<'a>(source: &Source<'a>, statement: &Statement) -> Option<([Range<usize>; 2], &'a str)> {
+fn range<'a>(
+    source: &SourceText<'a>,
+    statement: &Statement,
+) -> Option<([Range<usize>; 2], &'a str)> {
     let head = source.head(statement);
     if !matches!(source.token(statement.name_at), "affine.for" | "scf.for") {
         return None;
@@ -140,7 +144,7 @@ fn range<'a>(source: &Source<'a>, statement: &Statement) -> Option<([Range<usize
 
 /// Adds `step` to `tokens`, which are a number, a value or an applied affine map.
 fn moved(
-    source: &Source,
+    source: &SourceText,
     statement: &Statement,
     tokens: Range<usize>,
     step: i64,

@@ -17,10 +17,11 @@ use allo_sim_ir::{Design, Expr, Failure, Op, OpKind, StreamId};
 use glob::Pattern;
 use toml_edit::DocumentMut;
 
-use self::source::{Source, Statement};
-use crate::mutant::{Change, Edit, Mutant};
+use self::source::{SourceText, Statement};
+use crate::edit::Edit;
+use crate::mutant::{Change, Mutant};
 
-/// The kinds of generated mutant, each with what makes those of one statement.
+/// The kinds of generated mutant, each with the function that mutates one statement.
 const OPERATORS: [(&str, Operator); 11] = [
     ("operator", values::operators),
     ("constant", values::constants),
@@ -38,7 +39,7 @@ const OPERATORS: [(&str, Operator); 11] = [
 /// How many statements away a subject is looked for.
 const NEARBY: usize = 12;
 
-type Operator = fn(&Context, &Statement) -> Vec<Draft>;
+type Operator = fn(&Context, &Statement) -> Vec<Candidate>;
 
 /// Which of the generated mutants a campaign takes. An empty list allows all.
 #[derive(Clone, Debug, Default)]
@@ -50,8 +51,8 @@ pub(crate) struct Selection {
 }
 
 struct Context<'a> {
-    source: Source<'a>,
-    /// With its directives applied.
+    source: SourceText<'a>,
+    /// The design, with its directives applied.
     design: &'a Design,
     directives: DocumentMut,
     /// What each line was lowered to.
@@ -61,14 +62,14 @@ struct Context<'a> {
 }
 
 /// A mutant that has yet to get its name.
-struct Draft {
+struct Candidate {
     /// The change, for the name.
     slug: String,
     what: String,
     change: Change,
-    /// In place of the variable or stream that is nearest to the statement.
+    /// The subject for the name, if it is not the variable or stream nearest to the statement.
     subject: Option<String>,
-    /// In place of the statement's own, as those that a test must execute to reach it.
+    /// The lines that a test must execute to reach the mutant, if they are not the statement's.
     lines: Option<Vec<u32>>,
 }
 
@@ -79,7 +80,7 @@ pub(crate) fn kinds() -> Vec<&'static str> {
 /// Every mutant of the functions that `design` uses, in the order of `text`.
 pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<Mutant>, Failure> {
     let module = allo_sim_mlir::parse(text)?;
-    let source = Source::new(text, &module.outline());
+    let source = SourceText::new(text, &module.outline());
     let mut ops = BTreeMap::<u32, Vec<&Op>>::new();
     for unit in design.units.values() {
         unit.body.walk(&mut |op| ops.entry(op.origin.position.line).or_default().push(op));
@@ -100,7 +101,7 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
     for statement in statements.iter().filter(|it| used.contains(it.heading.function)) {
         let function = statement.heading.function;
         for (kind, operator) in OPERATORS {
-            for Draft { slug, what, change, subject, lines } in operator(&context, statement) {
+            for Candidate { slug, what, change, subject, lines } in operator(&context, statement) {
                 let subject = subject.or_else(|| context.subject(statement));
                 let parts = [Some(function), subject.as_deref(), Some(&slug)];
                 let mut name = Vec::from_iter(parts.into_iter().flatten().map(word)).join(".");
@@ -116,7 +117,7 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
                     function: Some(function.into()),
                     line: Some(statement.line()),
                     lines: lines
-                        .unwrap_or_else(|| context.witness(statement).into_iter().collect()),
+                        .unwrap_or_else(|| context.executed_line(statement).into_iter().collect()),
                 });
             }
         }
@@ -154,9 +155,9 @@ impl Context<'_> {
         self.ops.get(&statement.line()).into_iter().flatten().copied()
     }
 
-    /// A line that is executed whenever it is. Lowering folds some statements away, and then another
-    /// of their region stands in. If that has no work either, it is dead code.
-    fn witness(&self, statement: &Statement) -> Option<u32> {
+    /// Returns a line that is executed whenever `statement` is. Lowering folds some statements away, and
+    /// then another of their region stands in. A region with no work at all is dead code.
+    fn executed_line(&self, statement: &Statement) -> Option<u32> {
         let works = |it: &&Statement| {
             self.lowered(it).any(|op| !matches!(op.kind, OpKind::Expr(Expr::Const(_))))
         };
@@ -174,7 +175,7 @@ impl Context<'_> {
             .map(Statement::line)
     }
 
-    /// The author's name for the loop, variable or stream that it touches itself.
+    /// The author's name for the loop, variable or stream that `statement` itself touches.
     fn own_subject(&self, statement: &Statement) -> Option<String> {
         let keys = ["loop_name", "to", "from"];
         let written = keys.into_iter().find_map(|key| self.source.attribute(statement, key));
@@ -185,7 +186,7 @@ impl Context<'_> {
         written.or_else(stream).map(String::from)
     }
 
-    /// Or else for what its result goes to, or else for what its operands come from.
+    /// The statement's own subject, or else that of a statement that uses its result or gives it an operand.
     fn subject(&self, statement: &Statement) -> Option<String> {
         let all = &self.source.statements;
         let user = |it: &&Statement| it.users.first().map(|&user| &all[user]);
@@ -196,7 +197,7 @@ impl Context<'_> {
     }
 }
 
-impl Draft {
+impl Candidate {
     fn new(slug: impl Into<String>, what: impl Into<String>, change: impl Into<Change>) -> Self {
         let (slug, what, change) = (slug.into(), what.into(), change.into());
         Self { slug, what, change, subject: None, lines: None }

@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use allo_sim_mlir::Heading;
 
-use crate::mutant::Edit;
+use crate::edit::Edit;
 
-pub(super) struct Source<'a> {
+pub(super) struct SourceText<'a> {
     text: &'a str,
-    /// The bytes of each.
+    /// The bytes of each token.
     tokens: Vec<Range<usize>>,
-    /// In the order of the text.
+    /// The statements, in the order of the text.
     pub(super) statements: Vec<Statement<'a>>,
     /// A value's name that the text has nowhere, not even as the start of another.
     pub(super) fresh: String,
@@ -21,16 +21,16 @@ pub(super) struct Source<'a> {
 pub(super) struct Statement<'a> {
     pub(super) heading: Heading<'a>,
     pub(super) index: usize,
-    /// With those of the statements inside it, and without its location.
+    /// The statement's tokens, with those of the statements inside it, and without its location.
     pub(super) tokens: Range<usize>,
-    /// The token of its name.
+    /// The token that is the statement's name.
     pub(super) name_at: usize,
     /// Where the first statement inside it starts, or else its own end.
     head_end: usize,
     pub(super) parent: Option<usize>,
     /// The statements inside it, at any depth.
     pub(super) inside: Range<usize>,
-    /// The values that it names, up to its first region.
+    /// The values that the statement names, up to its first region.
     pub(super) operands: Vec<Operand>,
     pub(super) users: Vec<usize>,
 }
@@ -38,11 +38,11 @@ pub(super) struct Statement<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Operand {
     pub(super) token: usize,
-    /// The statement whose result it is. A parameter has none.
+    /// The statement that has this value as a result. A parameter has none.
     pub(super) definition: Option<usize>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceText<'a> {
     pub(super) fn new(text: &'a str, outline: &[Heading<'a>]) -> Self {
         let mut fresh = String::from("%mutant");
         while text.contains(&fresh) {
@@ -54,7 +54,7 @@ impl<'a> Source<'a> {
         source
     }
 
-    /// Empty past the end.
+    /// The text of a token, which is empty past the end.
     pub(super) fn token(&self, index: usize) -> &'a str {
         self.tokens.get(index).map_or("", |bytes| &self.text[bytes.clone()])
     }
@@ -97,12 +97,12 @@ impl<'a> Source<'a> {
         items
     }
 
-    /// The tokens after its name, up to its first region.
+    /// The tokens after a statement's name, up to its first region.
     pub(super) fn head(&self, statement: &Statement) -> Range<usize> {
         statement.name_at + 1..statement.head_end
     }
 
-    /// The brace that opens its attributes.
+    /// The brace that opens a statement's attributes.
     pub(super) fn dictionary(&self, statement: &Statement) -> Option<usize> {
         if self.is_generic(statement) {
             return self.dictionaries(statement).find(|&open| self.token(open - 1) != "<");
@@ -115,18 +115,18 @@ impl<'a> Source<'a> {
         matches!(self.token(open - 1), "}" | "attributes").then_some(open)
     }
 
-    /// `key = value`, in the dictionary that opens at `open`.
+    /// The tokens of `key = value`, in the dictionary that opens at `open`.
     pub(super) fn entry(&self, open: usize, key: &str) -> Option<Range<usize>> {
         self.items(open).into_iter().find(|it| it.len() > 2 && self.token(it.start) == key)
     }
 
-    /// A string among its attributes, as it is written between the quotes.
+    /// A string among a statement's attributes, as it is written between the quotes.
     pub(super) fn attribute(&self, statement: &Statement, key: &str) -> Option<&'a str> {
         let entry = self.entry(self.dictionary(statement)?, key)?;
         self.token(entry.start + 2).strip_prefix('"')?.strip_suffix('"')
     }
 
-    /// The names that it gives its results.
+    /// The names that a statement gives its results.
     pub(super) fn results(&self, statement: &Statement) -> impl Iterator<Item = &'a str> {
         let before = statement.tokens.start..statement.name_at;
         before.map(|at| self.token(at)).filter(|it| it.starts_with('%'))
@@ -136,7 +136,7 @@ impl<'a> Source<'a> {
         Some(&self.statements[operand.definition?])
     }
 
-    /// The statements that follow it in its region.
+    /// The statements that follow `statement` in its region.
     pub(super) fn following(&self, statement: &Statement) -> impl Iterator<Item = &Statement<'a>> {
         let next = |it: &Statement| {
             let next = self.statements.get(it.inside.end);
@@ -158,24 +158,24 @@ impl<'a> Source<'a> {
         Edit { bytes: end..end, text: text.into() }
     }
 
-    /// Gives it another name, in quotes if it is in the generic form.
+    /// Gives a statement another name, in quotes if it is in the generic form.
     pub(super) fn rename(&self, statement: &Statement, name: &str) -> Edit {
         let old = self.token(statement.name_at);
         self.replace_token(statement.name_at, old.replace(statement.heading.name, name))
     }
 
-    /// Puts `lines` above it.
+    /// Puts `lines` above a statement.
     pub(super) fn before(&self, statement: &Statement, lines: &[String]) -> Edit {
         let (start, feed) = (self.tokens[statement.tokens.start].start, self.feed(statement));
         Edit { bytes: start..start, text: lines.join(&feed) + &feed }
     }
 
-    /// Puts `line` below it, and below its location.
+    /// Puts `line` below a statement, and below its location.
     pub(super) fn after(&self, statement: &Statement, line: &str) -> Edit {
         self.append(self.whole(statement).end - 1, self.feed(statement) + line)
     }
 
-    /// Its tokens and those of its location.
+    /// A statement's tokens and those of its location.
     pub(super) fn whole(&self, statement: &Statement) -> Range<usize> {
         let Range { start, end } = statement.tokens;
         let close = (self.token(end) == "loc").then(|| self.partner(end + 1)).flatten();
@@ -271,13 +271,13 @@ impl Statement<'_> {
         matches!(self.name(), "affine.for" | "scf.for" | "scf.while")
     }
 
-    /// The array that it loads from.
+    /// The array that the statement loads from.
     pub(super) fn loaded(&self) -> Option<Operand> {
         let loads = matches!(self.name(), "affine.load" | "memref.load" | "tensor.extract");
         self.operands.first().copied().filter(|_| loads)
     }
 
-    /// The array that it stores to.
+    /// The array that the statement stores to.
     pub(super) fn stored(&self) -> Option<Operand> {
         let stores = matches!(self.name(), "affine.store" | "memref.store" | "tensor.insert");
         self.operands.get(1).copied().filter(|_| stores)

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use allo_sim_ir::{OpKind, StreamId};
 use toml_edit::{table, value};
 
-use super::source::{Source, Statement};
-use super::{Context, Draft};
-use crate::mutant::{Change, Edit};
+use super::source::{SourceText, Statement};
+use super::{Candidate, Context};
+use crate::edit::Edit;
+use crate::mutant::Change;
 
 const PUT: &str = "allo.stream_put";
 const GET: &str = "allo.stream_get";
@@ -15,7 +16,7 @@ const TRY_PUT: &str = "allo.stream_try_put";
 const TRY_GET: &str = "allo.stream_try_get";
 const WAITS: &str = "it waits, and always succeeds";
 
-pub(super) fn drops(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn drops(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let source = &context.source;
     let Some(transfer) = Transfer::of(source, statement) else { return Vec::new() };
     let (slug, what, token) = match &transfer.token {
@@ -38,11 +39,11 @@ pub(super) fn drops(context: &Context, statement: &Statement) -> Vec<Draft> {
     let lines: Vec<String> = token.into_iter().chain(transfer.succeeded()).collect();
     let mut edits = vec![source.replace(source.whole(statement), lines.join(" "))];
     edits.extend(transfer.renames);
-    vec![Draft::new(slug, what, Change::Edits(edits))]
+    vec![Candidate::new(slug, what, Change::Edits(edits))]
 }
 
-/// With the next transfer of its region: in the other order, and each on the other's stream.
-pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Draft> {
+/// Swaps a transfer with the next of its region: their order, and their streams.
+pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Candidate> {
     let source = &context.source;
     let transfers = |it: &&Statement| Transfer::of(source, it).is_some();
     let second = Some(first).filter(transfers).and_then(|it| source.following(it).find(transfers));
@@ -61,7 +62,7 @@ pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Draft> {
         None
     };
     let what = format!("it trades places with the operation on line {}", second.line());
-    drafts.extend(edits.map(|edits| Draft::new("order-swapped", what, edits)));
+    drafts.extend(edits.map(|edits| Candidate::new("order-swapped", what, edits)));
 
     let [a, b] = [first, second].map(|it| it.operands[0]);
     let types = |it: &Statement| {
@@ -76,12 +77,12 @@ pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Draft> {
     {
         let what = format!("it trades streams with the operation on line {}", second.line());
         let edits = [source.replace_token(a.token, other), source.replace_token(b.token, one)];
-        drafts.push(Draft::new("streams-swapped", what, edits));
+        drafts.push(Candidate::new("streams-swapped", what, edits));
     }
     drafts
 }
 
-pub(super) fn blocking(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn blocking(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let (source, fresh) = (&context.source, &context.source.fresh);
     let Some(transfer) = Transfer::of(source, statement) else { return Vec::new() };
     let token = transfer.token.as_ref();
@@ -115,11 +116,11 @@ pub(super) fn blocking(context: &Context, statement: &Statement) -> Vec<Draft> {
     let mut edits = vec![source.replace(named, format!("{results}{quote}{name}{quote}")), retyped];
     edits.extend(transfer.succeeded().map(|line| source.after(statement, &line)));
     edits.extend(transfer.renames);
-    vec![Draft::new(slug, what, Change::Edits(edits))]
+    vec![Candidate::new(slug, what, Change::Edits(edits))]
 }
 
 /// A depth is part of a type in every function that has the stream, so the directives change it.
-pub(super) fn depths(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn depths(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let opened = context.lowered(statement).filter(|_| statement.name() == "allo.stream_construct");
     let streams =
         opened.filter_map(|op| if let OpKind::Open(id) = op.kind { Some(id) } else { None });
@@ -135,8 +136,12 @@ pub(super) fn depths(context: &Context, statement: &Statement) -> Vec<Draft> {
             directives.entry("depths").or_insert(table())[name] = value(new as i64);
             let what = format!("the stream holds {new} in place of {old}");
             let change = Change::Directives(directives.to_string());
-            let draft = Draft::new(format!("depth-{old}-to-{new}"), what, change);
-            drafts.push(Draft { subject: Some(name.clone()), lines: Some(lines.clone()), ..draft });
+            let draft = Candidate::new(format!("depth-{old}-to-{new}"), what, change);
+            drafts.push(Candidate {
+                subject: Some(name.clone()),
+                lines: Some(lines.clone()),
+                ..draft
+            });
         }
     }
     drafts
@@ -153,7 +158,7 @@ struct Transfer<'a> {
 }
 
 impl<'a> Transfer<'a> {
-    fn of(source: &Source<'a>, statement: &Statement) -> Option<Self> {
+    fn of(source: &SourceText<'a>, statement: &Statement) -> Option<Self> {
         if !matches!(statement.name(), PUT | GET | TRY_PUT | TRY_GET) {
             return None;
         }
@@ -187,7 +192,7 @@ impl<'a> Transfer<'a> {
     }
 }
 
-fn renamed_uses(source: &Source, statement: &Statement, token: &str, flag: &str) -> Vec<Edit> {
+fn renamed_uses(source: &SourceText, statement: &Statement, token: &str, flag: &str) -> Vec<Edit> {
     let operands = statement.users.iter().flat_map(|&user| &source.statements[user].operands);
     let uses = operands.filter(|operand| operand.definition == Some(statement.index));
     let uses: BTreeSet<usize> = uses.map(|operand| operand.token).collect();

@@ -3,7 +3,7 @@
 use allo_sim_ir::{OpKind, Type};
 
 use super::source::{Operand, Statement};
-use super::{Context, Draft, NEARBY};
+use super::{Candidate, Context, NEARBY};
 
 /// In each group, the first becomes each of the others.
 #[rustfmt::skip]
@@ -28,7 +28,7 @@ const OPERATORS: &[(&str, &[&str])] = &[
     ("linalg", &["add sub", "sub add", "mul add", "div mul", "min max", "max min", "exp log", "log exp"]),
 ];
 
-/// Each is moved by one, and negated.
+/// The changes to each predicate: its boundary is moved by one, and it is negated.
 #[rustfmt::skip]
 const PREDICATES: &[&str] = &[
     "eq ne", "ne eq", "slt sle sge", "sle slt sgt", "sgt sge sle", "sge sgt slt", "ult ule uge",
@@ -43,17 +43,17 @@ const FLOAT_PREDICATES: &str = "false oeq ogt oge olt ole one ord ueq ugt uge ul
 /// A variable of up to this many bits loses one, and a wider one half of them.
 const NARROW: u32 = 16;
 
-pub(super) fn operators(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn operators(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let Some((dialect, old)) = statement.name().split_once('.') else { return Vec::new() };
     let groups = OPERATORS.iter().find(|it| it.0 == dialect).map_or(&[][..], |it| it.1);
     let draft = |new| {
         let edit = context.source.rename(statement, &format!("{dialect}.{new}"));
-        Draft::new(format!("{old}-to-{new}"), format!("`{old}` becomes `{new}`"), [edit])
+        Candidate::new(format!("{old}-to-{new}"), format!("`{old}` becomes `{new}`"), [edit])
     };
     replacements(groups, old).map(draft).collect()
 }
 
-pub(super) fn comparisons(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn comparisons(context: &Context, statement: &Statement) -> Vec<Candidate> {
     if !matches!(statement.name(), "arith.cmpi" | "arith.cmpf" | "allo.cmp_fixed") {
         return Vec::new();
     }
@@ -70,13 +70,13 @@ pub(super) fn comparisons(context: &Context, statement: &Statement) -> Vec<Draft
             numbered.split(' ').position(|name| name == new).filter(|_| by_number.is_some());
         let edit = source.replace_token(at, number.map_or(new.into(), |number| number.to_string()));
         let what = format!("the comparison `{old}` becomes `{new}`");
-        Draft::new(format!("{old}-to-{new}"), what, [edit])
+        Candidate::new(format!("{old}-to-{new}"), what, [edit])
     };
     replacements(PREDICATES, old).map(draft).collect()
 }
 
 /// Allo shares one constant among all its uses in a function, so each use gets one of its own.
-pub(super) fn constants(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn constants(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let source = &context.source;
     // Bounds and subscripts have operators of their own.
     let values = match statement.name() {
@@ -98,17 +98,17 @@ pub(super) fn constants(context: &Context, statement: &Statement) -> Vec<Draft> 
             let old =
                 old.parse::<f64>().ok().filter(|_| old.contains('.')).map_or(old.into(), float);
             let slug = format!("{}-to-{}", old.replace('-', "neg"), new.replace('-', "neg"));
-            drafts.push(Draft::new(slug, format!("the constant {old} becomes {new}"), edits));
+            drafts.push(Candidate::new(slug, format!("the constant {old} becomes {new}"), edits));
         }
     }
     drafts
 }
 
-pub(super) fn widths(context: &Context, statement: &Statement) -> Vec<Draft> {
+pub(super) fn widths(context: &Context, statement: &Statement) -> Vec<Candidate> {
     narrowed(context, statement).into_iter().chain(extended(context, statement)).collect()
 }
 
-/// Its digits, and its type unless that is left unsaid.
+/// Returns a constant's digits, and its type unless that is left unsaid.
 fn constant<'a>(context: &Context<'a>, operand: Operand) -> Option<(&'a str, Option<&'a str>)> {
     let source = &context.source;
     let definition = source.definition(operand).filter(|it| it.name() == "arith.constant")?;
@@ -143,14 +143,14 @@ fn neighbours(old: &str, ty: Option<&str>) -> Vec<String> {
     steps.iter().map(|&step| wrapped(step).to_string()).collect()
 }
 
-/// With the point that MLIR needs.
+/// Prints a float, with the point that MLIR needs.
 fn float(value: f64) -> String {
     let text = format!("{value:?}");
     if text.contains('.') { text } else { text.replace('e', ".0e") }
 }
 
 /// What is stored or sent loses its top bits, as if its variable or stream were too narrow.
-fn narrowed(context: &Context, statement: &Statement) -> Option<Draft> {
+fn narrowed(context: &Context, statement: &Statement) -> Option<Candidate> {
     let (source, design) = (&context.source, context.design);
     let (value, ty, unsigned) = context.lowered(statement).find_map(|op| match op.kind {
         OpKind::Store(ref access, _) if statement.stored().is_some() => {
@@ -184,14 +184,14 @@ fn narrowed(context: &Context, statement: &Statement) -> Option<Draft> {
         format!("{fresh} = arith.{extension} {fresh}_0{mark} : i{new} to i{old}"),
     ];
     let edits = [source.before(statement, &lines), source.replace_token(value.token, fresh)];
-    Some(Draft::new(
+    Some(Candidate::new(
         format!("i{old}-to-i{new}"),
         format!("only {new} of {old} bits are kept"),
         edits,
     ))
 }
 
-fn extended(context: &Context, statement: &Statement) -> Option<Draft> {
+fn extended(context: &Context, statement: &Statement) -> Option<Candidate> {
     let (old, new, what) = match statement.name() {
         "arith.extsi" => ("extsi", "extui", "a signed value is widened with zeros"),
         "arith.extui" => ("extui", "extsi", "an unsigned value is widened with its top bit"),
@@ -226,13 +226,13 @@ fn extended(context: &Context, statement: &Statement) -> Option<Draft> {
                 rename,
                 source.replace_token(operand.token, fresh),
             ];
-            Some(Draft::new(slug, what, edits))
+            Some(Candidate::new(slug, what, edits))
         }
-        _ => Some(Draft::new(slug, what, [rename])),
+        _ => Some(Candidate::new(slug, what, [rename])),
     }
 }
 
-/// Whether only the low `bits` of its result can matter. Allo widens, computes and truncates again,
+/// Whether only the low `bits` of a statement's result can matter. Allo widens, computes and truncates again,
 /// and there the kind of widening is no fault that a test could find.
 fn is_cut_to(context: &Context, statement: &Statement, bits: u32, fuel: usize) -> bool {
     let source = &context.source;

@@ -6,11 +6,13 @@ use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 use allo_sim_host::process::run_in_foreground;
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Code, Diagnostic, Failure};
 use tempfile::TempDir;
 
-use super::{CODE, OUT};
-use crate::Watch;
+use crate::CampaignProgress;
+
+/// In a command, the folder that it writes. Messages call that folder so too.
+pub(super) const OUT: &str = "{out}";
 
 /// How much later than the command a campaign may learn of a signal that both were sent.
 const SIGNAL_LAG: Duration = Duration::from_millis(250);
@@ -23,12 +25,12 @@ pub(super) struct Generator {
 }
 
 /// The folder that a command writes. Its parent is the command's own too, and goes with it.
-pub(super) struct Written {
+pub(super) struct OutputFolder {
     pub(super) out: PathBuf,
     _parent: TempDir,
 }
 
-impl Written {
+impl OutputFolder {
     fn create() -> io::Result<Self> {
         let parent = tempfile::tempdir()?;
         let out = parent.path().join("out");
@@ -37,12 +39,17 @@ impl Written {
 }
 
 impl Generator {
-    /// Runs it in `folder`, and gives the folder that it has written.
-    pub(super) fn run(&self, folder: &Path, watch: &Watch) -> Result<Written, Failure> {
-        let written = Written::create()
+    /// Runs the command in `folder`, and returns the folder that it has written.
+    pub(super) fn run(
+        &self,
+        folder: &Path,
+        progress: &CampaignProgress,
+    ) -> Result<OutputFolder, Failure> {
+        let written = OutputFolder::create()
             .map_err(|error| Failure::Internal(format!("cannot make a folder: {error}")))?;
         let start = Instant::now();
-        let stop = || watch.is_interrupted() || self.timeout.is_some_and(|it| start.elapsed() > it);
+        let stop =
+            || progress.is_interrupted() || self.timeout.is_some_and(|it| start.elapsed() > it);
         let done =
             self.command(folder, &written.out).and_then(|mut it| run_in_foreground(&mut it, &stop));
         let program = &self.words[0];
@@ -59,7 +66,7 @@ impl Generator {
             (Err(error), _) => format!("cannot run `{program}`: {error}"),
         };
         let repair = "the command runs in the campaign file's folder, with no shell: try it there";
-        Err(Diagnostic::error(CODE, message, repair).invalid())
+        Err(Diagnostic::error(Code::BadProgram, message, repair).invalid())
     }
 
     fn command(&self, folder: &Path, out: &Path) -> io::Result<Command> {
@@ -74,7 +81,7 @@ impl Generator {
     }
 }
 
-/// Of standard error, or else of standard output.
+/// Returns the last line of standard error, or else of standard output.
 fn last_line(done: &Output) -> String {
     let last = |printed: &Vec<u8>| {
         let printed = String::from_utf8_lossy(printed);

@@ -9,23 +9,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use allo_sim_driver::Held;
-use allo_sim_driver::table::{self, POSITIVE, TEXT, TEXTS, Table};
-use allo_sim_host::files::read_file;
+use allo_sim_driver::toml_file::{TomlFile, Whole};
+use allo_sim_driver::{CallFiles, Input};
 use allo_sim_ir::{Code, Diagnostic, Failure};
+use serde::Deserialize;
+use toml::Spanned;
 
-use self::generator::Generator;
-use crate::Watch;
-use crate::campaign::{Calls, RELATIVE, Suite, read_name};
-use crate::mutant::{Change, Mutant};
-
-/// In a command, the folder that it writes. Messages call that folder so too.
-const OUT: &str = "{out}";
-const CODE: Code = Code::BadProgram;
+use self::generator::{Generator, OUT};
+use crate::CampaignProgress;
+use crate::calls::{Calls, RELATIVE, Suite};
 
 #[derive(Clone)]
 pub(crate) struct Program {
-    /// Where its command runs, or else where its files are.
+    /// Where the command runs, or else where the files are.
     folder: PathBuf,
     generator: Option<Generator>,
     /// The calls that replace all those of the named suite. Without them, each file replaces the
@@ -33,67 +29,85 @@ pub(crate) struct Program {
     calls: Option<(String, Calls)>,
 }
 
-pub(crate) fn read(
-    file: &table::File,
-    table: Table,
-    folder: &Path,
-    suites: &[Suite],
-) -> Result<Mutant, Failure> {
-    let table = table.only(&["name", "what", "command", "timeout", "folder", "calls", "suite"])?;
-    let (name, calls) = (read_name(&table)?, Calls::read(file, &table)?);
-    let (command, own) = (table.get("command", TEXTS)?, table.get("folder", TEXT)?);
-    let names: Vec<_> = suites.iter().map(|it| (it.name.as_str(), &it.name)).collect();
-    let suite = table.choice("suite", &names)?;
-    let fail = |key, message: &str, repair: &str| Err(table.error(key, message, repair));
-    let what = match (&command, &own) {
-        (Some(_), Some(_)) => {
-            return fail("folder", "a `command` has a folder of its own", "remove one of the two");
+/// One `[[program]]` of a campaign file.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProgramTable {
+    pub(crate) name: Spanned<String>,
+    what: Option<String>,
+    command: Option<Spanned<Vec<String>>>,
+    timeout: Option<Spanned<Whole<1>>>,
+    folder: Option<Spanned<String>>,
+    calls: Option<Spanned<Calls>>,
+    suite: Option<Spanned<String>>,
+}
+
+impl ProgramTable {
+    /// Says what the mutant is, in the author's words if there are any.
+    pub(crate) fn what(&self) -> String {
+        match (&self.what, &self.command, &self.folder) {
+            (Some(what), ..) => what.clone(),
+            (_, Some(words), _) => format!("the calls that `{}` writes", words.get_ref().join(" ")),
+            (_, _, Some(folder)) => format!("the calls in {}", folder.get_ref()),
+            _ => "other calls".into(),
         }
-        (Some(words), _) if !words.iter().any(|it| it.contains(OUT)) => {
-            let repair =
-                r#"tell it where to write, as in `command = ["python3", "host.py", "{out}"]`"#;
-            return fail("command", "the command does not have `{out}`", repair);
-        }
-        (Some(words), _) => format!("the calls that `{}` writes", words.join(" ")),
-        (_, Some(own)) if folder.join(own).is_dir() => format!("the calls in {own}"),
-        (_, Some(own)) => {
-            return fail("folder", &format!("there is no folder `{own}`"), RELATIVE);
-        }
-        _ if calls.is_some() => "other calls".into(),
-        _ => {
-            return fail(
-                "name",
-                "the program has no calls",
-                "give it `command`, `folder` or `calls`",
-            );
-        }
-    };
-    if suite.is_some() && calls.is_none() {
-        return fail(
-            "suite",
-            "`suite` goes with `calls`",
-            "add the calls that replace that suite's",
-        );
     }
-    let timeout = table.get("timeout", POSITIVE)?.map(|it| Duration::from_secs(it.into()));
-    if timeout.is_some() && command.is_none() {
-        return fail("timeout", "`timeout` goes with `command`", "remove it");
+
+    /// `folder` is the campaign's.
+    pub(crate) fn read(
+        self,
+        file: &TomlFile,
+        folder: &Path,
+        suites: &[Suite],
+    ) -> Result<Program, Failure> {
+        self.check(file, folder)?;
+        let names = Vec::from_iter(suites.iter().map(|suite| (suite.name.as_str(), &suite.name)));
+        let suite = file.choose_optional("suite", self.suite.as_ref(), &names)?;
+        let suite = suite.or(suites.last().map(|suite| &suite.name)).cloned();
+        let folder = self.folder.map_or(folder.into(), |own| folder.join(own.get_ref()));
+        if let (Some(calls), None) = (&self.calls, &self.command) {
+            let found = calls.get_ref().find(&folder);
+            found.map_err(|error| file.error(calls.span(), &error.message, &error.repair))?;
+        }
+        let timeout = self.timeout.map(|seconds| Duration::from_secs(seconds.get_ref().0.into()));
+        Ok(Program {
+            folder,
+            generator: self.command.map(|words| Generator { words: words.into_inner(), timeout }),
+            calls: suite.zip(self.calls.map(Spanned::into_inner)),
+        })
     }
-    let suite = suite.or(names.last().map(|it| it.1)).cloned();
-    let folder = own.map_or(folder.into(), |own| folder.join(own));
-    if let Some(calls) = calls.as_ref().filter(|_| command.is_none()) {
-        calls.find(&folder).map_err(|it| table.error("calls", &it.message, &it.repair))?;
+
+    /// Checks that the keys go together.
+    fn check(&self, file: &TomlFile, folder: &Path) -> Result<(), Failure> {
+        let fail = |span, message: &str, repair| Err(file.error(span, message, repair));
+        match self {
+            Self { command: Some(_), folder: Some(own), .. } => {
+                fail(own.span(), "a `command` has a folder of its own", "remove one of the two")
+            }
+            Self { command: Some(words), .. }
+                if !words.get_ref().iter().any(|word| word.contains(OUT)) =>
+            {
+                let repair =
+                    r#"tell it where to write, as in `command = ["python3", "host.py", "{out}"]`"#;
+                fail(words.span(), "the command does not have `{out}`", repair)
+            }
+            Self { folder: Some(own), .. } if !folder.join(own.get_ref()).is_dir() => {
+                fail(own.span(), &format!("there is no folder `{}`", own.get_ref()), RELATIVE)
+            }
+            Self { command: None, folder: None, calls: None, name, .. } => {
+                let repair = "give it `command`, `folder` or `calls`";
+                fail(name.span(), "the program has no calls", repair)
+            }
+            Self { suite: Some(suite), calls: None, .. } => {
+                let repair = "add the calls that replace that suite's";
+                fail(suite.span(), "`suite` goes with `calls`", repair)
+            }
+            Self { timeout: Some(timeout), command: None, .. } => {
+                fail(timeout.span(), "`timeout` goes with `command`", "remove it")
+            }
+            _ => Ok(()),
+        }
     }
-    let generator = command.map(|words| Generator { words, timeout });
-    Ok(Mutant {
-        name,
-        kind: "program",
-        what: table.get("what", TEXT)?.unwrap_or(what),
-        change: Change::Program(Program { folder, generator, calls: suite.zip(calls) }),
-        function: None,
-        line: None,
-        lines: Vec::new(),
-    })
 }
 
 impl Program {
@@ -101,95 +115,79 @@ impl Program {
         self.generator.is_some()
     }
 
-    /// The files that it is known to read: its calls, or those that its command names.
+    /// The files that the program is known to read: its calls, or the files that its command names.
     pub(crate) fn sources(&self, suites: &[Suite]) -> Vec<PathBuf> {
         let paths: Vec<PathBuf> = match (&self.generator, &self.calls) {
-            (Some(it), _) => it.words.iter().map(|word| self.folder.join(word)).collect(),
+            (Some(command), _) => command.words.iter().map(|word| self.folder.join(word)).collect(),
             (None, Some((_, calls))) => {
                 let calls = calls.find(&self.folder).unwrap_or_default();
-                calls.into_iter().flat_map(|it| it.input.into_iter().chain(it.expect)).collect()
+                calls.iter().flat_map(CallFiles::inputs).map(|input| input.path().into()).collect()
             }
             (None, None) => {
-                let calls = suites.iter().flat_map(|suite| &suite.calls);
-                let paths = calls.flat_map(|it| it.input.iter().chain(&it.expect));
-                paths.filter_map(|path| Some(self.folder.join(path.file_name()?))).collect()
+                let inputs = suites.iter().flat_map(Suite::inputs);
+                inputs
+                    .filter_map(|input| Some(self.folder.join(input.path().file_name()?)))
+                    .collect()
             }
         };
         paths.into_iter().filter(|path| path.is_file()).collect()
     }
 
-    /// Puts its calls in `suites` and their files in `held`, and says what has changed.
+    /// Puts the program's calls in `suites`, and returns a diff that says what has changed.
     pub(crate) fn apply(
         &self,
         suites: &mut [Suite],
-        held: &mut Held,
-        watch: &Watch,
+        progress: &CampaignProgress,
     ) -> Result<String, Failure> {
-        let written = self.generator.as_ref().map(|it| it.run(&self.folder, watch)).transpose()?;
-        let folder = written.as_ref().map_or(&*self.folder, |it| &it.out);
+        let output = self.generator.as_ref().map(|command| command.run(&self.folder, progress));
+        let output = output.transpose()?;
+        let folder = output.as_ref().map_or(&*self.folder, |output| &output.out);
         let load = |path: &Path| {
-            let within = path.strip_prefix(folder).ok().filter(|_| written.is_some());
-            let name = within.map_or(path.into(), |it| Path::new(OUT).join(it));
-            Ok::<_, Failure>((name, read_file(path)?.into()))
+            let within = path.strip_prefix(folder).ok().filter(|_| output.is_some());
+            Input::load_arrays(within.map_or(path.into(), |file| Path::new(OUT).join(file)), path)
         };
         let mut diff = String::new();
-        // For each file of the program, the first of the suites' that has its name.
-        let mut namesakes = BTreeMap::<PathBuf, PathBuf>::new();
-        for suite in suites {
-            match &self.calls {
-                Some((name, calls)) if *name == suite.name => {
-                    diff += &format!("-the calls of `{name}`\n");
-                    suite.calls = calls.find(folder).map_err(Failure::Invalid)?;
-                    for path in suite.files() {
-                        let (name, bytes) = load(path)?;
-                        diff += &format!("+{}\n", name.display());
-                        held.insert(name.clone(), bytes);
-                        *path = name;
-                    }
+        if let Some((name, calls)) = &self.calls {
+            for suite in suites.iter_mut().filter(|suite| suite.name == *name) {
+                diff += &format!("-the calls of `{name}`\n");
+                suite.calls = calls.find(folder).map_err(Failure::Invalid)?;
+                for input in suite.inputs_mut() {
+                    *input = load(input.path())?;
+                    diff += &format!("+{}\n", input.name());
                 }
-                Some(_) => {}
-                None => {
-                    for path in suite.files() {
-                        let twin = folder.join(path.file_name().unwrap_or_default());
-                        if !twin.is_file() {
-                            continue;
-                        }
-                        let first = namesakes.entry(twin.clone()).or_insert(path.clone());
-                        if held.get(first) != held.get(path) {
-                            return Err(ambiguous(first, path));
-                        }
-                        let (name, bytes) = load(&twin)?;
-                        if held.get(path) == Some(&bytes) {
-                            continue;
-                        }
-                        diff +=
-                            &format!("Files {} and {} differ\n", path.display(), name.display());
-                        held.insert(name.clone(), bytes);
-                        *path = name;
-                    }
+            }
+        } else {
+            // For each file of the program, the first of the suites' files that has its name.
+            let mut namesakes = BTreeMap::<PathBuf, Input>::new();
+            for input in suites.iter_mut().flat_map(Suite::inputs_mut) {
+                let path = folder.join(input.path().file_name().unwrap_or_default());
+                if !path.is_file() {
+                    continue;
+                }
+                let first = namesakes.entry(path.clone()).or_insert(input.clone());
+                if first.loaded_arrays() != input.loaded_arrays() {
+                    return Err(ambiguous(first, input));
+                }
+                let replacement = load(&path)?;
+                if replacement.loaded_arrays() != input.loaded_arrays() {
+                    diff += &format!("Files {} and {} differ\n", input.name(), replacement.name());
+                    *input = replacement;
                 }
             }
         }
         if diff.is_empty() {
+            let message = "the program changes no call of any suite";
             let repair = "give its files the names of the suites' files, or list them in `calls`";
-            return Err(Diagnostic::error(
-                CODE,
-                "the program changes no call of any suite",
-                repair,
-            )
-            .invalid());
+            return Err(Diagnostic::error(Code::BadProgram, message, repair).invalid());
         }
         Ok(diff)
     }
 }
 
 /// To replace both would fail a suite that the program does not change.
-fn ambiguous(one: &Path, other: &Path) -> Failure {
-    let message = format!(
-        "one file of the program would replace both {} and {}",
-        one.display(),
-        other.display()
-    );
+fn ambiguous(one: &Input, other: &Input) -> Failure {
+    let message =
+        format!("one file of the program would replace both {} and {}", one.name(), other.name());
     let repair = "give those two different names, or give the program `calls` and a `suite`";
-    Diagnostic::error(CODE, message, repair).invalid()
+    Diagnostic::error(Code::BadProgram, message, repair).invalid()
 }

@@ -1,6 +1,6 @@
 //! The campaigns in `examples`.
 
-use allo_sim_mutants::{Request, Watch};
+use allo_sim_mutants::{CampaignProgress, CampaignSource, Request};
 
 use super::*;
 
@@ -68,15 +68,15 @@ fn a_generated_claim_passes_every_suite_and_fails_in_rtl() {
 #[test]
 fn only_the_unit_that_a_mutant_changes_is_compiled_again() {
     let compiled = |name: &str| {
-        let (campaign, watch) =
-            (repository().join("examples/tilecore/generated.toml"), Watch::default());
+        let campaign = CampaignSource::File(repository().join("examples/tilecore/generated.toml"));
+        let progress = CampaignProgress::default();
         let (only, stages) = (vec![name.into()], vec!["bench".into()]);
         let results = allo_sim_mutants::run(
             &Request { campaign, only, stages, ..Request::default() },
-            &watch,
+            &progress,
         );
         assert_eq!(results.mutants.len(), 1, "{:?}", results.report.findings);
-        watch.compiled_units()
+        progress.compiled_units()
     };
     // The 29 units and the top. A depth is no code, and the constant adds a line above every other unit.
     assert_eq!(

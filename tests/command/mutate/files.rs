@@ -1,4 +1,4 @@
-//! Campaign files and patches, good and bad.
+//! The files that `mutate` reads and writes.
 
 use super::*;
 
@@ -46,56 +46,6 @@ fn a_patch_may_move_but_fails_loudly_when_it_is_stale_or_could_be_misplaced() {
     assert_has(&folder.invalid("mutate c.toml")["message"], "fits in several places");
     folder.write("wrong.diff", "Only words.\n");
     assert_eq!(folder.invalid("mutate c.toml")["code"], "bad-patch");
-}
-
-#[test]
-fn a_mistake_in_a_campaign_is_named_with_its_line_and_its_repair() {
-    for (settings, tables, message, repair) in [
-        ("version = 2", "", "c.toml:2: this allo-sim reads only version 1", "version = 1"),
-        ("patchs = []", "", "c.toml:2: unknown key `patchs`", "`patches`"),
-        ("stages = ['stong']", "", "c.toml:2: there is no stage `stong`", "`strong`"),
-        (
-            "patches = ['*.diff']",
-            "",
-            "c.toml:2: no file matches `*.diff`",
-            "campaign file's folder",
-        ),
-        ("max_slowdown = 0.5", "", "c.toml:2: `max_slowdown` is not", "from 1 up"),
-        ("", "", "c.toml has no mutants", "[generate]"),
-        ("", "[generate]\nkinds = ['bounds']", "c.toml:10: there is no kind", "`bound`"),
-        ("", "[generate]\nfunctions = ['sneder']", "`sneder`", "`sender`"),
-        ("", "[[suite]]\nname = 'cosim'", "c.toml:10: another stage is called `cosim`", "own"),
-        (
-            "",
-            "[[suite]]\nname = 'a'\ncalls = ['c.toml']",
-            "c.toml:11: c.toml has no expected values",
-            "x.out.npz",
-        ),
-        ("", "[[suite]]\nname = 'a'\ncalls = [{inptu = 'a'}]", "unknown key `inptu`", "`input`"),
-        (
-            "",
-            "[[program]]\nname = 'a'\ncommand = ['make']",
-            "c.toml:11: the command does not have",
-            "{out}",
-        ),
-        (
-            "",
-            "[[program]]\nname = 'a'\nfolder = '.'\ntimeout = 1",
-            "c.toml:12: `timeout` goes",
-            "remove",
-        ),
-        ("", "[[equivalent]]\nname = 'a'", "`because` is missing", "add `because`"),
-        (
-            "",
-            "[[equivalent]]\nname = 'gone'\nbecause = 'b'",
-            "c.toml:9: there is no mutant `gone`",
-            "--list",
-        ),
-    ] {
-        let error = Folder::with_campaign(settings, tables).invalid("mutate c.toml");
-        assert_has(&error["message"], message);
-        assert_has(&error["repair"], repair);
-    }
 }
 
 #[test]

@@ -1,8 +1,7 @@
-//! Mutation campaigns.
+//! The `mutate` command. Campaign files and generated mutants are tested in `mutants/tests`.
 
 mod examples;
 mod files;
-mod generated;
 mod outcomes;
 mod programs;
 mod resuming;

@@ -182,3 +182,17 @@ fn results_are_not_dropped_unasked_when_one_of_their_stages_cannot_run() {
     assert_eq!(folder.read("r"), before);
     assert_eq!(without_verilator("--fresh", "inconclusive")["resumed"], 0);
 }
+
+#[test]
+fn the_command_of_a_mutant_runs_it_again_whatever_the_sample() {
+    let folder = Folder::with_campaign("", "[generate]\nsample = 1");
+    let report = folder.json(&format!("mutate c.toml {SOFT} --sample 99"), "survivors");
+    let wanted = mutant(&report, "sender.link.i32-to-i16");
+    let again = folder
+        .json(wanted["rerun"].as_str().unwrap().strip_prefix("allo-sim").unwrap(), "finished");
+    assert_eq!((mutants(&again).len(), &mutants(&again)[0]["stages"]), (1, &wanted["stages"]));
+    assert_has(
+        &folder.invalid("mutate c.toml --only sender.link.i32-to-i61")["repair"],
+        "i32-to-i16",
+    );
+}

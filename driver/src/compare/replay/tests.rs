@@ -62,7 +62,10 @@ fn stopped(tokens: &[u64]) -> Execution {
 
 fn compare(source: &str, sink: &str, made: &[Execution]) -> Vec<(Outcome, Option<Difference>)> {
     let (mut job, progress) = (Job::default(), Progress::default());
-    job.design = job.hold("design.mlir", DESIGN.replace("SOURCE", source).replace("SINK", sink));
+    job.design = crate::Input::from_text(
+        "design.mlir",
+        DESIGN.replace("SOURCE", source).replace("SINK", sink),
+    );
     job.calls = vec![CallFiles::default(); made.len()];
     let plan = &Plan::new(&job, &progress, &mut Report::of(job.design_name())).unwrap();
     let context = Context { plan, progress: &progress, tolerance: Tolerance::default() };

@@ -1,0 +1,239 @@
+//! The groups of options that several commands have.
+
+use std::path::{Path, PathBuf};
+
+use allo_sim_driver::{CallFiles, Depth, Engine, Input, Job, Options, Tolerance, WatchOptions};
+use allo_sim_ir::Failure;
+use clap::{Args, ValueEnum};
+use serde::Deserialize;
+
+use crate::keywords::{choice, many, one, with_commas};
+use crate::usage::{Flag, only_with, usage};
+use crate::values::{Allowed, Bound, Count, PagePath, Threads, expand};
+use crate::{Action, Command, Task};
+
+/// The options of every command that takes designs, and all that `check` has.
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
+pub struct SourceArgs {
+    /// The function to call [default: the one that nothing calls]
+    #[arg(long, value_name = "NAME", help_heading = "Design")]
+    top: Option<String>,
+    /// Give a stream, or every stream of an array, this depth
+    #[arg(long, value_name = "STREAM=N", help_heading = "Design")]
+    #[serde(deserialize_with = "many")]
+    depth: Vec<Depth>,
+    /// Apply the depths, encoding, latencies and steps of a directives file
+    #[arg(long, value_name = "FILE.toml", help_heading = "Design")]
+    directives: Option<PathBuf>,
+    /// Report the findings with this code as warnings, and go on
+    #[arg(long, value_name = "CODE", help_heading = "Design")]
+    #[serde(deserialize_with = "many")]
+    allow: Vec<Allowed>,
+    /// Fail on any warning that is not allowed
+    #[arg(long, value_name = "WHAT", help_heading = "Design")]
+    #[serde(deserialize_with = "choice")]
+    deny: Option<Denied>,
+}
+
+/// The options of every command that makes calls.
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct CallArgs {
+    #[command(flatten)]
+    #[serde(flatten)]
+    source: SourceArgs,
+
+    /// One call's arguments: .npz, .npy or JSON. Repeat for more calls
+    #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
+    #[serde(deserialize_with = "many")]
+    input: Vec<PathBuf>,
+    /// What the k-th call's outputs should be
+    #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
+    #[serde(deserialize_with = "many")]
+    expect: Vec<PathBuf>,
+    /// Write the k-th call's arrays and results: .npz, .npy or .json
+    #[arg(long, value_name = "FILE", help_heading = "Calls")]
+    #[serde(deserialize_with = "many")]
+    pub(super) output: Vec<PathBuf>,
+    /// Fill the arguments that no file gives with random values
+    #[arg(long, value_name = "SEED", help_heading = "Calls")]
+    #[serde(deserialize_with = "one")]
+    random: Option<u64>,
+    /// Relative tolerance for floats and fixed point
+    #[arg(
+        long,
+        value_name = "X",
+        default_value = "0",
+        allow_negative_numbers = true,
+        help_heading = "Calls"
+    )]
+    #[serde(deserialize_with = "one")]
+    rtol: Option<Bound>,
+    /// Absolute tolerance for floats and fixed point
+    #[arg(
+        long,
+        value_name = "X",
+        default_value = "0",
+        allow_negative_numbers = true,
+        help_heading = "Calls"
+    )]
+    #[serde(deserialize_with = "one")]
+    atol: Option<Bound>,
+
+    /// Also write the report as a page that needs no other file
+    #[arg(long, value_name = "FILE.html", value_parser = PagePath::parser(), help_heading = "Reports")]
+    report: Option<PagePath>,
+}
+
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct EngineArgs {
+    /// Compiled code, or the reference interpreter with a thread for each unit
+    #[arg(long, default_value = "fast", help_heading = "Engine")]
+    #[serde(deserialize_with = "choice")]
+    engine: Option<EngineName>,
+    /// The most threads that the fast engine uses [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    #[serde(deserialize_with = "one")]
+    workers: Option<Threads>,
+    /// End a call as inconclusive after about N loop iterations
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    #[serde(deserialize_with = "one")]
+    pub(super) max_steps: Option<Count>,
+}
+
+/// The options for waveforms and token logs.
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct WatchArgs {
+    /// Write each stream's signals and each unit's state: .vcd or .fst
+    #[arg(long, value_name = "FILE", help_heading = "Waveforms")]
+    wave: Option<PathBuf>,
+    /// Write each stream's tokens as text that is fit for diff
+    #[arg(long, value_name = "FILE", help_heading = "Waveforms")]
+    trace: Option<PathBuf>,
+    /// Add the cycles of each token's put and get to the trace
+    #[arg(long, help_heading = "Waveforms")]
+    trace_cycles: bool,
+    /// Record only these streams and units, where * is any text [default: all]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Waveforms")]
+    #[serde(deserialize_with = "with_commas")]
+    watch: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Denied {
+    Warnings,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum EngineName {
+    Fast,
+    Threads,
+}
+
+impl SourceArgs {
+    pub(super) fn add_to(&self, mut job: Job) -> Job {
+        if let Some(path) = &self.directives {
+            job.directives = Some(Input::File(expand(path, job.design.path())));
+        }
+        job.top = self.top.clone().or(job.top);
+        job.depths.extend(self.depth.iter().cloned());
+        job.allow.extend(self.allow.iter().map(|code| code.0));
+        job.deny_warnings |= self.deny.is_some();
+        job
+    }
+}
+
+impl Command for SourceArgs {
+    const NAME: &str = "check";
+
+    fn task(&self, job: Job) -> Result<Task, Failure> {
+        Ok(Task { job: self.add_to(job), action: Action::Check })
+    }
+}
+
+impl CallArgs {
+    /// Each option's files come before the arrays that `job` has in memory.
+    pub(super) fn add_to(&self, job: Job) -> Result<Job, Failure> {
+        let mut job = self.source.add_to(job);
+        let path = |template: &PathBuf| expand(template, job.design.path());
+        let mut inputs = Vec::from_iter(self.input.iter().map(path).map(Input::File));
+        let mut expects = Vec::from_iter(self.expect.iter().map(path).map(Input::File));
+        for call in job.calls.drain(..) {
+            inputs.extend(call.input);
+            expects.extend(call.expect);
+        }
+        let count = inputs.len().max(expects.len()).max(self.output.len());
+        if (1..count).contains(&inputs.len()) {
+            let flag = if expects.len() == count { "--expect" } else { "--output" };
+            return Err(usage(
+                format!("there are {count} of {flag}, but only {} of --input", inputs.len()),
+                "the k-th --input, --expect and --output belong to call k: give each call its --input",
+            ));
+        }
+        let call = |index: usize| CallFiles {
+            input: inputs.get(index).cloned(),
+            expect: expects.get(index).cloned(),
+            output: self.output.get(index).map(path),
+        };
+        let calls = (0..count).map(call).collect();
+        Ok(Job { calls, random: self.random, figures: self.report.is_some(), ..job })
+    }
+
+    pub(super) fn tolerance(&self) -> Tolerance {
+        let value = |bound: Option<Bound>| bound.map_or(0.0, |bound| bound.0);
+        Tolerance { relative: value(self.rtol), absolute: value(self.atol) }
+    }
+
+    pub(super) fn page(&self) -> Option<&Path> {
+        self.report.as_ref().map(|path| path.0.as_path())
+    }
+}
+
+impl EngineArgs {
+    pub(super) fn options(&self) -> Options {
+        let default = Options::default();
+        Options {
+            engine: match self.engine {
+                None | Some(EngineName::Fast) => Engine::Fast,
+                Some(EngineName::Threads) => Engine::Threads,
+            },
+            workers: self.workers.map_or(default.workers, |count| count.0),
+            max_steps: self.max_steps.map(|count| count.0).or(default.max_steps),
+            ..default
+        }
+    }
+
+    /// Refuses the reference engine for a flag that only the fast one serves.
+    pub(super) fn require_fast(&self, (flag, is_given): Flag) -> Result<(), Failure> {
+        if is_given && matches!(self.engine, Some(EngineName::Threads)) {
+            let message = format!("{flag} runs on the fast engine");
+            return Err(usage(message, "leave out --engine threads"));
+        }
+        Ok(())
+    }
+}
+
+impl WatchArgs {
+    /// The flags that write a recording.
+    pub(super) fn recorders(&self) -> [Flag; 2] {
+        [("--wave", self.wave.is_some()), ("--trace", self.trace.is_some())]
+    }
+
+    pub(super) fn options(&self, design: &Path) -> Result<WatchOptions, Failure> {
+        let [wave, trace] = self.recorders();
+        only_with(trace, &[("--trace-cycles", self.trace_cycles)])?;
+        only_with(
+            ("--wave or --trace", wave.1 || trace.1),
+            &[("--watch", !self.watch.is_empty())],
+        )?;
+        Ok(WatchOptions {
+            wave: self.wave.as_ref().map(|path| expand(path, design)),
+            trace: self.trace.as_ref().map(|path| expand(path, design)),
+            trace_cycles: self.trace_cycles,
+            names: self.watch.clone(),
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! The tables of the directives file, and applying them to a design.
+
+use std::collections::BTreeMap;
+
+use allo_sim_emit::HlsOptions;
+use allo_sim_ir::rules::{Contract, Encoding, Findings};
+use allo_sim_ir::transform::{Step, apply_steps, default_style};
+use allo_sim_ir::{Code, Design, Failure, Style};
+use allo_sim_schedule::Library;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+use super::depths::{self, Depth, DepthsTable};
+use super::hls::HlsTable;
+use super::intrinsics::IntrinsicTable;
+use super::steps::{self, StepHead};
+use crate::job::Job;
+use crate::toml_file::{Table, TomlFile, Whole};
+
+pub(super) const VERSION: u32 = 1;
+
+#[derive(Default)]
+pub(crate) struct Directives {
+    /// The file as the user wrote it.
+    pub(super) text: String,
+    pub(super) depths: Vec<Depth>,
+    /// The depths from the command line.
+    overrides: Vec<Depth>,
+    contract: Contract,
+    style: Option<Style>,
+    steps: Vec<Step>,
+    pub(crate) library: Library,
+    pub(crate) hls: HlsOptions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Tables {
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    depths: DepthsTable,
+    encoding: Table<EncodingTable>,
+    deadlock: Table<DeadlockTable>,
+    intrinsics: BTreeMap<Spanned<String>, Table<IntrinsicTable>>,
+    operators: BTreeMap<Spanned<String>, Whole<0>>,
+    pipelines: Table<PipelinesTable>,
+    hls: Table<HlsTable>,
+    step: Vec<Table<StepHead>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct EncodingTable {
+    name: Option<String>,
+    has_predicated_fields: Option<bool>,
+    requires_static_trip_counts: Option<bool>,
+    requires_affine_addressing: Option<bool>,
+    max_address_terms: Option<Whole<0>>,
+    max_loop_depth: Option<Whole<0>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DeadlockTable {
+    because: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PipelinesTable {
+    style: Option<Spanned<String>>,
+}
+
+impl Directives {
+    pub(crate) fn read(job: &Job) -> Result<Self, Failure> {
+        let directives = match &job.directives {
+            Some(input) => Self::parse(&input.name(), &input.text()?)?,
+            None => Self::default(),
+        };
+        Ok(Self { overrides: job.depths.clone(), ..directives })
+    }
+
+    /// Sets the depths, takes the steps, and returns what the static rules find. Pins are checked by
+    /// making the schedule.
+    ///
+    /// In the file, and again on the command line, a stream's own depth beats its array's.
+    pub(crate) fn apply(&self, design: &mut Design) -> Result<Findings, Failure> {
+        for given in [&self.depths, &self.overrides].into_iter().filter(|given| !given.is_empty()) {
+            for (streams, &Depth { depth, .. }) in depths::resolve(given, design)? {
+                for stream in streams {
+                    design.streams[stream].depth = depth;
+                }
+            }
+        }
+        depths::check_storage(design)?;
+        if let Some(style) = self.style {
+            default_style(design, style);
+        }
+        let mut findings = apply_steps(design, &self.steps, &self.contract)?;
+        if !findings.refuses() && design.has_pins() {
+            match allo_sim_schedule::schedule(design, &self.library) {
+                Err(Failure::Refused(errors)) => findings.diagnostics.extend(errors),
+                other => drop(other?),
+            }
+        }
+        Ok(findings)
+    }
+
+    pub(super) fn parse(name: &str, text: &str) -> Result<Self, Failure> {
+        let file = &TomlFile::new(name, text, Code::BadDirectives);
+        let syntax_help = "write TOML, with strings in quotes: `loop = \"gemm:i\"` in a [[step]], and \
+                           `keys = 9` or `\"inner/keys\" = 9` under [depths]";
+        let root = file.parse("directives", VERSION, syntax_help)?;
+        let tables: Tables = file.read(root.clone())?;
+        let mut intrinsics = Vec::new();
+        for (name, Table(table)) in tables.intrinsics {
+            intrinsics.push(table.read(file, name)?);
+        }
+        let mut library = Library::default();
+        for (name, Whole(latency)) in tables.operators {
+            let set = library.set_latency(name.get_ref(), latency);
+            set.map_err(|error| file.error(name.span(), &error.message, &error.repair))?;
+        }
+        let style = tables.pipelines.0.style;
+        Ok(Self {
+            text: text.into(),
+            depths: depths::read(file, tables.depths)?,
+            overrides: Vec::new(),
+            contract: Contract {
+                encoding: tables.encoding.0.into(),
+                deadlock_because: tables.deadlock.0.because,
+            },
+            style: file.choose_optional("style", style.as_ref(), &Style::NAMED)?,
+            steps: steps::read(file, root.get_ref(), &tables.step, &intrinsics)?,
+            library,
+            hls: tables.hls.0.read(file)?,
+        })
+    }
+}
+
+impl From<EncodingTable> for Encoding {
+    fn from(table: EncodingTable) -> Self {
+        Self {
+            name: table.name,
+            has_predicated_fields: table.has_predicated_fields,
+            requires_static_trip_counts: table.requires_static_trip_counts,
+            requires_affine_addressing: table.requires_affine_addressing,
+            max_address_terms: table.max_address_terms.map(|terms| terms.0 as usize),
+            max_loop_depth: table.max_loop_depth.map(|depth| depth.0 as usize),
+        }
+    }
+}

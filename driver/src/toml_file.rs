@@ -1,0 +1,224 @@
+//! Reads a TOML file into types that derive `Deserialize`, with errors that give the line and a repair.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use allo_sim_ir::{Code, Diagnostic, Failure, suggest};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_path_to_error::Segment;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+
+pub struct TomlFile<'a> {
+    name: &'a str,
+    text: &'a str,
+    /// The code of every error in this file.
+    code: Code,
+    line_ends: Vec<usize>,
+}
+
+/// A struct that must be written as a table. By itself, serde would also fill its fields from a list.
+#[derive(Default)]
+pub struct Table<T>(pub T);
+
+/// A whole number in a range.
+#[derive(Clone, Copy)]
+pub struct Whole<const MIN: u32, const MAX: u32 = { u32::MAX }>(pub u32);
+
+/// A finite number, written with a point or without, that is at least `MIN`.
+#[derive(Clone, Copy)]
+pub struct AtLeast<const MIN: u8>(pub f64);
+
+impl<'a> TomlFile<'a> {
+    pub fn new(name: &'a str, text: &'a str, code: Code) -> Self {
+        Self { name, text, code, line_ends: text.match_indices('\n').map(|(end, _)| end).collect() }
+    }
+
+    /// Parses the text, which may state this `version` and no other. `kind` says what the file is, and
+    /// `syntax_help` is the repair for text that is not TOML.
+    pub fn parse(
+        &self,
+        kind: &str,
+        version: u32,
+        syntax_help: &str,
+    ) -> Result<Spanned<DeValue<'a>>, Failure> {
+        let root = DeTable::parse(self.text)
+            .map_err(|error| self.error_near(error.span(), error.message(), syntax_help))?;
+        if let Some(stated) = root.get_ref().get("version")
+            && self.read::<u32>(stated.clone()).ok() != Some(version)
+        {
+            let message = format!("this allo-sim reads only version {version} of the {kind} file");
+            let repair =
+                format!("write `version = {version}`, or use the allo-sim that wrote the file");
+            return Err(self.error(stated.span(), &message, &repair));
+        }
+        Ok(Spanned::new(root.span(), DeValue::Table(root.into_inner())))
+    }
+
+    /// Converts `value`, which is the root of this file or a table in it.
+    pub fn read<T: Deserialize<'a>>(&self, value: Spanned<DeValue<'a>>) -> Result<T, Failure> {
+        serde_path_to_error::deserialize(ValueDeserializer::from(value)).map_err(|error| {
+            let (mut key, mut is_in_list) = ("", false);
+            for segment in error.path() {
+                match segment {
+                    // `Spanned` adds a private key of its own.
+                    Segment::Map { key: name } if !name.starts_with("$__") => {
+                        (key, is_in_list) = (name, false);
+                    }
+                    Segment::Seq { .. } => is_in_list = true,
+                    _ => {}
+                }
+            }
+            let (message, repair) = reword(error.inner().message(), key, is_in_list);
+            self.error_near(error.inner().span(), &message, &repair)
+        })
+    }
+
+    /// Looks up `word`, the value of `key`, in `choices`. An exact match beats one in another case.
+    pub fn choose<T: Clone>(
+        &self,
+        key: &str,
+        word: &Spanned<String>,
+        choices: &[(&str, T)],
+    ) -> Result<T, Failure> {
+        let (span, word) = (word.span(), word.get_ref());
+        let exact = choices.iter().find(|(name, _)| name == word);
+        match exact.or_else(|| choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))) {
+            Some((_, chosen)) => Ok(chosen.clone()),
+            None => {
+                let known: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+                let message = format!("unknown `{key}` `{word}`");
+                Err(self.error(span, &message, &suggest(word, &known, "choices")))
+            }
+        }
+    }
+
+    /// As [`TomlFile::choose`], for a key that may be left out.
+    pub fn choose_optional<T: Clone>(
+        &self,
+        key: &str,
+        word: Option<&Spanned<String>>,
+        choices: &[(&str, T)],
+    ) -> Result<Option<T>, Failure> {
+        word.map(|word| self.choose(key, word, choices)).transpose()
+    }
+
+    /// The place of `span`, as `name:line`.
+    pub fn place(&self, span: Range<usize>) -> String {
+        format!("{}:{}", self.name, self.line_index(&span) + 1)
+    }
+
+    pub fn error(&self, span: Range<usize>, message: &str, repair: &str) -> Failure {
+        let line = self.text.lines().nth(self.line_index(&span));
+        let mut error =
+            Diagnostic::error(self.code, format!("{}: {message}", self.place(span)), repair);
+        if let Some(line) = line {
+            // The line is escaped, so that a character which looks like a space shows.
+            let line: String = line.chars().take(100).collect();
+            error = error.with_note(format!("the line is {line:?}"), None);
+        }
+        error.invalid()
+    }
+
+    /// The error for a key that the table at `span` needs because of its other keys.
+    pub fn missing(&self, span: Range<usize>, key: &str) -> Failure {
+        let (message, repair) = missing(key);
+        self.error(span, &message, &repair)
+    }
+
+    /// An error that concerns no one line.
+    pub fn error_of_file(&self, message: &str, repair: &str) -> Failure {
+        Diagnostic::error(self.code, format!("{}: {message}", self.name), repair).invalid()
+    }
+
+    fn error_near(&self, span: Option<Range<usize>>, message: &str, repair: &str) -> Failure {
+        match span {
+            Some(span) => self.error(span, message, repair),
+            None => self.error_of_file(message, repair),
+        }
+    }
+
+    fn line_index(&self, span: &Range<usize>) -> usize {
+        self.line_ends.partition_point(|&end| end < span.start)
+    }
+}
+
+/// Reads a `T` that `is_valid`. For anything else, the error says that the key takes `what`.
+pub fn checked<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    input: D,
+    what: impl fmt::Display,
+    is_valid: impl FnOnce(&T) -> bool,
+) -> Result<T, D::Error> {
+    // The first step fails if the key is missing, and the second if its value has another type.
+    let value = T::deserialize(toml::Value::deserialize(input)?).ok().filter(is_valid);
+    value.ok_or_else(|| D::Error::custom(format_args!("invalid value, expected {what}")))
+}
+
+impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Whole<MIN, MAX> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let what = format_args!("a whole number from {MIN} to {MAX}");
+        checked(input, what, |number| (MIN..=MAX).contains(number)).map(Self)
+    }
+}
+
+impl<'de, const MIN: u8> Deserialize<'de> for AtLeast<MIN> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let is_valid = |number: &f64| number.is_finite() && *number >= MIN.into();
+        checked(input, format_args!("a number from {MIN} up"), is_valid).map(Self)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        struct OnlyMap<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for OnlyMap<T> {
+            type Value = T;
+
+            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                out.write_str("a map")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+
+        input.deserialize_map(OnlyMap(PhantomData)).map(Self)
+    }
+}
+
+/// Turns serde's message about `key` into a message and a repair in the words of TOML.
+fn reword(message: &str, key: &str, is_in_list: bool) -> (String, String) {
+    if let Some(name) = message.strip_prefix("missing field ") {
+        return missing(name.trim_matches('`'));
+    }
+    let Some((found, expected)) = message.rsplit_once(", expected ") else {
+        return (format!("`{key}`: {message}"), "correct that value".into());
+    };
+    if found.starts_with("unknown field ") {
+        let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+        return (format!("unknown key `{key}`"), suggest(key, &known, "keys"));
+    }
+    let (what, repair) = match expected {
+        "a map" if is_in_list => ("a table", format!("start each with [[{key}]]")),
+        "a map" => {
+            ("a table", format!("write [{key}] on a line of its own, and its keys below it"))
+        }
+        "a sequence" if found == "invalid type: map" => {
+            ("a list of tables", format!("start each with [[{key}]], in double brackets"))
+        }
+        "a sequence" => ("a list", format!("write it in brackets, as in `{key} = [...]`")),
+        "a boolean" => ("true or false", "write true or false, with no quotes".into()),
+        "a string" => ("a string", "write it in quotes".into()),
+        what => (what, format!("give it {what}")),
+    };
+    (format!("{}`{key}` is not {what}", if is_in_list { "an entry of " } else { "" }), repair)
+}
+
+fn missing(key: &str) -> (String, String) {
+    (format!("`{key}` is missing"), format!("add `{key}` to this table"))
+}

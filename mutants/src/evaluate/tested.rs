@@ -1,0 +1,83 @@
+//! The design under test, which is the control or one mutant.
+
+use allo_sim_driver::{
+    CallFiles, Coverage, Input, Job, Progress, Trial, TrialOptions, coverage, trial,
+};
+use allo_sim_ir::Failure;
+
+use crate::calls::Suite;
+use crate::campaign::Campaign;
+
+/// A design with its directives and its suites, all in memory.
+#[derive(Clone)]
+pub(crate) struct DesignUnderTest {
+    /// This job has no calls: each stage gives it those of a suite.
+    pub(crate) job: Job,
+    pub(crate) suites: Vec<Suite>,
+}
+
+impl DesignUnderTest {
+    /// Nothing is read after this, so a file that changes while a campaign runs does not change it.
+    pub(crate) fn control(campaign: &Campaign) -> Result<Self, Failure> {
+        let Campaign { design, directives, .. } = campaign;
+        let job = Job {
+            design: design.with_text(design.text.clone()),
+            top: campaign.top.clone(),
+            directives: Some(directives.with_text(directives.text.clone())),
+            allow: campaign.allow.clone(),
+            ..Job::default()
+        };
+        let mut suites = campaign.suites_in_use();
+        let mut loaded = std::collections::BTreeMap::new();
+        for input in suites.iter_mut().flat_map(Suite::inputs_mut) {
+            let Input::File(path) = input.clone() else { continue };
+            if !loaded.contains_key(&path) {
+                loaded.insert(path.clone(), Input::load_arrays(&path, &path)?);
+            }
+            *input = loaded[&path].clone();
+        }
+        Ok(Self { job, suites })
+    }
+
+    pub(crate) fn calls(&self) -> Vec<CallFiles> {
+        self.suites.iter().flat_map(|suite| suite.calls.iter().cloned()).collect()
+    }
+
+    pub(crate) fn job_of(&self, calls: Vec<CallFiles>) -> Job {
+        Job { calls, ..self.job.clone() }
+    }
+
+    /// Runs every suite. A call that has no expected values gets this run's outputs for them.
+    pub(crate) fn trial(&mut self, options: &TrialOptions, progress: &Progress) -> Trial {
+        let options = &self.options(options);
+        let mut job = self.job_of(self.calls());
+        job.keep_values = job.calls.iter().any(|call| call.expect.is_none());
+        let first = trial(&job, options, progress);
+        let mut has_learnt = false;
+        for (suite, report) in self.suites.iter_mut().zip(&first.suites) {
+            for (number, (call, made)) in suite.calls.iter_mut().zip(&report.calls).enumerate() {
+                if call.expect.is_none() {
+                    let name =
+                        format!("the unmutated outputs of call {number} of `{}`", suite.name);
+                    call.expect = Input::from_outputs(name, &made.values);
+                    has_learnt |= call.expect.is_some();
+                }
+            }
+        }
+        // Outputs that do not match themselves must fail the control, not every mutant.
+        if has_learnt { trial(&self.job_of(self.calls()), options, progress) } else { first }
+    }
+
+    pub(crate) fn coverage(&self, options: &TrialOptions, progress: &Progress) -> Option<Coverage> {
+        let mut options = self.options(options);
+        // The units are all instrumented, and would only push others out of the cache.
+        options.engine.cache = None;
+        options.engine.sanitize = false;
+        coverage(&self.job_of(self.calls()), &options, progress)
+    }
+
+    fn options(&self, options: &TrialOptions) -> TrialOptions {
+        let suites = self.suites.iter().map(|suite| suite.calls.len()).collect();
+        TrialOptions { suites, ..options.clone() }
+    }
+}

@@ -1,0 +1,90 @@
+//! The kill matrix as a table, and the details of one mutant.
+
+use allo_sim_mutants::{Evidence, Header, Outcome, Reach, Record, Results, StageResult};
+
+use crate::table::{Align, aligned};
+use crate::text::{one_line, printable};
+
+/// A row for the control and one for each mutant, with a column for each stage.
+pub(super) fn table(header: &Header, mutants: &[Record]) -> String {
+    let row = |name: &str, stages: &[Evidence], last: &str| {
+        let cell = |stage: &String| {
+            let evidence = stages.iter().find(|evidence| evidence.stage == *stage);
+            match evidence.map(|evidence| evidence.result) {
+                Some(StageResult::Passed) => "pass".into(),
+                None | Some(StageResult::NotRun) => "-".into(),
+                Some(result) => result.to_string(),
+            }
+        };
+        let cells = header.stages.iter().map(cell);
+        [one_line(name)].into_iter().chain(cells).chain([one_line(last)]).collect::<Vec<_>>()
+    };
+    let titles = ["mutant"].into_iter().chain(header.stages.iter().map(String::as_str));
+    let mut rows = vec![
+        titles.chain(["outcome"]).map(one_line).collect(),
+        row("(control)", &header.control, ""),
+    ];
+    rows.extend(mutants.iter().map(|it| row(&it.name, &it.stages, &outcome(it))));
+    let key = if rows.iter().flatten().any(|it| it == "-") { "(- is not run)\n" } else { "" };
+    aligned(&rows, "", |_| Align::Left) + key
+}
+
+/// A line for each mutant.
+pub fn list(results: &Results) -> String {
+    let row = |it: &Record| {
+        let line = it.line.map(|line| format!("line {line}")).unwrap_or_default();
+        [&it.name, &it.kind, &line, &it.what].map(|it| one_line(it)).to_vec()
+    };
+    aligned(&results.mutants.iter().map(row).collect::<Vec<_>>(), "", |_| Align::Left)
+}
+
+/// What a mutant changes, what each stage found, at most `diff_lines` of its diff, and how to run it again.
+pub(super) fn details(header: &Header, mutant: &Record, diff_lines: usize) -> String {
+    let place = mutant.line.map(|line| format!(" ({}:{line})", header.design)).unwrap_or_default();
+    let mut lines =
+        vec![format!("{}: {}", mutant.name, outcome(mutant)), format!("  {}{place}", mutant.what)];
+    lines.extend(mutant.because.iter().map(|because| format!("  equivalent because {because}")));
+    for found in &mutant.stages {
+        let stage = &found.stage;
+        if let Some(message) = found.message.as_ref().filter(|_| found.code.is_some()) {
+            let call = found.call.as_ref().map(|call| format!(" in {call}")).unwrap_or_default();
+            let line = found.line.map(|line| format!(" (line {line})")).unwrap_or_default();
+            lines.push(format!("  {stage}: {}{call}: {message}{line}", found.result));
+        }
+        if found.result == StageResult::Passed {
+            lines.extend(
+                found
+                    .warnings
+                    .iter()
+                    .map(|warning| format!("  {stage}: a new warning: {}", warning.message)),
+            );
+            let control = header.control.iter().find(|control| control.stage == *stage);
+            let cycles = found
+                .cycles
+                .zip(control.and_then(|control| control.cycles))
+                .filter(|(ours, theirs)| ours != theirs);
+            lines.extend(cycles.map(|(ours, theirs)| {
+                format!("  {stage}: {ours} cycles, and the control {theirs}")
+            }));
+        }
+    }
+    let mut text: String = lines.iter().map(|line| one_line(line) + "\n").collect();
+    text.extend(
+        mutant.diff.lines().take(diff_lines).map(|line| format!("    {}\n", printable(line))),
+    );
+    if let rest @ 1.. = mutant.diff.lines().skip(diff_lines).count() {
+        text += &format!("    and {rest} more lines\n");
+    }
+    text + &format!("  again: {}\n", one_line(&header.rerun(mutant)))
+}
+
+/// A mutant's outcome, with what else there is to know if it got through.
+pub(super) fn outcome(mutant: &Record) -> String {
+    let name = mutant.outcome;
+    match (mutant.outcome, mutant.reach) {
+        (Outcome::Survived, Some(Reach::Never)) => format!("{name}, never reached"),
+        (Outcome::Survived, Some(Reach::NoEffect)) => format!("{name}, reached without effect"),
+        _ if mutant.fails_only_in_rtl() => format!("{name}, fails only in RTL"),
+        _ => name.to_string(),
+    }
+}

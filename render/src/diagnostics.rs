@@ -1,0 +1,113 @@
+//! Findings as text, each beside its line of IR.
+
+use std::collections::BTreeMap;
+
+use allo_sim_driver::{Finding, Report};
+use allo_sim_ir::{Position, Severity};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::text::printable;
+
+/// How many findings with one code a terminal shows.
+const REPEATS_SHOWN: usize = 5;
+/// How many characters are kept after a position. A line may hold megabytes of constants.
+const REACH: usize = 160;
+
+/// The findings for a terminal, in colour.
+pub fn styled(report: &Report) -> String {
+    render(report, &Renderer::styled(), REPEATS_SHOWN)
+}
+
+/// The same text with no colour.
+pub fn plain(report: &Report) -> String {
+    render(report, &Renderer::plain(), REPEATS_SHOWN)
+}
+
+/// Warnings come before the first error, so that errors and what follows from them are seen last.
+pub(crate) fn render(report: &Report, renderer: &Renderer, repeats: usize) -> String {
+    if report.findings.is_empty() {
+        return String::new();
+    }
+    let listing = Listing { report, lines: report.text.lines().collect() };
+    let first_error =
+        report.findings.iter().position(|it| it.diagnostic.severity == Severity::Error);
+    let (before, after) = report.findings.split_at(first_error.unwrap_or(0));
+    let (warnings, rest): (Vec<_>, Vec<_>) =
+        after.iter().partition(|it| it.diagnostic.severity == Severity::Warning);
+    let (mut text, mut counts) = (String::new(), BTreeMap::new());
+    for finding in before.iter().chain(warnings).chain(rest) {
+        let count = counts.entry(finding.diagnostic.code).or_insert(0);
+        *count += 1;
+        if *count <= repeats {
+            text += &(renderer.render(&[listing.group(finding)]) + "\n\n");
+        }
+    }
+    for (code, count) in counts.into_iter().filter(|(_, count)| *count > repeats) {
+        let title =
+            format!("{} more of [{code}] are not shown; --json has them all", count - repeats);
+        text +=
+            &(renderer.render(&[Group::with_title(Level::NOTE.secondary_title(title))]) + "\n\n");
+    }
+    text
+}
+
+struct Listing<'a> {
+    report: &'a Report,
+    lines: Vec<&'a str>,
+}
+
+impl Listing<'_> {
+    fn group(&self, Finding { diagnostic, calls }: &Finding) -> Group<'static> {
+        let level = match diagnostic.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name());
+        let mut group = self.point(Group::with_title(title), diagnostic.position);
+        if let Some(first) = calls.first().filter(|_| self.report.planned_calls > 1) {
+            group = group.element(Level::NOTE.message(match calls.len() {
+                1 => format!("in call {first}"),
+                count => format!("in {count} calls, first in call {first}"),
+            }));
+        }
+        for note in &diagnostic.notes {
+            let places = note.position.map(|at| format!("line {}", at.line)).into_iter();
+            let places: Vec<String> =
+                places.chain(self.report.location(note.position).map(printable)).collect();
+            let place =
+                if places.is_empty() { String::new() } else { format!(" ({})", places.join(", ")) };
+            group = group.element(Level::NOTE.message(printable(&note.message) + &place));
+        }
+        if !diagnostic.repair.is_empty() {
+            group = group.element(Level::HELP.message(printable(&diagnostic.repair)));
+        }
+        group
+    }
+
+    /// Adds the line at `position`, with the word there marked, and where it came from.
+    fn point(&self, group: Group<'static>, position: Option<Position>) -> Group<'static> {
+        let Some(Position { line, column }) = position else { return group };
+        let Some(text) = self.lines.get((line as usize).wrapping_sub(1)) else {
+            return group.element(Level::NOTE.message(format!("at {}:{line}", self.path())));
+        };
+        let column = (column as usize).saturating_sub(1);
+        let text = printable(&text.chars().take(column + REACH).collect::<String>());
+        let start = text.char_indices().nth(column).map_or(text.len(), |(start, _)| start);
+        // An operation's position is that of its results, and the mark should reach its name.
+        let defined = text[start..].split_once(" = ").map(|(results, _)| results);
+        let defined =
+            defined.filter(|it| it.split(", ").all(|it| it.starts_with('%') && !it.contains(' ')));
+        let word = start + defined.map_or(0, |results| results.len() + " = ".len());
+        let end = text[word..].find([' ', '\t', '(', ',']).map_or(text.len(), |it| word + it);
+        let origin = self.report.location(position).map(|it| format!("from {}", printable(it)));
+        let mark = AnnotationKind::Primary.span(start..end).label(origin);
+        group.element(
+            Snippet::source(text).line_start(line as usize).path(self.path()).annotation(mark),
+        )
+    }
+
+    fn path(&self) -> String {
+        printable(self.report.design.as_deref().unwrap_or_default())
+    }
+}
