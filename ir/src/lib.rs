@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 pub mod analysis;
+pub mod build;
 pub mod eval;
 pub mod limits;
 pub mod rules;

@@ -1,5 +1,6 @@
 //! How long each operator takes.
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{
     Cast, Code, Diagnostic, Expr, FloatOp, IntOp, MathOp, Type, Value, nearest, quote,
 };

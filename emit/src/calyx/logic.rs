@@ -1,5 +1,6 @@
 //! A cell for each signal of a unit that something uses.
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Bits, Cast, Expr, IntOp, IntPredicate, UnitId, Value};
 use allo_sim_schedule::{Kind, MemoryPort, Pieces, Source};
 use cranelift_entity::SecondaryMap;

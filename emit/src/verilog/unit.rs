@@ -1,5 +1,6 @@
 //! The module of one unit, which is its circuit and nothing more.
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{self as ir, Bits, Cast, IntOp, IntPredicate, UnitId, Value};
 use allo_sim_schedule::{Circuit, Kind, Scheduled, Source};
 use cranelift_entity::{EntitySet, SecondaryMap};

@@ -253,6 +253,13 @@ impl IntOp {
     }
 }
 
+impl Cast {
+    /// The cast that widens a signed or an unsigned integer.
+    pub fn extension(signed: bool) -> Self {
+        if signed { Self::ExtS } else { Self::ExtU }
+    }
+}
+
 impl IntPredicate {
     pub fn is_signed(self) -> bool {
         matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)

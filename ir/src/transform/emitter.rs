@@ -1,17 +1,22 @@
 //! Appends new operations to a block that a transform is rebuilding.
 
-use crate::{Bits, Block, Cast, Expr, IntOp, Op, OpKind, Origin, Type, Unit, Value};
+use cranelift_entity::SecondaryMap;
+
+use crate::build::{Build, Definitions};
+use crate::{Block, Expr, Op, OpKind, Origin, Type, Unit, Value};
 
 pub struct Emitter<'a> {
     pub unit: &'a mut Unit,
     pub ops: Vec<Op>,
     /// Given to each new operation.
     pub origin: Origin,
+    /// The expressions that this emitter has made. It knows nothing of older values.
+    definitions: SecondaryMap<Value, Option<Expr>>,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(unit: &'a mut Unit) -> Self {
-        Self { unit, ops: Vec::new(), origin: Origin::default() }
+        Self { unit, ops: Vec::new(), origin: Origin::default(), definitions: SecondaryMap::new() }
     }
 
     /// Has `emit` replace each operation of `block`, those inside it first.
@@ -34,27 +39,22 @@ impl<'a> Emitter<'a> {
         self.ops.push(Op::new(kind, [result], self.origin));
         result
     }
+}
 
-    pub fn expr(&mut self, expr: Expr, ty: Type) -> Value {
-        self.value(OpKind::Expr(expr), ty)
+impl Definitions for Emitter<'_> {
+    fn ty(&self, value: Value) -> Type {
+        self.unit.ty(value)
     }
 
-    pub fn constant(&mut self, value: i128, ty: Type) -> Value {
-        self.expr(Expr::Const(Bits::from_signed(value, ty.width())), ty)
+    fn definition(&self, value: Value) -> Option<&Expr> {
+        self.definitions[value].as_ref()
     }
+}
 
-    pub fn int(&mut self, op: IntOp, a: Value, b: Value) -> Value {
-        self.expr(Expr::Int(op, a, b), self.unit.ty(a))
-    }
-
-    /// Truncates an integer, or widens it with `extension`.
-    pub fn resize(&mut self, value: Value, width: u32, extension: Cast) -> Value {
-        match self.unit.ty(value).width().cmp(&width) {
-            std::cmp::Ordering::Equal => value,
-            std::cmp::Ordering::Less => self.expr(Expr::Cast(extension, value), Type::Int(width)),
-            std::cmp::Ordering::Greater => {
-                self.expr(Expr::Cast(Cast::Trunc, value), Type::Int(width))
-            }
-        }
+impl Build for Emitter<'_> {
+    fn add(&mut self, expr: Expr, ty: Type) -> Value {
+        let value = self.value(OpKind::Expr(expr.clone()), ty);
+        self.definitions[value] = Some(expr);
+        value
     }
 }

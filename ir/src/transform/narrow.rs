@@ -5,6 +5,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::emitter::Emitter;
 use crate::analysis::Ranges;
+use crate::build::Build;
 use crate::{Block, Cast, Expr, IntOp, Op, OpKind, Type, Unit, Value};
 
 pub(super) fn run(unit: &mut Unit, round_up: fn(u32) -> u32) {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
 use crate::analysis::Netlist;
+use crate::build::Build;
 use crate::{
     Access, Block, CheckKind, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind,
     Origin, Storage, Type, UnitId, Value,
@@ -81,8 +82,7 @@ pub fn check_owners(
 impl Tags {
     fn update(self, element: Access, writes: bool, out: &mut Emitter<'_>) {
         let differs = |out: &mut Emitter<'_>, tag: Value, number: i128| {
-            let number = out.constant(number, self.ty);
-            out.expr(Expr::Compare(IntPredicate::Ne, tag, number), Type::BOOL)
+            out.compare_with(IntPredicate::Ne, tag, number)
         };
         let (tag, one) =
             (out.value(OpKind::Load(element.clone()), self.ty), out.constant(1, self.ty));

@@ -1,19 +1,21 @@
 //! What the loop transforms share: replacing a loop, copying its body, and arithmetic on its count.
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
 use crate::analysis::Ranges;
+use crate::build::{Build, Definitions, Simpler, simplify};
 use crate::{
-    Block, Design, For, IntOp, LoopInfo, Memory, MemoryId, Op, OpKind, Token, Type, UnitId, Value,
+    Bits, Block, Design, Expr, For, IntOp, LoopInfo, Memory, MemoryId, Op, OpKind, Token, Type,
+    UnitId, Value,
 };
 
 /// Rebuilds one unit.
 pub(super) struct Rewriter<'a> {
     pub(super) out: Emitter<'a>,
     pub(super) memories: &'a mut PrimaryMap<MemoryId, Memory>,
-    /// Of the unit as it was.
+    /// The ranges of the unit as it was.
     pub(super) ranges: Ranges,
     /// What stands for each result of an operation that is gone.
     results: FxHashMap<Value, Value>,
@@ -83,15 +85,14 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn compute(&mut self, op: IntOp, a: Index, b: Index) -> Index {
-        use {Index::Known, IntOp::*};
-        match (op, a, b) {
-            (Add | Sub, _, Known(0)) | (Mul | DivU, _, Known(1)) | (Mul, Known(0), _) => a,
-            (Add, Known(0), _) => b,
-            (Add, Known(a), Known(b)) => Known(a.wrapping_add(b)),
-            (Sub, Known(a), Known(b)) => Known(a.wrapping_sub(b)),
-            (Mul, Known(a), Known(b)) => Known(a.wrapping_mul(b)),
-            (DivU, Known(a), Known(b @ 1..)) => Known((a as u64 / b as u64) as i64),
-            (MaxS, Known(a), Known(b)) => Known(a.max(b)),
+        let constant = |index| match index {
+            Index::Known(number) => Some(Expr::Const(Bits::from_signed(number.into(), 64))),
+            Index::Value(_) => None,
+        };
+        let expr = Expr::Int(op, Value::new(0), Value::new(1));
+        match simplify(&expr, Type::INDEX, &Operands([a, b].map(constant))) {
+            Some(Simpler::Value(operand)) => [a, b][operand.index()],
+            Some(Simpler::Expr(Expr::Const(bits))) => Index::Known(bits.word(0) as i64),
             _ => {
                 let (a, b) = (self.value(a), self.value(b));
                 Index::Value(self.out.int(op, a, b))
@@ -221,6 +222,19 @@ impl Rewriter<'_> {
         }
         substitute(&mut block.yields, &self.results);
         block.ops = std::mem::replace(&mut self.out.ops, outer);
+    }
+}
+
+/// The definitions of two indices, which stand as the values 0 and 1.
+struct Operands([Option<Expr>; 2]);
+
+impl Definitions for Operands {
+    fn ty(&self, _: Value) -> Type {
+        Type::INDEX
+    }
+
+    fn definition(&self, value: Value) -> Option<&Expr> {
+        self.0[value.index()].as_ref()
     }
 }
 

@@ -4,6 +4,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::emitter::Emitter;
+use crate::build::Build;
 use crate::{
     Access, Bits, Cast, Claim, Data, Design, Expr, IntOp, LoopId, Memory, MemoryId, Op, OpKind,
     Origin, Position, Storage, Type, UnitId,

@@ -4,9 +4,10 @@ use cranelift_entity::PrimaryMap;
 
 use super::rewrite::{Index, Rewriter, is_copyable, replace_loops};
 use crate::analysis::Ranges;
+use crate::build::Build;
 use crate::{
-    Block, Claim, Design, Expr, Failure, For, IntOp, IntPredicate, LoopInfo, Memory, MemoryId,
-    OpKind, Position, Type, Value, limits,
+    Block, Claim, Design, Failure, For, IntOp, IntPredicate, LoopInfo, Memory, MemoryId, OpKind,
+    Position, Value, limits,
 };
 
 /// The most copies that fully unroll a loop whose trip count is known only at run time.
@@ -172,8 +173,7 @@ impl Rewriter<'_> {
         let trips = self.value(trips);
         (0..most).fold(it.initial.clone(), |carried, copy| {
             let number = self.value(Index::Known(copy));
-            let reached = Expr::Compare(IntPredicate::Slt, number, trips);
-            let condition = self.out.expr(reached, Type::BOOL);
+            let condition = self.out.compare(IntPredicate::Slt, number, trips);
             let then = self.nested(|this| {
                 let count = this.count(it, Index::Known(copy));
                 this.iteration(it, count, &carried, copy == 0)

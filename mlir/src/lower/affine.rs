@@ -1,6 +1,7 @@
 //! Affine maps and sets as integer arithmetic.
 
-use allo_sim_ir::{IntOp, IntPredicate, Value};
+use allo_sim_ir::build::Build;
+use allo_sim_ir::{IntOp, IntPredicate, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Item, Items, Lowerer};
@@ -44,8 +45,8 @@ impl Lowerer<'_> {
                     let whole = digits.pop().expect("the quotient so far");
                     let is_needed = index > 0 || self.definition(op.results[0]).uses > 0;
                     let quotient =
-                        if is_needed { self.b.binary(IntOp::FloorDiv, whole, size) } else { whole };
-                    digits.extend([self.b.binary(IntOp::FloorMod, whole, size), quotient]);
+                        if is_needed { self.b.int(IntOp::FloorDiv, whole, size) } else { whole };
+                    digits.extend([self.b.int(IntOp::FloorMod, whole, size), quotient]);
                 }
                 digits.into_iter().rev().collect()
             }
@@ -79,11 +80,11 @@ impl Lowerer<'_> {
                     self.b.spend(1);
                     self.b.check()?;
                     match term {
-                        Term::Add => self.b.binary(IntOp::Add, a, b),
-                        Term::Sub => self.b.binary(IntOp::Sub, a, b),
-                        Term::Mul => self.b.binary(IntOp::Mul, a, b),
-                        Term::FloorDiv => self.b.binary(IntOp::FloorDiv, a, b),
-                        Term::Mod => self.b.binary(IntOp::FloorMod, a, b),
+                        Term::Add => self.b.int(IntOp::Add, a, b),
+                        Term::Sub => self.b.int(IntOp::Sub, a, b),
+                        Term::Mul => self.b.int(IntOp::Mul, a, b),
+                        Term::FloorDiv => self.b.int(IntOp::FloorDiv, a, b),
+                        Term::Mod => self.b.int(IntOp::FloorMod, a, b),
                         _ => self.ceil_quotient(a, b),
                     }
                 }
@@ -101,19 +102,19 @@ impl Lowerer<'_> {
         let equalities = op.attributes.map("condition").map(|set| &set.equalities);
         let equalities =
             op.needs("condition", equalities.filter(|it| it.len() == results.len()))?;
-        let always = self.b.int(1, 1);
+        let always = self.b.constant(1, Type::Int(1));
         Ok(results.iter().zip(equalities).fold(always, |all, (&result, &equality)| {
             let holds = self.b.compare_with(
                 if equality { IntPredicate::Eq } else { IntPredicate::Sge },
                 result,
                 0,
             );
-            self.b.binary(IntOp::And, all, holds)
+            self.b.int(IntOp::And, all, holds)
         }))
     }
 
     pub(super) fn extreme(&mut self, op: IntOp, choices: &[Value]) -> Result<Value> {
-        let best = choices.iter().copied().reduce(|best, next| self.b.binary(op, best, next));
+        let best = choices.iter().copied().reduce(|best, next| self.b.int(op, best, next));
         best.ok_or_else(|| self.ill_typed("a bound here has no expression"))
     }
 
@@ -135,8 +136,8 @@ impl Lowerer<'_> {
         match self.b.known(b) {
             // This stays a quotient of an affine expression, which analyses can read.
             Some(divisor @ 1..) => {
-                let raised = self.b.with(IntOp::Add, a, divisor - 1);
-                self.b.binary(IntOp::FloorDiv, raised, b)
+                let raised = self.b.with(IntOp::Add, a, (divisor - 1).into());
+                self.b.int(IntOp::FloorDiv, raised, b)
             }
             _ => self.b.ceil_div(a, b, true),
         }

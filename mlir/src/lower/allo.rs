@@ -1,5 +1,6 @@
 //! The `allo` dialect's values: fixed point, bits and structs.
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Cast, Element, FloatOp, IntOp, Type, Value};
 
 use super::scalar::powers_below;
@@ -20,7 +21,7 @@ impl Lowerer<'_> {
         Ok(match (allo, operands) {
             (AlloOp::Fixed(arithmetic), &[x, y]) => b.arithmetic(arithmetic, x, y, to),
             (AlloOp::ShiftFixed(shift), &[x, amount]) => b.shift_by(shift, x, amount),
-            (AlloOp::CompareFixed, &[x, y]) => b.compare(op.int_predicate()?, x, y),
+            (AlloOp::CompareFixed, &[x, y]) => b.written_compare(op.int_predicate()?, x, y),
             (AlloOp::Convert, &[x]) => match (from, to) {
                 // Allo's lowering to LLVM extends an integer by the sign of the type that it becomes.
                 (Element::Int { width, .. }, Element::Fixed { signed, .. }) => {
@@ -30,8 +31,8 @@ impl Lowerer<'_> {
             },
             (AlloOp::GetBit, &[x, index]) => {
                 let shifted = b.shift_by(IntOp::ShrU, x, index);
-                let bit = b.resize(shifted, 1, false);
-                b.resize(bit, width, false)
+                let bit = b.resize(shifted, 1, Cast::ExtU);
+                b.resize(bit, width, Cast::ExtU)
             }
             (AlloOp::SetBit, &[x, index, bit]) => {
                 let one = b.like(1.0, x);
@@ -40,8 +41,8 @@ impl Lowerer<'_> {
             (AlloOp::GetSlice, &[x, high, low]) => {
                 let shifted = b.shift_by(IntOp::ShrU, x, low);
                 let (value, mask) =
-                    (b.resize(shifted, width, false), b.slice_mask(high, low, width));
-                b.binary(IntOp::And, value, mask)
+                    (b.resize(shifted, width, Cast::ExtU), b.slice_mask(high, low, width));
+                b.int(IntOp::And, value, mask)
             }
             (AlloOp::SetSlice, &[x, high, low, value]) => {
                 let mask = b.slice_mask(high, low, b.width(x));
@@ -49,9 +50,9 @@ impl Lowerer<'_> {
             }
             (AlloOp::BitReverse, &[x]) => b.reverse(x),
             (AlloOp::Logical(logic), &[first, ref rest @ ..]) => {
-                rest.iter().fold(first, |all, &next| b.binary(logic, all, next))
+                rest.iter().fold(first, |all, &next| b.int(logic, all, next))
             }
-            (AlloOp::IntToStruct, &[x]) => b.resize(x, width, false),
+            (AlloOp::IntToStruct, &[x]) => b.resize(x, width, Cast::ExtU),
             (AlloOp::StructConstruct, _) => self.pack(op, result, operands)?,
             (AlloOp::StructGet, &[x]) => {
                 let fields = self.fields(source)?;
@@ -83,12 +84,12 @@ impl Lowerer<'_> {
         if !fields.iter().map(|&(_, ty)| ty).eq(values.iter().map(|&value| b.ty(value))) {
             return Err(op.malformed("operands that differ from the fields of its struct"));
         }
-        let zero = b.int(0, width);
+        let zero = b.constant(0, Type::Int(width));
         Ok(fields.iter().zip(values).fold(zero, |packed, (&(low, ty), &value)| {
             let bits = b.cast(Cast::Bitcast, value, Type::Int(ty.width()));
-            let wide = b.resize(bits, width, false);
+            let wide = b.resize(bits, width, Cast::ExtU);
             let placed = b.shift(IntOp::Shl, wide, low);
-            b.binary(IntOp::Or, packed, placed)
+            b.int(IntOp::Or, packed, placed)
         }))
     }
 }
@@ -119,7 +120,7 @@ impl Builder {
             (_, Type::Int(width)) => {
                 let right = if signed { IntOp::ShrS } else { IntOp::ShrU };
                 let value = self.shift(right, value, from_frac.saturating_sub(to_frac));
-                let value = self.resize(value, width, signed);
+                let value = self.resize(value, width, Cast::extension(signed));
                 self.shift(IntOp::Shl, value, to_frac.saturating_sub(from_frac))
             }
         }
@@ -158,28 +159,29 @@ impl Builder {
             Max => by_sign(IntOp::MaxS, IntOp::MaxU),
         };
         if frac == 0 || !matches!(op, Mul | Div) {
-            return self.binary(int_op, a, b);
+            return self.int(int_op, a, b);
         }
-        let [a, b] = [a, b].map(|value| self.resize(value, 2 * width, signed));
+        let [a, b] = [a, b].map(|value| self.resize(value, 2 * width, Cast::extension(signed)));
         let a = self.shift(IntOp::Shl, a, if op == Div { frac } else { 0 });
-        let exact = self.binary(int_op, a, b);
+        let exact = self.int(int_op, a, b);
         let rescaled =
             self.shift(by_sign(IntOp::ShrS, IntOp::ShrU), exact, if op == Mul { frac } else { 0 });
-        self.resize(rescaled, width, signed)
+        self.resize(rescaled, width, Cast::extension(signed))
     }
 
     /// `width` bits of `value`, from bit `low` up.
     pub(super) fn field(&mut self, value: Value, low: u32, width: u32) -> Value {
         let shifted = self.shift(IntOp::ShrU, value, low);
-        self.resize(shifted, width, false)
+        self.resize(shifted, width, Cast::ExtU)
     }
 
     /// As many low ones as there are bits from `low` to `high`, which may be none.
     fn slice_mask(&mut self, high: Value, low: Value, width: u32) -> Value {
-        let [high, low] = [high, low].map(|bound| self.resize(bound, 64, true));
-        let span = self.binary(IntOp::Sub, high, low);
+        let [high, low] = [high, low].map(|bound| self.resize(bound, 64, Cast::ExtS));
+        let span = self.int(IntOp::Sub, high, low);
         let length = self.with(IntOp::Add, span, 1);
-        let (length, ones) = (self.with(IntOp::MaxS, length, 0), self.int(-1, width));
+        let (length, ones) =
+            (self.with(IntOp::MaxS, length, 0), self.constant(-1, Type::Int(width)));
         let above = self.shift_by(IntOp::Shl, ones, length);
         self.with(IntOp::Xor, above, -1)
     }
@@ -188,24 +190,24 @@ impl Builder {
     fn deposit(&mut self, word: Value, low: Value, mask: Value, value: Value) -> Value {
         let fits =
             self.bits(mask).is_some_and(|mask| mask.unsigned().bits() >= self.width(value).into());
-        let value = self.resize(value, self.width(word), false);
-        let value = if fits { value } else { self.binary(IntOp::And, value, mask) };
+        let value = self.resize(value, self.width(word), Cast::ExtU);
+        let value = if fits { value } else { self.int(IntOp::And, value, mask) };
         let [value, mask] = [value, mask].map(|bits| self.shift_by(IntOp::Shl, bits, low));
         let others = self.with(IntOp::Xor, mask, -1);
-        let kept = self.binary(IntOp::And, word, others);
-        self.binary(IntOp::Or, kept, value)
+        let kept = self.int(IntOp::And, word, others);
+        self.int(IntOp::Or, kept, value)
     }
 
     /// Swaps neighbouring fields of 1, 2, 4... bits.
     fn reverse(&mut self, value: Value) -> Value {
         let width = self.width(value);
         let padded = width.next_power_of_two();
-        let wide = self.resize(value, padded, false);
+        let wide = self.resize(value, padded, Cast::ExtU);
         let reversed = powers_below(padded).fold(wide, |bits, step| {
             let (mask, down) = (self.stripes(step, padded), self.shift(IntOp::ShrU, bits, step));
-            let [low, high] = [bits, down].map(|half| self.binary(IntOp::And, half, mask));
+            let [low, high] = [bits, down].map(|half| self.int(IntOp::And, half, mask));
             let up = self.shift(IntOp::Shl, low, step);
-            self.binary(IntOp::Or, up, high)
+            self.int(IntOp::Or, up, high)
         });
         self.field(reversed, padded - width, width)
     }

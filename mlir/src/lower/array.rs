@@ -1,5 +1,6 @@
 //! Operations on memrefs and tensors. A tensor is a memory that is not written once it is a value.
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{IntOp, IntPredicate, Value};
 use cranelift_entity::EntityRef;
 
@@ -171,7 +172,7 @@ impl<'m> Lowerer<'m> {
             shape[dim] = from.shape.get(dim).copied().unwrap_or(0);
             let part = self.part(&to, &offsets, shape.clone(), None);
             self.copy(&from, &part)?;
-            offsets[dim] = self.b.with(IntOp::Add, offsets[dim], shape[dim] as i64);
+            offsets[dim] = self.b.with(IntOp::Add, offsets[dim], shape[dim] as i128);
         }
         Ok(to)
     }

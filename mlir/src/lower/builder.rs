@@ -1,7 +1,11 @@
-//! Emits the operations of one unit, folding constants as it goes.
+//! Emits the operations of one unit.
+//!
+//! What the author wrote goes through [`Builder::written`], which only folds constants, so that it keeps its
+//! pin, its warnings and its undefined operands. What stands for a larger operation is simplified.
 //!
 //! No method fails. The first ill-typed expression is remembered, and [`Builder::check`] reports it.
 
+use allo_sim_ir::build::{Build, Definitions, Simpler, fold, simplify};
 use allo_sim_ir::{
     Bits, Block, Cast, Code, Diagnostic, Expr, Failure, Float, FloatOp, For, IntOp, IntPredicate,
     LoopInfo, MathOp, Op, OpKind, Origin, Position, Type, Value, ValueInfo, eval, is_well_typed,
@@ -23,7 +27,8 @@ pub(super) struct Builder {
     pub stage: Option<u32>,
     /// The work done on the whole design, in operations.
     pub spent: usize,
-    constants: Vec<Option<Bits>>,
+    /// For each value, its definition if it is a constant.
+    constants: Vec<Option<Expr>>,
     pool: FxHashMap<(Bits, Type, bool), Value>,
     failure: Option<Failure>,
 }
@@ -50,15 +55,11 @@ impl Builder {
         body.walk(&mut |op| {
             let yields = op.blocks().into_iter().flat_map(|block| &block.yields).copied();
             for value in op.operands().into_iter().chain(yields) {
-                if let Some(bits) =
-                    self.constants[value.index()].as_ref().filter(|_| seen.insert(value))
+                if let Some(constant) = &self.constants[value.index()]
+                    && seen.insert(value)
                 {
-                    let origin = Origin::generated(position);
-                    constants.push(Op::new(
-                        OpKind::Expr(Expr::Const(bits.clone())),
-                        [value],
-                        origin,
-                    ));
+                    let kind = OpKind::Expr(constant.clone());
+                    constants.push(Op::new(kind, [value], Origin::generated(position)));
                 }
             }
         });
@@ -86,18 +87,6 @@ impl Builder {
 
     pub(super) fn ill_typed(&self, message: impl Into<String>) -> Failure {
         Diagnostic::error(Code::IllTyped, message, REPRINT).at(self.position).invalid()
-    }
-
-    pub(super) fn ty(&self, value: Value) -> Type {
-        self.values[value].ty
-    }
-
-    pub(super) fn width(&self, value: Value) -> u32 {
-        self.ty(value).width()
-    }
-
-    pub(super) fn bits(&self, value: Value) -> Option<&Bits> {
-        self.constants[value.index()].as_ref()
     }
 
     /// A constant, read as a signed number.
@@ -185,77 +174,33 @@ impl Builder {
         self.emit(OpKind::For(it.into()), &types).into_vec()
     }
 
-    pub(super) fn constant(&mut self, bits: Bits, ty: Type) -> Value {
-        self.pooled(bits, ty, false)
-    }
-
-    pub(super) fn int(&mut self, value: i64, width: u32) -> Value {
-        self.constant(Bits::from_signed(value.into(), width), Type::Int(width))
-    }
-
     pub(super) fn index(&mut self, value: i64) -> Value {
-        self.int(value, 64)
+        self.constant(value.into(), Type::INDEX)
     }
 
     pub(super) fn float(&mut self, value: f64, format: Float) -> Value {
-        self.constant(eval::encode_float(value, format), Type::Float(format))
+        self.literal(eval::encode_float(value, format), Type::Float(format))
     }
 
     /// `value` in the type of `other`, which is an integer or a float.
     pub(super) fn like(&mut self, value: f64, other: Value) -> Value {
         match self.ty(other) {
-            Type::Int(width) => self.int(value as i64, width),
+            Type::Int(width) => self.constant(value as i128, Type::Int(width)),
             Type::Float(format) => self.float(value, format),
         }
     }
 
-    pub(super) fn expr(&mut self, expr: Expr, ty: Type) -> Value {
-        let operands = expr.operands();
-        if !is_well_typed(&expr, ty, |value| self.ty(value)) {
-            let types: Vec<_> =
-                operands.iter().map(|&value| format!("`{}`", self.ty(value))).collect();
-            let message = format!("this operation cannot make `{ty}` from {}", types.join(" and "));
-            self.failure = self.failure.take().or(Some(self.ill_typed(message)));
+    /// An operation as the author wrote it.
+    pub(super) fn written(&mut self, expr: Expr, ty: Type) -> Value {
+        if !self.accepts(&expr, ty) {
             return self.value(ty);
         }
-        if operands.iter().all(|&value| self.bits(value).is_some()) {
-            let operand = |value| (self.bits(value).expect("just checked"), self.ty(value));
-            if let Ok(bits) = eval::evaluate(&expr, ty, operand) {
-                self.spend(ty.words() / 8);
-                return self.constant(bits, ty);
-            }
-        }
-        self.emit(OpKind::Expr(expr), &[ty])[0]
+        let folded = fold(&expr, ty, self).inspect(|_| self.spend(ty.words() / 8));
+        self.add(folded.map_or(expr, Expr::Const), ty)
     }
 
-    /// Leaves out an operation that cannot change its operand, so it is for generated code only.
-    pub(super) fn binary(&mut self, op: IntOp, a: Value, b: Value) -> Value {
-        use IntOp::*;
-        let known =
-            if self.ty(a) == self.ty(b) { (self.known(a), self.known(b)) } else { (None, None) };
-        match (op, known) {
-            (Add | Sub | Or | Xor | Shl | ShrS | ShrU, (_, Some(0)))
-            | (Mul | FloorDiv, (_, Some(1)))
-            | (And, (_, Some(-1)))
-            | (Mul | And, (Some(0), _)) => a,
-            (Add | Or | Xor, (Some(0), _))
-            | (Mul, (Some(1), _))
-            | (And, (Some(-1), _))
-            | (Mul | And, (_, Some(0))) => b,
-            _ => self.expr(Expr::Int(op, a, b), self.ty(a)),
-        }
-    }
-
-    /// `a op constant`.
-    pub(super) fn with(&mut self, op: IntOp, a: Value, constant: i64) -> Value {
-        let b = self.int(constant, self.width(a));
-        self.binary(op, a, b)
-    }
-
-    /// `a * b + c` on integers.
-    pub(super) fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Value {
-        let product = self.binary(IntOp::Mul, a, b);
-        self.binary(IntOp::Add, product, c)
+    pub(super) fn written_compare(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Value {
+        self.written(Expr::Compare(predicate, a, b), Type::BOOL)
     }
 
     /// Shifts by a constant that may be more than the width, or than the type can hold.
@@ -269,43 +214,8 @@ impl Builder {
         if self.width(amount) > width {
             amount = self.with(IntOp::MinU, amount, width.into());
         }
-        let amount = self.resize(amount, width, false);
-        self.binary(op, value, amount)
-    }
-
-    pub(super) fn resize(&mut self, value: Value, width: u32, signed: bool) -> Value {
-        let kind = match self.ty(value) {
-            Type::Int(from) if from == width => return value,
-            Type::Int(from) if from > width => Cast::Trunc,
-            _ if signed => Cast::ExtS,
-            _ => Cast::ExtU,
-        };
-        self.cast(kind, value, Type::Int(width))
-    }
-
-    pub(super) fn cast(&mut self, kind: Cast, value: Value, to: Type) -> Value {
-        if matches!(kind, Cast::Bitcast | Cast::FloatToFloat) && self.ty(value) == to {
-            return value;
-        }
-        self.expr(Expr::Cast(kind, value), to)
-    }
-
-    pub(super) fn compare(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Value {
-        self.expr(Expr::Compare(predicate, a, b), Type::BOOL)
-    }
-
-    pub(super) fn compare_with(
-        &mut self,
-        predicate: IntPredicate,
-        a: Value,
-        constant: i64,
-    ) -> Value {
-        let b = self.int(constant, self.width(a));
-        self.compare(predicate, a, b)
-    }
-
-    pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
-        self.expr(Expr::Select(condition, a, b), self.ty(a))
+        let amount = self.resize(amount, width, Cast::ExtU);
+        self.int(op, value, amount)
     }
 
     pub(super) fn real(&mut self, op: FloatOp, a: Value, b: Value) -> Value {
@@ -321,10 +231,52 @@ impl Builder {
         self.expr(Expr::Math(op, a), self.ty(a))
     }
 
+    /// True if `expr` is well typed. The first one that is not is remembered.
+    fn accepts(&mut self, expr: &Expr, ty: Type) -> bool {
+        let is_sound = is_well_typed(expr, ty, |value| self.ty(value));
+        if !is_sound && self.failure.is_none() {
+            let types: Vec<_> =
+                expr.operands().iter().map(|&value| format!("`{}`", self.ty(value))).collect();
+            let message = format!("this operation cannot make `{ty}` from {}", types.join(" and "));
+            self.failure = Some(self.ill_typed(message));
+        }
+        is_sound
+    }
+
     fn pooled(&mut self, bits: Bits, ty: Type, unsigned: bool) -> Value {
         *self.pool.entry((bits, ty, unsigned)).or_insert_with_key(|(bits, ..)| {
-            self.constants.push(Some(bits.clone()));
+            self.constants.push(Some(Expr::Const(bits.clone())));
             self.values.push(ValueInfo { ty, unsigned, variable: None })
         })
+    }
+}
+
+impl Definitions for Builder {
+    fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    fn definition(&self, value: Value) -> Option<&Expr> {
+        self.constants[value.index()].as_ref()
+    }
+}
+
+impl Build for Builder {
+    fn add(&mut self, expr: Expr, ty: Type) -> Value {
+        match expr {
+            Expr::Const(bits) => self.pooled(bits, ty, false),
+            _ => self.emit(OpKind::Expr(expr), &[ty])[0],
+        }
+    }
+
+    fn expr(&mut self, expr: Expr, ty: Type) -> Value {
+        if !self.accepts(&expr, ty) {
+            return self.value(ty);
+        }
+        match simplify(&expr, ty, self) {
+            Some(Simpler::Value(value)) => value,
+            Some(Simpler::Expr(simpler)) => self.written(simpler, ty),
+            None => self.add(expr, ty),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The functions that Allo declares without a body, and supplies when it runs a module.
 
 use allo_sim_ir::FloatOp::{Add, Div, Mul, Sub};
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Code, Diagnostic, IntPredicate, MathOp, Value, quote};
 
 use super::{Item, Lowerer, View};
@@ -75,14 +76,14 @@ impl<'m> Lowerer<'m> {
         self.each(&from.shape, |this, at| {
             let value = this.load(from, at, true)?;
             let above = this.b.compare(IntPredicate::Slt, at[at.len() - 2], at[at.len() - 1]);
-            let zero = this.b.constant(Bits::ZERO, this.b.ty(value));
+            let zero = this.b.literal(Bits::ZERO, this.b.ty(value));
             let kept = this.b.select(above, zero, value);
             this.store(to, at, kept, true)
         })
     }
 
     fn layernorm(&mut self, from: &View, gamma: &View, beta: &View, to: &View) -> Result<()> {
-        let zero = self.b.constant(Bits::ZERO, self.design.memories[from.memory].ty);
+        let zero = self.b.literal(Bits::ZERO, self.design.memories[from.memory].ty);
         self.each_line(from, to, from.shape.len() - 1, |this, line| {
             let sums = line.fold(this, [zero, zero], |this, at, [sum, squares]| {
                 let x = this.load(from, at, true)?;

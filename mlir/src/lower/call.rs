@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{
     Binding, Bits, Block, Code, Diagnostic, Failure, MemoryId, OpKind, Position, Target, Unit,
     UnitId, Value, ValueInfo, quote,
@@ -261,7 +262,7 @@ impl<'m> Lowerer<'m> {
             *value = match carrier {
                 Carrier::Cell(cell) => self.load(&self.whole(cell), &[], true)?,
                 Carrier::Constant(bits, info) => {
-                    let constant = self.b.constant(bits, info.ty);
+                    let constant = self.b.literal(bits, info.ty);
                     self.b.with_sign(constant, info.unsigned, 0)
                 }
             };

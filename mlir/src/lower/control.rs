@@ -1,6 +1,7 @@
 //! Loops and branches, and the values that they carry.
 
-use allo_sim_ir::{Block, IntOp, IntPredicate, OpKind, Type, Value, While};
+use allo_sim_ir::build::{Build, Definitions};
+use allo_sim_ir::{Block, Cast, IntOp, IntPredicate, OpKind, Type, Value, While};
 
 use super::{Item, Lowerer, View};
 use crate::syntax::{ControlOp, Operation, Region, Result, Ssa};
@@ -76,7 +77,7 @@ impl<'m> Lowerer<'m> {
                 self.unsupported("a loop count of more than 64 bits", "count in an `index`")
             );
         }
-        let bounds = bounds.map(|bound| self.b.resize(bound, 64, signed));
+        let bounds = bounds.map(|bound| self.b.resize(bound, 64, Cast::extension(signed)));
         self.count(op, bounds, rest, width, op.attributes.flag("affine"))
     }
 
@@ -91,7 +92,7 @@ impl<'m> Lowerer<'m> {
         let slots = self.slots(initial)?;
         let initial = self.fill_slots(&slots, self.items(initial))?;
         let open = self.b.open_loop(bounds, initial);
-        let mut params = vec![Item::Scalar(self.b.resize(open.params[0], width, true))];
+        let mut params = vec![Item::Scalar(self.b.resize(open.params[0], width, Cast::ExtS))];
         params.extend(read_slots(&slots, &open.params[1..]));
         let yielded = self.region(op.region(0)?, params)?;
         let yields = self.fill_slots(&slots, yielded)?;
@@ -103,7 +104,10 @@ impl<'m> Lowerer<'m> {
         let subject = self.indices(&op.exactly::<1>()?)?[0];
         let mut cases = Vec::new();
         for (case, index) in op.integers("cases")?.into_iter().zip(1..) {
-            cases.push((self.b.compare_with(IntPredicate::Eq, subject, case), op.region(index)?));
+            cases.push((
+                self.b.compare_with(IntPredicate::Eq, subject, case.into()),
+                op.region(index)?,
+            ));
         }
         if cases.is_empty() {
             return self.region(op.region(0)?, Vec::new());

@@ -1,5 +1,6 @@
 //! `linalg`. Each operation is a nest of loops with one map from their counts to each operand.
 
+use allo_sim_ir::build::Build;
 use allo_sim_ir::{Element, MathOp, Type, Value, limits};
 
 use super::view::{Shape, dimensions};
@@ -96,7 +97,7 @@ impl<'m> Lowerer<'m> {
                         this.evaluate(map, counts).and_then(|at| this.load(view, &at, true))?
                     }
                     Item::Array(view) => {
-                        this.b.constant(Default::default(), this.design.memories[view.memory].ty)
+                        this.b.literal(Default::default(), this.design.memories[view.memory].ty)
                     }
                     _ => this.scalar(op.operands[index])?,
                 });

@@ -4,7 +4,8 @@
 //! as it is printed. The core operations that come out say exactly what is computed, so nothing after
 //! lowering knows of this.
 
-use allo_sim_ir::{Cast, Element, Float, FloatOp, IntOp, IntPredicate, MathOp, Type, Value};
+use allo_sim_ir::build::{Build, Definitions};
+use allo_sim_ir::{Cast, Element, Expr, Float, FloatOp, IntOp, IntPredicate, MathOp, Type, Value};
 
 use super::facts::Facts;
 use super::{Builder, Lowerer};
@@ -31,7 +32,7 @@ impl Lowerer<'_> {
             }
             (Opcode::Allo(AlloOp::CompareFixed), &[x, y]) => {
                 let signed = matches!(from, Element::Fixed { signed: true, .. });
-                Some(b.compare(with_sign(op.int_predicate()?, signed), x, y))
+                Some(b.written_compare(with_sign(op.int_predicate()?, signed), x, y))
             }
             (Opcode::Allo(AlloOp::ShiftFixed(IntOp::ShrS)), &[x, amount]) => {
                 let is_unsigned = matches!(from, Element::Fixed { signed: false, .. });
@@ -72,7 +73,7 @@ impl Builder {
             {
                 let sign = self.shift(IntOp::ShrS, value, width - 1);
                 let bias = self.shift(IntOp::ShrU, sign, width - frac);
-                let biased = self.binary(IntOp::Add, value, bias);
+                let biased = self.int(IntOp::Add, value, bias);
                 self.convert(biased, from, to)
             }
             _ => self.convert(value, from, to),
@@ -113,7 +114,7 @@ impl Builder {
         let [left, right] = op.exactly()?;
         Ok(Some(match written {
             ScalarOp::Compare if facts.compares_unsigned(left, right) => {
-                self.compare(with_sign(op.int_predicate()?, false), x, y)
+                self.written_compare(with_sign(op.int_predicate()?, false), x, y)
             }
             ScalarOp::CompareFloat if op.float_predicate()? == "one" => {
                 self.compare_floats("une", x, y)
@@ -131,10 +132,11 @@ impl Builder {
                     return self.scalar(ScalarOp::Int(unsigned), &[x, y], self.ty(x)).map(Some);
                 }
                 let width = self.width(x);
-                let dividend = self.resize(x, width + 1, is_signed(left));
-                let divisor = self.resize(y, width + 1, is_signed(right));
-                let result = self.binary(divide, dividend, divisor);
-                self.resize(result, width, true)
+                let dividend = self.resize(x, width + 1, Cast::extension(is_signed(left)));
+                let divisor = self.resize(y, width + 1, Cast::extension(is_signed(right)));
+                let result =
+                    self.written(Expr::Int(divide, dividend, divisor), Type::Int(width + 1));
+                self.resize(result, width, Cast::ExtS)
             }
             ScalarOp::Int(int) => {
                 let Some(unsigned) = facts.unsigned_form(op, int) else { return Ok(None) };

@@ -32,7 +32,10 @@ mod view;
 
 use std::rc::Rc;
 
-use allo_sim_ir::{Code, Design, Diagnostic, Element, Failure, StreamId, UnitId, Value, limits};
+use allo_sim_ir::build::{Build, Definitions};
+use allo_sim_ir::{
+    Cast, Code, Design, Diagnostic, Element, Failure, StreamId, UnitId, Value, limits,
+};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -302,7 +305,7 @@ impl<'m> Lowerer<'m> {
         let index = |&value: &Ssa| {
             let facts = self.frame.facts.as_ref();
             let signed = facts.is_none_or(|facts| facts.is_signed_as_index(value));
-            self.scalar(value).map(|value| self.b.resize(value, 64, signed))
+            self.scalar(value).map(|value| self.b.resize(value, 64, Cast::extension(signed)))
         };
         values.iter().map(index).collect()
     }

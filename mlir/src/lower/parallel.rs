@@ -1,5 +1,6 @@
 //! Parallel loops, which become nests of ordinary ones.
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{IntOp, Value};
 
 use super::control::Slot;

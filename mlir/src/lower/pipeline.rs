@@ -1,6 +1,7 @@
 //! A `loopschedule.pipeline` becomes a loop whose operations are pinned to their stages.
 
-use allo_sim_ir::{Bits, Block, IntOp, IntPredicate, LoopInfo, OpKind, Type, Value, While};
+use allo_sim_ir::build::{Build, Definitions};
+use allo_sim_ir::{Bits, Block, Cast, IntOp, IntPredicate, LoopInfo, OpKind, Type, Value, While};
 
 use super::{Item, Lowerer};
 use crate::syntax::{INT_PREDICATES, Opcode, Operation, Region, Result, ScalarOp, Ssa};
@@ -81,7 +82,7 @@ impl<'m> Lowerer<'m> {
         let open = self.b.open_loop(counter.bounds, columns.initial.clone());
         let mut params = open.params[1..=op.operands.len()].to_vec();
         params[counter.column] =
-            self.b.resize(open.params[0], self.b.width(params[counter.column]), true);
+            self.b.resize(open.params[0], self.b.width(params[counter.column]), Cast::ExtS);
         let handed = self.yielded(op.region(1)?, &params)?;
         let (yields, info) =
             (columns.places.iter().map(|&it| handed[it]).collect(), self.given(op)?);
@@ -132,10 +133,11 @@ impl<'m> Lowerer<'m> {
         else {
             return Ok(None);
         };
-        let bounds = [first, bound, step].map(|it| match self.b.resize(it, 64, signed) {
-            wide if signed || width < 64 => wide,
-            wide => self.b.with(IntOp::MinU, wide, i64::MAX),
-        });
+        let bounds =
+            [first, bound, step].map(|it| match self.b.resize(it, 64, Cast::extension(signed)) {
+                wide if signed || width < 64 => wide,
+                wide => self.b.with(IntOp::MinU, wide, i64::MAX.into()),
+            });
         // A `for` never wraps its count.
         let room = (1i128 << (width - u32::from(signed))) - i128::from(by);
         let fits = by == 1
@@ -188,7 +190,7 @@ impl<'m> Lowerer<'m> {
 
     fn zero(&mut self, like: Ssa) -> Result<Value> {
         let ty = self.element(self.ty(like))?.ty();
-        Ok(self.b.constant(Bits::ZERO, ty))
+        Ok(self.b.literal(Bits::ZERO, ty))
     }
 
     fn types_of(&self, values: &[Value]) -> Vec<Type> {

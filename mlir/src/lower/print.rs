@@ -1,6 +1,7 @@
 //! What only a simulation does: `allo.print`, which becomes one core operation for each number, and
 //! `cf.assert`.
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Element, Float, OpKind, Print, Type};
 
 use super::{Builder, Item, Lowerer};

@@ -1,5 +1,6 @@
 //! `arith` and `math`.
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{
     Bits, Cast, Expr, Float, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp, Type, Value,
 };
@@ -14,7 +15,7 @@ impl<'m> Lowerer<'m> {
     pub(super) fn constant(&mut self, op: &Operation) -> Result<Item> {
         match op.attributes.get("value") {
             Some(Attribute::Number { bits, ty, .. }) => {
-                Ok(Item::Scalar(self.b.constant(bits.clone(), self.element(*ty)?.ty())))
+                Ok(Item::Scalar(self.b.literal(bits.clone(), self.element(*ty)?.ty())))
             }
             Some(Attribute::Dense(dense)) => {
                 Ok(Item::Array(self.constant_array(dense, op.result()?)?))
@@ -59,17 +60,20 @@ impl<'m> Lowerer<'m> {
         let b = &mut self.b;
         let result = match (op.code, operands) {
             (Opcode::Allo(allo), _) => self.allo(op, allo, operands)?,
-            (Opcode::Scalar(ScalarOp::Compare), &[x, y]) => b.compare(op.int_predicate()?, x, y),
+            (Opcode::Scalar(ScalarOp::Compare), &[x, y]) => {
+                b.written_compare(op.int_predicate()?, x, y)
+            }
             (Opcode::Scalar(ScalarOp::CompareFloat), &[x, y]) => {
                 b.compare_floats(op.float_predicate()?, x, y)
             }
             (Opcode::Scalar(ScalarOp::AddExtended), &[x, y]) => {
-                let sum = b.binary(IntOp::Add, x, y);
+                let sum = b.int(IntOp::Add, x, y);
                 return Ok(smallvec![sum, b.compare(IntPredicate::Ult, sum, x)]);
             }
             (Opcode::Scalar(ScalarOp::MulExtended { signed }), &[x, y]) => {
-                let [x, y] = [x, y].map(|value| b.resize(value, 2 * to.width(), signed));
-                let product = b.binary(IntOp::Mul, x, y);
+                let [x, y] =
+                    [x, y].map(|value| b.resize(value, 2 * to.width(), Cast::extension(signed)));
+                let product = b.int(IntOp::Mul, x, y);
                 return Ok([0, to.width()]
                     .into_iter()
                     .map(|low| b.field(product, low, to.width()))
@@ -99,18 +103,20 @@ impl Builder {
         use ScalarOp::*;
         let integers = operands.iter().all(|&value| matches!(self.ty(value), Type::Int(_)));
         Ok(match (op, operands) {
-            (Int(op), &[a, b]) => self.expr(Expr::Int(op, a, b), to),
-            (Float(op), &[a, b]) => self.expr(Expr::Float(op, a, b), to),
-            (Math(op), &[a]) => self.expr(Expr::Math(op, a), to),
-            (Fma, &[a, b, c]) => self.expr(Expr::Fma(a, b, c), to),
-            (Select, &[condition, a, b]) => self.expr(Expr::Select(condition, a, b), to),
+            (Int(op), &[a, b]) => self.written(Expr::Int(op, a, b), to),
+            (Float(op), &[a, b]) => self.written(Expr::Float(op, a, b), to),
+            (Math(op), &[a]) => self.written(Expr::Math(op, a), to),
+            (Fma, &[a, b, c]) => self.written(Expr::Fma(a, b, c), to),
+            (Select, &[condition, a, b]) => self.written(Expr::Select(condition, a, b), to),
             // Allo prints these where only the sign changes.
             (
                 Cast(allo_sim_ir::Cast::Trunc | allo_sim_ir::Cast::ExtS | allo_sim_ir::Cast::ExtU),
                 &[a],
             ) if self.ty(a) == to => a,
             (Cast(kind), &[a]) => self.cast(kind, a, to),
-            (IndexCast { signed }, &[a]) => self.resize(a, to.width(), signed),
+            (IndexCast { signed }, &[a]) => {
+                self.resize(a, to.width(), allo_sim_ir::Cast::extension(signed))
+            }
             (CeilDiv { signed }, &[a, b]) => self.ceil_div(a, b, signed),
             (NumberOf(op), &[a, b]) => {
                 let [a, b] = [(a, b), (b, a)].map(|(own, other)| {
@@ -121,7 +127,7 @@ impl Builder {
             }
             (AbsInt, &[a]) => {
                 let negated = self.negate(a);
-                self.binary(IntOp::MaxS, a, negated)
+                self.int(IntOp::MaxS, a, negated)
             }
             (CopySign, &[a, b]) => {
                 let bits = self.cast(allo_sim_ir::Cast::Bitcast, b, Type::Int(self.width(b)));
@@ -151,14 +157,14 @@ impl Builder {
                 let steps = powers_below(self.width(a));
                 let smeared = steps.fold(a, |value, step| {
                     let shifted = self.shift(IntOp::ShrU, value, step);
-                    self.binary(IntOp::Or, value, shifted)
+                    self.int(IntOp::Or, value, shifted)
                 });
                 let zeros = self.with(IntOp::Xor, smeared, -1);
                 self.count_ones(zeros)
             }
             (TrailingZeros, &[a]) if integers => {
                 let (below, inverted) = (self.with(IntOp::Sub, a, 1), self.with(IntOp::Xor, a, -1));
-                let zeros = self.binary(IntOp::And, below, inverted);
+                let zeros = self.int(IntOp::And, below, inverted);
                 self.count_ones(zeros)
             }
             (IsNan, &[a]) => self.compare_floats("uno", a, a),
@@ -176,10 +182,10 @@ impl Builder {
     pub(super) fn ceil_div(&mut self, a: Value, b: Value, signed: bool) -> Value {
         let (divide, remainder) =
             if signed { (IntOp::FloorDiv, IntOp::RemS) } else { (IntOp::DivU, IntOp::RemU) };
-        let (quotient, remainder) = (self.binary(divide, a, b), self.binary(remainder, a, b));
+        let (quotient, remainder) = (self.int(divide, a, b), self.int(remainder, a, b));
         let inexact = self.compare_with(IntPredicate::Ne, remainder, 0);
-        let carry = self.resize(inexact, self.width(a), false);
-        self.binary(IntOp::Add, quotient, carry)
+        let carry = self.resize(inexact, self.width(a), Cast::ExtU);
+        self.int(IntOp::Add, quotient, carry)
     }
 
     pub(super) fn reciprocal(&mut self, value: Value) -> Value {
@@ -197,12 +203,12 @@ impl Builder {
                 .sum()
         };
         let pattern = Bits::from_words((0..width.div_ceil(64)).map(word));
-        self.constant(Bits::wrap(&pattern.unsigned(), width), Type::Int(width))
+        self.literal(Bits::wrap(&pattern.unsigned(), width), Type::Int(width))
     }
 
     /// The value that `op` leaves others unchanged by.
     pub(super) fn identity(&mut self, op: ScalarOp, ty: Type) -> Value {
-        let zero = self.constant(Bits::ZERO, ty);
+        let zero = self.literal(Bits::ZERO, ty);
         let value = match op {
             ScalarOp::Int(IntOp::Mul) | ScalarOp::Float(FloatOp::Mul) => 1.0,
             ScalarOp::Int(IntOp::And | IntOp::MinU) => -1.0,
@@ -210,9 +216,9 @@ impl Builder {
             ScalarOp::Float(FloatOp::Maximum) => f64::NEG_INFINITY,
             ScalarOp::NumberOf(_) => f64::NAN,
             ScalarOp::Int(extreme @ (IntOp::MinS | IntOp::MaxS)) => {
-                let ones = self.int(-1, ty.width());
+                let ones = self.constant(-1, Type::Int(ty.width()));
                 let largest = self.shift(IntOp::ShrU, ones, 1);
-                return self.with(IntOp::Xor, largest, -i64::from(extreme == IntOp::MaxS));
+                return self.with(IntOp::Xor, largest, -i128::from(extreme == IntOp::MaxS));
             }
             _ => 0.0,
         };
@@ -221,7 +227,7 @@ impl Builder {
 
     fn negate(&mut self, value: Value) -> Value {
         let zero = self.like(0.0, value);
-        self.binary(IntOp::Sub, zero, value)
+        self.int(IntOp::Sub, zero, value)
     }
 
     /// `predicate` is a name that `arith.cmpf` has.
@@ -244,7 +250,7 @@ impl Builder {
         };
         let large = self.compare_magnitude("oge", value, least);
         let finite = self.compare_magnitude("olt", value, f64::INFINITY);
-        self.binary(IntOp::And, large, finite)
+        self.int(IntOp::And, large, finite)
     }
 
     /// Adds neighbouring fields of 1, 2, 4... bits.
@@ -252,8 +258,8 @@ impl Builder {
         let width = self.width(value);
         powers_below(width).fold(value, |sums, step| {
             let (mask, shifted) = (self.stripes(step, width), self.shift(IntOp::ShrU, sums, step));
-            let [low, high] = [sums, shifted].map(|half| self.binary(IntOp::And, half, mask));
-            self.binary(IntOp::Add, low, high)
+            let [low, high] = [sums, shifted].map(|half| self.int(IntOp::And, half, mask));
+            self.int(IntOp::Add, low, high)
         })
     }
 
@@ -262,16 +268,16 @@ impl Builder {
         let (one, negative) =
             (self.like(1.0, base), self.compare_with(IntPredicate::Slt, exponent, 0));
         let divisor = self.select(negative, base, one);
-        let inverse = self.binary(IntOp::DivS, one, divisor);
+        let inverse = self.int(IntOp::DivS, one, divisor);
         // The inverse is 0, 1 or -1, and the exponent keeps its parity when it is read as unsigned.
         let base = self.select(negative, inverse, base);
         let open = self.open_count(self.width(exponent) as usize, vec![one, base, exponent]);
         let [product, square, rest] = [1, 2, 3].map(|index| open.params[index]);
-        let odd = self.resize(rest, 1, false);
+        let odd = self.resize(rest, 1, Cast::ExtU);
         let factor = self.select(odd, square, one);
         let next = vec![
-            self.binary(IntOp::Mul, product, factor),
-            self.binary(IntOp::Mul, square, square),
+            self.int(IntOp::Mul, product, factor),
+            self.int(IntOp::Mul, square, square),
             self.shift(IntOp::ShrU, rest, 1),
         ];
         self.close_loop(open, next)[0]
@@ -280,7 +286,9 @@ impl Builder {
     /// Between two number types, as C converts.
     pub(super) fn convert_plain(&mut self, value: Value, to: Type, signed: bool) -> Value {
         let kind = match (self.ty(value), to) {
-            (Type::Int(_), Type::Int(width)) => return self.resize(value, width, signed),
+            (Type::Int(_), Type::Int(width)) => {
+                return self.resize(value, width, Cast::extension(signed));
+            }
             (Type::Int(_), Type::Float(_)) if signed => Cast::SignedToFloat,
             (Type::Int(_), Type::Float(_)) => Cast::UnsignedToFloat,
             (Type::Float(_), Type::Int(_)) => Cast::FloatToInt,

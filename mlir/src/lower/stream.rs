@@ -1,5 +1,6 @@
 //! Streams and their six operations.
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Element, OpKind, Stream, StreamId, StreamOp, Token, Type, Value};
 
 use super::{Builder, Item, Items, Lowerer};

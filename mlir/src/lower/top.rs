@@ -1,5 +1,6 @@
 //! The top function and its ports.
 
+use allo_sim_ir::build::Build;
 use allo_sim_ir::{
     Binding, Code, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote,
     verify_after,
@@ -186,7 +187,8 @@ impl Lowerer<'_> {
             }
             arguments.push(match parameter.element.ty() {
                 Type::Int(width) if is_fixed => {
-                    Item::Scalar(self.b.int(size.and_then(|it| it.value).unwrap_or(1), width))
+                    let value = size.and_then(|size| size.value).unwrap_or(1);
+                    Item::Scalar(self.b.constant(value.into(), Type::Int(width)))
                 }
                 _ => item,
             });

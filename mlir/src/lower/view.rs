@@ -1,5 +1,6 @@
 //! Views. They exist only here: an access through one becomes an access to its memory.
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Access, IntOp, MemoryId, OpKind, Storage, Value, limits};
 use smallvec::{SmallVec, smallvec};
 
@@ -179,7 +180,7 @@ impl Lowerer<'_> {
         let mut window = self.window(view);
         window.offsets = self.locate(&window, offsets);
         for (axis, &stride) in window.axes.iter_mut().zip(strides.unwrap_or_default()) {
-            axis.stride = self.b.binary(IntOp::Mul, axis.stride, stride);
+            axis.stride = self.b.int(IntOp::Mul, axis.stride, stride);
         }
         view.through(window, sizes)
     }
@@ -247,8 +248,10 @@ impl Lowerer<'_> {
             offset = self.b.multiply_add(part, pitch, offset);
         }
         for axis in &mut window.axes {
-            *axis =
-                Axis { along: 0, stride: self.b.with(IntOp::Mul, axis.stride, pitch(axis.along)) };
+            *axis = Axis {
+                along: 0,
+                stride: self.b.with(IntOp::Mul, axis.stride, pitch(axis.along).into()),
+            };
         }
         Window { offsets: smallvec![offset], ..window }
     }
@@ -356,7 +359,7 @@ impl Lowerer<'_> {
             axes.insert(0, axis);
             left /= size;
             if left > 1 || size > 1 && self.b.bits(axis.stride).is_some() {
-                axis.stride = self.b.with(IntOp::Mul, axis.stride, size as i64);
+                axis.stride = self.b.with(IntOp::Mul, axis.stride, size as i128);
             }
         }
         Some(axes)

@@ -9,6 +9,7 @@ mod stage;
 
 use std::collections::BTreeMap;
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{StreamId, Type, UnitId, Value};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;

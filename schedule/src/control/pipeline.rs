@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use allo_sim_ir::build::Build;
 use allo_sim_ir::{Type, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;

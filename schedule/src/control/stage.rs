@@ -2,6 +2,7 @@
 //! can and only once. Everything else takes effect when the stage fires. In the `stall` style the
 //! stream operations do too.
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{StreamId, Type, Value};
 
 use super::Parts;

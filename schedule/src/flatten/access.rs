@@ -1,6 +1,7 @@
 //! Loads and stores. One whose bank is not known becomes a guarded access to each that it may be in.
 
 use allo_sim_ir::analysis::{Linear, Range};
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Access, Cast, IntOp, IntPredicate, MemoryId, Type, Value};
 
 use super::place::may_leave;

@@ -1,5 +1,6 @@
 //! What became of the operations and values of a unit, for those who need its stages.
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Expr, Op, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;

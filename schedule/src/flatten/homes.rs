@@ -1,5 +1,6 @@
 //! Where each value lives. One that is used in another segment than its own goes through a variable.
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Cast, Expr, Type, Value};
 
 use super::{Flattener, unguarded};
@@ -54,7 +55,8 @@ impl Flattener<'_> {
             }
             Home::Variable(variable, cast) => {
                 let node = self.read(variable);
-                self.graph().resize(node, ty.width(), cast)
+                let graph = self.graph();
+                if graph.ty(node) == ty { node } else { graph.cast(cast, node, ty) }
             }
         }
     }

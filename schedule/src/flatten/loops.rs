@@ -1,5 +1,6 @@
 //! Loops. Each becomes one that tests at its end: a pipelined segment, or steps that repeat.
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Block, Cast, For, IntOp, IntPredicate, LoopInfo, Op, Type, Value, While};
 use cranelift_entity::EntitySet;
 

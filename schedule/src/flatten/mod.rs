@@ -11,6 +11,7 @@ mod place;
 mod sweep;
 
 use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{
     Block, LoopInfo, Op, OpKind, Origin, Position, Token, Type, Unit, UnitId, Value,
 };

@@ -1,6 +1,7 @@
 //! Removes the operations and the segments that nothing needs.
 
 use allo_sim_ir::Value;
+use allo_sim_ir::build::Definitions;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use crate::{Action, Kind, Segment, SegmentId, Step};

@@ -3,6 +3,7 @@
 //! Division by a constant follows Granlund and Montgomery, "Division by Invariant Integers using
 //! Multiplication".
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Cast, Expr, IntOp, IntPredicate, MathOp, Type, Value};
 use num_bigint::BigInt;
 

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Bits, Cast, Claim, Direction, Expr, IntOp, IntPredicate, StreamId, Value};
 use cranelift_entity::PrimaryMap;
 

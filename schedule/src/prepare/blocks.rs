@@ -1,9 +1,10 @@
 //! Makes each block travel as one integer, which a loop shifts the elements into or out of.
 
+use allo_sim_ir::build::Build;
 use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
-    Access, Block, Cast, Design, Expr, For, IntOp, LoopInfo, MemoryId, OpKind, Origin, Stream,
-    StreamId, Token, Type, Unit, Value,
+    Access, Block, Cast, Design, For, IntOp, LoopInfo, MemoryId, OpKind, Origin, Stream, StreamId,
+    Token, Type, Unit, Value,
 };
 use cranelift_entity::PrimaryMap;
 
@@ -62,16 +63,16 @@ fn copy(out: &mut Emitter, stream: &Stream, memory: MemoryId, token: Option<Valu
     let access = Access { memory, subscripts: [count].into_iter().collect(), affine: true };
 
     let outer = std::mem::take(&mut out.ops);
-    let mut next = shift(out, IntOp::ShrU, held, width);
+    let mut next = out.with(IntOp::ShrU, held, width.into());
     if token.is_some() {
         let element = out.resize(held, width, Cast::ExtU);
-        let element = bitcast(out, element, stream.ty);
+        let element = out.cast(Cast::Bitcast, element, stream.ty);
         out.effect(OpKind::Store(access, element));
     } else {
         let element = out.value(OpKind::Load(access), stream.ty);
-        let element = bitcast(out, element, Type::Int(width));
+        let element = out.cast(Cast::Bitcast, element, Type::Int(width));
         let element = out.resize(element, wide.width(), Cast::ExtU);
-        let top = shift(out, IntOp::Shl, element, wide.width().saturating_sub(width));
+        let top = out.with(IntOp::Shl, element, wide.width().saturating_sub(width).into());
         next = out.int(IntOp::Or, next, top);
     }
     let ops = std::mem::replace(&mut out.ops, outer);
@@ -81,13 +82,4 @@ fn copy(out: &mut Emitter, stream: &Stream, memory: MemoryId, token: Option<Valu
     let info = LoopInfo { name: Some("token".into()), unroll, ..LoopInfo::default() };
     let it = For { lower, upper, step, initial: vec![initial], body, affine: true, info };
     out.value(OpKind::For(Box::new(it)), wide)
-}
-
-fn shift(out: &mut Emitter, op: IntOp, value: Value, by: u32) -> Value {
-    let by = out.constant(by.into(), out.unit.ty(value));
-    out.int(op, value, by)
-}
-
-fn bitcast(out: &mut Emitter, value: Value, ty: Type) -> Value {
-    if out.unit.ty(value) == ty { value } else { out.expr(Expr::Cast(Cast::Bitcast, value), ty) }
 }

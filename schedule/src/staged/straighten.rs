@@ -2,6 +2,7 @@
 //! leaves its branch, and each access or stream operation gets a branch of its own.
 
 use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::build::Build;
 use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
     Block, Cast, Expr, Float, IntOp, IntPredicate, MemoryId, Op, OpKind, Origin, Type, Unit, Value,
@@ -110,12 +111,10 @@ impl Straightener<'_> {
                         && !self.ranges.is_nonzero(op.operands()[1])
                     {
                         let (is_zero, one) = (
-                            self.compare(IntPredicate::Eq, *divisor, 0),
+                            self.out.compare_with(IntPredicate::Eq, *divisor, 0),
                             self.constant(1, *divisor),
                         );
-                        *divisor = self
-                            .out
-                            .expr(Expr::Select(is_zero, one, *divisor), self.out.unit.ty(one));
+                        *divisor = self.out.select(is_zero, one, *divisor);
                     }
                     self.add(new);
                 }
@@ -126,8 +125,7 @@ impl Straightener<'_> {
     }
 
     fn branch(&mut self, op: &Op, condition: Value, blocks: [&Block; 2], guard: Option<Value>) {
-        let ones = self.constant(1, condition);
-        let otherwise = self.out.int(IntOp::Xor, condition, ones);
+        let otherwise = self.out.not(condition);
         let guards = [condition, otherwise]
             .map(|it| guard.map_or(it, |guard| self.out.int(IntOp::And, guard, it)));
         let [a, b] = [0, 1].map(|arm| self.straight(blocks[arm], Some(guards[arm])));
@@ -184,8 +182,8 @@ impl Straightener<'_> {
         }
         let (remainder, signs) = (self.out.int(IntOp::RemS, a, b), self.out.int(IntOp::Xor, a, b));
         let (differ, inexact) = (
-            self.compare(IntPredicate::Slt, signs, 0),
-            self.compare(IntPredicate::Ne, remainder, 0),
+            self.out.compare_with(IntPredicate::Slt, signs, 0),
+            self.out.compare_with(IntPredicate::Ne, remainder, 0),
         );
         Expr::Select(
             self.out.int(IntOp::And, differ, inexact),
@@ -216,11 +214,6 @@ impl Straightener<'_> {
 
     fn constant(&mut self, number: i128, like: Value) -> Value {
         self.out.constant(number, self.out.unit.ty(like))
-    }
-
-    fn compare(&mut self, predicate: IntPredicate, a: Value, number: i128) -> Value {
-        let b = self.constant(number, a);
-        self.out.expr(Expr::Compare(predicate, a, b), Type::BOOL)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Bits, Expr, IntOp, StreamId, Type, UnitId, Value};
 use allo_sim_schedule::{self as schedule, Bank, Circuit, Scheduled, Source, token_type};
 use cranelift_entity::{EntitySet, SecondaryMap};

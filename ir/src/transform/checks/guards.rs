@@ -4,9 +4,10 @@ use cranelift_entity::EntitySet;
 
 use super::{Policy, Shadow, SourceKind, Tracker};
 use crate::analysis::Ranges;
+use crate::build::Build;
 use crate::{
-    Access, Bits, Block, Cast, CheckKind, Expr, For, IntOp, IntPredicate, Memory, Op, OpKind, Type,
-    Unit, Value,
+    Access, Block, Cast, CheckKind, Expr, For, IntOp, IntPredicate, Memory, Op, OpKind, Type, Unit,
+    Value,
 };
 
 /// What is done about an operation that may have no value. Unless it is guarded, the engine stops there.
@@ -110,8 +111,8 @@ impl Tracker<'_> {
         let ones = self.out.constant(-1, self.out.unit.ty(before.poison));
         let origins = before.origin.zip(self.arises(kind, at));
         self.shadows[value] = Some(Shadow {
-            poison: self.select(has_value, before.poison, ones),
-            origin: origins.map(|(before, here)| self.select(has_value, before, here)),
+            poison: self.out.select(has_value, before.poison, ones),
+            origin: origins.map(|(before, here)| self.out.select(has_value, before, here)),
         });
     }
 
@@ -147,7 +148,7 @@ impl Tracker<'_> {
             (value, has_shadow)
         });
         let otherwise = self.arm(|this| {
-            let value = this.out.expr(Expr::Const(Bits::ZERO), ty);
+            let value = this.out.constant(0, ty);
             if guard == Guard::Undefined && !this.policy.tolerated.out_of_bounds {
                 this.undefine_unless(condition, value, kind, &access.subscripts);
             }
@@ -168,7 +169,7 @@ impl Tracker<'_> {
         }
         let zero = self.out.constant(0, Type::INDEX);
         let [is_negative, has_range] = [(it.step, zero), (it.upper, it.lower)]
-            .map(|(a, b)| self.out.expr(Expr::Compare(IntPredicate::Slt, a, b), Type::BOOL));
+            .map(|(a, b)| self.out.compare(IntPredicate::Slt, a, b));
         let failed = self.out.int(IntOp::And, is_negative, has_range);
         self.out.effect(OpKind::Check { failed, details: it.step, kind: CheckKind::BackwardStep });
     }
@@ -206,14 +207,12 @@ impl Tracker<'_> {
         let mut address = self.out.constant(0, Type::INDEX);
         for (&subscript, &extent) in access.subscripts.iter().zip(&extents) {
             let extent = self.out.constant(extent as i128, Type::INDEX);
-            let rows = self.out.int(IntOp::Mul, address, extent);
-            address = self.out.int(IntOp::Add, rows, subscript);
+            address = self.out.multiply_add(address, extent, subscript);
         }
         address
     }
 
     fn is_below(&mut self, index: Value, size: usize) -> Value {
-        let size = self.out.constant(size as i128, Type::INDEX);
-        self.out.expr(Expr::Compare(IntPredicate::Ult, index, size), Type::BOOL)
+        self.out.compare_with(IntPredicate::Ult, index, size as i128)
     }
 }

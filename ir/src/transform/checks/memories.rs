@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Policy, Shadow, SourceKind, Taint, Tracker};
+use crate::build::Build;
 use crate::{
     Access, Block, Cast, CheckKind, Data, Design, For, LoopInfo, Memory, MemoryId, OpKind, Origin,
     Port, Storage, Type, Usage, Value,
@@ -105,7 +106,7 @@ impl Tracker<'_> {
             Companion::None => None,
             Companion::Flags(flags) => {
                 let is_written = self.load(flags, &access);
-                let poison = self.not(is_written);
+                let poison = self.out.not(is_written);
                 let width = self.policy.poison_type(self.memories[access.memory].ty).width();
                 Some(Shadow { poison: self.out.resize(poison, width, Cast::ExtS), origin: None })
             }
@@ -117,7 +118,7 @@ impl Tracker<'_> {
                 }
                 let kind = SourceKind::Unwritten(access.memory, access.subscripts.len());
                 let origin = self.or_arises(origin, kind, &access.subscripts);
-                Some(Shadow { poison: self.not(poison), origin })
+                Some(Shadow { poison: self.out.not(poison), origin })
             }
         }
     }
@@ -134,7 +135,7 @@ impl Tracker<'_> {
         };
         let mut shadow = self.or_defined(shadow, self.memories[access.memory].ty);
         if self.policy.unwritten.contains(access.memory) {
-            shadow.poison = self.not(shadow.poison);
+            shadow.poison = self.out.not(shadow.poison);
         }
         self.store(poison, &access, shadow.poison);
         if let Some((origins, origin)) = origins.zip(shadow.origin) {

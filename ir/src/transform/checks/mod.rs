@@ -22,9 +22,10 @@ use self::memories::Companion;
 use self::taint::Taint;
 use super::emitter::Emitter;
 use crate::analysis::{Netlist, Ranges, maybe_uninitialised};
+use crate::build::Build;
 use crate::{
-    Block, Cast, CheckKind, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind,
-    Origin, Stream, StreamId, Type, UnitId, Usage, Value,
+    Block, Cast, CheckKind, Design, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind, Origin,
+    Stream, StreamId, Type, UnitId, Usage, Value,
 };
 
 /// Existing units, memories and streams keep their numbers. Tokens may grow to carry their shadows,
@@ -252,7 +253,7 @@ impl Tracker<'_> {
     ) -> Option<Value> {
         let (known, here) = known.zip(self.arises(kind, subscripts))?;
         let is_known = self.nonzero(known);
-        Some(self.select(is_known, known, here))
+        Some(self.out.select(is_known, known, here))
     }
 
     fn or_defined(&mut self, shadow: Option<Shadow>, ty: Type) -> Shadow {
@@ -284,29 +285,18 @@ impl Tracker<'_> {
         self.send(values)
     }
 
-    fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
-        self.out.expr(Expr::Select(condition, a, b), self.out.unit.ty(a))
-    }
-
-    fn not(&mut self, value: Value) -> Value {
-        let ones = self.out.constant(-1, self.out.unit.ty(value));
-        self.out.int(IntOp::Xor, value, ones)
-    }
-
     fn nonzero(&mut self, value: Value) -> Value {
         if self.out.unit.ty(value) == Type::BOOL {
             return value;
         }
-        let zero = self.out.constant(0, self.out.unit.ty(value));
-        self.out.expr(Expr::Compare(IntPredicate::Ne, value, zero), Type::BOOL)
+        self.out.compare_with(IntPredicate::Ne, value, 0)
     }
 
     fn join(&mut self, high: Value, low: Value) -> Value {
         let low_width = self.out.unit.ty(low).width();
         let width = self.out.unit.ty(high).width() + low_width;
         let [high, low] = [high, low].map(|half| self.out.resize(half, width, Cast::ExtU));
-        let amount = self.out.constant(low_width.into(), Type::Int(width));
-        let high = self.out.int(IntOp::Shl, high, amount);
+        let high = self.out.with(IntOp::Shl, high, low_width.into());
         self.out.int(IntOp::Or, high, low)
     }
 }

@@ -2,6 +2,7 @@
 //! operations that pack and mask fields, so a word may be filled slice by slice.
 
 use super::{Shadow, Tracker, Tracking};
+use crate::build::Build;
 use crate::{Cast, Expr, IntOp, Type, Value};
 
 impl Tracker<'_> {
@@ -51,7 +52,7 @@ impl Tracker<'_> {
             }
             Expr::Select(condition, a, b) => {
                 let (a, b) = (self.shadow(a), self.shadow(b));
-                origin = a.origin.zip(b.origin).map(|(a, b)| self.select(condition, a, b));
+                origin = a.origin.zip(b.origin).map(|(a, b)| self.out.select(condition, a, b));
                 if let Some(shadow) = self.shadows[condition] {
                     origin = self.blame(shadow, origin);
                 }
@@ -74,7 +75,7 @@ impl Tracker<'_> {
     fn blame(&mut self, first: Shadow, second: Option<Value>) -> Option<Value> {
         let (origin, second) = first.origin.zip(second)?;
         let is_undefined = self.nonzero(first.poison);
-        Some(self.select(is_undefined, origin, second))
+        Some(self.out.select(is_undefined, origin, second))
     }
 
     fn either(&mut self, a: Value, b: Value) -> Value {

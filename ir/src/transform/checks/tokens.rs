@@ -3,6 +3,7 @@
 
 use super::memories::like;
 use super::{Shadow, SourceKind, Tracker};
+use crate::build::Build;
 use crate::{
     Bits, Cast, CheckKind, Expr, IntOp, MemoryId, Op, OpKind, StreamId, Token, Type, Usage, Value,
 };
@@ -88,12 +89,7 @@ impl Tracker<'_> {
     fn pack(&mut self, value: Value, shadow: Option<Shadow>) -> Value {
         let ty = self.out.unit.ty(value);
         let shadow = self.or_defined(shadow, ty);
-        let bits = match ty {
-            Type::Int(_) => value,
-            Type::Float(_) => {
-                self.out.expr(Expr::Cast(Cast::Bitcast, value), Type::Int(ty.width()))
-            }
-        };
+        let bits = self.out.cast(Cast::Bitcast, value, Type::Int(ty.width()));
         shadow.values().fold(bits, |low, high| self.join(high, low))
     }
 
@@ -113,8 +109,7 @@ impl Tracker<'_> {
 
     /// As many bits of `whole` as `ty` has, from `lowest` up.
     fn field(&mut self, whole: Value, lowest: u32, ty: Type) -> Value {
-        let amount = self.out.constant(lowest.into(), self.out.unit.ty(whole));
-        let shifted = self.out.int(IntOp::ShrU, whole, amount);
+        let shifted = self.out.with(IntOp::ShrU, whole, lowest.into());
         self.out.resize(shifted, ty.width(), Cast::ExtU)
     }
 }

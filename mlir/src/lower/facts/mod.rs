@@ -12,6 +12,7 @@ mod demand;
 mod interval;
 mod ranges;
 
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Cast, Element, IntOp, IntPredicate, StreamOp, Type, Value};
 use cranelift_entity::SecondaryMap;
 
@@ -319,9 +320,8 @@ impl<'f> Facts<'f> {
         let to = self.element(op.results[0])?.ty();
         let mut operands: Vec<Value> = Vec::new();
         for &operand in &op.operands {
-            operands.push(
-                folder.constant(self.constant(operand)?.clone(), self.element(operand)?.ty()),
-            );
+            operands
+                .push(folder.literal(self.constant(operand)?.clone(), self.element(operand)?.ty()));
         }
         let result = match (scalar, &operands[..]) {
             (Compare, &[a, b]) => folder.compare(op.int_predicate().ok()?, a, b),
