@@ -25,15 +25,21 @@ pub struct Divergence {
     pub position: Option<Position>,
 }
 
+/// Which sides ran to their end. Only such a side can be said to lack a token.
+#[derive(Clone, Copy, Debug)]
+pub struct Finished {
+    pub hardware: bool,
+    pub simulated: bool,
+}
+
 /// The wrong token that the hardware put first. Undefined bits may be anything, and NaNs are equal.
-/// If all agree, a token that only one side put counts where the other had `finished`, the hardware's
-/// flag first.
+/// If the tokens that both sides put agree, the first that a finished side lacks is the divergence.
 pub fn first_divergence(
     design: &Design,
     hardware: &Trace,
     simulated: &Trace,
     undefined: &Undefined,
-    finished: [bool; 2],
+    finished: Finished,
 ) -> Option<Divergence> {
     let of_stream = |(id, stream): (StreamId, &Stream)| {
         let sides = [hardware, simulated].map(|trace| trace.streams.get(&id));
@@ -48,7 +54,8 @@ pub fn first_divergence(
                 .is_some_and(|(a, b)| !same(&a, &b, &mask, stream.ty))
         };
         let common = lengths[0].min(lengths[1]);
-        let is_short = (0..2).any(|side| finished[side] && lengths[side] < lengths[1 - side]);
+        let is_short = finished.hardware && lengths[0] < lengths[1]
+            || finished.simulated && lengths[1] < lengths[0];
         let index = (0..common).find(differs).or(is_short.then_some(common))?;
         let token = index / stream.elements().max(1);
         let [shown_hardware, shown_simulated] =
@@ -110,7 +117,9 @@ mod tests {
 
     use super::*;
 
-    /// It has the streams `a` and `b`, whose tokens have the type `ty`.
+    const BOTH: Finished = Finished { hardware: true, simulated: true };
+
+    /// A design with the streams `a` and `b`, whose tokens have the type `ty`.
     fn design(ty: &str) -> Design {
         let stream = |name: &str| {
             format!(
@@ -142,7 +151,7 @@ mod tests {
     fn find(
         hardware: [&[i128]; 2],
         undefined: &[i128],
-        finished: [bool; 2],
+        finished: Finished,
     ) -> Option<(u32, usize, Option<String>)> {
         let undefined = Undefined::from([(StreamId::from_u32(0), data(undefined))]);
         let found = first_divergence(
@@ -157,29 +166,29 @@ mod tests {
 
     #[test]
     fn the_earliest_wrong_token_is_found_down_to_one_bit_of_the_last() {
-        assert_eq!(find([&[1, 2, 3], &[4, 5]], &[0; 3], [true; 2]), None);
+        assert_eq!(find([&[1, 2, 3], &[4, 5]], &[0; 3], BOTH), None);
         assert_eq!(
-            find([&[1, 2, -125], &[4, 5]], &[0; 3], [true; 2]),
+            find([&[1, 2, -125], &[4, 5]], &[0; 3], BOTH),
             Some((0, 2, Some("-125".into())))
         );
-        assert_eq!(find([&[1, 0, 3], &[4, 0]], &[0; 3], [true; 2]), Some((1, 1, Some("0".into()))));
+        assert_eq!(find([&[1, 0, 3], &[4, 0]], &[0; 3], BOTH), Some((1, 1, Some("0".into()))));
     }
 
     #[test]
     fn only_undefined_bits_may_differ() {
-        assert_eq!(find([&[1, 2, 0x73], &[4, 5]], &[0, 0, 0xf0], [true; 2]), None);
+        assert_eq!(find([&[1, 2, 0x73], &[4, 5]], &[0, 0, 0xf0], BOTH), None);
         assert_eq!(
-            find([&[1, 2, 0x72], &[4, 5]], &[0, 0, 0xf0], [true; 2]),
+            find([&[1, 2, 0x72], &[4, 5]], &[0, 0, 0xf0], BOTH),
             Some((0, 2, Some("114".into())))
         );
     }
 
     #[test]
     fn a_missing_token_counts_only_on_a_side_that_finished() {
-        assert_eq!(find([&[1, 2], &[4, 5]], &[0; 3], [true; 2]), Some((0, 2, None)));
-        assert_eq!(find([&[1, 2], &[4, 5]], &[0; 3], [false, true]), None);
+        assert_eq!(find([&[1, 2], &[4, 5]], &[0; 3], BOTH), Some((0, 2, None)));
+        assert_eq!(find([&[1, 2], &[4, 5]], &[0; 3], Finished { hardware: false, ..BOTH }), None);
         assert_eq!(
-            find([&[1, 2, 3], &[4, 5, 6]], &[0; 3], [false, true]),
+            find([&[1, 2, 3], &[4, 5, 6]], &[0; 3], Finished { hardware: false, ..BOTH }),
             Some((1, 2, Some("6".into())))
         );
     }
@@ -187,8 +196,8 @@ mod tests {
     #[test]
     fn a_wrong_token_goes_before_one_that_is_missing_since_an_earlier_cycle() {
         let wrong = Some((0, 2, Some("9".into())));
-        assert_eq!(find([&[1, 2, 9], &[4]], &[0; 3], [true; 2]), wrong);
-        assert_eq!(find([&[1, 2, 9], &[4, 5, 6]], &[0; 3], [true; 2]), wrong);
+        assert_eq!(find([&[1, 2, 9], &[4]], &[0; 3], BOTH), wrong);
+        assert_eq!(find([&[1, 2, 9], &[4, 5, 6]], &[0; 3], BOTH), wrong);
     }
 
     /// Compares what each side put to `a`. Token `k` comes from line `k` and in cycle `100 + k`.
@@ -203,7 +212,7 @@ mod tests {
             };
             Trace { streams: [(id, tokens)].into(), ..Trace::default() }
         };
-        first_divergence(design, &trace(hardware), &trace(simulated), &Undefined::new(), [true; 2])
+        first_divergence(design, &trace(hardware), &trace(simulated), &Undefined::new(), BOTH)
     }
 
     #[test]

@@ -4,7 +4,7 @@
 //! to `allo-sim`: its items are public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
-pub use divergence::{Divergence, Undefined, first_difference, first_divergence};
+pub use divergence::{Divergence, Finished, Undefined, first_difference, first_divergence};
 pub use ending::Ending;
 pub use expected::Expected;
 pub use format::{Arrays, Format};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Failure, subscripts_of};
 use allo_sim_sim::{Ending, Options, Outcome, Replayed, Replayer};
-use allo_sim_testbench::{Tolerance, Trace, first_divergence};
+use allo_sim_testbench::{Finished, Tolerance, Trace, first_divergence};
 
 use super::mismatch::{Difference, first_wrong_element};
 use crate::context::Context;
@@ -65,7 +65,7 @@ fn difference(
     }
     // What hardware that stopped never put is no difference of its own.
     let both_finished = call.has_finished() && simulated.ending == Ending::Finished;
-    let finished = [call.has_finished(), both_finished];
+    let finished = Finished { hardware: call.has_finished(), simulated: both_finished };
     if let Some(found) =
         first_divergence(design, trace, &replayed.trace, &replayed.undefined, finished)
     {

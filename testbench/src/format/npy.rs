@@ -1,11 +1,9 @@
 //! numpy's format for one array: a magic string, a Python dictionary, then the elements.
-//!
-//! The header is read here because the crates that do it allocate whatever length it claims, and
-//! parse it as a general Python literal, with no bound on nesting.
 
 use std::io::Read;
 
 use allo_sim_ir::{Data, Element, Float};
+use npyz::{DType, NpyHeader, Order};
 
 use crate::Slot;
 use crate::number::Number;
@@ -14,9 +12,10 @@ use crate::slot::tuple;
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// numpy's own limit is 10,000.
-const HEADER_BYTES: u64 = 1 << 16;
+const HEADER_BYTES: usize = 1 << 16;
 /// No argument is larger. This bounds an array whose extents the design leaves open.
 const DATA_BYTES: usize = 1 << 32;
+const STRUCTURED: &str = "it has a structured dtype; pack the fields into one integer";
 
 pub(super) struct Header {
     pub(super) element: Element,
@@ -28,19 +27,19 @@ pub(super) struct Header {
 
 impl Header {
     pub(super) fn read(reader: &mut dyn Read) -> Result<Self, String> {
-        let length_bytes = match read_exactly(reader, 8)?.strip_prefix(MAGIC) {
-            Some([1, _]) => 2,
-            Some([2 | 3, _]) => 4,
-            Some([major, ..]) => return Err(format!("version {major} of .npy is not known")),
-            _ => return Err("it is not a numpy array".into()),
-        };
-        let length = read_exactly(reader, length_bytes)?;
-        let length = length.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte));
-        if length > HEADER_BYTES {
-            return Err(format!("its header claims to be {length} bytes long"));
-        }
-        let text = read_exactly(reader, length as usize)?;
-        Self::parse(&String::from_utf8_lossy(&text).replace('"', "'").replace([' ', '\t'], ""))
+        let header = NpyHeader::from_reader(&bounded_header(reader)?[..])
+            .map_err(|_| "its header is not a valid one of a numpy array")?;
+        let DType::Plain(descr) = header.dtype() else { return Err(STRUCTURED.into()) };
+        let descr = descr.to_string();
+        let (order, code) = descr.split_at(1);
+        let extent = |&extent: &u64| usize::try_from(extent).unwrap_or(usize::MAX);
+        Ok(Self {
+            element: element(code)?,
+            shape: header.shape().iter().map(extent).collect(),
+            boolean: code == "b1",
+            big_endian: order == ">",
+            fortran_order: header.order() == Order::Fortran,
+        })
     }
 
     /// The elements, little-endian and row-major.
@@ -65,31 +64,27 @@ impl Header {
         }
         Ok(if self.fortran_order { to_row_major(&bytes, size, &self.shape) } else { bytes })
     }
+}
 
-    /// `text` has no spaces, and only single quotes.
-    fn parse(text: &str) -> Result<Self, String> {
-        let field = |name: &str, open: &str, close: &[char]| {
-            let (_, rest) = text.split_once(&format!("'{name}':{open}"))?;
-            Some(rest.split_once(close)?.0)
-        };
-        let broken = |name| format!("its header has no valid '{name}'");
-        if text.contains("'descr':[") {
-            return Err("it has a structured dtype; pack the fields into one integer".into());
-        }
-        let descr = field("descr", "'", &['\'']).ok_or_else(|| broken("descr"))?;
-        let fortran_order = match field("fortran_order", "", &[',', '}']) {
-            Some("True") => true,
-            Some("False") => false,
-            _ => return Err(broken("fortran_order")),
-        };
-        let extents = field("shape", "(", &[')']).ok_or_else(|| broken("shape"))?;
-        // Python 2 wrote `3L`.
-        let shape = extents.split_terminator(',').map(|it| it.trim_end_matches('L').parse());
-        let shape = shape.collect::<Result<_, _>>().map_err(|_| broken("shape"))?;
-        let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
-        let (boolean, big_endian) = (code == "b1", descr.starts_with('>'));
-        Ok(Self { element: element(code)?, shape, boolean, big_endian, fortran_order })
+/// The bytes up to the elements. `npyz` allocates whatever length a header claims, and its time and
+/// stack grow with the nesting of brackets, so both are bounded here.
+fn bounded_header(reader: &mut dyn Read) -> Result<Vec<u8>, String> {
+    let start = read_exactly(reader, 8)?;
+    let size = match start.strip_prefix(MAGIC) {
+        Some([1, _]) => read_exactly(reader, 2)?,
+        Some(_) => read_exactly(reader, 4)?,
+        None => return Err("it is not a numpy array".into()),
+    };
+    let length = size.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
+    if length > HEADER_BYTES {
+        return Err(format!("its header claims to be {length} bytes long"));
     }
+    let text = read_exactly(reader, length)?;
+    // A plain array has one for its dictionary, one for its shape, and perhaps one for a unit of time.
+    if text.iter().filter(|byte| b"{([".contains(byte)).count() > 3 {
+        return Err(STRUCTURED.into());
+    }
+    Ok([start, size, text].concat())
 }
 
 pub(super) fn write(slot: &Slot, data: &Data) -> Vec<u8> {

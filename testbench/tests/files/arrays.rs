@@ -176,7 +176,9 @@ fn a_header_that_promises_too_much_is_refused_before_anything_is_allocated() {
         ("(4294967296, 4294967296)", "past the limit"),
         ("(0, 18446744073709551615)", "past the limit"),
         ("(1000, 1000)", "cut short"),
-        ("(-1, 2)", "no valid 'shape'"),
+        ("(-1, 2)", "not a valid one"),
+        (&"(".repeat(60_000), "structured dtype"),
+        (&format!("({})", "2, ".repeat(20_000)), "has shape"),
     ] {
         let found = error(bind(npy("<i8", "False", shape, &[]), &open));
         assert!(found.message.contains(reason), "{found:?}");
@@ -184,6 +186,35 @@ fn a_header_that_promises_too_much_is_refused_before_anything_is_allocated() {
     assert!(
         error(bind(&b"\x93NUMPY\x02\x00\xff\xff\xff\xff"[..], &open)).message.contains("claims")
     );
+}
+
+#[test]
+fn a_file_that_is_binary_or_not_utf8_is_refused_with_its_reason() {
+    for (file, reason) in [
+        (&b"\x7fELF\x02\x01\x01\0\xff\xfe"[..], "not an .npz, .npy or JSON file"),
+        (b"\x1f\x8b\x08\0", "not an .npz, .npy or JSON file"),
+        (b"[1, \xff]", "at line 1"),
+        (b"PK\x03\x04\xff", "the archive is damaged"),
+        (b"\x93NUMPY\x01\0\x02\0\xff\xfe", "not a valid one"),
+        (b"\x93NUMPY\x09\0\0\0\0\0", "not a valid one"),
+    ] {
+        let found = error(bind(file, &[slot(0, int(8), &[2])]));
+        assert_eq!(found.code.name(), "unreadable-arrays");
+        assert!(found.message.contains(reason) && found.repair.contains("np.savez"), "{found:?}");
+    }
+}
+
+#[test]
+fn a_dtype_that_holds_no_plain_numbers_is_named() {
+    for (descr, reason) in [
+        ("|O", "pickled"),
+        ("|V2", "bfloat16"),
+        ("<c8", "dtype 'c8'"),
+        ("<M8[ns]", "dtype 'M8[ns]'"),
+    ] {
+        let found = error(bind(npy(descr, "False", "()", &[0; 8]), &[slot(0, int(8), &[])]));
+        assert!(found.message.contains(reason), "{found:?}");
+    }
 }
 
 #[test]
