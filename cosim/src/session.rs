@@ -5,7 +5,7 @@ use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Command};
 use std::time::Duration;
 
-use allo_sim_emit::{Interface, Protocol, Rtl, Site};
+use allo_sim_emit::{Interface, Protocol, Rtl, SiteSignals};
 use allo_sim_host::Interrupted;
 use allo_sim_host::process::{self, Program};
 use allo_sim_ir::{Bits, Data, Position, StreamId, Type, UnitId, eval};
@@ -234,7 +234,7 @@ impl<'a> Session<'a> {
         }
         // A unit that works and also waits is only polling.
         for &index in &seen.waits {
-            let Site { unit, stream, op, position, .. } = monitor.sites[index];
+            let SiteSignals { unit, stream, op, position, .. } = monitor.sites[index];
             graph.add_wait(unit, Wait::new(stream, op, position));
         }
         graph
@@ -246,7 +246,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn site(&mut self) -> io::Result<&'a Site> {
+    fn site(&mut self) -> io::Result<&'a SiteSignals> {
         let [index] = self.receive()?;
         self.rtl.monitor.sites.get(index as usize).ok_or(io::ErrorKind::InvalidData.into())
     }

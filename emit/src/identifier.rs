@@ -2,9 +2,9 @@
 
 const LONGEST: usize = 80;
 
-/// The ASCII words of `wish` joined by `_`, starting with a letter. A long one keeps its end.
-pub(crate) fn stem(wish: &str) -> String {
-    let words = wish.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+/// The ASCII words of `hint` joined by `_`, starting with a letter. A long one keeps its end.
+pub(crate) fn stem(hint: &str) -> String {
+    let words = hint.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
     let mut name = words.collect::<Vec<_>>().join("_");
     if name.len() > LONGEST {
         name = name[name.len() - LONGEST..].trim_start_matches('_').into();

@@ -1,13 +1,16 @@
 //! A design in, text for other tools out.
 //!
-//! This crate knows nothing of files, or of how anything is run. It is internal to `allo-sim`: its
-//! items are public only so that the other crates of the workspace can use them.
+//! This crate touches no file and runs nothing. It does describe what a testbench must know of its
+//! output. It is internal to `allo-sim`: its items are public only so that the other crates of the
+//! workspace can use them.
 #![doc(hidden)]
 
 pub use calyx::{calyx, check_calyx};
 pub use dot::{dot, shaped};
-pub use hls::*;
-pub use verilog::*;
+pub use hls::{HlsOptions, HlsProject, HlsTool, TestbenchCall, calls_file, hls, read_outputs};
+pub use verilog::{
+    FifoSignals, Interface, Monitor, Protocol, Ram, RamPort, Rtl, SiteSignals, StreamOp, verilog,
+};
 
 mod calyx;
 mod dot;

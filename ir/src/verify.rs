@@ -30,9 +30,9 @@ pub fn verify(design: &Design) -> Result<(), String> {
     let mut verifier = Verifier {
         design,
         unit: Design::TOP,
-        values: Scope::default(),
-        memories: Scope::default(),
-        streams: Scope::default(),
+        values: Visibility::default(),
+        memories: Visibility::default(),
+        streams: Visibility::default(),
         started: EntitySet::new(),
     };
     let top = design.units.get(Design::TOP).ok_or("there is no top")?;
@@ -102,22 +102,22 @@ type Checked<T = ()> = Result<T, String>;
 struct Verifier<'d> {
     design: &'d Design,
     unit: UnitId,
-    values: Scope,
-    memories: Scope,
-    streams: Scope,
+    values: Visibility,
+    memories: Visibility,
+    streams: Visibility,
     started: EntitySet<UnitId>,
 }
 
 /// Which entities are visible, and which have ever been.
 #[derive(Default)]
-struct Scope {
-    /// Absent until it is defined, and then whether it is visible.
+struct Visibility {
+    /// Each entity's state: `None` until it is defined, and then whether it is visible.
     states: Vec<Option<bool>>,
     visible: Vec<usize>,
 }
 
-impl Scope {
-    /// False if it was defined before.
+impl Visibility {
+    /// Defines `entity`, and returns false if it was defined before.
     fn define(&mut self, entity: impl EntityRef) -> bool {
         let index = entity.index();
         self.states.resize(self.states.len().max(index + 1), None);

@@ -10,7 +10,10 @@
 
 pub use allo_sim_ir::StreamOp;
 pub use control::{Piece, Pieces};
-pub use form::*;
+pub use form::{
+    Bank, Circuit, Layout, Machine, MemoryPort, Register, RegisterId, Scheduled, Segment,
+    SegmentId, Site, Source, Step, StreamPort, VariableId,
+};
 pub use graph::{Graph, Kind, Node};
 pub use library::Library;
 pub use prepare::token_type;
@@ -29,6 +32,8 @@ mod report;
 mod staged;
 
 use allo_sim_ir::{Design, Failure};
+
+use form::{Action, Effect, Pin, Pipelined, Slot, Variable};
 
 /// Schedules a copy of `design`, which must have passed the static rules. Units, streams and the
 /// author's memories keep their numbers.

@@ -39,9 +39,9 @@ pub struct Library {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Timing {
-    /// With none, the result follows after the delay. Otherwise it is there as that cycle begins.
+    /// The cycles until the result is there, at the start of a cycle. With 0, it follows after the delay.
     pub(crate) latency: u32,
-    /// How much of its first cycle it takes.
+    /// How much of its first cycle the operator takes.
     pub(crate) delay: u32,
 }
 

@@ -28,7 +28,7 @@ pub struct LoopReport {
     pub unrolled: u32,
     pub requested_ii: Option<u32>,
     pub pipelining: Option<Pipelining>,
-    /// Why it is not pipelined, or why its II is above the requested one, or else above 1.
+    /// Why the loop is not pipelined, or why its II is above the requested one, or else above 1.
     pub limit: Option<String>,
 }
 

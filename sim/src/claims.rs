@@ -191,7 +191,7 @@ fn harm(
     }
     if !reads.is_empty() {
         let mut poisoned = design.clone();
-        let stale = transform::spoil_reads(&mut poisoned, unit, memory, &reads);
+        let stale = transform::make_reads_stale(&mut poisoned, unit, memory, &reads);
         transform::follow_wrong_value(&mut poisoned, stale);
         let outcomes = run(poisoned)?;
         if let Some((position, fault)) = outcomes.last().and_then(|last| last.fault.as_ref())

@@ -58,7 +58,8 @@ impl Plan {
         optimise(&mut design, options, &contested, |unit| tracking(checks, &checked, unit));
 
         // Optimised subscripts tell more, so the proof comes last.
-        let allows_past_dimension = |memory: &_| checks.inline.tolerated.lets_stray(memory);
+        let allows_past_dimension =
+            |memory: &_| checks.inline.tolerated.allows_past_dimension(memory);
         let mut unproved = analysis::may_race(&design, &netlist, &contested, allows_past_dimension);
         if races == Races::Tagged && !unproved.is_empty() {
             if !transform::check_owners(&mut design, &netlist, &unproved) {
@@ -117,7 +118,7 @@ impl Plan {
 
     /// Whether an access to `memory` that is past a dimension goes to its row-major address.
     pub(crate) fn allows_past_dimension(&self, memory: MemoryId) -> bool {
-        self.checks.inline.tolerated.lets_stray(&self.design.memories[memory])
+        self.checks.inline.tolerated.allows_past_dimension(&self.design.memories[memory])
     }
 
     /// The budget of the next call. A design without `while` always ends, so its budget only has to stop

@@ -18,7 +18,7 @@ pub struct Divergence {
     pub element: Option<usize>,
     /// When the hardware put the token, or else its last one on the stream.
     pub cycle: Option<u64>,
-    /// As numbers to show. `None` if that side never put the token.
+    /// The token of each side, as a number to show. `None` if that side never put the token.
     pub hardware: Option<String>,
     pub simulated: Option<String>,
     /// The `put`.

@@ -105,7 +105,7 @@ impl Slot {
         format!("the design's outputs are: {}", list(outputs))
     }
 
-    /// Its type as Allo's Python spells it, such as `int32[4, ?]`.
+    /// The slot's type as Allo's Python spells it, such as `int32[4, ?]`.
     pub(crate) fn ty(&self) -> String {
         format!("{}{}", self.element, subscript(self.extents()))
     }
@@ -152,7 +152,7 @@ pub(crate) fn list(items: impl IntoIterator<Item = impl fmt::Display>) -> String
     }
 }
 
-/// As Python prints a tuple.
+/// The items as Python prints a tuple.
 pub(crate) fn tuple(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })

@@ -38,7 +38,7 @@ pub enum Event<'a> {
 /// A unit is in the first of `Idle`, `Starved` and `Blocked` that applies, or else it is `Busy`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum UnitState {
-    /// It has not been started, or it has finished.
+    /// The unit has not been started, or has finished.
     #[default]
     Idle,
     Busy,

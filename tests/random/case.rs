@@ -17,12 +17,12 @@ pub(super) struct Case {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Kind {
-    /// It finishes, and has one result.
+    /// The design finishes, and has one result.
     #[default]
     General,
     /// The same, and it has nothing that Catapult refuses.
     Portable,
-    /// Its result depends on timing, and with the `stall` style it may not finish.
+    /// The result depends on timing, and with the `stall` style the design may not finish.
     Racy,
 }
 

@@ -146,8 +146,8 @@ fn run(hardware: &Hardware, calls: &[Vec<Data>]) -> (Vec<Vec<Data>>, u32) {
             "go = 1; @(negedge clk); while (!done) @(negedge clk);\n{saves}@(negedge clk); go = 0; @(negedge clk);\n"
         );
     }
-    let bench = format!(
-        "module bench;
+    let calyx_testbench = format!(
+        "module calyx_testbench;
           reg clk = 0, reset = 1, go = 0; wire done; integer cycles = 0;
           main dut(.go(go), .clk(clk), .reset(reset), .done(done));
           always #1 clk = !clk;
@@ -155,7 +155,7 @@ fn run(hardware: &Hardware, calls: &[Vec<Data>]) -> (Vec<Vec<Data>>, u32) {
           initial begin repeat (3) @(negedge clk); reset = 0;\n{script} $display(\"cycles %0d\", cycles); $finish; end
         endmodule"
     );
-    write("bench.sv", &bench);
+    write("calyx_testbench.sv", &calyx_testbench);
     write("design.futil", &calyx(&hardware.scheduled));
     let tool = |line: &str| {
         let (name, arguments) = line.split_once(' ').unwrap();
@@ -163,7 +163,7 @@ fn run(hardware: &Hardware, calls: &[Vec<Data>]) -> (Vec<Vec<Data>>, u32) {
     };
     // With `-o`, Calyx 0.7.1 leaves out the primitives.
     write("design.sv", &tool("calyx design.futil -b verilog --disable-verify"));
-    tool("iverilog -g2012 -s bench -o model bench.sv design.sv");
+    tool("iverilog -g2012 -s calyx_testbench -o model calyx_testbench.sv design.sv");
     let said = tool("vvp model +DATA=0");
     let cycles = said.lines().find_map(|line| line.strip_prefix("cycles ")?.parse().ok()).unwrap();
     let read = |call: usize, memory: MemoryId| {

@@ -63,7 +63,8 @@ fn compare_with_icarus(hardware: &Hardware, arguments: &[Data]) {
         return;
     }
     let (directory, modules) = hardware.write();
-    std::fs::write(directory.path().join("icarus.v"), bench(hardware, arguments)).unwrap();
+    std::fs::write(directory.path().join("icarus.v"), icarus_testbench(hardware, arguments))
+        .unwrap();
     let mut compile = Command::new("iverilog");
     run_in(directory.path(), compile.args(["-g2005", "-o", "model", "icarus.v"]).args(modules));
     let said = run_in(directory.path(), Command::new("vvp").args(["-n", "model"]));
@@ -74,7 +75,7 @@ fn compare_with_icarus(hardware: &Hardware, arguments: &[Data]) {
 }
 
 /// Makes one call, and prints its cycles and then every element of the arguments and results.
-fn bench(hardware: &Hardware, arguments: &[Data]) -> String {
+fn icarus_testbench(hardware: &Hardware, arguments: &[Data]) -> String {
     let rtl = &hardware.rtl;
     let [mut nets, mut pins, mut clocked, mut set, mut show] = [const { String::new() }; 5];
     let mut connect = |kind: &str, port: &str, width: u32| {

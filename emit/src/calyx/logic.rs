@@ -45,11 +45,11 @@ impl<'c, 'a> Logic<'c, 'a> {
             return port.clone();
         }
         let (node, scheduled) = (&self.pieces.signals.nodes[value], self.component.scheduled);
-        let (wish, width) = (node.name.as_deref().unwrap_or_default(), node.ty.width());
+        let (hint, width) = (node.name.as_deref().unwrap_or_default(), node.ty.width());
         let memories = &mut self.component.memories;
         let port = match node.kind {
             Kind::Leaf(Source::Register(_)) => {
-                self.component.cell(wish, "reg", &format!("std_reg({width})")) + ".out"
+                self.component.cell(hint, "reg", &format!("std_reg({width})")) + ".out"
             }
             Kind::Leaf(Source::Word(bank)) => {
                 memories.cell(scheduled, &mut self.component.names, bank) + ".out"
@@ -61,7 +61,7 @@ impl<'c, 'a> Logic<'c, 'a> {
             Kind::Leaf(_) => unreachable!("a segment with no streams has no other source"),
             Kind::Expr(Expr::Const(ref bits)) => self.constant(bits, width),
             Kind::Expr(Expr::Cast(Cast::Bitcast, source)) => self.port(source),
-            Kind::Expr(ref expr) => self.operator(expr, wish, width),
+            Kind::Expr(ref expr) => self.operator(expr, hint, width),
         };
         self.ports[value].insert(port).clone()
     }
@@ -116,7 +116,7 @@ impl<'c, 'a> Logic<'c, 'a> {
         cell + ".out"
     }
 
-    fn operator(&mut self, expr: &Expr, wish: &str, width: u32) -> String {
+    fn operator(&mut self, expr: &Expr, hint: &str, width: u32) -> String {
         let operands = expr.operands();
         let from = self.pieces.signals.width(operands[0]);
         let (kind, ports, parameters): (_, &[&'static str], _) = match *expr {
@@ -139,7 +139,7 @@ impl<'c, 'a> Logic<'c, 'a> {
             )
         }));
         let library = if own.is_some() { "allo" } else { "std" };
-        let cell = self.component.cell(wish, kind, &format!("{library}_{kind}({parameters})"));
+        let cell = self.component.cell(hint, kind, &format!("{library}_{kind}({parameters})"));
         self.pending.push((cell.clone(), ports.iter().copied().zip(operands).collect()));
         cell + ".out"
     }

@@ -103,15 +103,15 @@ impl<'a> Component<'a> {
     }
 
     /// Calyx makes a wire of each cell's name and port. A name that ends in its `kind` is none of those.
-    fn cell(&mut self, wish: &str, kind: &str, primitive: &str) -> String {
-        let name = self.names.claim(&format!("{wish}_{kind}"));
+    fn cell(&mut self, hint: &str, kind: &str, primitive: &str) -> String {
+        let name = self.names.claim(&format!("{hint}_{kind}"));
         self.cells.push(format!("{name} = {primitive};"));
         name
     }
 
     /// Adds a group of one cycle, and gives the statement that runs it.
-    fn group(&mut self, wish: &str, assignments: Lines) -> Lines {
-        let name = self.names.claim(wish);
+    fn group(&mut self, hint: &str, assignments: Lines) -> Lines {
+        let name = self.names.claim(hint);
         self.groups.extend(block(&format!("static<1> group {name}"), assignments));
         vec![format!("{name};")]
     }

@@ -30,7 +30,7 @@ pub(super) struct Body<'a> {
     pub(super) regions: (Text, usize),
     /// What this function calls each array and stream that is in scope.
     pub(super) declared: FxHashMap<Target, String>,
-    /// Those that the current block has made and not yet touched.
+    /// The arrays and streams that the current block has made and not yet touched.
     pub(super) fresh: Vec<Target>,
     /// Every value of every count around here occurs: no branch or varying bound leaves any out.
     pub(super) is_certain: bool,
@@ -38,24 +38,25 @@ pub(super) struct Body<'a> {
     /// The values that have not settled, and still have a use to come.
     pending: Vec<Value>,
     /// What the terms taken for the current operation depend on.
-    taken: Source,
+    taken: Effects,
 }
 
 #[derive(Clone)]
 struct Held {
     term: Term,
-    source: Source,
-    /// It is a name or a literal, at most with casts, so it may be repeated.
+    effects: Effects,
+    /// The term is a name or a literal, at most with casts, so it may be repeated.
     is_cheap: bool,
     uses_left: u32,
 }
 
 /// What evaluating a term does.
 #[derive(Clone, Default)]
-pub(super) struct Source {
+pub(super) struct Effects {
     /// The variables and arrays that it reads.
     reads: Vec<String>,
-    /// It uses a stream, or reads what another unit writes, so its place among such things matters.
+    /// The term uses a stream, or reads what another unit writes, so it must keep its place among such
+    /// terms.
     is_ordered: bool,
 }
 
@@ -77,7 +78,7 @@ impl<'a> Body<'a> {
             is_certain: true,
             held: SecondaryMap::new(),
             pending: Vec::new(),
-            taken: Source::default(),
+            taken: Effects::default(),
         }
     }
 
@@ -97,8 +98,8 @@ impl<'a> Body<'a> {
     pub(super) fn take(&mut self, value: Value) -> Term {
         let held = self.held[value].as_mut().expect("a value is defined before it is used");
         held.uses_left = held.uses_left.saturating_sub(1);
-        self.taken.reads.extend(held.source.reads.iter().cloned());
-        self.taken.is_ordered |= held.source.is_ordered;
+        self.taken.reads.extend(held.effects.reads.iter().cloned());
+        self.taken.is_ordered |= held.effects.is_ordered;
         let term = held.term.clone();
         if held.uses_left == 0 {
             self.pending.retain(|&it| it != value);
@@ -113,15 +114,15 @@ impl<'a> Body<'a> {
     }
 
     /// `value` is `term`, which is made of those taken since the last statement and of `more`.
-    pub(super) fn hold(&mut self, value: Value, term: Term, more: Source, is_cheap: bool) {
-        let mut source = std::mem::take(&mut self.taken);
-        source.reads.extend(more.reads);
-        source.is_ordered |= more.is_ordered;
-        let is_cheap = term.is_literal || (is_cheap && !source.is_ordered);
+    pub(super) fn hold(&mut self, value: Value, term: Term, more: Effects, is_cheap: bool) {
+        let mut effects = std::mem::take(&mut self.taken);
+        effects.reads.extend(more.reads);
+        effects.is_ordered |= more.is_ordered;
+        let is_cheap = term.is_literal || (is_cheap && !effects.is_ordered);
         let uses_left = self.usage.uses[value];
         let settles = !is_cheap && (uses_left > 1 || term.text.len() > LONGEST);
-        let is_fixed = is_cheap && source.reads.is_empty();
-        self.held[value] = Some(Held { term, source, is_cheap, uses_left });
+        let is_fixed = is_cheap && effects.reads.is_empty();
+        self.held[value] = Some(Held { term, effects, is_cheap, uses_left });
         if !is_fixed && uses_left > 0 {
             self.pending.push(value);
         }
@@ -131,25 +132,25 @@ impl<'a> Body<'a> {
     }
 
     /// `value` is `term` for as long as it is in scope.
-    pub(super) fn bind(&mut self, value: Value, term: Term, source: Source) {
-        self.held[value] = Some(Held { term, source, is_cheap: true, uses_left: u32::MAX });
+    pub(super) fn bind(&mut self, value: Value, term: Term, effects: Effects) {
+        self.held[value] = Some(Held { term, effects, is_cheap: true, uses_left: u32::MAX });
     }
 
     /// Prints a line that uses the terms taken so far.
     pub(super) fn line(&mut self, text: String) {
-        self.taken = Source::default();
+        self.taken = Effects::default();
         self.out.line(text);
     }
 
     /// Starts a block whose head uses the terms taken so far.
     pub(super) fn open(&mut self, head: &str) {
-        self.taken = Source::default();
+        self.taken = Effects::default();
         self.out.open(head);
     }
 
     /// A constant with the value of `term`.
-    pub(super) fn name(&mut self, wish: &str, term: Term) -> Term {
-        let name = self.names.claim(wish);
+    pub(super) fn name(&mut self, hint: &str, term: Term) -> Term {
+        let name = self.names.claim(hint);
         self.out.line(format!("const {} {name} = {};", self.terms.spell(term.ty), term.text));
         Term { text: name, binds: Binds::Whole, is_literal: false, ..term }
     }
@@ -157,8 +158,8 @@ impl<'a> Body<'a> {
     /// Settles what would be changed by a write of `name`, or overtaken by something `ordered`.
     pub(super) fn make_way(&mut self, name: Option<&str>, ordered: bool) {
         self.settle_if(|held| {
-            (ordered && held.source.is_ordered)
-                || held.source.reads.iter().any(|it| Some(&**it) == name)
+            (ordered && held.effects.is_ordered)
+                || held.effects.reads.iter().any(|it| Some(&**it) == name)
         });
     }
 
@@ -180,17 +181,17 @@ impl<'a> Body<'a> {
         let written: Vec<String> =
             written.iter().filter_map(|it| self.declared.get(it)).cloned().collect();
         self.settle_if(|held| {
-            !held.is_cheap || held.source.reads.iter().any(|it| written.contains(it))
+            !held.is_cheap || held.effects.reads.iter().any(|it| written.contains(it))
         });
     }
 
     /// Whether the term for `value` reads `name`.
     pub(super) fn reads(&self, value: Value, name: &str) -> bool {
-        self.held[value].as_ref().is_some_and(|it| it.source.reads.iter().any(|it| it == name))
+        self.held[value].as_ref().is_some_and(|it| it.effects.reads.iter().any(|it| it == name))
     }
 
     fn settle_ordered(&mut self, value: Value) {
-        if self.held[value].as_ref().is_some_and(|it| it.source.is_ordered) {
+        if self.held[value].as_ref().is_some_and(|it| it.effects.is_ordered) {
             self.settle(value);
         }
     }
@@ -200,7 +201,7 @@ impl<'a> Body<'a> {
         self.pending.remove(place);
         let Some(held) = self.held[value].take() else { return };
         let term = self.name("tmp", held.term);
-        self.held[value] = Some(Held { term, source: Source::default(), is_cheap: true, ..held });
+        self.held[value] = Some(Held { term, effects: Effects::default(), is_cheap: true, ..held });
     }
 
     fn settle_if(&mut self, must: impl Fn(&Held) -> bool) {
@@ -281,7 +282,7 @@ impl<'a> Body<'a> {
             }
             (Expr::Cast(..), Type::Float(format)) => terms.round(next(), format),
         };
-        self.hold(result, term, Source::default(), is_cheap);
+        self.hold(result, term, Effects::default(), is_cheap);
     }
 
     fn print(&mut self, Print { before, value, signed, after }: &Print) {
@@ -301,7 +302,7 @@ impl<'a> Body<'a> {
     }
 }
 
-impl Source {
+impl Effects {
     pub(super) const STREAM: Self = Self { reads: Vec::new(), is_ordered: true };
 
     pub(super) fn reading(name: &str, is_ordered: bool) -> Self {

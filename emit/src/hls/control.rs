@@ -2,7 +2,7 @@
 
 use allo_sim_ir::{Block, For, LoopInfo, Op, Value, While};
 
-use super::body::{Body, Source};
+use super::body::{Body, Effects};
 use super::term::{Binds, Term};
 use super::types::{CType, Span};
 
@@ -68,7 +68,7 @@ impl Body<'_> {
         let kind = if ty == CType::INT { "int" } else { "int64_t" };
         let head = format!("for ({kind} {name} = {}; {name} < {upper}; {advance})", lower.text);
         self.open_loop(op, &it.info, &head);
-        self.bind(it.body.params[0], Term::whole(name, ty).within(span), Source::default());
+        self.bind(it.body.params[0], Term::whole(name, ty).within(span), Effects::default());
         self.bind_all(&it.body.params[1..], &carried, true);
         let was_certain = self.is_certain;
         self.is_certain &= is_fixed;
@@ -156,12 +156,12 @@ impl Body<'_> {
 
     fn bind_all(&mut self, values: &[Value], variables: &[Term], will_change: bool) {
         for (&value, variable) in values.iter().zip(variables) {
-            let source = if will_change {
-                Source::reading(&variable.text, false)
+            let effects = if will_change {
+                Effects::reading(&variable.text, false)
             } else {
-                Source::default()
+                Effects::default()
             };
-            self.bind(value, variable.clone(), source);
+            self.bind(value, variable.clone(), effects);
         }
     }
 
@@ -169,9 +169,9 @@ impl Body<'_> {
     fn assign(&mut self, values: &[Value], variables: &[Term]) {
         let mut terms = Vec::new();
         for (place, &value) in values.iter().enumerate() {
-            let is_spoilt = variables[..place].iter().any(|it| self.reads(value, &it.text));
+            let is_overwritten = variables[..place].iter().any(|it| self.reads(value, &it.text));
             let term = self.take(value);
-            terms.push(if is_spoilt { self.name("next", term) } else { term });
+            terms.push(if is_overwritten { self.name("next", term) } else { term });
         }
         for (variable, term) in variables.iter().zip(terms).filter(|(a, b)| a.text != b.text) {
             self.line(format!("{} = {};", variable.text, self.terms.assigned(term, variable.ty)));

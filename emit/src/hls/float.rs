@@ -125,7 +125,7 @@ impl Terms {
         }
     }
 
-    /// Of which the low `read` bits are used.
+    /// Converts a float to an integer, of which the low `read` bits are used.
     pub(super) fn float_to_integer(self, a: Term, read: u32) -> Term {
         let (a, ty) = (self.widen(a), CType::wrapping(read));
         let bits = self.bitcast(a.clone(), CType::unsigned(a.ty.width()));

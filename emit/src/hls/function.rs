@@ -205,17 +205,17 @@ impl Body<'_> {
         let is_vitis = self.cx.tool == HlsTool::Vitis;
         let results = design.results.iter().filter(|_| returned(self.cx).is_none());
         let (mut parameters, mut copies, mut buses) = (Vec::new(), Vec::new(), Vec::new());
-        let mut wishes: Vec<&str> = Vec::new();
+        let mut hints: Vec<&str> = Vec::new();
         for &Port { memory: id, stream, .. } in design.arguments.iter().chain(results) {
             let (target, memory) = (Target::Memory(id), &design.memories[id]);
-            let wish = design.memory_name(self.id, id);
+            let hint = design.memory_name(self.id, id);
             // In the RTL, a repeat with a number would pass for a bank of the earlier port.
-            let result = wishes.len().checked_sub(design.arguments.len());
-            let name = match result.filter(|_| wishes.contains(&wish)) {
+            let result = hints.len().checked_sub(design.arguments.len());
+            let name = match result.filter(|_| hints.contains(&hint)) {
                 Some(place) => self.names.claim(&format!("ret{place}")),
-                None => self.names.claim(wish),
+                None => self.names.claim(hint),
             };
-            wishes.push(wish);
+            hints.push(hint);
             if self.declared.contains_key(&target) {
                 copies.push((id, name.clone()));
             } else {
@@ -241,7 +241,7 @@ impl Body<'_> {
         (parameters, copies)
     }
 
-    /// For a function that does the work of `units`.
+    /// Declares a parameter of a function that does the work of `units`.
     fn parameter(&self, target: Target, name: &str, units: &[UnitId]) -> String {
         let (cx, layout) = (self.cx, self.cx.layout);
         let writes = units.iter().any(|&unit| layout.writes(unit, target));

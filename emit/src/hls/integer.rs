@@ -56,7 +56,7 @@ impl Terms {
         Term::binary(&a, symbol, &b, CType::BOOL)
     }
 
-    /// Of two integers, of which the low `read` bits are used, or of two floats.
+    /// Selects between two floats, or between two integers of which the low `read` bits are used.
     pub(super) fn select(self, condition: Term, a: Term, b: Term, read: u32) -> Term {
         let span = a.span.join(&b.span);
         let (a, b, ty) = match a.ty {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Default)]
 pub(super) struct Layout {
     pub(super) netlist: Netlist,
-    /// In the order of the call's arguments. The top has none here.
+    /// Each unit's parameters, in the order of the call's arguments. The top has none here.
     pub(super) parameters: SecondaryMap<UnitId, Vec<Target>>,
     /// The memories that a function declares at its start, and not where they are made afresh.
     pub(super) owned: SecondaryMap<UnitId, Vec<MemoryId>>,
@@ -30,8 +30,8 @@ struct Scan {
     makers: FxHashMap<Target, UnitId>,
     users: FxHashMap<Target, Vec<UnitId>>,
     in_scope: EntitySet<MemoryId>,
-    /// Its maker names it outside the block that makes it.
-    strays: FxHashSet<(UnitId, MemoryId)>,
+    /// The memories that the unit which declares them also names outside the declaring block.
+    escaping: FxHashSet<(UnitId, MemoryId)>,
 }
 
 impl Layout {
@@ -49,22 +49,22 @@ impl Layout {
             let mut users = scan.users.remove(&target).unwrap_or_default();
             users.extend(maker);
             let common = users.iter().copied().reduce(|a, b| common_ancestor(design, a, b));
-            let Some(mut home) = common else { continue };
+            let Some(mut owner) = common else { continue };
             if let Target::Memory(id) = target {
                 if ports.contains(&id) {
-                    home = Design::TOP;
+                    owner = Design::TOP;
                 } else if layout.is_table(design, id) && users.len() > 1 {
                     layout.shared_tables.push(id);
                     continue;
-                } else if maker != Some(home) || scan.strays.contains(&(home, id)) {
-                    layout.owned[home].push(id);
+                } else if maker != Some(owner) || scan.escaping.contains(&(owner, id)) {
+                    layout.owned[owner].push(id);
                 }
                 if let Some(maker) = maker {
                     layout.writes.extend(design.lineage(maker).map(|unit| (unit, target)));
                 }
             }
             for user in users {
-                for unit in design.lineage(user).take_while(|&unit| unit != home) {
+                for unit in design.lineage(user).take_while(|&unit| unit != owner) {
                     if layout.parameters[unit].last() != Some(&target) {
                         layout.parameters[unit].push(target);
                     }
@@ -96,7 +96,7 @@ impl Layout {
         order
     }
 
-    /// It is initialised once, and never written.
+    /// True if `memory` is initialised once and never written.
     pub(super) fn is_table(&self, design: &Design, memory: MemoryId) -> bool {
         matches!(design.memories[memory].storage, Storage::Global { .. })
             && self.netlist.memories[memory].writers.is_empty()
@@ -162,7 +162,7 @@ impl Scan {
                 if let Target::Memory(memory) = target
                     && !self.in_scope.contains(memory)
                 {
-                    self.strays.insert((unit, memory));
+                    self.escaping.insert((unit, memory));
                 }
             }
             op.blocks().into_iter().for_each(|block| self.block(unit, block));

@@ -6,7 +6,7 @@ use allo_sim_ir::{
     Value,
 };
 
-use super::body::{Body, Source};
+use super::body::{Body, Effects};
 use super::term::{Term, Terms};
 use super::text::Text;
 use super::types::{CType, Span};
@@ -33,7 +33,7 @@ pub(super) fn element_type(design: &Design, id: MemoryId) -> CType {
     CType::of(design.memories[id].ty, unsigned)
 }
 
-/// As they follow a name. C++ has no empty array.
+/// The dimensions of an array, as they follow its name. C++ has no empty array.
 pub(super) fn dimensions(memory: &Memory) -> String {
     memory.shape.iter().map(|extent| format!("[{}]", extent.max(&1))).collect()
 }
@@ -52,9 +52,9 @@ impl Body<'_> {
         let is_contested = self.cx.layout.contested.contains(access.memory);
         let element = self.access(access);
         self.make_way(None, is_contested);
-        let source = Source::reading(&self.memory(access.memory), is_contested);
+        let effects = Effects::reading(&self.memory(access.memory), is_contested);
         let term = Term::whole(element, self.element_type(access.memory));
-        self.hold(result, term, source, access.subscripts.is_empty());
+        self.hold(result, term, effects, access.subscripts.is_empty());
     }
 
     pub(super) fn store(&mut self, access: &Access, value: Value) {
@@ -108,7 +108,7 @@ impl Body<'_> {
         }
     }
 
-    /// Those of the fresh arrays and streams that `op` touches, which are then fresh no longer.
+    /// Returns the fresh arrays and streams that `op` touches, which are then fresh no longer.
     pub(super) fn take_fresh(&mut self, op: &Op) -> Vec<Target> {
         let mut touched = rustc_hash::FxHashSet::default();
         if !self.fresh.is_empty() {
@@ -175,9 +175,12 @@ impl Body<'_> {
             self.is_certain && access.subscripts.iter().all(|&it| self.usage.counted.contains(it));
         let mut subscripts: Vec<Term> =
             access.subscripts.iter().map(|&it| self.index(it)).collect();
-        let strays =
+        let may_pass_dimension =
             |(it, &extent): (&Term, &usize)| !it.span.is_natural() || it.span.max >= extent.into();
-        if subscripts.len() > 1 && is_counted && subscripts.iter().zip(shape).any(strays) {
+        if subscripts.len() > 1
+            && is_counted
+            && subscripts.iter().zip(shape).any(may_pass_dimension)
+        {
             subscripts = vec![self.address(shape, subscripts)];
         }
         if subscripts.len() != shape.len() && !self.is_flat(access.memory) {

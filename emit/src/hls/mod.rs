@@ -72,7 +72,7 @@ pub struct HlsProject {
 }
 
 impl HlsTool {
-    /// As the command line spells it.
+    /// The tool's name on the command line.
     pub fn name(self) -> &'static str {
         match self {
             HlsTool::Vitis => "vitis",
@@ -123,19 +123,19 @@ pub fn hls(
     kernel.line(format!("// {}, printed by allo-sim.", text::commented(cx.source_name())));
     kernel.line("#include \"kernel.h\"");
     kernel.append(definitions);
-    let bench = testbench::main(cx);
+    let main = testbench::main(cx);
 
     let mut files = BTreeMap::from([
         ("kernel.cpp".into(), kernel.emitted()),
         ("kernel.h".into(), needs.header(&signature)),
-        ("testbench.cpp".into(), bench.emitted()),
+        ("testbench.cpp".into(), main.emitted()),
         ("testbench.h".into(), include_str!("testbench.h").into()),
         script::script(cx),
     ]);
     if needs.support {
         files.insert("allo_support.h".into(), include_str!("allo_support.h").into());
     }
-    let concurrent = kernel.concurrent() + &bench.concurrent();
+    let concurrent = kernel.concurrent() + &main.concurrent();
     Ok(HlsProject { files, concurrent, headers: needs.numbers, warnings })
 }
 
@@ -199,7 +199,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// It is an argument or result of the top that is not passed by value.
+    /// True if `memory` is an argument or result of the top that is not passed by value.
     fn is_mapped(&self, memory: MemoryId) -> bool {
         let by_address = self.design.arguments.iter().filter(|port| !port.scalar);
         by_address.chain(&self.design.results).any(|port| port.memory == memory)

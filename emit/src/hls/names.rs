@@ -47,9 +47,9 @@ impl<'a> Names<'a> {
         Self { outer: Some(outer), ..Self::default() }
     }
 
-    /// A new identifier, as much like `wish` as can be.
-    pub(super) fn claim(&mut self, wish: &str) -> String {
-        let base = identifier(wish);
+    /// A new identifier, as much like `hint` as can be.
+    pub(super) fn claim(&mut self, hint: &str) -> String {
+        let base = identifier(hint);
         let suffix = self.suffixes.entry(base.clone()).or_default();
         loop {
             let name = if *suffix == 0 { base.clone() } else { format!("{base}_{suffix}") };
@@ -68,8 +68,8 @@ impl<'a> Names<'a> {
         self.claim(free.unwrap_or("i"))
     }
 
-    pub(super) fn claim_function(&mut self, wish: &str) -> String {
-        let name = identifier(wish);
+    pub(super) fn claim_function(&mut self, hint: &str) -> String {
+        let name = identifier(hint);
         let is_declared = LIBRARY.split(' ').any(|word| word == name) || name.ends_with("_t");
         self.claim(&if is_declared { name + "_r" } else { name })
     }
@@ -88,8 +88,8 @@ impl<'a> Names<'a> {
     }
 }
 
-fn identifier(wish: &str) -> String {
-    let mut name = stem(wish);
+fn identifier(hint: &str) -> String {
+    let mut name = stem(hint);
     if RESERVED_STARTS.iter().any(|start| name.starts_with(start)) {
         name.insert_str(0, "r_");
     }
@@ -117,17 +117,16 @@ mod tests {
     #[test]
     fn any_text_becomes_an_identifier_that_is_no_keyword_or_macro_and_is_not_taken() {
         let mut names = Names::default();
-        let wishes =
-            ["int", "int_r", "A_0", "INT_MAX", "EOF", "M_PI", "9\n*/ x\\", "", "é", "a__b"];
+        let hints = ["int", "int_r", "A_0", "INT_MAX", "EOF", "M_PI", "9\n*/ x\\", "", "é", "a__b"];
         let wanted =
             ["int_r", "int_r_1", "A_0", "INT_MAX_r", "EOF_r", "r_M_PI", "n9_x", "n", "n_1", "a_b"];
-        assert_eq!(wishes.map(|wish| names.claim(wish)), wanted);
+        assert_eq!(hints.map(|hint| names.claim(hint)), wanted);
     }
 
     #[test]
     fn the_macros_of_the_vendors_headers_are_avoided() {
         let mut names = Names::default();
-        assert_eq!(["BIAS", "C_ARITH"].map(|wish| names.claim(wish)), ["BIAS_r", "C_ARITH_r"]);
+        assert_eq!(["BIAS", "C_ARITH"].map(|hint| names.claim(hint)), ["BIAS_r", "C_ARITH_r"]);
     }
 
     #[test]
@@ -136,7 +135,7 @@ mod tests {
         file.claim("pe");
         let mut names = Names::inside(&file);
         let block = names.enter();
-        assert_eq!(["i", "i", "pe"].map(|wish| names.claim(wish)), ["i", "i_1", "pe_1"]);
+        assert_eq!(["i", "i", "pe"].map(|hint| names.claim(hint)), ["i", "i_1", "pe_1"]);
         names.leave(block);
         assert_eq!(names.claim("i"), "i");
     }

@@ -120,7 +120,7 @@ impl Body<'_> {
     }
 }
 
-/// It starts no unit, and every loop inside it is unrolled fully.
+/// True if the loop starts no unit, and every loop inside it is unrolled fully.
 fn is_innermost(op: &Op) -> bool {
     op.blocks().iter().flat_map(|block| &block.ops).all(|op| {
         let is_straight = op.loop_info().is_none_or(|info| info.unroll == Some(0));

@@ -2,7 +2,7 @@
 
 use super::{Context, HlsProject, HlsTool};
 
-/// Its name and its text.
+/// The name and the text of the tool's script.
 pub(super) fn script(cx: &Context) -> (String, String) {
     let (top, calls) = (&cx.top, HlsProject::CALLS);
     let (part, period) = (&cx.options.part, 1000.0 / f64::from(cx.options.clock_mhz));

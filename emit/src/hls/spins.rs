@@ -28,8 +28,9 @@ pub(super) fn make_blocking(design: &mut Design) {
                 constants.insert(op.results[0], bits);
             }
         });
-        let judge = Judge { unit, usage: Usage::of(unit), constants, contested: &contested };
-        judge.block(&unit.body, None, &mut waits);
+        let analysis =
+            RetryAnalysis { unit, usage: Usage::of(unit), constants, contested: &contested };
+        analysis.block(&unit.body, None, &mut waits);
         rewrite(&mut design.units[id].body, &waits);
     }
 }
@@ -51,7 +52,7 @@ fn rewrite(block: &mut Block, waits: &FxHashMap<Position, bool>) {
     }
 }
 
-struct Judge<'a> {
+struct RetryAnalysis<'a> {
     unit: &'a Unit,
     usage: Usage,
     constants: FxHashMap<Value, &'a Bits>,
@@ -70,13 +71,13 @@ struct Loop<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Symbol {
     Unknown(Value),
-    /// Its operands are symbols.
+    /// An expression whose operands are symbols.
     Expr(Expr, Type),
     Load(MemoryId, Vec<Value>),
 }
 
 struct Run<'a> {
-    judge: &'a Judge<'a>,
+    analysis: &'a RetryAnalysis<'a>,
     probe: &'a Op,
     /// The answer that the probe gets.
     ready: bool,
@@ -95,7 +96,7 @@ enum Stop<'a> {
     Unknown,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> RetryAnalysis<'a> {
     /// `around` is the innermost loop, if that is a `while`.
     fn block(
         &'a self,
@@ -125,9 +126,9 @@ impl<'a> Judge<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(judge: &'a Judge<'a>, probe: &'a Op, ready: bool) -> Self {
+    fn new(analysis: &'a RetryAnalysis<'a>, probe: &'a Op, ready: bool) -> Self {
         let (symbols, numbers, values, assumed, offers) = Default::default();
-        Self { judge, probe, ready, symbols, numbers, values, assumed, offers }
+        Self { analysis, probe, ready, symbols, numbers, values, assumed, offers }
     }
 
     /// Whether a second trip, after one in which the probe failed, starts as the first did.
@@ -137,7 +138,7 @@ impl<'a> Run<'a> {
         let mut states = Vec::new();
         for _ in 0..2 {
             let goes_on = self.head(it)?;
-            let used = state.iter().filter(|&&value| self.judge.usage.uses[value] > 0);
+            let used = state.iter().filter(|&&value| self.analysis.usage.uses[value] > 0);
             states.push(used.map(|&value| self.symbol(value)).collect::<Vec<_>>());
             if !goes_on {
                 return Ok(false);
@@ -183,13 +184,13 @@ impl<'a> Run<'a> {
             OpKind::Expr(expr) => {
                 let mut expr = expr.clone();
                 let types: Vec<Type> =
-                    expr.operands().iter().map(|&it| self.judge.unit.ty(it)).collect();
+                    expr.operands().iter().map(|&it| self.analysis.unit.ty(it)).collect();
                 expr.operands_mut().into_iter().for_each(|it| *it = self.symbol(*it));
-                let folded = self.fold(expr, &types, self.judge.unit.ty(op.results[0]));
+                let folded = self.fold(expr, &types, self.analysis.unit.ty(op.results[0]));
                 self.values[op.results[0]] = Some(folded);
             }
             OpKind::Load(access)
-                if !self.judge.contested.contains(access.memory)
+                if !self.analysis.contested.contains(access.memory)
                     && self.probe.writes() != Some(access.memory) =>
             {
                 let subscripts = access.subscripts.iter().map(|&it| self.symbol(it)).collect();
@@ -221,7 +222,7 @@ impl<'a> Run<'a> {
         for &result in &self.probe.results {
             let bits = Bits::from(u64::from(is_question && !self.ready));
             self.values[result] =
-                Some(self.intern(Symbol::Expr(Expr::Const(bits), self.judge.unit.ty(result))));
+                Some(self.intern(Symbol::Expr(Expr::Const(bits), self.analysis.unit.ty(result))));
         }
     }
 
@@ -272,8 +273,8 @@ impl<'a> Run<'a> {
         if let Some(symbol) = self.values[value] {
             return symbol;
         }
-        self.intern(match self.judge.constants.get(&value) {
-            Some(&bits) => Symbol::Expr(Expr::Const(bits.clone()), self.judge.unit.ty(value)),
+        self.intern(match self.analysis.constants.get(&value) {
+            Some(&bits) => Symbol::Expr(Expr::Const(bits.clone()), self.analysis.unit.ty(value)),
             None => Symbol::Unknown(value),
         })
     }

@@ -3,7 +3,7 @@
 use allo_sim_ir::{Bits, MemoryId, StreamId, Target, Token, Value};
 
 use super::HlsTool;
-use super::body::{Body, Source};
+use super::body::{Body, Effects};
 use super::memory::constant;
 use super::term::Term;
 use super::types::CType;
@@ -40,7 +40,7 @@ impl Body<'_> {
         }
     }
 
-    /// It does not wait if it has a `success`.
+    /// Prints a `put`, which does not wait if it has a `success` flag.
     pub(super) fn put(&mut self, id: StreamId, token: Token, success: Option<Value>) {
         let (stream, ty) = (self.stream(id), self.stream_element(id));
         let token = match token {
@@ -87,7 +87,7 @@ impl Body<'_> {
         } else {
             let read = Term::whole(format!("{stream}.read_nb({token})"), CType::BOOL);
             let success = self.name(&format!("{stream}_ok"), read);
-            self.bind(results[results.len() - 1], success.clone(), Source::default());
+            self.bind(results[results.len() - 1], success.clone(), Effects::default());
             succeeded = Some(success.text);
         }
         // What a failed read leaves is not defined in hardware.
@@ -95,7 +95,7 @@ impl Body<'_> {
             if let Some(success) = succeeded.filter(|_| self.usage.uses[results[0]] > 0) {
                 self.line(format!("if (!{success}) {token} = {zero};"));
             }
-            return self.bind(results[0], Term::whole(token, ty), Source::default());
+            return self.bind(results[0], Term::whole(token, ty), Effects::default());
         };
         let (terms, to) = (self.terms, self.element_type(memory));
         self.for_each_element(memory, |element, place| {
@@ -119,7 +119,7 @@ impl Body<'_> {
     fn act(&mut self, call: String, ty: CType, result: Value) {
         match self.usage.uses[result] {
             0 => self.line(call + ";"),
-            _ => self.hold(result, Term::whole(call, ty), Source::STREAM, false),
+            _ => self.hold(result, Term::whole(call, ty), Effects::STREAM, false),
         }
     }
 

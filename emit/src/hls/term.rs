@@ -28,7 +28,7 @@ pub(super) struct Term {
     pub(super) text: String,
     pub(super) binds: Binds,
     pub(super) ty: CType,
-    /// Of an integer.
+    /// The values that an integer term may have.
     pub(super) span: Span,
     pub(super) is_literal: bool,
 }
@@ -56,7 +56,7 @@ impl Term {
         self.is_literal.then_some(&self.span.min)
     }
 
-    /// Its text, for a place that needs it to bind at least this tightly.
+    /// The term's text, for a place that needs it to bind at least this tightly.
     pub(super) fn bound(&self, least: Binds) -> String {
         if self.binds >= least { self.text.clone() } else { format!("({})", self.text) }
     }
@@ -93,7 +93,7 @@ impl Term {
         }
     }
 
-    /// Of a condition.
+    /// The negation of a condition.
     pub(super) fn not(&self) -> Self {
         match self.text.strip_prefix('!').filter(|_| self.binds == Binds::Unary) {
             Some(inner) => Self::whole(inner, CType::BOOL),

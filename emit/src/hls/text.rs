@@ -13,7 +13,7 @@ pub(super) struct Text {
 struct Line {
     depth: usize,
     text: String,
-    /// Only the concurrent simulation has it.
+    /// Only the concurrent simulation has this line.
     hook: bool,
 }
 

@@ -72,7 +72,7 @@ impl CType {
         matches!(self, Self::Int { signed: true, .. })
     }
 
-    /// It is one of the vendor's integer classes.
+    /// True for the vendor's integer classes.
     pub(super) fn is_class(self) -> bool {
         matches!(self, Self::Int { width, .. } if ![8, 16, 32, 64].contains(&width))
             && self != Self::BOOL
@@ -111,7 +111,7 @@ impl Span {
         Self { min: (&self.min).min(&other.min).clone(), max: (&self.max).max(&other.max).clone() }
     }
 
-    /// Of an operation whose extremes lie at those of its operands.
+    /// The span of an operation whose extremes lie at the extremes of its operands.
     pub(super) fn corners(&self, other: &Self, apply: impl Fn(&BigInt, &BigInt) -> BigInt) -> Self {
         let mut all = [&self.min, &self.max].map(|a| [&other.min, &other.max].map(|b| apply(a, b)));
         let all = all.as_flattened_mut();

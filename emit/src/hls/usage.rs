@@ -25,7 +25,7 @@ impl Usage {
         usage
     }
 
-    /// It only makes a value that nothing uses.
+    /// True if `op` only makes a value that nothing uses.
     pub(super) fn is_dead(&self, op: &Op) -> bool {
         matches!(op.kind, OpKind::Expr(_) | OpKind::Load(_)) && self.uses[op.results[0]] == 0
     }

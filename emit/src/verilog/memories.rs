@@ -69,7 +69,7 @@ impl Memories {
             let number = self.rams.get(&bank).map_or(0, Vec::len);
             let mut net = |pin: Pin| {
                 let width = *widths.get(&pin)?;
-                let name = top.names.claim(&pin.wish(scheduled, Design::TOP, Some(number)));
+                let name = top.names.claim(&pin.hint(scheduled, Design::TOP, Some(number)));
                 let (net, is_input) =
                     (Net { name: name.clone(), width }, matches!(pin, Pin::Input(_)));
                 match (layout.external, is_input) {

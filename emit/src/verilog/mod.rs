@@ -1,7 +1,9 @@
 //! The scheduled form as Verilog: a module for each unit, and a top that holds them with their FIFOs
 //! and memories. Only the float operators need more than Verilog-2005.
 
-pub use rtl::*;
+pub use rtl::{
+    FifoSignals, Interface, Monitor, Protocol, Ram, RamPort, Rtl, SiteSignals, StreamOp,
+};
 
 mod memories;
 pub(crate) mod names;

@@ -51,9 +51,9 @@ impl Names {
         Self { taken: fixed.iter().map(|it| it.to_ascii_lowercase()).collect(), ..Self::default() }
     }
 
-    /// A new identifier, as much like `wish` as can be.
-    pub(crate) fn claim(&mut self, wish: &str) -> String {
-        let mut base = stem(wish);
+    /// A new identifier, as much like `hint` as can be.
+    pub(crate) fn claim(&mut self, hint: &str) -> String {
+        let mut base = stem(hint);
         if RESERVED.split(' ').any(|word| word == base) {
             base += "_r";
         }
@@ -80,9 +80,9 @@ mod tests {
     #[test]
     fn any_text_becomes_an_identifier_that_is_no_keyword_and_is_not_taken() {
         let mut names = Names::without(&["ap_clk"]);
-        let wishes = ["reg", "reg_r", "a", "A", "a_1", "ap_clk", "9\n*/ x\\", "", "é", "a__b"];
+        let hints = ["reg", "reg_r", "a", "A", "a_1", "ap_clk", "9\n*/ x\\", "", "é", "a__b"];
         let wanted =
             ["reg_r", "reg_r_1", "a", "A_1", "a_1_1", "ap_clk_1", "n9_x", "n", "n_1", "a_b"];
-        assert_eq!(wishes.map(|wish| names.claim(wish)), wanted);
+        assert_eq!(hints.map(|hint| names.claim(hint)), wanted);
     }
 }

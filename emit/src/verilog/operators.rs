@@ -82,7 +82,7 @@ impl Project {
     }
 }
 
-/// Whether the simulator computes it by other means than the C library's function.
+/// True if the simulator computes `expr` by other means than the C library's function.
 fn is_hosted(expr: &Expr, ty: Type) -> bool {
     use MathOp::{Acosh, Asinh, Atanh, Cbrt, Erf, Erfc};
     match expr {

@@ -19,8 +19,8 @@ pub(super) enum Pin {
 }
 
 impl Pin {
-    /// The name that it would like to have inside `unit`, if the port of a RAM had that `number`.
-    pub(super) fn wish(self, scheduled: &Scheduled, unit: UnitId, number: Option<usize>) -> String {
+    /// A hint for the pin's name inside `unit`. `number` replaces the number of a RAM's port.
+    pub(super) fn hint(self, scheduled: &Scheduled, unit: UnitId, number: Option<usize>) -> String {
         let design = &scheduled.design;
         let stream = |id: StreamId, what: &str| format!("{}_{what}", design.streams[id].name.short);
         let ram = |bank: Bank, what: &str, port: u8| {

@@ -6,11 +6,11 @@ use std::ops::Range;
 use allo_sim_ir::{Expr, Position, StreamId, Type, UnitId};
 pub use allo_sim_schedule::StreamOp;
 
-/// Its top has the ports of `ap_ctrl_hs`: `ap_clk`, `ap_rst`, `ap_start`, `ap_ready`, `ap_done` and
-/// `ap_idle`.
+/// The Verilog of a design. The top has the ports of `ap_ctrl_hs`: `ap_clk`, `ap_rst`, `ap_start`,
+/// `ap_ready`, `ap_done` and `ap_idle`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rtl {
-    /// By name: modules (`.v`, `.sv`), the DPI models of operators (`.cpp`), and the contents of
+    /// The files by name: modules (`.v`, `.sv`), the DPI models of operators (`.cpp`), and the contents of
     /// memories (`.dat`), which a simulation reads from the directory that it runs in.
     pub files: BTreeMap<String, String>,
     pub top: String,
@@ -63,9 +63,9 @@ pub struct RamPort {
 /// Signals inside the top, by their paths from it. It is empty if nothing is known of the inside.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Monitor {
-    pub fifos: BTreeMap<StreamId, Fifo>,
-    /// Those of one unit that act in one cycle are in program order.
-    pub sites: Vec<Site>,
+    pub fifos: BTreeMap<StreamId, FifoSignals>,
+    /// The stream operations. Where several of one unit act in one cycle, they are in program order.
+    pub sites: Vec<SiteSignals>,
     /// For each unit in order, the bit that is high while it is idle.
     pub idle: Vec<String>,
     /// For each unit, bits of which one is high while it is at work itself.
@@ -80,9 +80,9 @@ pub struct Monitor {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fifo {
+pub struct FifoSignals {
     pub ty: Type,
-    /// In a token, where the first is in the lowest bits.
+    /// The number of elements in a token, of which the first is in the lowest bits.
     pub elements: usize,
     pub depth: usize,
     /// The token that is being written.
@@ -94,15 +94,15 @@ pub struct Fifo {
 
 /// One stream operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Site {
+pub struct SiteSignals {
     pub unit: UnitId,
     pub stream: StreamId,
     pub op: StreamOp,
     pub position: Position,
     /// High in the cycle in which it is carried out.
     pub acts: String,
-    /// High while its turn has come and it is not carried out.
+    /// High while the operation's turn has come and it is not carried out.
     pub waits: String,
-    /// Whether it finds the stream ready.
+    /// High while the operation finds its stream ready.
     pub ready: String,
 }

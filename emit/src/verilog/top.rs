@@ -10,7 +10,7 @@ use super::memories::Memories;
 use super::names::{Names, commented};
 use super::pins::Pin;
 use super::tree::{Expr, Instance, Item, Module, Net, Port, SINK, Statement};
-use super::{Fifo, Monitor, Project, Rtl, unit};
+use super::{FifoSignals, Monitor, Project, Rtl, unit};
 
 const STALLS: &str = "ALLO_SIM_STALLS";
 const INPUTS: [&str; 3] = ["ap_clk", "ap_rst", "ap_start"];
@@ -73,7 +73,7 @@ pub(super) fn build(scheduled: &Scheduled, mut project: Project) -> Rtl {
 pub(super) struct Top<'a> {
     pub(super) scheduled: &'a Scheduled,
     pub(super) names: Names,
-    /// So far, its ports and its declarations.
+    /// The module so far: its ports and its declarations.
     pub(super) module: Module,
     pub(super) monitor: Monitor,
     /// The net on each pin. An input that is the same for every unit is listed under the top.
@@ -97,7 +97,7 @@ impl Top<'_> {
                 Pin::Input(Source::Start) => Pin::Start(unit),
                 _ => pin,
             };
-            let name = self.names.claim(&named.wish(self.scheduled, unit, None));
+            let name = self.names.claim(&named.hint(self.scheduled, unit, None));
             self.module.items.push(Item::Wire(Net { name: name.clone(), width }, None, None));
             name
         });
@@ -192,7 +192,7 @@ impl Top<'_> {
         let name = self.names.claim(&format!("{}_fifo", stream.name.short));
         let [token, occupancy, read] = ["din", "count", "read"].map(|net| format!("{name}.{net}"));
         let (ty, elements, depth) = (stream.ty, stream.elements(), stream.depth);
-        self.monitor.fifos.insert(id, Fifo { ty, elements, depth, token, occupancy, read });
+        self.monitor.fifos.insert(id, FifoSignals { ty, elements, depth, token, occupancy, read });
         let instance = Instance {
             module: module.into(),
             name,

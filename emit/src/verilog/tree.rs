@@ -35,7 +35,7 @@ pub(super) struct Net {
 pub(super) enum Item {
     /// Begins a paragraph.
     Comment(String),
-    /// With its value, unless an instance drives it, and the line of the IR that it comes from.
+    /// A wire, its value unless an instance drives it, and the line of the IR that it comes from.
     Wire(Net, Option<Expr>, Option<u32>),
     Reg(Net),
     Array(Net, usize),
@@ -191,7 +191,7 @@ impl Expr {
         bits.into_iter().reduce(|any, bit| any.binary("|", bit)).unwrap_or(Expr::zero(1))
     }
 
-    /// The nets that it reads whole.
+    /// Adds the nets that the expression reads whole.
     fn reads<'a>(&'a self, read: &mut BTreeSet<&'a str>) {
         match self {
             Expr::Name(name) => _ = read.insert(name),

@@ -9,7 +9,7 @@ use super::names::{Names, commented};
 use super::operators::OPERANDS;
 use super::pins::{Pin, outputs};
 use super::tree::{Expr, Instance, Item, Module, Net, SINK, Statement};
-use super::{Monitor, Project, Site};
+use super::{Monitor, Project, SiteSignals};
 
 /// The most operators in one expression.
 const INLINED: u32 = 6;
@@ -69,7 +69,7 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn pin(&mut self, pin: Pin, value: Value) -> String {
-        let name = self.names.claim(&pin.wish(self.scheduled, self.id, None));
+        let name = self.names.claim(&pin.hint(self.scheduled, self.id, None));
         let width = self.circuit.signals.width(value);
         self.module.port(&name, width, !matches!(pin, Pin::Input(_)));
         self.pins.push((pin, Net { name: name.clone(), width }));
@@ -151,7 +151,7 @@ impl Printer<'_> {
         for site in &circuit.sites {
             let [acts, waits, ready] = [site.acts, site.waits, site.ready].map(&mut path);
             let (stream, op, position) = (site.stream, site.op, site.position);
-            monitor.sites.push(Site { unit, stream, op, position, acts, waits, ready });
+            monitor.sites.push(SiteSignals { unit, stream, op, position, acts, waits, ready });
         }
         let state = circuit.control_state();
         monitor.state.extend(state.iter().map(|&it| (path(it), circuit.signals.width(it))));

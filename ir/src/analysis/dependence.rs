@@ -23,7 +23,7 @@ const BUDGET: (usize, usize) = (20_000, 200);
 pub(crate) struct Nest<'a> {
     /// The loop itself comes first.
     levels: Vec<Level<'a>>,
-    /// In program order.
+    /// The accesses to each memory, in program order.
     pub(crate) sites: BTreeMap<MemoryId, Vec<Site>>,
     /// How many loops of the nest are around the declaration of each memory that is declared in it.
     declared: FxHashMap<MemoryId, usize>,
@@ -35,9 +35,9 @@ pub(crate) struct Nest<'a> {
 pub(crate) struct Site {
     pub(crate) position: Position,
     pub(crate) writes: bool,
-    /// None for the copy of a whole block.
+    /// The subscripts, or `None` for the copy of a whole block.
     pub(crate) subscripts: Option<Vec<Linear>>,
-    /// It is inside a branch or a `while`.
+    /// The access is inside a branch or a `while`.
     pub(crate) guarded: bool,
     /// The levels around it, the outermost first.
     path: SmallVec<[usize; 4]>,
@@ -55,9 +55,9 @@ struct Level<'a> {
     it: &'a For,
     lower: Option<i64>,
     step: Option<i64>,
-    /// The iterations that it surely makes.
+    /// The iterations that the loop surely makes.
     least: i128,
-    /// The iterations that it may make, if they start from a constant.
+    /// The iterations that the loop may make, if they start from a constant.
     most: Option<i128>,
 }
 

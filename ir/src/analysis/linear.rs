@@ -13,7 +13,7 @@ const MOST_TERMS: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Linear {
     pub constant: i64,
-    /// In the order of the values. No coefficient is zero.
+    /// The terms, in the order of their values. No coefficient is zero.
     pub terms: SmallVec<[(Value, i64); 2]>,
 }
 

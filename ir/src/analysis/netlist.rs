@@ -23,15 +23,15 @@ pub struct UnitUse {
     pub children: Vec<UnitId>,
     pub probes: bool,
     pub prints: bool,
-    /// It has a `while` loop, which is the only way to run for ever.
+    /// The unit has a `while` loop, which is the only way to run for ever.
     pub unbounded: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct StreamUse {
-    /// Each with its first `put` or `try_put`.
+    /// The units that put, each with its first `put` or `try_put`.
     pub producers: SmallVec<[(UnitId, Position); 1]>,
-    /// Each with its first `get` or `try_get`.
+    /// The units that get, each with its first `get` or `try_get`.
     pub consumers: SmallVec<[(UnitId, Position); 1]>,
     /// Those, and the units that only ask whether it is empty or full.
     pub users: SmallVec<[UnitId; 4]>,
@@ -96,7 +96,7 @@ impl Netlist {
         self.units.values().any(|unit| unit.probes)
     }
 
-    /// Those of `units` that can run at the same time as another of them, which is when one
+    /// Returns each of `units` that can run at the same time as another of them, which is when one
     /// [`OpKind::Run`] has two children that lead to them. A parent waits while its children run.
     pub fn concurrent(
         &self,
@@ -126,7 +126,7 @@ impl StreamUse {
 }
 
 impl MemoryUse {
-    /// One unit writes it and another touches it.
+    /// True if one unit writes the memory and another touches it, whether or not they can run at once.
     pub fn is_shared(&self) -> bool {
         !self.writers.is_empty() && self.users.len() > 1
     }

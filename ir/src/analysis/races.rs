@@ -30,22 +30,23 @@ pub fn contested(design: &Design, netlist: &Netlist) -> EntitySet<MemoryId> {
     found
 }
 
-/// Those of `memories` in which the units' elements are not proved to be apart. `lets_stray` says
-/// whether an access may go past a dimension of a memory, to its row-major address.
+/// Returns each of `memories` in which the units' elements are not proved to be apart.
+/// `allows_past_dimension` says whether an access may go past a dimension of a memory, to its row-major
+/// address.
 pub fn may_race(
     design: &Design,
     netlist: &Netlist,
     memories: &EntitySet<MemoryId>,
-    lets_stray: impl Fn(&Memory) -> bool,
+    allows_past_dimension: impl Fn(&Memory) -> bool,
 ) -> EntitySet<MemoryId> {
     let mut touches = SecondaryMap::<MemoryId, Vec<Touch>>::new();
     for (id, unit) in &design.units {
         if netlist.units[id].memories.iter().any(|&memory| memories.contains(memory)) {
-            let facts = Facts::of(unit);
+            let facts = Subscripts::of(unit);
             unit.body.walk(&mut |op| {
                 if let Some(memory) = op.memory().filter(|&memory| memories.contains(memory)) {
                     let shape = &design.memories[memory];
-                    touches[memory].push(facts.touch(id, op, shape, lets_stray(shape)));
+                    touches[memory].push(facts.touch(id, op, shape, allows_past_dimension(shape)));
                 }
             });
         }
@@ -74,7 +75,7 @@ struct Touch {
 #[derive(Clone)]
 struct Subscript {
     range: Range,
-    /// It is the constant plus, for each term, the stride times a number in the range.
+    /// The subscript is this constant plus, for each term, the stride times a number in the range.
     constant: i128,
     terms: SmallVec<[(i128, Range); 2]>,
 }
@@ -86,10 +87,10 @@ struct View {
     modulus: Option<i128>,
 }
 
-struct Facts {
+struct Subscripts {
     ranges: Ranges,
     forms: Forms,
-    /// By its count, the start and the step of each loop that has constant ones.
+    /// The start and the step of each loop that has constant ones, by the loop's count.
     loops: FxHashMap<Value, (i128, i128)>,
 }
 
@@ -99,7 +100,7 @@ struct Search<'a> {
     views: Vec<View>,
 }
 
-impl Facts {
+impl Subscripts {
     fn of(unit: &Unit) -> Self {
         let (ranges, mut loops) = (Ranges::of(unit), FxHashMap::default());
         unit.body.walk(&mut |op| {
@@ -113,13 +114,14 @@ impl Facts {
         Self { forms: Forms::of(unit, &ranges), ranges, loops }
     }
 
-    fn touch(&self, unit: UnitId, op: &Op, memory: &Memory, may_stray: bool) -> Touch {
+    fn touch(&self, unit: UnitId, op: &Op, memory: &Memory, may_pass_dimension: bool) -> Touch {
         let extents = memory.shape.iter().copied().chain([memory.elements()]);
         let mut subscripts: Vec<Subscript> = extents.clone().map(Subscript::any).collect();
         if let OpKind::Load(access) | OpKind::Store(access, _) = &op.kind {
             let mut given = access.subscripts.iter().zip(&memory.shape);
             let keeps_dimensions = access.subscripts.len() == memory.shape.len()
-                && (!may_stray || given.all(|(&it, &extent)| self.ranges.is_below(it, extent)));
+                && (!may_pass_dimension
+                    || given.all(|(&it, &extent)| self.ranges.is_below(it, extent)));
             let forms = access.subscripts.iter().map(|&it| Some(self.forms.get(it)));
             let forms = forms.take_while(|_| keeps_dimensions).chain(std::iter::repeat(None));
             let forms = forms.take(memory.shape.len()).chain([self.forms.address(access, memory)]);

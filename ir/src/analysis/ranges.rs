@@ -1,4 +1,8 @@
 //! An interval for each integer value, read as a signed number.
+//!
+//! The memory safety of the JIT in `sim` rests on this analysis: compiled code has no bounds check where
+//! these intervals prove an access to be inside its array. An interval that is too narrow is therefore a
+//! wild read or write, so each rule here must hold for every input, wrapping included.
 
 use std::cmp::Ordering;
 
@@ -89,7 +93,7 @@ impl Ranges {
         Some((span.max(0) as u128).div_ceil(self.get(it.step)?.min.max(1) as u128))
     }
 
-    /// Whether `op` itself could fault, or stray past a dimension.
+    /// Whether `op` itself could fault, or go past a dimension.
     pub fn may_fault(&self, op: &Op, design: &Design) -> bool {
         match &op.kind {
             OpKind::Expr(expr) => expr.divisor().is_some_and(|divisor| !self.is_nonzero(divisor)),

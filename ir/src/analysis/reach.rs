@@ -9,7 +9,7 @@ use crate::{Bits, Block, For, OpKind, StreamId, Unit, UnitId, Value, eval};
 /// Found by following the first iteration of each loop, and no branch.
 #[derive(Default)]
 pub(crate) struct Reach {
-    /// By its count, the iterations that a loop makes on its first visit, or fewer.
+    /// A lower bound on the iterations of each loop's first visit, by the loop's count.
     pub(crate) trips: FxHashMap<Value, u128>,
     pub(crate) started: Vec<UnitId>,
     /// The streams of blocking `get`s.

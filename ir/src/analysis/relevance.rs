@@ -50,7 +50,7 @@ impl Relevance {
         self.matters[self.numbering.memories + memory.index()]
     }
 
-    /// Whether the contents of its tokens matter. Their number always does.
+    /// True if the contents of the stream's tokens matter. Their number always does.
     pub fn stream(&self, stream: StreamId) -> bool {
         self.matters[self.numbering.streams + stream.index()]
     }

@@ -31,12 +31,12 @@ pub struct LoopInfo {
     pub name: Option<String>,
     /// Allo's `op_name`, which the outermost loop of a band has.
     pub band: Option<String>,
-    /// The function that it was written in, if that was inlined.
+    /// The function that the loop was written in, if that was inlined.
     pub inlined_from: Option<String>,
     pub pipeline_ii: Option<u32>,
-    /// It is a `loopschedule.pipeline`: its II is exact, and all its operations are pinned.
+    /// The loop is a `loopschedule.pipeline`: its II is exact, and all its operations are pinned.
     pub scheduled: bool,
-    /// How it waits if it is pipelined. With none, it drains.
+    /// How the loop waits if it is pipelined. With no style, it drains.
     pub style: Option<Style>,
     /// The factor; 0 unrolls fully.
     pub unroll: Option<u32>,
@@ -59,7 +59,7 @@ pub struct Claim {
     pub variable: String,
     /// The array, unless the claim names none that exists.
     pub memory: Option<MemoryId>,
-    /// It speaks of one iteration (`intra`), not of different ones (`inter`).
+    /// The claim speaks of one iteration (`intra`), not of different ones (`inter`).
     pub intra: bool,
     /// Absent means all three.
     pub direction: Option<Direction>,
@@ -77,7 +77,7 @@ pub enum Direction {
 }
 
 impl Style {
-    /// As directives and attributes spell them.
+    /// The names of the styles in directives and attributes.
     pub const NAMED: [(&str, Style); 2] = [("drain", Style::Drain), ("stall", Style::Stall)];
 
     pub fn name(self) -> &'static str {
@@ -86,7 +86,7 @@ impl Style {
 }
 
 impl Claim {
-    /// Whether it says that no dependence in its direction spans `distance` iterations.
+    /// True if the claim says that no dependence in its direction spans `distance` iterations.
     pub fn denies(&self, distance: u64) -> bool {
         match (self.intra, self.dependent) {
             (intra, false) => intra == (distance == 0),
@@ -96,7 +96,7 @@ impl Claim {
     }
 }
 
-/// As the options of Vitis's pragma.
+/// Prints the options of Vitis's pragma.
 impl fmt::Display for Claim {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "variable={} {}", self.variable, if self.intra { "intra" } else { "inter" })?;

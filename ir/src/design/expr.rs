@@ -140,7 +140,7 @@ pub enum Cast {
 }
 
 impl FloatOp {
-    /// As emitted code spells it.
+    /// The operator's name in emitted code.
     pub fn name(self) -> &'static str {
         match self {
             Self::Add => "add",
@@ -157,7 +157,7 @@ impl FloatOp {
 }
 
 impl MathOp {
-    /// As emitted code spells it.
+    /// The operator's name in emitted code.
     pub fn name(self) -> &'static str {
         match self {
             Self::Neg => "neg",

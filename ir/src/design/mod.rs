@@ -53,11 +53,11 @@ entity_impl!(Value, "v");
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unit {
     pub name: Name,
-    /// The function that it is an instance of.
+    /// The function that the unit is an instance of.
     pub function: String,
     /// The unit whose [`OpKind::Run`] starts it. Only the top has none.
     pub parent: Option<UnitId>,
-    /// Where it is called, or for the top where it is defined.
+    /// Where the unit is called, or for the top where it is defined.
     pub position: Position,
     /// The arrays and streams that the call hands it, used or not, in argument order.
     pub bindings: Vec<Binding>,
@@ -70,7 +70,7 @@ pub struct Unit {
 pub struct Name {
     /// The units around it, without the top, then its own name, joined by `/`. Unique.
     pub path: String,
-    /// Its own name where that is unique in the design, and otherwise the path.
+    /// The last part of the path where that is unique in the design, and otherwise the whole path.
     pub short: String,
 }
 
@@ -90,7 +90,7 @@ pub enum Target {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ValueInfo {
     pub ty: Type,
-    /// The source meant it as unsigned. This changes no result.
+    /// The source meant the value as unsigned. This changes no result.
     pub unsigned: bool,
     /// The promoted scalar whose contents it holds, which gives it a name.
     pub variable: Option<MemoryId>,
@@ -145,7 +145,7 @@ pub struct Stream {
 pub struct Port {
     pub memory: MemoryId,
     pub element: Element,
-    /// It is passed by value, and its memory has rank 0.
+    /// The port is passed by value, and its memory has rank 0.
     pub scalar: bool,
     /// The source has a stream here, and the rows of its memory are the tokens.
     pub stream: bool,

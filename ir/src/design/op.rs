@@ -41,7 +41,7 @@ pub enum OpKind {
     Store(Access, Value),
     /// Enters the region that declares a stream. Tokens that are left in the stream stay there.
     Open(StreamId),
-    /// If `blocking` it waits and has no result. Otherwise its result says whether it succeeded.
+    /// A `blocking` put waits and has no result. The result of any other says whether it succeeded.
     Put {
         stream: StreamId,
         token: Token,
@@ -85,10 +85,10 @@ pub enum OpKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Access {
     pub memory: MemoryId,
-    /// Of type [`Type::INDEX`](super::Type::INDEX): one for each dimension, or a single row-major
+    /// Values of type [`Type::INDEX`](super::Type::INDEX): one for each dimension, or a single row-major
     /// address where a view hides the dimensions.
     pub subscripts: SmallVec<[Value; 4]>,
-    /// It was written as an affine access.
+    /// The source has an affine access here.
     pub affine: bool,
 }
 
@@ -172,7 +172,7 @@ pub enum Usage {
 }
 
 impl Origin {
-    /// For what the tool makes to carry out what the author wrote at `position`.
+    /// The origin of what the tool makes to carry out what the author wrote at `position`.
     pub fn generated(position: Position) -> Self {
         Self { position, generated: true, stage: None }
     }
@@ -183,17 +183,17 @@ impl StreamOp {
         matches!(self, Self::Put | Self::Get)
     }
 
-    /// It moves a token if the stream is ready.
+    /// True if the operation moves a token when the stream is ready.
     pub fn moves(self) -> bool {
         !matches!(self, Self::Full | Self::Empty)
     }
 
-    /// It is ready when the stream has room, and not when the stream has a token.
+    /// True if the operation needs room in the stream, and false if it needs a token.
     pub fn needs_room(self) -> bool {
         matches!(self, Self::Put | Self::TryPut | Self::Full)
     }
 
-    /// As Allo spells it.
+    /// The operation's name in Allo.
     pub fn name(self) -> &'static str {
         match self {
             Self::Put => "put",
@@ -228,7 +228,7 @@ impl Op {
         Self { kind, results: results.into_iter().collect(), origin }
     }
 
-    /// The values that it reads itself, without those that its blocks read.
+    /// The values that the operation reads itself, without those that its blocks read.
     pub fn operands(&self) -> SmallVec<[Value; 4]> {
         match &self.kind {
             OpKind::Expr(expr) => expr.operands(),
@@ -308,7 +308,7 @@ impl Op {
         }
     }
 
-    /// The memory that it reads.
+    /// The memory that the operation reads.
     pub fn reads(&self) -> Option<MemoryId> {
         match self.kind {
             OpKind::Load(Access { memory, .. })
@@ -317,7 +317,7 @@ impl Op {
         }
     }
 
-    /// The memory that it writes. Declaring one does not count.
+    /// The memory that the operation writes. Declaring one does not count.
     pub fn writes(&self) -> Option<MemoryId> {
         match self.kind {
             OpKind::Store(Access { memory, .. }, _) | OpKind::Get { into: Some(memory), .. } => {
@@ -327,17 +327,17 @@ impl Op {
         }
     }
 
-    /// The memory that it reads or writes.
+    /// The memory that the operation reads or writes.
     pub fn memory(&self) -> Option<MemoryId> {
         self.reads().or(self.writes())
     }
 
-    /// The memory that it makes fresh.
+    /// The memory that the operation makes fresh.
     pub fn declares(&self) -> Option<MemoryId> {
         if let OpKind::Declare(memory) = self.kind { Some(memory) } else { None }
     }
 
-    /// The stream that it moves a token on or probes.
+    /// The stream that the operation moves a token on or probes.
     pub fn stream(&self) -> Option<StreamId> {
         match self.kind {
             OpKind::Put { stream, .. }
@@ -348,7 +348,7 @@ impl Op {
         }
     }
 
-    /// What it does to its stream.
+    /// What the operation does to its stream.
     pub fn stream_op(&self) -> Option<StreamOp> {
         Some(match self.kind {
             OpKind::Put { blocking: true, .. } => StreamOp::Put,
@@ -361,7 +361,7 @@ impl Op {
         })
     }
 
-    /// Whether it asks about a stream without waiting, so that its answer can depend on timing.
+    /// True if the operation asks about a stream without waiting, so that its answer can depend on timing.
     pub fn is_probe(&self) -> bool {
         self.stream_op().is_some_and(|op| !op.waits())
     }

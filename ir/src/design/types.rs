@@ -21,7 +21,7 @@ pub enum Float {
 /// What the bits of an argument or result stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Element {
-    /// Also a struct, unsigned, with field 0 in the lowest bits.
+    /// An integer. A struct is an unsigned one, with field 0 in the lowest bits.
     Int {
         width: u32,
         signed: bool,
@@ -75,7 +75,7 @@ impl Element {
         }
     }
 
-    /// As MLIR spells it, where integers have no sign.
+    /// The type as MLIR spells it, where integers have no sign.
     pub fn mlir(self) -> String {
         match self {
             Element::Fixed { width, frac, signed: true } => format!("!allo.Fixed<{width}, {frac}>"),
@@ -85,7 +85,7 @@ impl Element {
     }
 }
 
-/// As MLIR spells it.
+/// Prints the type as MLIR spells it.
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -96,7 +96,7 @@ impl fmt::Display for Type {
     }
 }
 
-/// As Allo's Python spells it.
+/// Prints the type as Allo's Python spells it.
 impl fmt::Display for Element {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -64,7 +64,7 @@ fn unbounded(op: IntOp, a: &Bits, b: &Bits, width: u32) -> Bits {
     Bits::wrap(&exact, width)
 }
 
-/// For a `width` of at most 128. The bits above it in the result are junk.
+/// Applies `op` at a `width` of at most 128. The result's bits above that width are junk.
 #[inline]
 pub fn int_op_128(op: IntOp, a: u128, b: u128, width: u32) -> u128 {
     let (sa, sb) = (sign_extend(a, width), sign_extend(b, width));

@@ -133,7 +133,7 @@ struct Walker<'a> {
     ranges: Ranges,
     rules: &'a [Rule],
     target: &'a str,
-    /// Those that the author wrote around the current operation, the outermost first.
+    /// The loops that the author wrote around the current operation, the outermost first.
     loops: Vec<&'a Op>,
     /// The places in `loops` of the counts that each value is computed from.
     counts: SecondaryMap<Value, SmallVec<[usize; 2]>>,

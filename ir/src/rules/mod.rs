@@ -26,7 +26,7 @@ pub struct Contract {
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
-    /// In the order of the units, and of the loops in each.
+    /// The claims, in the order of the units, and of the loops in each.
     pub claims: Vec<JudgedClaim>,
     pub obligations: Vec<Obligation>,
 }
@@ -50,7 +50,7 @@ pub struct Obligation {
     /// A stable kebab-case name that scripts may match on.
     pub kind: &'static str,
     pub statement: String,
-    /// What it rests on, in the author's words.
+    /// The reason for the obligation, in the author's words.
     pub because: Option<String>,
     pub position: Option<Position>,
 }

@@ -102,7 +102,7 @@ fn one_unit_at_each_end(subject: &Subject, found: &mut Vec<Diagnostic>) {
             (&uses.producers, Code::MultipleProducers, "put on", "merges them"),
             (&uses.consumers, Code::MultipleConsumers, "get from", "deals the tokens out to them"),
         ];
-        for (units, code, verb, cure) in ends.into_iter().filter(|end| end.0.len() > 1) {
+        for (units, code, verb, remedy) in ends.into_iter().filter(|end| end.0.len() > 1) {
             let rivals = subject.netlist.concurrent(subject.design, units.iter().map(|end| end.0));
             if rivals.is_empty() {
                 continue;
@@ -111,7 +111,8 @@ fn one_unit_at_each_end(subject: &Subject, found: &mut Vec<Diagnostic>) {
             let message = format!(
                 "{count} units {verb} stream {name} and can run at the same time, but a FIFO has one such end"
             );
-            let repair = format!("give each unit a stream of its own, and add a unit that {cure}");
+            let repair =
+                format!("give each unit a stream of its own, and add a unit that {remedy}");
             let note = |it: Diagnostic, &(unit, position)| {
                 it.with_note(format!("{} is one of them", subject.unit(unit)), position)
             };

@@ -14,7 +14,7 @@ pub use passes::{Optimiser, Treatment, optimise};
 pub use steps::{
     Action, Banking, Intrinsic, Operand, Scope, Step, Verb, apply_steps, default_style,
 };
-pub use tracing::{ClaimedLoop, Mark, mark_claimed_loops, spoil_reads};
+pub use tracing::{ClaimedLoop, Mark, make_reads_stale, mark_claimed_loops};
 pub use unroll::unroll_marked;
 pub use unselected::skip_unselected_loads;
 

@@ -9,7 +9,7 @@ use crate::build::Build;
 use crate::{Block, Cast, Expr, IntOp, Op, OpKind, Type, Unit, Value};
 
 pub(super) fn run(unit: &mut Unit, round_up: fn(u32) -> u32) {
-    let mut plan = Plan {
+    let mut plan = Widths {
         round_up,
         ranges: Ranges::of(unit),
         read: SecondaryMap::new(),
@@ -26,7 +26,7 @@ pub(super) fn run(unit: &mut Unit, round_up: fn(u32) -> u32) {
     unit.body = body;
 }
 
-struct Plan {
+struct Widths {
     round_up: fn(u32) -> u32,
     ranges: Ranges,
     /// How many low bits of each value are read.
@@ -35,7 +35,7 @@ struct Plan {
     widths: SecondaryMap<Value, Option<u32>>,
 }
 
-impl Plan {
+impl Widths {
     /// Goes backwards, so that it meets every use of a value before its definition.
     fn block(&mut self, block: &Block, unit: &Unit) {
         block.yields.iter().for_each(|&value| self.read[value] = u32::MAX);

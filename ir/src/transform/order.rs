@@ -91,7 +91,7 @@ fn levels(children: &[UnitId], netlist: &Netlist) -> Option<Vec<usize>> {
     None
 }
 
-/// For each child, one that stands for all those with which it must run.
+/// For each child, the representative of the group with which it must run.
 fn groups(families: &[Vec<UnitId>], uses: &[Use], netlist: &Netlist) -> Vec<usize> {
     let mut groups = UnionFind::new(families.len());
     let inside: FxHashSet<UnitId> = families.iter().flatten().copied().collect();

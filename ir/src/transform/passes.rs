@@ -24,13 +24,13 @@ pub enum Pass {
     NarrowToRegisters,
 }
 
-/// Before scheduling, where every bit costs logic.
+/// The passes before scheduling, where every bit costs logic.
 pub const HARDWARE: &[Pass] = &[Promote, Simplify, Prune, Narrow, Simplify, Prune];
-/// Before compiling to machine code.
+/// The passes before compiling to machine code.
 pub const MACHINE_CODE: &[Pass] = &[Promote, Simplify, Prune, NarrowToRegisters, Simplify, Prune];
-/// Before an analysis that follows values through variables. Widths stay as written.
+/// The passes before an analysis that follows values through variables. Widths stay as written.
 pub const ANALYSIS: &[Pass] = &[Promote, Simplify, Prune];
-/// Before printing source for people to read. Variables and widths stay as written.
+/// The passes before printing source for people to read. Variables and widths stay as written.
 pub const SOURCE: &[Pass] = &[Simplify, PruneExpressions];
 
 /// Runs `passes` on every unit.

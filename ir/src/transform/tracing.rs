@@ -67,7 +67,12 @@ pub fn mark_claimed_loops(design: &mut Design) -> Vec<ClaimedLoop> {
 
 /// Makes some of `unit`'s loads from `memory` read a local that is never written, which is returned.
 /// `reads` has a bit for each load over all calls, from the lowest of its first word, that says so.
-pub fn spoil_reads(design: &mut Design, unit: UnitId, memory: MemoryId, reads: &[u64]) -> MemoryId {
+pub fn make_reads_stale(
+    design: &mut Design,
+    unit: UnitId,
+    memory: MemoryId,
+    reads: &[u64],
+) -> MemoryId {
     let memories = &mut design.memories;
     let stale = memories.push(Memory {
         shape: Vec::new(),
@@ -96,12 +101,12 @@ pub fn spoil_reads(design: &mut Design, unit: UnitId, memory: MemoryId, reads: &
         let word = out.int(IntOp::MinU, word, past);
         let word = out.value(OpKind::Load(element(bits, word)), Type::INDEX);
         let shifted = out.int(IntOp::ShrU, word, bit);
-        let is_spoilt = out.resize(shifted, 1, Cast::ExtU);
+        let is_stale = out.resize(shifted, 1, Cast::ExtU);
         let undefined = out.value(
             OpKind::Load(Access { memory: stale, subscripts: Default::default(), affine: true }),
             ty,
         );
-        out.ops.push(Op { kind: OpKind::Expr(Expr::Select(is_spoilt, undefined, fresh)), ..op });
+        out.ops.push(Op { kind: OpKind::Expr(Expr::Select(is_stale, undefined, fresh)), ..op });
     });
     body.ops.insert(0, Op::new(OpKind::Declare(stale), [], Origin::generated(unit.position)));
     unit.body = body;

@@ -28,7 +28,7 @@ pub fn unroll_marked(design: &mut Design) -> Result<(), Failure> {
         // One level at a time, so that an inner bound is a constant once the outer count is.
         while std::mem::take(&mut again) {
             replace_loops(design, unit, |this, it| {
-                let plan = Plan::of(it, it.info.unroll?, &this.ranges).ok()?;
+                let plan = Unrolling::of(it, it.info.unroll?, &this.ranges).ok()?;
                 let position = this.out.origin.position;
                 if let Err(error) = size.grow(&it.body, plan.copies(), this.memories, position) {
                     failure.get_or_insert(error);
@@ -44,7 +44,7 @@ pub fn unroll_marked(design: &mut Design) -> Result<(), Failure> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Plan {
+pub(super) enum Unrolling {
     Full(u128),
     /// Each copy runs only if the loop would have got that far.
     Guarded(u128),
@@ -57,7 +57,7 @@ pub(super) enum Obstacle {
     Unbounded,
 }
 
-impl Plan {
+impl Unrolling {
     pub(super) fn of(it: &For, factor: u32, ranges: &Ranges) -> Result<Self, Obstacle> {
         if !is_copyable(&it.body) {
             return Err(Obstacle::Region);
@@ -66,17 +66,19 @@ impl Plan {
             return Err(Obstacle::Step);
         }
         match (ranges.trips(it), ranges.max_trips(it), factor) {
-            (Some(trips), ..) if factor == 0 || trips <= factor.into() => Ok(Plan::Full(trips)),
-            (_, Some(most @ ..=GUARDED_COPIES), 0) => Ok(Plan::Guarded(most)),
+            (Some(trips), ..) if factor == 0 || trips <= factor.into() => {
+                Ok(Unrolling::Full(trips))
+            }
+            (_, Some(most @ ..=GUARDED_COPIES), 0) => Ok(Unrolling::Guarded(most)),
             (_, _, 0) => Err(Obstacle::Unbounded),
-            _ => Ok(Plan::Groups(factor)),
+            _ => Ok(Unrolling::Groups(factor)),
         }
     }
 
     pub(super) fn copies(self) -> u128 {
         match self {
-            Plan::Full(copies) | Plan::Guarded(copies) => copies,
-            Plan::Groups(factor) => u128::from(factor) + 1,
+            Unrolling::Full(copies) | Unrolling::Guarded(copies) => copies,
+            Unrolling::Groups(factor) => u128::from(factor) + 1,
         }
     }
 }
@@ -152,11 +154,11 @@ pub(super) fn claims_on_groups(claims: &[Claim], factor: u64) -> Vec<Claim> {
 }
 
 impl Rewriter<'_> {
-    fn unroll(&mut self, it: &For, plan: Plan) -> Vec<Value> {
+    fn unroll(&mut self, it: &For, plan: Unrolling) -> Vec<Value> {
         match plan {
-            Plan::Full(trips) => self.copies(it, Index::Known(0), trips as i64, &it.initial),
-            Plan::Guarded(most) => self.guarded(it, most as i64),
-            Plan::Groups(factor) => self.groups(it, factor.into()),
+            Unrolling::Full(trips) => self.copies(it, Index::Known(0), trips as i64, &it.initial),
+            Unrolling::Guarded(most) => self.guarded(it, most as i64),
+            Unrolling::Groups(factor) => self.groups(it, factor.into()),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::{Bits, Block, Design, Expr, IntOp, MemoryId, Op, OpKind, Type, Unit, 
 enum Need {
     #[default]
     Never,
-    /// Only if this condition has this value.
+    /// The value is needed only if this condition has this value.
     If(Value, bool),
     Always,
 }

@@ -69,6 +69,6 @@ fn codes(diagnostics: &[Diagnostic]) -> String {
 
 #[track_caller]
 fn assert_says(diagnostic: &Diagnostic, parts: &[&str]) {
-    let text = format!("{diagnostic:?}");
+    let text = format!("{} {diagnostic:?}", diagnostic.code);
     parts.iter().for_each(|part| assert!(text.contains(part), "`{part}` is not in {text}"));
 }

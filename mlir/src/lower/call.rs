@@ -284,7 +284,7 @@ impl<'m> Lowerer<'m> {
             || self.module.callee(call).is_some_and(|callee| callee.attributes.flag("df.kernel"))
     }
 
-    /// Whether it matters that `op` comes after the calls before it.
+    /// True if `op` must come after the calls before it.
     fn is_ordered(&self, op: &Operation) -> bool {
         match op.code {
             Opcode::Call => !self.is_concurrent(op),

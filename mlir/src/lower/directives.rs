@@ -10,7 +10,8 @@ use super::{Item, Lowerer};
 use crate::syntax::{Attribute, Attributes, Operation, Result, Ssa};
 
 impl Lowerer<'_> {
-    /// To be called after the loop's body, since a claim may name an array that is declared there.
+    /// The directives of a loop. Call this after lowering the body, since a claim may name an array
+    /// declared there.
     pub(super) fn loop_info(&mut self, op: &Operation) -> Result<LoopInfo> {
         let attributes = &op.attributes;
         let count = |key| attributes.integer(key).map(|it| it.clamp(0, u32::MAX.into()) as u32);

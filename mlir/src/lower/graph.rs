@@ -10,7 +10,7 @@ use crate::syntax::{FunctionId, Module, Result};
 struct Size {
     operations: usize,
     units: usize,
-    /// It is recursive, or calls something that is.
+    /// The function is recursive, or calls one that is.
     endless: bool,
 }
 

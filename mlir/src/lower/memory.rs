@@ -12,11 +12,11 @@ use super::view::Shape;
 use super::{Lowerer, View};
 use crate::syntax::{Attribute, Dense, Operation, Result, Ssa, Symbol};
 
-/// The code of the refusal that knowing the top's scalar arguments may cure.
+/// The code of the refusal that knowing the top's scalar arguments may lift.
 pub(super) const RUN_TIME_SIZE: Code = Code::RunTimeSize;
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Allocations {
     bytes: u64,
     constant_bytes: usize,
     globals: FxHashMap<(usize, Type), MemoryId>,

@@ -16,6 +16,7 @@ mod directives;
 mod facts;
 mod graph;
 mod linalg;
+mod lints;
 mod meaning;
 mod memory;
 mod names;
@@ -26,7 +27,6 @@ mod ports;
 mod print;
 mod scalar;
 mod stream;
-mod surprises;
 mod top;
 mod view;
 
@@ -63,7 +63,7 @@ enum Item {
 
 type Items = SmallVec<[Item; 1]>;
 
-/// Its methods are spread over this module's files, by family of operation.
+/// The state of lowering. The methods are spread over this module's files, by family of operation.
 struct Lowerer<'m> {
     module: &'m Module<'m>,
     design: Design,
@@ -73,7 +73,7 @@ struct Lowerer<'m> {
     frame: Frame<'m>,
     /// The regions and calls around the current operation.
     depth: usize,
-    memories: memory::Ledger,
+    memories: memory::Allocations,
     names: names::Names,
     reached: FxHashMap<&'m str, Reached<'m>>,
 }
@@ -88,13 +88,13 @@ struct Reached<'m> {
 /// One call of one function.
 struct Frame<'m> {
     function: &'m Function<'m>,
-    /// Only a function that Allo printed has them.
+    /// What is known of the values, if Allo printed the function.
     facts: Option<Rc<Facts<'m>>>,
     items: Vec<Item>,
     inlined: bool,
     /// The counts of the innermost `linalg` operation.
     counts: Vec<Value>,
-    /// Its arrays by name, once a dependence claim has asked for one.
+    /// The function's arrays by name, once a dependence claim has asked for one.
     arrays: Option<FxHashMap<&'m str, Vec<Ssa>>>,
 }
 
@@ -122,7 +122,7 @@ impl<'m> Lowerer<'m> {
             b: Builder::new(top.position, 0),
             frame: Frame::new(top, false),
             depth: 0,
-            memories: memory::Ledger::default(),
+            memories: memory::Allocations::default(),
             names: names::Names::default(),
             reached: FxHashMap::default(),
         }

@@ -47,7 +47,7 @@ impl Operation<'_> {
         Ok(INT_PREDICATES[self.choice("predicate", INT_PREDICATES.len())?].1)
     }
 
-    /// Its name, such as `olt`.
+    /// The name of the predicate, such as `olt`.
     pub(super) fn float_predicate(&self) -> Result<&'static str> {
         Ok(FLOAT_PREDICATES[self.choice("predicate", FLOAT_PREDICATES.len())?].0)
     }

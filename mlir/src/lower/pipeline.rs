@@ -8,9 +8,9 @@ use crate::syntax::{INT_PREDICATES, Opcode, Operation, Region, Result, ScalarOp,
 
 /// What a pipeline hands on: each of its `iter_args`, then each result that is none of those.
 struct Columns {
-    /// Its place among the terminator's operands.
+    /// The place of each column among the terminator's operands.
     places: Vec<usize>,
-    /// What it holds if there is no iteration.
+    /// What each column holds if there is no iteration.
     initial: Vec<Value>,
     /// The column of each result.
     results: Vec<usize>,

@@ -6,8 +6,8 @@ use allo_sim_ir::{
     verify_after,
 };
 
+use super::lints::Linter;
 use super::memory::RUN_TIME_SIZE;
-use super::surprises::Examiner;
 use super::{Builder, Item, Lowerer, names};
 use crate::syntax::{Attribute, Function, Module, Result, TypeId};
 
@@ -26,7 +26,7 @@ pub struct Parameter {
     pub element: Element,
     /// A dynamic dimension is `None`. A stream is an array with a row for each token.
     pub shape: Vec<Option<usize>>,
-    /// It is passed by value.
+    /// The parameter is passed by value.
     pub scalar: bool,
 }
 
@@ -47,7 +47,7 @@ pub struct Lowered {
 }
 
 impl Module<'_> {
-    /// Without a name, the top is the one function that nothing calls.
+    /// The ports of the top. Without a name, the top is the one function that nothing calls.
     pub fn signature(&self, top: Option<&str>) -> Result<Signature> {
         let function = &self.functions[self.top(top)?];
         let results = function.outputs.iter().enumerate();
@@ -208,7 +208,7 @@ impl Lowerer<'_> {
 
     /// Each function that runs is examined once, however many units run it.
     fn warnings(&self) -> Vec<Diagnostic> {
-        let mut examiner = Examiner::new(self.module);
+        let mut linter = Linter::new(self.module);
         let of = |function: &Function| {
             let reached = self.reached.get(&*function.name)?;
             let unit = &self.design.units[reached.unit];
@@ -220,7 +220,7 @@ impl Lowerer<'_> {
                 }
                 name => format!("{}, called by {name}", quote(&function.name)),
             };
-            Some(examiner.warnings(reached.facts.as_ref()?, place))
+            Some(linter.warnings(reached.facts.as_ref()?, place))
         };
         self.module.functions.values().filter_map(of).flatten().collect()
     }

@@ -298,7 +298,8 @@ impl Printer<'_> {
         self.reinterpret(name, &inside, &outside)
     }
 
-    /// As the caller sees it, and as the body does. A memref cannot hold a type that CIRCT does not know.
+    /// A port's type as the caller sees it, and as the body does. A memref cannot hold a type that CIRCT
+    /// does not know.
     fn port_types(&self, port: &Port) -> (String, String) {
         let memory = &self.design.memories[port.memory];
         let of = |element| if port.scalar { element } else { spell::memref(memory, element) };

@@ -21,7 +21,7 @@ use spell::Attributes;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reader {
     Allo,
-    /// It knows neither `allo` nor `math`, but it knows `loopschedule`.
+    /// CIRCT knows neither `allo` nor `math`, but it knows `loopschedule`.
     Circt,
 }
 
@@ -29,7 +29,7 @@ pub fn print(design: &Design) -> String {
     module(design, Reader::Allo)
 }
 
-/// With each scheduled loop as a `loopschedule.pipeline`. The operations of such a loop must all have
+/// Prints each scheduled loop as a `loopschedule.pipeline`. The operations of such a loop must all have
 /// stages, in order. A `while` must have them all in its first block.
 pub fn print_for_circt(design: &Design) -> String {
     module(design, Reader::Circt)

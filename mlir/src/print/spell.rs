@@ -23,7 +23,7 @@ impl Attributes {
         self.value(key, text.map(|text| string(text.as_ref())))
     }
 
-    /// With the keyword that some operations need before their attributes.
+    /// The attributes, after the keyword that some operations need before them.
     pub(super) fn introduced(&self) -> String {
         if self.0.is_empty() { String::new() } else { format!(" attributes{self}") }
     }
@@ -60,7 +60,8 @@ pub(super) fn array(shape: &[usize], element: impl Display) -> String {
     format!("memref<{}{element}>", shape.iter().map(|size| format!("{size}x")).collect::<String>())
 }
 
-/// With the layout that Allo's `partition` gives: a bank for each dimension, then an address.
+/// A memref type, with the layout that Allo's `partition` gives: a bank for each dimension, then an
+/// address.
 pub(super) fn memref(memory: &Memory, element: impl Display) -> String {
     if memory.partition.is_empty() {
         return array(&memory.shape, element);

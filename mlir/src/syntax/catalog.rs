@@ -21,7 +21,7 @@ pub(crate) enum Opcode {
     Call,
     Print,
     Assert,
-    /// It changes nothing in a simulation.
+    /// An operation that changes nothing in a simulation.
     Nothing,
     Return,
     /// Any other terminator. Its operands are what its region yields.
@@ -164,7 +164,7 @@ pub(crate) enum LinalgOp {
     Map,
     Reduce,
     Index,
-    /// Also `fill`, whose input is a scalar.
+    /// A `copy`, or a `fill`, whose input is a scalar.
     Copy,
     Broadcast,
     Transpose,
@@ -181,7 +181,7 @@ pub(crate) enum LinalgOp {
     Pool(Arithmetic, &'static str),
 }
 
-/// In the order of `arith.cmpi`'s generic form, which `allo.cmp_fixed` shares.
+/// The predicates in the order of `arith.cmpi`'s generic form, which `allo.cmp_fixed` shares.
 pub(crate) const INT_PREDICATES: [(&str, IntPredicate); 10] = {
     use IntPredicate::*;
     [
@@ -198,7 +198,7 @@ pub(crate) const INT_PREDICATES: [(&str, IntPredicate); 10] = {
     ]
 };
 
-/// In the order of `arith.cmpf`'s generic form.
+/// The predicates in the order of `arith.cmpf`'s generic form.
 pub(crate) const FLOAT_PREDICATES: [(&str, FloatPredicate); 16] = {
     const fn of(bits: u8) -> FloatPredicate {
         FloatPredicate {

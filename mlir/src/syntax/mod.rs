@@ -89,7 +89,7 @@ pub(crate) struct Function<'a> {
     /// Each call of a function that exists, in program order.
     pub calls: Vec<(FunctionId, Position)>,
     pub operations: usize,
-    /// Its calls become units.
+    /// The function's calls become units.
     pub dataflow: bool,
 }
 
@@ -128,7 +128,7 @@ pub(crate) struct Operation<'a> {
     pub regions: Vec<Region<'a>>,
 }
 
-/// Its methods are spread over this module's files, by what they read.
+/// The state of parsing. The methods are spread over this module's files, by what they read.
 struct Parser<'a> {
     cursor: cursor::Cursor<'a>,
     module: Module<'a>,

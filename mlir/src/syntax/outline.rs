@@ -15,7 +15,7 @@ pub struct Heading<'a> {
     pub position: Position,
     /// How many operations hold it. A function has none.
     pub depth: usize,
-    /// Nothing comes before it in its region.
+    /// The operation is the first in its region.
     pub first: bool,
 }
 

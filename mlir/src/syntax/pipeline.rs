@@ -58,7 +58,8 @@ impl<'a> Parser<'a> {
         self.dictionary(&mut draft.op.attributes)
     }
 
-    /// For any operation, since any may hold one of the dialect's that does not belong there.
+    /// Checks the dialect's rules on any operation, since any may hold one of the dialect's that does not
+    /// belong there.
     pub(super) fn verify_pipeline(&self, Draft { op, results }: &Draft<'a>) -> Result<()> {
         if op.code == Opcode::Control(ControlOp::Pipeline) {
             let [condition, stages] = &op.regions[..] else {

@@ -11,7 +11,7 @@ use super::{ArrayOp, Opcode, Parser, Result, catalog, table};
 pub(super) struct Skipped<'a> {
     name: &'a str,
     position: Position,
-    /// The symbol that it defines.
+    /// The symbol that the skipped operation defines.
     symbol: Option<Cow<'a, str>>,
 }
 

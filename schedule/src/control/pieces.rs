@@ -23,9 +23,9 @@ pub struct Pieces {
 pub struct Piece {
     /// The output of the first stage's valid bit. Setting that starts the segment.
     pub start: Value,
-    /// High in its last cycle, which leaves every valid bit low.
+    /// High in the piece's last cycle, which leaves every valid bit low.
     pub done: Value,
-    /// Its own registers, and the variables that it writes.
+    /// The piece's own registers, and the variables that it writes.
     pub loads: Vec<Register>,
     pub memories: Vec<MemoryPort>,
 }

@@ -119,8 +119,8 @@ impl Pipeline<'_> {
         }
     }
 
-    /// Only a stream makes a stage wait, and only in a loop that drains does that part one
-    /// iteration from another.
+    /// True if gaps can open between iterations. Only a stream makes a stage wait, and only in a loop that
+    /// drains do the later stages go on.
     pub(super) fn may_spread(&self) -> bool {
         let mut effects = self.segment.effects();
         self.segment.ii.is_some()

@@ -15,7 +15,8 @@ pub(super) struct Turn {
     pub(super) stage: u32,
     /// The stage is at work, and no operation so far waits.
     reached: Value,
-    /// Those that may be done before the stage fires: the flag that says so, and when they act.
+    /// The operations that may be done before the stage fires: for each, the flag that says so, and when it
+    /// acts.
     early: Vec<(Value, Value)>,
     kept: Vec<Kept>,
     /// Each stream operation, with the token that it sends.

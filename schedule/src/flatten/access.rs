@@ -20,7 +20,7 @@ pub(super) struct Known {
     data: Value,
     /// The value of the unit that `data` is.
     source: Value,
-    /// The store that put it there, as long as no load may have read it.
+    /// The store that wrote the word, as long as no load may have read it.
     unread: Option<Value>,
 }
 
@@ -62,7 +62,7 @@ impl Flattener<'_> {
             );
         }
         if sources.len() == choices.len() && sources.iter().all(|&it| it == sources[0]) {
-            self.flat.fates.forwarded[result] = sources.first().copied();
+            self.flat.op_map.forwarded[result] = sources.first().copied();
         }
         match choices.is_empty() {
             true => self.graph().constant(0, memory.ty),
@@ -197,7 +197,7 @@ impl Flattener<'_> {
 
     fn subscripts(&mut self, access: &Access) -> Vec<Subscript> {
         let layout = &self.context.layouts[access.memory];
-        if access.subscripts.len() == layout.splits.len() && !self.strays(access) {
+        if access.subscripts.len() == layout.splits.len() && !self.may_pass_dimension(access) {
             let one = |(&value, split): (&Value, &Split)| Subscript {
                 node: self.signed(value, width_below(split.extent)),
                 form: self.forms.get(value),
@@ -221,7 +221,7 @@ impl Flattener<'_> {
 
     /// Whether an inner subscript is seen to leave its dimension for another part of the array.
     /// One about which nothing is known is trusted.
-    fn strays(&self, access: &Access) -> bool {
+    fn may_pass_dimension(&self, access: &Access) -> bool {
         let size = self.elements(access.memory) as i128;
         let shape = &self.context.design.memories[access.memory].shape;
         access.subscripts.iter().zip(shape).skip(1).any(|(&subscript, &extent)| {

@@ -4,7 +4,7 @@ use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Block, Cast, For, IntOp, IntPredicate, LoopInfo, Op, Type, Value, While};
 use cranelift_entity::EntitySet;
 
-use super::{Flattener, Home, Loop, is_straight};
+use super::{Flattener, Location, Loop, is_straight};
 use crate::{Action, Pipelined, Step, Variable, VariableId};
 
 impl Flattener<'_> {
@@ -22,7 +22,7 @@ impl Flattener<'_> {
         };
         let counter = Variable { name, ty: Type::Int(width), transient: true };
         let counter = self.flat.variables.push(counter);
-        self.homes[count] = Some(Home::Variable(counter, cast));
+        self.locations[count] = Some(Location::Variable(counter, cast));
         let lower = self.value(it.lower);
         let first = self.graph().resize(lower, width, cast);
         self.write(counter, first);
@@ -60,7 +60,7 @@ impl Flattener<'_> {
             let then = self.nested(run);
             self.flat.steps.push(Step::If { condition, then, otherwise: Vec::new() });
         }
-        self.house(&op.results, &carried);
+        self.assign_locations(&op.results, &carried);
     }
 
     pub(super) fn while_loop(&mut self, it: &While, op: &Op) {
@@ -86,7 +86,7 @@ impl Flattener<'_> {
                 return this.end_pipeline(more);
             }
             let condition = *again.insert(this.keep("again", more));
-            this.house(&it.after.params, &results);
+            this.assign_locations(&it.after.params, &results);
             let then = this.nested(|this| {
                 this.block(&it.after);
                 this.assign(&carried, &it.after.yields);
@@ -116,7 +116,7 @@ impl Flattener<'_> {
             listed.segment = Some(self.current);
             segment.name = format!("loop_{}", listed.name);
         }
-        self.flat.fates.pipelines.insert(op, self.current);
+        self.flat.op_map.pipelines.insert(op, self.current);
         op.blocks().into_iter().for_each(|block| defined_in(block, &mut self.moving));
     }
 

@@ -3,9 +3,9 @@
 pub(crate) use place::Place;
 
 mod access;
-mod fates;
-mod homes;
+mod locations;
 mod loops;
+mod op_map;
 mod pins;
 mod place;
 mod sweep;
@@ -22,7 +22,7 @@ use crate::prepare::{Context, token_type};
 use crate::{
     Action, Bank, Effect, Graph, Segment, SegmentId, Step, StreamOp, Variable, VariableId,
 };
-use homes::Home;
+use locations::Location;
 use sweep::{drop_empty, sweep};
 
 /// A unit whose segments have no stages yet.
@@ -32,14 +32,14 @@ pub(crate) struct Flat {
     pub(crate) segments: PrimaryMap<SegmentId, Segment>,
     pub(crate) variables: PrimaryMap<VariableId, Variable>,
     pub(crate) loops: Vec<Loop>,
-    pub(crate) fates: fates::Fates,
+    pub(crate) op_map: op_map::OpMap,
 }
 
 pub(crate) struct Loop {
     pub(crate) name: String,
     pub(crate) origin: Origin,
     pub(crate) info: LoopInfo,
-    /// Where it is pipelined.
+    /// The loop's segment, if it is pipelined.
     pub(crate) segment: Option<SegmentId>,
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn flatten(context: &Context<'_>, id: UnitId) -> Flat {
         flat,
         current,
         guard,
-        homes: SecondaryMap::new(),
+        locations: SecondaryMap::new(),
         reads: FxHashMap::default(),
         words: FxHashMap::default(),
         count: None,
@@ -66,9 +66,9 @@ pub(crate) fn flatten(context: &Context<'_>, id: UnitId) -> Flat {
     flattener.block(&unit.body);
     flattener.close();
     let mut flat = flattener.flat;
-    flat.fates.homes = flattener.homes;
+    flat.op_map.locations = flattener.locations;
     for (id, segment) in &mut flat.segments {
-        flat.fates.numbers[id] = sweep(segment);
+        flat.op_map.numbers[id] = sweep(segment);
     }
     drop_empty(&mut flat.steps, &flat.segments);
     flat
@@ -83,7 +83,7 @@ struct Flattener<'a> {
     current: SegmentId,
     /// Whether the operations now being added take effect.
     guard: Value,
-    homes: SecondaryMap<Value, Option<Home>>,
+    locations: SecondaryMap<Value, Option<Location>>,
     /// The current segment's reads of variables.
     reads: FxHashMap<VariableId, Value>,
     /// The words that the current segment has loaded or stored.
@@ -250,7 +250,7 @@ fn unguarded(graph: &mut Graph<Effect>, action: Action, ty: Type) -> Value {
     graph.leaf(Effect { action, guard, place: None }, ty)
 }
 
-/// Whether it fits in one segment.
+/// True if `block` fits in one segment.
 fn is_straight(block: &Block) -> bool {
     block.ops.iter().all(|op| match op.kind {
         OpKind::For(_) | OpKind::While(_) | OpKind::Run(_) => false,

@@ -34,7 +34,7 @@ impl Flattener<'_> {
             nodes.iter().for_each(|&node| segment.pins[node] = Some(Pin { stage, exact }));
         }
         if self.context.drafting {
-            self.flat.fates.add(op, self.current, nodes);
+            self.flat.op_map.add(op, self.current, nodes);
         }
     }
 }

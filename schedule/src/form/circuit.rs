@@ -26,7 +26,7 @@ pub struct Circuit {
     pub starts: Vec<(UnitId, Value)>,
     pub streams: Vec<StreamPort>,
     pub memories: Vec<MemoryPort>,
-    /// Those that act in one cycle are in program order.
+    /// The stream operations. Where several act in one cycle, they are in program order.
     pub sites: Vec<Site>,
     /// The valid bit of each stage of each segment. While all of a segment's are low, it changes
     /// nothing and raises no strobe.
@@ -57,11 +57,11 @@ pub enum Source {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Register {
-    /// Its [`Source::Register`].
+    /// The signal that reads the register, which is a [`Source::Register`].
     pub output: Value,
     pub enable: Value,
     pub next: Value,
-    /// It is zero after a reset. No result depends on how the others start.
+    /// The register is zero after a reset. No result depends on how the others start.
     pub reset: bool,
 }
 
@@ -91,11 +91,12 @@ pub struct Site {
     pub stream: StreamId,
     pub op: StreamOp,
     pub position: Position,
-    /// It is carried out in this cycle.
+    /// High in the cycle in which the operation is carried out.
     pub acts: Value,
-    /// Its turn has come, and its stream holds it up. One that is only frozen by another does not wait.
+    /// High while the operation's turn has come and its stream holds it up. Being frozen by another
+    /// operation is not waiting.
     pub waits: Value,
-    /// The flag that it goes by.
+    /// The stream's flag that the operation goes by.
     pub ready: Value,
 }
 

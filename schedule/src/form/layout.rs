@@ -14,7 +14,7 @@ pub struct Bank {
 /// All banks of a memory have the same size. Both banks and their words are in row-major order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
-    /// It is an array argument or result, so its RAM is the caller's.
+    /// The memory is an array argument or result, so its RAM is the caller's.
     pub external: bool,
     pub(crate) splits: Vec<Split>,
 }

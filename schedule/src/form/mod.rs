@@ -1,7 +1,8 @@
 //! The scheduled form.
 
-pub use circuit::*;
-pub use layout::*;
+pub use circuit::{Circuit, MemoryPort, Register, RegisterId, Site, Source, StreamPort};
+pub use layout::{Bank, Layout};
+pub(crate) use layout::{Split, width_below};
 
 mod circuit;
 mod layout;
@@ -15,8 +16,8 @@ use crate::{Graph, Kind, LoopReport};
 
 #[derive(Clone, Debug)]
 pub struct Scheduled {
-    /// For its names, types and ports. A token of a stream of blocks travels as one integer, with
-    /// element 0 in the lowest bits.
+    /// The prepared design, for its names, types and ports. A token of a stream of blocks travels as one
+    /// integer, with element 0 in the lowest bits.
     pub design: Design,
     pub layouts: PrimaryMap<MemoryId, Layout>,
     pub machines: PrimaryMap<UnitId, Machine>,
@@ -63,7 +64,7 @@ pub enum Step {
 pub(crate) struct Variable {
     pub(crate) name: String,
     pub(crate) ty: Type,
-    /// Nothing reads it after its loop, so an iteration that is then cancelled may write it.
+    /// Nothing reads the variable after its loop, so an iteration that is then cancelled may write it.
     pub(crate) transient: bool,
 }
 
@@ -72,7 +73,8 @@ pub(crate) struct Variable {
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub name: String,
-    /// In program order. Integer expressions have no signed division, no minimum and no maximum.
+    /// The operations in program order. Integer expressions have no signed division, no minimum and no
+    /// maximum.
     pub(crate) operations: Graph<Effect>,
     pub(crate) slots: SecondaryMap<Value, Slot>,
     /// The least number of cycles between the starts of two iterations, if it is a loop.
@@ -94,7 +96,8 @@ pub(crate) struct Pipelined {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Pin {
     pub(crate) stage: u32,
-    /// Otherwise it may be later. Of the copies that unrolling makes, only the first is exact.
+    /// The operation must be in that stage, and not later. Of the copies that unrolling makes, only the
+    /// first is exact.
     pub(crate) exact: bool,
 }
 
@@ -150,12 +153,12 @@ impl Scheduled {
 }
 
 impl Segment {
-    /// It is a loop in the `stall` style: while one operation waits, nothing happens in any stage.
+    /// True for a loop in the `stall` style: while one operation waits, nothing happens in any stage.
     pub(crate) fn stalls(&self) -> bool {
         self.pipelined.as_ref().is_some_and(|it| it.info.style == Some(Style::Stall))
     }
 
-    /// It is a loop whose II and stages are given.
+    /// True for a loop whose II and stages are given.
     pub(crate) fn is_given(&self) -> bool {
         self.pipelined.as_ref().is_some_and(|it| it.info.scheduled)
     }

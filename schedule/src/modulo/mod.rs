@@ -16,7 +16,7 @@ use crate::{Bank, Pin, Segment, Slot, Variable, VariableId};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Problem {
-    /// In program order.
+    /// The tasks in program order.
     tasks: PrimaryMap<Value, Task>,
     edges: Vec<Edge>,
     /// The least II that is wanted, if it is a loop.
@@ -28,10 +28,10 @@ pub(crate) struct Problem {
 #[derive(Clone, Debug, Default)]
 struct Task {
     timing: Timing,
-    /// The RAM on which it needs a port.
+    /// The RAM on which the task needs a port.
     ram: Option<Bank>,
     guard: Guard,
-    /// It costs least if it comes as late as its users allow.
+    /// The task costs least if it comes as late as its users allow.
     lazy: bool,
     pin: Option<Pin>,
 }
@@ -46,7 +46,7 @@ pub(crate) struct Edge {
     pub(crate) from: Value,
     pub(crate) to: Value,
     pub(crate) distance: u32,
-    /// By so many cycles. With none, it needs the result.
+    /// The cycles by which the later task must follow. With `None`, it needs the earlier one's result.
     cycles: Option<i32>,
     pub(crate) cause: Cause,
 }
@@ -64,7 +64,7 @@ pub(crate) enum Cause {
     Shared(MemoryId),
     /// An effect, and the test that decides whether its iteration happens.
     Exit,
-    /// The wish to keep the two ends of a waived dependence close.
+    /// A soft constraint that keeps the two ends of a waived dependence close.
     Closeness,
 }
 
@@ -79,13 +79,13 @@ struct Solution {
 /// Why the next lower II has no schedule.
 #[derive(Clone, Debug)]
 pub(crate) enum Obstacle {
-    /// These edges form a cycle that is too long.
+    /// A cycle of edges that is too long.
     Recurrence(Vec<Edge>),
     /// The bank has too few ports for so many accesses.
     Ports(Bank, usize),
     /// The bank's ports are not free in the cycles that dependences allow.
     Crowded(Bank),
-    /// These edges push a task past its pin, to that stage.
+    /// A path of edges that pushes a task past its pin, to `stage`.
     Late { task: Value, path: Vec<Edge>, stage: u32 },
     /// The bank has no port free in the stage that a task is pinned to.
     Taken(Bank, Value),
@@ -121,7 +121,7 @@ pub(crate) fn schedule(
     if let Some((pinned, _)) = first_pin {
         let words = Words { context, unit, variables, segment };
         if problem.least_ii.is_none() {
-            return Err(words.stray_pin(pinned));
+            return Err(words.misplaced_pin(pinned));
         }
         solve::at_any_ii(&problem).map_err(|obstacle| words.impossible_pin(pinned, &obstacle))?;
     }
@@ -152,7 +152,7 @@ pub(crate) fn schedule(
 }
 
 impl Task {
-    /// The one stage that it may be in.
+    /// The task's stage, if it may be in only one.
     fn fixed(&self) -> Option<i64> {
         self.pin.filter(|pin| pin.exact).map(|pin| pin.stage.into())
     }

@@ -7,7 +7,7 @@ use crate::Layout;
 use crate::modulo::{Cause, Edge, Obstacle};
 
 impl Words<'_> {
-    pub(crate) fn stray_pin(&self, task: Value) -> Failure {
+    pub(crate) fn misplaced_pin(&self, task: Value) -> Failure {
         let message = format!("{} is not in a pipelined loop", self.pinned(task));
         let repair = "pin operations of an innermost loop that is not fully unrolled, or `pipeline` \
                       the loop around this one";

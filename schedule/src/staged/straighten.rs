@@ -29,7 +29,7 @@ struct Straightener<'a> {
 }
 
 impl Straightener<'_> {
-    /// For code outside pipelines.
+    /// Copies a block that is outside any pipeline.
     fn block(&mut self, old: &Block) -> Block {
         let outer = std::mem::take(&mut self.out.ops);
         for op in
@@ -96,9 +96,9 @@ impl Straightener<'_> {
             match (&op.kind, &mut new.kind) {
                 (OpKind::Declare(_) | OpKind::Print(_) | OpKind::Assert { .. }, _) => {}
                 (OpKind::Store(..), _) if stage.is_none() => {}
-                (OpKind::Load(_), _) if self.flat.fates.forwarded[op.results[0]].is_some() => {
+                (OpKind::Load(_), _) if self.flat.op_map.forwarded[op.results[0]].is_some() => {
                     self.same[op.results[0]] =
-                        self.flat.fates.forwarded[op.results[0]].map(|it| self.value(it));
+                        self.flat.op_map.forwarded[op.results[0]].map(|it| self.value(it));
                 }
                 (OpKind::If { then, otherwise, .. }, &mut OpKind::If { condition, .. }) => {
                     self.branch(op, condition, [then, otherwise], guard);

@@ -108,7 +108,8 @@ impl Format {
         self.write_only(&self.outputs(file, slots)?, slots, values)
     }
 
-    /// As [`Format::write`], for some of the file's [outputs](Format::outputs). There must be one.
+    /// Writes as [`Format::write`] does, but only some of the file's [outputs](Format::outputs). There must
+    /// be one.
     pub fn write_only(
         self,
         outputs: &[usize],
@@ -144,7 +145,7 @@ impl Entry {
         self.key.as_deref().unwrap_or("one array with no key")
     }
 
-    /// The shape that its header gives, unless that is damaged.
+    /// The shape that the array's header gives, unless that is damaged.
     fn shape(&self) -> Option<Vec<usize>> {
         match &self.content {
             Content::Npy(bytes) => Some(npy::Header::read(&mut &bytes[..]).ok()?.shape),
@@ -250,7 +251,7 @@ fn check_shape(file: &str, slot: &Slot, shape: &[usize]) -> Result<(), Failure> 
     Err(invalid(Code::WrongShape, message, repair))
 }
 
-/// In numpy, fixed point is written as `f64`, which holds 53 bits.
+/// The warning for fixed point that is rounded when written for numpy, as an `f64` holds 53 bits.
 fn rounded(slot: &Slot, data: &Data) -> Option<Diagnostic> {
     let Element::Fixed { width: 54.., .. } = slot.element else { return None };
     let is_rounded = |bits| matches!(Number::decode(&bits, slot.element), Number::Dyadic(_));

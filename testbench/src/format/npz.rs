@@ -41,7 +41,7 @@ pub(super) fn entries(bytes: Vec<u8>) -> Result<Vec<Entry>, String> {
     Ok(entries)
 }
 
-/// Not compressed, as `np.savez` writes it. The same arrays always give the same bytes.
+/// An uncompressed archive, as `np.savez` writes one. The same arrays always give the same bytes.
 pub(super) fn write(outputs: &[(&Slot, &Data)]) -> ZipResult<Vec<u8>> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (slot, data) in outputs {

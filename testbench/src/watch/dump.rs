@@ -24,7 +24,7 @@ pub enum WaveFormat {
 #[derive(Default)]
 pub(super) struct Scope {
     pub(super) signals: Vec<Signal>,
-    /// By the author's names, which may be any text.
+    /// The inner scopes by the author's names, which may be any text.
     pub(super) scopes: BTreeMap<String, Scope>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Signal {
 }
 
 pub(super) struct Dump {
-    /// Absent once it is finished.
+    /// The body being written, or `None` once the dump is finished.
     body: Option<Body>,
     levels: Vec<Level>,
     /// The signals that have been set since changes were last written.
@@ -86,7 +86,7 @@ impl Dump {
         Ok(Self { body: Some(body), levels, touched: (0..signals).collect(), digits: Vec::new() })
     }
 
-    /// Of several values for one time, the last counts.
+    /// Sets a signal. If it gets several values at one time, the last counts.
     pub(super) fn set(&mut self, signal: usize, value: Option<&[u64]>) {
         let (level, value) = (&mut self.levels[signal], value.unwrap_or_default());
         if level.value != value {
@@ -170,9 +170,10 @@ impl Scope {
             let mut name = base.clone();
             if name != *given || name.is_empty() {
                 let numbered = (1..).map(|number| format!("{base}_{number}"));
-                let mut wishes = [name].into_iter().chain(numbered);
-                name =
-                    wishes.find(|it| taken.insert(it.clone())).expect("there are enough numbers");
+                let mut candidates = [name].into_iter().chain(numbered);
+                name = candidates
+                    .find(|it| taken.insert(it.clone()))
+                    .expect("there are enough numbers");
             }
             all.push(Declaration::Enter(name));
             scope.declare(all);

@@ -14,7 +14,8 @@ pub struct Selection {
     pub streams: Vec<StreamId>,
 }
 
-/// Its memory is that of the FIFOs and of some buffers, however long the run.
+/// Writes a run to files as it happens. Memory use is that of the FIFOs and of some buffers, however long
+/// the run.
 pub struct Recorder {
     wave: Option<Waveform>,
     log: Option<TokenLog>,
@@ -27,7 +28,7 @@ pub struct Recorder {
     /// The number of the next call, and of those known to follow it.
     numbers: VecDeque<usize>,
     calls: usize,
-    /// After the first, nothing more is written.
+    /// The first error, after which nothing more is written.
     error: Option<RecordError>,
 }
 

@@ -4,8 +4,8 @@ use allo_sim_ir::Design;
 
 use super::{Event, UnitState, Watcher};
 
-/// Its memory does not depend on the number of cycles: when a call outgrows the buckets, each two
-/// become one.
+/// A summary of a run, in buckets of cycles. Memory use does not depend on the number of cycles: when a
+/// call outgrows the buckets, each two become one.
 pub struct Timeline {
     buckets: usize,
     /// A bucket has `1 << shift` cycles.
@@ -13,13 +13,13 @@ pub struct Timeline {
     /// The latest cycle that had an event.
     now: u64,
     units: Vec<Row<UnitState>>,
-    streams: Vec<Row<Fifo>>,
+    streams: Vec<Row<Occupancy>>,
     calls: Vec<CallTimeline>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CallTimeline {
-    /// How many it covers, from cycle 0.
+    /// The number of cycles covered, from cycle 0.
     pub cycles: u64,
     /// The cycles of each bucket but the last, which may have fewer.
     pub bucket_cycles: u64,
@@ -29,9 +29,9 @@ pub struct CallTimeline {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnitTimeline {
-    /// The cycles in which it was busy, starved and blocked.
+    /// The cycles in which the unit was busy, starved and blocked.
     pub totals: [u64; 3],
-    /// Those of each bucket, in [`CallTimeline::PARTS`] of the bucket.
+    /// The same times for each bucket, in [`CallTimeline::PARTS`] of the bucket.
     pub buckets: Vec<[u8; 3]>,
     pub last: UnitState,
 }
@@ -42,7 +42,7 @@ pub struct StreamTimeline {
     pub peak: u64,
     /// The mean and the most that it held in each bucket, in [`CallTimeline::PARTS`] of `peak`.
     pub buckets: Vec<[u8; 2]>,
-    /// What it held at the end.
+    /// The tokens that the stream held at the end.
     pub held: u64,
 }
 
@@ -61,7 +61,7 @@ trait Signal: Default {
 }
 
 #[derive(Default)]
-struct Fifo {
+struct Occupancy {
     held: u64,
     tokens: u64,
 }
@@ -130,7 +130,7 @@ impl Watcher for Timeline {
             UnitTimeline { totals: row.total(), buckets: buckets.collect(), last }
         });
         let streams = self.streams.iter_mut().map(|row| {
-            let Fifo { held, tokens } = *row.at(cycles, shift);
+            let Occupancy { held, tokens } = *row.at(cycles, shift);
             let peak = row.total().1;
             let buckets = row.sums.iter().enumerate().map(|(at, &(area, most))| {
                 [area / length(at), most as f64].map(|it| parts(it, peak as f64))
@@ -188,7 +188,7 @@ impl Signal for UnitState {
     }
 }
 
-impl Signal for Fifo {
+impl Signal for Occupancy {
     /// Tokens times cycles, and the most tokens.
     type Sum = (f64, u64);
 

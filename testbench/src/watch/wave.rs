@@ -17,7 +17,7 @@ const STREAM_SIGNALS: [&str; 6] = ["data", "valid", "ready", "occupancy", "put",
 pub struct Waveform {
     dump: Dump,
     units: usize,
-    fifos: Vec<Fifo>,
+    fifos: Vec<FifoContents>,
     /// When the call's cycle 0 is.
     origin: u64,
     /// The time at which signals are being set.
@@ -26,9 +26,9 @@ pub struct Waveform {
     strobed: Vec<usize>,
 }
 
-struct Fifo {
+struct FifoContents {
     depth: usize,
-    /// In a token.
+    /// The number of words in a token.
     words: usize,
     held: VecDeque<u64>,
 }
@@ -60,7 +60,11 @@ impl Waveform {
             let (width, depth) = (stream.bits().max(1) as u32, stream.depth);
             let widths = [width, 1, 1, depth.max(1).ilog2() + 1, 1, 1];
             declare(Some(&stream.name), &STREAM_SIGNALS, &widths);
-            fifos.push(Fifo { depth, words: width.div_ceil(64) as usize, held: VecDeque::new() });
+            fifos.push(FifoContents {
+                depth,
+                words: width.div_ceil(64) as usize,
+                held: VecDeque::new(),
+            });
         }
         let scopes = BTreeMap::from([(design.units[Design::TOP].function.clone(), top)]);
         let dump = Dump::new(format, file, &Scope { scopes, signals: Vec::new() }, count)?;
@@ -85,7 +89,7 @@ impl Waveform {
             let (strobes, first) = (&events.strobes[place], self.first_of_stream(place));
             self.dump.set(first + 4, Some(&[strobes.put.into()]));
             self.dump.set(first + 5, Some(&[strobes.get.into()]));
-            let Fifo { words, held, .. } = &mut self.fifos[place];
+            let FifoContents { words, held, .. } = &mut self.fifos[place];
             if strobes.get {
                 held.drain(..held.len().min(*words));
             }
@@ -127,10 +131,10 @@ impl Waveform {
         }
     }
 
-    /// Shows what it holds, with its strobes low.
+    /// Shows what a FIFO holds, with its strobes low.
     fn show_fifo(&mut self, place: usize) {
         let first = self.first_of_stream(place);
-        let Fifo { depth, words, held } = &mut self.fifos[place];
+        let FifoContents { depth, words, held } = &mut self.fifos[place];
         let occupancy = held.len() / *words;
         if held.as_slices().0.len() < *words {
             held.make_contiguous();

@@ -209,7 +209,7 @@ impl Writer<'_> {
         }
     }
 
-    /// It may end early, as data say.
+    /// Writes a `while` loop, which the data may end early.
     fn while_loop(&mut self, who: Who, most: usize, body: impl FnOnce(&mut Self)) {
         let zero = self.literal(who, 0, WORD);
         let counter = self.variable(who, WORD, &zero);

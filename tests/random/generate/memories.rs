@@ -38,7 +38,7 @@ impl Writer<'_> {
         self.pick(&[&[4][..], &[7], &[8], &[12], &[16], &[16], &[3, 4], &[4, 4], &[2, 5]]).into()
     }
 
-    /// One with no home yet, and no partition.
+    /// One with no owner yet, and no partition.
     pub(super) fn memory(&mut self, stem: &str, element: Ty, shape: &[usize]) -> Thing {
         let extents: String = shape.iter().map(|it| format!("{it}x")).collect();
         let (name, spelling) = (self.name(stem), format!("memref<{extents}{element}>"));
@@ -86,8 +86,8 @@ impl Writer<'_> {
         self.argument(Thing { name, spelling, element, ..Thing::default() })
     }
 
-    /// Only a racy design may leave it as the last call did.
-    pub(super) fn local(&mut self, home: usize, thing: Thing) -> usize {
+    /// Declares a local. Only a racy design may leave it as the last call did.
+    pub(super) fn local(&mut self, owner: usize, thing: Thing) -> usize {
         let Thing { name, spelling, element, .. } = &thing;
         let mut declaration = allocation(&thing);
         if self.taste.kind != Kind::Racy || !self.one_in(4) {
@@ -98,7 +98,7 @@ impl Writer<'_> {
                 _ => format!("\nlinalg.fill ins({first} : {element}) outs(%{name} : {spelling})\n"),
             };
         }
-        self.add(Thing { home: Some(home), declaration, ..thing })
+        self.add(Thing { owner: Some(owner), declaration, ..thing })
     }
 
     /// A variable that is declared here, as `first`.
@@ -112,7 +112,7 @@ impl Writer<'_> {
     }
 
     /// A `Stateful`, or else a table of constants.
-    pub(super) fn global(&mut self, home: usize, is_stateful: bool) -> usize {
+    pub(super) fn global(&mut self, owner: usize, is_stateful: bool) -> usize {
         let (element, length) = (Ty::Int(self.ty().width().clamp(2, 64)), self.between(2..=9));
         let shape = if is_stateful && self.one_in(2) { vec![] } else { vec![length] };
         let thing = self.memory(if is_stateful { "state" } else { "table" }, element, &shape);
@@ -128,15 +128,15 @@ impl Writer<'_> {
         let symbol = format!("@{prefix}{name} : {spelling}");
         let global = format!("memref.global \"private\" {symbol} = dense<{initial}>{mark}\n");
         let declaration = format!("%{name} = memref.get_global {symbol}\n");
-        self.add(Thing { home: Some(home), declaration, global, ..thing })
+        self.add(Thing { owner: Some(owner), declaration, global, ..thing })
     }
 
     /// Copies a memory that was used to an argument of its own, so that it is compared.
     pub(super) fn reveal(&mut self, unit: usize, memory: usize) {
         self.part(|it| {
-            let Thing { element, shape, home, .. } = it.things[memory].clone();
+            let Thing { element, shape, owner, .. } = it.things[memory].clone();
             let function = it.region.units[unit].function;
-            if home == Some(function) && it.functions[function].uses.contains(&memory) {
+            if owner == Some(function) && it.functions[function].uses.contains(&memory) {
                 let copy = it.memory("last", element, &shape);
                 let copy = it.add(copy);
                 let [from, to] = [memory, copy].map(|thing| it.touch(Who::only(unit), thing));

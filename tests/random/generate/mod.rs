@@ -81,7 +81,7 @@ struct Taste {
     /// How deep an expression is.
     depth: u32,
     polls: bool,
-    /// Only what a compiler may vectorise.
+    /// The design has only what a compiler may vectorise.
     is_regular: bool,
     /// Which of several units that are alike is being written.
     copy: u64,
@@ -94,20 +94,20 @@ struct Function {
 }
 
 /// A memory, a stream or a scalar argument. It is declared only if it is used, and is handed down
-/// from its home to each function that uses it, under one name.
+/// from its owner to each function that uses it, under one name.
 #[derive(Clone, Default)]
 struct Thing {
     name: String,
-    /// Its whole type.
+    /// The whole type, as MLIR spells it.
     spelling: String,
     element: Ty,
     shape: Vec<usize>,
     /// The function that declares it. An argument of the top has none.
-    home: Option<usize>,
+    owner: Option<usize>,
     declaration: String,
-    /// What it needs in the module, if it is a global.
+    /// The declaration that a global needs in the module.
     global: String,
-    /// Of an argument's contents.
+    /// The seed of an argument's contents.
     seed: u64,
 }
 
@@ -149,7 +149,7 @@ impl Writer<'_> {
         Some(written)
     }
 
-    /// As [`Self::part`], one time in `times`.
+    /// Does what [`Self::part`] does, one time in `times`.
     fn rarely<T>(&mut self, times: usize, write: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.one_in(times) { self.part(write) } else { None }
     }
@@ -193,7 +193,7 @@ impl Writer<'_> {
         name
     }
 
-    /// Gives its name and its type.
+    /// Returns the thing's name and its type.
     fn touch(&mut self, who: Who, thing: usize) -> (String, String) {
         for unit in who.units() {
             self.functions[self.region.units[unit].function].uses.insert(thing);
@@ -216,7 +216,7 @@ impl Writer<'_> {
         let (name, Function { body, uses }) =
             (self.name(stem), std::mem::take(&mut self.functions[function]));
         let (own, parameters): (Vec<_>, Vec<_>) =
-            uses.into_iter().partition(|&it| self.things[it].home == Some(function));
+            uses.into_iter().partition(|&it| self.things[it].owner == Some(function));
         let list = |spell: fn(&Thing) -> String| {
             parameters.iter().map(|&it| spell(&self.things[it])).collect::<Vec<_>>().join(", ")
         };

@@ -27,7 +27,7 @@ pub(super) struct Region {
 
 pub(super) struct Unit {
     pub(super) function: usize,
-    /// The memories that only it uses.
+    /// The memories that only this unit uses.
     pub(super) own: Vec<usize>,
     pub(super) table: Option<usize>,
 }
@@ -49,7 +49,7 @@ pub(super) struct Count {
 }
 
 impl Writer<'_> {
-    /// Gives its arguments. Several designs run one after another.
+    /// Writes the top, and returns its arguments. Several designs run one after another.
     pub(super) fn top(&mut self, seeds: &[u64]) -> Vec<usize> {
         let design = |it: &mut Self, seed: u64| {
             it.random = ChaCha8Rng::seed_from_u64(!seed);

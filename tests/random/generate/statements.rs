@@ -88,10 +88,10 @@ impl Writer<'_> {
 
     /// A variable that lasts until the end of the block.
     fn declare(&mut self, unit: usize) {
-        let (who, ty, home) = (Who::only(unit), self.ty(), Some(self.region.units[unit].function));
+        let (who, ty, owner) = (Who::only(unit), self.ty(), Some(self.region.units[unit].function));
         let (first, thing) = (self.value(who, ty, self.taste.depth), self.memory("inner", ty, &[]));
         self.line(who, allocation(&thing).trim_end());
-        let memory = self.add(Thing { home, ..thing });
+        let memory = self.add(Thing { owner, ..thing });
         let place = self.place(who, memory, 0);
         self.store(who, &place, &first);
         self.region.units[unit].own.push(memory);

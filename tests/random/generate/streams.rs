@@ -19,7 +19,7 @@ enum Purpose {
     Words,
     Numbers,
     Blocks,
-    /// It holds tokens between one exchange and the next.
+    /// The stream holds tokens between one exchange and the next.
     Delay,
     /// Neither end ever waits.
     Lossy,
@@ -28,7 +28,7 @@ enum Purpose {
 impl Writer<'_> {
     /// Plans a stream for each purpose from each unit to each, and a memory for each two.
     pub(super) fn wire(&mut self) {
-        let (Some(home), count) = (self.region.function, self.region.units.len()) else { return };
+        let (Some(owner), count) = (self.region.function, self.region.units.len()) else { return };
         for (from, to) in (0..count * count).map(|it| (it / count, it % count)) {
             for purpose in [Purpose::Words, Purpose::Numbers, Purpose::Blocks, Purpose::Lossy] {
                 let depth = self.pick(&[1, 1, 2, 2, 2, 3, 4, 9, 16]);
@@ -39,7 +39,7 @@ impl Writer<'_> {
                     (self.ty(), if self.one_in(4) { vec![] } else { self.shape() });
                 let array = self.array("shared", element, &shape);
                 let shared =
-                    if self.one_in(2) { self.argument(array) } else { self.local(home, array) };
+                    if self.one_in(2) { self.argument(array) } else { self.local(owner, array) };
                 self.region.shared.push((Who(1 << from | 1 << to), shared));
             }
         }
@@ -125,7 +125,7 @@ impl Writer<'_> {
             who,
             format!("%{} = allo.stream_get({stream}, []) : {ty} -> {spelling}", block.name),
         );
-        let block = self.add(Thing { home: Some(self.region.units[to].function), ..block });
+        let block = self.add(Thing { owner: Some(self.region.units[to].function), ..block });
         (0..2).for_each(|_| _ = self.part(|it| it.copy_out(to, block)));
     }
 
@@ -190,7 +190,7 @@ impl Writer<'_> {
         }
         // It only reads, since two writes in one cycle have no order.
         let theirs = self.pick(&self.region.units[from].own.clone());
-        if self.things[theirs].home.is_none() {
+        if self.things[theirs].owner.is_none() {
             self.rarely(2, |it| it.copy_out(to, theirs));
         }
     }
@@ -207,8 +207,9 @@ impl Writer<'_> {
         let (name, spelling) = (self.name("stream"), format!("!allo.stream<{token}, {depth}>"));
         let declaration =
             format!("%{name} = allo.stream_construct() {{name = \"{name}\"}} : {spelling}\n");
-        let home = self.region.function;
-        let thing = Thing { name, spelling, element, shape, home, declaration, ..Thing::default() };
+        let owner = self.region.function;
+        let thing =
+            Thing { name, spelling, element, shape, owner, declaration, ..Thing::default() };
         let link = Link { from, to, stream: self.add(thing), purpose };
         self.region.links.push(link);
         link

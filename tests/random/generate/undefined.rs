@@ -5,7 +5,7 @@ use super::types::{BOOL, Ty, WORD};
 use super::{Thing, Who, Writer};
 
 impl Writer<'_> {
-    /// As zero padding does, it reads up to two elements beyond each end of each dimension.
+    /// Reads up to two elements beyond each end of each dimension, as zero padding does.
     pub(super) fn guarded_read(&mut self, who: Who, fallback: &str, ty: Ty) -> String {
         let mut arrays = self.region.inputs.clone();
         arrays.retain(|&it| !self.things[it].shape.is_empty());
@@ -46,7 +46,7 @@ impl Writer<'_> {
         let [sender, receiver] = [from, to].map(Who::only);
         let thing = self.memory("partly", WORD, &[2]);
         self.line(sender, allocation(&thing).trim_end());
-        let array = self.add(Thing { home: Some(self.region.units[from].function), ..thing });
+        let array = self.add(Thing { owner: Some(self.region.units[from].function), ..thing });
         let element = |it: &mut Self, word: &str| {
             let subscript = it.index(sender, word);
             Place::indexed(it.touch(sender, array), &subscript)

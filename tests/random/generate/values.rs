@@ -232,7 +232,7 @@ impl Writer<'_> {
         self.arith(who, op, a, &divisor, ty)
     }
 
-    /// Its ends may be known only at run time, and may lie beyond the word.
+    /// Writes a slice whose ends may be known only at run time, and may lie beyond the word.
     fn slice(&mut self, who: Who, a: &str, b: &str, width: u32) -> String {
         let (ty, length) = (Ty::Int(width), self.between(1..=width as usize));
         let low = if self.one_in(3) {

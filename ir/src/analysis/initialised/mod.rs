@@ -22,7 +22,7 @@ const MOST_REGIONS: usize = 16;
 
 /// The locals whose unwritten elements may be used, or may leave their unit.
 pub fn maybe_uninitialised(design: &Design, netlist: &Netlist) -> EntitySet<MemoryId> {
-    let mut prover = Prover { design, scopes: Vec::new(), unproved: EntitySet::new() };
+    let mut prover = WriteProver { design, scopes: Vec::new(), unproved: EntitySet::new() };
     let at_end = prover.unit(Design::TOP);
     prover.scopes.push((Design::TOP, at_end));
     for port in &design.results {
@@ -36,7 +36,7 @@ pub fn maybe_uninitialised(design: &Design, netlist: &Netlist) -> EntitySet<Memo
 
 type Written = FxHashMap<MemoryId, Vec<Region>>;
 
-struct Prover<'a> {
+struct WriteProver<'a> {
     design: &'a Design,
     /// What each open block has written so far, from the top's body inwards.
     scopes: Vec<(UnitId, Written)>,
@@ -53,7 +53,7 @@ struct Frame<'a> {
     depths: SecondaryMap<Value, usize>,
 }
 
-impl Prover<'_> {
+impl WriteProver<'_> {
     fn unit(&mut self, id: UnitId) -> Written {
         let unit = &self.design.units[id];
         let mut frame = Frame { id, unit, facts: OnceCell::new(), depths: SecondaryMap::new() };

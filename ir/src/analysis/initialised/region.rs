@@ -10,7 +10,7 @@ use crate::analysis::{Linear, Ranges};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Region {
     start: Linear,
-    /// By rising stride. Each stride is positive, and each count at least 2.
+    /// The runs, by rising stride. Each stride is positive, and each count at least 2.
     runs: SmallVec<[Run; 2]>,
 }
 
@@ -30,7 +30,7 @@ impl Region {
         Self { start: Linear::default(), runs: run.into_iter().collect() }
     }
 
-    /// The values that its place depends on.
+    /// The values that the region's place depends on.
     pub(super) fn values(&self) -> impl Iterator<Item = Value> {
         self.start.terms.iter().map(|term| term.0)
     }
@@ -70,7 +70,7 @@ impl Region {
         })
     }
 
-    /// Whether it holds `address` for all that `ranges` allows.
+    /// True if the region holds `address` for all values that `ranges` allows.
     pub(super) fn covers(&self, address: &Linear, ranges: &Ranges) -> bool {
         self.locate(address, ranges).is_some()
     }
@@ -133,7 +133,7 @@ mod tests {
         })
     }
 
-    /// With the addresses that its loops visit.
+    /// The region of a random loop nest, and the addresses that the nest visits.
     fn nest() -> impl Strategy<Value = (Region, BTreeSet<i64>)> {
         let loops = prop::collection::vec((-6i64..7, 1i64..4), 0..3);
         (0i64..8, loops).prop_map(|(constant, loops)| {

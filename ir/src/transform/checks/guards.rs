@@ -14,9 +14,9 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Guard {
     None,
-    /// It then gives 0.
+    /// An operation that would fault gives 0.
     Zero,
-    /// It then gives an undefined value.
+    /// An operation that would fault gives an undefined value.
     Undefined,
 }
 
@@ -67,7 +67,7 @@ impl Policy {
 
     /// Whether a read that is inside the array can still be undefined, for being past a dimension.
     fn keeps_dimensions(&self, access: &Access, memory: &Memory) -> bool {
-        access.subscripts.len() > 1 && !self.tolerated.lets_stray(memory)
+        access.subscripts.len() > 1 && !self.tolerated.allows_past_dimension(memory)
     }
 
     fn guard(&self, is_tolerated: bool) -> Guard {

@@ -14,7 +14,7 @@ pub enum Tracking {
     Values,
     /// Bit by bit, and also through the local arrays that it keeps to itself.
     Arrays,
-    /// Also from unit to unit and into outputs, but not into globals.
+    /// Undefined values are also followed from unit to unit and into outputs, but not into globals.
     Streams,
     /// Everywhere, each with the place where it arose.
     Origins,
@@ -33,7 +33,7 @@ pub struct Tolerated {
     pub backward_step: bool,
     /// An access past a dimension goes to its row-major address, if the array is not partitioned.
     pub past_dimension: bool,
-    /// The same where it is.
+    /// The same is tolerated in a partitioned array.
     pub past_partition: bool,
 }
 
@@ -68,7 +68,7 @@ pub struct Checks {
 
 #[derive(Default)]
 pub struct Checked {
-    /// Only if origins are tracked.
+    /// The places where undefined values arise, if origins are tracked.
     pub sources: Vec<Source>,
     /// The units that an undefined value can reach. The others are the same at every level of tracking.
     pub tracked: EntitySet<UnitId>,
@@ -91,7 +91,7 @@ impl Tolerated {
     };
 
     /// Whether an access to `memory` may go past a dimension.
-    pub fn lets_stray(self, memory: &Memory) -> bool {
+    pub fn allows_past_dimension(self, memory: &Memory) -> bool {
         if memory.partition.is_empty() { self.past_dimension } else { self.past_partition }
     }
 }

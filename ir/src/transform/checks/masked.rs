@@ -5,7 +5,7 @@ use cranelift_entity::{EntityRef, EntitySet};
 use crate::analysis::{Implications, carried};
 use crate::{Design, Expr, IntOp, OpKind, Type, Unit, Value};
 
-/// Those that flow, perhaps through variables, to an arm of a selection or to a logical `and` or `or`.
+/// The values that flow, perhaps through variables, to an arm of a selection or to a logical `and` or `or`.
 pub(super) fn masked(design: &Design, unit: &Unit) -> EntitySet<Value> {
     let mut rules = Implications::new();
     let values = rules.facts(unit.values.len());

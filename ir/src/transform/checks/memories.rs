@@ -12,7 +12,7 @@ use crate::{
 /// What is kept beside a memory.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Companion {
-    /// Its elements are always defined.
+    /// The memory's elements are always defined.
     #[default]
     None,
     /// One bit for each element says that it has been written, with a defined value.
@@ -55,7 +55,7 @@ pub(super) fn companions(
     all
 }
 
-/// A local of the same shape. It has the same partition, which decides whether an access may stray.
+/// A local of the same shape. It has the same partition, which decides whether an access may pass a dimension.
 pub(super) fn like(memory: &Memory, ty: Type) -> Memory {
     Memory {
         name: memory.name.clone(),

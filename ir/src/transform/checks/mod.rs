@@ -96,18 +96,18 @@ impl Policy {
 
 #[derive(Clone, Copy)]
 struct Shadow {
-    /// Of the type that [`Policy::poison_type`] gives.
+    /// The undefined bits, in the type that [`Policy::poison_type`] gives.
     poison: Value,
-    /// Only if origins are tracked.
+    /// Where the value became undefined, if origins are tracked.
     origin: Option<Value>,
 }
 
 struct Tracker<'a> {
     id: UnitId,
-    /// Its values have shadows.
+    /// The unit's values have shadows.
     is_tracked: bool,
     out: Emitter<'a>,
-    /// Of the unit as it was. They are there if some operation may need a guard or a check.
+    /// The ranges of the unit as it was, if some operation may need a guard or a check.
     ranges: Option<Ranges>,
     memories: &'a mut PrimaryMap<MemoryId, Memory>,
     streams: &'a PrimaryMap<StreamId, Stream>,

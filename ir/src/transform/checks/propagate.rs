@@ -19,7 +19,7 @@ impl Tracker<'_> {
             _ => matches!(expr, Expr::Select(..)),
         };
         let poison = match *expr {
-            _ if !is_exact && !has_own_rule => self.spoil(tainted[0].poison, &tainted[1..]),
+            _ if !is_exact && !has_own_rule => self.poison_if_any(tainted[0].poison, &tainted[1..]),
             Expr::Int(op @ (IntOp::And | IntOp::Or), a, b) => {
                 // A defined 0 decides an `and`, and a defined 1 an `or`.
                 let flip = self.out.constant(if op == IntOp::Or { -1 } else { 0 }, ty);
@@ -33,7 +33,7 @@ impl Tracker<'_> {
             }
             Expr::Int(IntOp::Xor, a, b) => self.either(a, b),
             Expr::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::Mul), a, b) => {
-                // Carries spoil every bit above the lowest undefined one, but a defined 0 decides a product.
+                // Carries poison every bit above the lowest undefined one, but a defined 0 decides a product.
                 let (zero, either) = (self.out.constant(0, ty), self.either(a, b));
                 let negated = self.out.int(IntOp::Sub, zero, either);
                 let mut poison = self.out.int(IntOp::Or, either, negated);
@@ -48,7 +48,7 @@ impl Tracker<'_> {
             Expr::Int(op @ (IntOp::Shl | IntOp::ShrS | IntOp::ShrU), a, amount) => {
                 let poison = self.shadow(a).poison;
                 let shifted = self.out.int(op, poison, amount);
-                self.spoil(shifted, { self.shadows[amount] }.as_slice())
+                self.poison_if_any(shifted, { self.shadows[amount] }.as_slice())
             }
             Expr::Select(condition, a, b) => {
                 let (a, b) = (self.shadow(a), self.shadow(b));
@@ -57,7 +57,7 @@ impl Tracker<'_> {
                     origin = self.blame(shadow, origin);
                 }
                 let chosen = self.out.expr(Expr::Select(condition, a.poison, b.poison), ty);
-                self.spoil(chosen, { self.shadows[condition] }.as_slice())
+                self.poison_if_any(chosen, { self.shadows[condition] }.as_slice())
             }
             Expr::Cast(Cast::Bitcast, _) => tainted[0].poison,
             Expr::Cast(kind @ (Cast::Trunc | Cast::ExtS | Cast::ExtU), _) => {
@@ -65,7 +65,7 @@ impl Tracker<'_> {
             }
             _ => {
                 let defined = self.out.constant(0, ty);
-                self.spoil(defined, &tainted)
+                self.poison_if_any(defined, &tainted)
             }
         };
         Some(Shadow { poison, origin })
@@ -84,7 +84,7 @@ impl Tracker<'_> {
     }
 
     /// `poison`, or all ones if any bit of any of `by` is undefined.
-    fn spoil(&mut self, poison: Value, by: &[Shadow]) -> Value {
+    fn poison_if_any(&mut self, poison: Value, by: &[Shadow]) -> Value {
         by.iter().fold(poison, |poison, shadow| {
             let undefined = self.nonzero(shadow.poison);
             let all = self.out.resize(undefined, self.out.unit.ty(poison).width(), Cast::ExtS);

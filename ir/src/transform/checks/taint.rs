@@ -9,11 +9,11 @@ use crate::{Design, MemoryId, OpKind, Storage, StreamId, Token, Type, UnitId, Va
 
 #[derive(Default)]
 pub(super) struct Taint {
-    /// Those whose values have shadows.
+    /// The units whose values have shadows.
     pub(super) units: EntitySet<UnitId>,
-    /// Those that keep a shadow for each element.
+    /// The memories that keep a shadow for each element.
     pub(super) memories: EntitySet<MemoryId>,
-    /// Those whose tokens carry shadows.
+    /// The streams whose tokens carry shadows.
     pub(super) streams: EntitySet<StreamId>,
     /// The type of an origin, if they are tracked.
     pub(super) origin: Option<Type>,

@@ -5,7 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{Named, annotate, survey};
 use crate::analysis::Ranges;
 use crate::transform::rewrite::{Index, Rewriter, is_copyable, replace_loops, replace_ops};
-use crate::transform::unroll::{GUARDED_COPIES, Obstacle, Plan, Size, claims_on_groups, renamed};
+use crate::transform::unroll::{
+    GUARDED_COPIES, Obstacle, Size, Unrolling, claims_on_groups, renamed,
+};
 use crate::{Code, Design, Expr, Failure, For, IntOp, LoopInfo, OpKind, UnitId, Value};
 
 const REGION: (&str, &str) =
@@ -27,7 +29,7 @@ pub(super) fn unroll(design: &mut Design, target: &str, factor: u32) -> Result<(
         let it = named.counted(Code::IllegalUnroll)?;
         let unbounded =
             format!("has run-time bounds, and may make more than {GUARDED_COPIES} iterations");
-        let plan = Plan::of(it, factor, ranges).map_err(|obstacle| {
+        let plan = Unrolling::of(it, factor, ranges).map_err(|obstacle| {
             let (fault, repair) = match obstacle {
                 Obstacle::Region => REGION,
                 Obstacle::Step => STEP,

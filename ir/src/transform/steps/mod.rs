@@ -90,8 +90,8 @@ pub fn apply_steps(
     contract: &Contract,
 ) -> Result<Findings, Failure> {
     let (mut findings, mut obligations) = (rules::examine(design, contract), Vec::new());
-    let curable = findings.diagnostics.iter().filter(|it| is_error(it)).all(Encoding::finds);
-    for (index, step) in steps.iter().enumerate().filter(|_| curable) {
+    let is_repairable = findings.diagnostics.iter().filter(|it| is_error(it)).all(Encoding::finds);
+    for (index, step) in steps.iter().enumerate().filter(|_| is_repairable) {
         let errors = findings.diagnostics.iter().filter(|it| is_error(it));
         let inherited: FxHashSet<_> = errors.map(|it| (it.code, it.position)).collect();
         let is_new = |it: &Diagnostic| is_error(it) && !inherited.contains(&(it.code, it.position));

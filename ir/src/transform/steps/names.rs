@@ -16,7 +16,7 @@ pub(super) struct Named<'d> {
     pub(super) unit: UnitId,
     pub(super) op: &'d Op,
     pub(super) info: &'d LoopInfo,
-    /// Its place among the loops of its unit, in program order.
+    /// The loop's place among those of its unit, in program order.
     pub(super) number: usize,
     /// The `op_name` and the name of each loop around it, and its own `op_name`.
     bands: Vec<&'d str>,

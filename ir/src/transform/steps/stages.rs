@@ -101,7 +101,7 @@ impl Verb {
         ]
     };
 
-    /// As Allo spells it.
+    /// The verb's name in Allo.
     pub fn name(self) -> &'static str {
         match self {
             Verb::Stream(op) => op.name(),

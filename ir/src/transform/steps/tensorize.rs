@@ -19,7 +19,7 @@ pub struct Intrinsic {
     pub name: String,
     /// The trip counts, the outermost first.
     pub shape: Vec<usize>,
-    /// At most [`Intrinsic::MOST_OPERANDS`].
+    /// The operands, of which there are at most [`Intrinsic::MOST_OPERANDS`].
     pub operands: Vec<Operand>,
 }
 
@@ -27,10 +27,10 @@ pub struct Intrinsic {
 #[derive(Clone, Debug)]
 pub struct Operand {
     pub name: String,
-    /// As the author wrote it.
+    /// The operand as the author wrote it.
     pub text: String,
     pub writes: bool,
-    /// For each dimension, how far it moves with one iteration of each loop.
+    /// For each dimension, how far the subscript moves with one iteration of each loop.
     pub strides: Vec<Vec<i64>>,
 }
 

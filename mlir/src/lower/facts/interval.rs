@@ -107,7 +107,7 @@ impl Interval {
         Self::new(self.low.max(other.low), self.high.max(other.high))
     }
 
-    /// The bits that its largest number needs, if none is negative.
+    /// The bits that the largest number needs, if none is negative.
     pub(crate) fn significant_bits(self) -> u32 {
         if self.is_bounded() && self.low >= 0 { 128 - self.high.leading_zeros() } else { u32::MAX }
     }

@@ -25,7 +25,7 @@ use crate::syntax::{
 pub(super) struct Facts<'f> {
     module: &'f Module<'f>,
     function: &'f Function<'f>,
-    /// In program order, each before those inside it.
+    /// The operations in program order, each before those inside it.
     pub(super) operations: Vec<&'f Operation<'f>>,
     known: SecondaryMap<Ssa, Fact<'f>>,
     ranges: SecondaryMap<Ssa, Interval>,
@@ -48,12 +48,12 @@ pub(super) enum Sign {
 struct Fact<'f> {
     /// The operation that defined it. A parameter has none.
     source: Option<&'f Operation<'f>>,
-    /// The variable that it was read or computed from.
+    /// The variable that the value was read or computed from.
     variable: Option<&'f str>,
     sign: Sign,
-    /// It is read from a variable, a stream or an argument that the author declared signed.
+    /// The value is read from a variable, a stream or an argument that the author declared signed.
     declared_signed: bool,
-    /// Its value if it is made only of constants, which Allo folds by MLIR's rules before it emits.
+    /// The value, if it is made only of constants, which Allo folds by MLIR's rules before it emits.
     constant: Option<Bits>,
     /// The width of the widest number that it is computed from, if it is the result of arithmetic.
     widest_input: Option<u32>,
@@ -154,7 +154,7 @@ impl<'f> Facts<'f> {
         self.sign(value) == Sign::Marked
     }
 
-    /// True if it is unsigned in the Python.
+    /// True if `value` is unsigned in the Python.
     pub(super) fn is_unsigned(&self, value: Ssa) -> bool {
         matches!(self.sign(value), Sign::Marked | Sign::Hidden)
     }

@@ -29,7 +29,7 @@ impl Facts<'_> {
         self.ranges[value].wrapped(self.width(value), signed)
     }
 
-    /// True if its top bit may be set.
+    /// True if the top bit of `value` may be set.
     pub(crate) fn may_be_negative(&self, value: Ssa) -> bool {
         self.range(value, true).low < 0
     }

@@ -14,7 +14,7 @@ pub(super) struct Inputs {
     memories: Vec<MemoryId>,
     /// The variables among those that it writes.
     changed: Vec<MemoryId>,
-    /// It declares a memory that starts undefined.
+    /// The loop declares a memory that starts undefined.
     has_source: bool,
 }
 

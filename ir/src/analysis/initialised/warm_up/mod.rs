@@ -77,7 +77,7 @@ impl<'a> Follower<'a> {
         self.design.results.iter().all(|port| self.store.undefined(port.memory) == 0).then_some(())
     }
 
-    /// Gives what it yields.
+    /// Follows `block`, and returns what it yields.
     fn block(&mut self, block: &'a Block, arguments: Vec<Fact>) -> Option<Vec<Fact>> {
         self.step()?;
         self.assign(&block.params, arguments);
@@ -173,7 +173,7 @@ impl<'a> Follower<'a> {
             return (fact != Fact::Undefined).then_some(());
         };
         let before = self.store.undefined(memory);
-        // Only variables keep constants, so that a store to an unknown element spoils none.
+        // Only variables keep constants, so that a store to an unknown element invalidates none.
         let fact = if is_variable { fact } else { fact.join(&Fact::Defined) };
         self.store.set((memory, address), fact);
         if self.store.undefined(memory) < before && self.sources.contains(memory) && !is_variable {

@@ -11,7 +11,7 @@ pub(super) enum Fact {
     Known(Bits),
     #[default]
     Defined,
-    /// It may come from an unwritten element.
+    /// The value may come from an unwritten element.
     Undefined,
 }
 
@@ -47,12 +47,12 @@ impl Store {
         self.cells[memory] = vec![Fact::Defined; elements];
     }
 
-    /// Zero if it is not followed.
+    /// The number of elements of `memory`, or zero if it is not followed.
     pub(super) fn len(&self, memory: MemoryId) -> usize {
         self.cells[memory].len()
     }
 
-    /// How many of its elements may be undefined.
+    /// The number of elements of `memory` that may be undefined.
     pub(super) fn undefined(&self, memory: MemoryId) -> usize {
         self.undefined[memory]
     }

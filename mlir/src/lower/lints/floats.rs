@@ -4,7 +4,7 @@
 use allo_sim_ir::eval::{decode_float, encode_float};
 use allo_sim_ir::{Bits, Code, Element, Float, quote};
 
-use super::{Examiner, Subject, Surprise};
+use super::{Lint, Linter, Subject};
 use crate::lower::facts::Facts;
 use crate::syntax::{AlloOp, ArrayOp, Attribute, Opcode, Operation, Ssa, Symbol};
 
@@ -16,14 +16,14 @@ pub(super) struct Rounded {
 
 impl Subject<'_, '_> {
     /// Looks at the constants that `op` uses, unless it is itself folded into one.
-    pub(super) fn rounded_literal(&self, op: &Operation) -> Option<Surprise> {
+    pub(super) fn rounded_literal(&self, op: &Operation) -> Option<Lint> {
         if op.results.first().is_some_and(|&result| self.facts.constant(result).is_some()) {
             return None;
         }
         op.operands.iter().find_map(|&operand| self.rounded_operand(op, operand))
     }
 
-    fn rounded_operand(&self, op: &Operation, operand: Ssa) -> Option<Surprise> {
+    fn rounded_operand(&self, op: &Operation, operand: Ssa) -> Option<Lint> {
         let bits = self.facts.constant(operand)?;
         let Element::Float(format) = self.facts.element(operand)? else { return None };
         let value = Some(decode_float(bits, format)).filter(|value| !is_small_whole(*value))?;
@@ -32,7 +32,7 @@ impl Subject<'_, '_> {
         if format == Float::F64
             && let Some(written) = float32_literal(value, in_cpp != value)
         {
-            return Some(Surprise::new(
+            return Some(Lint::new(
                 Code::Float32Literal,
                 format!(
                     "the literal {written:?} is rounded to float32 before it is used as a float64, and becomes {value:?}"
@@ -49,7 +49,7 @@ impl Subject<'_, '_> {
             _ => in_cpp != value,
         };
         differs.then(|| {
-            Surprise::new(
+            Lint::new(
                 Code::RoundedConstant,
                 format!("Allo's C++ has {printed} for the constant {}", show(value, format)),
                 format!("pass it as an argument, or write {printed} if that is near enough"),
@@ -58,8 +58,8 @@ impl Subject<'_, '_> {
     }
 }
 
-impl Examiner<'_> {
-    pub(super) fn rounded_table(&mut self, facts: &Facts, op: &Operation) -> Option<Surprise> {
+impl Linter<'_> {
+    pub(super) fn rounded_table(&mut self, facts: &Facts, op: &Operation) -> Option<Lint> {
         let (Opcode::Array(ArrayOp::GetGlobal), &[table]) = (op.code, &op.results[..]) else {
             return None;
         };
@@ -74,7 +74,7 @@ impl Examiner<'_> {
         };
         let first = || dense.data.iter().find_map(|bits| rounded_entry(&bits, format));
         let Rounded { value, printed } = self.tables.entry(index).or_insert_with(first).as_ref()?;
-        Some(Surprise::new(
+        Some(Lint::new(
             Code::RoundedConstant,
             format!(
                 "Allo's C++ has six digits of each entry of {}, such as {printed} for {value}",

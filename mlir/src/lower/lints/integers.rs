@@ -2,12 +2,12 @@
 
 use allo_sim_ir::{Cast, Code, Element, IntOp, StreamOp};
 
-use super::{Subject, Surprise};
+use super::{Lint, Subject};
 use crate::lower::facts::Interval;
 use crate::syntax::{AffineOp, AlloOp, ArrayOp, Opcode, Operation, ScalarOp, Ssa, Term};
 
 impl Subject<'_, '_> {
-    pub(super) fn wrong_integer(&self, op: &Operation) -> Option<Surprise> {
+    pub(super) fn wrong_integer(&self, op: &Operation) -> Option<Lint> {
         let facts = self.facts;
         match (op.code, &op.operands[..], &op.results[..]) {
             (Opcode::Scalar(_), &[operand], &[result]) if facts.constant(result).is_some() => {
@@ -42,7 +42,7 @@ impl Subject<'_, '_> {
     }
 
     /// Allo folds a cast of a constant as it is printed, so the C++ has the wrong sign too.
-    fn folded_cast(&self, op: &Operation, operand: Ssa, result: Ssa) -> Option<Surprise> {
+    fn folded_cast(&self, op: &Operation, operand: Ssa, result: Ssa) -> Option<Lint> {
         let facts = self.facts;
         let width = facts.width(operand);
         let is_comparison = facts.is_result_of(operand, Opcode::Scalar(ScalarOp::Compare))
@@ -66,7 +66,7 @@ impl Subject<'_, '_> {
             if facts.is_signed_shift(operand) {
                 std::mem::swap(&mut meant, &mut folded);
             }
-            Surprise::new(
+            Lint::new(
                 Code::FoldedConstant,
                 format!("a constant expression that is {meant} in Python is widened to {folded}"),
                 format!("write {meant} itself"),
@@ -74,14 +74,14 @@ impl Subject<'_, '_> {
         })
     }
 
-    fn floor_division(&self, a: Ssa, b: Ssa) -> Option<Surprise> {
+    fn floor_division(&self, a: Ssa, b: Ssa) -> Option<Lint> {
         let range = |value| self.facts.range(value, !self.facts.is_marked(value));
         let (dividend, divisor) = (range(a), range(b));
         let signs_differ =
             dividend.low < 0 && divisor.high > 0 || dividend.high > 0 && divisor.low < 0;
         let negative = if dividend.low < 0 { a } else { b };
         (signs_differ && !divisor.is_within(Interval::new(-1, 1))).then(|| {
-            Surprise::new(
+            Lint::new(
                 Code::FloorDivision,
                 format!(
                     "Allo's C++ rounds `//` toward zero, not down, which differs if {} is negative",
@@ -92,7 +92,7 @@ impl Subject<'_, '_> {
         })
     }
 
-    fn affine_division(&self, op: &Operation, inputs: &[Ssa], is_access: bool) -> Option<Surprise> {
+    fn affine_division(&self, op: &Operation, inputs: &[Ssa], is_access: bool) -> Option<Lint> {
         let mut operator = None;
         for terms in &op.attributes.map("map")?.results {
             self.facts.affine_range(terms, inputs, |place, dividend| match terms[place] {
@@ -103,7 +103,7 @@ impl Subject<'_, '_> {
                 _ => operator = Some("//"),
             });
         }
-        Some(Surprise::new(
+        Some(Lint::new(
             Code::FloorDivision,
             format!(
                 "a subscript applies `{}` to a number that may be negative, where Allo's C++ rounds toward zero, not down",
@@ -114,7 +114,7 @@ impl Subject<'_, '_> {
     }
 
     /// Only C++'s own integers have undefined shifts, and those under 32 bits are promoted first.
-    fn long_shift(&self, value: Ssa, amount: Ssa) -> Option<Surprise> {
+    fn long_shift(&self, value: Ssa, amount: Ssa) -> Option<Lint> {
         let facts = self.facts;
         let limit = match facts.width(value) {
             _ if facts.is_index(value) => 32,
@@ -128,7 +128,7 @@ impl Subject<'_, '_> {
                 None if facts.variable(amount).is_none() => "a run-time amount".into(),
                 None => self.name(amount),
             };
-            Surprise::new(
+            Lint::new(
                 Code::LongShift,
                 format!("a shift by {amount} is undefined in Allo's C++ unless that is from 0 to {}", limit - 1),
                 format!(
@@ -140,7 +140,7 @@ impl Subject<'_, '_> {
     }
 
     /// Sums are left out: nearly every sum of two run-time indices could overflow, and none does.
-    fn index_overflow(&self, op: IntOp, a: Ssa, b: Ssa, result: Ssa) -> Option<Surprise> {
+    fn index_overflow(&self, op: IntOp, a: Ssa, b: Ssa, result: Ssa) -> Option<Lint> {
         let facts = self.facts;
         let exact = match op {
             IntOp::Mul => facts.range(a, true).times(facts.range(b, true)),
@@ -149,7 +149,7 @@ impl Subject<'_, '_> {
         };
         let overflows = facts.is_index(result) && !exact.is_within(Interval::of_type(32, true));
         (overflows && self.demands.on(result).bits > 32).then(|| {
-            Surprise::new(
+            Lint::new(
                 Code::IndexOverflow,
                 format!(
                     "{} may need more than the 32 bits that an index has in Allo's C++",
@@ -160,7 +160,7 @@ impl Subject<'_, '_> {
         })
     }
 
-    fn one_bit(&self, value: Ssa, to: Element) -> Option<Surprise> {
+    fn one_bit(&self, value: Ssa, to: Element) -> Option<Lint> {
         let facts = self.facts;
         let is_bit = |signed| facts.range(value, signed).is_within(Interval::new(-1, 1));
         let is_safe = match facts.element(value)? {
@@ -168,7 +168,7 @@ impl Subject<'_, '_> {
             _ => false,
         };
         (matches!(to, Element::Int { width: 1, .. }) && !is_safe).then(|| {
-            Surprise::new(
+            Lint::new(
                 Code::OneBitCast,
                 format!(
                     "{} is cut to its lowest bit, where Allo's C++ tests whether it is non-zero",

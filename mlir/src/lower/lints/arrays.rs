@@ -3,12 +3,12 @@
 use allo_sim_ir::{Code, Element, MathOp};
 
 use super::signs::from_half;
-use super::{Subject, Surprise};
+use super::{Lint, Subject};
 use crate::syntax::{Arithmetic, LinalgOp, Opcode, Operation, ScalarOp, Ssa};
 
 impl Subject<'_, '_> {
-    /// They read every integer as signed, and so does the C++ of their loops.
-    pub(super) fn wrong_array(&self, op: &Operation) -> Option<Surprise> {
+    /// Named `linalg` operations read every integer as signed, and so does the C++ of their loops.
+    pub(super) fn wrong_array(&self, op: &Operation) -> Option<Lint> {
         let (Opcode::Linalg(linalg), [inputs @ .., output]) = (op.code, &op.operands[..]) else {
             return None;
         };
@@ -22,9 +22,9 @@ impl Subject<'_, '_> {
         };
         if let (LinalgOp::Binary(Arithmetic::Div), &[dividend, divisor]) = (linalg, inputs)
             && let Some(scalar) = self.broadcast_scalar(divisor)
-            && let Some(surprise) = self.narrowed_divisor(dividend, scalar)
+            && let Some(lint) = self.narrowed_divisor(dividend, scalar)
         {
-            return Some(surprise);
+            return Some(lint);
         }
         let large = inputs.iter().copied().find(|&input| self.has_large_unsigned(input))?;
         let width = self.facts.width(large);
@@ -44,7 +44,7 @@ impl Subject<'_, '_> {
             }
             _ => return None,
         };
-        Some(Surprise::new(
+        Some(Lint::new(
             code,
             format!(
                 "unsigned {} is {happens} by `{}`, so {} counts as negative",
@@ -56,7 +56,7 @@ impl Subject<'_, '_> {
         ))
     }
 
-    pub(super) fn max_pool(&self, op: &Operation) -> Option<Surprise> {
+    pub(super) fn max_pool(&self, op: &Operation) -> Option<Lint> {
         let (Opcode::Linalg(LinalgOp::Pool(Arithmetic::Max, _)), &[input, _, output]) =
             (op.code, &op.operands[..])
         else {
@@ -71,7 +71,7 @@ impl Subject<'_, '_> {
         {
             return None;
         }
-        Some(Surprise::new(
+        Some(Lint::new(
             Code::MaxPoolFromZero,
             format!("the max pool of {} starts from 0, so it is never negative", self.name(input)),
             "if a whole window can be negative, write the pool as loops that start from its first element",

@@ -2,12 +2,12 @@
 
 use allo_sim_ir::{Cast, Code, Element, IntOp, StreamOp, quote};
 
-use super::{Subject, Surprise};
+use super::{Lint, Subject};
 use crate::lower::facts::{Sign, is_equality};
 use crate::syntax::{AlloOp, ArrayOp, Opcode, Operation, ScalarOp, Ssa};
 
 impl Subject<'_, '_> {
-    pub(super) fn wrong_sign(&self, op: &Operation) -> Option<Surprise> {
+    pub(super) fn wrong_sign(&self, op: &Operation) -> Option<Lint> {
         let facts = self.facts;
         if let (Opcode::Stream(StreamOp::Put | StreamOp::TryPut), &[stream, value]) =
             (op.code, &op.operands[..])
@@ -66,7 +66,7 @@ impl Subject<'_, '_> {
         }
     }
 
-    fn comparison(&self, op: &Operation, a: Ssa, b: Ssa) -> Option<Surprise> {
+    fn comparison(&self, op: &Operation, a: Ssa, b: Ssa) -> Option<Lint> {
         let (facts, predicate) = (self.facts, op.int_predicate().ok()?);
         if facts.width(a) == 1 {
             return None;
@@ -89,14 +89,14 @@ impl Subject<'_, '_> {
         let large = [unmarked, other]
             .into_iter()
             .find(|&it| self.is_large_hidden(it) || self.is_large_marked(it))?;
-        predicate.is_signed().then(|| Surprise {
+        predicate.is_signed().then(|| Lint {
             repair: self.keep_sign(unmarked),
             ..self.read_as_signed(Code::SignedCompare, large, "is compared as signed")
         })
     }
 
     /// `read` is the number of low bits of the result that are used.
-    fn arithmetic(&self, op: IntOp, a: Ssa, b: Ssa, read: u32) -> Option<Surprise> {
+    fn arithmetic(&self, op: IntOp, a: Ssa, b: Ssa, read: u32) -> Option<Lint> {
         let (facts, width) = (self.facts, self.facts.width(a));
         // At these widths C++ converts a signed operand to the type of an unsigned one.
         let converts = matches!(width, 32 | 64)
@@ -130,28 +130,28 @@ impl Subject<'_, '_> {
         }
     }
 
-    /// For what only Allo's C++ gets wrong.
-    fn lost_sign(&self, value: Ssa, action: &str) -> Surprise {
+    /// The lint for what only Allo's C++ gets wrong.
+    fn lost_sign(&self, value: Ssa, action: &str) -> Lint {
         let what = format!(
             "Allo's C++ reads unsigned {} as signed when it {action}, so {} becomes negative there",
             self.name(value),
             from_half(self.facts.width(value))
         );
-        Surprise::new(Code::LostSign, what, self.keep_sign(value))
+        Lint::new(Code::LostSign, what, self.keep_sign(value))
     }
 
-    /// For what the simulation gets wrong too.
-    fn read_as_signed(&self, code: Code, value: Ssa, happens: &str) -> Surprise {
+    /// The lint for what the simulation gets wrong too.
+    fn read_as_signed(&self, code: Code, value: Ssa, happens: &str) -> Lint {
         let what = format!(
             "unsigned {} {happens}, so {} counts as negative",
             self.name(value),
             from_half(self.facts.width(value))
         );
-        Surprise::new(code, what, self.keep_sign(value))
+        Lint::new(code, what, self.keep_sign(value))
     }
 
-    /// For a signed operand that C++ converts to the type of the other.
-    fn read_as_unsigned(&self, code: Code, value: Ssa, operation: &str) -> Surprise {
+    /// The lint for a signed operand that C++ converts to the type of the other.
+    fn read_as_unsigned(&self, code: Code, value: Ssa, operation: &str) -> Lint {
         let what = format!(
             "Allo's C++ reads signed {} as unsigned in a {operation} with an unsigned number, so a negative value becomes large there",
             self.name(value)
@@ -160,7 +160,7 @@ impl Subject<'_, '_> {
             "if it can be negative, copy both operands to `Int({})` variables, and use those",
             self.facts.width(value) + 1
         );
-        Surprise::new(code, what, repair)
+        Lint::new(code, what, repair)
     }
 
     /// The repair for an unmarked value. Copying it to a wider variable is none, since the copy widens it.

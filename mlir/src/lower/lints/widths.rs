@@ -2,12 +2,12 @@
 
 use allo_sim_ir::{Cast, Code, Element, IntOp, StreamOp};
 
-use super::{Subject, Surprise};
+use super::{Lint, Subject};
 use crate::lower::facts::Interval;
 use crate::syntax::{Opcode, Operation, ScalarOp, Ssa};
 
 impl Subject<'_, '_> {
-    pub(super) fn too_narrow(&self, op: &Operation) -> Option<Surprise> {
+    pub(super) fn too_narrow(&self, op: &Operation) -> Option<Lint> {
         let facts = self.facts;
         match (op.code, &op.operands[..], &op.results[..]) {
             (
@@ -33,7 +33,7 @@ impl Subject<'_, '_> {
     }
 
     /// Allo gives a divisor the width of its dividend.
-    pub(super) fn narrowed_divisor(&self, dividend: Ssa, divisor: Ssa) -> Option<Surprise> {
+    pub(super) fn narrowed_divisor(&self, dividend: Ssa, divisor: Ssa) -> Option<Lint> {
         let (facts, width) = (self.facts, self.facts.width(divisor));
         let is_signed = !facts.is_marked(divisor);
         let narrowed = facts.range(divisor, is_signed);
@@ -66,7 +66,7 @@ impl Subject<'_, '_> {
             _ => return None,
         };
         let wider = if original.is_within(Interval::of_type(32, true)) { 32 } else { 64 };
-        Some(Surprise::new(
+        Some(Lint::new(
             Code::NarrowedDivisor,
             format!(
                 "Allo cuts a divisor to the {width} bits of {}, so {what}",
@@ -78,7 +78,7 @@ impl Subject<'_, '_> {
 
     /// A `<<` keeps the type of its operand. Nearly any could overflow, so this looks only at one by half
     /// the width or more, of whose widened result enough bits are `read` to hold the whole.
-    fn shift_overflow(&self, shifted: Ssa, read: u32) -> Option<Surprise> {
+    fn shift_overflow(&self, shifted: Ssa, read: u32) -> Option<Lint> {
         let (facts, width) = (self.facts, self.facts.width(shifted));
         let shift = facts
             .source(shifted)
@@ -98,7 +98,7 @@ impl Subject<'_, '_> {
                 32..64 => "int64".into(),
                 _ => format!("Int({})", needed.saturating_add(1)),
             };
-            Surprise::new(
+            Lint::new(
                 Code::ShiftOverflow,
                 format!(
                     "{} is shifted left in {width} bits and only then widened, so its top bits are lost",
@@ -111,14 +111,14 @@ impl Subject<'_, '_> {
 
     /// `ap_int` becomes a float by way of a 64-bit integer. Allo widens sums and products of `int32`s past
     /// that as a matter of course, so those are left out.
-    fn wide_to_float(&self, value: Ssa) -> Option<Surprise> {
+    fn wide_to_float(&self, value: Ssa) -> Option<Lint> {
         let facts = self.facts;
         let is_wide = matches!(facts.element(value)?, Element::Int { width: 65.., .. })
             && facts.widest_input(value) > 32;
         let range = facts.range(value, !facts.is_unsigned(value));
         let fits = range.is_within(Interval::of_type(64, !facts.is_marked(value)));
         (is_wide && !fits).then(|| {
-            Surprise::new(
+            Lint::new(
                 Code::WideToFloat,
                 format!(
                     "{} may need more than the 64 bits that Allo's C++ keeps when it makes an integer a float",

@@ -17,13 +17,13 @@ use super::facts::{Demands, Facts};
 use crate::syntax::{AlloOp, Module, Opcode, Operation, Ssa};
 
 /// Examines the functions of one module.
-pub(super) struct Examiner<'m> {
+pub(super) struct Linter<'m> {
     module: &'m Module<'m>,
     /// For each global that was examined, an entry that the C++ rounds, and what that becomes.
     tables: FxHashMap<usize, Option<floats::Rounded>>,
 }
 
-struct Surprise {
+struct Lint {
     code: Code,
     what: String,
     repair: String,
@@ -37,7 +37,7 @@ struct Subject<'s, 'm> {
     writers: SecondaryMap<Ssa, Option<&'m Operation<'m>>>,
 }
 
-impl<'m> Examiner<'m> {
+impl<'m> Linter<'m> {
     pub(super) fn new(module: &'m Module<'m>) -> Self {
         Self { module, tables: FxHashMap::default() }
     }
@@ -49,21 +49,21 @@ impl<'m> Examiner<'m> {
         place: impl Fn() -> String,
     ) -> Vec<Diagnostic> {
         // Most functions have none even if every bit is read, and need no search for which are.
-        if self.surprises(facts, Demands::everything()).is_empty() {
+        if self.lints(facts, Demands::everything()).is_empty() {
             return Vec::new();
         }
-        let warning = |(position, Surprise { code, what, repair })| {
+        let warning = |(position, Lint { code, what, repair })| {
             Diagnostic::warning(code, format!("in {}, {what}", place()), repair).at(position)
         };
-        self.surprises(facts, Demands::of(facts)).into_iter().map(warning).collect()
+        self.lints(facts, Demands::of(facts)).into_iter().map(warning).collect()
     }
 
-    fn surprises(&mut self, facts: &Facts<'m>, demands: Demands) -> Vec<(Position, Surprise)> {
+    fn lints(&mut self, facts: &Facts<'m>, demands: Demands) -> Vec<(Position, Lint)> {
         let mut subject = Subject { facts, demands, writers: SecondaryMap::new() };
         let mut found = Vec::new();
         for &op in &facts.operations {
             if !subject.demands.is_dead(op) {
-                let surprises = [
+                let lints = [
                     subject.wrong_sign(op).or_else(|| subject.wrong_integer(op)),
                     subject.too_narrow(op),
                     subject.wrong_array(op),
@@ -71,9 +71,7 @@ impl<'m> Examiner<'m> {
                     self.rounded_table(facts, op),
                     subject.max_pool(op),
                 ];
-                found.extend(
-                    surprises.into_iter().flatten().map(|surprise| (op.position, surprise)),
-                );
+                found.extend(lints.into_iter().flatten().map(|lint| (op.position, lint)));
             }
             if let (Opcode::Linalg(_), Some(&output)) =
                 (op.code, op.results.first().or(op.operands.last()))
@@ -85,7 +83,7 @@ impl<'m> Examiner<'m> {
     }
 }
 
-impl Surprise {
+impl Lint {
     fn new(code: Code, what: String, repair: impl Into<String>) -> Self {
         Self { code, what, repair: repair.into() }
     }

@@ -8,10 +8,10 @@ use crate::{Action, SegmentId, Variable, VariableId};
 
 /// Where a value of the unit is to be found.
 #[derive(Clone)]
-pub(super) enum Home {
+pub(super) enum Location {
     Constant(Bits),
     Node(SegmentId, Value),
-    /// With the extension that gives it its full width.
+    /// A variable, and the extension that gives the value its full width.
     Variable(VariableId, Cast),
 }
 
@@ -25,22 +25,23 @@ impl Flattener<'_> {
             self.graph().named(node, || name);
         }
         let constant = self.graph().bits(node).cloned();
-        self.homes[value] = Some(constant.map_or(Home::Node(self.current, node), Home::Constant));
+        self.locations[value] =
+            Some(constant.map_or(Location::Node(self.current, node), Location::Constant));
     }
 
     pub(super) fn alias(&mut self, values: &[Value], sources: &[Value]) {
         for (&value, &source) in values.iter().zip(sources) {
-            self.homes[value] = self.homes[source].clone();
+            self.locations[value] = self.locations[source].clone();
         }
     }
 
     /// The current segment's node for a value of the unit.
     pub(super) fn value(&mut self, value: Value) -> Value {
         let ty = self.unit.ty(value);
-        match self.homes[value].clone().expect("a value is defined before it is used") {
-            Home::Constant(bits) => self.graph().expr(Expr::Const(bits), ty),
-            Home::Node(segment, node) if segment == self.current => node,
-            Home::Node(segment, node) => {
+        match self.locations[value].clone().expect("a value is defined before it is used") {
+            Location::Constant(bits) => self.graph().expr(Expr::Const(bits), ty),
+            Location::Node(segment, node) if segment == self.current => node,
+            Location::Node(segment, node) => {
                 let graph = &mut self.flat.segments[segment].operations;
                 let (narrow, cast) = match graph.definition(node) {
                     Some(&Expr::Cast(cast @ (Cast::ExtS | Cast::ExtU), narrow)) => (narrow, cast),
@@ -50,10 +51,10 @@ impl Flattener<'_> {
                 let variable = Variable { name, ty: graph.ty(narrow), transient: false };
                 let variable = self.flat.variables.push(variable);
                 unguarded(graph, Action::Write(variable, narrow), Type::BOOL);
-                self.homes[value] = Some(Home::Variable(variable, cast));
+                self.locations[value] = Some(Location::Variable(variable, cast));
                 self.value(value)
             }
-            Home::Variable(variable, cast) => {
+            Location::Variable(variable, cast) => {
                 let node = self.read(variable);
                 let graph = self.graph();
                 if graph.ty(node) == ty { node } else { graph.cast(cast, node, ty) }
@@ -90,13 +91,13 @@ impl Flattener<'_> {
             self.flat.variables.push(Variable { name, ty: self.unit.ty(value), transient })
         };
         let variables: Vec<_> = values.iter().map(add).collect();
-        self.house(values, &variables);
+        self.assign_locations(values, &variables);
         variables
     }
 
-    pub(super) fn house(&mut self, values: &[Value], variables: &[VariableId]) {
+    pub(super) fn assign_locations(&mut self, values: &[Value], variables: &[VariableId]) {
         for (&value, &variable) in values.iter().zip(variables) {
-            self.homes[value] = Some(Home::Variable(variable, Cast::ExtU));
+            self.locations[value] = Some(Location::Variable(variable, Cast::ExtU));
         }
     }
 
