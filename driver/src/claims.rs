@@ -4,8 +4,8 @@ use allo_sim_ir::{Data, Design, Diagnostic, Failure, LoopId, MemoryId, UnitId};
 use allo_sim_schedule::{Pipelining, Scheduled};
 use allo_sim_sim::{ClaimCheck, Options, Timing, check_claims};
 
-use crate::job::Progress;
 use crate::plan::{Batch, Plan};
+use crate::progress::Progress;
 use crate::reference::pipeline_room;
 use crate::report::{ClaimReport, Report};
 

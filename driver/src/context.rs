@@ -5,8 +5,8 @@ use allo_sim_schedule::Scheduled;
 use allo_sim_testbench::Tolerance;
 
 use crate::elaborate::Variant;
-use crate::job::Progress;
 use crate::plan::Plan;
+use crate::progress::Progress;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {

@@ -13,8 +13,9 @@ use crate::executor::Executor;
 use crate::executor::csim::{Csim, CsimOptions};
 use crate::executor::rtl::OwnRtl;
 use crate::executor::vendor::{VendorOptions, VendorRtl};
-use crate::job::{Job, Progress};
+use crate::job::Job;
 use crate::plan::Plan;
+use crate::progress::Progress;
 use crate::report::Report;
 use crate::watch::WatchOptions;
 

@@ -10,8 +10,8 @@ use allo_sim_testbench::Tolerance;
 
 use crate::conclude::run_and_conclude;
 use crate::context::Context;
-use crate::job::Progress;
 use crate::plan::Plan;
+use crate::progress::Progress;
 use crate::report::Report;
 use crate::runner::Runner;
 

@@ -1,18 +1,10 @@
-//! What every command is given, and the thread on which it works.
+//! What every command is given.
 
-use std::any::Any;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::thread::{Scope, ScopedJoinHandle};
 
 use allo_sim_ir::{Code, Diagnostic, Failure};
-use allo_sim_sim::Control;
-use parking_lot::Mutex;
 
-use crate::{Depth, Input, Report, allow};
-
-/// The passes recurse over a design's nesting. Only the pages that they touch cost memory.
-const STACK_BYTES: usize = 256 << 20;
+use crate::{Depth, Input, Report, allow, on_large_stack};
 
 /// One design and its calls.
 #[derive(Clone, Debug, Default)]
@@ -22,11 +14,11 @@ pub struct Job {
     pub directives: Option<Input>,
     /// These depths apply after the directives' depths.
     pub depths: Vec<Depth>,
-    /// Any warning fails the command.
+    /// True if any warning fails the command.
     pub deny_warnings: bool,
     /// The codes of the findings that are only warnings, and that `deny_warnings` passes over.
     pub allow: Vec<Code>,
-    /// With none, there is one call that has no files.
+    /// A job that lists no calls makes one, which has no files.
     pub calls: Vec<CallFiles>,
     /// The seed for arguments that no file gives.
     pub random: Option<u64>,
@@ -41,13 +33,6 @@ pub struct CallFiles {
     pub input: Option<Input>,
     pub expect: Option<Input>,
     pub output: Option<PathBuf>,
-}
-
-/// How another thread watches a command, and stops it.
-#[derive(Default)]
-pub struct Progress {
-    pub(crate) control: Arc<Control>,
-    stage: Mutex<String>,
 }
 
 impl CallFiles {
@@ -101,65 +86,6 @@ impl Job {
         self.deny_all(&mut report);
         report
     }
-}
-
-impl Progress {
-    /// See [`Control::watched`].
-    pub fn watched(watcher: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { control: Arc::new(Control::watched(watcher)), stage: Mutex::default() }
-    }
-
-    /// Does `work` on another thread, while this one asks the watcher whether to stop it.
-    pub fn attend(&self, work: impl FnOnce() -> Report + Send) -> Report {
-        let (alive, running) = std::sync::mpsc::channel();
-        let done = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().spawn_scoped(scope, move || {
-                let _alive = alive;
-                work()
-            });
-            self.control.attend(&running);
-            joined(thread)
-        });
-        done.unwrap_or_else(Report::failed)
-    }
-
-    pub fn interrupt(&self) {
-        self.control.interrupt();
-    }
-
-    /// A few words on what is being done now.
-    pub fn stage(&self) -> String {
-        self.stage.lock().clone()
-    }
-
-    pub fn steps(&self) -> u64 {
-        self.control.steps()
-    }
-
-    pub(crate) fn enter(&self, stage: impl Into<String>) {
-        *self.stage.lock() = stage.into();
-    }
-}
-
-pub fn panic_message(payload: &(dyn Any + Send)) -> String {
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-    format!("allo-sim panicked: {}", text.unwrap_or("no reason was given"))
-}
-
-/// Starts `work` on another thread, and gives the function that waits for its result.
-pub fn on_large_stack<'s, T: Send + 's>(
-    scope: &'s Scope<'s, '_>,
-    work: impl FnOnce() -> Result<T, Failure> + Send + 's,
-) -> impl FnOnce() -> Result<T, Failure> + 's {
-    let thread = std::thread::Builder::new().name("driver".into()).stack_size(STACK_BYTES);
-    let thread = thread.spawn_scoped(scope, work);
-    move || joined(thread)?
-}
-
-fn joined<T>(thread: std::io::Result<ScopedJoinHandle<'_, T>>) -> Result<T, Failure> {
-    let thread = thread.map_err(|error| format!("cannot start a thread: {error}"));
-    thread.and_then(|it| it.join().map_err(|it| panic_message(&*it))).map_err(Failure::Internal)
 }
 
 #[cfg(test)]

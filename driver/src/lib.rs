@@ -20,7 +20,8 @@ pub use executor::csim::CsimOptions;
 pub use executor::timed::TimedOptions;
 pub use executor::vendor::VendorOptions;
 pub use input::{CallArrays, Input};
-pub use job::{CallFiles, Job, Progress, on_large_stack, panic_message};
+pub use job::{CallFiles, Job};
+pub use progress::Progress;
 pub use report::{
     CallReport, ChainLink, ClaimReport, ClaimTest, Divergence, DivergencePlace, Finding,
     LoopSchedule, ModelKind, ModelReport, ProfileReport, Report, StreamSize, StreamUse,
@@ -29,6 +30,7 @@ pub use report::{
 pub use run::{RunOptions, run};
 pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
+pub use threads::{on_large_stack, panic_message};
 pub use trial::{Coverage, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
 
@@ -50,6 +52,7 @@ mod hls;
 mod input;
 mod job;
 mod plan;
+mod progress;
 mod reference;
 mod report;
 mod run;
@@ -57,5 +60,6 @@ mod runner;
 mod session;
 mod size;
 mod streams;
+mod threads;
 mod trial;
 mod watch;

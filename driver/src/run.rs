@@ -10,8 +10,9 @@ use crate::compare::execute_and_compare;
 use crate::conclude::run_and_conclude;
 use crate::context::Context;
 use crate::executor::timed::{TimedHardware, TimedOptions};
-use crate::job::{Job, Progress};
+use crate::job::Job;
 use crate::plan::Plan;
+use crate::progress::Progress;
 use crate::report::{Report, Untested, Verdict};
 use crate::runner::Runner;
 

@@ -7,8 +7,8 @@ use allo_sim_ir::{Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options, Outcome, Setting, Simulator, Workload};
 
 use crate::context::Context;
-use crate::job::Progress;
 use crate::plan::Plan;
+use crate::progress::Progress;
 use crate::report::unexplained;
 
 pub(crate) struct Runner<'a> {

@@ -13,8 +13,9 @@ use allo_sim_testbench::Tolerance;
 use crate::conclude::conclude;
 use crate::context::Context;
 use crate::directives::SizedFile;
-use crate::job::{Job, Progress};
+use crate::job::Job;
 use crate::plan::Plan;
+use crate::progress::Progress;
 use crate::report::{Report, StreamSize, Verdict};
 use crate::runner::Runner;
 

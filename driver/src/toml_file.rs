@@ -8,9 +8,11 @@ use allo_sim_ir::{Code, Diagnostic, Failure, suggest};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_path_to_error::Segment;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
+
+/// How serde's message for a key that is left out begins.
+const MISSING: &str = "missing field ";
 
 pub struct TomlFile<'a> {
     name: &'a str,
@@ -45,35 +47,29 @@ impl<'a> TomlFile<'a> {
         version: u32,
         syntax_help: &str,
     ) -> Result<Spanned<DeValue<'a>>, Failure> {
-        let root = DeTable::parse(self.text)
-            .map_err(|error| self.error_near(error.span(), error.message(), syntax_help))?;
+        let root = DeTable::parse(self.text).map_err(|error| match error.span() {
+            Some(span) => self.error(span, error.message(), syntax_help),
+            None => self.error_of_file(error.message(), syntax_help),
+        })?;
         if let Some(stated) = root.get_ref().get("version")
-            && self.read::<u32>(stated.clone()).ok() != Some(version)
+            && self.read::<u32>(stated).ok() != Some(version)
         {
             let message = format!("this allo-sim reads only version {version} of the {kind} file");
-            let repair =
-                format!("write `version = {version}`, or use the allo-sim that wrote the file");
+            let repair = format!(
+                "write `version = {version}`, with no quotes, or use the allo-sim that wrote the file"
+            );
             return Err(self.error(stated.span(), &message, &repair));
         }
         Ok(Spanned::new(root.span(), DeValue::Table(root.into_inner())))
     }
 
     /// Converts `value`, which is the root of this file or a table in it.
-    pub fn read<T: Deserialize<'a>>(&self, value: Spanned<DeValue<'a>>) -> Result<T, Failure> {
-        serde_path_to_error::deserialize(ValueDeserializer::from(value)).map_err(|error| {
-            let (mut key, mut is_in_list) = ("", false);
-            for segment in error.path() {
-                match segment {
-                    // `Spanned` adds a private key of its own.
-                    Segment::Map { key: name } if !name.starts_with("$__") => {
-                        (key, is_in_list) = (name, false);
-                    }
-                    Segment::Seq { .. } => is_in_list = true,
-                    _ => {}
-                }
-            }
-            let (message, repair) = reword(error.inner().message(), key, is_in_list);
-            self.error_near(error.inner().span(), &message, &repair)
+    pub fn read<T: Deserialize<'a>>(&self, value: &Spanned<DeValue<'a>>) -> Result<T, Failure> {
+        T::deserialize(ValueDeserializer::from(value.clone())).map_err(|error| {
+            let span = error.span().unwrap_or(value.span());
+            let (key, is_in_list) = key_at(value.get_ref(), &span, "").unwrap_or_default();
+            let (message, repair) = reword(error.message(), key, is_in_list);
+            self.error(span, &message, &repair)
         })
     }
 
@@ -134,13 +130,6 @@ impl<'a> TomlFile<'a> {
         Diagnostic::error(self.code, format!("{}: {message}", self.name), repair).invalid()
     }
 
-    fn error_near(&self, span: Option<Range<usize>>, message: &str, repair: &str) -> Failure {
-        match span {
-            Some(span) => self.error(span, message, repair),
-            None => self.error_of_file(message, repair),
-        }
-    }
-
     fn line_index(&self, span: &Range<usize>) -> usize {
         self.line_ends.partition_point(|&end| end < span.start)
     }
@@ -152,9 +141,11 @@ pub fn checked<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     what: impl fmt::Display,
     is_valid: impl FnOnce(&T) -> bool,
 ) -> Result<T, D::Error> {
-    // The first step fails if the key is missing, and the second if its value has another type.
-    let value = T::deserialize(toml::Value::deserialize(input)?).ok().filter(is_valid);
-    value.ok_or_else(|| D::Error::custom(format_args!("invalid value, expected {what}")))
+    match T::deserialize(input) {
+        Ok(value) if is_valid(&value) => Ok(value),
+        Err(error) if error.to_string().starts_with(MISSING) => Err(error),
+        _ => Err(D::Error::custom(format_args!("invalid value, expected {what}"))),
+    }
 }
 
 impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Whole<MIN, MAX> {
@@ -191,9 +182,29 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
     }
 }
 
+/// Finds the key that is at `span`, or whose value is. Also says whether `span` is only an entry of that
+/// key's list. `value` belongs to the key `parent`.
+fn key_at<'v>(value: &'v DeValue, span: &Range<usize>, parent: &'v str) -> Option<(&'v str, bool)> {
+    let search = |child: &'v Spanned<DeValue>, key, is_in_list| {
+        if child.span() == *span {
+            Some((key, is_in_list))
+        } else {
+            key_at(child.get_ref(), span, key)
+        }
+    };
+    match value {
+        DeValue::Array(entries) => entries.iter().find_map(|entry| search(entry, parent, true)),
+        DeValue::Table(table) => table.iter().find_map(|(key, child)| {
+            let name: &str = key.get_ref();
+            if key.span() == *span { Some((name, false)) } else { search(child, name, false) }
+        }),
+        _ => None,
+    }
+}
+
 /// Turns serde's message about `key` into a message and a repair in the words of TOML.
 fn reword(message: &str, key: &str, is_in_list: bool) -> (String, String) {
-    if let Some(name) = message.strip_prefix("missing field ") {
+    if let Some(name) = message.strip_prefix(MISSING) {
         return missing(name.trim_matches('`'));
     }
     let Some((found, expected)) = message.rsplit_once(", expected ") else {

@@ -155,7 +155,7 @@ impl Campaign {
         };
         let file = &TomlFile::new(&name, &text.text, Code::BadCampaign);
         let help = "a campaign is TOML: `allo-sim mutate --init DESIGN` writes one to start from";
-        let keys: Keys = file.read(file.parse("campaign", VERSION, help)?)?;
+        let keys: Keys = file.read(&file.parse("campaign", VERSION, help)?)?;
 
         let design = match (keys.design, in_memory) {
             (Some(name), _) => TextFile::read(folder, folder.join(name))?,

@@ -88,16 +88,17 @@ for attempt in [
     lambda: stuck.run(*samples(), output="old.npz"),
     lambda: stuck.run(*samples(), report="new.html"),
     lambda: stuck.timed(*samples(), wave="new.vcd"),
-    lambda: stuck.mutate(*samples()),
 ]:
     try:
         attempt()
     except (OSError, allo_sim.Error) as error:
         print(type(error).__name__, "too large" in str(error))
+print(len(stuck.mutate(*samples(), stages="calls", sample=2).mutants), "mutants need no file")
 """
     (tmp_path / "old.npz").write_text("old")
     printed, said = start(tmp_path, code).communicate()
-    assert printed.splitlines() == ["OSError True", *["Error True"] * 3, "OSError True"], said
+    wanted = ["OSError True", *["Error True"] * 3, "2 mutants need no file"]
+    assert printed.splitlines() == wanted, said
     assert sorted(os.listdir(tmp_path)) == ["kept", "old.npz"]
     assert (tmp_path / "old.npz").read_text() == "old"
     [kept] = (tmp_path / "kept").iterdir()

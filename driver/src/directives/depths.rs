@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, limits};
-use toml::{Spanned, Value};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
 
 use crate::streams::StreamNames;
 use crate::toml_file::TomlFile;
@@ -19,7 +20,16 @@ pub struct Depth {
     origin: String,
 }
 
-pub(super) type DepthsTable = BTreeMap<Spanned<String>, Value>;
+pub(super) type DepthsTable = BTreeMap<Spanned<String>, MaybeInteger>;
+
+/// Any value, so that every wrong depth gets the same error as on the command line.
+pub(super) struct MaybeInteger(Option<i64>);
+
+impl<'de> Deserialize<'de> for MaybeInteger {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Ok(Self(i64::deserialize(input).ok()))
+    }
+}
 
 /// Reads `STREAM=N`.
 impl FromStr for Depth {
@@ -36,9 +46,9 @@ impl FromStr for Depth {
 pub(super) fn read(file: &TomlFile, table: DepthsTable) -> Result<Vec<Depth>, Failure> {
     let mut entries = Vec::from_iter(table);
     entries.sort_by_key(|(key, _)| key.span().start);
-    let read = |(key, value): (Spanned<String>, Value)| {
+    let read = |(key, value): (Spanned<String>, MaybeInteger)| {
         let repair = "under [depths], write a line such as `keys = 9` for each stream";
-        let depth = checked_depth(value.as_integer()).map_err(|why| {
+        let depth = checked_depth(value.0).map_err(|why| {
             file.error(key.span(), &format!("`{}`: {why}", key.get_ref()), repair)
         })?;
         Ok(Depth { origin: file.place(key.span()), stream: key.into_inner(), depth })

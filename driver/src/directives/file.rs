@@ -112,7 +112,7 @@ impl Directives {
         let syntax_help = "write TOML, with strings in quotes: `loop = \"gemm:i\"` in a [[step]], and \
                            `keys = 9` or `\"inner/keys\" = 9` under [depths]";
         let root = file.parse("directives", VERSION, syntax_help)?;
-        let tables: Tables = file.read(root.clone())?;
+        let tables: Tables = file.read(&root)?;
         let mut intrinsics = Vec::new();
         for (name, Table(table)) in tables.intrinsics {
             intrinsics.push(table.read(file, name)?);
@@ -148,6 +148,33 @@ impl From<EncodingTable> for Encoding {
             requires_affine_addressing: table.requires_affine_addressing,
             max_address_terms: table.max_address_terms.map(|terms| terms.0 as usize),
             max_loop_depth: table.max_loop_depth.map(|depth| depth.0 as usize),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_value_is_named_by_its_key_in_the_words_of_toml() {
+        for (text, wanted) in [
+            ("[intrinsics]\nmac = 1", "d:2: `mac` is not a table"),
+            ("[[hls]]\npart = 'x'", "d:1: `hls` is not a table"),
+            ("[operators]\nmul = '3'", "d:2: `mul` is not a whole number from 0"),
+            ("hls.clock_mhz = 10000000000000000000", "d:1: `clock_mhz` is not a whole number"),
+            ("[depths]\na = 99999999999999999999", "d:2: `a`: a depth is a whole number"),
+            ("[intrinsics.m]\nloops = []\nshape = [0]", "d:3: an entry of `shape` is not a whole"),
+            ("[[step]]\nloop = 'i'", "d:1: `op` is missing"),
+            ("[[step]]\nop = 3", "d:2: `op` is not a string"),
+            ("\n[[step]]\nop = 'split'\nloop = 'i'", "d:2: `factor` is missing"),
+            ("[[step]]\nfactr = 2\nop = 'SPLIT'", "d:2: unknown key `factr`"),
+            ("step = [\n{op = 'pipeline', loop = 3}]", "d:2: `loop` is not a string"),
+        ] {
+            let Err(Failure::Invalid(error)) = Directives::parse("d", text) else {
+                panic!("{text} is not refused");
+            };
+            assert!(error.message.starts_with(wanted), "{text}: {}", error.message);
         }
     }
 }

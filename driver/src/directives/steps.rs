@@ -61,7 +61,7 @@ pub(super) fn read(
 
 impl<'a> StepTable<'a> {
     fn read<T: Deserialize<'a>>(&self) -> Result<T, Failure> {
-        self.file.read(self.keys.clone())
+        self.file.read(&self.keys)
     }
 
     fn span(&self) -> Range<usize> {

@@ -14,9 +14,9 @@ use allo_sim_testbench::{Tolerance, first_difference};
 
 use super::{Execution, Executor, REPORT_BUG, Timing, Traits, hang};
 use crate::context::Context;
-use crate::job::on_large_stack;
 use crate::reference::{LazyReference, REFERENCE_STEPS, ReferenceRun, pipeline_room};
 use crate::report::{LoopSchedule, Report};
+use crate::threads::on_large_stack;
 use crate::watch::{Recording, WatchOptions};
 
 /// More iterations than unrolling lets one unit make in a cycle.
