@@ -1,5 +1,6 @@
 //! The II that each kind of loop gets, worked out from the latencies and the ports.
 
+use allo_sim_ir::transform::{Action, Step, apply_steps};
 use allo_sim_ir::{Design, Failure, Partition};
 use allo_sim_schedule::{Library, LoopReport, schedule};
 
@@ -198,4 +199,46 @@ fn hardware_too_large_to_build_is_refused_with_its_position() {
             "{error:?}"
         );
     }
+}
+
+#[test]
+fn the_pieces_of_a_step_have_ids_of_their_own_and_an_unrolled_remainder_has_its_loops() {
+    let ids = |action: Action| {
+        let mut design = kernel(SUM, "");
+        let steps = [Step { label: "a step".into(), action }];
+        apply_steps(&mut design, &steps, &Default::default()).unwrap();
+        let scheduled = schedule(&design, &Library::default()).unwrap();
+        let named = |report: &LoopReport| {
+            let written = design.units[report.unit].find_loop(report.id).unwrap();
+            let name = written.loop_info().unwrap().name.as_ref().unwrap();
+            format!("{} is {} {name} by {}", report.name, report.id, report.unrolled)
+        };
+        scheduled.loops().iter().map(named).collect::<Vec<_>>()
+    };
+    let target = || "unit:i".to_string();
+    assert_eq!(
+        ids(Action::Peel { target: target(), count: 2 }),
+        ["i.peeled is loop0 i.peeled by 1", "i.rest is loop1 i.rest by 1"]
+    );
+    assert_eq!(
+        ids(Action::Split { target: target(), factor: 4 }),
+        ["i.outer is loop0 i.outer by 1", "i.inner is loop1 i.inner by 1"]
+    );
+    assert_eq!(
+        ids(Action::Unroll { target: target(), factor: 3 }),
+        ["i is loop0 i by 3", "i.rest is loop0 i by 1"]
+    );
+}
+
+#[test]
+fn a_claims_window_is_the_iterations_that_start_between_a_read_and_its_write() {
+    let design = kernel(HISTOGRAM, &claim("dependent = false"));
+    let own = design.memories.iter().find(|(_, memory)| memory.name == "own").unwrap().0;
+    for multiplier in [1, 5] {
+        let mut library = Library::default();
+        library.set_latency("mul", multiplier).unwrap();
+        // The load takes one cycle, and an iteration starts in each.
+        assert_eq!(report(&design, &library).claim_window(own), 1 + u64::from(multiplier));
+    }
+    assert_eq!(report(&kernel(HISTOGRAM, ""), &Library::default()).claim_window(own), 0);
 }
