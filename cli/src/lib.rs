@@ -87,13 +87,12 @@ fn execute(request: OnDesigns<impl Command>, json: bool, signals: &Signals) -> V
     let mut times = Vec::new();
     for task in tasks {
         let (start, design) = (Instant::now(), task.job.design_name());
-        let mut report = match signals.ask_to_stop() {
-            true if times.is_empty() => Report::interrupted("starting"),
-            true => Report::interrupted("waiting for an earlier design"),
-            false => {
-                let work = move |progress: &_| task.perform(progress);
-                supervise::command(work, progress::of_command(signals))
-            }
+        let mut report = if signals.ask_to_stop() {
+            let is_first = times.is_empty();
+            Report::interrupted(if is_first { "starting" } else { "waiting for an earlier design" })
+        } else {
+            let work = move |progress: &_| task.perform(progress);
+            supervise::command(work, progress::of_command(signals))
         };
         let time = start.elapsed();
         report.design = Some(design);
@@ -110,7 +109,8 @@ fn execute(request: OnDesigns<impl Command>, json: bool, signals: &Signals) -> V
     printer.finish()
 }
 
-/// Makes a diagnostic of clap's error, for `--json`. The first paragraph says what is wrong, and a later one may have a tip.
+/// Makes a diagnostic of clap's error, for `--json`. The first paragraph says what is wrong, and a later
+/// one may have a tip.
 fn usage_error(error: &clap::Error) -> Failure {
     let text = error.render().to_string();
     let paragraphs: Vec<String> =

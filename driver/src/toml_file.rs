@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use allo_sim_ir::{Code, Diagnostic, Failure, suggest};
-use serde::de::value::MapAccessDeserializer;
+use serde::de::value::{MapAccessDeserializer, MapDeserializer};
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
@@ -65,12 +65,25 @@ impl<'a> TomlFile<'a> {
 
     /// Converts `value`, which is the root of this file or a table in it.
     pub fn read<T: Deserialize<'a>>(&self, value: &Spanned<DeValue<'a>>) -> Result<T, Failure> {
-        T::deserialize(ValueDeserializer::from(value.clone())).map_err(|error| {
-            let span = error.span().unwrap_or(value.span());
-            let (key, is_in_list) = key_at(value.get_ref(), &span, "").unwrap_or_default();
-            let (message, repair) = reword(error.message(), key, is_in_list);
-            self.error(span, &message, &repair)
-        })
+        T::deserialize(ValueDeserializer::from(value.clone()))
+            .map_err(|error| self.explain(&error, value, value.span()))
+    }
+
+    /// Converts `table` to the variant of `T` that `name` spells in any case. `name` is the value of the
+    /// table's key `tag`. With `#[serde(tag)]`, the other keys would lose their places.
+    pub fn read_variant<T: Deserialize<'a>>(
+        &self,
+        table: &Spanned<DeValue<'a>>,
+        tag: &str,
+        name: &Spanned<String>,
+    ) -> Result<T, Failure> {
+        let mut fields = table.clone();
+        if let DeValue::Table(keys) = fields.get_mut() {
+            keys.remove(tag);
+        }
+        let variant = [(name.get_ref().to_ascii_lowercase(), ValueDeserializer::from(fields))];
+        T::deserialize(MapAccessDeserializer::new(MapDeserializer::new(variant.into_iter())))
+            .map_err(|error| self.explain(&error, table, name.span()))
     }
 
     /// Looks up `word`, the value of `key`, in `choices`. An exact match beats one in another case.
@@ -128,6 +141,19 @@ impl<'a> TomlFile<'a> {
     /// An error that concerns no one line.
     pub fn error_of_file(&self, message: &str, repair: &str) -> Failure {
         Diagnostic::error(self.code, format!("{}: {message}", self.name), repair).invalid()
+    }
+
+    /// `error` arose in `value`: at `span`, unless it has a place of its own.
+    fn explain(
+        &self,
+        error: &toml::de::Error,
+        value: &Spanned<DeValue>,
+        span: Range<usize>,
+    ) -> Failure {
+        let span = error.span().unwrap_or(span);
+        let (key, is_in_list) = key_at(value.get_ref(), &span, "").unwrap_or_default();
+        let (message, repair) = reword(error.message(), key, is_in_list);
+        self.error(span, &message, &repair)
     }
 
     fn line_index(&self, span: &Range<usize>) -> usize {
@@ -210,8 +236,14 @@ fn reword(message: &str, key: &str, is_in_list: bool) -> (String, String) {
     let Some((found, expected)) = message.rsplit_once(", expected ") else {
         return (format!("`{key}`: {message}"), "correct that value".into());
     };
+    let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+    if let Some(word) = found.strip_prefix("unknown variant ") {
+        return (
+            format!("unknown `{key}` {word}"),
+            suggest(word.trim_matches('`'), &known, "choices"),
+        );
+    }
     if found.starts_with("unknown field ") {
-        let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
         return (format!("unknown key `{key}`"), suggest(key, &known, "keys"));
     }
     let (what, repair) = match expected {

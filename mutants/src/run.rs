@@ -211,7 +211,8 @@ fn choose(
     Ok(mutants)
 }
 
-/// Shares the mutants among threads. Each holds one mutant at a time, so memory does not grow with their number.
+/// Shares the mutants among threads. Each holds one mutant at a time, so that memory
+/// does not grow with their number.
 fn evaluate_all(
     evaluator: &Evaluator,
     pending: Vec<(usize, &Mutant)>,

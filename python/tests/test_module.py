@@ -44,7 +44,7 @@ def test_a_design_that_cannot_be_read_says_why():
     with pytest.raises(allo_sim.InvalidError, match=r"<module>:2") as caught:
         allo_sim.build("func.func @f() {\n  %0 = what.now\n}")
     assert caught.value.report.diagnostics[0]["line"] == 2
-    with pytest.raises(allo_sim.InvalidError, match="--workers"):
+    with pytest.raises(allo_sim.InvalidError, match="`workers`"):
         allo_sim.build(TOTAL, workers=0)
     with pytest.raises(allo_sim.RefusedError):
         allo_sim.build(CORPUS / "fault_two_producers" / "design.mlir")

@@ -164,8 +164,12 @@ mod tests {
             ("[operators]\nmul = '3'", "d:2: `mul` is not a whole number from 0"),
             ("hls.clock_mhz = 10000000000000000000", "d:1: `clock_mhz` is not a whole number"),
             ("[depths]\na = 99999999999999999999", "d:2: `a`: a depth is a whole number"),
-            ("[intrinsics.m]\nloops = []\nshape = [0]", "d:3: an entry of `shape` is not a whole"),
+            (
+                "[intrinsics.m]\nloops = []\nshape = [0]",
+                "d:3: `shape` is not a list of trip counts",
+            ),
             ("[[step]]\nloop = 'i'", "d:1: `op` is missing"),
+            ("[[step]]\nop = 'splt'", "d:2: unknown `op` `splt`"),
             ("[[step]]\nop = 3", "d:2: `op` is not a string"),
             ("\n[[step]]\nop = 'split'\nloop = 'i'", "d:2: `factor` is missing"),
             ("[[step]]\nfactr = 2\nop = 'SPLIT'", "d:2: unknown key `factr`"),

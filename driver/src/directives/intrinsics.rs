@@ -2,16 +2,17 @@
 
 use allo_sim_ir::transform::{Intrinsic, Operand};
 use allo_sim_ir::{Failure, suggest};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::toml_file::{TomlFile, Whole};
+use crate::toml_file::{TomlFile, checked};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct IntrinsicTable {
     loops: Vec<String>,
-    shape: Spanned<Vec<Whole<1>>>,
+    #[serde(deserialize_with = "trip_counts")]
+    shape: Spanned<Vec<usize>>,
     #[serde(default)]
     reads: Vec<Spanned<String>>,
     #[serde(default)]
@@ -21,11 +22,11 @@ pub(super) struct IntrinsicTable {
 impl IntrinsicTable {
     pub(super) fn read(self, file: &TomlFile, name: Spanned<String>) -> Result<Intrinsic, Failure> {
         let loops: Vec<&str> = self.loops.iter().map(String::as_str).collect();
-        let shape = Vec::from_iter(self.shape.get_ref().iter().map(|count| count.0 as usize));
-        if shape.is_empty() || loops.len() != shape.len() {
+        let shape = self.shape.get_ref().clone();
+        if loops.len() != shape.len() {
             let message =
                 format!("there are {} loops, but {} trip counts", loops.len(), shape.len());
-            let repair = "give one trip count for each loop, of which there is at least one";
+            let repair = "give one trip count for each loop";
             return Err(file.error(self.shape.span(), &message, repair));
         }
         let mut operands = Vec::new();
@@ -45,6 +46,12 @@ impl IntrinsicTable {
         }
         Ok(Intrinsic { name: name.into_inner(), shape, operands })
     }
+}
+
+fn trip_counts<'de, D: Deserializer<'de>>(input: D) -> Result<Spanned<Vec<usize>>, D::Error> {
+    checked(input, "a list of trip counts, such as [4, 4]", |counts: &Spanned<Vec<usize>>| {
+        !counts.get_ref().is_empty() && !counts.get_ref().contains(&0)
+    })
 }
 
 /// Reads an operand such as `A[i, 2*j - k]`. The error is the repair.

@@ -1,5 +1,4 @@
-//! The `[[step]]` tables. Each is read twice, for its `op` and then for that step's keys, because a
-//! tagged enum of serde would lose the positions of those keys.
+//! The `[[step]]` tables.
 
 use std::ops::Range;
 
@@ -11,31 +10,50 @@ use toml::de::DeValue;
 
 use crate::toml_file::{Table, TomlFile, Whole};
 
-const OPS: [(&str, ReadAction); 10] = [
-    ("pipeline", pipeline),
-    ("style", style),
-    ("pin", pin),
-    ("dependence", dependence),
-    ("split", split),
-    ("reorder", reorder),
-    ("unroll", unroll),
-    ("partition", partition),
-    ("peel", peel),
-    ("tensorize", tensorize),
-];
-
-type ReadAction = fn(&StepTable) -> Result<Action, Failure>;
-
+/// A step is read twice: for its `op`, and then for the keys that this `op` takes.
 #[derive(Deserialize)]
 pub(super) struct StepHead {
-    op: Spanned<String>,
+    op: Word,
 }
 
-/// One step without its `op`, and what it may refer to.
-struct StepTable<'a> {
-    file: &'a TomlFile<'a>,
-    keys: Spanned<DeValue<'a>>,
-    intrinsics: &'a [Intrinsic],
+type Word = Spanned<String>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+enum StepKeys {
+    Pipeline { r#loop: String, ii: Option<Whole<1>> },
+    Style { r#loop: Option<String>, unit: Option<String>, style: Word },
+    Pin { r#loop: String, operation: Word, occurrence: Option<Whole<1>>, stage: Whole<0> },
+    Dependence(ClaimKeys),
+    Split { r#loop: String, factor: Whole<1> },
+    Reorder { loops: Spanned<Vec<String>> },
+    Unroll { r#loop: String, factor: Option<Whole<0>> },
+    Partition(PartitionKeys),
+    Peel { r#loop: String, count: Option<Whole<1>> },
+    Tensorize { r#loop: String, intrinsic: Word, because: Option<String> },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ClaimKeys {
+    r#loop: String,
+    variable: Option<String>,
+    arg_index: Option<Whole<0>>,
+    r#type: Option<Word>,
+    direction: Option<Word>,
+    distance: Option<Whole<1>>,
+    dependent: Option<bool>,
+    class: Option<Word>,
+    because: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PartitionKeys {
+    array: String,
+    r#type: Option<Word>,
+    dim: Option<Whole<0>>,
+    factor: Option<Spanned<Whole<0>>>,
 }
 
 /// `heads` has one entry for each step under `root`.
@@ -48,106 +66,88 @@ pub(super) fn read(
     let tables = root.get("step").and_then(|list| list.get_ref().as_array()).into_iter().flatten();
     let mut steps = Vec::new();
     for ((table, Table(StepHead { op })), number) in tables.zip(heads).zip(1..) {
-        let mut keys = table.clone();
-        if let DeValue::Table(keys) = keys.get_mut() {
-            keys.remove("op");
-        }
-        let action = file.choose("op", op, &OPS)?(&StepTable { file, keys, intrinsics })?;
+        let action = action(file, table.span(), file.read_variant(table, "op", op)?, intrinsics)?;
         let label = format!("step {number} (`{}`, {})", op.get_ref(), file.place(table.span()));
         steps.push(Step { label, action });
     }
     Ok(steps)
 }
 
-impl<'a> StepTable<'a> {
-    fn read<T: Deserialize<'a>>(&self) -> Result<T, Failure> {
-        self.file.read(&self.keys)
-    }
-
-    fn span(&self) -> Range<usize> {
-        self.keys.span()
-    }
-}
-
-fn pipeline(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: String,
-        ii: Option<Whole<1>>,
-    }
-    let keys: Keys = step.read()?;
-    Ok(Action::Pipeline { target: keys.r#loop, ii: keys.ii.map_or(1, |ii| ii.0) })
-}
-
-fn style(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: Option<String>,
-        unit: Option<String>,
-        style: Spanned<String>,
-    }
-    let keys: Keys = step.read()?;
-    let scope = match (keys.r#loop, keys.unit) {
-        (Some(target), None) => Scope::Loop(target),
-        (None, Some(unit)) => Scope::Unit(unit),
-        _ => {
-            let message = "a style is for a `loop` or for a `unit`";
-            let repair = "give one of them; for the whole design, write `style` under [pipelines]";
-            return Err(step.file.error(step.span(), message, repair));
+/// `span` is the place of the whole step.
+fn action(
+    file: &TomlFile,
+    span: Range<usize>,
+    keys: StepKeys,
+    intrinsics: &[Intrinsic],
+) -> Result<Action, Failure> {
+    Ok(match keys {
+        StepKeys::Pipeline { r#loop, ii } => {
+            Action::Pipeline { target: r#loop, ii: ii.map_or(1, |ii| ii.0) }
         }
-    };
-    Ok(Action::Style { scope, style: step.file.choose("style", &keys.style, &Style::NAMED)? })
-}
-
-fn pin(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: String,
-        operation: Spanned<String>,
-        occurrence: Option<Whole<1>>,
-        stage: Whole<0>,
-    }
-    let keys: Keys = step.read()?;
-    let parts = keys.operation.get_ref().rsplit_once('.').and_then(|(subject, name)| {
-        Some((subject, Verb::ALL.into_iter().find(|verb| verb.name() == name)?))
-    });
-    let Some((subject, verb)) = parts else {
-        let verbs = Verb::ALL.map(Verb::name).join(", ");
-        let repair =
-            format!("write a stream or array, a dot and one of {verbs}, as in \"keys.put\"");
-        let message = "`operation` names no operation";
-        return Err(step.file.error(keys.operation.span(), message, &repair));
-    };
-    Ok(Action::Pin {
-        target: keys.r#loop,
-        subject: subject.into(),
-        verb,
-        occurrence: keys.occurrence.map(|number| number.0 as usize),
-        stage: keys.stage.0,
+        StepKeys::Style { r#loop, unit, style } => {
+            let repair = "give one of them; for the whole design, write `style` under [pipelines]";
+            let scope = match (r#loop, unit) {
+                (Some(target), None) => Scope::Loop(target),
+                (None, Some(unit)) => Scope::Unit(unit),
+                _ => {
+                    return Err(file.error(
+                        span,
+                        "a style is for a `loop` or for a `unit`",
+                        repair,
+                    ));
+                }
+            };
+            Action::Style { scope, style: file.choose("style", &style, &Style::NAMED)? }
+        }
+        StepKeys::Pin { r#loop, operation, occurrence, stage } => {
+            let (subject, verb) = pinned_operation(file, &operation)?;
+            let occurrence = occurrence.map(|number| number.0 as usize);
+            Action::Pin { target: r#loop, subject, verb, occurrence, stage: stage.0 }
+        }
+        StepKeys::Dependence(keys) => dependence(file, span, keys)?,
+        StepKeys::Split { r#loop, factor } => Action::Split { target: r#loop, factor: factor.0 },
+        StepKeys::Reorder { loops } if loops.get_ref().len() < 2 => {
+            let repair = "list them in the new order, the outermost first";
+            return Err(file.error(loops.span(), "`loops` has fewer than two", repair));
+        }
+        StepKeys::Reorder { loops } => Action::Reorder { targets: loops.into_inner() },
+        StepKeys::Unroll { r#loop, factor } => {
+            Action::Unroll { target: r#loop, factor: factor.map_or(0, |factor| factor.0) }
+        }
+        StepKeys::Partition(keys) => partition(file, span, keys)?,
+        StepKeys::Peel { r#loop, count } => {
+            Action::Peel { target: r#loop, count: count.map_or(1, |count| count.0) }
+        }
+        StepKeys::Tensorize { intrinsic, .. } if intrinsics.is_empty() => {
+            let repair = format!(
+                "declare it under [intrinsics.{}], with `loops`, `shape`, `reads` and `writes`",
+                intrinsic.get_ref()
+            );
+            return Err(file.error(intrinsic.span(), "the file declares no intrinsic", &repair));
+        }
+        StepKeys::Tensorize { r#loop, intrinsic, because } => {
+            let declared = Vec::from_iter(intrinsics.iter().map(|known| (&*known.name, known)));
+            let intrinsic = file.choose("intrinsic", &intrinsic, &declared)?.clone();
+            Action::Tensorize { target: r#loop, intrinsic, because }
+        }
     })
 }
 
-fn dependence(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: String,
-        variable: Option<String>,
-        arg_index: Option<Whole<0>>,
-        r#type: Option<Spanned<String>>,
-        direction: Option<Spanned<String>>,
-        distance: Option<Whole<1>>,
-        #[serde(default)]
-        dependent: bool,
-        class: Option<Spanned<String>>,
-        because: Option<String>,
-    }
-    let (file, keys) = (step.file, step.read::<Keys>()?);
+fn pinned_operation(file: &TomlFile, operation: &Word) -> Result<(String, Verb), Failure> {
+    let parts = operation.get_ref().rsplit_once('.').and_then(|(subject, name)| {
+        Some((subject.into(), Verb::ALL.into_iter().find(|verb| verb.name() == name)?))
+    });
+    parts.ok_or_else(|| {
+        let verbs = Verb::ALL.map(Verb::name).join(", ");
+        let repair =
+            format!("write a stream or array, a dot and one of {verbs}, as in \"keys.put\"");
+        file.error(operation.span(), "`operation` names no operation", &repair)
+    })
+}
+
+fn dependence(file: &TomlFile, span: Range<usize>, keys: ClaimKeys) -> Result<Action, Failure> {
     if keys.variable.is_none() && keys.arg_index.is_none() {
-        return Err(file.missing(step.span(), "variable"));
+        return Err(file.missing(span, "variable"));
     }
     let types = [("inter", false), ("intra", true)];
     let directions = [("RAW", Direction::Raw), ("WAR", Direction::War), ("WAW", Direction::Waw)];
@@ -158,7 +158,7 @@ fn dependence(step: &StepTable) -> Result<Action, Failure> {
         intra: file.choose_optional("type", keys.r#type.as_ref(), &types)?.unwrap_or(false),
         direction: file.choose_optional("direction", keys.direction.as_ref(), &directions)?,
         distance: keys.distance.map(|distance| distance.0.into()),
-        dependent: keys.dependent,
+        dependent: keys.dependent.unwrap_or(false),
         class: file.choose_optional("class", keys.class.as_ref(), &classes)?.map(String::from),
         because: keys.because,
     };
@@ -166,53 +166,8 @@ fn dependence(step: &StepTable) -> Result<Action, Failure> {
     Ok(Action::Dependence { target: keys.r#loop, claim, arg_index })
 }
 
-fn split(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: String,
-        factor: Whole<1>,
-    }
-    let keys: Keys = step.read()?;
-    Ok(Action::Split { target: keys.r#loop, factor: keys.factor.0 })
-}
-
-fn reorder(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        loops: Spanned<Vec<String>>,
-    }
-    let Keys { loops } = step.read()?;
-    if loops.get_ref().len() < 2 {
-        let repair = "list them in the new order, the outermost first";
-        return Err(step.file.error(loops.span(), "`loops` has fewer than two", repair));
-    }
-    Ok(Action::Reorder { targets: loops.into_inner() })
-}
-
-fn unroll(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: String,
-        factor: Option<Whole<0>>,
-    }
-    let keys: Keys = step.read()?;
-    Ok(Action::Unroll { target: keys.r#loop, factor: keys.factor.map_or(0, |factor| factor.0) })
-}
-
-fn partition(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        array: String,
-        r#type: Option<Spanned<String>>,
-        dim: Option<Whole<0>>,
-        factor: Option<Spanned<Whole<0>>>,
-    }
+fn partition(file: &TomlFile, span: Range<usize>, keys: PartitionKeys) -> Result<Action, Failure> {
     type Banked = Option<fn(usize) -> Banking>;
-    let (file, keys) = (step.file, step.read::<Keys>()?);
     let types: [(&str, Banked); 3] =
         [("complete", None), ("cyclic", Some(Banking::Cyclic)), ("block", Some(Banking::Block))];
     let banked = file.choose_optional("type", keys.r#type.as_ref(), &types)?.flatten();
@@ -222,53 +177,12 @@ fn partition(step: &StepTable) -> Result<Action, Failure> {
             let repair = "set `type` to \"cyclic\" or \"block\", or remove `factor`";
             return Err(file.error(span, "a complete partition has no `factor`", repair));
         }
-        (Some(_), None) => return Err(file.missing(step.span(), "factor")),
+        (Some(_), None) => return Err(file.missing(span, "factor")),
         (Some(_), Some((0, span))) => {
-            return Err(file.error(
-                span,
-                "`factor` is 0",
-                "give it the number of banks, from 1 up",
-            ));
+            return Err(file.error(span, "`factor` is 0", "give the number of banks, from 1 up"));
         }
         (Some(banked), Some((factor, _))) => banked(factor as usize),
     };
     let dimension = keys.dim.map_or(0, |dim| dim.0 as usize);
     Ok(Action::Partition { target: keys.array, banking, dimension })
-}
-
-fn peel(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: String,
-        count: Option<Whole<1>>,
-    }
-    let keys: Keys = step.read()?;
-    Ok(Action::Peel { target: keys.r#loop, count: keys.count.map_or(1, |count| count.0) })
-}
-
-fn tensorize(step: &StepTable) -> Result<Action, Failure> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Keys {
-        r#loop: String,
-        intrinsic: Spanned<String>,
-        because: Option<String>,
-    }
-    let keys: Keys = step.read()?;
-    if step.intrinsics.is_empty() {
-        let repair = format!(
-            "declare it under [intrinsics.{}], with `loops`, `shape`, `reads` and `writes`",
-            keys.intrinsic.get_ref()
-        );
-        let message = "the file declares no intrinsic";
-        return Err(step.file.error(keys.intrinsic.span(), message, &repair));
-    }
-    let declared = step.intrinsics.iter().map(|intrinsic| (intrinsic.name.as_str(), intrinsic));
-    let intrinsic = step.file.choose("intrinsic", &keys.intrinsic, &Vec::from_iter(declared))?;
-    Ok(Action::Tensorize {
-        target: keys.r#loop,
-        intrinsic: intrinsic.clone(),
-        because: keys.because,
-    })
 }

@@ -60,8 +60,10 @@ pub(super) fn write_text(path: &Path, text: &str, report: &mut Report) -> Result
     Ok(())
 }
 
-/// Also removes what an earlier `emit` wrote in `folder` and `project` lacks. Only the files of the same
-/// design for another family of tools stay. A folder that has the files of another top is refused.
+/// Writes `project`, and removes what an earlier `emit` wrote in `folder` and `project` lacks.
+///
+/// Only the files of the same design for another family of tools stay. A folder that has
+/// the files of another top is refused.
 pub(super) fn write_project(
     folder: &Path,
     project: &Project,

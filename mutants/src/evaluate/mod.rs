@@ -72,10 +72,11 @@ impl<'a> Evaluator<'a> {
         self.announce("the control", "the suites");
         let trial = self.control.trial(&self.options, &self.progress.commands);
         self.baseline = self.cheap(&self.control, &trial);
-        let steps = trial.suites.iter().flat_map(|it| &it.calls).map(|call| call.steps).max();
-        let suites = self.control.suites.iter().map(|it| &*it.name).zip(&trial.suites);
+        let steps =
+            trial.suites.iter().flat_map(|report| &report.calls).map(|call| call.steps).max();
+        let suites = self.control.suites.iter().map(|suite| &*suite.name).zip(&trial.suites);
         // A suite that is no stage only sets the budget: its values may need the hardware's timing.
-        let suites = suites.filter(|it| self.of_control(it.0).is_some());
+        let suites = suites.filter(|(name, _)| self.of_control(name).is_some());
         let mut reports = [(STATIC, &trial.check)].into_iter().chain(suites);
         let passed = |report: &Report| StageResult::from(report.verdict) == StageResult::Passed;
         if let Some((stage, report)) = reports.find(|(_, report)| !passed(report)) {
@@ -85,7 +86,7 @@ impl<'a> Evaluator<'a> {
         for stage in self.costly_stages() {
             self.announce("the control", stage);
             let (evidence, reports) = self.costly(stage, &self.control);
-            let calls = reports.iter().flat_map(|it| &it.calls);
+            let calls = reports.iter().flat_map(|report| &report.calls);
             cycles = cycles.max(calls.filter_map(|call| call.cycles).max());
             // A design may have no hardware, as a machine may have no Verilator.
             let result = match evidence.result {
@@ -146,16 +147,7 @@ impl<'a> Evaluator<'a> {
                 }
             });
         }
-        let is_open = |it: &Evidence| it.result == StageResult::Inconclusive || it.failed_to_run();
-        record.outcome = match &record.because {
-            _ if record.caught_by().next().is_some() => Outcome::Caught,
-            _ if is_endless || record.stages.iter().any(is_open) => Outcome::Inconclusive,
-            _ if record.stages.iter().all(|it| it.result == StageResult::NotRun) => {
-                Outcome::Inconclusive
-            }
-            Some(_) => Outcome::Equivalent,
-            None => Outcome::Survived,
-        };
+        record.outcome = outcome(&record, is_endless);
         if matches!(record.outcome, Outcome::Survived | Outcome::Equivalent) {
             record.reach = self.reach(mutant, &tested);
         }
@@ -280,6 +272,22 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+/// `is_endless` is true if the mutant ran out of steps in any suite, even in one that is no stage.
+fn outcome(record: &Record, is_endless: bool) -> Outcome {
+    let is_open =
+        |found: &Evidence| found.result == StageResult::Inconclusive || found.failed_to_run();
+    let none_ran = record.stages.iter().all(|found| found.result == StageResult::NotRun);
+    if record.caught_by().next().is_some() {
+        Outcome::Caught
+    } else if is_endless || none_ran || record.stages.iter().any(is_open) {
+        Outcome::Inconclusive
+    } else if record.because.is_some() {
+        Outcome::Equivalent
+    } else {
+        Outcome::Survived
+    }
+}
+
 /// Returns the record of a mutant that has not run.
 pub(crate) fn describe(campaign: &Campaign, index: usize, mutant: &Mutant) -> Record {
     let Campaign { design, directives, .. } = campaign;
@@ -296,7 +304,9 @@ pub(crate) fn describe(campaign: &Campaign, index: usize, mutant: &Mutant) -> Re
         because: campaign.equivalents.get(&mutant.name).map(|it| it.because.clone()),
         diff: match &mutant.change {
             Change::Edits(edits) => edit::diff(design, &edit::apply_tidily(&design.text, edits)),
-            Change::Patch(it) => edit::diff(design, &edit::apply(&design.text, it.edits.clone())),
+            Change::Patch(patch) => {
+                edit::diff(design, &edit::apply(&design.text, patch.edits.clone()))
+            }
             Change::Directives(text) => edit::diff(directives, text),
             Change::Program(_) => String::new(),
         },

@@ -1,5 +1,7 @@
 //! The design under test, which is the control or one mutant.
 
+use std::collections::BTreeMap;
+
 use allo_sim_driver::{
     CallFiles, Coverage, Input, Job, Progress, Trial, TrialOptions, coverage, trial,
 };
@@ -28,7 +30,7 @@ impl DesignUnderTest {
             ..Job::default()
         };
         let mut suites = campaign.suites_in_use();
-        let mut loaded = std::collections::BTreeMap::new();
+        let mut loaded = BTreeMap::new();
         for input in suites.iter_mut().flat_map(Suite::inputs_mut) {
             let Input::File(path) = input.clone() else { continue };
             if !loaded.contains_key(&path) {

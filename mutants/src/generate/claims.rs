@@ -140,7 +140,7 @@ fn in_text(context: &Context, statement: &Statement, claim: &Claim, twist: &Twis
     Some(source.replace(open..source.partner(open)? + 1, format!("{{{}}}", entries.join(", "))))
 }
 
-/// Whether the keys that `text` reads are those of `claim`. No loop has two that agree in these.
+/// True if the keys that `text` reads are those of `claim`. No loop has two that agree in these.
 fn is_same<'a>(claim: &Claim, text: impl Fn(&'static str) -> Option<&'a str>) -> bool {
     text("variable").is_none_or(|it| it == claim.variable)
         && text("type").is_some_and(|it| it.eq_ignore_ascii_case("intra")) == claim.intra

@@ -5,7 +5,7 @@ use allo_sim_ir::{OpKind, Type};
 use super::source::{Operand, Statement};
 use super::{Candidate, Context, NEARBY};
 
-/// In each group, the first becomes each of the others.
+/// Groups of operations, in which the first becomes each of the others.
 #[rustfmt::skip]
 const OPERATORS: &[(&str, &[&str])] = &[
     ("arith", &[
@@ -232,7 +232,7 @@ fn extended(context: &Context, statement: &Statement) -> Option<Candidate> {
     }
 }
 
-/// Whether only the low `bits` of a statement's result can matter. Allo widens, computes and truncates again,
+/// True if only the low `bits` of a statement's result can matter. Allo widens, computes and truncates again,
 /// and there the kind of widening is no fault that a test could find.
 fn is_cut_to(context: &Context, statement: &Statement, bits: u32, fuel: usize) -> bool {
     let source = &context.source;

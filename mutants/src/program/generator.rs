@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 use crate::CampaignProgress;
 
-/// In a command, the folder that it writes. Messages call that folder so too.
+/// The word that stands in a command for the folder that it writes.
+/// Messages call that folder so too.
 pub(super) const OUT: &str = "{out}";
 
 /// How much later than the command a campaign may learn of a signal that both were sent.
