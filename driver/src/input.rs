@@ -1,16 +1,17 @@
 //! A design, directives or arrays that a job reads: a file, or contents that are in memory already.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use allo_sim_host::Digest;
 use allo_sim_host::files::{decode, display_name, read_at_most, read_file};
-use allo_sim_ir::{Code, Data, Diagnostic, Failure, limits};
-use allo_sim_testbench::{Arrays, Expected, Format, Role, Slot, Stimulus, Tensor};
+use allo_sim_ir::{Data, Failure, limits};
+use allo_sim_testbench::{Arrays, Format, Role, Slot};
 
 /// Messages call an input that is in memory by its `name`. If that is the path of the file that it was
 /// read from, no output may replace the file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Input {
     /// `-` is standard input. For arrays, the path may be a list such as `arg0=a.npy,arg1=b.npy`.
     File(PathBuf),
@@ -25,12 +26,11 @@ pub enum Input {
 }
 
 /// The arrays of one call.
-#[derive(Debug, PartialEq)]
 pub enum CallArrays {
-    /// The contents of an .npz, .npy or JSON file.
-    Saved(Vec<u8>),
-    /// Every argument, in order, laid out as the design has it.
-    Arguments(Vec<(Slot, Data)>),
+    /// The contents of an .npz, .npy or JSON file, which are parsed when they are first used.
+    Saved { bytes: Vec<u8>, parsed: OnceLock<Arrays> },
+    /// Arguments or outputs, laid out as the design has them.
+    Values(Vec<(Slot, Data)>),
 }
 
 impl Input {
@@ -45,20 +45,17 @@ impl Input {
     /// The outputs among the `values` that a call left, as the expected values of another. Outputs
     /// that have no elements give none.
     pub fn from_outputs(name: impl Into<PathBuf>, values: &[(Slot, Data)]) -> Option<Self> {
-        values.iter().find(|(slot, data)| slot.role != Role::Scalar && !data.is_empty())?;
-        let (slots, data): (Vec<Slot>, Vec<&Data>) =
-            values.iter().map(|(slot, data)| (slot.clone(), data)).unzip();
-        let (mut bytes, rounded) = Format::Npz.write("", &slots, &data).ok()?;
-        if !rounded.is_empty() {
-            // Only JSON holds every bit of wide fixed point.
-            bytes = Format::Json.write("", &slots, &data).ok()?.0;
-        }
-        Some(Self::from_arrays(name, CallArrays::Saved(bytes)))
+        let outputs = values.iter().filter(|(slot, _)| slot.role != Role::Scalar);
+        outputs.clone().find(|(_, data)| !data.is_empty())?;
+        Some(Self::from_arrays(name, CallArrays::Values(outputs.cloned().collect())))
     }
 
     /// Reads a file of arrays now, and calls it `name` from then on.
     pub fn load_arrays(name: impl Into<PathBuf>, path: &Path) -> Result<Self, Failure> {
-        Ok(Self::from_arrays(name, CallArrays::Saved(read_file(path)?)))
+        Ok(Self::from_arrays(
+            name,
+            CallArrays::Saved { bytes: read_file(path)?, parsed: OnceLock::new() },
+        ))
     }
 
     /// The file's path, or the name that stands for one.
@@ -87,7 +84,7 @@ impl Input {
         match self {
             Self::File(path) => Ok(decode(&read_at_most(path, limits::FILE_BYTES as u64)?).into()),
             Self::Text { text, .. } => Ok(Arc::clone(text)),
-            Self::Arrays { .. } => Err(self.misused("arrays, and not text")),
+            Self::Arrays { .. } => Err(Failure::Internal(format!("{} is no text", self.name()))),
         }
     }
 
@@ -99,53 +96,19 @@ impl Input {
         }
     }
 
-    /// Binds the arrays to the arguments in `slots`. Unless `partial`, every argument must be there.
-    pub(crate) fn stimulus(&self, slots: &[Slot], partial: bool) -> Result<Stimulus, Failure> {
-        let Some(CallArrays::Arguments(values)) = self.loaded_arrays() else {
-            return Stimulus::bind(self.parse(slots)?, slots, partial);
-        };
-        let fits = |(wanted, (given, _)): (&Slot, &(Slot, Data))| {
-            let mut extents = wanted.shape.iter().zip(&given.shape);
-            wanted.element == given.element
-                && wanted.shape.len() == given.shape.len()
-                && extents.all(|(wanted, given)| wanted.is_none() || wanted == given)
-        };
-        if slots.len() != values.len() || !slots.iter().zip(values).all(fits) {
-            return Err(self.misused("arguments of other types than the design's"));
-        }
-        let tensor = |(slot, data): &(Slot, Data)| {
-            let shape = slot.shape.iter().flatten().copied().collect();
-            Some(Tensor { shape, data: data.clone() })
-        };
-        Ok(Stimulus { arguments: values.iter().map(tensor).collect(), warnings: Vec::new() })
-    }
-
-    /// Binds the arrays to the outputs among `slots`.
-    pub(crate) fn expected(&self, slots: &[Slot]) -> Result<Expected, Failure> {
-        Expected::bind(self.parse(slots)?, slots)
-    }
-
     /// A file with one unnamed array stands for the one of `slots` that it is named after, if any.
-    fn parse(&self, slots: &[Slot]) -> Result<Arrays, Failure> {
-        let bytes = match self {
+    pub(crate) fn arrays(&self, slots: &[Slot]) -> Result<Arrays, Failure> {
+        let name = &self.name();
+        let mut arrays = match self {
             Self::File(path) => match keyed_parts(path) {
-                Some(parts) => return join(&self.name(), parts),
-                None => read_file(path)?,
+                Some(parts) => join(name, parts)?,
+                None => Arrays::parse(name, read_file(path)?)?,
             },
-            Self::Text { text, .. } => text.as_bytes().to_vec(),
-            Self::Arrays { arrays, .. } => match &**arrays {
-                CallArrays::Saved(bytes) => bytes.clone(),
-                CallArrays::Arguments(_) => return Err(self.misused("arguments, and no outputs")),
-            },
+            Self::Text { text, .. } => Arrays::parse(name, text.as_bytes().to_vec())?,
+            Self::Arrays { arrays, .. } => arrays.get(name)?,
         };
-        let mut arrays = Arrays::parse(&self.name(), bytes)?;
         arrays.name_after(&self.path().file_stem().unwrap_or_default().to_string_lossy(), slots);
         Ok(arrays)
-    }
-
-    fn misused(&self, holds: &str) -> Failure {
-        let message = format!("{} holds {holds}", self.name());
-        Diagnostic::error(Code::BadArgument, message, "give what the design takes").invalid()
     }
 }
 
@@ -161,11 +124,36 @@ impl From<&Path> for Input {
     }
 }
 
+impl PartialEq for CallArrays {
+    fn eq(&self, other: &Self) -> bool {
+        self.add_to(Digest::default()).finish() == other.add_to(Digest::default()).finish()
+    }
+}
+
+impl fmt::Debug for CallArrays {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("CallArrays").finish_non_exhaustive()
+    }
+}
+
 impl CallArrays {
+    fn get(&self, name: &str) -> Result<Arrays, Failure> {
+        match self {
+            Self::Values(values) => Ok(Arrays::of(name, values)),
+            Self::Saved { bytes, parsed } => match parsed.get() {
+                Some(arrays) => Ok(arrays.clone()),
+                None => {
+                    let arrays = Arrays::parse(name, bytes.clone())?;
+                    Ok(parsed.get_or_init(|| arrays).clone())
+                }
+            },
+        }
+    }
+
     pub fn add_to(&self, digest: Digest) -> Digest {
         match self {
-            Self::Saved(bytes) => digest.with(bytes),
-            Self::Arguments(values) => values.iter().fold(digest, |digest, (slot, data)| {
+            Self::Saved { bytes, .. } => digest.with(bytes),
+            Self::Values(values) => values.iter().fold(digest, |digest, (slot, data)| {
                 digest.with(format!("{:?}", slot.shape)).with(data.bytes())
             }),
         }

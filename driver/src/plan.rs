@@ -160,7 +160,11 @@ impl Call {
                 given.map_or_else(|| fill.make(k, port.element, length), |tensor| tensor.data)
             });
 
-        let mut expected = files.expect.as_ref().map(|input| input.expected(slots)).transpose()?;
+        let mut expected = files
+            .expect
+            .as_ref()
+            .map(|input| Expected::bind(input.arrays(slots)?, slots))
+            .transpose()?;
         report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
         if let Some(output) = &files.output {
             input::format_of(output).check(&files::display_name(output), slots)?;
@@ -193,7 +197,7 @@ pub(crate) fn given_size(parameter: &Parameter, given: &Tensor) -> ArgumentSize 
 fn stimulus(files: &CallFiles, parameters: &[Parameter], job: &Job) -> Result<Stimulus, Failure> {
     let (slots, random) = (argument_slots(parameters), job.random.is_some());
     let mut stimulus = match &files.input {
-        Some(input) => input.stimulus(&slots, random)?,
+        Some(input) => Stimulus::bind(input.arrays(&slots)?, &slots, random)?,
         None => Stimulus { arguments: vec![None; slots.len()], warnings: Vec::new() },
     };
     if files.input.is_none() && !random && !slots.is_empty() {

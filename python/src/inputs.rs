@@ -132,7 +132,7 @@ impl Campaign {
 }
 
 pub(crate) fn arguments(name: String, arrays: &[Array]) -> Result<Input, Failure> {
-    Ok(Input::from_arrays(name, CallArrays::Arguments(values(arrays)?)))
+    Ok(Input::from_arrays(name, CallArrays::Values(values(arrays)?)))
 }
 
 pub(crate) fn expected(name: String, arrays: &[Array]) -> Result<Option<Input>, Failure> {

@@ -54,20 +54,17 @@ impl DesignUnderTest {
         let options = &self.options(options);
         let mut job = self.job_of(self.calls());
         job.keep_values = job.calls.iter().any(|call| call.expect.is_none());
-        let first = trial(&job, options, progress);
-        let mut has_learnt = false;
-        for (suite, report) in self.suites.iter_mut().zip(&first.suites) {
+        let done = trial(&job, options, progress);
+        for (suite, report) in self.suites.iter_mut().zip(&done.suites) {
             for (number, (call, made)) in suite.calls.iter_mut().zip(&report.calls).enumerate() {
                 if call.expect.is_none() {
                     let name =
                         format!("the unmutated outputs of call {number} of `{}`", suite.name);
                     call.expect = Input::from_outputs(name, &made.values);
-                    has_learnt |= call.expect.is_some();
                 }
             }
         }
-        // Outputs that do not match themselves must fail the control, not every mutant.
-        if has_learnt { trial(&self.job_of(self.calls()), options, progress) } else { first }
+        done
     }
 
     pub(crate) fn coverage(&self, options: &TrialOptions, progress: &Progress) -> Option<Coverage> {

@@ -17,6 +17,7 @@ mod positional;
 ///
 /// A numpy array is unpacked only once its shape is known to be the one wanted, so a header that
 /// promises a huge array costs nothing.
+#[derive(Clone)]
 pub struct Arrays {
     /// What to call the file in messages.
     pub(crate) file: String,
@@ -31,13 +32,16 @@ pub enum Format {
     Json,
 }
 
+#[derive(Clone)]
 pub(crate) struct Entry {
     /// The array of a file that has no keys has none.
     pub(crate) key: Option<String>,
     content: Content,
 }
 
+#[derive(Clone)]
 enum Content {
+    Packed { shape: Vec<usize>, element: Element, data: Data },
     Npy(Vec<u8>),
     Member(npz::Member),
     Json { shape: Vec<usize>, numbers: Vec<Number> },
@@ -57,6 +61,15 @@ pub(crate) enum Values {
 }
 
 impl Arrays {
+    /// Arrays that are in memory, each with the slot that it was made for. Messages call them `name`.
+    pub fn of(name: &str, values: &[(Slot, Data)]) -> Self {
+        let entry = |(slot, data): &(Slot, Data)| {
+            let (shape, element, data) = (slot.fixed_shape(), slot.element, data.clone());
+            Entry { key: Some(slot.key.clone()), content: Content::Packed { shape, element, data } }
+        };
+        Self { file: name.into(), entries: values.iter().map(entry).collect() }
+    }
+
     /// Reads a file in whichever format it has, whatever its name.
     pub fn parse(file: &str, bytes: Vec<u8>) -> Result<Self, Failure> {
         let entries = if bytes.starts_with(npy::MAGIC) {
@@ -152,7 +165,7 @@ impl Entry {
             Content::Member(member) => {
                 Some(npy::Header::read(&mut member.clone().open().ok()?).ok()?.shape)
             }
-            Content::Json { shape, .. } => Some(shape.clone()),
+            Content::Json { shape, .. } | Content::Packed { shape, .. } => Some(shape.clone()),
         }
     }
 
@@ -181,6 +194,10 @@ impl Entry {
             Content::Npy(bytes) => read_npy(&mut &bytes[..]),
             Content::Member(mut member) => {
                 read_npy(&mut member.open().map_err(|reason| unreadable(file, &reason))?)
+            }
+            Content::Packed { shape, element, data } => {
+                check_shape(file, slot, &shape)?;
+                Ok(Array { shape, values: Values::Packed(element, data) })
             }
             Content::Json { shape, numbers } => {
                 check_shape(file, slot, &shape)?;
