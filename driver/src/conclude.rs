@@ -23,7 +23,15 @@ pub(crate) fn conclude(
         report.figures.traffic.insert(index, std::mem::take(&mut outcome.traffic));
     }
     let mut diagnostics = std::mem::take(&mut outcome.diagnostics);
-    name_leftovers(&mut diagnostics, &outcome.stale);
+    let (variant, control) = (context.variant(index), &context.progress.control);
+    let misread = variant.misread_fifos(&call.arguments, outcome.ending, &plan.allow, control)?;
+    let mut causes = std::mem::take(&mut outcome.stale);
+    causes.extend(misread.iter().map(|it| Note {
+        message: format!("a likely cause: {}", it.message),
+        position: it.position,
+    }));
+    diagnostics.extend(misread);
+    name_causes(&mut diagnostics, &causes);
     let mut entry = CallReport {
         verdict: outcome.ending.into(),
         steps: outcome.steps,
@@ -38,7 +46,7 @@ pub(crate) fn conclude(
     if has_finished {
         if let Some(expected) = &call.expected {
             let mut mismatches = expected.compare_only(is_known, &values, context.tolerance);
-            name_leftovers(&mut mismatches, &outcome.stale);
+            name_causes(&mut mismatches, &causes);
             if !mismatches.is_empty() {
                 entry.verdict = Verdict::Mismatch;
             }
@@ -103,13 +111,13 @@ fn write_output(
     Ok(())
 }
 
-/// Adds to the first error each note on leftover tokens that it lacks.
-fn name_leftovers(diagnostics: &mut [Diagnostic], stale: &[Note]) {
+/// Adds to the first error each of the `causes` that it lacks.
+fn name_causes(diagnostics: &mut [Diagnostic], causes: &[Note]) {
     let is_failure =
         |it: &&mut Diagnostic| it.severity == Severity::Error && it.code != Code::Interrupted;
     if let Some(error) = diagnostics.iter_mut().find(is_failure) {
         let missing: Vec<Note> =
-            stale.iter().filter(|it| !error.notes.contains(it)).cloned().collect();
+            causes.iter().filter(|it| !error.notes.contains(it)).cloned().collect();
         error.notes.extend(missing);
     }
 }

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Design, Failure};
+use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
 use allo_sim_mlir::{ArgumentSize, Module, Signature};
+use allo_sim_sim::{Control, Ending};
 use allo_sim_testbench::Slot;
 
 use crate::directives::Directives;
+use crate::fifo_order::FifoOrder;
 use crate::{ClaimReport, Job, Report};
 
 /// Lowers a module once for each set of sizes that its calls have. Most have one.
@@ -25,6 +27,7 @@ pub(crate) struct Variant {
     pub(crate) slots: Vec<Slot>,
     /// Each stream's depth in the IR.
     pub(crate) declared_depths: Vec<usize>,
+    fifo_order: Option<FifoOrder>,
     sizes: Vec<ArgumentSize>,
     sized_by_value: Vec<usize>,
 }
@@ -73,6 +76,7 @@ impl<'a> Elaborator<'a> {
             slots: Slot::all(&design, &names),
             design: Arc::new(design),
             declared_depths,
+            fifo_order: lowered.order_check.map(FifoOrder::new),
             sizes,
             sized_by_value: lowered.sized_by_value,
         });
@@ -86,6 +90,19 @@ impl<'a> Elaborator<'a> {
 }
 
 impl Variant {
+    /// A warning for each FIFO that a call, which has had `ending`, reads in another order than it writes it.
+    pub(crate) fn misread_fifos(
+        &self,
+        arguments: &[Data],
+        ending: Ending,
+        allow: &[Code],
+        control: &Arc<Control>,
+    ) -> Result<Vec<Diagnostic>, Failure> {
+        let check =
+            |order: &FifoOrder| order.warnings(&self.design, (arguments, ending), allow, control);
+        self.fifo_order.as_ref().map_or(Ok(Vec::new()), check)
+    }
+
     pub(crate) fn serves(&self, sizes: &[ArgumentSize]) -> bool {
         self.sizes.iter().zip(sizes).all(|(ours, theirs)| ours.shape == theirs.shape)
             && self.sized_by_value.iter().all(|&k| self.sizes[k].value == sizes[k].value)

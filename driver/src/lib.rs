@@ -48,6 +48,7 @@ mod directives;
 mod elaborate;
 mod emit;
 mod executor;
+mod fifo_order;
 mod hls;
 mod input;
 mod job;

@@ -170,6 +170,9 @@ impl Session {
         let Outcome { arguments: mut values, results, diagnostics, printed, .. } = outcome;
         values.extend(results);
         found.extend(diagnostics);
+        let (allow, control) = (&self.inputs.options.allow, &self.inputs.progress.control);
+        let misread = current.variant.misread_fifos(&arguments, Ending::Finished, allow, control);
+        found.extend(misread.map_err(Report::failed)?);
         found.retain(|it| !self.warned.contains(&key(it)));
         self.warned.extend(found.iter().map(key));
         let report = (!found.is_empty()).then(|| {

@@ -99,6 +99,8 @@ codes! {
     UnsupportedFloat = "unsupported-float",
     UnsupportedTask = "unsupported-task",
     SharedArray = "shared-array" as Warning,
+    IgnoredAttribute = "ignored-attribute" as Warning,
+    IterationsInTurn = "iterations-in-turn",
     DroppedDirective = "dropped-directive" as Warning,
 
     // The command and its files
@@ -183,6 +185,7 @@ codes! {
     HarmfulClaim = "harmful-claim",
     ContradictedClaim = "contradicted-claim" as Warning,
     LeftoverTokens = "leftover-tokens" as Warning,
+    FifoOrder = "fifo-order" as Warning,
     PrintLimit = "print-limit" as Warning,
     FaultsUnchecked = "faults-unchecked" as Unchecked,
     ClaimsUnchecked = "claims-unchecked" as Unchecked,

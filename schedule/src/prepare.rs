@@ -4,10 +4,11 @@ pub(crate) use blocks::pack_streams;
 pub use blocks::token_type;
 
 mod blocks;
+mod rewind;
 
-use allo_sim_ir::analysis::{Netlist, Ranges};
+use allo_sim_ir::analysis::{Netlist, Ranges, contested};
 use allo_sim_ir::{
-    Block, Design, Failure, MemoryId, Op, OpKind, StreamId, quote, transform, verify_after,
+    Block, Design, Failure, MemoryId, Op, OpKind, StreamId, UnitId, quote, transform, verify_after,
 };
 use cranelift_entity::{EntitySet, PrimaryMap};
 
@@ -23,6 +24,8 @@ pub(crate) struct Context<'a> {
     pub(crate) library: &'a Library,
     /// The memories that one unit writes while another may touch them.
     pub(crate) shared: EntitySet<MemoryId>,
+    /// The shared memories that only handshakes order, so that an access may cross any other stream operation.
+    pub(crate) handed_over: EntitySet<MemoryId>,
     /// The streams that some unit asks about without waiting.
     pub(crate) probed: EntitySet<StreamId>,
     /// The stages of scheduled loops are still being found, so their pins and IIs are only floors.
@@ -44,6 +47,10 @@ pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
     }
     transform::unroll_marked(&mut design)?;
     transform::optimise(&mut design, transform::passes::HARDWARE);
+    if design.units.values_mut().fold(false, |any, unit| rewind::flatten_rewound_loops(unit) | any)
+    {
+        transform::optimise(&mut design, transform::passes::HARDWARE);
+    }
     verify_after("preparing for the scheduler", &design)?;
     // Those who drive the hardware need the shape of each block.
     design.streams.clone_from(&written.streams);
@@ -57,15 +64,22 @@ impl<'a> Context<'a> {
         library: &'a Library,
     ) -> Self {
         let (mut shared, mut probed) = (EntitySet::new(), EntitySet::new());
-        for (memory, uses) in Netlist::of(design).memories.iter() {
+        let (netlist, mut handed_over) = (Netlist::of(design), EntitySet::new());
+        let contested = contested(design, &netlist);
+        for (memory, uses) in netlist.memories.iter() {
             if design.may_meet(&uses.writers, &uses.users) {
                 shared.insert(memory);
+                let is_in_process =
+                    |&user: &UnitId| design.lineage(user).any(|it| design.units[it].is_process);
+                if !contested.contains(memory) && uses.users.iter().any(is_in_process) {
+                    handed_over.insert(memory);
+                }
             }
         }
         for unit in design.units.values() {
             unit.body.walk(&mut |op| probed.extend(op.stream().filter(|_| op.is_probe())));
         }
-        Self { design, layouts, library, shared, probed, drafting: false }
+        Self { design, layouts, library, shared, handed_over, probed, drafting: false }
     }
 }
 

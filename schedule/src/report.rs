@@ -10,7 +10,7 @@ use crate::flatten::Loop;
 use crate::library::operator;
 use crate::modulo::{Cause, Edge, Obstacle};
 use crate::prepare::Context;
-use crate::{Action, Bank, Kind, Layout, Segment, Variable, VariableId};
+use crate::{Action, Bank, Kind, Segment, Variable, VariableId};
 
 const MOST_STEPS: usize = 8;
 
@@ -114,9 +114,9 @@ pub(crate) struct Words<'a> {
 impl Words<'_> {
     fn obstacle(&self, obstacle: &Obstacle) -> String {
         match obstacle {
-            &Obstacle::Ports(bank, accesses) => {
-                let (bank, ports) = (self.bank(bank), Layout::PORTS);
-                format!("{bank} has {ports} ports for {accesses} accesses in each iteration")
+            &Obstacle::Ports { bank, accesses, ports } => {
+                let (bank, ports) = (self.bank(bank), allo_sim_ir::counted(ports as u64, "port"));
+                format!("{bank} has {ports} for {accesses} accesses in each iteration")
             }
             &Obstacle::Crowded(bank) => {
                 format!("the ports of {} are not free when its accesses need them", self.bank(bank))

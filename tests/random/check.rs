@@ -11,6 +11,7 @@ use allo_sim_sim::{Ending, Engine, Observe, Options, Outcome, Simulator, Timed};
 use allo_sim_testbench::Trace;
 
 use super::case::{Case, Kind};
+use super::generate::in_order;
 use super::record::{Log, Record};
 use crate::hardware::{Hardware, tools};
 use crate::support::headers;
@@ -22,6 +23,8 @@ const BUDGET: u64 = 20_000_000;
 pub(super) enum Backend {
     /// The front end and the static rules, which must accept the design.
     Front,
+    /// The same text with no FIFOs of `to` and no processes, if it has any.
+    InOrder,
     Reference,
     Fast,
     /// The fast engine, in another order of turns.
@@ -53,7 +56,9 @@ impl Backend {
         match self {
             Front | Timed | Eager | Watched | EagerWatched | Verilator | Lint => true,
             Catapult => kind == Kind::Portable,
-            Reference | Fast | Shuffled | Sanitized | Vitis | Disturbed => kind != Kind::Racy,
+            InOrder | Reference | Fast | Shuffled | Sanitized | Vitis | Disturbed => {
+                kind != Kind::Racy
+            }
         }
     }
 
@@ -61,9 +66,9 @@ impl Backend {
     pub(super) fn peers(self) -> &'static [Backend] {
         use Backend::*;
         match self {
-            Front | Lint => &[],
+            Front | InOrder | Lint => &[],
             Reference | Fast | Shuffled | Sanitized | Timed | Vitis | Catapult | Disturbed => {
-                &[Reference]
+                &[InOrder, Reference]
             }
             Eager | Watched => &[Reference, Timed],
             EagerWatched | Verilator => &[Reference, Timed, Watched],
@@ -143,6 +148,14 @@ impl<'a> Subject<'a> {
         let rtl = cosim::Options { max_cycles: BUDGET, ..cosim::Options::default() };
         match backend {
             Backend::Front => Ok(Vec::new()),
+            Backend::InOrder => {
+                let Some(text) = in_order(&self.case.text) else { return Ok(Vec::new()) };
+                let design = allo_sim_mlir::parse(&text)?.lower(None, &[])?.design;
+                let mut simulator = Simulator::new(Arc::new(design), &options, Arc::default())?;
+                self.each_call(|arguments| {
+                    Ok(Record { tokens: None, ..simulated(simulator.call(arguments)?) })
+                })
+            }
             Backend::Reference => self.simulate(&Options { engine: Engine::Threads, ..options }),
             Backend::Fast => self.simulate(&options),
             Backend::Shuffled => self.simulate(&Options { seed: Some(1), ..options }),
@@ -239,12 +252,12 @@ impl<'a> Subject<'a> {
 fn simulated(Outcome { ending, arguments, tokens, diagnostics, .. }: Outcome) -> Record {
     let reason = diagnostics.first().map_or("", |it| &it.message);
     let trouble = (ending != Ending::Finished).then(|| format!("{ending:?} {reason}"));
-    Record { trouble, arguments, tokens, cycles: None, events: None }
+    Record { trouble, arguments, tokens: Some(tokens), cycles: None, events: None }
 }
 
 fn cosimulated(cosim::Call { ending, arguments, trace, .. }: cosim::Call) -> Record {
     let trouble = (ending != Ending::Finished).then(|| format!("{ending:?}"));
-    Record { trouble, arguments, tokens: tokens(&trace), cycles: None, events: None }
+    Record { trouble, arguments, tokens: Some(tokens(&trace)), cycles: None, events: None }
 }
 
 fn tokens(trace: &Trace) -> u64 {

@@ -8,7 +8,8 @@ pub(super) struct Record {
     /// Why the call did not finish.
     pub(super) trouble: Option<String>,
     pub(super) arguments: Vec<Data>,
-    pub(super) tokens: u64,
+    /// Absent if the back end runs a design with other streams.
+    pub(super) tokens: Option<u64>,
     /// Absent if the back end has no clock, or was stalled at random.
     pub(super) cycles: Option<u64>,
     /// The events in sorted order, if the call was watched.
@@ -63,7 +64,11 @@ impl Record {
             .or_else(|| {
                 differs("arguments", self.arguments.len() as u64, wanted.arguments.len() as u64)
             })
-            .or_else(|| differs("tokens", self.tokens, wanted.tokens))
+            .or_else(|| {
+                self.tokens
+                    .zip(wanted.tokens)
+                    .and_then(|(found, due)| differs("tokens", found, due))
+            })
             .or_else(|| cycles.and_then(|(found, due)| differs("cycles", found, due)))
     }
 }

@@ -13,7 +13,7 @@ use crate::hardware::Hardware;
 use crate::support::{have, repository};
 
 const SAMPLE: &str = "claim_histogram,mesh_block_streams,mesh_shared_state,poll_spin_status,\
-    stuck_polling_full,timed_3,values_nested_in_loop,lang_sched_partition";
+    stuck_polling_full,timed_3,values_nested_in_loop,lang_sched_partition,to_systolic_own_cells";
 
 pub(crate) struct Case {
     pub(crate) spec: Value,

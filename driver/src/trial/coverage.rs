@@ -66,6 +66,8 @@ fn instrument(design: &mut Design) -> Vec<Vec<u32>> {
         },
         name,
         ty: Type::BOOL,
+        ram: None,
+        buffering: Default::default(),
         shape: vec![blocks.len()],
         unsigned: true,
         partition: Vec::new(),

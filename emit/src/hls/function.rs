@@ -39,7 +39,7 @@ impl Body<'_> {
             self.declare(id, "");
         }
         let read = &cx.layout.netlist.units[self.id].memories;
-        read.iter().filter(|id| cx.tables.contains_key(id)).for_each(|&id| self.partition(id));
+        read.iter().filter(|id| cx.tables.contains_key(id)).for_each(|&id| self.array_pragmas(id));
         self.statements(&self.unit.body);
         for (id, copy) in copies {
             let name = self.memory(id);
@@ -220,7 +220,7 @@ impl Body<'_> {
                 copies.push((id, name.clone()));
             } else {
                 self.declared.extend([(target, name.clone())]);
-                self.partition(id);
+                self.array_pragmas(id);
             }
             let mut parameter = self.parameter(target, &name, &[self.id]);
             if let Some(bytes) =

@@ -92,7 +92,7 @@ impl Body<'_> {
             let ty = self.terms.spell(self.element_type(id));
             self.out.line(format!("{ty} {name}{}{initialiser};", dimensions(memory)));
         }
-        self.partition(id);
+        self.array_pragmas(id);
     }
 
     /// Declares each fresh array and stream that `op` needs, so that none is declared before its time.
@@ -237,6 +237,9 @@ pub(super) fn fills(cx: &Context, unit: UnitId, op: &Op, id: MemoryId) -> bool {
     match &op.kind {
         OpKind::Get { into, .. } => *into == Some(id),
         OpKind::Run(children) => {
+            if children.iter().all(|&child| cx.design.units[child].is_process) {
+                return !cx.maybe_uninitialised.contains(id);
+            }
             let &[child] = &children[..] else { return false };
             let mut ops = cx.design.units[child].body.ops.iter();
             let first = ops.find(|op| cx.layout.touches(op, Target::Memory(id)));

@@ -27,10 +27,10 @@ mod usage;
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::analysis::{self, Ranges};
 use allo_sim_ir::rules::Obligation;
 use allo_sim_ir::{Design, Diagnostic, Failure, MemoryId, UnitId, transform, verify_after};
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap};
 
 use body::Body;
 use layout::Layout;
@@ -156,6 +156,8 @@ struct Context<'a> {
     regions: PrimaryMap<UnitId, Vec<String>>,
     /// The constant arrays that several units read.
     tables: BTreeMap<MemoryId, String>,
+    /// The arrays of which a cell may be read before it is written.
+    maybe_uninitialised: EntitySet<MemoryId>,
 }
 
 impl<'a> Context<'a> {
@@ -196,6 +198,7 @@ impl<'a> Context<'a> {
             functions,
             regions,
             tables,
+            maybe_uninitialised: analysis::maybe_uninitialised(design, &layout.netlist),
         }
     }
 

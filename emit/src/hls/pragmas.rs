@@ -1,6 +1,6 @@
 //! The directives of loops, arrays and ports, with the premises that they rest on.
 
-use allo_sim_ir::{Claim, LoopInfo, MemoryId, Op, OpKind, Partition, Position, Style};
+use allo_sim_ir::{Buffering, Claim, LoopInfo, MemoryId, Op, OpKind, Partition, Position, Style};
 
 use super::HlsTool;
 use super::body::Body;
@@ -38,7 +38,10 @@ impl Body<'_> {
         };
         match info.pipeline_ii {
             Some(0) => self.out.line("#pragma HLS pipeline off"),
-            Some(ii) => self.out.line(format!("#pragma HLS pipeline II={ii}{style}")),
+            Some(ii) => {
+                let rewind = if info.rewind { " rewind" } else { "" };
+                self.out.line(format!("#pragma HLS pipeline II={ii}{rewind}{style}"));
+            }
             // The tool pipelines an innermost loop unasked, in the style that the script sets.
             None if info.style == Some(Style::Stall)
                 && is_innermost(op)
@@ -59,8 +62,19 @@ impl Body<'_> {
         }
     }
 
-    pub(super) fn partition(&mut self, id: MemoryId) {
+    pub(super) fn array_pragmas(&mut self, id: MemoryId) {
         let (memory, name) = (&self.cx.design.memories[id], self.memory(id));
+        if let Some(ram) = memory.ram.filter(|_| self.cx.tool == HlsTool::Vitis) {
+            let kind = ram.kind.map(|kind| format!(" type={}", kind.name())).unwrap_or_default();
+            self.out.line(format!(
+                "#pragma HLS bind_storage variable={name}{kind} impl={}",
+                ram.resource.name()
+            ));
+        }
+        if memory.buffering == Buffering::Double && self.cx.tool == HlsTool::Vitis {
+            // Handshakes order its users, which all run for the whole loop.
+            self.out.line(format!("#pragma HLS stream variable={name} type=unsync"));
+        }
         if drops_partition(self.cx.design, self.cx.tool, id) {
             return;
         }

@@ -191,7 +191,7 @@ impl Subject<'_> {
     fn shared_array(&self, id: MemoryId) -> Option<Diagnostic> {
         (self.layout.contested.contains(id) && self.tool != HlsTool::Tapa).then_some(())?;
         let uses = &self.layout.netlist.memories[id];
-        let together = self.layout.netlist.concurrent(self.design, uses.users.iter().copied());
+        let together = self.layout.netlist.unordered(self.design, uses.users.iter().copied());
         let writer = *uses.writers.iter().find(|it| together.contains(it))?;
         let other = *uses.users.iter().find(|&&it| it != writer && together.contains(&it))?;
         let message = format!(
@@ -218,9 +218,15 @@ impl Subject<'_> {
             if is_partitioned && drops_partition(self.design, self.tool, id) {
                 drop(format!("the partition of {}", quote(&memory.name)), memory.origin.position);
             }
+            if memory.ram.is_some() && self.tool != HlsTool::Vitis {
+                drop(format!("the kind of RAM of {}", quote(&memory.name)), memory.origin.position);
+            }
         }
         for unit in self.design.units.values().filter(|_| self.tool == HlsTool::Catapult) {
             unit.body.walk(&mut |op| {
+                if op.loop_info().is_some_and(|info| info.rewind) {
+                    drop("`rewind`".into(), op.origin.position);
+                }
                 for claim in op.loop_info().into_iter().flat_map(|info| &info.claims) {
                     drop(
                         format!("the dependence claim on {}", quote(&claim.variable)),

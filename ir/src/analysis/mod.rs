@@ -3,6 +3,7 @@
 pub use initialised::maybe_uninitialised;
 pub use linear::{Forms, Linear};
 pub use netlist::{MemoryUse, Netlist, StreamUse, UnitUse};
+pub(crate) use races::Footprints;
 pub use races::{contested, may_race};
 pub use ranges::{Range, Ranges};
 pub use relevance::Relevance;

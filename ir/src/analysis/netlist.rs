@@ -103,8 +103,38 @@ impl Netlist {
         design: &Design,
         units: impl Iterator<Item = UnitId> + Clone,
     ) -> FxHashSet<UnitId> {
+        self.concurrent_in(design, units, |_| true)
+    }
+
+    /// The same, but for processes beside each other, whose accesses to memory are ordered.
+    pub fn unordered(
+        &self,
+        design: &Design,
+        units: impl Iterator<Item = UnitId> + Clone,
+    ) -> FxHashSet<UnitId> {
+        self.concurrent_in(design, units, |child| !design.units[child].is_process)
+    }
+
+    /// `unit` and all that it starts, directly or not.
+    pub fn family(&self, unit: UnitId) -> Vec<UnitId> {
+        let (mut family, mut next) = (vec![unit], 0);
+        while let Some(&parent) = family.get(next) {
+            family.extend(&self.units[parent].children);
+            next += 1;
+        }
+        family
+    }
+
+    fn concurrent_in(
+        &self,
+        design: &Design,
+        units: impl Iterator<Item = UnitId> + Clone,
+        counts: impl Fn(UnitId) -> bool,
+    ) -> FxHashSet<UnitId> {
         let (mut first, mut contested) = (FxHashMap::default(), FxHashSet::default());
-        for child in units.clone().flat_map(|unit| design.lineage(unit)) {
+        for child in
+            units.clone().flat_map(|unit| design.lineage(unit)).filter(|&child| counts(child))
+        {
             if *first.entry(self.runs[child]).or_insert(child) != child {
                 contested.insert(self.runs[child]);
             }

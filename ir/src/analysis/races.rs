@@ -22,7 +22,7 @@ const MOST_CUTS: usize = 32;
 pub fn contested(design: &Design, netlist: &Netlist) -> EntitySet<MemoryId> {
     let mut found = EntitySet::new();
     for (memory, uses) in netlist.memories.iter().filter(|(_, uses)| uses.is_shared()) {
-        let rivals = netlist.concurrent(design, uses.users.iter().copied());
+        let rivals = netlist.unordered(design, uses.users.iter().copied());
         if uses.writers.iter().any(|writer| rivals.contains(writer)) {
             found.insert(memory);
         }
@@ -39,6 +39,52 @@ pub fn may_race(
     memories: &EntitySet<MemoryId>,
     allows_past_dimension: impl Fn(&Memory) -> bool,
 ) -> EntitySet<MemoryId> {
+    let touches = touches(design, netlist, memories, allows_past_dimension);
+    let mut found = EntitySet::new();
+    for memory in memories.iter() {
+        let rivals = netlist.unordered(design, netlist.memories[memory].users.iter().copied());
+        let all = touches[memory].iter().filter(|touch| rivals.contains(&touch.unit)).collect();
+        if (Search { design, netlist, views: View::all(&touches[memory]) }).clashes(all, MOST_CUTS)
+        {
+            found.insert(memory);
+        }
+    }
+    found
+}
+
+/// The elements that each unit may touch in some memories.
+pub(crate) struct Footprints {
+    touches: FxHashMap<(MemoryId, UnitId), Vec<Touch>>,
+    views: SecondaryMap<MemoryId, Vec<View>>,
+}
+
+impl Footprints {
+    pub(crate) fn of(design: &Design, memories: &EntitySet<MemoryId>) -> Self {
+        let mut this = Self { touches: FxHashMap::default(), views: SecondaryMap::new() };
+        for (memory, all) in touches(design, &Netlist::of(design), memories, |_| true).iter() {
+            this.views[memory] = View::all(all);
+            for touch in all {
+                this.touches.entry((memory, touch.unit)).or_default().push(touch.clone());
+            }
+        }
+        this
+    }
+
+    /// True if no element of `memory` is written by one of the two units and touched by the other.
+    pub(crate) fn are_apart(&self, memory: MemoryId, a: UnitId, b: UnitId) -> bool {
+        let of = |unit| self.touches.get(&(memory, unit)).into_iter().flatten();
+        let conflict =
+            |a: &Touch, b: &Touch| (a.writes || b.writes) && overlap(&self.views[memory], a, b);
+        of(a).all(|a| of(b).all(|b| !conflict(a, b)))
+    }
+}
+
+fn touches(
+    design: &Design,
+    netlist: &Netlist,
+    memories: &EntitySet<MemoryId>,
+    allows_past_dimension: impl Fn(&Memory) -> bool,
+) -> SecondaryMap<MemoryId, Vec<Touch>> {
     let mut touches = SecondaryMap::<MemoryId, Vec<Touch>>::new();
     for (id, unit) in &design.units {
         if netlist.units[id].memories.iter().any(|&memory| memories.contains(memory)) {
@@ -51,16 +97,12 @@ pub fn may_race(
             });
         }
     }
-    let mut found = EntitySet::new();
-    for memory in memories.iter() {
-        let rivals = netlist.concurrent(design, netlist.memories[memory].users.iter().copied());
-        let all = touches[memory].iter().filter(|touch| rivals.contains(&touch.unit)).collect();
-        if (Search { design, netlist, views: View::all(&touches[memory]) }).clashes(all, MOST_CUTS)
-        {
-            found.insert(memory);
-        }
-    }
-    found
+    touches
+}
+
+fn overlap(views: &[View], a: &Touch, b: &Touch) -> bool {
+    let mut ranges = views.iter().map(|view| (view.of(a), view.of(b)));
+    ranges.all(|(a, b)| a.min <= b.max && b.min <= a.max)
 }
 
 /// One access in the text of a unit.
@@ -217,20 +259,16 @@ impl Search<'_> {
         if let Some(parts) = views.map(|view| view.cut(&group)).find(|parts| parts.len() > 1) {
             return parts.into_iter().any(|part| self.clashes(part, cuts - 1));
         }
-        let overlap = |a: &Touch, b: &Touch| {
-            let mut ranges = self.views.iter().map(|view| (view.of(a), view.of(b)));
-            ranges.all(|(a, b)| a.min <= b.max && b.min <= a.max)
-        };
         group.len() > MOST_COMPARED
             || group.iter().enumerate().any(|(at, &a)| {
-                group[..at].iter().any(|&b| overlap(a, b) && self.has_rivals(&[a, b]))
+                group[..at].iter().any(|&b| overlap(&self.views, a, b) && self.has_rivals(&[a, b]))
             })
     }
 
     /// Whether one of them writes, in a unit that may run beside that of another.
     fn has_rivals(&self, group: &[&Touch]) -> bool {
         group.iter().any(|touch| touch.unit != group[0].unit) && {
-            let rivals = self.netlist.concurrent(self.design, group.iter().map(|it| it.unit));
+            let rivals = self.netlist.unordered(self.design, group.iter().map(|it| it.unit));
             group.iter().any(|touch| touch.writes && rivals.contains(&touch.unit))
         }
     }

@@ -38,6 +38,8 @@ pub struct LoopInfo {
     pub scheduled: bool,
     /// How the loop waits if it is pipelined. With no style, it drains.
     pub style: Option<Style>,
+    /// True if the next run of the loop may start before its pipeline has drained.
+    pub rewind: bool,
     /// The factor; 0 unrolls fully.
     pub unroll: Option<u32>,
     pub claims: Vec<Claim>,

@@ -7,11 +7,13 @@
 pub use directives::*;
 pub use expr::*;
 pub use op::*;
+pub use ram::*;
 pub use types::*;
 
 mod directives;
 mod expr;
 mod op;
+mod ram;
 mod types;
 
 use std::collections::BTreeMap;
@@ -61,6 +63,9 @@ pub struct Unit {
     pub position: Position,
     /// The arrays and streams that the call hands it, used or not, in argument order.
     pub bindings: Vec<Binding>,
+    /// True for a process of a `dataflow` region. Handshakes order it after each earlier process of its
+    /// `Run` whose elements it touches, so processes never race with each other.
+    pub is_process: bool,
     pub values: PrimaryMap<Value, ValueInfo>,
     pub body: Block,
 }
@@ -106,7 +111,21 @@ pub struct Memory {
     pub storage: Storage,
     /// One entry for each dimension, or none if the array is not partitioned.
     pub partition: Vec<Partition>,
+    pub ram: Option<Ram>,
+    pub buffering: Buffering,
     pub origin: Origin,
+}
+
+/// What a `dataflow` loop has made of an array that its processes pass on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Buffering {
+    #[default]
+    None,
+    /// The iterations run in turn, and each has a fresh array.
+    Fresh,
+    /// The iterations overlap, and alternate between two copies, which a last dimension chooses. Each
+    /// iteration is proved to write all that it reads.
+    Double,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -137,6 +156,8 @@ pub struct Stream {
     pub block: Option<Vec<usize>>,
     pub depth: usize,
     pub unsigned: bool,
+    /// The array that a token hands from one process to another, if the stream is only a handshake.
+    pub hands_over: Option<String>,
     pub position: Position,
 }
 
@@ -239,6 +260,18 @@ impl Unit {
 }
 
 impl Memory {
+    /// An unsigned array with no directives, as the tool makes for its own ends.
+    pub fn new(
+        name: String,
+        ty: Type,
+        shape: Vec<usize>,
+        storage: Storage,
+        origin: Origin,
+    ) -> Self {
+        let (partition, ram, buffering) = (Vec::new(), None, Buffering::None);
+        Self { name, ty, shape, unsigned: true, storage, partition, ram, buffering, origin }
+    }
+
     pub fn elements(&self) -> usize {
         self.shape.iter().product()
     }

@@ -332,6 +332,17 @@ impl Op {
         self.reads().or(self.writes())
     }
 
+    /// The memory that the operation reads or writes, to be replaced.
+    pub fn memory_mut(&mut self) -> Option<&mut MemoryId> {
+        match &mut self.kind {
+            OpKind::Load(Access { memory, .. })
+            | OpKind::Store(Access { memory, .. }, _)
+            | OpKind::Put { token: Token::Block(memory), .. }
+            | OpKind::Get { into: Some(memory), .. } => Some(memory),
+            _ => None,
+        }
+    }
+
     /// The memory that the operation makes fresh.
     pub fn declares(&self) -> Option<MemoryId> {
         if let OpKind::Declare(memory) = self.kind { Some(memory) } else { None }

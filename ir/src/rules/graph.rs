@@ -20,8 +20,10 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) {
         let uses = &subject.netlist.streams[stream];
         Some(Edge { stream, producer: uses.producer()?, consumer: uses.consumer()? })
     };
-    let edges: Vec<Edge> = subject.design.streams.keys().filter_map(edge).collect();
+    let mut edges: Vec<Edge> = subject.design.streams.keys().filter_map(edge).collect();
     cycles_have_capacity(subject, &edges, &mut findings.diagnostics);
+    // Handshakes are the tool's own, and add no feedback that the author must answer for.
+    edges.retain(|edge| subject.design.streams[edge.stream].hands_over.is_none());
     let (cycles, forward) = cycles(subject, &edges);
     producers_come_first(subject, &forward, &mut findings.diagnostics);
     findings.obligations.extend(cycles.iter().map(|cycle| deadlock_freedom(subject, cycle)));

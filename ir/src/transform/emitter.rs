@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::build::{Build, Definitions};
-use crate::{Block, Expr, Op, OpKind, Origin, Type, Unit, Value};
+use crate::{Block, Expr, IntPredicate, Op, OpKind, Origin, Type, Unit, Value};
 
 pub struct Emitter<'a> {
     pub unit: &'a mut Unit,
@@ -38,6 +38,21 @@ impl<'a> Emitter<'a> {
         let result = self.unit.new_value(ty);
         self.ops.push(Op::new(kind, [result], self.origin));
         result
+    }
+
+    /// Emits `then` under a comparison of two integers.
+    pub fn when(
+        &mut self,
+        predicate: IntPredicate,
+        [a, b]: [Value; 2],
+        then: impl FnOnce(&mut Self),
+    ) {
+        let condition = self.compare(predicate, a, b);
+        let outer = std::mem::take(&mut self.ops);
+        then(self);
+        let then =
+            Box::new(Block { ops: std::mem::replace(&mut self.ops, outer), ..Block::default() });
+        self.effect(OpKind::If { condition, then, otherwise: Box::default() });
     }
 }
 

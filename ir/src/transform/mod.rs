@@ -1,5 +1,6 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
+pub mod dataflow;
 pub mod passes;
 
 pub use assertions::remove_assertions;

@@ -53,7 +53,7 @@ fn divide(block: &mut Block, netlist: &Netlist) {
 
 /// The level of each child. Of two that share a memory which one writes, the later is never the lower.
 fn levels(children: &[UnitId], netlist: &Netlist) -> Option<Vec<usize>> {
-    let families: Vec<Vec<UnitId>> = children.iter().map(|&child| family(child, netlist)).collect();
+    let families: Vec<Vec<UnitId>> = children.iter().map(|&child| netlist.family(child)).collect();
     let mut uses = Vec::new();
     for (child, family) in families.iter().enumerate() {
         for &unit in family {
@@ -118,14 +118,4 @@ fn groups(families: &[Vec<UnitId>], uses: &[Use], netlist: &Netlist) -> Vec<usiz
         }
     }
     groups.into_labeling()
-}
-
-/// `unit` and all that it starts, directly or not.
-fn family(unit: UnitId, netlist: &Netlist) -> Vec<UnitId> {
-    let (mut family, mut next) = (vec![unit], 0);
-    while let Some(&parent) = family.get(next) {
-        family.extend(&netlist.units[parent].children);
-        next += 1;
-    }
-    family
 }

@@ -119,15 +119,7 @@ fn global(memories: &mut PrimaryMap<MemoryId, Memory>, initial: Data) -> MemoryI
     let storage =
         Storage::Global { symbol: name.clone(), initial, constant: false, stateful: false };
     let origin = Origin { generated: true, ..Origin::default() };
-    memories.push(Memory {
-        name,
-        ty,
-        shape,
-        unsigned: true,
-        storage,
-        partition: Vec::new(),
-        origin,
-    })
+    memories.push(Memory::new(name, ty, shape, storage, origin))
 }
 
 fn element(memory: MemoryId, at: crate::Value) -> Access {

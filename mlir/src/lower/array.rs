@@ -1,7 +1,7 @@
 //! Operations on memrefs and tensors. A tensor is a memory that is not written once it is a value.
 
 use allo_sim_ir::build::{Build, Definitions};
-use allo_sim_ir::{IntOp, IntPredicate, Value};
+use allo_sim_ir::{Buffering, IntOp, IntPredicate, Value};
 use cranelift_entity::EntityRef;
 
 use super::affine::Indices;
@@ -58,8 +58,13 @@ impl<'m> Lowerer<'m> {
         match array {
             ArrayOp::Alloc => {
                 let view = self.sized(result, &op.operands)?;
-                self.design.memories[view.memory].origin.generated =
-                    op.attributes.flag("generated");
+                let memory = &mut self.design.memories[view.memory];
+                memory.origin.generated = op.attributes.flag("generated");
+                memory.buffering = match op.attributes.text("buffering") {
+                    Some("fresh") => Buffering::Fresh,
+                    Some("double") => Buffering::Double,
+                    _ => Buffering::None,
+                };
                 Ok(view)
             }
             ArrayOp::GetGlobal => self.global(op),

@@ -1,5 +1,6 @@
 //! Calls. One made by a dataflow function becomes a unit, and any other is inlined.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use allo_sim_ir::build::{Build, Definitions};
@@ -10,15 +11,15 @@ use allo_sim_ir::{
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Builder, Facts, Frame, Item, Lowerer, Reached};
+use super::{Builder, Facts, Frame, Item, Lowerer, Order, Reached};
 use crate::syntax::{ArrayOp, Function, Opcode, Operation, Region, Result, Ssa};
 
 /// The concurrent calls of one block that have been made into units, but not started.
 #[derive(Default)]
 pub(super) struct Batch {
-    units: Vec<UnitId>,
+    pub(super) units: Vec<UnitId>,
     position: Position,
-    results: Vec<(Ssa, Parcel)>,
+    pub(super) results: BTreeMap<Ssa, Parcel>,
     /// For each stream, the index of the last operation in the block that passes it to a call.
     last_passed: FxHashMap<Ssa, usize>,
     /// The units must wait for the operation with this index, since they share a stream with it.
@@ -26,11 +27,13 @@ pub(super) struct Batch {
 }
 
 /// An item on its way from one unit to another, with the means to remake each value in it.
-struct Parcel {
+#[derive(Clone)]
+pub(super) struct Parcel {
     item: Item,
     values: Vec<Carrier>,
 }
 
+#[derive(Clone)]
 enum Carrier {
     Constant(Bits, ValueInfo),
     Cell(MemoryId),
@@ -57,6 +60,7 @@ impl<'m> Lowerer<'m> {
         self.b.spend(function.values.len() / 4);
         for (argument, &ty) in arguments.iter().zip(&function.inputs) {
             self.check_item(argument, ty)?;
+            self.check_parameter_space(argument, ty);
             if let (Item::Array(view), Some(shaped)) = (argument, self.module.types.shaped(ty)) {
                 let partition = &mut self.design.memories[view.memory].partition;
                 if partition.is_empty() && view.is_whole() {
@@ -67,9 +71,16 @@ impl<'m> Lowerer<'m> {
         let results = match &function.body {
             None => self.builtin(function, &arguments)?,
             Some(body) => {
-                let frame = Frame { facts, ..Frame::new(function, inlined) };
+                let is_kernel_region = self.module.is_kernel_region(function);
+                let frame = Frame { facts, is_kernel_region, ..Frame::new(function, inlined) };
                 let caller = std::mem::replace(&mut self.frame, frame);
-                let results = self.region(body, arguments)?;
+                self.check_function_attributes();
+                let order = if function.dataflow && !is_kernel_region {
+                    Order::Dataflow
+                } else {
+                    Order::Written
+                };
+                let results = self.region_in(order, body, arguments)?;
                 self.frame = caller;
                 results
             }
@@ -97,15 +108,22 @@ impl<'m> Lowerer<'m> {
 
     pub(super) fn add_unit(
         &mut self,
-        function: &Function,
+        function: &str,
         parent: Option<UnitId>,
         bindings: Vec<Binding>,
     ) -> UnitId {
-        // The printer gives each unit a function of its own, and says what that stands for.
-        let source = function.attributes.text("instance_of").unwrap_or(&function.name);
-        let (name, function) = (self.unit_name(source), self.b.text(source));
+        let (name, function) = (self.unit_name(function), self.b.text(function));
         let (position, values, body) = (self.b.position, Default::default(), Block::default());
-        self.design.units.push(Unit { name, function, parent, position, bindings, values, body })
+        self.design.units.push(Unit {
+            name,
+            function,
+            parent,
+            position,
+            bindings,
+            is_process: false,
+            values,
+            body,
+        })
     }
 
     pub(super) fn finish_unit(&mut self, unit: UnitId, builder: Builder) {
@@ -115,7 +133,7 @@ impl<'m> Lowerer<'m> {
 
     pub(super) fn batch(&self, region: &Region) -> Batch {
         let mut batch = Batch::default();
-        if self.frame.function.dataflow {
+        if self.frame.is_kernel_region {
             for (index, op) in
                 region.operations.iter().enumerate().filter(|(_, op)| op.code == Opcode::Call)
             {
@@ -161,7 +179,7 @@ impl<'m> Lowerer<'m> {
         self.b.emit(OpKind::Run(std::mem::take(&mut batch.units)), &[]);
         self.b.mark_written();
         batch.waits_for = 0;
-        for (result, parcel) in batch.results.drain(..) {
+        for (result, parcel) in std::mem::take(&mut batch.results) {
             let item = self.receive(parcel)?;
             self.bind(result, item)?;
         }
@@ -175,12 +193,11 @@ impl<'m> Lowerer<'m> {
         let reach =
             self.streams_passed(op).filter_map(|stream| batch.last_passed.get(&stream).copied());
         batch.waits_for = reach.fold(batch.waits_for, usize::max);
-        let (unit, results) = self.child(op)?;
-        batch.units.push(unit);
-        batch.position = op.position;
+        let (unit, results) = self.child(op, batch)?;
+        batch.add(unit, op.position);
         for (&result, parcel) in op.results.iter().zip(results) {
             self.frame.items[result.index()] = Item::Pending;
-            batch.results.push((result, parcel));
+            batch.results.insert(result, parcel);
         }
         // The printer marks the end of each group of units with `join`.
         if op.attributes.flag("join") || !self.is_concurrent(op) {
@@ -190,13 +207,37 @@ impl<'m> Lowerer<'m> {
         }
     }
 
-    fn child(&mut self, op: &Operation) -> Result<(UnitId, Vec<Parcel>)> {
+    /// Makes the unit of the call `op`, and returns it with the call's results.
+    pub(super) fn child(&mut self, op: &Operation, batch: &Batch) -> Result<(UnitId, Vec<Parcel>)> {
         let callee = self.callee(op)?;
+        let names: Vec<_> =
+            callee.params().iter().map(|&param| callee.values[param].name.as_deref()).collect();
+        let invoke = |this: &mut Self, arguments| this.invoke(callee, arguments, false);
+        let (unit, results) =
+            self.new_unit(source_name(callee), &op.operands, &names, batch, invoke)?;
+        if callee.attributes.flag("process") {
+            self.printed_processes.push(unit);
+        }
+        Ok((unit, results))
+    }
+
+    /// Makes a child of the current unit, which is handed `operands` and knows them by `names`. `body`
+    /// lowers its code, and gives its results.
+    pub(super) fn new_unit(
+        &mut self,
+        function: &str,
+        operands: &[Ssa],
+        names: &[Option<&str>],
+        batch: &Batch,
+        body: impl FnOnce(&mut Self, Vec<Item>) -> Result<Vec<Item>>,
+    ) -> Result<(UnitId, Vec<Parcel>)> {
         let (mut bindings, mut parcels) = (Vec::new(), Vec::new());
-        for (index, &operand) in op.operands.iter().enumerate() {
-            let name =
-                callee.params().get(index).and_then(|&param| callee.values[param].name.as_deref());
-            let parcel = self.send(self.item(operand), name.unwrap_or("argument"))?;
+        for (index, &operand) in operands.iter().enumerate() {
+            let name = names.get(index).copied().flatten();
+            let parcel = match batch.results.get(&operand) {
+                Some(pending) => pending.clone(),
+                None => self.send(self.item(operand), name.unwrap_or("argument"))?,
+            };
             for (target, is_own) in parcel.targets() {
                 bindings.push(Binding {
                     target,
@@ -205,13 +246,13 @@ impl<'m> Lowerer<'m> {
             }
             parcels.push(parcel);
         }
-        let (parent, unit) = (self.unit, self.add_unit(callee, Some(self.unit), bindings));
-        let inner = Builder::new(op.position, self.b.spent + op.operands.len());
+        let (parent, unit) = (self.unit, self.add_unit(function, Some(self.unit), bindings));
+        let inner = Builder::new(self.b.position, self.b.spent + operands.len());
         let outer = std::mem::replace(&mut self.b, inner);
         self.unit = unit;
         let arguments =
             parcels.into_iter().map(|parcel| self.receive(parcel)).collect::<Result<_>>()?;
-        let results = self.invoke(callee, arguments, false)?;
+        let results = body(self, arguments)?;
         if results.iter().any(|result| matches!(result, Item::Stream(_))) {
             return Err(self.unsupported(
                 "a unit that returns a stream",
@@ -257,7 +298,7 @@ impl<'m> Lowerer<'m> {
         Ok(Parcel { item, values })
     }
 
-    fn receive(&mut self, Parcel { mut item, values }: Parcel) -> Result<Item> {
+    pub(super) fn receive(&mut self, Parcel { mut item, values }: Parcel) -> Result<Item> {
         for (value, carrier) in values_of(&mut item).into_iter().zip(values) {
             *value = match carrier {
                 Carrier::Cell(cell) => self.load(&self.whole(cell), &[], true)?,
@@ -358,7 +399,19 @@ impl<'m> Lowerer<'m> {
     }
 }
 
+impl Batch {
+    pub(super) fn add(&mut self, unit: UnitId, position: Position) {
+        self.units.push(unit);
+        self.position = position;
+    }
+}
+
 impl Parcel {
+    /// True if the item is known before its unit has run.
+    pub(super) fn is_constant(&self) -> bool {
+        self.values.iter().all(|carrier| matches!(carrier, Carrier::Constant(..)))
+    }
+
     /// Each memory and stream in it, and whether that is the item itself.
     fn targets(&self) -> impl Iterator<Item = (Target, bool)> {
         let own = match &self.item {
@@ -372,6 +425,11 @@ impl Parcel {
         });
         own.map(|target| (target, true)).into_iter().chain(cells)
     }
+}
+
+/// The printer gives each unit a function of its own, and says what that stands for.
+pub(super) fn source_name<'f>(function: &'f Function) -> &'f str {
+    function.attributes.text("instance_of").unwrap_or(&function.name)
 }
 
 fn values_of(item: &mut Item) -> Vec<&mut Value> {

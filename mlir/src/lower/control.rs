@@ -3,7 +3,7 @@
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Block, Cast, IntOp, IntPredicate, OpKind, Type, Value, While};
 
-use super::{Item, Lowerer, View};
+use super::{Item, Lowerer, Order, View};
 use crate::syntax::{ControlOp, Operation, Region, Result, Ssa};
 
 /// How one value gets out of a region: a scalar is yielded, and a tensor is copied to a buffer.
@@ -94,7 +94,8 @@ impl<'m> Lowerer<'m> {
         let open = self.b.open_loop(bounds, initial);
         let mut params = vec![Item::Scalar(self.b.resize(open.params[0], width, Cast::ExtS))];
         params.extend(read_slots(&slots, &open.params[1..]));
-        let yielded = self.region(op.region(0)?, params)?;
+        let order = if self.is_dataflow_loop(op) { Order::DataflowLoop } else { Order::Written };
+        let yielded = self.region_in(order, op.region(0)?, params)?;
         let yields = self.fill_slots(&slots, yielded)?;
         let info = self.loop_info(op)?;
         Ok(read_slots(&slots, &self.b.close_named_loop(open, yields, affine, info)))

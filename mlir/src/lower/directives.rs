@@ -1,18 +1,92 @@
 //! The attributes of a loop: its names, its directives, its dependence claims and its pins.
 
 use allo_sim_ir::{
-    Cast, Claim, Code, Diagnostic, Direction, Expr, Failure, LoopInfo, MemoryId, Op, OpKind, Style,
-    quote,
+    Cast, Claim, Code, Diagnostic, Direction, Expr, Failure, LoopInfo, MemoryId, Op, OpKind,
+    Position, Style, quote,
 };
 use cranelift_entity::EntityRef;
 
 use super::{Item, Lowerer};
-use crate::syntax::{Attribute, Attributes, Operation, Result, Ssa};
+use crate::syntax::{Attribute, Attributes, ControlOp, Opcode, Operation, Result, Ssa};
+
+/// The attributes that a loop may have: those that are read, and those that change no hardware.
+const LOOP_ATTRIBUTES: &[&str] = &[
+    "affine",
+    "dataflow",
+    "dependence",
+    "generated",
+    "inlined_from",
+    "loop_name",
+    "op_name",
+    "pipeline_ii",
+    "pipeline_style",
+    "rewind",
+    "scheduled",
+    "stage",
+    "unroll",
+    "buffer",
+    "parallel",
+    "reduction",
+    "spatial",
+    "node_id",
+    "top_level",
+    "unsigned",
+];
+
+/// The directives that belong on a loop.
+const LOOP_DIRECTIVES: [&str; 5] =
+    ["dependence", "pipeline_ii", "pipeline_style", "rewind", "unroll"];
 
 impl Lowerer<'_> {
+    /// Warns that something in the IR has no effect here, although it may change a vendor's hardware.
+    pub(super) fn ignore(&mut self, position: Position, message: String, repair: &'static str) {
+        self.ignored.insert((position, message), repair);
+    }
+
+    pub(super) fn check_function_attributes(&mut self) {
+        let function = self.frame.function;
+        for key in LOOP_DIRECTIVES.into_iter().filter(|key| function.attributes.get(key).is_some())
+        {
+            let message = format!("the attribute `{key}` of {} is ignored", quote(&function.name));
+            self.ignore(function.position, message, "put it on a loop");
+        }
+    }
+
+    pub(super) fn is_dataflow_loop(&self, op: &Operation) -> bool {
+        let is_counted = matches!(op.code, Opcode::Control(ControlOp::AffineFor | ControlOp::For));
+        op.attributes.flag("dataflow") && is_counted && !self.frame.is_kernel_region
+    }
+
+    fn check_loop_attributes(&mut self, op: &Operation) {
+        // The operation's own attributes, such as its bounds, are in camel case.
+        let is_own = |key: &str| key == "step" || key.contains(char::is_uppercase);
+        let has_own_syntax = !matches!(
+            op.code,
+            Opcode::Control(ControlOp::AffineFor | ControlOp::For | ControlOp::While)
+        );
+        for key in op.attributes.keys() {
+            let repair = match key {
+                "dataflow" if !self.is_dataflow_loop(op) => {
+                    "put it on a `for` loop, in a function that is no `df.region`"
+                }
+                "rewind" if op.attributes.integer("pipeline_ii").is_none() => "pipeline the loop",
+                _ if LOOP_ATTRIBUTES.contains(&key) || is_own(key) || has_own_syntax => continue,
+                _ => {
+                    "values are the same, but hardware that follows it may take other cycles: remove it, or give --allow ignored-attribute"
+                }
+            };
+            self.ignore(
+                op.position,
+                format!("the attribute {} of this loop is ignored", quote(key)),
+                repair,
+            );
+        }
+    }
+
     /// The directives of a loop. Call this after lowering the body, since a claim may name an array
     /// declared there.
     pub(super) fn loop_info(&mut self, op: &Operation) -> Result<LoopInfo> {
+        self.check_loop_attributes(op);
         let attributes = &op.attributes;
         let count = |key| attributes.integer(key).map(|it| it.clamp(0, u32::MAX.into()) as u32);
         let claims = match attributes.get("dependence") {
@@ -42,6 +116,7 @@ impl Lowerer<'_> {
             pipeline_ii: count("pipeline_ii"),
             scheduled: attributes.flag("scheduled") && count("pipeline_ii") > Some(0),
             style,
+            rewind: attributes.flag("rewind") && count("pipeline_ii") > Some(0),
             unroll: count("unroll").or(attributes.flag("unroll").then_some(0)),
             claims,
             ..LoopInfo::default()

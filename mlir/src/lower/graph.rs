@@ -126,7 +126,7 @@ impl Module<'_> {
         Err(Failure::Refused(vec![error]))
     }
 
-    fn is_kernel(&self, id: FunctionId) -> bool {
+    pub(super) fn is_kernel(&self, id: FunctionId) -> bool {
         self.functions[id].attributes.flag("df.kernel")
     }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use allo_sim_ir::{
-    Bits, Code, Data, Diagnostic, Memory, MemoryId, OpKind, Origin, Storage, Type, Value, eval,
-    limits, quote,
+    Bits, Buffering, Code, Data, Design, Diagnostic, Memory, MemoryId, OpKind, Origin, Storage,
+    Type, Value, eval, limits, quote,
 };
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,9 @@ impl Lowerer<'_> {
     /// A fresh local array for the source value `value`.
     pub(super) fn allocate(&mut self, value: Ssa, shape: &[usize]) -> Result<View> {
         let memory = self.describe(value, "tmp", shape)?;
-        self.declare(memory)
+        let is_result =
+            self.unit == Design::TOP && !self.frame.inlined && self.frame.function.returns(value);
+        self.declare_fifos(value, &memory, is_result)?.map_or_else(|| self.declare(memory), Ok)
     }
 
     /// A fresh local array that the source does not have.
@@ -39,15 +41,10 @@ impl Lowerer<'_> {
         unsigned: bool,
     ) -> Result<View> {
         let origin = Origin::generated(self.b.position);
-        let (name, shape, partition) = (self.b.text(name), shape.to_vec(), Vec::new());
+        let name = self.b.text(name);
         self.declare(Memory {
-            name,
-            ty,
-            shape,
             unsigned,
-            storage: Storage::Local,
-            partition,
-            origin,
+            ..Memory::new(name, ty, shape.to_vec(), Storage::Local, origin)
         })
     }
 
@@ -77,6 +74,8 @@ impl Lowerer<'_> {
             unsigned: definition.unsigned,
             storage: Storage::Local,
             partition: partition.filter(|it| it.len() == shape.len()).unwrap_or_default(),
+            ram: self.ram_of(value),
+            buffering: Buffering::None,
             origin: Origin::generated(self.b.position),
         })
     }
@@ -192,6 +191,7 @@ impl Lowerer<'_> {
         if let Some(name) = global.attributes.text("variable") {
             memory.name = name.into();
         }
+        self.check_global_space(result, &memory.name);
         let initial = self.initial(&memory, data)?;
         let stateful = global.attributes.flag("static") || symbol.starts_with("__stateful_");
         let symbol = if ty == stored { symbol.into() } else { self.fresh_symbol() };

@@ -25,16 +25,20 @@ mod parallel;
 mod pipeline;
 mod ports;
 mod print;
+mod process;
 mod scalar;
+mod spaces;
 mod stream;
 mod top;
 mod view;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use allo_sim_ir::build::{Build, Definitions};
+use allo_sim_ir::transform::dataflow::Dataflow;
 use allo_sim_ir::{
-    Cast, Code, Design, Diagnostic, Element, Failure, StreamId, UnitId, Value, limits,
+    Cast, Code, Design, Diagnostic, Element, Failure, Position, StreamId, UnitId, Value, limits,
 };
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
@@ -61,6 +65,16 @@ enum Item {
     Stream(StreamId),
 }
 
+/// How the operations of a region run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    Written,
+    /// As the processes of a `dataflow` function.
+    Dataflow,
+    /// As the processes of one iteration of a `dataflow` loop.
+    DataflowLoop,
+}
+
 type Items = SmallVec<[Item; 1]>;
 
 /// The state of lowering. The methods are spread over this module's files, by family of operation.
@@ -75,6 +89,11 @@ struct Lowerer<'m> {
     depth: usize,
     memories: memory::Allocations,
     names: names::Names,
+    dataflow: Dataflow,
+    /// The processes of a design that we printed. They have their handshakes, so `dataflow` must not see them.
+    printed_processes: Vec<UnitId>,
+    /// The warnings about what has no effect here, by position and message.
+    ignored: BTreeMap<(Position, String), &'static str>,
     reached: FxHashMap<&'m str, Reached<'m>>,
 }
 
@@ -92,6 +111,8 @@ struct Frame<'m> {
     facts: Option<Rc<Facts<'m>>>,
     items: Vec<Item>,
     inlined: bool,
+    /// True if its calls are units by the rules of `df.region`.
+    is_kernel_region: bool,
     /// The counts of the innermost `linalg` operation.
     counts: Vec<Value>,
     /// The function's arrays by name, once a dependence claim has asked for one.
@@ -101,7 +122,15 @@ struct Frame<'m> {
 impl<'m> Frame<'m> {
     fn new(function: &'m Function<'m>, inlined: bool) -> Self {
         let items = vec![Item::Nothing; function.values.len()];
-        Self { function, facts: None, items, inlined, counts: Vec::new(), arrays: None }
+        Self {
+            function,
+            facts: None,
+            items,
+            inlined,
+            is_kernel_region: false,
+            counts: Vec::new(),
+            arrays: None,
+        }
     }
 }
 
@@ -124,12 +153,24 @@ impl<'m> Lowerer<'m> {
             depth: 0,
             memories: memory::Allocations::default(),
             names: names::Names::default(),
+            dataflow: Dataflow::default(),
+            printed_processes: Vec::new(),
+            ignored: BTreeMap::new(),
             reached: FxHashMap::default(),
         }
     }
 
     /// Lowers a region into the current block, and gives what it yields.
     fn region(&mut self, region: &'m Region<'m>, params: Vec<Item>) -> Result<Vec<Item>> {
+        self.region_in(Order::Written, region, params)
+    }
+
+    fn region_in(
+        &mut self,
+        order: Order,
+        region: &'m Region<'m>,
+        params: Vec<Item>,
+    ) -> Result<Vec<Item>> {
         let position = self.b.position;
         self.b.check()?;
         self.depth += 1;
@@ -145,21 +186,28 @@ impl<'m> Lowerer<'m> {
         for (&param, item) in region.params.iter().zip(params) {
             self.bind(param, item)?;
         }
+        match order {
+            Order::Written => self.operations(region)?,
+            _ => self.processes(region, order == Order::DataflowLoop)?,
+        }
+        let yielded = region.terminator().map_or(&[][..], |end| &end.operands);
+        self.b.position = position;
+        self.depth -= 1;
+        Ok(self.items(yielded))
+    }
+
+    fn operations(&mut self, region: &'m Region<'m>) -> Result<()> {
         let mut batch = self.batch(region);
         for (index, op) in region.operations.iter().enumerate() {
             self.run_batch_before(&mut batch, op, index)?;
             self.b.position = op.position;
             match op.code {
-                Opcode::Call if self.frame.function.dataflow => self.spawn(op, &mut batch)?,
+                Opcode::Call if self.frame.is_kernel_region => self.spawn(op, &mut batch)?,
                 Opcode::Return | Opcode::Yield => {}
                 _ => self.operation(op)?,
             }
         }
-        self.run_batch(&mut batch)?;
-        let yielded = region.terminator().map_or(&[][..], |end| &end.operands);
-        self.b.position = position;
-        self.depth -= 1;
-        Ok(self.items(yielded))
+        self.run_batch(&mut batch)
     }
 
     fn operation(&mut self, op: &'m Operation<'m>) -> Result<()> {

@@ -5,8 +5,8 @@
 //! sees a source that is never late and a sink that is never full.
 
 use allo_sim_ir::{
-    Binding, Block, Code, Design, Diagnostic, OpKind, Stream, StreamId, StreamOp, Target, Token,
-    Unit, Value, quote,
+    Binding, Block, Code, Design, Diagnostic, MemoryId, Op, OpKind, Stream, StreamId, StreamOp,
+    Target, Token, UnitId, Value, quote,
 };
 
 use super::view::View;
@@ -70,16 +70,7 @@ impl Lowerer<'_> {
         self.module.uses(function, param, &mut uses);
         let memory = &self.design.memories[array.memory];
         let (own, ty, unsigned) = (memory.name.clone(), memory.ty, memory.unsigned);
-        if uses.gets && uses.puts {
-            let (top, own) = (quote(&function.name), quote(&own));
-            let message = format!(
-                "{top} cannot be the top: it both puts on and gets from its argument {own}"
-            );
-            let repair = "give `--top` the region that declares the stream";
-            return Err(Diagnostic::error(Code::StreamAtTop, message, repair)
-                .at(function.position)
-                .invalid());
-        }
+        self.check_direction(uses, array.memory)?;
         let (depth, row) = (depth.saturating_add(array.shape[0]), &array.shape[1..]);
         self.reserve(&own, ty, &[row, &[depth]].concat())?;
         let is_block = self
@@ -88,8 +79,15 @@ impl Lowerer<'_> {
             .is_some_and(|it| self.module.types.shaped(it.0).is_some());
         let (name, block, position) =
             (self.stream_name(&own), is_block.then(|| row.to_vec()), function.position);
-        let stream =
-            self.design.streams.push(Stream { name, ty, block, depth, unsigned, position });
+        let stream = self.design.streams.push(Stream {
+            name,
+            ty,
+            block,
+            depth,
+            unsigned,
+            hands_over: None,
+            position,
+        });
         self.b.emit(OpKind::Open(stream), &[]);
         Ok(StreamPort { stream, array, uses })
     }
@@ -98,26 +96,86 @@ impl Lowerer<'_> {
     pub(super) fn serve(&mut self, ports: &[StreamPort], inputs: bool) -> Result<()> {
         let mut units = Vec::new();
         for port in ports.iter().filter(|it| if inputs { it.uses.gets } else { it.uses.puts }) {
-            let own = self.design.memories[port.array.memory].name.clone();
-            let function = format!("{}_{own}", if inputs { "feed" } else { "drain" });
-            let (name, position) = (self.unit_name(&function), self.frame.function.position);
-            let inner = Builder::new(position, self.b.spent);
-            let outer = std::mem::replace(&mut self.b, inner);
-            self.each(&port.array.shape[..1], |this, row| this.transfer(port, row[0], inputs))?;
-            self.b.check()?;
-            let inner = std::mem::replace(&mut self.b, outer);
-            self.b.spent = inner.spent;
-            let targets = [Target::Memory(port.array.memory), Target::Stream(port.stream)];
-            let bindings = targets.map(|target| Binding { target, name: None }).into();
-            let (parent, values, body) = (Some(Design::TOP), Default::default(), Block::default());
-            let unit = Unit { name, function, parent, position, bindings, values, body };
-            units.push(self.design.units.push(unit));
-            self.finish_unit(units[units.len() - 1], inner);
+            let transfer = |this: &mut Self| {
+                this.each(&port.array.shape[..1], |this, row| this.transfer(port, row[0], inputs))
+            };
+            units.push(self.port_unit(
+                port.array.memory,
+                Target::Stream(port.stream),
+                inputs,
+                transfer,
+            )?);
         }
         if !units.is_empty() {
             self.b.emit(OpKind::Run(units), &[]);
         }
         Ok(())
+    }
+
+    /// Feeds each argument that `to` made a FIFO before the top's operation `start`, if the design reads it,
+    /// and drains it at the end if the design writes it. `ports` pair each array with its FIFO.
+    pub(super) fn serve_fifos(&mut self, ports: &[(View, View)], start: usize) -> Result<()> {
+        for (array, fifo) in ports {
+            let mut uses = Uses::default();
+            let mut look = |op: &Op| {
+                uses.gets |= op.reads() == Some(fifo.memory);
+                uses.puts |= op.writes() == Some(fifo.memory);
+            };
+            self.design.units.values().for_each(|unit| unit.body.walk(&mut look));
+            let top = Block { ops: std::mem::take(&mut self.b.ops), ..Block::default() };
+            top.walk(&mut look);
+            self.b.ops = top.ops;
+            self.check_direction(uses, array.memory)?;
+            if uses.gets || uses.puts {
+                let copy = |this: &mut Self| {
+                    if uses.gets { this.copy(array, fifo) } else { this.copy(fifo, array) }
+                };
+                let unit =
+                    self.port_unit(array.memory, Target::Memory(fifo.memory), uses.gets, copy)?;
+                self.b.emit(OpKind::Run(vec![unit]), &[]);
+                if uses.gets {
+                    self.b.ops[start..].rotate_right(1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_direction(&self, uses: Uses, array: MemoryId) -> Result<()> {
+        if !(uses.gets && uses.puts) {
+            return Ok(());
+        }
+        let function = self.frame.function;
+        let (top, own) = (quote(&function.name), quote(&self.design.memories[array].name));
+        let message =
+            format!("{top} cannot be the top: it both puts on and gets from its argument {own}");
+        let repair = "give `--top` the region that declares the stream";
+        Err(Diagnostic::error(Code::StreamAtTop, message, repair).at(function.position).invalid())
+    }
+
+    /// A child of the top that feeds `stream` from `array`, or drains it into that.
+    fn port_unit(
+        &mut self,
+        array: MemoryId,
+        stream: Target,
+        is_input: bool,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<UnitId> {
+        let function = format!(
+            "{}_{}",
+            if is_input { "feed" } else { "drain" },
+            self.design.memories[array].name
+        );
+        let inner = Builder::new(self.frame.function.position, self.b.spent);
+        let outer = std::mem::replace(&mut self.b, inner);
+        let bindings = [Target::Memory(array), stream].map(|target| Binding { target, name: None });
+        let unit = self.add_unit(&function, Some(Design::TOP), bindings.into());
+        body(self)?;
+        self.b.check()?;
+        let inner = std::mem::replace(&mut self.b, outer);
+        self.b.spent = inner.spent;
+        self.finish_unit(unit, inner);
+        Ok(unit)
     }
 
     fn transfer(&mut self, port: &StreamPort, row: Value, is_input: bool) -> Result<()> {

@@ -61,9 +61,17 @@ impl Lowerer<'_> {
         let own = definition.name.as_deref().unwrap_or("stream");
         self.reserve(own, ty, &[block.as_deref().unwrap_or_default(), &[depth]].concat())?;
         let name = self.stream_name(own);
+        let hands_over = op.attributes.text("hands_over").map(|array| self.b.text(array));
         let (unsigned, position) = (definition.unsigned, op.position);
-        let stream =
-            self.design.streams.push(Stream { name, ty, block, depth, unsigned, position });
+        let stream = self.design.streams.push(Stream {
+            name,
+            ty,
+            block,
+            depth,
+            unsigned,
+            hands_over,
+            position,
+        });
         self.b.emit(OpKind::Open(stream), &[]);
         Ok(stream)
     }
@@ -100,7 +108,7 @@ impl Lowerer<'_> {
         let view = self.view(value)?;
         let same = self.design.memories[view.memory].ty == ty
             && (from == to || matches!((from, to), (Element::Int { .. }, Element::Int { .. })));
-        if same && view.is_whole() && view.shape[..] == shape {
+        if same && view.is_whole() && view.shape[..] == shape && !self.is_fifo(view.memory) {
             return Ok(Token::Block(view.memory));
         }
         let staged = self.scratch("token", ty, &shape, unsigned)?;

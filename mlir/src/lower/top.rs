@@ -1,11 +1,13 @@
 //! The top function and its ports.
 
 use allo_sim_ir::build::Build;
+use allo_sim_ir::transform::dataflow::OrderCheck;
 use allo_sim_ir::{
     Binding, Code, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote,
     verify_after,
 };
 
+use super::call::source_name;
 use super::lints::Linter;
 use super::memory::RUN_TIME_SIZE;
 use super::{Builder, Item, Lowerer, names};
@@ -42,6 +44,8 @@ pub struct ArgumentSize {
 pub struct Lowered {
     pub design: Design,
     pub warnings: Vec<Diagnostic>,
+    /// The check of the FIFOs that are not proved to be read in the order in which they are written.
+    pub order_check: Option<OrderCheck>,
     /// The arguments whose values fixed the size of an array, so that the design serves only those values.
     pub sized_by_value: Vec<usize>,
 }
@@ -172,8 +176,8 @@ impl Lowerer<'_> {
         fixed: &[usize],
     ) -> Result<Lowered> {
         let function = self.frame.function;
-        self.add_unit(function, None, Vec::new());
-        let (mut arguments, mut streams) = (Vec::new(), Vec::new());
+        self.add_unit(source_name(function), None, Vec::new());
+        let (mut arguments, mut streams, mut fifos) = (Vec::new(), Vec::new(), Vec::new());
         for (index, parameter) in parameters.iter().enumerate() {
             let (size, is_fixed) = (sizes.get(index), fixed.binary_search(&index).is_ok());
             let mut item = self.argument(index, parameter, size.map_or(&[], |size| &size.shape))?;
@@ -184,6 +188,11 @@ impl Lowerer<'_> {
                 let port = self.stream_port(param, array.clone(), depth)?;
                 item = Item::Stream(port.stream);
                 streams.push(port);
+            } else if let Item::Array(array) = &mut item
+                && let Some(fifo) =
+                    self.declare_fifos(param, &self.design.memories[array.memory].clone(), true)?
+            {
+                fifos.push((std::mem::replace(array, fifo.clone()), fifo));
             }
             arguments.push(match parameter.element.ty() {
                 Type::Int(width) if is_fixed => {
@@ -194,16 +203,27 @@ impl Lowerer<'_> {
             });
         }
         self.serve(&streams, true)?;
+        let start = self.b.ops.len();
         let results = self.invoke(function, arguments, false)?;
+        self.serve_fifos(&fifos, start)?;
         self.serve(&streams, false)?;
         self.results(results)?;
         self.b.check()?;
         let builder = std::mem::replace(&mut self.b, Builder::new(function.position, 0));
         self.finish_unit(Design::TOP, builder);
+        let mut warnings = Vec::new();
+        let order_check = self.dataflow.apply(&mut self.design, &mut warnings);
+        for &unit in &self.printed_processes {
+            self.design.units[unit].is_process = true;
+        }
         names::shorten(self.design.units.values_mut().map(|unit| &mut unit.name));
         names::shorten(self.design.streams.values_mut().map(|stream| &mut stream.name));
-        let warnings = self.warnings();
-        Ok(Lowered { design: self.design, warnings, sized_by_value: fixed.to_vec() })
+        warnings.extend(self.warnings());
+        for ((position, message), repair) in self.ignored {
+            warnings
+                .push(Diagnostic::warning(Code::IgnoredAttribute, message, repair).at(position));
+        }
+        Ok(Lowered { design: self.design, warnings, order_check, sized_by_value: fixed.to_vec() })
     }
 
     /// Each function that runs is examined once, however many units run it.
@@ -213,11 +233,7 @@ impl Lowerer<'_> {
             let reached = self.reached.get(&*function.name)?;
             let unit = &self.design.units[reached.unit];
             let place = || match quote(&unit.name.short) {
-                name if function.attributes.text("instance_of").unwrap_or(&function.name)
-                    == unit.function =>
-                {
-                    name
-                }
+                name if source_name(function) == unit.function => name,
                 name => format!("{}, called by {name}", quote(&function.name)),
             };
             Some(linter.warnings(reached.facts.as_ref()?, place))
@@ -256,7 +272,9 @@ impl Lowerer<'_> {
         }
         for result in &mut results {
             if let Item::Array(view) = result
-                && (!view.is_whole() || self.design.memories[view.memory].storage != Storage::Local)
+                && (!view.is_whole()
+                    || self.is_fifo(view.memory)
+                    || self.design.memories[view.memory].storage != Storage::Local)
             {
                 *view = self.duplicate(view)?;
             }

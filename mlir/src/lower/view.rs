@@ -215,6 +215,10 @@ impl Lowerer<'_> {
             Some(window) => self.locate(window, at),
             None => at.into(),
         };
+        let subscripts = match subscripts[..] {
+            [address] if self.is_fifo(view.memory) => self.unflatten(view.memory, address),
+            _ => subscripts,
+        };
         Ok(Access { memory: view.memory, subscripts, affine })
     }
 

@@ -65,8 +65,11 @@ pub(super) fn print<'d>(
     };
     let mut runs = false;
     unit.body.walk(&mut |op| runs |= matches!(op.kind, OpKind::Run(_)));
-    let attributes =
-        Attributes::default().flag("dataflow", runs).flag("df.kernel", unit.parent.is_some()).text(
+    let attributes = Attributes::default()
+        .flag("dataflow", runs)
+        .flag("df.kernel", unit.parent.is_some())
+        .flag("process", unit.is_process)
+        .text(
             "instance_of",
             Some(&unit.function).filter(|function| **function != interfaces.symbols[id]),
         );

@@ -1,8 +1,8 @@
 //! Each core operation as MLIR.
 
 use allo_sim_ir::{
-    Access, Block, Claim, Expr, For, LoopInfo, MemoryId, Op, OpKind, StreamId, Style, Target,
-    Token, Type, UnitId, Value, While,
+    Access, Block, Buffering, Claim, Expr, For, LoopInfo, MemoryId, Op, OpKind, StreamId, Style,
+    Target, Token, Type, UnitId, Value, While,
 };
 
 use super::Reader;
@@ -46,6 +46,12 @@ impl Printer<'_> {
                 let (memory, name) = (&design.memories[id], self.name(Target::Memory(id)));
                 let marks =
                     marks.text("name", Some(&memory.name)).flag("unsigned", memory.unsigned);
+                let buffering = match memory.buffering {
+                    Buffering::None => None,
+                    Buffering::Fresh => Some("fresh"),
+                    Buffering::Double => Some("double"),
+                };
+                let marks = marks.text("buffering", buffering);
                 format!("{name} = memref.alloc(){marks} : {}", spell::memref(memory, memory.ty))
             }
             (OpKind::Load(access), _) => {
@@ -62,6 +68,7 @@ impl Printer<'_> {
             (&OpKind::Open(id), _) => {
                 let (stream, name) = (&design.streams[id], self.name(Target::Stream(id)));
                 let marks = marks
+                    .text("hands_over", stream.hands_over.as_ref())
                     .text("name", stream.name.path.rsplit('/').next())
                     .flag("unsigned", stream.unsigned);
                 let ty = spell::stream(stream);
@@ -327,6 +334,7 @@ impl Printer<'_> {
             .text("op_name", info.band.as_ref())
             .value("pipeline_ii", info.pipeline_ii.map(|ii| format!("{ii} : ui32")))
             .text("pipeline_style", info.style.map(Style::name))
+            .flag("rewind", info.rewind)
             .flag("scheduled", info.scheduled)
             .value("unroll", info.unroll.map(|factor| format!("{factor} : ui32")))
     }

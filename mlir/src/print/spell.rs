@@ -63,8 +63,9 @@ pub(super) fn array(shape: &[usize], element: impl Display) -> String {
 /// A memref type, with the layout that Allo's `partition` gives: a bank for each dimension, then an
 /// address.
 pub(super) fn memref(memory: &Memory, element: impl Display) -> String {
+    let space = memory.ram.map(|ram| format!(", {} : i32", ram.space())).unwrap_or_default();
     if memory.partition.is_empty() {
-        return array(&memory.shape, element);
+        return array(&memory.shape, format!("{element}{space}"));
     }
     let split = |(dim, partition): (usize, &Partition)| match partition {
         Partition::None => ("0".into(), format!("d{dim}")),
@@ -81,7 +82,7 @@ pub(super) fn memref(memory: &Memory, element: impl Display) -> String {
     let dims = list((0..banks.len()).map(|dim| format!("d{dim}")));
     array(
         &memory.shape,
-        format!("{element}, affine_map<({dims}) -> ({}, {})>", list(banks), list(addresses)),
+        format!("{element}, affine_map<({dims}) -> ({}, {})>{space}", list(banks), list(addresses)),
     )
 }
 

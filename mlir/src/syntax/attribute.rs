@@ -23,6 +23,8 @@ pub(crate) enum Attribute<'a> {
     Dictionary(Arc<Attributes<'a>>),
     /// A map, or an integer set.
     Map(Arc<AffineMap>),
+    /// A strided layout.
+    Strides,
     Dense(Arc<Dense>),
     Type(TypeId),
     Signature(Arc<(Vec<TypeId>, Vec<TypeId>)>),
@@ -71,6 +73,10 @@ impl<'a> Attribute<'a> {
 impl<'a> Attributes<'a> {
     pub(crate) fn get(&self, key: &str) -> Option<&Attribute<'a>> {
         self.0.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| &**name)
     }
 
     /// Present, and not `false` or 0.
@@ -221,7 +227,7 @@ impl<'a> Parser<'a> {
             "affine_set" => Attribute::Map(self.affine_set()?.into()),
             "dense" => self.nested(|this| this.dense(None))?,
             "sparse" | "dense_resource" => return Err(self.unsupported_literal(keyword, start)),
-            "strided" => Attribute::Text(self.cursor.angled()?.into()),
+            "strided" => self.cursor.angled().map(|_| Attribute::Strides)?,
             "array" => {
                 let inside = self.cursor.angled()?;
                 let entries =

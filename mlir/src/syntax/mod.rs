@@ -6,7 +6,7 @@ pub(crate) use attribute::{Attribute, Attributes};
 pub(crate) use catalog::*;
 pub(crate) use dense::Dense;
 pub use outline::Heading;
-pub(crate) use types::{TypeId, TypeKind, Types};
+pub(crate) use types::{Space, TypeId, TypeKind, Types};
 
 mod affine;
 mod annotate;
@@ -67,7 +67,7 @@ pub(crate) struct FunctionId(u32);
 entity_impl!(FunctionId, "function");
 
 /// A value of the source, known only inside its function.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Ssa(u32);
 entity_impl!(Ssa, "%");
 
@@ -157,6 +157,13 @@ impl<'a> Module<'a> {
 }
 
 impl Function<'_> {
+    pub(crate) fn returns(&self, value: Ssa) -> bool {
+        self.body
+            .as_ref()
+            .and_then(Region::terminator)
+            .is_some_and(|end| end.operands.contains(&value))
+    }
+
     pub(crate) fn params(&self) -> &[Ssa] {
         self.body.as_ref().map_or(&[], |body| &body.params)
     }

@@ -37,14 +37,22 @@ pub(crate) enum TypeKind {
     Handle,
 }
 
-/// A memref or a tensor. Strides are left out because they follow from the operations that make
-/// a view, and memory spaces because they change nothing.
+/// A memref or a tensor. Strides are left out, because they follow from the operations that make a view.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shaped {
     pub tensor: bool,
     pub shape: SmallVec<[Option<usize>; 4]>,
     pub element: TypeId,
     pub partition: Vec<Partition>,
+    pub space: Space,
+}
+
+/// The memory space of a memref.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Space {
+    Plain,
+    Number(i64),
+    Text(Box<str>),
 }
 
 impl Types {
@@ -315,14 +323,19 @@ impl Parser<'_> {
                 .cursor
                 .error(start, format!("an array cannot hold {}", types.show(element))));
         }
-        let mut partition = Vec::new();
+        let (mut partition, mut space) = (Vec::new(), Space::Plain);
         while self.cursor.eat(",") {
-            if let Attribute::Map(layout) = self.attribute()? {
-                partition = layout.partition(shape.len());
+            match self.attribute()? {
+                Attribute::Map(layout) => partition = layout.partition(shape.len()),
+                _ if tensor => {}
+                Attribute::Strides => {}
+                Attribute::Number { small: Some(number), .. } => space = Space::Number(number),
+                Attribute::Text(text) => space = Space::Text(text.into()),
+                _ => space = Space::Text("...".into()),
             }
         }
         self.cursor.expect(">")?;
-        Ok(TypeKind::Shaped(Shaped { tensor, shape, element, partition }))
+        Ok(TypeKind::Shaped(Shaped { tensor, shape, element, partition, space }))
     }
 
     fn dimensions(&mut self) -> Result<SmallVec<[Option<usize>; 4]>> {

@@ -1,6 +1,8 @@
 //! How each memory is spread over banks.
 
-use allo_sim_ir::{Design, Failure, MemoryId, Partition, quote};
+use std::ops::Range;
+
+use allo_sim_ir::{Design, Failure, MemoryId, Partition, RamKind, quote};
 use cranelift_entity::PrimaryMap;
 
 use crate::limits::{self, BANKS};
@@ -17,6 +19,34 @@ pub struct Layout {
     /// The memory is an array argument or result, so its RAM is the caller's.
     pub external: bool,
     pub(crate) splits: Vec<Split>,
+    kind: Option<RamKind>,
+}
+
+/// Some of the ports that one unit may have on a RAM, by their numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ports {
+    pub(crate) first: u8,
+    pub(crate) count: u8,
+}
+
+/// A RAM has two ports that read and write, unless the author names another kind.
+impl Default for Ports {
+    fn default() -> Self {
+        Self { first: 0, count: 2 }
+    }
+}
+
+impl Ports {
+    /// The read ports of a kind that has as many as are needed.
+    const MANY: u8 = 64;
+
+    pub(crate) fn numbers(self) -> Range<u8> {
+        self.first..self.first + self.count
+    }
+
+    pub(crate) fn is_among(self, others: Self) -> bool {
+        self.numbers().all(|port| others.numbers().contains(&port))
+    }
 }
 
 /// One dimension.
@@ -31,9 +61,6 @@ pub(crate) struct Split {
 }
 
 impl Layout {
-    /// The ports that one unit may have on a RAM.
-    pub(crate) const PORTS: u8 = 2;
-
     pub(crate) fn all(design: &Design) -> Result<PrimaryMap<MemoryId, Self>, Failure> {
         design.memories.keys().map(|memory| Self::of(design, memory)).collect()
     }
@@ -57,6 +84,7 @@ impl Layout {
         let layout = Self {
             external: design.ports().any(|port| port.memory == id && !port.scalar),
             splits: memory.shape.iter().enumerate().map(split).collect(),
+            kind: memory.ram.and_then(|ram| ram.kind),
         };
         if layout.banks() > BANKS {
             let what = format!("the number of banks of {}", quote(&memory.name));
@@ -64,6 +92,20 @@ impl Layout {
             return Err(limits::exceeded(&what, BANKS, repair, memory.origin.position));
         }
         Ok(layout)
+    }
+
+    /// The ports of each bank that can serve a write, or a read.
+    pub(crate) fn ports(&self, writes: bool) -> Ports {
+        let (first, count) = match (self.kind, writes) {
+            (None | Some(RamKind::TrueDualPort | RamKind::RomTwoPorts), _) => {
+                return Ports::default();
+            }
+            (Some(RamKind::OnePort | RamKind::RomOnePort), _) | (Some(_), true) => (0, 1),
+            (Some(RamKind::TwoPorts), false) => (0, 2),
+            (Some(RamKind::SimpleDualPort), false) => (1, 1),
+            (Some(RamKind::OneWriteManyReads | RamKind::RomManyPorts), false) => (1, Ports::MANY),
+        };
+        Ports { first, count }
     }
 
     pub fn banks(&self) -> usize {

@@ -1,6 +1,7 @@
 //! The scheduled form.
 
 pub use circuit::{Circuit, MemoryPort, Register, RegisterId, Site, Source, StreamPort};
+pub(crate) use layout::Ports;
 pub use layout::{Bank, Layout};
 pub(crate) use layout::{Split, width_below};
 

@@ -12,7 +12,6 @@ use std::collections::BTreeMap;
 use allo_sim_ir::Value;
 
 use super::{Problem, Solution};
-use crate::Layout;
 use crate::library::CYCLE;
 
 pub(super) fn check(problem: &Problem, solution: &Solution) -> Result<(), String> {
@@ -51,7 +50,7 @@ pub(super) fn check(problem: &Problem, solution: &Solution) -> Result<(), String
     let mut users = BTreeMap::<_, Vec<Value>>::new();
     for (value, task) in problem.tasks.iter().filter(|(_, task)| task.ram.is_some()) {
         let (cycle, port) = (when(value).0, solution.ports[value]);
-        if port >= Layout::PORTS {
+        if !task.ports.numbers().contains(&port) {
             return Err(format!("{value} has port {port}"));
         }
         let others = users.entry((task.ram, port, ii.map_or(cycle, |ii| cycle % ii))).or_default();

@@ -87,7 +87,13 @@ impl Builder<'_> {
             _ => Timing::default(),
         };
         let lazy = matches!(effect.action, Action::Read(_));
-        Task { timing, ram, guard: guard(&self.segment.operations, effect.guard), lazy, pin: None }
+        let ports_for = |writes| {
+            ram.map(|it| self.context.layouts[it.memory].ports(writes)).unwrap_or_default()
+        };
+        let ports = ports_for(matches!(effect.action, Action::Store { .. }));
+        let spares_first_port = ports_for(true) != ports && ports_for(true).is_among(ports);
+        let guard = guard(&self.segment.operations, effect.guard);
+        Task { timing, ram, ports, spares_first_port, guard, lazy, pin: None }
     }
 
     /// One register carries a variable, so an iteration reads it before it writes it.
@@ -179,7 +185,12 @@ impl Builder<'_> {
                 continue;
             };
             // An access happens as its stage ends, after the stream operations in it.
-            for &(op, ..) in &uses {
+            let is_handshake =
+                |stream: StreamId| self.context.design.streams[stream].hands_over.is_some();
+            let is_handed_over = self.context.handed_over.contains(memory);
+            for &(op, ..) in
+                uses.iter().filter(|(_, stream, _)| !is_handed_over || is_handshake(*stream))
+            {
                 for (from, to, cycles) in [(access, op, 1), (op, access, 0)] {
                     let distance = u32::from(from > to || self.exclusive(from, to));
                     self.edge(from, to, distance, Some(cycles), Cause::Shared(memory));

@@ -8,6 +8,7 @@ mod solve;
 use allo_sim_ir::{Direction, Failure, IntPredicate, MemoryId, StreamId, UnitId, Value, quote};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
+use crate::form::Ports;
 use crate::library::{CYCLE, Timing};
 use crate::limits::{self, PAIRS, STAGES};
 use crate::prepare::Context;
@@ -30,6 +31,10 @@ struct Task {
     timing: Timing,
     /// The RAM on which the task needs a port.
     ram: Option<Bank>,
+    /// The ports of that RAM which can serve it.
+    ports: Ports,
+    /// True for a read of a RAM in which only the first of its ports can write.
+    spares_first_port: bool,
     guard: Guard,
     /// The task costs least if it comes as late as its users allow.
     lazy: bool,
@@ -81,8 +86,8 @@ struct Solution {
 pub(crate) enum Obstacle {
     /// A cycle of edges that is too long.
     Recurrence(Vec<Edge>),
-    /// The bank has too few ports for so many accesses.
-    Ports(Bank, usize),
+    /// So many accesses can use only so many ports of the bank.
+    Ports { bank: Bank, accesses: usize, ports: usize },
     /// The bank's ports are not free in the cycles that dependences allow.
     Crowded(Bank),
     /// A path of edges that pushes a task past its pin, to `stage`.

@@ -9,8 +9,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{Cause, Edge, Obstacle, Problem, Solution};
+use crate::Bank;
 use crate::library::CYCLE;
-use crate::{Bank, Layout};
 
 const PERIOD: i64 = CYCLE as i64;
 /// Stands for the II of a segment that runs once.
@@ -21,11 +21,11 @@ pub(super) fn solve(problem: &Problem) -> Option<(Solution, Option<Obstacle>)> {
     let graph = Constraints::new(problem, Vec::new());
     let Some(least) = problem.least_ii else { return Some((graph.attempt(NEVER).ok()?, None)) };
     let (mut ii, mut obstacle) = (least, None);
-    if let Some((bank, accesses)) = busiest(problem)
-        && accesses.div_ceil(Layout::PORTS.into()) > ii as usize
+    if let Some((bank, accesses, ports)) = busiest(problem)
+        && accesses.div_ceil(ports) > ii as usize
     {
-        ii = accesses.div_ceil(Layout::PORTS.into()) as u32;
-        obstacle = Some(Obstacle::Ports(bank, accesses));
+        ii = accesses.div_ceil(ports) as u32;
+        obstacle = Some(Obstacle::Ports { bank, accesses, ports });
     }
     // Dependences that fit one II fit every larger one, so their bound can be found by halving.
     let mut fits = |ii: u32| graph.earliest(ii).map_err(|found| obstacle = Some(found)).is_ok();
@@ -63,7 +63,7 @@ fn least_that(mut low: u32, mut high: u32, mut works: impl FnMut(u32) -> bool) -
 }
 
 /// The RAM with the most accesses, where those that exclude each other count as one.
-fn busiest(problem: &Problem) -> Option<(Bank, usize)> {
+fn busiest(problem: &Problem) -> Option<(Bank, usize, usize)> {
     let mut banks = BTreeMap::<Bank, Vec<Value>>::new();
     for (value, task) in &problem.tasks {
         let Some(bank) = task.ram else { continue };
@@ -72,7 +72,18 @@ fn busiest(problem: &Problem) -> Option<(Bank, usize)> {
             together.push(value);
         }
     }
-    banks.into_iter().map(|(bank, together)| (bank, together.len())).max_by_key(|it| it.1)
+    let mut demands = Vec::new();
+    for (bank, together) in banks {
+        let needs = || together.iter().map(|&value| problem.tasks[value].ports);
+        for ports in BTreeSet::from_iter(needs()) {
+            demands.push((
+                bank,
+                needs().filter(|it| it.is_among(ports)).count(),
+                usize::from(ports.count),
+            ));
+        }
+    }
+    demands.into_iter().max_by_key(|&(_, accesses, ports)| (accesses.div_ceil(ports), accesses))
 }
 
 /// Brings the two ends of each waived dependence as close together as the II allows, one memory
@@ -187,7 +198,12 @@ impl<'a> Constraints<'a> {
                 })
             };
             let cycles = earliest..earliest + i64::from(ii);
-            let mut choices = cycles.flat_map(|it| (0..Layout::PORTS).map(move |port| (it, port)));
+            // A read leaves the port that can write for last.
+            let mut ports = Vec::from_iter(tasks[value].ports.numbers());
+            if tasks[value].spares_first_port {
+                ports.reverse();
+            }
+            let mut choices = cycles.flat_map(|it| ports.iter().map(move |&port| (it, port)));
             let choice = choices.find(is_free).filter(|_| budget > 0);
             let (cycle, port) = choice.ok_or(Obstacle::Crowded(bank))?;
             budget -= 1;

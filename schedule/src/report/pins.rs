@@ -3,7 +3,6 @@
 use allo_sim_ir::{Code, Diagnostic, Failure, Position, Value};
 
 use super::{Words, quote};
-use crate::Layout;
 use crate::modulo::{Cause, Edge, Obstacle};
 
 impl Words<'_> {
@@ -30,13 +29,7 @@ impl Words<'_> {
                 (*task, format!("give it stage {stage} or a later one{other}"))
             }
             &Obstacle::Taken(_, task) => {
-                let ports = Layout::PORTS;
-                (
-                    task,
-                    format!(
-                        "give one stage at most {ports} accesses to a bank, or partition the array"
-                    ),
-                )
+                (task, "give one stage no more accesses to a bank than it has ports, or partition the array".into())
             }
             _ => (first, "pin fewer operations".into()),
         };

@@ -1,6 +1,8 @@
 //! The diagnostics of faults, and the warning for an access past a dimension.
 
-use allo_sim_ir::{CheckKind, Code, Design, Diagnostic, MemoryId, Position, UnitId, subscripts_of};
+use allo_sim_ir::{
+    Buffering, CheckKind, Code, Design, Diagnostic, MemoryId, Position, UnitId, subscripts_of,
+};
 
 use super::undefined;
 use crate::network::{BadAccess, Fault};
@@ -40,8 +42,14 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
         Fault::Check(kind, _) => return undefined::explain(plan, unit, position, kind, fault),
         Fault::Unwritten { memory, address } => {
             let (cell, memory) = (element(design, unit, memory, address), &design.memories[memory]);
-            let repair = format!("initialise `{}`: hardware does not clear it", memory.name);
-            Diagnostic::error(Code::Uninitialised, format!("`{name}` reads {cell}, which was never written"), repair)
+            let (when, repair) = match memory.buffering {
+                Buffering::None => ("was never written", format!("initialise `{}`: hardware does not clear it", memory.name)),
+                _ => (
+                    "this iteration of its `dataflow` loop has not written",
+                    format!("write it in every iteration, or remove `dataflow`: `{}` is a ping-pong buffer, and keeps nothing from one to the next", memory.name),
+                ),
+            };
+            Diagnostic::error(Code::Uninitialised, format!("`{name}` reads {cell}, which {when}"), repair)
                 .with_note(format!("`{}` is declared here", memory.name), memory.origin.position)
         }
         Fault::UndefinedToken(stream) => {

@@ -154,6 +154,16 @@ fn describe(plan: &Plan, stopped: &StopState, unit: UnitId) -> Vec<(String, Posi
     };
     match &stopped.waits.units[unit] {
         Activity::NotStarted | Activity::Finished | Activity::Joining => Vec::new(),
+        Activity::Blocked(wait)
+            if let Some(array) = &plan.design.streams[wait.stream].hands_over
+                && let Some(peer) = stopped.waits.peer(&plan.netlist, unit, wait) =>
+        {
+            let peer = &plan.design.units[peer].name;
+            vec![(
+                format!("`{name}` waits until `{peer}` has finished with the array `{array}`"),
+                wait.position,
+            )]
+        }
         Activity::Blocked(wait) => vec![waiting("waits in", wait)],
         Activity::Polling(waits) => waits.iter().map(|wait| waiting("polls with", wait)).collect(),
         Activity::Running(position) => vec![(format!("`{name}` was running here"), *position)],

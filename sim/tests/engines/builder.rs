@@ -76,8 +76,15 @@ impl Builder {
     pub(crate) fn stream(&mut self, ty: Type, depth: usize) -> StreamId {
         let name = format!("s{}", self.design.streams.len());
         let name = Name { path: name.clone(), short: name };
-        let stream =
-            Stream { name, ty, block: None, depth, unsigned: false, position: Position::default() };
+        let stream = Stream {
+            name,
+            ty,
+            block: None,
+            depth,
+            unsigned: false,
+            hands_over: None,
+            position: Position::default(),
+        };
         let stream = self.design.streams.push(stream);
         self.op(OpKind::Open(stream), &[]);
         stream
@@ -151,14 +158,8 @@ impl Builder {
     fn memory(&mut self, ty: Type, shape: &[usize], storage: Storage) -> MemoryId {
         let (name, shape) = (format!("m{}", self.design.memories.len()), shape.to_vec());
         let origin = Origin::default();
-        self.design.memories.push(Memory {
-            name,
-            ty,
-            shape,
-            unsigned: false,
-            storage,
-            partition: Vec::new(),
-            origin,
-        })
+        self.design
+            .memories
+            .push(Memory { unsigned: false, ..Memory::new(name, ty, shape, storage, origin) })
     }
 }

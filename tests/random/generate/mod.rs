@@ -8,8 +8,11 @@
 //! Each [part](Writer::part) of a design has random numbers of its own, and may be left out. What
 //! remains is still well formed and hardly changes, which is all that shrinking needs.
 
+pub(super) use processes::in_order;
+
 mod loops;
 mod memories;
+mod processes;
 mod regions;
 mod statements;
 mod streams;

@@ -76,6 +76,9 @@ impl Writer<'_> {
         let choose = |_| self.part(Self::any_type).unwrap_or(WORD);
         self.taste.types = (0..2).map(choose).chain([WORD]).collect();
         let stem = format!("seed{seed}_");
+        if kind == Kind::General && seed % 5 == 1 {
+            return self.processes(&stem);
+        }
         if kind == Kind::Racy || !self.one_in(3) {
             let units = self.pick(&[1, 2, 2, 2, 2, 2, 3, 3, 4]);
             return self.dataflow(&stem, units, &[], 1);

@@ -15,7 +15,9 @@ use rustc_hash::FxHashMap;
 
 use self::region::Region;
 use super::{Forms, Linear, Netlist, Ranges};
-use crate::{Access, Block, Design, For, MemoryId, Op, OpKind, Storage, Unit, UnitId, Value};
+use crate::{
+    Access, Block, Buffering, Design, For, MemoryId, Op, OpKind, Storage, Unit, UnitId, Value,
+};
 
 /// The oldest is forgotten past this many for one memory in one block, which keeps the analysis linear.
 const MOST_REGIONS: usize = 16;
@@ -98,6 +100,16 @@ impl WriteProver<'_> {
                 self.block(&it.after, frame);
                 before
             }
+            // A process reads an element only once the earlier ones that write it have ended.
+            OpKind::Run(children)
+                if children.iter().all(|&it| self.design.units[it].is_process) =>
+            {
+                for &child in children {
+                    let written = self.unit(child);
+                    self.learn(written);
+                }
+                return;
+            }
             OpKind::Run(children) => {
                 let all: Vec<Written> = children.iter().map(|&child| self.unit(child)).collect();
                 return all.into_iter().for_each(|written| self.learn(written));
@@ -136,6 +148,7 @@ impl WriteProver<'_> {
         let memory = &self.design.memories[id];
         let whole = Region::whole(memory.elements());
         memory.storage != Storage::Local
+            || memory.buffering == Buffering::Double
             || memory.elements() == 0
             || self.regions(id).any(|(_, region)| *region == whole)
     }

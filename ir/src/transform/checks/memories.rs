@@ -63,6 +63,8 @@ pub(super) fn like(memory: &Memory, ty: Type) -> Memory {
         shape: memory.shape.clone(),
         unsigned: true,
         storage: Storage::Local,
+        ram: None,
+        buffering: Default::default(),
         partition: memory.partition.clone(),
         origin: Origin { generated: true, ..memory.origin },
     }

@@ -1,0 +1,57 @@
+//! Runs the check that each FIFO of `to` is read in the order in which it is written.
+
+use std::sync::Arc;
+
+use allo_sim_ir::transform::dataflow::OrderCheck;
+use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
+use allo_sim_sim::{Control, Ending, Options, Simulator};
+use parking_lot::Mutex;
+
+/// The tokens beyond its depth that each stream gets, so that the check goes as far as any sized design.
+const ROOM: usize = 1 << 16;
+/// The most of those over all streams.
+const ALL_ROOM: usize = 1 << 23;
+
+pub(crate) struct FifoOrder {
+    check: OrderCheck,
+    /// The check's design, once a call has been made. It has the state that the calls have left.
+    simulator: Mutex<Option<Simulator>>,
+}
+
+impl FifoOrder {
+    pub(crate) fn new(check: OrderCheck) -> Self {
+        Self { check, simulator: Mutex::new(None) }
+    }
+
+    /// Makes a call again that `design` has ended so, and returns a warning for each array that it misreads.
+    pub(crate) fn warnings(
+        &self,
+        design: &Design,
+        (arguments, ending): (&[Data], Ending),
+        allow: &[Code],
+        control: &Arc<Control>,
+    ) -> Result<Vec<Diagnostic>, Failure> {
+        if !matches!(ending, Ending::Finished | Ending::Deadlock | Ending::Fault) {
+            return Ok(Vec::new());
+        }
+        let mut kept = self.simulator.lock();
+        let mut simulator = match kept.take() {
+            Some(simulator) => simulator,
+            None => {
+                let mut checking = self.check.design(design);
+                let room = ROOM.min(ALL_ROOM / checking.streams.len());
+                for stream in checking.streams.values_mut().filter(|it| it.block.is_none()) {
+                    stream.depth += room;
+                }
+                let options =
+                    Options { allow: [allow, &[Code::Race]].concat(), ..Options::default() };
+                Simulator::new(Arc::new(checking), &options, Arc::clone(control))?
+            }
+        };
+        let outcome = simulator.call(&[arguments, &[self.check.blank_records()]].concat())?;
+        *kept = (outcome.ending == Ending::Finished).then_some(simulator);
+        Ok(self
+            .check
+            .warnings(design, outcome.arguments.last().expect("the records are an argument")))
+    }
+}

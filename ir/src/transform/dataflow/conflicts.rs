@@ -1,0 +1,172 @@
+//! Which processes must wait for which, and the handshakes that make them.
+//!
+//! A plain array between processes is a ping-pong buffer: its reader starts when its writers have ended.
+//! Processes that write different elements do not wait for each other. The elements of a partitioned array
+//! count one by one for its readers too.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cranelift_entity::EntitySet;
+
+use super::Dataflow;
+use super::streams::NewStreams;
+use crate::analysis::{Footprints, Netlist};
+use crate::build::Build;
+use crate::transform::{Emitter, optimise, passes};
+use crate::{Design, MemoryId, Op, OpKind, Origin, Partition, StreamId, Token, Type, UnitId};
+
+pub(super) struct Conflicts {
+    pub(super) regions: Vec<Region>,
+}
+
+/// The processes that one `Run` starts.
+pub(super) struct Region {
+    pub(super) processes: Vec<UnitId>,
+    /// For each array, the pairs of processes of which the second must wait for the first, by their places.
+    pub(super) waits: BTreeMap<MemoryId, Vec<[usize; 2]>>,
+}
+
+/// What one process, with the units under it, does to one array.
+#[derive(Default)]
+struct Use {
+    units: Vec<UnitId>,
+    writes: bool,
+}
+
+impl Conflicts {
+    pub(super) fn find(design: &Design, dataflow: &Dataflow) -> Self {
+        let netlist = Netlist::of(design);
+        let mut shared = EntitySet::new();
+        shared.extend(design.memories.keys().filter(|&memory| {
+            netlist.memories[memory].is_shared() && !dataflow.fifos.contains_key(&memory)
+        }));
+        let footprints = std::cell::LazyCell::new(|| {
+            // Subscripts are often kept in variables.
+            let mut optimised = design.clone();
+            optimise(&mut optimised, passes::ANALYSIS);
+            Footprints::of(&optimised, &shared)
+        });
+        let mut regions = Vec::new();
+        for processes in regions_of(design) {
+            let mut waits = BTreeMap::<MemoryId, Vec<[usize; 2]>>::new();
+            for (memory, uses) in uses_by_array(&netlist, &processes, &shared) {
+                let is_partitioned =
+                    design.memories[memory].partition.iter().any(|it| *it != Partition::None);
+                for (&later, b) in &uses {
+                    for (&earlier, a) in uses.range(..later).filter(|(_, a)| a.writes || b.writes) {
+                        let is_apart = |&ours: &UnitId| {
+                            b.units.iter().all(|&theirs| footprints.are_apart(memory, ours, theirs))
+                        };
+                        if !((is_partitioned || a.writes && b.writes)
+                            && a.units.iter().all(is_apart))
+                        {
+                            waits.entry(memory).or_default().push([earlier, later]);
+                        }
+                    }
+                }
+            }
+            regions.push(Region { processes, waits });
+        }
+        Self { regions }
+    }
+}
+
+impl Region {
+    /// Has each process begin by getting a token from those that it waits for, and end by putting one for
+    /// those that wait for it. A wait that others imply needs none. Returns the operations that open the streams.
+    pub(super) fn add_handshakes(
+        &self,
+        design: &mut Design,
+        streams: &mut NewStreams,
+        depth: usize,
+    ) -> Vec<Op> {
+        let mut awaited = vec![BTreeMap::new(); self.processes.len()];
+        for (&memory, pairs) in &self.waits {
+            for &[earlier, later] in pairs {
+                awaited[later].entry(earlier).or_insert(memory);
+            }
+        }
+        let (mut opens, mut ancestors) = (Vec::new(), Vec::<BTreeSet<usize>>::new());
+        for (later, awaited) in awaited.iter().enumerate() {
+            let mut ended = BTreeSet::new();
+            for (&earlier, &memory) in awaited.iter().rev() {
+                if !ended.insert(earlier) {
+                    continue;
+                }
+                ended.extend(&ancestors[earlier]);
+                let [from, to] = [earlier, later].map(|place| self.processes[place]);
+                let stream = streams.handshake(
+                    design,
+                    &design.memories[memory].name.clone(),
+                    [from, to],
+                    depth,
+                );
+                let put = handshake_ops(design, from, |emitter| put_token(emitter, stream));
+                design.units[from].body.ops.extend(put);
+                let get = handshake_ops(design, to, |emitter| get_token(emitter, stream));
+                design.units[to].body.ops.splice(..0, get);
+                opens.push(Op::new(
+                    OpKind::Open(stream),
+                    [],
+                    Origin::generated(design.units[to].position),
+                ));
+            }
+            ancestors.push(ended);
+        }
+        opens
+    }
+}
+
+/// The processes of each region.
+pub(super) fn regions_of(design: &Design) -> Vec<Vec<UnitId>> {
+    let mut regions = Vec::new();
+    for unit in design.units.values() {
+        unit.body.walk(&mut |op| match &op.kind {
+            OpKind::Run(children) if children.iter().any(|&it| design.units[it].is_process) => {
+                regions.push(children.clone())
+            }
+            _ => {}
+        });
+    }
+    regions
+}
+
+pub(super) fn put_token(emitter: &mut Emitter<'_>, stream: StreamId) {
+    let token = Token::Value(emitter.constant(0, Type::BOOL));
+    emitter.effect(OpKind::Put { stream, token, blocking: true });
+}
+
+pub(super) fn get_token(emitter: &mut Emitter<'_>, stream: StreamId) {
+    emitter.value(OpKind::Get { stream, into: None, blocking: true }, Type::BOOL);
+}
+
+fn handshake_ops(
+    design: &mut Design,
+    unit: UnitId,
+    emit: impl FnOnce(&mut Emitter<'_>),
+) -> Vec<Op> {
+    let origin = Origin::generated(design.units[unit].position);
+    let mut emitter = Emitter::new(&mut design.units[unit]);
+    emitter.origin = origin;
+    emit(&mut emitter);
+    emitter.ops
+}
+
+/// For each of the `shared` arrays, the use of each process that has one, by its place.
+fn uses_by_array(
+    netlist: &Netlist,
+    processes: &[UnitId],
+    shared: &EntitySet<MemoryId>,
+) -> BTreeMap<MemoryId, BTreeMap<usize, Use>> {
+    let mut uses = BTreeMap::<MemoryId, BTreeMap<usize, Use>>::new();
+    for (place, &process) in processes.iter().enumerate() {
+        for unit in netlist.family(process) {
+            for &memory in netlist.units[unit].memories.iter().filter(|&&it| shared.contains(it)) {
+                let entry = uses.entry(memory).or_default().entry(place).or_default();
+                entry.units.push(unit);
+                entry.writes |= netlist.memories[memory].writers.binary_search(&unit).is_ok();
+            }
+        }
+    }
+    uses
+}

@@ -1,0 +1,94 @@
+//! Gives each iteration of a `dataflow` loop fresh arrays between its processes.
+//!
+//! Hardware alternates between two copies of such an array, so nothing that one iteration writes is there
+//! for the next. A read that relies on it then finds the element unwritten, which is a fault.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::conflicts::regions_of;
+use super::{Dataflow, edit_blocks};
+use crate::analysis::Netlist;
+use crate::{Buffering, Design, Memory, MemoryId, Op, OpKind, Storage, Target, UnitId};
+
+pub(super) fn make_fresh(design: &mut Design, dataflow: &Dataflow) {
+    // An inner loop comes first, since its arrays are then no longer the outer one's.
+    for processes in
+        regions_of(design).into_iter().rev().filter(|it| dataflow.loops.contains(it[0]))
+    {
+        let netlist = Netlist::of(design);
+        let (mut inside, mut users) =
+            (EntitySet::new(), BTreeMap::<MemoryId, BTreeSet<UnitId>>::new());
+        for &process in &processes {
+            for unit in netlist.family(process) {
+                inside.insert(unit);
+                for &memory in &netlist.units[unit].memories {
+                    users.entry(memory).or_default().insert(process);
+                }
+            }
+        }
+        let mut is_read_outside = SecondaryMap::<MemoryId, bool>::new();
+        for (_, unit) in design.units.iter().filter(|(id, _)| !inside.contains(*id)) {
+            unit.body
+                .walk(&mut |op| op.reads().into_iter().for_each(|it| is_read_outside[it] = true));
+        }
+        let mut copies = BTreeMap::new();
+        for (memory, _) in users.into_iter().filter(|(_, users)| users.len() > 1) {
+            let array = &design.memories[memory];
+            if array.storage == Storage::Local
+                && !array.shape.is_empty()
+                && netlist.memories[memory].writers.iter().any(|&writer| inside.contains(writer))
+                && !(is_read_outside[memory]
+                    || design.is_port(memory)
+                    || dataflow.fifos.contains_key(&memory))
+            {
+                let copy = Memory { buffering: Buffering::Fresh, ..array.clone() };
+                copies.insert(memory, design.memories.push(copy));
+            }
+        }
+        inside.iter().for_each(|unit| replace_memories(design, unit, &copies));
+        let declare =
+            |&copy: &MemoryId| Op::new(OpKind::Declare(copy), [], design.memories[copy].origin);
+        let declares: Vec<Op> = copies.values().map(declare).collect();
+        let (parent, run) =
+            (design.units[processes[0]].parent.expect("a process has one"), OpKind::Run(processes));
+        edit_blocks(&mut design.units[parent].body, &mut |block| {
+            if let Some(at) = block.ops.iter().position(|op| op.kind == run) {
+                block.ops.splice(at..at, declares.iter().cloned());
+            }
+        });
+        for &original in copies.keys() {
+            if netlist.memories[original].users.iter().all(|&user| inside.contains(user)) {
+                forget(design, original);
+            }
+        }
+    }
+}
+
+/// Leaves a memory that nothing uses with no declaration and no storage.
+fn forget(design: &mut Design, memory: MemoryId) {
+    for unit in design.units.values_mut() {
+        edit_blocks(&mut unit.body, &mut |block| {
+            block.ops.retain(|op| op.declares() != Some(memory))
+        });
+        unit.bindings.retain(|binding| binding.target != Target::Memory(memory));
+    }
+    let unused = &mut design.memories[memory];
+    *unused = Memory::new(String::new(), unused.ty, Vec::new(), Storage::Local, unused.origin);
+}
+
+fn replace_memories(design: &mut Design, unit: UnitId, copies: &BTreeMap<MemoryId, MemoryId>) {
+    let replace = |memory: &mut MemoryId| *memory = copies.get(memory).copied().unwrap_or(*memory);
+    let unit = &mut design.units[unit];
+    unit.body.walk_mut(&mut |op| {
+        op.memory_mut().into_iter().for_each(replace);
+        let claims = op.loop_info_mut().into_iter().flat_map(|info| &mut info.claims);
+        claims.filter_map(|claim| claim.memory.as_mut()).for_each(replace);
+    });
+    for binding in &mut unit.bindings {
+        if let Target::Memory(memory) = &mut binding.target {
+            replace(memory);
+        }
+    }
+}
