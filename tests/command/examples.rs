@@ -11,6 +11,7 @@ fn the_commands_in_the_examples_readme_do_what_it_says() {
     let commands = commands.filter(|line| !line.starts_with("mutate"));
     let verdicts = [
         &["finished"][..],
+        &["finished"],
         &["deadlock", "finished", "finished"],
         &["finished", "mismatch", "fault", "finished"],
         &["finished", "finished", "fault"],
