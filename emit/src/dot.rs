@@ -28,21 +28,16 @@ impl Graph<'_> {
     fn contents(&mut self, unit: UnitId, depth: usize) {
         let (design, netlist) = (self.design, self.netlist);
         let uses = &netlist.units[unit];
+        let name = |unit: UnitId| label(&[&design.units[unit].name.short]);
         if uses.children.is_empty() || !uses.streams.is_empty() || !uses.memories.is_empty() {
-            self.line(
-                depth,
-                format!("{unit} [label={}];", label(&[&design.units[unit].name.short])),
-            );
+            self.line(depth, format!("{unit} [label={}];", name(unit)));
         }
         for &child in &uses.children {
             if netlist.units[child].children.is_empty() {
                 self.contents(child, depth);
             } else {
                 self.line(depth, format!("subgraph cluster_{child} {{"));
-                self.line(
-                    depth + 1,
-                    format!("label={};", label(&[&design.units[child].name.short])),
-                );
+                self.line(depth + 1, format!("label={};", name(child)));
                 self.contents(child, depth + 1);
                 self.line(depth, "}".into());
             }

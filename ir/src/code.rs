@@ -1,6 +1,6 @@
 //! The code of each diagnostic. `docs/diagnostics.md` explains them, and a test holds it to this list.
 
-use std::fmt;
+use crate::named;
 
 /// What allowing a code does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,21 +15,12 @@ pub enum Allowance {
 
 macro_rules! codes {
     ($($variant:ident = $name:literal $(as $allowance:ident)?,)*) => {
-        /// Scripts match on the names, so none may change.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Code {
-            $($variant,)*
+        named! {
+            /// Scripts match on the names, so none may change.
+            pub enum Code { $($variant = $name,)* }
         }
 
         impl Code {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)*
-                }
-            }
-
             /// Nothing if the code cannot be allowed.
             pub fn allowance(self) -> Option<Allowance> {
                 match self {
@@ -241,16 +232,4 @@ codes! {
     StageNotRun = "stage-not-run" as Unchecked,
     NotEquivalent = "not-equivalent" as Warning,
     StaleResults = "stale-results",
-}
-
-impl Code {
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|code| code.name() == name)
-    }
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.name())
-    }
 }

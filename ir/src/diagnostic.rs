@@ -85,4 +85,9 @@ impl Diagnostic {
     pub fn invalid(self) -> Failure {
         Failure::Invalid(Box::new(self))
     }
+
+    /// This finding as the one reason why a design is illegal.
+    pub fn refused(self) -> Failure {
+        Failure::Refused(vec![self])
+    }
 }

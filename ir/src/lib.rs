@@ -24,5 +24,6 @@ mod code;
 mod data;
 mod design;
 mod diagnostic;
+mod named;
 mod verify;
 mod wording;

@@ -39,30 +39,20 @@ pub fn verify(design: &Design) -> Result<(), String> {
     require(top.parent.is_none(), "the top has a parent")?;
     verifier.unit_body()?;
     require(verifier.started.iter().count() + 1 == design.units.len(), "a unit is never started")?;
-    require(
-        distinct(design.units.values().map(|unit| &unit.name.path)),
-        "two units have one path",
-    )?;
-    require(
-        distinct(design.streams.values().map(|stream| &stream.name.path)),
-        "two streams have one path",
-    )?;
+    let units = design.units.values().map(|unit| &unit.name.path);
+    require(distinct(units), "two units have one path")?;
+    let streams = design.streams.values().map(|stream| &stream.name.path);
+    require(distinct(streams), "two streams have one path")?;
     design.memories.values().try_for_each(check_memory)?;
     let outermost: FxHashSet<MemoryId> = top.body.ops.iter().filter_map(Op::declares).collect();
     for (index, port) in design.ports().enumerate() {
         let memory = design.memories.get(port.memory).ok_or("a port has no memory")?;
-        require(
-            memory.ty == port.element.ty() && (!port.scalar || memory.shape.is_empty()),
-            "a port differs from its memory",
-        )?;
-        require(
-            index >= design.arguments.len() || memory.storage == Storage::Argument,
-            "an argument has other storage",
-        )?;
-        require(
-            memory.storage != Storage::Local || outermost.contains(&port.memory),
-            "a result is not declared by the top",
-        )?;
+        let fits = memory.ty == port.element.ty() && (!port.scalar || memory.shape.is_empty());
+        require(fits, "a port differs from its memory")?;
+        let is_result = index >= design.arguments.len();
+        require(is_result || memory.storage == Storage::Argument, "an argument has other storage")?;
+        let exists = memory.storage != Storage::Local || outermost.contains(&port.memory);
+        require(exists, "a result is not declared by the top")?;
     }
     Ok(())
 }
@@ -141,10 +131,7 @@ impl<'d> Verifier<'d> {
             Target::Memory(memory) => self.design.memories.is_valid(memory),
             Target::Stream(stream) => self.design.streams.is_valid(stream),
         };
-        require(
-            unit.bindings.iter().all(|binding| exists(binding.target)),
-            "a binding names nothing",
-        )?;
+        require(unit.bindings.iter().all(|it| exists(it.target)), "a binding names nothing")?;
         let outer = std::mem::take(&mut self.values);
         self.block(&unit.body, &[], &[])?;
         self.values = outer;
@@ -291,11 +278,8 @@ impl<'d> Verifier<'d> {
     }
 
     fn memory(&self, id: MemoryId) -> Checked<&'d Memory> {
-        let memory = self
-            .design
-            .memories
-            .get(id)
-            .filter(|it| it.storage != Storage::Local || self.memories.sees(id));
+        let is_visible = |it: &&Memory| it.storage != Storage::Local || self.memories.sees(id);
+        let memory = self.design.memories.get(id).filter(is_visible);
         Ok(memory.ok_or("a memory is used where it is not declared")?)
     }
 
@@ -306,10 +290,8 @@ impl<'d> Verifier<'d> {
 
     fn types(&self, values: &[Value]) -> Checked<Types> {
         let known = &self.design.units[self.unit].values;
-        values
-            .iter()
-            .map(|&value| Ok(known.get(value).ok_or("a value does not exist")?.ty))
-            .collect()
+        let ty = |&value| Ok(known.get(value).ok_or("a value does not exist")?.ty);
+        values.iter().map(ty).collect()
     }
 
     fn used(&self, values: &[Value]) -> Checked<Types> {

@@ -51,7 +51,9 @@ pub fn schedule(design: &Design, library: &Library) -> Result<Scheduled, Failure
         for (id, segment) in &mut flat.segments {
             let solved = modulo::schedule(&context, unit, &flat.variables, segment)?;
             if let Some(index) = flat.loops.iter().position(|it| it.segment == Some(id)) {
-                loops[first + index].describe(&context, &flat.variables, segment, &solved);
+                let words =
+                    report::Words { context: &context, unit, variables: &flat.variables, segment };
+                loops[first + index].describe(&words, &solved);
             }
         }
         let flatten::Flat { steps, segments, variables, .. } = flat;

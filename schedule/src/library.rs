@@ -57,19 +57,16 @@ impl Library {
         let names = OPERATORS.map(|operator| operator.0);
         let Some(index) = names.iter().position(|&name| name == operator) else {
             let hint = nearest(operator, names).map(|it| format!("did you mean `{it}`? "));
-            return Err(Box::new(Diagnostic::error(
-                Code::UnknownOperator,
-                format!("there is no operator {}", quote(operator)),
-                format!("{}the operators are: {}", hint.unwrap_or_default(), names.join(", ")),
-            )));
+            let repair =
+                format!("{}the operators are: {}", hint.unwrap_or_default(), names.join(", "));
+            let message = format!("there is no operator {}", quote(operator));
+            return Err(Diagnostic::error(Code::UnknownOperator, message, repair).into());
         };
         if cycles > MOST_LATENCY {
             let message = format!("a latency of {cycles} is over the limit of {MOST_LATENCY}");
-            return Err(Box::new(Diagnostic::error(
-                Code::Limit,
-                message,
-                "give the latency in cycles",
-            )));
+            return Err(
+                Diagnostic::error(Code::Limit, message, "give the latency in cycles").into()
+            );
         }
         self.latencies[index] = Some(cycles);
         Ok(())

@@ -6,9 +6,9 @@ pub use blocks::token_type;
 mod blocks;
 mod rewind;
 
-use allo_sim_ir::analysis::{Netlist, Ranges, contested};
+use allo_sim_ir::analysis::{Netlist, Ranges, contested, set_of};
 use allo_sim_ir::{
-    Block, Design, Failure, MemoryId, Op, OpKind, StreamId, UnitId, quote, transform, verify_after,
+    Block, Design, Failure, MemoryId, Op, OpKind, StreamId, UnitId, transform, verify_after,
 };
 use cranelift_entity::{EntitySet, PrimaryMap};
 
@@ -34,7 +34,7 @@ pub(crate) struct Context<'a> {
 
 pub(crate) fn prepare(design: &Design) -> Result<Design, Failure> {
     if let Some(stream) = design.streams.values().find(|stream| stream.bits() > TOKEN_BITS) {
-        let what = format!("the number of bits in a token of {}", quote(&stream.name.short));
+        let what = format!("the number of bits in a token of {}", stream.name.quoted());
         return Err(limits::exceeded(&what, TOKEN_BITS, "send smaller blocks", stream.position));
     }
     let (written, mut design) = (design, design.clone());
@@ -63,8 +63,8 @@ impl<'a> Context<'a> {
         layouts: &'a PrimaryMap<MemoryId, Layout>,
         library: &'a Library,
     ) -> Self {
-        let (mut shared, mut probed) = (EntitySet::new(), EntitySet::new());
-        let (netlist, mut handed_over) = (Netlist::of(design), EntitySet::new());
+        let (mut shared, mut handed_over) = (EntitySet::new(), EntitySet::new());
+        let netlist = Netlist::of(design);
         let contested = contested(design, &netlist);
         for (memory, uses) in netlist.memories.iter() {
             if design.may_meet(&uses.writers, &uses.users) {
@@ -76,9 +76,7 @@ impl<'a> Context<'a> {
                 }
             }
         }
-        for unit in design.units.values() {
-            unit.body.walk(&mut |op| probed.extend(op.stream().filter(|_| op.is_probe())));
-        }
+        let probed = set_of(design.all_ops().filter(|op| op.is_probe()).filter_map(Op::stream));
         Self { design, layouts, library, shared, handed_over, probed, drafting: false }
     }
 }

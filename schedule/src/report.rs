@@ -3,7 +3,9 @@
 mod pins;
 mod window;
 
-use allo_sim_ir::{Design, Direction, LoopId, MemoryId, Op, Position, UnitId, Value, quote};
+use allo_sim_ir::{
+    Design, Direction, LoopId, MemoryId, Op, Position, StreamId, UnitId, Value, quote,
+};
 use cranelift_entity::PrimaryMap;
 
 use crate::flatten::Loop;
@@ -79,18 +81,12 @@ impl LoopReport {
     }
 
     /// Fills in the schedule of a pipelined loop.
-    pub(crate) fn describe(
-        &mut self,
-        context: &Context<'_>,
-        variables: &PrimaryMap<VariableId, Variable>,
-        segment: &Segment,
-        obstacle: &Option<Obstacle>,
-    ) {
-        let claims = || segment.pipelined.iter().flat_map(|it| &it.info.claims);
+    pub(crate) fn describe(&mut self, words: &Words, obstacle: &Option<Obstacle>) {
+        let segment = words.segment;
         let mut claimed = Vec::new();
         for (value, effect) in segment.effects() {
             if let Some(Bank { memory, .. }) = effect.action.bank()
-                && claims().any(|claim| claim.memory == Some(memory))
+                && segment.claims_on(memory).next().is_some()
             {
                 let position = segment.operations.nodes[value].position;
                 let (write, offset) = (effect.action.is_store(), segment.slots[value].stage);
@@ -99,7 +95,6 @@ impl LoopReport {
         }
         claimed.dedup();
         self.pipelining = segment.ii.map(|ii| Pipelining { ii, depth: segment.depth, claimed });
-        let words = Words { context, unit: self.unit, variables, segment };
         self.limit = obstacle.as_ref().map(|obstacle| words.obstacle(obstacle));
     }
 }
@@ -166,8 +161,7 @@ impl Words<'_> {
                 format!("a {direction} of {} at distance {}", self.memory(memory), edge.distance)
             }
             Cause::Stream(stream) => {
-                let name = quote(&self.context.design.streams[stream].name.short);
-                format!("the order of the operations on {name}")
+                format!("the order of the operations on {}", self.stream(stream))
             }
             Cause::Order => "the order of stream operations, which a probe could tell".into(),
             Cause::Shared(memory) => {
@@ -187,8 +181,7 @@ impl Words<'_> {
                 Action::Load { bank, .. } => format!("load of {}", self.memory(bank.memory)),
                 Action::Store { bank, .. } => format!("store to {}", self.memory(bank.memory)),
                 Action::Stream { stream, op, .. } => {
-                    let name = quote(&self.context.design.streams[stream].name.short);
-                    format!("{} on {name}", op.name())
+                    format!("{op} on {}", self.stream(stream))
                 }
                 _ => return None,
             },
@@ -205,6 +198,10 @@ impl Words<'_> {
             1 => self.memory(bank.memory),
             _ => format!("bank {} of {}", bank.index, self.memory(bank.memory)),
         }
+    }
+
+    fn stream(&self, stream: StreamId) -> String {
+        self.context.design.streams[stream].name.quoted()
     }
 
     fn memory(&self, memory: MemoryId) -> String {

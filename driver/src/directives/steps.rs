@@ -135,10 +135,10 @@ fn action(
 
 fn pinned_operation(file: &TomlFile, operation: &Word) -> Result<(String, Verb), Failure> {
     let parts = operation.get_ref().rsplit_once('.').and_then(|(subject, name)| {
-        Some((subject.into(), Verb::ALL.into_iter().find(|verb| verb.name() == name)?))
+        Some((subject.into(), Verb::all().find(|verb| verb.name() == name)?))
     });
     parts.ok_or_else(|| {
-        let verbs = Verb::ALL.map(Verb::name).join(", ");
+        let verbs = Verb::all().map(Verb::name).collect::<Vec<_>>().join(", ");
         let repair =
             format!("write a stream or array, a dot and one of {verbs}, as in \"keys.put\"");
         file.error(operation.span(), "`operation` names no operation", &repair)

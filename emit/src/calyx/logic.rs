@@ -69,19 +69,15 @@ impl<'c, 'a> Logic<'c, 'a> {
     /// The assignments that make one cycle's use of a memory's port.
     pub(super) fn access(&mut self, it: &MemoryPort) -> Lines {
         let Component { scheduled, names, memories, .. } = self.component;
-        let (cell, number) = (
-            memories.cell(scheduled, names, it.bank),
-            memories.number(it.bank, self.unit, it.port),
-        );
+        let cell = memories.cell(scheduled, names, it.bank);
+        let number = memories.number(it.bank, self.unit, it.port);
         let mut pins = Vec::new();
         if !scheduled.layouts[it.bank.memory].is_registers() {
             pins.extend([("addr", it.address), ("en", it.enable)]);
         }
-        pins.extend(
-            it.write
-                .iter()
-                .flat_map(|&(strobe, word)| [("write_data", word), ("write_en", strobe)]),
-        );
+        if let Some((strobe, word)) = it.write {
+            pins.extend([("write_data", word), ("write_en", strobe)]);
+        }
         pins.into_iter()
             .map(|(pin, value)| format!("{cell}.{pin}{number} = {};", self.port(value)))
             .collect()
@@ -163,16 +159,5 @@ fn arithmetic(op: IntOp) -> &'static str {
 }
 
 fn comparison(predicate: IntPredicate) -> &'static str {
-    match predicate {
-        IntPredicate::Eq => "eq",
-        IntPredicate::Ne => "neq",
-        IntPredicate::Slt => "slt",
-        IntPredicate::Sle => "sle",
-        IntPredicate::Sgt => "sgt",
-        IntPredicate::Sge => "sge",
-        IntPredicate::Ult => "lt",
-        IntPredicate::Ule => "le",
-        IntPredicate::Ugt => "gt",
-        IntPredicate::Uge => "ge",
-    }
+    if predicate == IntPredicate::Ne { "neq" } else { predicate.name().trim_start_matches('u') }
 }

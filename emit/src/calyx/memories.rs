@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{MemoryId, Storage, UnitId};
+use allo_sim_ir::{MemoryId, Port, Storage, UnitId};
 use allo_sim_schedule::{Bank, Scheduled};
 
 use super::Lines;
+use crate::identifier::keyed;
 use crate::verilog::names::{Names, commented};
 
 pub(super) struct Memories {
@@ -21,19 +22,13 @@ impl Memories {
     /// The caller's memories are there even if nothing uses them.
     pub(super) fn new(scheduled: &Scheduled) -> Self {
         let (mut cells, mut keys) = (BTreeMap::new(), BTreeMap::<_, Vec<String>>::new());
-        for (ports, kind) in
-            [(&scheduled.design.arguments, "arg"), (&scheduled.design.results, "ret")]
-        {
-            for (number, port) in ports.iter().enumerate() {
-                let (memory, banks) = (port.memory, scheduled.layouts[port.memory].banks());
-                keys.entry(memory).or_default().push(format!("{kind}{number}"));
-                for index in 0..banks {
-                    let suffix = if banks > 1 { format!("_{index}") } else { String::new() };
-                    cells
-                        .entry(Bank { memory, index })
-                        .or_insert(format!("{kind}{number}{suffix}"));
-                }
+        for (key, Port { memory, .. }) in keyed(&scheduled.design) {
+            let banks = scheduled.layouts[memory].banks();
+            for index in 0..banks {
+                let name = if banks > 1 { format!("{key}_{index}") } else { key.clone() };
+                cells.entry(Bank { memory, index }).or_insert(name);
             }
+            keys.entry(memory).or_default().push(key);
         }
         Self { cells, ports: BTreeMap::new(), keys }
     }
@@ -61,10 +56,8 @@ impl Memories {
                 (&scheduled.design.memories[bank.memory], &scheduled.layouts[bank.memory]);
             let (ports, keys) =
                 (self.ports.get(&bank).map_or(0, Vec::len), self.keys.get(&bank.memory));
-            let shape = format!(
-                "allo_mem_d1_{}{ports}",
-                if layout.is_registers() { "word" } else { "ports" }
-            );
+            let kind = if layout.is_registers() { "word" } else { "ports" };
+            let shape = format!("allo_mem_d1_{kind}{ports}");
             // Calyx fills an external memory from a file, if its primitive has `mem_d1` in its name.
             let (primitive, initial) = match (keys, contents.remove(&bank)) {
                 (Some(_), _) => (shape, String::new()),

@@ -22,12 +22,11 @@ const IMPORTS: &str =
 pub fn check_calyx(design: &Design) -> Result<(), Failure> {
     let refuse = |what: String, repair: &str, position| {
         let repair = format!("{repair}, or use `--target verilog`");
-        let error =
-            Diagnostic::error(Code::Unsupported, format!("the Calyx target has no {what}"), repair);
-        Err(Failure::Refused(vec![error.at(position)]))
+        let message = format!("the Calyx target has no {what}");
+        Err(Diagnostic::error(Code::Unsupported, message, repair).at(position).refused())
     };
     if let Some(stream) = design.streams.values().next() {
-        let what = format!("streams, and {} is one", quote(&stream.name.short));
+        let what = format!("streams, and {} is one", stream.name.quoted());
         return refuse(what, "give `--top` a kernel that has none", stream.position);
     }
     let repair = "compute in integers or fixed point";
@@ -36,23 +35,12 @@ pub fn check_calyx(design: &Design) -> Result<(), Failure> {
         return refuse(what, repair, memory.origin.position);
     }
     for unit in design.units.values() {
-        let mut first = None;
-        unit.body.walk(&mut |op| {
-            let float = op
-                .operands()
-                .into_iter()
-                .map(|it| unit.ty(it))
-                .find(|it| matches!(it, Type::Float(_)));
-            if matches!(op.kind, OpKind::Expr(_)) {
-                first = first.or(float.map(|ty| (ty, op.origin.position)));
+        for op in unit.body.all_ops().filter(|op| matches!(op.kind, OpKind::Expr(_))) {
+            let mut types = op.operands().into_iter().map(|it| unit.ty(it));
+            if let Some(ty) = types.find(|it| matches!(it, Type::Float(_))) {
+                let what = format!("floats, and {} computes in {ty}", unit.name.quoted());
+                return refuse(what, repair, op.origin.position);
             }
-        });
-        if let Some((ty, position)) = first {
-            return refuse(
-                format!("floats, and {} computes in {ty}", quote(&unit.name.short)),
-                repair,
-                position,
-            );
         }
     }
     Ok(())
@@ -91,15 +79,8 @@ struct Component<'a> {
 impl<'a> Component<'a> {
     fn new(scheduled: &'a Scheduled) -> Self {
         let (names, cells, wires, groups, operators) = Default::default();
-        Self {
-            scheduled,
-            names,
-            cells,
-            wires,
-            groups,
-            memories: Memories::new(scheduled),
-            operators,
-        }
+        let memories = Memories::new(scheduled);
+        Self { scheduled, names, cells, wires, groups, memories, operators }
     }
 
     /// Calyx makes a wire of each cell's name and port. A name that ends in its `kind` is none of those.
@@ -178,10 +159,8 @@ impl Logic<'_, '_> {
                 let busy = self.component.cell(name, "busy", "std_reg(1)");
                 start.extend(set(&busy, "1'd1"));
                 cycle.extend(store(&busy, "1'd0", &self.port(piece.done)));
-                (
-                    Some(format!("// II = {ii}, depth = {}", segment.depth)),
-                    format!("while {busy}.out"),
-                )
+                let comment = format!("// II = {ii}, depth = {}", segment.depth);
+                (Some(comment), format!("while {busy}.out"))
             }
         };
         let start = self.component.group(&format!("{name}_start"), start);

@@ -165,19 +165,13 @@ impl<'a> Body<'a> {
 
     /// Settles all that cannot be printed inside or after `op`, which is a loop, a branch or a start.
     pub(super) fn make_way_for(&mut self, op: &Op) {
-        let mut written = Vec::new();
-        let mut note = |op: &Op| {
-            written.extend(op.writes().map(Target::Memory));
-            match &op.kind {
-                &OpKind::Declare(memory) => written.push(Target::Memory(memory)),
-                OpKind::Run(children) => {
-                    written.extend(children.iter().flat_map(|&it| &self.cx.layout.parameters[it]));
-                }
-                _ => {}
+        let mut written: Vec<Target> = Vec::new();
+        for op in [op].into_iter().chain(op.inner_ops()) {
+            written.extend(op.writes().or(op.declares()).map(Target::Memory));
+            if let OpKind::Run(children) = &op.kind {
+                written.extend(children.iter().flat_map(|&it| &self.cx.layout.parameters[it]));
             }
-        };
-        note(op);
-        op.blocks().into_iter().for_each(|block| block.walk(&mut note));
+        }
         let written: Vec<String> =
             written.iter().filter_map(|it| self.declared.get(it)).cloned().collect();
         self.settle_if(|held| {
@@ -217,8 +211,7 @@ impl<'a> Body<'a> {
         self.declare_touched(op);
         match &op.kind {
             OpKind::Expr(expr) => self.expression(expr, op.results[0]),
-            &OpKind::Declare(memory) => self.fresh.push(Target::Memory(memory)),
-            &OpKind::Open(stream) => self.fresh.push(Target::Stream(stream)),
+            OpKind::Declare(_) | OpKind::Open(_) => self.fresh.extend(op.makes()),
             OpKind::Load(access) => self.load(access, op.results[0]),
             OpKind::Store(access, value) => self.store(access, *value),
             &OpKind::Put { stream, token, .. } => {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use allo_sim_ir::{Bits, Data, Design};
 use num_bigint::BigInt;
 
-use super::testbench::keyed;
+use crate::identifier::keyed;
 
 pub struct TestbenchCall<'a> {
     pub arguments: &'a [Data],

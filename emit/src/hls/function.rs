@@ -4,6 +4,7 @@
 //! does more than that calls a function of its own for each region.
 
 use allo_sim_ir::{Design, MemoryId, Op, OpKind, Port, Target, Unit, UnitId};
+use rustc_hash::FxHashSet;
 
 use super::body::Body;
 use super::memory::{dimensions, fills};
@@ -12,8 +13,7 @@ use super::{Context, HlsTool};
 
 /// Whether all that `unit` does is to start one group of children.
 pub(super) fn only_starts(unit: &Unit) -> bool {
-    let mut work =
-        unit.body.ops.iter().filter(|op| !matches!(op.kind, OpKind::Declare(_) | OpKind::Open(_)));
+    let mut work = unit.body.ops.iter().filter(|op| op.makes().is_none());
     matches!((work.next(), work.next()), (Some(Op { kind: OpKind::Run(_), .. }), None))
 }
 
@@ -77,8 +77,7 @@ impl Body<'_> {
     pub(super) fn run(&mut self, op: &Op, children: &[UnitId], rest: &[Op]) {
         self.make_way_for(op);
         let mut fresh = self.take_fresh(op);
-        let mut later = rustc_hash::FxHashSet::default();
-        rest.iter().for_each(|op| self.cx.layout.touched(op, &mut |it| _ = later.insert(it)));
+        let later: FxHashSet<_> = rest.iter().flat_map(|op| self.cx.layout.touched(op)).collect();
         let is_own = |it: &mut Target| {
             !later.contains(it) && !self.declared.contains_key(it) && !self.clears_outside(op, *it)
         };
@@ -111,11 +110,8 @@ impl Body<'_> {
         let (body, mut regions) =
             (std::mem::replace(&mut self.out, outer), std::mem::take(&mut self.regions.0));
         regions.line("");
-        self.open_function(
-            &mut regions,
-            &Text::list(&format!("void {name}"), &parameters, ""),
-            false,
-        );
+        let signature = Text::list(&format!("void {name}"), &parameters, "");
+        self.open_function(&mut regions, &signature, false);
         regions.append(body);
         regions.close();
         self.regions = (regions, self.regions.1 + 1);
@@ -124,13 +120,8 @@ impl Body<'_> {
     fn is_region(&self) -> bool {
         let ops = &self.unit.body.ops;
         let clears = |run: &Op| {
-            ops.iter().any(|op| match op.kind {
-                OpKind::Declare(id) => {
-                    self.cx.layout.touches(run, Target::Memory(id))
-                        && self.clears_outside(run, Target::Memory(id))
-                }
-                _ => false,
-            })
+            let mut fresh = ops.iter().filter_map(Op::declares).map(Target::Memory);
+            fresh.any(|it| self.cx.layout.touches(run, it) && self.clears_outside(run, it))
         };
         let has_results = self.id == Design::TOP && !self.cx.design.results.is_empty();
         let mut runs = ops.iter().filter(|op| matches!(op.kind, OpKind::Run(_)));
@@ -243,7 +234,7 @@ impl Body<'_> {
 
     /// Declares a parameter of a function that does the work of `units`.
     fn parameter(&self, target: Target, name: &str, units: &[UnitId]) -> String {
-        let (cx, layout) = (self.cx, self.cx.layout);
+        let (cx, layout) = (self.cx, &self.cx.layout);
         let writes = units.iter().any(|&unit| layout.writes(unit, target));
         let id = match (target, cx.tool) {
             (Target::Memory(id), _) => id,

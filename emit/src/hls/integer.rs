@@ -44,16 +44,8 @@ impl Terms {
         {
             return if (predicate == Eq) == (bit == 1) { a } else { a.not() };
         }
-        let symbol = match predicate {
-            Eq => "==",
-            Ne => "!=",
-            Slt | Ult => "<",
-            Sle | Ule => "<=",
-            Sgt | Ugt => ">",
-            Sge | Uge => ">=",
-        };
         let (a, b, _) = self.exact(self.promote(a), self.promote(b), &Span::default());
-        Term::binary(&a, symbol, &b, CType::BOOL)
+        Term::binary(&a, predicate.symbol(), &b, CType::BOOL)
     }
 
     /// Selects between two floats, or between two integers of which the low `read` bits are used.
@@ -163,11 +155,8 @@ impl Terms {
             return Term::binary(&a, symbol, &amount, a.ty);
         }
         let name = if symbol == "<<" { "left" } else { "right" };
-        Term::call(
-            &format!("allo::shift_{name}<{width}, {}>", self.spell(a.ty)),
-            &[&a, &amount],
-            a.ty,
-        )
+        let function = format!("allo::shift_{name}<{width}, {}>", self.spell(a.ty));
+        Term::call(&function, &[&a, &amount], a.ty)
     }
 
     /// The divisor is not zero, or the simulator would have found a fault.

@@ -110,21 +110,16 @@ impl Layout {
         self.gets.contains(&(unit, stream))
     }
 
-    /// Visits all that `op`, the operations inside it and the units that they start refer to.
-    pub(super) fn touched(&self, op: &Op, visit: &mut impl FnMut(Target)) {
-        named(op).for_each(&mut *visit);
-        if let OpKind::Run(children) = &op.kind {
-            children.iter().flat_map(|&child| &self.parameters[child]).for_each(|&it| visit(it));
-        }
-        for block in op.blocks() {
-            block.ops.iter().for_each(|op| self.touched(op, visit));
-        }
+    /// All that `op`, the operations inside it and the units that they start refer to.
+    pub(super) fn touched(&self, op: &Op) -> impl Iterator<Item = Target> {
+        [op].into_iter().chain(op.inner_ops()).flat_map(|op| {
+            let children = if let OpKind::Run(children) = &op.kind { &children[..] } else { &[] };
+            named(op).chain(children.iter().flat_map(|&child| &self.parameters[child]).copied())
+        })
     }
 
     pub(super) fn touches(&self, op: &Op, target: Target) -> bool {
-        let mut found = false;
-        self.touched(op, &mut |it| found |= it == target);
-        found
+        self.touched(op).any(|it| it == target)
     }
 
     fn note(&mut self, design: &Design, id: UnitId, op: &Op) {
@@ -146,14 +141,8 @@ impl Layout {
 impl Scan {
     fn block(&mut self, unit: UnitId, block: &Block) {
         for op in &block.ops {
-            match op.kind {
-                OpKind::Declare(memory) => {
-                    self.in_scope.insert(memory);
-                    self.makers.insert(Target::Memory(memory), unit);
-                }
-                OpKind::Open(stream) => _ = self.makers.insert(Target::Stream(stream), unit),
-                _ => {}
-            }
+            self.in_scope.extend(op.declares());
+            self.makers.extend(op.makes().map(|target| (target, unit)));
             for target in named(op) {
                 let users = self.users.entry(target).or_default();
                 if users.last() != Some(&unit) {

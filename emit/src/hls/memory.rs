@@ -112,7 +112,7 @@ impl Body<'_> {
     pub(super) fn take_fresh(&mut self, op: &Op) -> Vec<Target> {
         let mut touched = rustc_hash::FxHashSet::default();
         if !self.fresh.is_empty() {
-            self.cx.layout.touched(op, &mut |target| _ = touched.insert(target));
+            touched.extend(self.cx.layout.touched(op));
         }
         self.fresh.extract_if(.., |target| touched.contains(target)).collect()
     }
@@ -246,12 +246,9 @@ pub(super) fn fills(cx: &Context, unit: UnitId, op: &Op, id: MemoryId) -> bool {
             first.is_some_and(|op| fills(cx, child, op, id))
         }
         _ => {
-            let mut may_read = false;
-            for block in op.blocks() {
-                block.walk(&mut |op| {
-                    may_read |= op.reads() == Some(id) || matches!(op.kind, OpKind::Run(_))
-                });
-            }
+            let may_read = op
+                .inner_ops()
+                .any(|op| op.reads() == Some(id) || matches!(op.kind, OpKind::Run(_)));
             !may_read && covers(op, id, &cx.design.memories[id], &cx.ranges[unit], &mut Vec::new())
         }
     }

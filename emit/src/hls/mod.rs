@@ -29,7 +29,9 @@ use std::collections::BTreeMap;
 
 use allo_sim_ir::analysis::{self, Ranges};
 use allo_sim_ir::rules::Obligation;
-use allo_sim_ir::{Design, Diagnostic, Failure, MemoryId, UnitId, transform, verify_after};
+use allo_sim_ir::{
+    Design, Diagnostic, Failure, MemoryId, OpKind, UnitId, named, transform, verify_after,
+};
 use cranelift_entity::{EntitySet, PrimaryMap};
 
 use body::Body;
@@ -37,11 +39,13 @@ use layout::Layout;
 use names::Names;
 use text::Text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HlsTool {
-    Vitis,
-    Catapult,
-    Tapa,
+named! {
+    /// The tools, with their names on the command line.
+    pub enum HlsTool {
+        Vitis = "vitis",
+        Catapult = "catapult",
+        Tapa = "tapa",
+    }
 }
 
 /// What a project says beyond the design. None of it changes a result.
@@ -71,17 +75,6 @@ pub struct HlsProject {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl HlsTool {
-    /// The tool's name on the command line.
-    pub fn name(self) -> &'static str {
-        match self {
-            HlsTool::Vitis => "vitis",
-            HlsTool::Catapult => "catapult",
-            HlsTool::Tapa => "tapa",
-        }
-    }
-}
-
 impl Default for HlsOptions {
     fn default() -> Self {
         Self {
@@ -109,13 +102,12 @@ pub fn hls(
     options: &HlsOptions,
 ) -> Result<HlsProject, Failure> {
     let design = &prepare(design, tool)?;
-    let layout = &Layout::of(design);
-    let warnings = refusals::check(design, layout, tool)?;
-    let cx = &Context::new(design, layout, obligations, tool, options);
+    let cx = &Context::new(design, obligations, tool, options);
+    let warnings = cx.check()?;
 
     let mut definitions = memory::shared_tables(cx);
     let mut signature = String::new();
-    for unit in layout.callees_first() {
+    for unit in cx.layout.callees_first() {
         signature = Body::new(cx, unit).define(&mut definitions);
     }
     let needs = text::Needs::of(&definitions, tool);
@@ -142,7 +134,7 @@ pub fn hls(
 /// What every function of the file shares.
 struct Context<'a> {
     design: &'a Design,
-    layout: &'a Layout,
+    layout: Layout,
     obligations: &'a [Obligation],
     tool: HlsTool,
     options: &'a HlsOptions,
@@ -163,11 +155,11 @@ struct Context<'a> {
 impl<'a> Context<'a> {
     fn new(
         design: &'a Design,
-        layout: &'a Layout,
         obligations: &'a [Obligation],
         tool: HlsTool,
         options: &'a HlsOptions,
     ) -> Self {
+        let layout = Layout::of(design);
         let mut names = Names::default();
         let top = names.claim_function(&design.units[Design::TOP].function);
         let is_wrapped =
@@ -186,6 +178,7 @@ impl<'a> Context<'a> {
             |&id: &MemoryId| (id, names.claim(&format!("{}_rom", design.memories[id].name)));
         let tables = layout.shared_tables.iter().map(table).collect();
         let ranges = design.units.values().map(Ranges::of).collect();
+        let maybe_uninitialised = analysis::maybe_uninitialised(design, &layout.netlist);
         Self {
             design,
             layout,
@@ -198,7 +191,7 @@ impl<'a> Context<'a> {
             functions,
             regions,
             tables,
-            maybe_uninitialised: analysis::maybe_uninitialised(design, &layout.netlist),
+            maybe_uninitialised,
         }
     }
 
@@ -219,7 +212,13 @@ fn prepare(design: &Design, tool: HlsTool) -> Result<Design, Failure> {
     if tool == HlsTool::Catapult {
         spins::make_blocking(&mut design);
     }
-    transform::remove_assertions(&mut design);
+    for unit in design.units.values_mut() {
+        transform::Emitter::rewrite(unit, |op, out| {
+            if !matches!(op.kind, OpKind::Assert { .. }) {
+                out.ops.push(op);
+            }
+        });
+    }
     transform::guard_masked(&mut design);
     transform::optimise(&mut design, transform::passes::SOURCE);
     verify_after("preparing for C++", &design)?;

@@ -4,7 +4,6 @@ use allo_sim_ir::{Buffering, Claim, LoopInfo, MemoryId, Op, OpKind, Partition, P
 
 use super::HlsTool;
 use super::body::Body;
-use super::refusals::drops_partition;
 use super::text::commented;
 
 impl Body<'_> {
@@ -75,7 +74,7 @@ impl Body<'_> {
             // Handshakes order its users, which all run for the whole loop.
             self.out.line(format!("#pragma HLS stream variable={name} type=unsync"));
         }
-        if drops_partition(self.cx.design, self.cx.tool, id) {
+        if self.cx.drops_partition(id) {
             return;
         }
         for (dimension, (partition, extent)) in
@@ -136,8 +135,8 @@ impl Body<'_> {
 
 /// True if the loop starts no unit, and every loop inside it is unrolled fully.
 fn is_innermost(op: &Op) -> bool {
-    op.blocks().iter().flat_map(|block| &block.ops).all(|op| {
+    op.inner_ops().all(|op| {
         let is_straight = op.loop_info().is_none_or(|info| info.unroll == Some(0));
-        is_straight && !matches!(op.kind, OpKind::Run(_)) && is_innermost(op)
+        is_straight && !matches!(op.kind, OpKind::Run(_))
     })
 }

@@ -5,55 +5,44 @@ use allo_sim_ir::{
     Partition, Position, Storage, Target, Type, Unit, UnitId, quote,
 };
 
-use super::HlsTool;
 use super::function::only_starts;
-use super::layout::Layout;
+use super::{Context, HlsTool};
 
 /// The most errors of one refusal.
 const SHOWN: usize = 20;
 
-/// Gives the warnings, unless the design is refused.
-pub(super) fn check(
-    design: &Design,
-    layout: &Layout,
-    tool: HlsTool,
-) -> Result<Vec<Diagnostic>, Failure> {
-    let subject = Subject { design, layout, tool };
-    let mut errors: Vec<Diagnostic> =
-        design.memories.keys().filter_map(|id| subject.shared_state(id)).collect();
-    for (id, unit) in &design.units {
-        unit.body.walk(&mut |op| {
-            errors.extend(subject.probe(unit, op).or_else(|| subject.float(unit, op)))
-        });
-        errors.extend(subject.task(id).filter(|_| tool == HlsTool::Tapa));
+impl Context<'_> {
+    /// Gives the warnings, unless the design is refused.
+    pub(super) fn check(&self) -> Result<Vec<Diagnostic>, Failure> {
+        let design = self.design;
+        let mut errors: Vec<Diagnostic> =
+            design.memories.keys().filter_map(|id| self.shared_state(id)).collect();
+        for (id, unit) in &design.units {
+            let refusal = |op| self.probe(unit, op).or_else(|| self.float(unit, op));
+            errors.extend(unit.body.all_ops().filter_map(refusal));
+            errors.extend(self.task(id).filter(|_| self.tool == HlsTool::Tapa));
+        }
+        if self.tool == HlsTool::Catapult {
+            let ports = design.arguments.iter().map(|port| &design.memories[port.memory]);
+            errors.extend(ports.filter_map(|it| short_float(it.ty, it.origin.position)));
+        }
+        // Instances of one function have the same faults at the same places.
+        errors.sort_by_key(|it| it.position);
+        errors.dedup_by_key(|it| (it.code, it.position));
+        errors.truncate(SHOWN);
+        if !errors.is_empty() {
+            return Err(Failure::Refused(errors));
+        }
+        let shared = design.memories.keys().filter_map(|id| self.shared_array(id));
+        Ok(shared.chain(self.dropped()).collect())
     }
-    if tool == HlsTool::Catapult {
-        let ports = design.arguments.iter().map(|port| &design.memories[port.memory]);
-        errors.extend(ports.filter_map(|it| short_float(it.ty, it.origin.position)));
+
+    /// Whether the target has no way to say how `memory` is partitioned.
+    pub(super) fn drops_partition(&self, memory: MemoryId) -> bool {
+        self.tool == HlsTool::Catapult
+            || (self.tool == HlsTool::Tapa && self.design.is_port(memory))
     }
-    // Instances of one function have the same faults at the same places.
-    errors.sort_by_key(|it| it.position);
-    errors.dedup_by_key(|it| (it.code, it.position));
-    errors.truncate(SHOWN);
-    if !errors.is_empty() {
-        return Err(Failure::Refused(errors));
-    }
-    let shared = design.memories.keys().filter_map(|id| subject.shared_array(id));
-    Ok(shared.chain(subject.dropped()).collect())
-}
 
-/// Whether the target has no way to say how `memory` is partitioned.
-pub(super) fn drops_partition(design: &Design, tool: HlsTool, memory: MemoryId) -> bool {
-    tool == HlsTool::Catapult || (tool == HlsTool::Tapa && design.is_port(memory))
-}
-
-struct Subject<'a> {
-    design: &'a Design,
-    layout: &'a Layout,
-    tool: HlsTool,
-}
-
-impl Subject<'_> {
     fn shared_state(&self, id: MemoryId) -> Option<Diagnostic> {
         let (memory, users) = (&self.design.memories[id], &self.layout.netlist.memories[id].users);
         let (Storage::Global { stateful: true, .. }, &[a, b, ..]) = (&memory.storage, &users[..])
@@ -73,7 +62,7 @@ impl Subject<'_> {
 
     fn probe(&self, unit: &Unit, op: &Op) -> Option<Diagnostic> {
         let operation = op.stream_op().filter(|it| !it.waits())?.name();
-        let stream = quote(&self.design.streams[op.stream()?].name.short);
+        let stream = self.design.streams[op.stream()?].name.quoted();
         let (why, repair) = match self.tool {
             HlsTool::Vitis => return None,
             HlsTool::Catapult => (
@@ -85,21 +74,17 @@ impl Subject<'_> {
                 "use `put` and `get`, or use --target vitis",
             ),
         };
-        let message = format!(
-            "`{operation}` on {stream} in {} is non-blocking: {why}",
-            quote(&unit.name.short)
-        );
+        let unit = unit.name.quoted();
+        let message = format!("`{operation}` on {stream} in {unit} is non-blocking: {why}");
         Some(Diagnostic::error(Code::NonBlocking, message, repair).at(op.origin.position))
     }
 
     fn float(&self, unit: &Unit, op: &Op) -> Option<Diagnostic> {
         (self.tool == HlsTool::Catapult).then_some(())?;
         let position = op.origin.position;
+        use FloatOp::{Add, Div, Mul, Sub};
         let function = match op.kind {
-            OpKind::Expr(Expr::Float(
-                FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div,
-                ..,
-            ))
+            OpKind::Expr(Expr::Float(Add | Sub | Mul | Div, ..))
             | OpKind::Expr(Expr::Math(MathOp::Neg | MathOp::Abs, _)) => None,
             OpKind::Expr(Expr::Float(op, ..)) => Some(op.name()),
             OpKind::Expr(Expr::Math(op, _)) => Some(op.name()),
@@ -120,60 +105,41 @@ impl Subject<'_> {
 
     /// A TAPA task either computes, or only declares streams and starts tasks.
     fn task(&self, id: UnitId) -> Option<Diagnostic> {
-        let (design, layout, unit) = (self.design, self.layout, &self.design.units[id]);
+        let (design, layout, unit) = (self.design, &self.layout, &self.design.units[id]);
         let refuse = |what: String, repair: &str, position: Position| {
-            Some(
-                Diagnostic::error(
-                    Code::UnsupportedTask,
-                    format!("{} {what}", self.unit(id)),
-                    repair,
-                )
-                .at(position),
-            )
+            let message = format!("{} {what}", self.unit(id));
+            Some(Diagnostic::error(Code::UnsupportedTask, message, repair).at(position))
         };
         for &target in &layout.parameters[id] {
             match target {
                 Target::Stream(it) if layout.writes(id, target) && layout.gets(id, it) => {
-                    let stream = quote(&design.streams[it].name.short);
+                    let stream = design.streams[it].name.quoted();
                     let what =
                         format!("uses both ends of {stream}, and a TAPA task takes only one");
-                    return refuse(
-                        what,
-                        "keep the values in an array of the unit's own",
-                        unit.position,
-                    );
+                    let repair = "keep the values in an array of the unit's own";
+                    return refuse(what, repair, unit.position);
                 }
                 Target::Memory(it) if !design.is_port(it) => {
                     let memory = quote(&design.memories[it].name);
                     let what = format!(
                         "is handed the local {memory}, and TAPA tasks share only streams and the top's arguments"
                     );
-                    return refuse(
-                        what,
-                        "send it through a stream, or make it an argument of the top",
-                        unit.position,
-                    );
+                    let repair = "send it through a stream, or make it an argument of the top";
+                    return refuse(what, repair, unit.position);
                 }
                 _ => {}
             }
         }
-        let (mut opened, mut starts) = (None, 0);
-        unit.body
-            .walk(&mut |op| opened = opened.or(matches!(op.kind, OpKind::Open(_)).then_some(op)));
         if layout.runs[id] == 0 {
+            let opened = unit.body.all_ops().find(|op| matches!(op.kind, OpKind::Open(_)));
             let what = "has a stream of its own, and a TAPA stream joins two tasks".into();
             return refuse(what, "keep the values in an array", opened?.origin.position);
         }
-        let extra = unit.body.ops.iter().find(|op| {
-            starts += usize::from(matches!(op.kind, OpKind::Run(_)));
-            starts > 1
-                || !matches!(
-                    op.kind,
-                    OpKind::Run(_)
-                        | OpKind::Open(_)
-                        | OpKind::Declare(_)
-                        | OpKind::Expr(Expr::Const(_))
-                )
+        let mut has_started = false;
+        let extra = unit.body.ops.iter().find(|op| match op.kind {
+            OpKind::Run(_) => std::mem::replace(&mut has_started, true),
+            OpKind::Open(_) | OpKind::Declare(_) | OpKind::Expr(Expr::Const(_)) => false,
+            _ => true,
         });
         let has_results = id == Design::TOP && !design.results.is_empty();
         let what = match extra {
@@ -215,25 +181,21 @@ impl Subject<'_> {
         };
         for (id, memory) in &self.design.memories {
             let is_partitioned = memory.partition.iter().any(|it| *it != Partition::None);
-            if is_partitioned && drops_partition(self.design, self.tool, id) {
+            if is_partitioned && self.drops_partition(id) {
                 drop(format!("the partition of {}", quote(&memory.name)), memory.origin.position);
             }
             if memory.ram.is_some() && self.tool != HlsTool::Vitis {
                 drop(format!("the kind of RAM of {}", quote(&memory.name)), memory.origin.position);
             }
         }
-        for unit in self.design.units.values().filter(|_| self.tool == HlsTool::Catapult) {
-            unit.body.walk(&mut |op| {
-                if op.loop_info().is_some_and(|info| info.rewind) {
-                    drop("`rewind`".into(), op.origin.position);
-                }
-                for claim in op.loop_info().into_iter().flat_map(|info| &info.claims) {
-                    drop(
-                        format!("the dependence claim on {}", quote(&claim.variable)),
-                        op.origin.position,
-                    );
-                }
-            });
+        for op in self.design.all_ops().filter(|_| self.tool == HlsTool::Catapult) {
+            let (Some(info), position) = (op.loop_info(), op.origin.position) else { continue };
+            if info.rewind {
+                drop("`rewind`".into(), position);
+            }
+            for claim in &info.claims {
+                drop(format!("the dependence claim on {}", quote(&claim.variable)), position);
+            }
         }
         found.sort_by_key(|it| it.position);
         found.dedup();
@@ -242,15 +204,12 @@ impl Subject<'_> {
 
     /// Where `unit` first touches `memory`.
     fn access(&self, unit: UnitId, memory: MemoryId) -> Option<Position> {
-        let mut found = None;
-        self.design.units[unit].body.walk(&mut |op| {
-            found = found.or((op.memory() == Some(memory)).then_some(op.origin.position));
-        });
-        found
+        let first = self.design.units[unit].body.all_ops().find(|op| op.memory() == Some(memory));
+        first.map(|op| op.origin.position)
     }
 
     fn unit(&self, id: UnitId) -> String {
-        quote(&self.design.units[id].name.short)
+        self.design.units[id].name.quoted()
     }
 }
 

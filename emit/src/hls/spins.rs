@@ -4,6 +4,7 @@
 //! it will use. That is shown by running the loop on symbols. An `empty` or `full` must also lead
 //! straight to the blocking call that would have waited in its place.
 
+use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
     Bits, Block, Design, Expr, IntOp, MemoryId, Op, OpKind, Position, StreamId, Token, Type, Unit,
     Value, While, eval, transform,
@@ -31,25 +32,24 @@ pub(super) fn make_blocking(design: &mut Design) {
         let analysis =
             RetryAnalysis { unit, usage: Usage::of(unit), constants, contested: &contested };
         analysis.block(&unit.body, None, &mut waits);
-        rewrite(&mut design.units[id].body, &waits);
+        Emitter::rewrite(&mut design.units[id], |op, out| {
+            if op.is_probe() && waits.get(&op.origin.position) == Some(&true) {
+                block(op, out);
+            } else {
+                out.ops.push(op);
+            }
+        });
     }
 }
 
-fn rewrite(block: &mut Block, waits: &FxHashMap<Position, bool>) {
-    for mut op in std::mem::take(&mut block.ops) {
-        op.blocks_mut().into_iter().for_each(|block| rewrite(block, waits));
-        if !op.is_probe() || waits.get(&op.origin.position) != Some(&true) {
-            block.ops.push(op);
-            continue;
-        }
-        let (answer, origin) = (op.results.pop(), op.origin);
-        let mut ready = 0u64;
-        if let OpKind::Put { blocking, .. } | OpKind::Get { blocking, .. } = &mut op.kind {
-            (*blocking, ready) = (true, 1);
-            block.ops.push(op);
-        }
-        block.ops.push(Op::new(OpKind::Expr(Expr::Const(ready.into())), answer, origin));
+/// Emits the blocking form of `probe`, and the answer that says that its stream is ready.
+fn block(mut probe: Op, out: &mut Emitter<'_>) {
+    let (answer, mut ready) = (probe.results.pop(), 0u64);
+    if let OpKind::Put { blocking, .. } | OpKind::Get { blocking, .. } = &mut probe.kind {
+        (*blocking, ready) = (true, 1);
+        out.ops.push(probe);
     }
+    out.ops.push(Op::new(OpKind::Expr(Expr::Const(ready.into())), answer, out.origin));
 }
 
 struct RetryAnalysis<'a> {
@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
 
     /// Whether a second trip, after one in which the probe failed, starts as the first did.
     fn retries(mut self, it: &'a While) -> Result<bool, Stop<'a>> {
-        let is_in_head = it.before.ops.iter().any(|op| self.leads_to_probe(op));
+        let is_in_head = self.holds_probe(&it.before);
         let state = if is_in_head { &it.before.params } else { &it.after.params };
         let mut states = Vec::new();
         for _ in 0..2 {
@@ -199,8 +199,8 @@ impl<'a> Run<'a> {
             }
             OpKind::Declare(_) => {}
             OpKind::If { condition, then, otherwise } => {
-                let leads = |block: &Block| block.ops.iter().any(|op| self.leads_to_probe(op));
-                let way = [true, false].into_iter().zip([then, otherwise]).find(|it| leads(it.1));
+                let mut arms = [(true, then), (false, otherwise)].into_iter();
+                let way = arms.find(|arm| self.holds_probe(arm.1));
                 let taken = self.decide(*condition, way.map(|it| it.0)).ok_or(Stop::Unknown)?;
                 let arm = if taken { then } else { otherwise };
                 self.ops(&arm.ops)?;
@@ -258,9 +258,8 @@ impl<'a> Run<'a> {
         self.intern(Symbol::Expr(folded.flatten().map_or(expr, Expr::Const), ty))
     }
 
-    fn leads_to_probe(&self, op: &Op) -> bool {
-        std::ptr::eq(op, self.probe)
-            || op.blocks().iter().any(|block| block.ops.iter().any(|op| self.leads_to_probe(op)))
+    fn holds_probe(&self, block: &Block) -> bool {
+        block.all_ops().any(|op| std::ptr::eq(op, self.probe))
     }
 
     fn pass(&mut self, from: &[Value], to: &[Value]) {

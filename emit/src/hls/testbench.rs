@@ -7,16 +7,10 @@ use super::memory::{dimensions, element_type};
 use super::term::Terms;
 use super::text::Text;
 use super::{Context, HlsOptions, HlsProject, HlsTool};
+use crate::identifier::keyed;
 
 /// How far a vendor's `exp` or `sin` may be from ours, with what is computed from it.
 const LIBRARY_RTOL: f64 = 1e-5;
-
-/// Each argument and result, with its key.
-pub(super) fn keyed(design: &Design) -> impl Iterator<Item = (String, Port)> {
-    let keys = |prefix: &'static str| (0..).map(move |place| format!("{prefix}{place}"));
-    let arguments = keys("arg").zip(design.arguments.iter().copied());
-    arguments.chain(keys("ret").zip(design.results.iter().copied()))
-}
 
 pub(super) fn main(cx: &Context) -> Text {
     let (design, terms, mut out) = (cx.design, Terms(cx.tool), Text::default());
@@ -47,29 +41,22 @@ pub(super) fn main(cx: &Context) -> Text {
     }
     out.open("while (calls.next())");
     for (key, port) in &ports[..design.arguments.len()] {
-        out.line(format!(
-            "calls.read(\"{key}\", {key}, {});",
-            design.memories[port.memory].elements()
-        ));
+        let elements = design.memories[port.memory].elements();
+        out.line(format!("calls.read(\"{key}\", {key}, {elements});"));
     }
     let argument = |(key, port): &(String, Port)| match cx.tool {
         HlsTool::Tapa if cx.is_mapped(port.memory) => {
             let ty = terms.spell(element_type(design, port.memory));
-            format!(
-                "tapa::mmap<{ty}>(testbench::first({key}), {})",
-                design.memories[port.memory].elements()
-            )
+            let elements = design.memories[port.memory].elements();
+            format!("tapa::mmap<{ty}>(testbench::first({key}), {elements})")
         }
         _ => key.clone(),
     };
     let is_returned = returned(cx).is_some();
     let arguments: Vec<String> =
         ports[..ports.len() - usize::from(is_returned)].iter().map(argument).collect();
-    out.line(Text::list(
-        &format!("{}::{}", if is_returned { "ret0 = " } else { "" }, cx.top),
-        &arguments,
-        ";",
-    ));
+    let callee = format!("{}::{}", if is_returned { "ret0 = " } else { "" }, cx.top);
+    out.line(Text::list(&callee, &arguments, ";"));
     out.hook("allo_sim::end_call();");
     for (key, port) in &ports {
         let memory = &design.memories[port.memory];
@@ -91,17 +78,11 @@ pub(super) fn main(cx: &Context) -> Text {
 /// True if the design has a function whose last places IEEE 754 leaves to each library.
 fn uses_math_library(design: &Design) -> bool {
     use MathOp::{Abs, Ceil, Floor, Neg, Round, RoundEven, Sqrt, Trunc};
-    let mut found = false;
-    for unit in design.units.values() {
-        unit.body.walk(&mut |op| {
-            found |= match op.kind {
-                OpKind::Expr(Expr::Math(function, _)) => {
-                    !matches!(function, Neg | Abs | Sqrt | Floor | Ceil | Trunc | Round | RoundEven)
-                }
-                OpKind::Expr(Expr::Float(FloatOp::Pow | FloatOp::Atan2, ..)) => true,
-                _ => false,
-            }
-        });
-    }
-    found
+    design.all_ops().any(|op| match op.kind {
+        OpKind::Expr(Expr::Math(function, _)) => {
+            !matches!(function, Neg | Abs | Sqrt | Floor | Ceil | Trunc | Round | RoundEven)
+        }
+        OpKind::Expr(Expr::Float(FloatOp::Pow | FloatOp::Atan2, ..)) => true,
+        _ => false,
+    })
 }

@@ -85,12 +85,8 @@ impl Memories {
             let read = net(Pin::Input(Source::ReadData(bank, port)));
             match addressed {
                 Some((address, enable)) => {
-                    self.rams.entry(bank).or_default().push(RamPort {
-                        address,
-                        enable,
-                        write,
-                        read,
-                    });
+                    let port = RamPort { address, enable, write, read };
+                    self.rams.entry(bank).or_default().push(port);
                 }
                 None => self.register(top, bank).writes.extend(write),
             }
@@ -156,7 +152,7 @@ impl Memories {
             items.push(Item::Initial(vec![Statement::set(name, word)]));
         }
         let write = |(strobe, word): &(String, String)| {
-            Statement::when(Expr::name(strobe), vec![Statement::set(name, Expr::name(word))])
+            Statement::when(strobe, Statement::set(name, Expr::name(word)))
         };
         if !writes.is_empty() {
             items.push(Item::Clocked(writes.iter().map(write).collect()));
@@ -255,16 +251,10 @@ fn ram_items(
     for RamPort { address, enable, write, read } in ports {
         let word = word(Expr::name(address));
         if let Some(output) = read {
-            clocked.push(Statement::when(
-                Expr::name(enable),
-                vec![Statement::set(output, word.clone())],
-            ));
+            clocked.push(Statement::when(enable, Statement::set(output, word.clone())));
         }
         if let Some((strobe, data)) = write {
-            clocked.push(Statement::when(
-                Expr::name(strobe),
-                vec![Statement::Set(word, Expr::name(data))],
-            ));
+            clocked.push(Statement::when(strobe, Statement::Set(word, Expr::name(data))));
         }
     }
     items.push(Item::Clocked(clocked));

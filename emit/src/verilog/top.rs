@@ -210,11 +210,8 @@ impl Top<'_> {
             // A net of one bit cannot be indexed, so there is a spare.
             self.monitor.stalls = 2;
             let spare = Net { name: self.names.claim("spare_stall"), width: 1 };
-            self.module.items.push(Item::Wire(
-                spare,
-                Some(Expr::Slice("stalls".into(), 1, 1)),
-                None,
-            ));
+            let bit = Expr::Slice("stalls".into(), 1, 1);
+            self.module.items.push(Item::Wire(spare, Some(bit), None));
         }
         if self.monitor.stalls > 0 {
             let net = Net { name: "stalls".into(), width: self.monitor.stalls as u32 };

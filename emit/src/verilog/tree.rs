@@ -117,8 +117,9 @@ impl Statement {
         Self::Set(Expr::name(name), value)
     }
 
-    pub(super) fn when(condition: Expr, then: Vec<Statement>) -> Self {
-        Self::If(condition, then, Vec::new())
+    /// `statement`, if the net `strobe` is high.
+    pub(super) fn when(strobe: &str, statement: Statement) -> Self {
+        Self::If(Expr::name(strobe), vec![statement], Vec::new())
     }
 
     fn reads<'a>(&'a self, read: &mut BTreeSet<&'a str>) {
@@ -287,13 +288,12 @@ impl Display for Item {
             Item::Array(net, words) => writeln!(out, "  reg {net} [0:{}];", words - 1),
             Item::Assign(name, value) => writeln!(out, "  assign {name} = {value};"),
             Item::Initial(body) | Item::Clocked(body) => {
-                let is_initial = matches!(self, Item::Initial(_));
-                out.write_str(if is_initial {
-                    "  initial "
-                } else {
-                    "  always @(posedge ap_clk) "
-                })?;
-                block(out, body, 2, if is_initial { "=" } else { "<=" })?;
+                let (head, assign) = match self {
+                    Item::Initial(_) => ("initial", "="),
+                    _ => ("always @(posedge ap_clk)", "<="),
+                };
+                write!(out, "  {head} ")?;
+                block(out, body, 2, assign)?;
                 writeln!(out)
             }
             Item::Instance(Instance { module, name, parameters, inputs, outputs }) => {

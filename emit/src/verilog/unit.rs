@@ -1,7 +1,7 @@
 //! The module of one unit, which is its circuit and nothing more.
 
 use allo_sim_ir::build::Definitions;
-use allo_sim_ir::{self as ir, Bits, Cast, IntOp, IntPredicate, UnitId, Value};
+use allo_sim_ir::{self as ir, Bits, Cast, IntOp, UnitId, Value};
 use allo_sim_schedule::{Circuit, Kind, Scheduled, Source};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -138,9 +138,9 @@ impl Printer<'_> {
             (flags.iter().map(clear).collect(), flags.iter().map(clear).collect());
         let running = flags.into_iter().map(|flag| flag.1).collect();
         let mut clocked = vec![Statement::If(Expr::name("ap_rst"), reset, running)];
-        clocked.extend(
-            groups.into_iter().map(|(enable, sets)| Statement::when(self.text(enable), sets)),
-        );
+        for (enable, sets) in groups {
+            clocked.push(Statement::If(self.text(enable), sets, Vec::new()));
+        }
         let comment = Item::Comment("Only control is reset.".into());
         self.module.items.extend([comment, Item::Initial(initial), Item::Clocked(clocked)]);
     }
@@ -196,19 +196,15 @@ impl Printer<'_> {
             ir::Expr::Int(op, ..) if op.divides() && width > WIDEST_DIVISION => {
                 let remainder = (op == IntOp::RemU).into();
                 let module = self.project.divider();
-                self.instance(
-                    value,
-                    expr,
-                    module,
-                    vec![("WIDTH", width.into()), ("REMAINDER", remainder)],
-                );
+                let parameters = vec![("WIDTH", width.into()), ("REMAINDER", remainder)];
+                self.instance(value, expr, module, parameters);
                 return None;
             }
             ir::Expr::Int(op, a, b) => self.binary(op, a, b),
             ir::Expr::Compare(predicate, a, b) => {
                 let [a, b] = [a, b].map(|it| self.text(it));
                 let [a, b] = if predicate.is_signed() { [a, b].map(signed) } else { [a, b] };
-                a.binary(comparison(predicate), b)
+                a.binary(predicate.symbol(), b)
             }
             ir::Expr::Select(condition, a, b) => {
                 Expr::Choice(Box::new([condition, a, b].map(|it| self.text(it))))
@@ -305,15 +301,4 @@ impl Printer<'_> {
 
 fn signed(value: Expr) -> Expr {
     Expr::Call("$signed", Box::new(value))
-}
-
-fn comparison(predicate: IntPredicate) -> &'static str {
-    match predicate {
-        IntPredicate::Eq => "==",
-        IntPredicate::Ne => "!=",
-        IntPredicate::Slt | IntPredicate::Ult => "<",
-        IntPredicate::Sle | IntPredicate::Ule => "<=",
-        IntPredicate::Sgt | IntPredicate::Ugt => ">",
-        IntPredicate::Sge | IntPredicate::Uge => ">=",
-    }
 }

@@ -174,11 +174,8 @@ impl<'a> Nest<'a> {
             let last = trips(&self.levels[level])? - 1;
             let own = if (fresh..shared).contains(&unknown) { (-last, last) } else { (0, last) };
             let own = if unknown < fresh { (0, last.min(0)) } else { own };
-            Some(
-                wanted
-                    .get(unknown)
-                    .map_or(own, |wanted| (own.0.max(wanted.0), own.1.min(wanted.1))),
-            )
+            let wanted = wanted.get(unknown).unwrap_or(&own);
+            Some((own.0.max(wanted.0), own.1.min(wanted.1)))
         };
         let (from, to) =
             source.subscripts.as_ref().zip(sink.subscripts.as_ref()).ok_or(Undecided)?;
@@ -262,7 +259,7 @@ impl<'a> Nest<'a> {
                     }
                 }
             }
-            if let Some(memory) = op.reads().or(op.writes()) {
+            if let Some(memory) = op.memory() {
                 let site = Site::of(op, path, guarded, facts.1);
                 self.sites.entry(memory).or_default().push(site);
             }
@@ -286,12 +283,8 @@ impl<'a> Nest<'a> {
 
 impl Site {
     fn of(op: &Op, path: &[usize], guarded: bool, forms: &Forms) -> Self {
-        let subscripts = match &op.kind {
-            OpKind::Load(access) | OpKind::Store(access, _) => {
-                Some(access.subscripts.iter().map(|&it| forms.get(it)).collect())
-            }
-            _ => None,
-        };
+        let subscripts =
+            op.access().map(|it| it.subscripts.iter().map(|&it| forms.get(it)).collect());
         let (position, writes) = (op.origin.position, op.writes().is_some());
         Self { position, writes, subscripts, guarded, path: path.into() }
     }

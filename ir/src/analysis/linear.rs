@@ -54,28 +54,38 @@ impl Forms {
         // A result that may have wrapped has the whole range of its type.
         let exact = is_wide(result)
             || ranges.get(result).is_some_and(|it| it.max - it.min + 1 < 1 << width);
-        let times =
-            |value, factor: i128| Linear::default().plus(&self.get(value), factor.try_into().ok()?);
         match *expr {
             Expr::Cast(Cast::ExtS, a) => Some(self.get(a)),
             Expr::Cast(Cast::ExtU, a) if is_wide(a) || ranges.get(a)?.min >= 0 => Some(self.get(a)),
             _ if !exact => None,
             Expr::Cast(Cast::Trunc, a) => Some(self.get(a)),
-            Expr::Int(IntOp::Add, a, b) => self.get(a).plus(&self.get(b), 1),
-            Expr::Int(IntOp::Sub, a, b) => self.get(a).plus(&self.get(b), -1),
-            Expr::Int(IntOp::Mul, a, b) => match ranges.constant(a) {
-                Some(factor) => times(b, factor),
-                None => times(a, ranges.constant(b)?),
-            },
-            Expr::Int(IntOp::Shl, a, b) => {
-                times(a, 1 << ranges.constant(b).filter(|amount| (0..63).contains(amount))?)
-            }
+            Expr::Int(op, a, b) => Linear::of(op, a, b, ranges, |value| Some(self.get(value))),
             _ => None,
         }
     }
 }
 
 impl Linear {
+    /// The form of `a op b` were it not to wrap, given the `form` of each operand.
+    pub fn of(
+        op: IntOp,
+        a: Value,
+        b: Value,
+        ranges: &Ranges,
+        form: impl Fn(Value) -> Option<Linear>,
+    ) -> Option<Linear> {
+        let times =
+            |value, factor: i128| Linear::default().plus(&form(value)?, factor.try_into().ok()?);
+        match op {
+            IntOp::Add => form(a)?.plus(&form(b)?, 1),
+            IntOp::Sub => form(a)?.plus(&form(b)?, -1),
+            IntOp::Mul if let Some(factor) = ranges.constant(a) => times(b, factor),
+            IntOp::Mul => times(a, ranges.constant(b)?),
+            IntOp::Shl => times(a, 1 << ranges.constant(b).filter(|by| (0..63).contains(by))?),
+            _ => None,
+        }
+    }
+
     pub fn coefficient(&self, value: Value) -> i64 {
         self.terms.iter().find(|term| term.0 == value).map_or(0, |term| term.1)
     }

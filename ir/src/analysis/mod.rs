@@ -1,5 +1,7 @@
 //! Facts about a design, kept in side tables. No analysis changes the design.
 
+use cranelift_entity::{EntityRef, EntitySet};
+
 pub use initialised::maybe_uninitialised;
 pub use linear::{Forms, Linear};
 pub use netlist::{MemoryUse, Netlist, StreamUse, UnitUse};
@@ -22,3 +24,10 @@ mod races;
 mod ranges;
 mod reach;
 mod relevance;
+
+/// Collects `members`, which [`EntitySet`] cannot do itself.
+pub fn set_of<K: EntityRef>(members: impl IntoIterator<Item = K>) -> EntitySet<K> {
+    let mut set = EntitySet::new();
+    set.extend(members);
+    set
+}

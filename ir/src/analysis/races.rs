@@ -8,8 +8,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Forms, Linear, Netlist, Range, Ranges};
-use crate::{Design, Memory, MemoryId, Op, OpKind, Unit, UnitId, Value};
+use super::{Forms, Linear, MemoryUse, Netlist, Range, Ranges, set_of};
+use crate::{Design, Memory, MemoryId, Op, Unit, UnitId, Value};
 
 /// The most strides of one subscript whose remainders are tried.
 const MOST_STRIDES: usize = 8;
@@ -20,14 +20,12 @@ const MOST_CUTS: usize = 32;
 
 /// The memories that a unit writes while another that touches them may be at work.
 pub fn contested(design: &Design, netlist: &Netlist) -> EntitySet<MemoryId> {
-    let mut found = EntitySet::new();
-    for (memory, uses) in netlist.memories.iter().filter(|(_, uses)| uses.is_shared()) {
+    let is_contested = |uses: &MemoryUse| {
         let rivals = netlist.unordered(design, uses.users.iter().copied());
-        if uses.writers.iter().any(|writer| rivals.contains(writer)) {
-            found.insert(memory);
-        }
-    }
-    found
+        uses.writers.iter().any(|writer| rivals.contains(writer))
+    };
+    let shared = netlist.memories.iter().filter(|(_, uses)| uses.is_shared());
+    set_of(shared.filter(|(_, uses)| is_contested(uses)).map(|(memory, _)| memory))
 }
 
 /// Returns each of `memories` in which the units' elements are not proved to be apart.
@@ -40,16 +38,11 @@ pub fn may_race(
     allows_past_dimension: impl Fn(&Memory) -> bool,
 ) -> EntitySet<MemoryId> {
     let touches = touches(design, netlist, memories, allows_past_dimension);
-    let mut found = EntitySet::new();
-    for memory in memories.iter() {
+    set_of(memories.iter().filter(|&memory| {
         let rivals = netlist.unordered(design, netlist.memories[memory].users.iter().copied());
         let all = touches[memory].iter().filter(|touch| rivals.contains(&touch.unit)).collect();
-        if (Search { design, netlist, views: View::all(&touches[memory]) }).clashes(all, MOST_CUTS)
-        {
-            found.insert(memory);
-        }
-    }
-    found
+        Search { design, netlist, views: View::all(&touches[memory]) }.clashes(all, MOST_CUTS)
+    }))
 }
 
 /// The elements that each unit may touch in some memories.
@@ -159,7 +152,7 @@ impl Subscripts {
     fn touch(&self, unit: UnitId, op: &Op, memory: &Memory, may_pass_dimension: bool) -> Touch {
         let extents = memory.shape.iter().copied().chain([memory.elements()]);
         let mut subscripts: Vec<Subscript> = extents.clone().map(Subscript::any).collect();
-        if let OpKind::Load(access) | OpKind::Store(access, _) = &op.kind {
+        if let Some(access) = op.access() {
             let mut given = access.subscripts.iter().zip(&memory.shape);
             let keeps_dimensions = access.subscripts.len() == memory.shape.len()
                 && (!may_pass_dimension

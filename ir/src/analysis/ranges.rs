@@ -59,6 +59,10 @@ impl Ranges {
         self.get(value).is_some_and(|range| range.min > 0)
     }
 
+    pub fn is_natural(&self, value: Value) -> bool {
+        self.get(value).is_some_and(|range| range.min >= 0)
+    }
+
     pub fn is_nonzero(&self, value: Value) -> bool {
         self.get(value).is_some_and(|range| range.min > 0 || range.max < 0)
     }
@@ -110,20 +114,15 @@ impl Ranges {
     /// Whether any operation of `design` could.
     pub fn any_may_fault(design: &Design) -> bool {
         design.units.values().any(|unit| {
-            let (ranges, mut found) = (Self::of(unit), false);
-            unit.body.walk(&mut |op| found |= ranges.may_fault(op, design));
-            found
+            let ranges = Self::of(unit);
+            unit.body.all_ops().any(|op| ranges.may_fault(op, design))
         })
     }
 
     /// Whether each subscript of an access to `memory` is always within its dimension.
     pub fn is_inside(&self, access: &Access, memory: &Memory) -> bool {
         let extents = memory.extents(access.subscripts.len());
-        access
-            .subscripts
-            .iter()
-            .zip(extents)
-            .all(|(&subscript, extent)| self.is_below(subscript, extent))
+        std::iter::zip(&access.subscripts, extents).all(|(&at, extent)| self.is_below(at, extent))
     }
 
     fn of_count(&self, it: &For) -> Option<Range> {
@@ -160,7 +159,7 @@ impl Range {
     }
 
     /// `self + factor * other`, unless a number overflows.
-    pub(crate) fn plus(self, other: Range, factor: i128) -> Option<Self> {
+    pub fn plus(self, other: Range, factor: i128) -> Option<Self> {
         let (a, b) = (other.min.checked_mul(factor)?, other.max.checked_mul(factor)?);
         Some(Self { min: self.min.checked_add(a.min(b))?, max: self.max.checked_add(a.max(b))? })
     }

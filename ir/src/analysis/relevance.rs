@@ -10,11 +10,8 @@ use super::{Implications, Ranges, carried};
 use crate::{Block, Design, MemoryId, OpKind, StreamId, Token, UnitId, Value};
 
 pub struct Relevance {
-    numbering: Numbering,
     matters: Vec<bool>,
-}
-
-struct Numbering {
+    /// Where the facts about memories, streams and each unit's values begin in `matters`.
     memories: usize,
     streams: usize,
     values: SecondaryMap<UnitId, usize>,
@@ -25,34 +22,28 @@ impl Relevance {
         let mut rules = Implications::new();
         let (memories, streams) =
             (rules.facts(design.memories.len()), rules.facts(design.streams.len()));
-        let mut numbering = Numbering { memories, streams, values: SecondaryMap::new() };
+        let mut first_values = SecondaryMap::new();
         for (id, unit) in &design.units {
             let values = rules.facts(unit.values.len());
-            numbering.values[id] = values;
-            let mut slicer = Slicer {
-                design,
-                ranges: Ranges::of(unit),
-                rules: &mut rules,
-                memories,
-                streams,
-                values,
-            };
+            first_values[id] = values;
+            let (ranges, rules) = (Ranges::of(unit), &mut rules);
+            let mut slicer = Slicer { design, ranges, rules, memories, streams, values };
             slicer.block(&unit.body, Implications::TRUE);
         }
-        Self { numbering, matters: rules.solve() }
+        Self { matters: rules.solve(), memories, streams, values: first_values }
     }
 
     pub fn value(&self, unit: UnitId, value: Value) -> bool {
-        self.matters[self.numbering.values[unit] + value.index()]
+        self.matters[self.values[unit] + value.index()]
     }
 
     pub fn memory(&self, memory: MemoryId) -> bool {
-        self.matters[self.numbering.memories + memory.index()]
+        self.matters[self.memories + memory.index()]
     }
 
     /// True if the contents of the stream's tokens matter. Their number always does.
     pub fn stream(&self, stream: StreamId) -> bool {
-        self.matters[self.numbering.streams + stream.index()]
+        self.matters[self.streams + stream.index()]
     }
 }
 
@@ -103,11 +94,8 @@ impl Slicer<'_> {
                 }
                 OpKind::Store(crate::Access { memory: target, .. }, _)
                 | OpKind::Declare(target) => {
-                    op.operands()
-                        .into_iter()
-                        .map(value)
-                        .chain([reached])
-                        .for_each(|by| implies(memory(target), by));
+                    let causes = op.operands().into_iter().map(value).chain([reached]);
+                    causes.for_each(|by| implies(memory(target), by));
                 }
                 OpKind::Put { stream: id, token: Token::Value(sent), .. } => {
                     implies(stream(id), value(sent))

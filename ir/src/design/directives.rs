@@ -6,6 +6,7 @@ use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::ReservedValue;
 
 use super::MemoryId;
+use crate::named;
 
 /// A loop within its unit, as the author wrote it or as steps left it.
 ///
@@ -71,11 +72,12 @@ pub struct Claim {
     pub because: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Raw,
-    War,
-    Waw,
+named! {
+    pub enum Direction {
+        Raw = "RAW",
+        War = "WAR",
+        Waw = "WAW",
+    }
 }
 
 impl Style {
@@ -105,15 +107,5 @@ impl fmt::Display for Claim {
         self.direction.map_or(Ok(()), |direction| write!(out, " {direction}"))?;
         self.distance.map_or(Ok(()), |distance| write!(out, " distance={distance}"))?;
         write!(out, " {}", self.dependent)
-    }
-}
-
-impl fmt::Display for Direction {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Direction::Raw => "RAW",
-            Direction::War => "WAR",
-            Direction::Waw => "WAW",
-        })
     }
 }

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Value;
-use crate::Bits;
+use crate::{Bits, named};
 
 /// Operands have the result's type, except where noted.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -49,68 +49,72 @@ pub enum IntOp {
     MaxU,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FloatOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    /// C's `fmod`.
-    Rem,
-    /// NaN if either operand is; -0 is below +0.
-    Minimum,
-    Maximum,
-    Pow,
-    Atan2,
+named! {
+    pub enum FloatOp {
+        Add = "add",
+        Sub = "sub",
+        Mul = "mul",
+        Div = "div",
+        /// C's `fmod`.
+        Rem = "rem",
+        /// NaN if either operand is; -0 is below +0.
+        Minimum = "minimum",
+        Maximum = "maximum",
+        Pow = "pow",
+        Atan2 = "atan2",
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum MathOp {
-    Neg,
-    Abs,
-    Sqrt,
-    Cbrt,
-    Floor,
-    Ceil,
-    Trunc,
-    /// Ties go away from zero.
-    Round,
-    RoundEven,
-    Exp,
-    Exp2,
-    Expm1,
-    Log,
-    Log2,
-    Log10,
-    Log1p,
-    Sin,
-    Cos,
-    Tan,
-    Asin,
-    Acos,
-    Atan,
-    Sinh,
-    Cosh,
-    Tanh,
-    Asinh,
-    Acosh,
-    Atanh,
-    Erf,
-    Erfc,
+named! {
+    pub enum MathOp {
+        Neg = "neg",
+        Abs = "abs",
+        Sqrt = "sqrt",
+        Cbrt = "cbrt",
+        Floor = "floor",
+        Ceil = "ceil",
+        Trunc = "trunc",
+        /// Ties go away from zero.
+        Round = "round",
+        RoundEven = "roundeven",
+        Exp = "exp",
+        Exp2 = "exp2",
+        Expm1 = "expm1",
+        Log = "log",
+        Log2 = "log2",
+        Log10 = "log10",
+        Log1p = "log1p",
+        Sin = "sin",
+        Cos = "cos",
+        Tan = "tan",
+        Asin = "asin",
+        Acos = "acos",
+        Atan = "atan",
+        Sinh = "sinh",
+        Cosh = "cosh",
+        Tanh = "tanh",
+        Asinh = "asinh",
+        Acosh = "acosh",
+        Atanh = "atanh",
+        Erf = "erf",
+        Erfc = "erfc",
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IntPredicate {
-    Eq,
-    Ne,
-    Slt,
-    Sle,
-    Sgt,
-    Sge,
-    Ult,
-    Ule,
-    Ugt,
-    Uge,
+named! {
+    /// The predicates, in the order of `arith.cmpi`'s generic form, which `allo.cmp_fixed` shares.
+    pub enum IntPredicate {
+        Eq = "eq",
+        Ne = "ne",
+        Slt = "slt",
+        Sle = "sle",
+        Sgt = "sgt",
+        Sge = "sge",
+        Ult = "ult",
+        Ule = "ule",
+        Ugt = "ugt",
+        Uge = "uge",
+    }
 }
 
 /// The outcomes of a float comparison for which the predicate is true.
@@ -137,61 +141,6 @@ pub enum Cast {
     UnsignedToFloat,
     /// Cuts toward zero, then wraps, so it serves both signs. NaN and the infinities give 0.
     FloatToInt,
-}
-
-impl FloatOp {
-    /// The operator's name in emitted code.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Add => "add",
-            Self::Sub => "sub",
-            Self::Mul => "mul",
-            Self::Div => "div",
-            Self::Rem => "rem",
-            Self::Minimum => "minimum",
-            Self::Maximum => "maximum",
-            Self::Pow => "pow",
-            Self::Atan2 => "atan2",
-        }
-    }
-}
-
-impl MathOp {
-    /// The operator's name in emitted code.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Neg => "neg",
-            Self::Abs => "abs",
-            Self::Sqrt => "sqrt",
-            Self::Cbrt => "cbrt",
-            Self::Floor => "floor",
-            Self::Ceil => "ceil",
-            Self::Trunc => "trunc",
-            Self::Round => "round",
-            Self::RoundEven => "roundeven",
-            Self::Exp => "exp",
-            Self::Exp2 => "exp2",
-            Self::Expm1 => "expm1",
-            Self::Log => "log",
-            Self::Log2 => "log2",
-            Self::Log10 => "log10",
-            Self::Log1p => "log1p",
-            Self::Sin => "sin",
-            Self::Cos => "cos",
-            Self::Tan => "tan",
-            Self::Asin => "asin",
-            Self::Acos => "acos",
-            Self::Atan => "atan",
-            Self::Sinh => "sinh",
-            Self::Cosh => "cosh",
-            Self::Tanh => "tanh",
-            Self::Asinh => "asinh",
-            Self::Acosh => "acosh",
-            Self::Atanh => "atanh",
-            Self::Erf => "erf",
-            Self::Erfc => "erfc",
-        }
-    }
 }
 
 impl Expr {
@@ -263,6 +212,18 @@ impl Cast {
 impl IntPredicate {
     pub fn is_signed(self) -> bool {
         matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)
+    }
+
+    /// The operator in C++ and in Verilog, where the operands have the signs.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Eq => "==",
+            Self::Ne => "!=",
+            Self::Slt | Self::Ult => "<",
+            Self::Sle | Self::Ule => "<=",
+            Self::Sgt | Self::Ugt => ">",
+            Self::Sge | Self::Uge => ">=",
+        }
     }
 
     pub fn holds(self, order: std::cmp::Ordering) -> bool {

@@ -22,7 +22,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use crate::{Data, Position};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Design {
     /// The top function is [`Design::TOP`]. A parent comes before its children, and those in call order.
     pub units: PrimaryMap<UnitId, Unit>,
@@ -201,13 +201,14 @@ impl Design {
         writers.iter().any(|&writer| users.iter().any(|&user| are_apart(writer, user)))
     }
 
+    /// Every operation of every unit.
+    pub fn all_ops(&self) -> impl Iterator<Item = &Op> {
+        self.units.values().flat_map(|unit| unit.body.all_ops())
+    }
+
     /// Whether some operation is pinned to a stage.
     pub fn has_pins(&self) -> bool {
-        let mut found = false;
-        for unit in self.units.values() {
-            unit.body.walk(&mut |op| found |= op.origin.stage.is_some());
-        }
-        found
+        self.all_ops().any(|op| op.origin.stage.is_some())
     }
 
     /// Runs [`Unit::number_loops`] on every unit.
@@ -249,13 +250,7 @@ impl Unit {
 
     /// The first loop that has this id.
     pub fn find_loop(&self, id: LoopId) -> Option<&Op> {
-        let mut found = None;
-        self.body.walk(&mut |op| {
-            if op.loop_info().is_some_and(|info| info.id == id) {
-                found.get_or_insert(op);
-            }
-        });
-        found
+        self.body.all_ops().find(|op| op.loop_info().is_some_and(|info| info.id == id))
     }
 }
 
@@ -318,6 +313,13 @@ pub fn subscripts_of(shape: &[usize], mut index: usize) -> Vec<usize> {
         (index, *subscript) = (index / *subscript, index % *subscript);
     }
     subscripts
+}
+
+impl Name {
+    /// The short name as a message shows it.
+    pub fn quoted(&self) -> String {
+        crate::quote(&self.short)
+    }
 }
 
 impl std::fmt::Display for Name {

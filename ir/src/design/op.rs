@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Expr, LoopInfo, MemoryId, StreamId, UnitId, Value};
-use crate::Position;
+use super::{Expr, LoopInfo, MemoryId, StreamId, Target, UnitId, Value};
+use crate::{Position, named};
 
 /// Straight-line operations. A value is visible after its definition, in its block and those inside it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,15 +92,16 @@ pub struct Access {
     pub affine: bool,
 }
 
-/// The six things that a unit can do to a stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StreamOp {
-    Put,
-    TryPut,
-    Full,
-    Get,
-    TryGet,
-    Empty,
+named! {
+    /// The six things that a unit can do to a stream, with their names in Allo.
+    pub enum StreamOp {
+        Put = "put",
+        TryPut = "try_put",
+        Full = "full",
+        Get = "get",
+        TryGet = "try_get",
+        Empty = "empty",
+    }
 }
 
 /// What a `put` sends: a value of the stream's type, or a copy of a whole memory of its block's size.
@@ -192,22 +193,15 @@ impl StreamOp {
     pub fn needs_room(self) -> bool {
         matches!(self, Self::Put | Self::TryPut | Self::Full)
     }
-
-    /// The operation's name in Allo.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Put => "put",
-            Self::TryPut => "try_put",
-            Self::Full => "full",
-            Self::Get => "get",
-            Self::TryGet => "try_get",
-            Self::Empty => "empty",
-        }
-    }
 }
 
 impl Block {
-    /// Visits every operation in program order, each before those inside it.
+    /// Every operation in program order, each before those inside it.
+    pub fn all_ops(&self) -> impl Iterator<Item = &Op> {
+        ops_in(smallvec![self])
+    }
+
+    /// Visits the operations in the order of [`Block::all_ops`].
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Op)) {
         for op in &self.ops {
             visit(op);
@@ -221,6 +215,19 @@ impl Block {
             op.blocks_mut().into_iter().for_each(|block| block.walk_mut(visit));
         }
     }
+}
+
+fn ops_in(blocks: SmallVec<[&Block; 2]>) -> impl Iterator<Item = &Op> {
+    let mut open: SmallVec<[_; 8]> = blocks.iter().rev().map(|block| block.ops.iter()).collect();
+    std::iter::from_fn(move || {
+        loop {
+            if let Some(op) = open.last_mut()?.next() {
+                open.extend(op.blocks().iter().rev().map(|block| block.ops.iter()));
+                return Some(op);
+            }
+            open.pop();
+        }
+    })
 }
 
 impl Op {
@@ -287,6 +294,20 @@ impl Op {
         }
     }
 
+    /// Every operation inside this one, in the order of [`Block::all_ops`].
+    pub fn inner_ops(&self) -> impl Iterator<Item = &Op> {
+        ops_in(self.blocks())
+    }
+
+    /// The element that a load or a store touches.
+    pub fn access(&self) -> Option<&Access> {
+        if let OpKind::Load(access) | OpKind::Store(access, _) = &self.kind {
+            Some(access)
+        } else {
+            None
+        }
+    }
+
     /// The loop, if it is one with a count.
     pub fn as_for(&self) -> Option<&For> {
         if let OpKind::For(it) = &self.kind { Some(it) } else { None }
@@ -346,6 +367,14 @@ impl Op {
     /// The memory that the operation makes fresh.
     pub fn declares(&self) -> Option<MemoryId> {
         if let OpKind::Declare(memory) = self.kind { Some(memory) } else { None }
+    }
+
+    /// The memory that the operation makes fresh, or the stream that it opens.
+    pub fn makes(&self) -> Option<Target> {
+        match self.kind {
+            OpKind::Open(stream) => Some(Target::Stream(stream)),
+            _ => self.declares().map(Target::Memory),
+        }
     }
 
     /// The stream that the operation moves a token on or probes.

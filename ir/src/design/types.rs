@@ -75,6 +75,16 @@ impl Element {
         }
     }
 
+    /// True for a signed integer or fixed-point number.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Element::Int { signed: true, .. } | Element::Fixed { signed: true, .. })
+    }
+
+    /// An integer read with this sign. Any other element stays as it is.
+    pub fn int_with_sign(self, signed: bool) -> Self {
+        if let Element::Int { width, .. } = self { Element::Int { width, signed } } else { self }
+    }
+
     /// The type as MLIR spells it, where integers have no sign.
     pub fn mlir(self) -> String {
         match self {

@@ -116,13 +116,11 @@ impl Claimed<'_> {
         };
         let Dependence { source, sink, .. } = dependence;
         let [first, second] = [source, sink].map(|site| nest.show(&claim.variable, site));
+        let again = format!("{later}, that element is {} as {second}", sink.verb());
         diagnostic
             .at(self.position)
             .with_note(format!("{first} is {}", source.verb()), source.position)
-            .with_note(
-                format!("{later}, that element is {} as {second}", sink.verb()),
-                sink.position,
-            )
+            .with_note(again, sink.position)
     }
 
     /// Warnings about how the claim is written.
@@ -134,14 +132,11 @@ impl Claimed<'_> {
         };
         if claim.memory.is_none() {
             let arrays = self.subject.netlist.units[self.unit].memories.iter();
-            let near = nearest(
-                &claim.variable,
-                arrays.map(|&it| self.subject.design.memory_name(self.unit, it)),
-            );
-            let repair = near.map(|name| format!("did you mean {}?", quote(name)));
-            let repair = repair
-                .as_deref()
-                .unwrap_or("name a local array, or give an argument's `arg_index`");
+            let names = arrays.map(|&it| self.subject.design.memory_name(self.unit, it));
+            let repair = match nearest(&claim.variable, names) {
+                Some(name) => &format!("did you mean {}?", quote(name)),
+                None => "name a local array, or give an argument's `arg_index`",
+            };
             warn(Code::ClaimWithoutArray, "names no array, and has no effect", repair);
         }
         if !claim.dependent && !claim.intra && claim.distance.is_some() {

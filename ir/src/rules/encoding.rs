@@ -58,9 +58,8 @@ pub(super) fn check(subject: &Subject, findings: &mut Findings) {
         let mut walker =
             Walker { subject, unit, ranges, rules, target, loops, counts, band, found };
         walker.block(&body.body);
-        findings
-            .diagnostics
-            .extend(walker.found.into_iter().filter(|it| seen.insert((it.code, it.position))));
+        walker.found.retain(|it| seen.insert((it.code, it.position)));
+        findings.diagnostics.append(&mut walker.found);
     }
 }
 
@@ -73,17 +72,14 @@ fn predicated_field(walker: &Walker, op: &Op) -> Option<Diagnostic> {
         counts => format!("with {}", walker.names(counts)),
     };
     let repair = "move the branch out of the band, peel the iterations that differ, or compute both values and select one";
-    walker.refuse(
-        Code::PredicatedField,
-        format!("this condition changes {cause}"),
-        "has no predicated fields",
-        repair,
-    )
+    let fact = format!("this condition changes {cause}");
+    walker.refuse(Code::PredicatedField, fact, "has no predicated fields", repair)
 }
 
 /// An affine access is legal if and only if it depends on at most so many counts.
 fn address_terms(walker: &Walker, op: &Op) -> Option<Diagnostic> {
-    let (access, most) = (access(op).filter(|it| it.affine)?, walker.encoding().max_address_terms?);
+    let (access, most) =
+        (op.access().filter(|it| it.affine)?, walker.encoding().max_address_terms?);
     let counts = walker.counts_of(&access.subscripts);
     (counts.len() > most).then_some(())?;
     let (array, names) = (walker.array(access), walker.names(&counts));
@@ -120,8 +116,9 @@ fn static_trip_count(walker: &Walker, op: &Op) -> Option<Diagnostic> {
 
 /// An access in a band is legal if and only if it is affine.
 fn affine_addressing(walker: &Walker, op: &Op) -> Option<Diagnostic> {
-    let access =
-        access(op).filter(|it| !it.affine && !it.subscripts.is_empty() && walker.band.is_some())?;
+    let access = op
+        .access()
+        .filter(|it| !it.affine && !it.subscripts.is_empty() && walker.band.is_some())?;
     let fact = format!("this access to {} is not affine", walker.array(access));
     let repair = "write each subscript as a sum of constant multiples of loop counts, with no variable or loaded index";
     walker.refuse(Code::AffineAddressing, fact, "needs affine addresses", repair)
@@ -210,9 +207,9 @@ impl<'a> Walker<'a> {
 impl Band {
     fn of(op: &Op) -> Self {
         let mut band = Self::default();
-        op.blocks()[0].walk(&mut |op| {
-            op.writes().inspect(|&memory| *band.writers.entry(memory).or_default() += 1);
-        });
+        for memory in op.inner_ops().filter_map(Op::writes) {
+            *band.writers.entry(memory).or_default() += 1;
+        }
         band
     }
 
@@ -243,13 +240,6 @@ fn warning_unless(refused: bool, error: Diagnostic) -> Diagnostic {
         true => error,
         false => Diagnostic { severity: Severity::Warning, ..error }
             .with_note("the rule refuses only affine loops, and there is another kind here", None),
-    }
-}
-
-fn access(op: &Op) -> Option<&Access> {
-    match &op.kind {
-        OpKind::Load(access) | OpKind::Store(access, _) => Some(access),
-        _ => None,
     }
 }
 

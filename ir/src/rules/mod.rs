@@ -12,7 +12,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntitySet;
 
-use crate::analysis::{Netlist, Ranges, Reach};
+use crate::analysis::{Netlist, Ranges, Reach, set_of};
 use crate::{Claim, Design, Diagnostic, Position, Severity, UnitId};
 
 /// What the author declares beside the design. The default constrains nothing.
@@ -83,8 +83,7 @@ impl Subject<'_> {
     /// What `unit` surely does in every call of the top.
     fn reach(&self, unit: UnitId, ranges: &Ranges) -> Reach {
         let started = self.started.get_or_init(|| {
-            let mut started = EntitySet::new();
-            started.insert(Design::TOP);
+            let mut started = set_of([Design::TOP]);
             for (id, unit) in &self.design.units {
                 if started.contains(id) && !self.netlist.units[id].children.is_empty() {
                     started.extend(Reach::of(unit, &Ranges::of(unit)).started);
@@ -100,10 +99,10 @@ impl Subject<'_> {
     }
 
     fn unit(&self, unit: UnitId) -> String {
-        crate::quote(&self.design.units[unit].name.short)
+        self.design.units[unit].name.quoted()
     }
 
     fn stream(&self, stream: crate::StreamId) -> String {
-        crate::quote(&self.design.streams[stream].name.short)
+        self.design.streams[stream].name.quoted()
     }
 }

@@ -13,15 +13,13 @@ use crate::wording::listed;
 use crate::{Code, Diagnostic, OpKind, Position, Storage, StreamId, Target, UnitId, quote};
 
 pub(super) fn check(subject: &Subject, findings: &mut Findings) {
-    const RULES: [fn(&Subject, &mut Vec<Diagnostic>); 6] = [
-        one_direction,
-        one_unit_at_each_end,
-        both_ends_connected,
-        untouched_streams,
-        no_dangling_port,
-        state_is_private,
-    ];
-    RULES.iter().for_each(|rule| rule(subject, &mut findings.diagnostics));
+    let found = &mut findings.diagnostics;
+    one_direction(subject, found);
+    one_unit_at_each_end(subject, found);
+    both_ends_connected(subject, found);
+    untouched_streams(subject, found);
+    no_dangling_port(subject, found);
+    state_is_private(subject, found);
 }
 
 /// A port is legal if and only if its unit does not both put on it and get from it while another unit
@@ -113,13 +111,11 @@ fn one_unit_at_each_end(subject: &Subject, found: &mut Vec<Diagnostic>) {
             );
             let repair =
                 format!("give each unit a stream of its own, and add a unit that {remedy}");
-            let note = |it: Diagnostic, &(unit, position)| {
-                it.with_note(format!("{} is one of them", subject.unit(unit)), position)
-            };
-            let error = Diagnostic::error(code, message, repair).at(stream.position);
-            found.push(
-                units.iter().filter(|end| rivals.contains(&end.0)).take(NAMED).fold(error, note),
-            );
+            let mut error = Diagnostic::error(code, message, repair).at(stream.position);
+            for &(unit, at) in units.iter().filter(|end| rivals.contains(&end.0)).take(NAMED) {
+                error.add_note(format!("{} is one of them", subject.unit(unit)), at);
+            }
+            found.push(error);
         }
     }
 }
@@ -148,12 +144,8 @@ fn both_ends_connected(subject: &Subject, found: &mut Vec<Diagnostic>) {
                     if awaited.contains(&id) { Diagnostic::error } else { Diagnostic::warning };
                 let (unit, name) = (subject.unit(unit), subject.stream(id));
                 let message = format!("{unit} gets from stream {name}, but no unit puts on it");
-                finding(
-                    Code::UnwrittenStream,
-                    message,
-                    "wire it to a producer, or remove the `get`",
-                )
-                .at(position)
+                let repair = "wire it to a producer, or remove the `get`";
+                finding(Code::UnwrittenStream, message, repair).at(position)
             }
             (None, None) if !uses.users.is_empty() => {
                 let (unit, name) = (subject.unit(uses.users[0]), subject.stream(id));
@@ -194,11 +186,8 @@ fn no_dangling_port(subject: &Subject, found: &mut Vec<Diagnostic>) {
         let mut seen: FxHashSet<_> = uses.streams.iter().copied().chain(handed_on).collect();
         let in_use = ports(id).filter(|&stream| !subject.netlist.streams[stream].users.is_empty());
         for stream in in_use.filter(|&stream| seen.insert(stream)) {
-            let message = format!(
-                "{} is handed stream {}, and never uses it",
-                subject.unit(id),
-                subject.stream(stream)
-            );
+            let (unit, stream) = (subject.unit(id), subject.stream(stream));
+            let message = format!("{unit} is handed stream {stream}, and never uses it");
             let repair = "use the port, or remove it from the unit and from its call";
             found.push(
                 Diagnostic::warning(Code::DanglingPort, message, repair).at(units[id].position),
@@ -214,9 +203,8 @@ fn state_is_private(subject: &Subject, found: &mut Vec<Diagnostic>) {
     for (id, memory) in &design.memories {
         let uses = &subject.netlist.memories[id];
         let takes_turns = || {
-            uses.users
-                .windows(2)
-                .all(|it| design.units[it[0]].function == design.units[it[1]].function)
+            let function = |unit: UnitId| &design.units[unit].function;
+            uses.users.iter().all(|&unit| function(unit) == function(uses.users[0]))
                 && subject.netlist.concurrent(design, uses.users.iter().copied()).is_empty()
         };
         if matches!(memory.storage, Storage::Global { stateful: true, .. })

@@ -19,6 +19,13 @@ impl<'a> Emitter<'a> {
         Self { unit, ops: Vec::new(), origin: Origin::default(), definitions: SecondaryMap::new() }
     }
 
+    /// Has `emit` replace each operation of `unit`, as [`Emitter::rebuild`] does.
+    pub fn rewrite(unit: &'a mut Unit, mut emit: impl FnMut(Op, &mut Self)) {
+        let (mut body, mut out) = (std::mem::take(&mut unit.body), Self::new(unit));
+        out.rebuild(&mut body, &mut emit);
+        out.unit.body = body;
+    }
+
     /// Has `emit` replace each operation of `block`, those inside it first.
     pub fn rebuild(&mut self, block: &mut Block, emit: &mut impl FnMut(Op, &mut Self)) {
         let outer = std::mem::take(&mut self.ops);
@@ -40,6 +47,11 @@ impl<'a> Emitter<'a> {
         result
     }
 
+    /// A new value like each of `like`.
+    pub fn fresh(&mut self, like: &[Value]) -> Vec<Value> {
+        like.iter().map(|&value| self.unit.values.push(self.unit.values[value])).collect()
+    }
+
     /// Emits `then` under a comparison of two integers.
     pub fn when(
         &mut self,
@@ -48,6 +60,10 @@ impl<'a> Emitter<'a> {
         then: impl FnOnce(&mut Self),
     ) {
         let condition = self.compare(predicate, a, b);
+        self.only_if(condition, then);
+    }
+
+    pub fn only_if(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
         let outer = std::mem::take(&mut self.ops);
         then(self);
         let then =

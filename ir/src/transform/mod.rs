@@ -1,9 +1,12 @@
 //! Rewrites of a design. Each keeps every result and every fault, unless it says otherwise.
 
+use cranelift_entity::SecondaryMap;
+
+use crate::Value;
+
 pub mod dataflow;
 pub mod passes;
 
-pub use assertions::remove_assertions;
 pub use checks::{
     Checked, Checks, Source, SourceKind, Tolerated, Tracking, add_checks, follow_wrong_value,
     guard_masked, split_token,
@@ -19,7 +22,6 @@ pub use tracing::{ClaimedLoop, Mark, make_reads_stale, mark_claimed_loops};
 pub use unroll::unroll_marked;
 pub use unselected::skip_unselected_loads;
 
-mod assertions;
 mod checks;
 mod emitter;
 mod narrow;
@@ -33,3 +35,12 @@ mod steps;
 mod tracing;
 mod unroll;
 mod unselected;
+
+/// Replaces each of `values` that has an entry in `by`.
+fn substitute<'v>(values: impl IntoIterator<Item = &'v mut Value>, by: &Substitution) {
+    for value in values {
+        *value = by[*value].unwrap_or(*value);
+    }
+}
+
+type Substitution = SecondaryMap<Value, Option<Value>>;

@@ -16,14 +16,12 @@ pub(super) fn run(unit: &mut Unit, round_up: fn(u32) -> u32) {
         widths: SecondaryMap::new(),
     };
     plan.block(&unit.body, unit);
-    let mut body = std::mem::take(&mut unit.body);
-    Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
+    Emitter::rewrite(unit, |mut op, out| {
         if let Some(width) = op.results.first().and_then(|&result| plan.widths[result]) {
             narrow(&mut op, width, out);
         }
         out.ops.push(op);
     });
-    unit.body = body;
 }
 
 struct Widths {
@@ -81,11 +79,9 @@ impl Widths {
             Expr::Int(IntOp::ShrU, _, by) => read.saturating_add(amount(by)?).max(fills(by)),
             // One bit more, because the least number divided by -1 does not fit.
             Expr::Int(IntOp::DivS | IntOp::FloorDiv, a, b) => (fills(a) + 1).max(fills(b)),
-            Expr::Int(IntOp::DivU | IntOp::RemU, a, b) => {
-                let natural =
-                    |value: Value| self.ranges.get(value).is_some_and(|range| range.min >= 0);
-                (natural(a) && natural(b)).then(|| fills(a).max(fills(b)))?
-            }
+            Expr::Int(IntOp::DivU | IntOp::RemU, a, b) => (self.ranges.is_natural(a)
+                && self.ranges.is_natural(b))
+            .then(|| fills(a).max(fills(b)))?,
             // Sign extension keeps both the signed and the unsigned order.
             Expr::Int(_, a, b) | Expr::Compare(_, a, b) => fills(a).max(fills(b)),
             _ => return None,

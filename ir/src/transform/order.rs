@@ -6,8 +6,9 @@
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Emitter;
 use crate::analysis::{Netlist, contested};
-use crate::{Block, Design, MemoryId, Op, OpKind, StreamId, UnitId};
+use crate::{Design, MemoryId, Op, OpKind, StreamId, UnitId};
 
 /// The most passes that may raise a level. Units that wait for each other in a circle never settle.
 const MOST_PASSES: usize = 32;
@@ -18,7 +19,9 @@ pub fn order_readers(design: &mut Design) {
     let has_reader =
         |memory| netlist.memories[memory].users.len() > netlist.memories[memory].writers.len();
     if contested(design, &netlist).iter().any(has_reader) {
-        design.units.values_mut().for_each(|unit| divide(&mut unit.body, &netlist));
+        for unit in design.units.values_mut() {
+            Emitter::rewrite(unit, |op, out| divide(op, &netlist, out));
+        }
     }
 }
 
@@ -32,22 +35,13 @@ struct Use {
     may_poll: bool,
 }
 
-fn divide(block: &mut Block, netlist: &Netlist) {
-    for mut op in std::mem::take(&mut block.ops) {
-        op.blocks_mut().into_iter().for_each(|block| divide(block, netlist));
-        if let OpKind::Run(children) = &op.kind
-            && let Some(levels) = levels(children, netlist)
-        {
-            let mut placed: Vec<(usize, UnitId)> =
-                levels.into_iter().zip(children.clone()).collect();
-            placed.sort_by_key(|(level, _)| *level);
-            for level in placed.chunk_by(|a, b| a.0 == b.0) {
-                let units = level.iter().map(|(_, unit)| *unit).collect();
-                block.ops.push(Op::new(OpKind::Run(units), [], op.origin));
-            }
-        } else {
-            block.ops.push(op);
-        }
+fn divide(op: Op, netlist: &Netlist, out: &mut Emitter<'_>) {
+    let OpKind::Run(children) = &op.kind else { return out.ops.push(op) };
+    let Some(levels) = levels(children, netlist) else { return out.ops.push(op) };
+    let mut placed: Vec<(usize, UnitId)> = levels.into_iter().zip(children.clone()).collect();
+    placed.sort_by_key(|(level, _)| *level);
+    for level in placed.chunk_by(|a, b| a.0 == b.0) {
+        out.effect(OpKind::Run(level.iter().map(|(_, unit)| *unit).collect()));
     }
 }
 
@@ -107,11 +101,9 @@ fn groups(families: &[Vec<UnitId>], uses: &[Use], netlist: &Netlist) -> Vec<usiz
     let mut pollers = FxHashMap::<MemoryId, Vec<usize>>::default();
     for &Use { child, memory, writes, may_poll } in uses {
         if writes {
-            pollers
-                .remove(&memory)
-                .into_iter()
-                .flatten()
-                .for_each(|it| _ = groups.union(it, child));
+            for poller in pollers.remove(&memory).unwrap_or_default() {
+                groups.union(poller, child);
+            }
         }
         if may_poll {
             pollers.entry(memory).or_default().push(child);

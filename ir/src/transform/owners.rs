@@ -8,11 +8,11 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
+use crate::IntPredicate::Ne;
 use crate::analysis::Netlist;
 use crate::build::Build;
 use crate::{
-    Access, Block, CheckKind, Design, Expr, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind,
-    Origin, Storage, Type, UnitId, Value,
+    Access, CheckKind, Design, Memory, MemoryId, Op, OpKind, Origin, Storage, Type, UnitId,
 };
 
 const UNTOUCHED: i128 = 0;
@@ -34,13 +34,8 @@ pub fn check_owners(
     netlist: &Netlist,
     memories: &EntitySet<MemoryId>,
 ) -> bool {
-    let mut is_copied = false;
-    for unit in design.units.values() {
-        unit.body.walk(&mut |op| {
-            is_copied |= op.stream().and(op.memory()).is_some_and(|it| memories.contains(it))
-        });
-    }
-    if is_copied {
+    let copied = |op: &Op| op.stream().and(op.memory());
+    if design.all_ops().filter_map(copied).any(|memory| memories.contains(memory)) {
         return false;
     }
     let mut all = FxHashMap::<(UnitId, MemoryId), Tags>::default();
@@ -60,56 +55,44 @@ pub fn check_owners(
         if !netlist.units[id].memories.iter().any(|&memory| all.contains_key(&(id, memory))) {
             continue;
         }
-        let mut body = std::mem::take(&mut unit.body);
-        Emitter::new(unit).rebuild(&mut body, &mut |op, out| {
+        Emitter::rewrite(unit, |op, out| {
             out.ops.push(op.clone());
-            if let OpKind::Load(access) | OpKind::Store(access, _) = &op.kind
+            if let Some(access) = op.access()
                 && let Some(&tags) = all.get(&(id, access.memory))
             {
                 out.origin.generated = true;
-                tags.update(
-                    Access { memory: tags.memory, ..access.clone() },
-                    op.writes().is_some(),
-                    out,
-                );
+                let element = Access { memory: tags.memory, ..access.clone() };
+                tags.update(element, op.writes().is_some(), out);
             }
         });
-        unit.body = body;
     }
     true
 }
 
 impl Tags {
     fn update(self, element: Access, writes: bool, out: &mut Emitter<'_>) {
-        let differs = |out: &mut Emitter<'_>, tag: Value, number: i128| {
-            out.compare_with(IntPredicate::Ne, tag, number)
-        };
         let (tag, one) =
             (out.value(OpKind::Load(element.clone()), self.ty), out.constant(1, self.ty));
-        let as_written = out.int(IntOp::Or, tag, one);
-        let is_foreign = differs(out, as_written, self.own + 1);
+        let as_written = out.or(tag, one);
+        let is_foreign = out.compare_with(Ne, as_written, self.own + 1);
         let condition = if writes {
-            differs(out, tag, self.own + 1)
+            out.compare_with(Ne, tag, self.own + 1)
         } else {
-            let is_private = differs(out, tag, READ_BY_SEVERAL);
-            out.int(IntOp::And, is_foreign, is_private)
+            let is_private = out.compare_with(Ne, tag, READ_BY_SEVERAL);
+            out.and(is_foreign, is_private)
         };
 
-        let outer = std::mem::take(&mut out.ops);
-        let is_touched = differs(out, tag, UNTOUCHED);
-        let (failed, new) = if writes {
-            (out.int(IntOp::And, is_touched, is_foreign), out.constant(self.own + 1, self.ty))
-        } else {
-            let [several, own] = [READ_BY_SEVERAL, self.own].map(|it| out.constant(it, self.ty));
-            (
-                out.int(IntOp::And, tag, one),
-                out.expr(Expr::Select(is_touched, several, own), self.ty),
-            )
-        };
-        out.effect(OpKind::Check { failed, details: tag, kind: CheckKind::Overlap });
-        out.effect(OpKind::Store(element, new));
-        let then =
-            Box::new(Block { ops: std::mem::replace(&mut out.ops, outer), ..Block::default() });
-        out.effect(OpKind::If { condition, then, otherwise: Box::default() });
+        out.only_if(condition, |out| {
+            let is_touched = out.compare_with(Ne, tag, UNTOUCHED);
+            let (failed, new) = if writes {
+                (out.and(is_touched, is_foreign), out.constant(self.own + 1, self.ty))
+            } else {
+                let [several, own] =
+                    [READ_BY_SEVERAL, self.own].map(|it| out.constant(it, self.ty));
+                (out.and(tag, one), out.select(is_touched, several, own))
+            };
+            out.effect(OpKind::Check { failed, details: tag, kind: CheckKind::Overlap });
+            out.effect(OpKind::Store(element, new));
+        });
     }
 }

@@ -3,6 +3,8 @@
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
+use super::substitute;
+use crate::analysis::set_of;
 use crate::{Bits, Block, Design, Expr, Memory, MemoryId, Op, OpKind, Unit, Value, ValueInfo};
 
 /// The scalars that are only loaded and stored, and only within the block that declares them.
@@ -22,18 +24,11 @@ pub(super) fn candidates(design: &Design) -> EntitySet<MemoryId> {
             in_scope.remove(memory);
         }
     }
-    let mut escapes: EntitySet<MemoryId> = EntitySet::new();
-    escapes.extend(design.results.iter().map(|port| port.memory));
+    let mut escapes = set_of(design.results.iter().map(|port| port.memory));
     let mut in_scope = EntitySet::new();
     design.units.values().for_each(|unit| scan(&unit.body, &mut in_scope, &mut escapes));
-    let mut promotable = EntitySet::new();
-    promotable.extend(
-        design
-            .memories
-            .keys()
-            .filter(|&id| design.memories[id].shape.is_empty() && !escapes.contains(id)),
-    );
-    promotable
+    let is_scalar = |&id: &MemoryId| design.memories[id].shape.is_empty();
+    set_of(design.memories.keys().filter(is_scalar).filter(|&id| !escapes.contains(id)))
 }
 
 pub(super) fn run(
@@ -59,20 +54,15 @@ struct Promoter<'a> {
 impl Promoter<'_> {
     fn block(&mut self, block: &mut Block) {
         block.ops.retain_mut(|op| self.keep(op));
-        block.yields.iter_mut().for_each(|value| *value = self.loaded[*value].unwrap_or(*value));
+        substitute(&mut block.yields, &self.loaded);
     }
 
     fn keep(&mut self, op: &mut Op) -> bool {
-        op.operands_mut()
-            .into_iter()
-            .for_each(|value| *value = self.loaded[*value].unwrap_or(*value));
+        substitute(op.operands_mut(), &self.loaded);
         match &op.kind {
             &OpKind::Declare(memory) if self.promotable.contains(memory) => {
-                *op = Op::new(
-                    OpKind::Expr(Expr::Const(Bits::ZERO)),
-                    self.renew(&[memory]),
-                    op.origin,
-                );
+                let zero = OpKind::Expr(Expr::Const(Bits::ZERO));
+                *op = Op::new(zero, self.renew(&[memory]), op.origin);
             }
             OpKind::Load(access) if self.promotable.contains(access.memory) => {
                 self.loaded[op.results[0]] = Some(self.contents[&access.memory]);
@@ -91,12 +81,8 @@ impl Promoter<'_> {
 
     /// Makes a branch or loop carry each outer variable that it changes.
     fn carry_through(&mut self, op: &mut Op) {
-        let mut changed = Vec::new();
-        for block in op.blocks() {
-            block.walk(&mut |op| {
-                changed.extend(op.writes().filter(|memory| self.contents.contains_key(memory)))
-            });
-        }
+        let written = op.inner_ops().filter_map(Op::writes);
+        let mut changed: Vec<_> = written.filter(|it| self.contents.contains_key(it)).collect();
         changed.sort_unstable();
         changed.dedup();
         let on_entry = self.current(&changed);

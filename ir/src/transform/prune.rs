@@ -69,12 +69,8 @@ fn drop_columns(op: &mut Op, needed: &impl Fn(Value) -> bool) {
             for list in [&mut it.initial, &mut it.before.params, &mut it.after.yields] {
                 retain(list, &kept);
             }
-            let kept: Vec<bool> = op
-                .results
-                .iter()
-                .zip(&it.after.params)
-                .map(|(&a, &b)| needed(a) || needed(b))
-                .collect();
+            let passed = op.results.iter().zip(&it.after.params);
+            let kept: Vec<bool> = passed.map(|(&a, &b)| needed(a) || needed(b)).collect();
             retain(&mut it.before.yields, &kept);
             retain(&mut it.after.params, &kept);
             kept

@@ -7,8 +7,8 @@ use super::emitter::Emitter;
 use crate::analysis::Ranges;
 use crate::build::{Build, Definitions, Simpler, simplify};
 use crate::{
-    Bits, Block, Design, Expr, For, IntOp, LoopInfo, Memory, MemoryId, Op, OpKind, Token, Type,
-    UnitId, Value,
+    Bits, Block, Design, Expr, For, IntOp, LoopInfo, Memory, MemoryId, Op, OpKind, Type, UnitId,
+    Value,
 };
 
 /// Rebuilds one unit.
@@ -53,9 +53,7 @@ pub(super) fn replace_ops(
 
 /// Whether `block` can be copied. A unit or a stream has one place in a design.
 pub(super) fn is_copyable(block: &Block) -> bool {
-    let mut copyable = true;
-    block.walk(&mut |op| copyable &= !matches!(op.kind, OpKind::Run(_) | OpKind::Open(_)));
-    copyable
+    !block.all_ops().any(|op| matches!(op.kind, OpKind::Run(_) | OpKind::Open(_)))
 }
 
 impl Rewriter<'_> {
@@ -121,7 +119,7 @@ impl Rewriter<'_> {
     ) -> Vec<Value> {
         let bounds = [Index::Known(0), trips, Index::Known(1)].map(|bound| self.value(bound));
         let ([lower, upper, step], count) = (bounds, self.out.unit.new_value(Type::INDEX));
-        let carried = self.fresh(initial);
+        let carried = self.out.fresh(initial);
         let mut body = self.nested(|this| body(this, Index::Value(count), &carried));
         body.params = [&[count], &carried[..]].concat();
         let it = For { lower, upper, step, initial: initial.into(), body, affine, info };
@@ -137,7 +135,7 @@ impl Rewriter<'_> {
 
     /// Emits an operation with a result like each of `like`.
     pub(super) fn emit(&mut self, kind: OpKind, like: &[Value]) -> Vec<Value> {
-        let results = self.fresh(like);
+        let results = self.out.fresh(like);
         self.out.ops.push(Op::new(kind, results.iter().copied(), self.out.origin));
         results
     }
@@ -159,11 +157,6 @@ impl Rewriter<'_> {
         body.yields
     }
 
-    fn fresh(&mut self, like: &[Value]) -> Vec<Value> {
-        let values = &mut self.out.unit.values;
-        like.iter().map(|&value| values.push(values[value])).collect()
-    }
-
     fn rename(&mut self, block: &mut Block, names: &mut Renaming) {
         self.redefine(&mut block.params, names);
         for op in &mut block.ops {
@@ -174,12 +167,10 @@ impl Rewriter<'_> {
             }
             let own =
                 |memory: &mut MemoryId| *memory = *names.memories.get(memory).unwrap_or(memory);
-            match &mut op.kind {
-                OpKind::Load(access) | OpKind::Store(access, _) => own(&mut access.memory),
-                OpKind::Declare(memory)
-                | OpKind::Put { token: Token::Block(memory), .. }
-                | OpKind::Get { into: Some(memory), .. } => own(memory),
-                _ => {}
+            if let OpKind::Declare(memory) = &mut op.kind {
+                own(memory);
+            } else if let Some(memory) = op.memory_mut() {
+                own(memory);
             }
             let claims = op.loop_info_mut().into_iter().flat_map(|info| &mut info.claims);
             claims.filter_map(|claim| claim.memory.as_mut()).for_each(own);
@@ -189,7 +180,7 @@ impl Rewriter<'_> {
     }
 
     fn redefine(&mut self, values: &mut [Value], names: &mut Renaming) {
-        let fresh = self.fresh(values);
+        let fresh = self.out.fresh(values);
         names.values.extend(values.iter().copied().zip(fresh.iter().copied()));
         values.copy_from_slice(&fresh);
     }

@@ -3,6 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
+use super::substitute;
 use crate::build::{Definitions, Simpler, simplify};
 use crate::{Block, Expr, OpKind, Type, Unit, Value, ValueInfo};
 
@@ -23,7 +24,7 @@ impl Simplifier<'_> {
     fn block(&mut self, block: &mut Block) {
         let mut own = Vec::new();
         block.ops.retain_mut(|op| {
-            op.operands_mut().into_iter().for_each(|value| self.replace(value));
+            substitute(op.operands_mut(), &self.replacements);
             op.blocks_mut().into_iter().for_each(|block| self.block(block));
             let OpKind::Expr(expr) = &mut op.kind else { return true };
             let result = op.results[0];
@@ -39,14 +40,10 @@ impl Simplifier<'_> {
             own.push(key);
             true
         });
-        block.yields.iter_mut().for_each(|value| self.replace(value));
+        substitute(&mut block.yields, &self.replacements);
         for key in &own {
             self.available.remove(key);
         }
-    }
-
-    fn replace(&self, value: &mut Value) {
-        *value = self.replacements[*value].unwrap_or(*value);
     }
 
     /// Makes `expr` simpler, or returns a value that it always equals.

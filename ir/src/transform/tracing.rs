@@ -31,8 +31,7 @@ pub enum Mark {
 pub fn mark_claimed_loops(design: &mut Design) -> Vec<ClaimedLoop> {
     let mut found = Vec::new();
     for (id, unit) in &mut design.units {
-        let mut body = std::mem::take(&mut unit.body);
-        Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
+        Emitter::rewrite(unit, |mut op, out| {
             let (info, body) = match &mut op.kind {
                 OpKind::For(it) if !it.info.claims.is_empty() => (&it.info, &mut it.body),
                 OpKind::While(it) if !it.info.claims.is_empty() => (&it.info, &mut it.before),
@@ -48,8 +47,7 @@ pub fn mark_claimed_loops(design: &mut Design) -> Vec<ClaimedLoop> {
                 marks,
             }));
             let mark = |mark: Mark, out: &mut Emitter<'_>| {
-                let (at, set) =
-                    (out.constant(mark as i128, Type::INDEX), out.constant(1, Type::BOOL));
+                let (at, set) = (out.constant(mark as i128, Type::INDEX), out.bit(true));
                 out.effect(OpKind::Store(element(marks, at), set));
             };
             let first = out.ops.len();
@@ -59,7 +57,6 @@ pub fn mark_claimed_loops(design: &mut Design) -> Vec<ClaimedLoop> {
             out.ops.push(op);
             mark(Mark::Boundary, out);
         });
-        unit.body = body;
     }
     found.sort_by_key(|it| (it.unit, it.position));
     found
@@ -84,8 +81,7 @@ pub fn make_reads_stale(
     let bits = global(memories, Data::from_elements(Type::INDEX, words));
     let count = global(memories, Data::zeros(Type::INDEX, 1));
     let unit = &mut design.units[unit];
-    let mut body = std::mem::take(&mut unit.body);
-    Emitter::new(unit).rebuild(&mut body, &mut |op, out| {
+    Emitter::rewrite(unit, |op, out| {
         let access = match op.kind {
             OpKind::Load(access) if access.memory == memory => access,
             _ => return out.ops.push(op),
@@ -102,14 +98,12 @@ pub fn make_reads_stale(
         let word = out.value(OpKind::Load(element(bits, word)), Type::INDEX);
         let shifted = out.int(IntOp::ShrU, word, bit);
         let is_stale = out.resize(shifted, 1, Cast::ExtU);
-        let undefined = out.value(
-            OpKind::Load(Access { memory: stale, subscripts: Default::default(), affine: true }),
-            ty,
-        );
+        let variable = Access { memory: stale, subscripts: Default::default(), affine: true };
+        let undefined = out.value(OpKind::Load(variable), ty);
         out.ops.push(Op { kind: OpKind::Expr(Expr::Select(is_stale, undefined, fresh)), ..op });
     });
-    body.ops.insert(0, Op::new(OpKind::Declare(stale), [], Origin::generated(unit.position)));
-    unit.body = body;
+    let declare = Op::new(OpKind::Declare(stale), [], Origin::generated(unit.position));
+    unit.body.ops.insert(0, declare);
     stale
 }
 

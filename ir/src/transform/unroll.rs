@@ -6,12 +6,12 @@ use super::rewrite::{Index, Rewriter, is_copyable, replace_loops};
 use crate::analysis::Ranges;
 use crate::build::Build;
 use crate::{
-    Block, Claim, Design, Failure, For, IntOp, IntPredicate, LoopInfo, Memory, MemoryId, OpKind,
-    Position, Value, limits,
+    Block, Claim, Design, Failure, For, IntOp, IntPredicate, LoopInfo, Memory, MemoryId, Op,
+    OpKind, Position, Value, limits,
 };
 
 /// The most copies that fully unroll a loop whose trip count is known only at run time.
-pub(super) const GUARDED_COPIES: u128 = 256;
+const GUARDED_COPIES: u128 = 256;
 
 /// Really unrolls each loop that is marked. One that cannot be unrolled stays, with its mark: a
 /// `while`, a loop that starts units or opens streams, one whose step may be below 1, and a full
@@ -21,10 +21,8 @@ pub(super) const GUARDED_COPIES: u128 = 256;
 pub fn unroll_marked(design: &mut Design) -> Result<(), Failure> {
     let (mut size, mut failure) = (Size::of_design(design), None);
     for unit in design.units.keys() {
-        let mut again = false;
-        design.units[unit].body.walk(&mut |op| {
-            again |= op.loop_info().is_some_and(|info| info.unroll.is_some());
-        });
+        let is_marked = |op: &Op| op.loop_info().is_some_and(|info| info.unroll.is_some());
+        let mut again = design.units[unit].body.all_ops().any(is_marked);
         // One level at a time, so that an inner bound is a constant once the outer count is.
         while std::mem::take(&mut again) {
             replace_loops(design, unit, |this, it| {
@@ -51,26 +49,34 @@ pub(super) enum Unrolling {
     Groups(u32),
 }
 
-pub(super) enum Obstacle {
-    Region,
-    Step,
-    Unbounded,
+/// What is wrong with a loop, and the repair.
+pub(super) type Obstacle = (String, &'static str);
+
+pub(super) fn check_copyable(block: &Block) -> Result<(), Obstacle> {
+    let repair = "take the step on a loop inside one of the units";
+    if is_copyable(block) { Ok(()) } else { Err(("starts units or opens streams".into(), repair)) }
+}
+
+pub(super) fn check_step(it: &For, ranges: &Ranges) -> Result<(), Obstacle> {
+    let obstacle = || ("has a step that may be below 1".into(), "give it a constant step");
+    ranges.is_positive(it.step).then_some(()).ok_or_else(obstacle)
 }
 
 impl Unrolling {
     pub(super) fn of(it: &For, factor: u32, ranges: &Ranges) -> Result<Self, Obstacle> {
-        if !is_copyable(&it.body) {
-            return Err(Obstacle::Region);
-        }
-        if !ranges.is_positive(it.step) {
-            return Err(Obstacle::Step);
-        }
+        check_copyable(&it.body)?;
+        check_step(it, ranges)?;
         match (ranges.trips(it), ranges.max_trips(it), factor) {
             (Some(trips), ..) if factor == 0 || trips <= factor.into() => {
                 Ok(Unrolling::Full(trips))
             }
             (_, Some(most @ ..=GUARDED_COPIES), 0) => Ok(Unrolling::Guarded(most)),
-            (_, _, 0) => Err(Obstacle::Unbounded),
+            (_, _, 0) => {
+                let fault = format!(
+                    "has run-time bounds, and may make more than {GUARDED_COPIES} iterations"
+                );
+                Err((fault, "unroll it by a `factor`"))
+            }
             _ => Ok(Unrolling::Groups(factor)),
         }
     }
@@ -115,12 +121,8 @@ impl Size {
             return Ok(());
         };
         let what = format!("the design, with {copies} copies of this loop's body,");
-        Err(limits::exceeded(
-            what,
-            limit,
-            "unroll or peel fewer loops, or by a smaller factor",
-            position,
-        ))
+        let repair = "unroll or peel fewer loops, or by a smaller factor";
+        Err(limits::exceeded(what, limit, repair, position))
     }
 
     fn add(&mut self, block: &Block, times: u128, memories: &PrimaryMap<MemoryId, Memory>) {
@@ -221,12 +223,11 @@ impl Rewriter<'_> {
             this.iteration(it, count, carried, original)
         });
         // The loop's own claims follow the memories that its body declares.
-        let mut declared = Vec::new();
-        it.body.walk(&mut |op| declared.extend(op.declares()));
+        let declared = it.body.all_ops().filter_map(Op::declares);
         let copies =
             (first_copy.as_u32()..self.memories.next_key().as_u32()).map(MemoryId::from_u32);
         let info = self.out.ops.last_mut().and_then(|op| op.loop_info_mut()).expect("the new loop");
-        for (old, new) in declared.into_iter().zip(copies) {
+        for (old, new) in declared.zip(copies) {
             let claims = info.claims.iter_mut().filter(|claim| claim.memory == Some(old));
             claims.for_each(|claim| claim.memory = Some(new));
         }

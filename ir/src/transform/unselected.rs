@@ -31,8 +31,7 @@ pub fn skip_unselected_loads(design: &mut Design, memories: &EntitySet<MemoryId>
             }
             earlier.extend(op.results.iter().copied());
         });
-        let mut body = std::mem::take(&mut unit.body);
-        Emitter::new(unit).rebuild(&mut body, &mut |op, out| {
+        Emitter::rewrite(unit, |op, out| {
             let need = if is_chosen(&op) { needs[op.results[0]] } else { Need::Always };
             let kind = match need {
                 Need::Always => return out.ops.push(op),
@@ -53,7 +52,6 @@ pub fn skip_unselected_loads(design: &mut Design, memories: &EntitySet<MemoryId>
             };
             out.ops.push(Op::new(kind, op.results, op.origin));
         });
-        unit.body = body;
     }
 }
 

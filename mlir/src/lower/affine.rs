@@ -1,11 +1,11 @@
 //! Affine maps and sets as integer arithmetic.
 
 use allo_sim_ir::build::Build;
-use allo_sim_ir::{IntOp, IntPredicate, Type, Value};
+use allo_sim_ir::{IntOp, IntPredicate, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Item, Items, Lowerer};
-use crate::syntax::{AffineMap, AffineOp, Operation, Result, Ssa, Term};
+use crate::syntax::{AffineMap, AffineOp, DYNAMIC, Operation, Result, Ssa, Term};
 
 pub(super) type Indices = SmallVec<[Value; 4]>;
 
@@ -16,26 +16,20 @@ impl Lowerer<'_> {
             AffineOp::Apply => self.applied(op, "map", &mut rest)?,
             AffineOp::Min | AffineOp::Max => {
                 let choices = self.applied(op, "map", &mut rest)?;
-                smallvec![self.extreme(
-                    if affine == AffineOp::Min { IntOp::MinS } else { IntOp::MaxS },
-                    &choices
-                )?]
+                let best = if affine == AffineOp::Min { IntOp::MinS } else { IntOp::MaxS };
+                smallvec![self.extreme(best, &choices)?]
             }
             AffineOp::Linearize => {
-                let dynamic = op
-                    .integers("static_basis")?
-                    .iter()
-                    .filter(|&&it| it == crate::syntax::DYNAMIC)
-                    .count();
+                let dynamic =
+                    op.integers("static_basis")?.iter().filter(|&&it| it == DYNAMIC).count();
                 let digits =
                     self.indices(op.take(&mut rest, op.operands.len().saturating_sub(dynamic))?)?;
                 let basis = self.inner_basis(op, &mut rest, digits.len())?;
-                let places = digits[1..].iter().zip(basis);
-                smallvec![
-                    places.fold(digits[0], |sum, (&digit, size)| self
-                        .b
-                        .multiply_add(sum, size, digit))
-                ]
+                let mut sum = digits[0];
+                for (&digit, size) in digits[1..].iter().zip(basis) {
+                    sum = self.b.multiply_add(sum, size, digit);
+                }
+                smallvec![sum]
             }
             AffineOp::Delinearize => {
                 let mut digits = self.indices(op.take(&mut rest, 1)?)?;
@@ -102,14 +96,11 @@ impl Lowerer<'_> {
         let equalities = op.attributes.map("condition").map(|set| &set.equalities);
         let equalities =
             op.needs("condition", equalities.filter(|it| it.len() == results.len()))?;
-        let always = self.b.constant(1, Type::Int(1));
+        let always = self.b.bit(true);
         Ok(results.iter().zip(equalities).fold(always, |all, (&result, &equality)| {
-            let holds = self.b.compare_with(
-                if equality { IntPredicate::Eq } else { IntPredicate::Sge },
-                result,
-                0,
-            );
-            self.b.int(IntOp::And, all, holds)
+            let test = if equality { IntPredicate::Eq } else { IntPredicate::Sge };
+            let holds = self.b.compare_with(test, result, 0);
+            self.b.and(all, holds)
         }))
     }
 
@@ -126,7 +117,7 @@ impl Lowerer<'_> {
         rest: &mut &[Ssa],
     ) -> Result<Indices> {
         let entry = |entry| match entry {
-            crate::syntax::DYNAMIC => Ok(self.indices(op.take(rest, 1)?)?[0]),
+            DYNAMIC => Ok(self.indices(op.take(rest, 1)?)?[0]),
             _ => Ok(self.b.index(entry)),
         };
         op.integers(key)?.into_iter().map(entry).collect()

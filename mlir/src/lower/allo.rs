@@ -22,13 +22,11 @@ impl Lowerer<'_> {
             (AlloOp::Fixed(arithmetic), &[x, y]) => b.arithmetic(arithmetic, x, y, to),
             (AlloOp::ShiftFixed(shift), &[x, amount]) => b.shift_by(shift, x, amount),
             (AlloOp::CompareFixed, &[x, y]) => b.written_compare(op.int_predicate()?, x, y),
-            (AlloOp::Convert, &[x]) => match (from, to) {
-                // Allo's lowering to LLVM extends an integer by the sign of the type that it becomes.
-                (Element::Int { width, .. }, Element::Fixed { signed, .. }) => {
-                    b.convert(x, Element::Int { width, signed }, to)
-                }
-                _ => b.convert(x, from, to),
-            },
+            // Allo's lowering to LLVM extends an integer by the sign of the type that it becomes.
+            (AlloOp::Convert, &[x]) if let Element::Fixed { signed, .. } = to => {
+                b.convert(x, from.int_with_sign(signed), to)
+            }
+            (AlloOp::Convert, &[x]) => b.convert(x, from, to),
             (AlloOp::GetBit, &[x, index]) => {
                 let shifted = b.shift_by(IntOp::ShrU, x, index);
                 let bit = b.resize(shifted, 1, Cast::ExtU);
@@ -183,7 +181,7 @@ impl Builder {
         let (length, ones) =
             (self.with(IntOp::MaxS, length, 0), self.constant(-1, Type::Int(width)));
         let above = self.shift_by(IntOp::Shl, ones, length);
-        self.with(IntOp::Xor, above, -1)
+        self.not(above)
     }
 
     /// `word` with the bits of `value` that `mask` picks, written from bit `low` up.
@@ -193,7 +191,7 @@ impl Builder {
         let value = self.resize(value, self.width(word), Cast::ExtU);
         let value = if fits { value } else { self.int(IntOp::And, value, mask) };
         let [value, mask] = [value, mask].map(|bits| self.shift_by(IntOp::Shl, bits, low));
-        let others = self.with(IntOp::Xor, mask, -1);
+        let others = self.not(mask);
         let kept = self.int(IntOp::And, word, others);
         self.int(IntOp::Or, kept, value)
     }

@@ -1,7 +1,7 @@
 //! Operations on memrefs and tensors. A tensor is a memory that is not written once it is a value.
 
 use allo_sim_ir::build::{Build, Definitions};
-use allo_sim_ir::{Buffering, IntOp, IntPredicate, Value};
+use allo_sim_ir::{Buffering, IntOp, IntPredicate, Value, subscripts_of};
 use cranelift_entity::EntityRef;
 
 use super::affine::Indices;
@@ -98,7 +98,7 @@ impl<'m> Lowerer<'m> {
         }
     }
 
-    fn sized(&mut self, result: Ssa, sizes: &[Ssa]) -> Result<View> {
+    pub(super) fn sized(&mut self, result: Ssa, sizes: &[Ssa]) -> Result<View> {
         let sizes = self.indices(sizes)?;
         self.allocate(result, &self.shape_of(result, &sizes)?)
     }
@@ -152,12 +152,9 @@ impl<'m> Lowerer<'m> {
         if op.operands.len() != super::view::elements(&to.shape) {
             return Err(op.malformed("the wrong number of operands"));
         }
-        for (mut flat, &element) in op.operands.iter().enumerate() {
-            let mut at = Indices::new();
-            for &size in to.shape.iter().rev() {
-                at.insert(0, self.b.index((flat % size) as i64));
-                flat /= size;
-            }
+        for (flat, &element) in op.operands.iter().enumerate() {
+            let at = subscripts_of(&to.shape, flat);
+            let at: Indices = at.into_iter().map(|it| self.b.index(it as i64)).collect();
             self.store(&to, &at, self.scalar(element)?, true)?;
         }
         Ok(to)

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 use crate::REPRINT;
 use crate::syntax::Result;
 
+#[derive(Default)]
 pub(super) struct Builder {
     pub values: PrimaryMap<Value, ValueInfo>,
     /// The current block.
@@ -44,8 +45,7 @@ pub(super) struct OpenLoop {
 
 impl Builder {
     pub(super) fn new(position: Position, spent: usize) -> Self {
-        let (values, ops, constants, pool) = Default::default();
-        Self { values, ops, position, stage: None, spent, constants, pool, failure: None }
+        Self { position, spent, ..Self::default() }
     }
 
     /// The unit's values and body. The constants that it uses come first, in the order of their use.
@@ -99,6 +99,14 @@ impl Builder {
         self.values.push(ValueInfo { ty, unsigned: false, variable: None })
     }
 
+    pub(super) fn fresh(&mut self, types: &[Type]) -> Vec<Value> {
+        types.iter().map(|&ty| self.value(ty)).collect()
+    }
+
+    pub(super) fn types(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
     /// Marks `value` with its sign, unless it is among the first `older` values and so has one.
     pub(super) fn with_sign(&mut self, value: Value, unsigned: bool, older: usize) -> Value {
         match self.bits(value) {
@@ -144,7 +152,7 @@ impl Builder {
     /// `bounds` are the lower bound, the upper bound and the step.
     pub(super) fn open_loop(&mut self, bounds: [Value; 3], initial: Vec<Value>) -> OpenLoop {
         let mut params = vec![self.value(Type::INDEX)];
-        params.extend(initial.iter().map(|&value| self.value(self.ty(value))));
+        params.extend(self.fresh(&self.types(&initial)));
         OpenLoop { outer: self.enter(), bounds, initial, params }
     }
 
@@ -165,8 +173,8 @@ impl Builder {
         info: LoopInfo,
     ) -> Vec<Value> {
         let OpenLoop { outer, bounds: [lower, upper, step], initial, params } = open;
-        let types: Vec<Type> = initial.iter().map(|&value| self.ty(value)).collect();
-        if !yields.iter().map(|&value| self.ty(value)).eq(types.iter().copied()) {
+        let types = self.types(&initial);
+        if self.types(&yields) != types {
             self.failure = Some(self.ill_typed("this loop yields other types than it starts with"));
         }
         let body = self.leave(outer, params, yields);

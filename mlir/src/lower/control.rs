@@ -105,10 +105,8 @@ impl<'m> Lowerer<'m> {
         let subject = self.indices(&op.exactly::<1>()?)?[0];
         let mut cases = Vec::new();
         for (case, index) in op.integers("cases")?.into_iter().zip(1..) {
-            cases.push((
-                self.b.compare_with(IntPredicate::Eq, subject, case.into()),
-                op.region(index)?,
-            ));
+            let condition = self.b.compare_with(IntPredicate::Eq, subject, case.into());
+            cases.push((condition, op.region(index)?));
         }
         if cases.is_empty() {
             return self.region(op.region(0)?, Vec::new());
@@ -171,8 +169,7 @@ impl<'m> Lowerer<'m> {
         slots: &[Slot],
         end: impl FnOnce(&mut Self, Vec<Item>) -> Result<Vec<Value>>,
     ) -> Result<Block> {
-        let params: Vec<Value> =
-            scalar_types(slots).into_iter().map(|ty| self.b.value(ty)).collect();
+        let params = self.b.fresh(&scalar_types(slots));
         let outer = self.b.enter();
         let yielded = self.region(region, read_slots(slots, &params))?;
         let yields = end(self, yielded)?;
@@ -189,17 +186,11 @@ impl<'m> Lowerer<'m> {
     fn slots(&mut self, values: &[Ssa]) -> Result<Vec<Slot>> {
         let types = &self.module.types;
         let slot = |&value: &Ssa| match (types.shaped(self.ty(value)), self.item(value)) {
-            (None, _) if types.element(self.ty(value)).is_some() => {
-                Ok(Slot::Scalar(self.element(self.ty(value))?.ty()))
+            _ if let Some(number) = types.number(self.ty(value)) => Ok(Slot::Scalar(number.ty())),
+            (Some(shaped), Item::Array(view)) if shaped.tensor => {
+                self.allocate(value, &view.shape).map(Slot::Buffer)
             }
-            (Some(shaped), item) if shaped.tensor => {
-                let shape = if let Item::Array(view) = item {
-                    view.shape
-                } else {
-                    self.shape_of(value, &[])?
-                };
-                Ok(Slot::Buffer(self.allocate(value, &shape)?))
-            }
+            (Some(shaped), _) if shaped.tensor => self.sized(value, &[]).map(Slot::Buffer),
             _ => Err(self.unsupported(
                 "a memref or stream that a loop carries or a branch yields",
                 "name the array or stream directly in each place that uses it",
@@ -211,11 +202,10 @@ impl<'m> Lowerer<'m> {
     /// Copies the tensors among `items` to their buffers, and gives the scalars.
     pub(super) fn fill_slots(&mut self, slots: &[Slot], items: Vec<Item>) -> Result<Vec<Value>> {
         if slots.len() != items.len() {
-            return Err(self.ill_typed(format!(
-                "a region here yields {} values, not {}",
-                items.len(),
-                slots.len()
-            )));
+            let (found, needed) = (items.len(), slots.len());
+            return Err(
+                self.ill_typed(format!("a region here yields {found} values, not {needed}"))
+            );
         }
         let buffers: rustc_hash::FxHashSet<_> = slots
             .iter()

@@ -1,5 +1,6 @@
 //! The call graph: which function is the top, and whether what it calls can be expanded.
 
+use allo_sim_ir::analysis::set_of;
 use allo_sim_ir::{Code, Diagnostic, Failure, limits, listed, nearest, quote};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -38,19 +39,14 @@ impl Module<'_> {
                 error(Code::AmbiguousTop, message, "choose one with `--top NAME`".into())
             }
             (Some(name), _) => {
-                match self.function(name).filter(|&it| self.functions[it].body.is_some()) {
-                    Some(top) => Ok(top),
-                    None => {
-                        let repair = self.suggest(name).unwrap_or_else(|| {
-                            format!("the functions that nothing calls are {}", names())
-                        });
-                        error(
-                            Code::UnknownTop,
-                            format!("the module defines no function {}", quote(name)),
-                            repair,
-                        )
-                    }
+                if let Some(top) =
+                    self.function(name).filter(|&it| self.functions[it].body.is_some())
+                {
+                    return Ok(top);
                 }
+                let others = || format!("the functions that nothing calls are {}", names());
+                let message = format!("the module defines no function {}", quote(name));
+                error(Code::UnknownTop, message, self.suggest(name).unwrap_or_else(others))
             }
         }
     }
@@ -80,12 +76,8 @@ impl Module<'_> {
             return Err(self.recursion(top, |id| sizes[id].is_some_and(|size| size.endless)));
         }
         if size.units >= limits::UNITS {
-            return Err(limits::exceeded(
-                "the number of units",
-                limits::UNITS,
-                "simulate a smaller array of units",
-                position,
-            ));
+            let repair = "simulate a smaller array of units";
+            return Err(limits::exceeded("the number of units", limits::UNITS, repair, position));
         }
         if size.operations > limits::OPERATIONS {
             Err(limits::too_many_operations(position))
@@ -102,8 +94,7 @@ impl Module<'_> {
         if self.is_kernel(top) || !(function.dataflow || is_empty) {
             return Ok(());
         }
-        let mut reached = EntitySet::new();
-        reached.insert(top);
+        let mut reached = set_of([top]);
         for &id in self.callees_first.iter().rev() {
             if reached.contains(id) {
                 reached.extend(self.functions[id].calls.iter().map(|&(callee, _)| callee));
@@ -122,8 +113,9 @@ impl Module<'_> {
             listed(uncalled.iter().map(|&id| &self.functions[id].name))
         );
         let repair = "save the module of `df.customize(region)`, which has the calls; the one that Allo makes for AIE does not";
-        let error = Diagnostic::error(Code::UncalledKernels, message, repair).at(function.position);
-        Err(Failure::Refused(vec![error]))
+        Err(Diagnostic::error(Code::UncalledKernels, message, repair)
+            .at(function.position)
+            .refused())
     }
 
     pub(super) fn is_kernel(&self, id: FunctionId) -> bool {
@@ -161,6 +153,6 @@ impl Module<'_> {
         for &(caller, callee, position) in cycle.iter().take(if cycle.len() > 1 { 8 } else { 0 }) {
             error = error.with_note(format!("{} calls {}", name(caller), name(callee)), position);
         }
-        Failure::Refused(vec![error])
+        error.refused()
     }
 }

@@ -6,7 +6,7 @@ use allo_sim_ir::{Element, MathOp, Type, Value, limits};
 use super::view::{Shape, dimensions};
 use super::{Builder, Item, Lowerer, View};
 use crate::syntax::{
-    AffineMap, Arithmetic, Attribute, LinalgOp, Operation, Result, ScalarOp, Ssa, Term,
+    AffineMap, Arithmetic, Attribute, LinalgOp, Operation, Result, ScalarOp, Term,
 };
 
 impl<'m> Lowerer<'m> {
@@ -17,25 +17,18 @@ impl<'m> Lowerer<'m> {
             )]);
         }
         let outputs = match linalg {
-            LinalgOp::Generic => op
-                .attributes
-                .integers("operandSegmentSizes")
-                .and_then(|it| it.get(1).copied())
-                .unwrap_or(1) as usize,
+            LinalgOp::Generic => {
+                let sizes = op.attributes.integers("operandSegmentSizes").unwrap_or_default();
+                sizes.get(1).map_or(1, |&outputs| outputs as usize)
+            }
             LinalgOp::Reduce => op.operands.len() / 2,
             _ => 1,
         };
         let inputs = op.operands.len().checked_sub(outputs).filter(|_| outputs > 0);
         let inputs = inputs.ok_or_else(|| op.malformed("too few operands"))?;
         let (mut operands, mut results) = (self.items(&op.operands[..inputs]), Vec::new());
-        let accumulates = matches!(
-            linalg,
-            LinalgOp::Generic
-                | LinalgOp::Map
-                | LinalgOp::Reduce
-                | LinalgOp::Contract(_)
-                | LinalgOp::Pool(..)
-        );
+        let has_body = matches!(linalg, LinalgOp::Generic | LinalgOp::Map | LinalgOp::Reduce);
+        let accumulates = has_body || matches!(linalg, LinalgOp::Contract(_) | LinalgOp::Pool(..));
         for &output in &op.operands[inputs..] {
             operands.push(Item::Array(if self.module.types.is_tensor(self.ty(output)) {
                 let result =
@@ -106,11 +99,9 @@ impl<'m> Lowerer<'m> {
                 None => vec![Item::Scalar(this.named_body(op, linalg, values)?)],
                 Some(body) => {
                     // The body of `linalg.map` may or may not take the output.
-                    values.truncate(if linalg == LinalgOp::Map {
-                        body.params.len().max(inputs)
-                    } else {
-                        values.len()
-                    });
+                    if linalg == LinalgOp::Map {
+                        values.truncate(body.params.len().max(inputs));
+                    }
                     let outer = std::mem::replace(&mut this.frame.counts, counts.to_vec());
                     this.depth += counts.len();
                     let results =
@@ -141,11 +132,13 @@ impl<'m> Lowerer<'m> {
         linalg: LinalgOp,
         mut values: Vec<Value>,
     ) -> Result<Value> {
-        let to = self.element(self.ty(op.operands[values.len() - 1]))?;
+        let to = self.element_of(op.operands[values.len() - 1])?;
         let old = values.pop().expect("there is an output");
         if !matches!(linalg, LinalgOp::Each(ScalarOp::Select)) {
+            let signed = op.attributes.text("cast") != Some("cast_unsigned");
             for (value, &operand) in values.iter_mut().zip(&op.operands) {
-                *value = self.cast_operand(op, *value, operand, to)?;
+                let from = self.element_of(operand)?.int_with_sign(signed);
+                *value = self.b.convert(*value, from, to);
             }
         }
         let has_hls_floats = self.frame.facts.is_some() && matches!(to, Element::Float(_));
@@ -174,22 +167,6 @@ impl<'m> Lowerer<'m> {
             (LinalgOp::Pool(op, _), &[x, _]) => combine(b, op, old, x),
             _ => return Err(op.malformed("the wrong number of operands")),
         })
-    }
-
-    fn cast_operand(
-        &mut self,
-        op: &Operation,
-        value: Value,
-        operand: Ssa,
-        to: Element,
-    ) -> Result<Value> {
-        let from = match self.element(self.ty(operand))? {
-            Element::Int { width, .. } => {
-                Element::Int { width, signed: op.attributes.text("cast") != Some("cast_unsigned") }
-            }
-            other => other,
-        };
-        Ok(self.b.convert(value, from, to))
     }
 
     fn softmax(&mut self, from: &View, to: &View, dim: usize) -> Result<()> {
@@ -223,12 +200,10 @@ impl<'m> Lowerer<'m> {
 /// Each loop runs over a dimension that its count alone indexes.
 fn loop_sizes(op: &Operation, maps: &[&AffineMap], shapes: &[&[usize]]) -> Result<Shape> {
     let loops = maps[0].inputs;
-    if loops > limits::RANK
-        || maps
-            .iter()
-            .zip(shapes)
-            .any(|(map, shape)| map.inputs != loops || map.results.len() != shape.len())
-    {
+    let fits = |(map, shape): (&&AffineMap, &&[usize])| {
+        map.inputs == loops && map.results.len() == shape.len()
+    };
+    if loops > limits::RANK || !maps.iter().zip(shapes).all(fits) {
         return Err(op.malformed("operands of the wrong ranks"));
     }
     let mut sizes = vec![None; loops];
@@ -241,10 +216,8 @@ fn loop_sizes(op: &Operation, maps: &[&AffineMap], shapes: &[&[usize]]) -> Resul
             return Err(op.malformed(format!("operands whose sizes disagree: {other} and {size}")));
         }
     }
-    sizes
-        .into_iter()
-        .collect::<Option<_>>()
-        .ok_or_else(|| op.malformed("a loop that no operand gives a size"))
+    let sizes: Option<Shape> = sizes.into_iter().collect();
+    sizes.ok_or_else(|| op.malformed("a loop that no operand gives a size"))
 }
 
 fn implied_maps(
@@ -255,11 +228,8 @@ fn implied_maps(
 ) -> Result<Vec<AffineMap>> {
     let rank = shapes.iter().map(|shape| shape.len()).max().unwrap_or(0);
     let listed = |key| op.needs(key, dimensions(op.integers(key)?, rank));
-    let map = |dims: Shape| AffineMap {
-        inputs: rank,
-        results: dims.iter().map(|&dim| vec![Term::Input(dim)]).collect(),
-        equalities: Vec::new(),
-    };
+    let map =
+        |dims: Shape| AffineMap::new(rank, dims.iter().map(|&it| vec![Term::Input(it)]).collect());
     let all = || map((0..rank).collect());
     let without = |dropped: &Shape| map((0..rank).filter(|dim| !dropped.contains(dim)).collect());
     Ok(match linalg {
@@ -297,21 +267,15 @@ fn formula_maps(op: &Operation, formula: &str) -> Vec<AffineMap> {
     };
     let map = |operand: &str| {
         let mut windows = 0..;
-        let subscript = |subscript: &str| match subscript
-            .split_once('+')
-            .zip(subscript.contains('+').then(|| windows.next()).flatten())
-        {
+        let subscript = |subscript: &str| match subscript.split_once('+') {
             None => vec![count(subscript)],
-            Some(((outer, inner), window)) => {
+            Some((outer, inner)) => {
+                let window = windows.next().unwrap_or_default();
                 let (stride, dilation) = (factor("strides", window), factor("dilations", window));
                 vec![count(outer), stride, Term::Mul, count(inner), dilation, Term::Mul, Term::Add]
             }
         };
-        AffineMap {
-            inputs: loops.len(),
-            results: operand.split_whitespace().map(subscript).collect(),
-            equalities: Vec::new(),
-        }
+        AffineMap::new(loops.len(), operand.split_whitespace().map(subscript).collect())
     };
     formula.split(',').map(map).collect()
 }

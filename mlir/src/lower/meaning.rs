@@ -18,15 +18,15 @@ impl Lowerer<'_> {
         let Some(from) = op.operands.first().and_then(|&first| facts.element(first)) else {
             return Ok(None);
         };
-        let to = self.element(self.ty(op.result()?))?;
+        let to = self.element_of(op.result()?)?;
         let b = &mut self.b;
         Ok(match (op.code, operands) {
             (Opcode::Scalar(ScalarOp::AbsInt), &[x]) => {
                 (!facts.reads_signed(op) && b.ty(x) == to.ty()).then_some(x)
             }
-            (Opcode::Scalar(scalar), &[x]) => {
-                b.cast_as_meant(scalar, x, to.ty(), facts.reads_signed(op))?
-            }
+            (Opcode::Scalar(scalar), &[x]) => cast_as_meant(scalar, facts.reads_signed(op))
+                .map(|meant| b.scalar(meant, &[x], to.ty()))
+                .transpose()?,
             (Opcode::Scalar(scalar), &[x, y]) if b.ty(x) == b.ty(y) => {
                 b.binary_as_meant(&facts, op, scalar, [x, y])?
             }
@@ -39,13 +39,7 @@ impl Lowerer<'_> {
                 is_unsigned.then(|| b.shift_by(IntOp::ShrU, x, amount))
             }
             (Opcode::Allo(AlloOp::Convert), &[x]) => {
-                let from = match from {
-                    Element::Int { width, .. } => {
-                        Element::Int { width, signed: facts.reads_signed(op) }
-                    }
-                    other => other,
-                };
-                Some(b.convert_as_hls(x, from, to))
+                Some(b.convert_as_hls(x, from.int_with_sign(facts.reads_signed(op)), to))
             }
             _ => None,
         })
@@ -85,23 +79,6 @@ impl Builder {
         let (lower, higher) = if is_max { (x, y) } else { (y, x) };
         let second_wins = self.compare_floats("olt", lower, higher);
         self.select(second_wins, y, x)
-    }
-
-    fn cast_as_meant(
-        &mut self,
-        written: ScalarOp,
-        value: Value,
-        to: Type,
-        signed: bool,
-    ) -> Result<Option<Value>> {
-        let meant = match (written, signed) {
-            (ScalarOp::Cast(Cast::ExtS), false) => ScalarOp::Cast(Cast::ExtU),
-            (ScalarOp::Cast(Cast::ExtU), true) => ScalarOp::Cast(Cast::ExtS),
-            (ScalarOp::Cast(Cast::SignedToFloat), false) => ScalarOp::Cast(Cast::UnsignedToFloat),
-            (ScalarOp::IndexCast { .. }, _) => ScalarOp::IndexCast { signed },
-            _ => return Ok(None),
-        };
-        self.scalar(meant, &[value], to).map(Some)
     }
 
     fn binary_as_meant(
@@ -145,6 +122,17 @@ impl Builder {
             _ => return Ok(None),
         }))
     }
+}
+
+/// The cast that reads its operand with this sign, if `written` may be another.
+fn cast_as_meant(written: ScalarOp, signed: bool) -> Option<ScalarOp> {
+    Some(match (written, signed) {
+        (ScalarOp::Cast(Cast::ExtS), false) => ScalarOp::Cast(Cast::ExtU),
+        (ScalarOp::Cast(Cast::ExtU), true) => ScalarOp::Cast(Cast::ExtS),
+        (ScalarOp::Cast(Cast::SignedToFloat), false) => ScalarOp::Cast(Cast::UnsignedToFloat),
+        (ScalarOp::IndexCast { .. }, _) => ScalarOp::IndexCast { signed },
+        _ => return None,
+    })
 }
 
 /// The same relation between signed or between unsigned numbers.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::view::Shape;
 use super::{Lowerer, View};
-use crate::syntax::{Attribute, Dense, Operation, Result, Ssa, Symbol};
+use crate::syntax::{Attribute, Dense, Operation, Result, Shaped, Ssa, Symbol};
 
 /// The code of the refusal that knowing the top's scalar arguments may lift.
 pub(super) const RUN_TIME_SIZE: Code = Code::RunTimeSize;
@@ -101,24 +101,15 @@ impl Lowerer<'_> {
         // A dimension of zero must not hide others whose product overflows.
         let bytes = shape.iter().fold(ty.bytes(), |bytes, &size| bytes.saturating_mul(size.max(1)));
         let repair = "simulate a smaller instance of the design";
+        let exceeded = |what: &str, limit: u64| {
+            Err(limits::exceeded(what, format!("{} GiB", limit >> 30), repair, self.b.position))
+        };
         if bytes > limits::ARRAY_BYTES {
-            let limit = format!("{} GiB", limits::ARRAY_BYTES >> 30);
-            return Err(limits::exceeded(
-                format!("the size of {}", quote(name)),
-                limit,
-                repair,
-                self.b.position,
-            ));
+            return exceeded(&format!("the size of {}", quote(name)), limits::ARRAY_BYTES as u64);
         }
         self.memories.bytes += bytes as u64;
         if self.memories.bytes > limits::DESIGN_BYTES {
-            let limit = format!("{} GiB", limits::DESIGN_BYTES >> 30);
-            return Err(limits::exceeded(
-                "the size of all arrays and streams",
-                limit,
-                repair,
-                self.b.position,
-            ));
+            return exceeded("the size of all arrays and streams", limits::DESIGN_BYTES);
         }
         self.b.spend(1);
         Ok(bytes)
@@ -126,17 +117,9 @@ impl Lowerer<'_> {
 
     /// The shape in the type of `value`, with `sizes` for its dynamic dimensions.
     pub(super) fn shape_of(&self, value: Ssa, sizes: &[Value]) -> Result<Shape> {
-        let shaped = self
-            .module
-            .types
-            .shaped(self.ty(value))
-            .ok_or_else(|| self.misplaced(value, "an array"))?;
         let mut sizes = sizes.iter().copied();
-        shaped
-            .shape
-            .iter()
-            .map(|size| size.map_or_else(|| self.size(sizes.next(), value), Ok))
-            .collect()
+        let size = |size: &Option<usize>| size.map_or_else(|| self.size(sizes.next(), value), Ok);
+        self.shaped(value)?.shape.iter().map(size).collect()
     }
 
     /// The size of one dimension of the array `of`.
@@ -158,12 +141,10 @@ impl Lowerer<'_> {
         let (result, symbol) = (op.result()?, op.needs("name", op.attributes.text("name"))?);
         let Some(&Symbol::Global(index)) = self.module.symbols.get(symbol) else {
             let message = format!("the module has no global {}", quote(symbol));
-            return Err(Diagnostic::error(Code::UndefinedName, message, crate::REPRINT)
-                .at(op.position)
-                .invalid());
+            return Err(op.refusal(Code::UndefinedName, &message, crate::REPRINT));
         };
         let global = &self.module.globals[index];
-        let (stored, wanted) = (self.element(global.ty)?.ty(), self.element(self.ty(result))?);
+        let (stored, wanted) = (self.element(global.ty)?.ty(), self.element_of(result)?);
         // `allo.get_global_fixed` reads raw fixed-point numbers from integers of another width.
         let ty = if matches!((stored, wanted), (Type::Int(_), allo_sim_ir::Element::Fixed { .. })) {
             wanted.ty()
@@ -173,20 +154,16 @@ impl Lowerer<'_> {
         if let Some(&memory) = self.memories.globals.get(&(index, ty)) {
             return Ok(self.whole(memory));
         }
-        let shape =
-            self.module.types.shaped(global.ty).and_then(|it| it.shape.iter().copied().collect());
-        let shape: Shape = shape
+        let shape = self.module.types.shaped(global.ty).and_then(Shaped::sizes);
+        let shape = shape
             .ok_or_else(|| self.ill_typed(format!("{} has no static shape", quote(symbol))))?;
         let data = match global.attributes.get("initial_value") {
             Some(Attribute::Dense(dense)) => Some(&dense.data),
             _ => None,
         };
         let mut memory = Memory { ty, ..self.describe(result, symbol, &shape)? };
-        memory.origin = Origin {
-            position: global.position,
-            generated: global.attributes.flag("generated"),
-            stage: None,
-        };
+        memory.origin.position = global.position;
+        memory.origin.generated = global.attributes.flag("generated");
         // The printer states a global's name where it differs from the symbol.
         if let Some(name) = global.attributes.text("variable") {
             memory.name = name.into();
@@ -195,12 +172,8 @@ impl Lowerer<'_> {
         let initial = self.initial(&memory, data)?;
         let stateful = global.attributes.flag("static") || symbol.starts_with("__stateful_");
         let symbol = if ty == stored { symbol.into() } else { self.fresh_symbol() };
-        memory.storage = Storage::Global {
-            symbol,
-            initial,
-            constant: global.attributes.flag("constant"),
-            stateful,
-        };
+        let constant = global.attributes.flag("constant");
+        memory.storage = Storage::Global { symbol, initial, constant, stateful };
         let id = self.design.memories.push(memory);
         self.memories.globals.insert((index, ty), id);
         Ok(self.whole(id))
@@ -215,12 +188,8 @@ impl Lowerer<'_> {
         }
         let mut memory = self.describe(value, "constant", &self.shape_of(value, &[])?)?;
         let initial = self.initial(&memory, Some(&dense.data))?;
-        memory.storage = Storage::Global {
-            symbol: self.fresh_symbol(),
-            initial,
-            constant: true,
-            stateful: false,
-        };
+        let symbol = self.fresh_symbol();
+        memory.storage = Storage::Global { symbol, initial, constant: true, stateful: false };
         let id = self.design.memories.push(memory);
         self.memories.constants.insert(Arc::as_ptr(dense), id);
         Ok(self.whole(id))
@@ -250,10 +219,8 @@ impl Lowerer<'_> {
                 literal.iter().map(|bits| eval::cast(allo_sim_ir::Cast::ExtS, &bits, from, ty)),
             ),
             _ => {
-                return Err(self.ill_typed(format!(
-                    "the value of {} does not have its type",
-                    quote(&memory.name)
-                )));
+                let name = quote(&memory.name);
+                return Err(self.ill_typed(format!("the value of {name} does not have its type")));
             }
         };
         Ok(match data.len() {

@@ -40,13 +40,13 @@ use allo_sim_ir::transform::dataflow::Dataflow;
 use allo_sim_ir::{
     Cast, Code, Design, Diagnostic, Element, Failure, Position, StreamId, UnitId, Value, limits,
 };
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::syntax::{
     AffineOp, ArrayOp, ControlOp, Definition, Function, Module, Opcode, Operation, Region, Result,
-    ScalarOp, Ssa, TypeId, TypeKind,
+    Shaped, Ssa, TypeId, TypeKind,
 };
 use builder::Builder;
 use facts::Facts;
@@ -121,14 +121,14 @@ struct Frame<'m> {
 
 impl<'m> Frame<'m> {
     fn new(function: &'m Function<'m>, inlined: bool) -> Self {
-        let items = vec![Item::Nothing; function.values.len()];
+        let (items, counts) = (vec![Item::Nothing; function.values.len()], Vec::new());
         Self {
             function,
             facts: None,
             items,
             inlined,
             is_kernel_region: false,
-            counts: Vec::new(),
+            counts,
             arrays: None,
         }
     }
@@ -136,17 +136,9 @@ impl<'m> Frame<'m> {
 
 impl<'m> Lowerer<'m> {
     fn new(module: &'m Module<'m>, top: &'m Function<'m>) -> Self {
-        let design = Design {
-            units: PrimaryMap::new(),
-            memories: PrimaryMap::new(),
-            streams: PrimaryMap::new(),
-            arguments: Vec::new(),
-            results: Vec::new(),
-            locations: module.locations.clone(),
-        };
         Self {
             module,
-            design,
+            design: Design { locations: module.locations.clone(), ..Design::default() },
             unit: Design::TOP,
             b: Builder::new(top.position, 0),
             frame: Frame::new(top, false),
@@ -239,11 +231,8 @@ impl<'m> Lowerer<'m> {
         self.pin(op, ops)?;
         if results.len() != op.results.len() && op.code != Opcode::View(crate::syntax::ViewOp::Cast)
         {
-            return Err(op.malformed(format!(
-                "{} results, not {}",
-                op.results.len(),
-                results.len()
-            )));
+            let (found, needed) = (op.results.len(), results.len());
+            return Err(op.malformed(format!("{found} results, not {needed}")));
         }
         for (&result, mut item) in op.results.iter().zip(results) {
             if let Item::Scalar(value) = &mut item {
@@ -256,19 +245,11 @@ impl<'m> Lowerer<'m> {
 
     /// Whether the last core operation that `op` gives is `op` itself, and not part of an expansion.
     fn is_one_core_operation(&self, op: &Operation) -> bool {
-        use ScalarOp::*;
         match op.code {
-            Opcode::Scalar(
-                Int(_)
-                | Float(_)
-                | Math(_)
-                | Cast(_)
-                | IndexCast { .. }
-                | Compare
-                | CompareFloat
-                | Select
-                | Fma,
-            ) => !op.results.iter().any(|&result| self.module.types.is_tensor(self.ty(result))),
+            Opcode::Scalar(scalar) => {
+                let is_tensor = |&result: &Ssa| self.module.types.is_tensor(self.ty(result));
+                scalar.is_core() && !op.results.iter().any(is_tensor)
+            }
             Opcode::Control(control) => !matches!(control, ControlOp::Scope | ControlOp::Stage),
             Opcode::Array(array) => {
                 use ArrayOp::*;
@@ -299,12 +280,7 @@ impl<'m> Lowerer<'m> {
                 let held = self.design.memories[view.memory].ty;
                 if let TypeKind::Shaped(shaped) = kind
                     && element == Some(held)
-                    && shaped.shape.len() == view.shape.len()
-                    && shaped
-                        .shape
-                        .iter()
-                        .zip(&view.shape)
-                        .all(|(said, size)| said.is_none_or(|it| it == *size))
+                    && shaped.admits(&view.shape)
                 {
                     return Ok(());
                 }
@@ -348,6 +324,10 @@ impl<'m> Lowerer<'m> {
         }
     }
 
+    fn scalars(&self, values: &[Ssa]) -> Result<Vec<Value>> {
+        values.iter().map(|&value| self.scalar(value)).collect()
+    }
+
     /// Integers as indices. Allo is not strict about which it passes.
     fn indices(&mut self, values: &[Ssa]) -> Result<SmallVec<[Value; 4]>> {
         let index = |&value: &Ssa| {
@@ -367,9 +347,16 @@ impl<'m> Lowerer<'m> {
 
     fn element(&self, ty: TypeId) -> Result<Element> {
         let types = &self.module.types;
-        types
-            .element(ty)
-            .ok_or_else(|| self.ill_typed(format!("{} is not a type of number", types.show(ty))))
+        let message = || format!("{} is not a type of number", types.show(ty));
+        types.element(ty).ok_or_else(|| self.ill_typed(message()))
+    }
+
+    fn element_of(&self, value: Ssa) -> Result<Element> {
+        self.element(self.ty(value))
+    }
+
+    fn shaped(&self, value: Ssa) -> Result<&'m Shaped> {
+        self.module.types.shaped(self.ty(value)).ok_or_else(|| self.misplaced(value, "an array"))
     }
 
     fn misplaced(&self, value: Ssa, needed: &str) -> Failure {

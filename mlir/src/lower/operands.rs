@@ -2,7 +2,7 @@
 
 use allo_sim_ir::IntPredicate;
 
-use crate::syntax::{FLOAT_PREDICATES, INT_PREDICATES, Operation, Region, Result, Ssa};
+use crate::syntax::{FLOAT_PREDICATES, Operation, Region, Result, Ssa};
 
 impl Operation<'_> {
     pub(super) fn operand(&self, index: usize) -> Result<Ssa> {
@@ -10,9 +10,8 @@ impl Operation<'_> {
     }
 
     pub(super) fn exactly<const N: usize>(&self) -> Result<[Ssa; N]> {
-        self.operands[..]
-            .try_into()
-            .map_err(|_| self.malformed(format!("{} operands, not {N}", self.operands.len())))
+        let wrong = |_| self.malformed(format!("{} operands, not {N}", self.operands.len()));
+        self.operands[..].try_into().map_err(wrong)
     }
 
     /// Takes `count` operands from the front of `rest`.
@@ -44,7 +43,7 @@ impl Operation<'_> {
     }
 
     pub(super) fn int_predicate(&self) -> Result<IntPredicate> {
-        Ok(INT_PREDICATES[self.choice("predicate", INT_PREDICATES.len())?].1)
+        Ok(IntPredicate::ALL[self.choice("predicate", IntPredicate::ALL.len())?])
     }
 
     /// The name of the predicate, such as `olt`.

@@ -10,25 +10,15 @@ use crate::syntax::{ControlOp, Opcode, Operation, Result, Ssa, combiner};
 impl<'m> Lowerer<'m> {
     pub(super) fn affine_parallel(&mut self, op: &'m Operation<'m>) -> Result<Vec<Item>> {
         let mut rest = &op.operands[..];
-        let lower = self.grouped_bounds(
-            op,
-            ["lowerBoundsMap", "lowerBoundsGroups"],
-            IntOp::MaxS,
-            &mut rest,
-        )?;
-        let upper = self.grouped_bounds(
-            op,
-            ["upperBoundsMap", "upperBoundsGroups"],
-            IntOp::MinS,
-            &mut rest,
-        )?;
+        let lower = self.grouped_bounds(op, "lower", IntOp::MaxS, &mut rest)?;
+        let upper = self.grouped_bounds(op, "upper", IntOp::MinS, &mut rest)?;
         let steps = self.mixed(op, "steps", &mut rest)?;
         let (mut initial, mut combiners) = (Vec::new(), Vec::new());
         for (kind, &result) in
             op.attributes.list("reductions").unwrap_or_default().iter().zip(&op.results)
         {
             let (combine, ty) =
-                (op.needs("reductions", combiner(kind))?, self.element(self.ty(result))?.ty());
+                (op.needs("reductions", combiner(kind))?, self.element_of(result)?.ty());
             initial.push(self.b.identity(combine, ty));
             combiners.push((combine, ty));
         }
@@ -40,10 +30,11 @@ impl<'m> Lowerer<'m> {
     fn grouped_bounds(
         &mut self,
         op: &Operation,
-        [map, groups]: [&str; 2],
+        side: &str,
         best: IntOp,
         rest: &mut &[Ssa],
     ) -> Result<Vec<Value>> {
+        let (map, groups) = (&format!("{side}BoundsMap"), &format!("{side}BoundsGroups"));
         let results = self.applied(op, map, rest)?;
         let mut sizes = op.integers(groups)?;
         if let [size @ (1..)] = sizes[..] {
@@ -59,7 +50,7 @@ impl<'m> Lowerer<'m> {
         let (body, mut rest) = (op.region(0)?, &op.operands[..]);
         let mut bound = || self.indices(op.take(&mut rest, body.params.len())?);
         let (lower, upper, steps) = (bound()?, bound()?, bound()?);
-        let initial = rest.iter().map(|&value| self.scalar(value)).collect::<Result<_>>()?;
+        let initial = self.scalars(rest)?;
         self.parallel(op, [&lower, &upper, &steps], initial, |this, index, pair| {
             let reducer = op.needs("scf.reduce", body.terminator())?.region(index)?;
             this.scalar_region(reducer, &pair)

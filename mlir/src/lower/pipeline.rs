@@ -4,7 +4,7 @@ use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Block, Cast, IntOp, IntPredicate, LoopInfo, OpKind, Type, Value, While};
 
 use super::{Item, Lowerer};
-use crate::syntax::{INT_PREDICATES, Opcode, Operation, Region, Result, ScalarOp, Ssa};
+use crate::syntax::{Opcode, Operation, Region, Result, ScalarOp, Ssa};
 
 /// What a pipeline hands on: each of its `iter_args`, then each result that is none of those.
 struct Columns {
@@ -57,7 +57,7 @@ impl<'m> Lowerer<'m> {
 
     fn columns(&mut self, op: &Operation) -> Result<Columns> {
         let handed = &end(op.region(1)?).operands;
-        let initial = op.operands.iter().map(|&it| self.scalar(it)).collect::<Result<_>>()?;
+        let initial = self.scalars(&op.operands)?;
         let mut columns =
             Columns { places: (0..op.operands.len()).collect(), initial, results: Vec::new() };
         for (place, &result) in handed.iter().enumerate().skip(op.operands.len()) {
@@ -91,21 +91,17 @@ impl<'m> Lowerer<'m> {
 
     /// A loop that tests at its end, as the hardware does.
     fn tested_pipeline(&mut self, op: &'m Operation<'m>, columns: &Columns) -> Result<Vec<Value>> {
-        let (carried, types) = (op.operands.len(), self.types_of(&columns.initial));
-        let params: Vec<Value> = types[..carried].iter().map(|&ty| self.b.value(ty)).collect();
+        let (carried, types) = (op.operands.len(), self.b.types(&columns.initial));
+        let params = self.b.fresh(&types[..carried]);
         let outer = self.b.enter();
         let handed = self.yielded(op.region(1)?, &params)?;
         let mut yields = vec![self.scalar_region(op.region(0)?, &handed[..carried])?];
         yields.extend(columns.places.iter().map(|&it| handed[it]));
         let before = self.b.leave(outer, params, yields);
-        let params: Vec<Value> = types.iter().map(|&ty| self.b.value(ty)).collect();
+        let params = self.b.fresh(&types);
         let after = Block { yields: params[..carried].into(), params, ops: Vec::new() };
-        let it = While {
-            initial: columns.initial[..carried].into(),
-            before,
-            after,
-            info: self.given(op)?,
-        };
+        let (initial, info) = (columns.initial[..carried].into(), self.given(op)?);
+        let it = While { initial, before, after, info };
         let ends = self.b.emit(OpKind::While(it.into()), &types).into_vec();
         self.b.mark_written();
         Ok(ends)
@@ -176,7 +172,7 @@ impl<'m> Lowerer<'m> {
         if self.b.bits(condition).is_some_and(|bits| !bits.is_zero()) {
             return then(self);
         }
-        let (types, outer) = (self.types_of(&otherwise), self.b.enter());
+        let (types, outer) = (self.b.types(&otherwise), self.b.enter());
         let yields = then(self)?;
         let then = self.b.leave(outer, Vec::new(), yields).into();
         let otherwise = Block { yields: otherwise, ..Block::default() }.into();
@@ -185,23 +181,18 @@ impl<'m> Lowerer<'m> {
 
     fn yielded(&mut self, region: &'m Region<'m>, params: &[Value]) -> Result<Vec<Value>> {
         self.region(region, params.iter().copied().map(Item::Scalar).collect())?;
-        end(region).operands.iter().map(|&it| self.scalar(it)).collect()
+        self.scalars(&end(region).operands)
     }
 
     fn zero(&mut self, like: Ssa) -> Result<Value> {
-        let ty = self.element(self.ty(like))?.ty();
-        Ok(self.b.literal(Bits::ZERO, ty))
-    }
-
-    fn types_of(&self, values: &[Value]) -> Vec<Type> {
-        values.iter().map(|&it| self.b.ty(it)).collect()
+        Ok(self.b.literal(Bits::ZERO, self.element_of(like)?.ty()))
     }
 }
 
 /// The column of the count, whether it is signed, its bound and its step.
 fn count_of(condition: &Region, stages: &Region) -> Option<(usize, bool, Ssa, Ssa)> {
     let test = maker(condition, end(condition).operands[0])?;
-    let predicate = INT_PREDICATES.get(test.attributes.integer("predicate")? as usize)?.1;
+    let predicate = test.int_predicate().ok()?;
     let (Opcode::Scalar(ScalarOp::Compare), IntPredicate::Slt | IntPredicate::Ult, &[count, bound]) =
         (test.code, predicate, &test.operands[..])
     else {
@@ -214,15 +205,13 @@ fn count_of(condition: &Region, stages: &Region) -> Option<(usize, bool, Ssa, Ss
         let Some(place) = stage.results.iter().position(|&it| it == next) else { continue };
         next = end(&stage.regions[0]).operands[place];
         if let Some(sum) = maker(&stage.regions[0], next) {
-            let step = match (sum.code, &sum.operands[..]) {
-                (Opcode::Scalar(ScalarOp::Int(IntOp::Add)), &[a, step] | &[step, a])
-                    if a == count =>
-                {
-                    step
+            let is_sum = sum.code == Opcode::Scalar(ScalarOp::Int(IntOp::Add));
+            return match sum.operands[..] {
+                [a, step] | [step, a] if is_sum && a == count => {
+                    Some((column, predicate.is_signed(), bound, step))
                 }
-                _ => return None,
+                _ => None,
             };
-            return Some((column, predicate.is_signed(), bound, step));
         }
     }
     None

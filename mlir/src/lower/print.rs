@@ -17,10 +17,10 @@ impl Lowerer<'_> {
             (texts[last], texts[0]) = ("\n".into(), String::new());
         }
         for (index, &operand) in op.operands.iter().enumerate() {
-            let element = self.element(self.ty(operand))?;
+            let element = self.element_of(operand)?;
             let signed = !self.definition(operand).unsigned && !op.attributes.flag("unsigned");
-            let before = if index == 0 { texts[0].as_str() } else { "" };
-            let print = |b: &mut Builder, mut value, before: &str, after: &str| {
+            let (before, after) = (if index == 0 { &*texts[0] } else { "" }, &texts[index + 1]);
+            let print = |b: &mut Builder, mut value| {
                 if let Element::Fixed { .. } = element {
                     value = b.convert(value, element, Element::Float(Float::F64));
                 }
@@ -28,15 +28,12 @@ impl Lowerer<'_> {
                 let print = Print { before: b.text(before), value, signed, after: b.text(after) };
                 b.emit(OpKind::Print(print.into()), &[]);
             };
-            match self.item(operand) {
-                Item::Array(view) => self.each(&view.shape, |this, at| {
-                    let value = this.load(&view, at, true)?;
-                    print(&mut this.b, value, before, &texts[index + 1]);
-                    Ok(())
-                })?,
-                _ => self
-                    .scalar(operand)
-                    .map(|value| print(&mut self.b, value, before, &texts[index + 1]))?,
+            if let Item::Array(view) = self.item(operand) {
+                self.each(&view.shape, |this, at| {
+                    this.load(&view, at, true).map(|value| print(&mut this.b, value))
+                })?;
+            } else {
+                self.scalar(operand).map(|value| print(&mut self.b, value))?;
             }
         }
         Ok(())

@@ -44,10 +44,8 @@ impl<'m> Lowerer<'m> {
             if results.len() != outputs.len() {
                 return Err(op.malformed("the wrong number of results"));
             }
-            outputs
-                .iter()
-                .zip(results)
-                .try_for_each(|(output, value)| this.store(output, at, value, true))
+            let mut stores = outputs.iter().zip(results);
+            stores.try_for_each(|(output, value)| this.store(output, at, value, true))
         })?;
         Ok(outputs.into_iter().map(Item::Array).collect())
     }
@@ -56,7 +54,7 @@ impl<'m> Lowerer<'m> {
         if let Some(result) = self.as_meant(op, operands)? {
             return Ok(smallvec![result]);
         }
-        let to = self.element(self.ty(op.result()?))?.ty();
+        let to = self.element_of(op.result()?)?.ty();
         let b = &mut self.b;
         let result = match (op.code, operands) {
             (Opcode::Allo(allo), _) => self.allo(op, allo, operands)?,
@@ -74,10 +72,10 @@ impl<'m> Lowerer<'m> {
                 let [x, y] =
                     [x, y].map(|value| b.resize(value, 2 * to.width(), Cast::extension(signed)));
                 let product = b.int(IntOp::Mul, x, y);
-                return Ok([0, to.width()]
-                    .into_iter()
-                    .map(|low| b.field(product, low, to.width()))
-                    .collect());
+                return Ok(smallvec![
+                    b.field(product, 0, to.width()),
+                    b.field(product, to.width(), to.width())
+                ]);
             }
             (Opcode::Scalar(ScalarOp::SinCos), &[x]) => {
                 return Ok(smallvec![b.math(MathOp::Sin, x), b.math(MathOp::Cos, x)]);
@@ -100,77 +98,72 @@ impl<'m> Lowerer<'m> {
 impl Builder {
     /// An operation that has one result and needs no attribute.
     pub(super) fn scalar(&mut self, op: ScalarOp, operands: &[Value], to: Type) -> Result<Value> {
-        use ScalarOp::*;
+        use ScalarOp as S;
         let integers = operands.iter().all(|&value| matches!(self.ty(value), Type::Int(_)));
         Ok(match (op, operands) {
-            (Int(op), &[a, b]) => self.written(Expr::Int(op, a, b), to),
-            (Float(op), &[a, b]) => self.written(Expr::Float(op, a, b), to),
-            (Math(op), &[a]) => self.written(Expr::Math(op, a), to),
-            (Fma, &[a, b, c]) => self.written(Expr::Fma(a, b, c), to),
-            (Select, &[condition, a, b]) => self.written(Expr::Select(condition, a, b), to),
+            (S::Int(op), &[a, b]) => self.written(Expr::Int(op, a, b), to),
+            (S::Float(op), &[a, b]) => self.written(Expr::Float(op, a, b), to),
+            (S::Math(op), &[a]) => self.written(Expr::Math(op, a), to),
+            (S::Fma, &[a, b, c]) => self.written(Expr::Fma(a, b, c), to),
+            (S::Select, &[condition, a, b]) => self.written(Expr::Select(condition, a, b), to),
             // Allo prints these where only the sign changes.
-            (
-                Cast(allo_sim_ir::Cast::Trunc | allo_sim_ir::Cast::ExtS | allo_sim_ir::Cast::ExtU),
-                &[a],
-            ) if self.ty(a) == to => a,
-            (Cast(kind), &[a]) => self.cast(kind, a, to),
-            (IndexCast { signed }, &[a]) => {
-                self.resize(a, to.width(), allo_sim_ir::Cast::extension(signed))
-            }
-            (CeilDiv { signed }, &[a, b]) => self.ceil_div(a, b, signed),
-            (NumberOf(op), &[a, b]) => {
+            (S::Cast(Cast::Trunc | Cast::ExtS | Cast::ExtU), &[a]) if self.ty(a) == to => a,
+            (S::Cast(kind), &[a]) => self.cast(kind, a, to),
+            (S::IndexCast { signed }, &[a]) => self.resize(a, to.width(), Cast::extension(signed)),
+            (S::CeilDiv { signed }, &[a, b]) => self.ceil_div(a, b, signed),
+            (S::NumberOf(op), &[a, b]) => {
                 let [a, b] = [(a, b), (b, a)].map(|(own, other)| {
                     let is_nan = self.compare_floats("uno", own, own);
                     self.select(is_nan, other, own)
                 });
                 self.real(op, a, b)
             }
-            (AbsInt, &[a]) => {
+            (S::AbsInt, &[a]) => {
                 let negated = self.negate(a);
                 self.int(IntOp::MaxS, a, negated)
             }
-            (CopySign, &[a, b]) => {
-                let bits = self.cast(allo_sim_ir::Cast::Bitcast, b, Type::Int(self.width(b)));
+            (S::CopySign, &[a, b]) => {
+                let bits = self.cast(Cast::Bitcast, b, Type::Int(self.width(b)));
                 let negative = self.compare_with(IntPredicate::Slt, bits, 0);
                 let magnitude = self.math(MathOp::Abs, a);
                 let negated = self.math(MathOp::Neg, magnitude);
                 self.select(negative, negated, magnitude)
             }
-            (Rsqrt, &[a]) => {
+            (S::Rsqrt, &[a]) => {
                 let root = self.math(MathOp::Sqrt, a);
                 self.reciprocal(root)
             }
-            (Clamp, &[a, least, most]) => {
+            (S::Clamp, &[a, least, most]) => {
                 let below = self.real(FloatOp::Minimum, a, most);
                 self.real(FloatOp::Maximum, below, least)
             }
-            (PowInt, &[base, exponent]) if integers => self.integer_power(base, exponent),
-            (PowFloatInt, &[base, exponent]) => {
-                let double = Type::Float(allo_sim_ir::Float::F64);
-                let base = self.cast(allo_sim_ir::Cast::FloatToFloat, base, double);
-                let exponent = self.cast(allo_sim_ir::Cast::SignedToFloat, exponent, double);
+            (S::PowInt, &[base, exponent]) if integers => self.integer_power(base, exponent),
+            (S::PowFloatInt, &[base, exponent]) => {
+                let double = Type::Float(Float::F64);
+                let base = self.cast(Cast::FloatToFloat, base, double);
+                let exponent = self.cast(Cast::SignedToFloat, exponent, double);
                 let power = self.real(FloatOp::Pow, base, exponent);
-                self.cast(allo_sim_ir::Cast::FloatToFloat, power, to)
+                self.cast(Cast::FloatToFloat, power, to)
             }
-            (CountOnes, &[a]) if integers => self.count_ones(a),
-            (LeadingZeros, &[a]) if integers => {
+            (S::CountOnes, &[a]) if integers => self.count_ones(a),
+            (S::LeadingZeros, &[a]) if integers => {
                 let steps = powers_below(self.width(a));
                 let smeared = steps.fold(a, |value, step| {
                     let shifted = self.shift(IntOp::ShrU, value, step);
                     self.int(IntOp::Or, value, shifted)
                 });
-                let zeros = self.with(IntOp::Xor, smeared, -1);
+                let zeros = self.not(smeared);
                 self.count_ones(zeros)
             }
-            (TrailingZeros, &[a]) if integers => {
-                let (below, inverted) = (self.with(IntOp::Sub, a, 1), self.with(IntOp::Xor, a, -1));
+            (S::TrailingZeros, &[a]) if integers => {
+                let (below, inverted) = (self.with(IntOp::Sub, a, 1), self.not(a));
                 let zeros = self.int(IntOp::And, below, inverted);
                 self.count_ones(zeros)
             }
-            (IsNan, &[a]) => self.compare_floats("uno", a, a),
-            (IsInf, &[a]) => self.compare_magnitude("oeq", a, f64::INFINITY),
-            (IsFinite, &[a]) => self.compare_magnitude("olt", a, f64::INFINITY),
-            (IsNormal, &[a]) => self.is_normal(a),
+            (S::IsNan, &[a]) => self.compare_floats("uno", a, a),
+            (S::IsInf, &[a]) => self.compare_magnitude("oeq", a, f64::INFINITY),
+            (S::IsFinite, &[a]) => self.compare_magnitude("olt", a, f64::INFINITY),
+            (S::IsNormal, &[a]) => self.is_normal(a),
             _ => {
                 return Err(
                     self.ill_typed("this operation has the wrong number or kind of operands")

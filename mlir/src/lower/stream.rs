@@ -1,10 +1,10 @@
 //! Streams and their six operations.
 
 use allo_sim_ir::build::Definitions;
-use allo_sim_ir::{Element, OpKind, Stream, StreamId, StreamOp, Token, Type, Value};
+use allo_sim_ir::{Element, Memory, OpKind, Stream, StreamId, StreamOp, Token, Type, Value};
 
 use super::{Builder, Item, Items, Lowerer};
-use crate::syntax::{Operation, Result, Ssa, TypeId};
+use crate::syntax::{Operation, Result, Shaped, Ssa, TypeId};
 
 impl Lowerer<'_> {
     pub(super) fn stream(&mut self, op: &Operation, kind: StreamOp) -> Result<Items> {
@@ -21,21 +21,15 @@ impl Lowerer<'_> {
             }
             StreamOp::Get | StreamOp::TryGet => {
                 let Stream { ty, ref block, unsigned, .. } = self.design.streams[stream];
+                let get = |into| OpKind::Get { stream, into, blocking };
                 if let Some(shape) = block.clone() {
-                    let mut memory = self.describe(op.result()?, "token", &shape)?;
-                    memory.ty = ty;
+                    let memory = Memory { ty, ..self.describe(op.result()?, "token", &shape)? };
                     let view = self.declare(memory)?;
-                    let success = self
-                        .b
-                        .emit(OpKind::Get { stream, into: Some(view.memory), blocking }, flag);
-                    return Ok([Item::Array(view)]
-                        .into_iter()
-                        .chain(success.into_iter().map(Item::Scalar))
-                        .collect());
+                    let success =
+                        self.b.emit(get(Some(view.memory)), flag).into_iter().map(Item::Scalar);
+                    return Ok([Item::Array(view)].into_iter().chain(success).collect());
                 }
-                let results = self
-                    .b
-                    .emit(OpKind::Get { stream, into: None, blocking }, &[&[ty], flag].concat());
+                let results = self.b.emit(get(None), &[&[ty], flag].concat());
                 self.b.values[results[0]].unsigned = unsigned;
                 results
             }
@@ -49,11 +43,7 @@ impl Lowerer<'_> {
         let result = op.result()?;
         let (token, depth) = self.stream_type(result)?;
         let ty = self.element(token)?.ty();
-        let block = self
-            .module
-            .types
-            .shaped(token)
-            .map(|shaped| shaped.shape.iter().copied().collect::<Option<Vec<_>>>());
+        let block = self.module.types.shaped(token).map(Shaped::sizes);
         let dynamic =
             || self.unsupported("a stream of blocks of no fixed shape", "give the blocks a shape");
         let block = block.map(|shape| shape.ok_or_else(dynamic)).transpose()?;
@@ -63,15 +53,8 @@ impl Lowerer<'_> {
         let name = self.stream_name(own);
         let hands_over = op.attributes.text("hands_over").map(|array| self.b.text(array));
         let (unsigned, position) = (definition.unsigned, op.position);
-        let stream = self.design.streams.push(Stream {
-            name,
-            ty,
-            block,
-            depth,
-            unsigned,
-            hands_over,
-            position,
-        });
+        let stream = Stream { name, ty, block, depth, unsigned, hands_over, position };
+        let stream = self.design.streams.push(stream);
         self.b.emit(OpKind::Open(stream), &[]);
         Ok(stream)
     }
@@ -82,18 +65,13 @@ impl Lowerer<'_> {
 
     /// Allo does not cast what it puts, so this converts `value` by its own sign.
     fn token(&mut self, stream: StreamId, token: TypeId, value: Ssa) -> Result<Token> {
-        let (from, to) = (self.element(self.ty(value))?, self.element(token)?);
+        let (from, to) = (self.element_of(value)?, self.element(token)?);
         let (is_unsigned, convert): (bool, fn(&mut Builder, _, _, _) -> _) = match &self.frame.facts
         {
             Some(facts) => (facts.is_unsigned(value), Builder::convert_as_hls),
             None => (self.definition(value).unsigned, Builder::convert),
         };
-        let from = match from {
-            Element::Int { width, signed } => {
-                Element::Int { width, signed: signed && width > 1 && !is_unsigned }
-            }
-            other => other,
-        };
+        let from = from.int_with_sign(from.is_signed() && from.ty() != Type::BOOL && !is_unsigned);
         let convert = |this: &mut Self, value: Value| Ok(convert(&mut this.b, value, from, to));
         let Stream { ty, ref block, unsigned, .. } = self.design.streams[stream];
         let Some(shape) = block.clone() else {

@@ -122,10 +122,8 @@ impl Lowerer<'_> {
                 let order = op.needs("permutation", dimensions(order, view.shape.len()))?;
                 let Window { offsets, axes } = self.window(&view);
                 let axes = order.iter().map(|&dim| axes[dim]).collect();
-                view.through(
-                    Window { offsets, axes },
-                    order.iter().map(|&dim| view.shape[dim]).collect(),
-                )
+                let shape = order.iter().map(|&dim| view.shape[dim]).collect();
+                view.through(Window { offsets, axes }, shape)
             }
             _ => {
                 let shape = self.new_shape(op, kind, &view)?;
@@ -144,19 +142,13 @@ impl Lowerer<'_> {
     ) -> Result<View> {
         let [offsets, sizes, strides] = self.slice_lists(op, rest)?;
         if [&offsets, &sizes, &strides].iter().any(|list| list.len() != view.shape.len()) {
-            return Err(op.malformed(format!(
-                "lists that do not fit an array of rank {}",
-                view.shape.len()
-            )));
+            let rank = view.shape.len();
+            return Err(op.malformed(format!("lists that do not fit an array of rank {rank}")));
         }
         let sizes =
             sizes.iter().map(|&size| self.size(Some(size), like)).collect::<Result<Shape>>()?;
         let mut part = self.part(view, &offsets, sizes, Some(&strides));
-        let kept = self
-            .module
-            .types
-            .shaped(self.ty(like))
-            .ok_or_else(|| self.misplaced(like, "an array"))?;
+        let kept = self.shaped(like)?;
         let (mut dim, axes) = (0, &mut part.window.as_mut().expect("a part has a window").axes);
         while part.shape.len() > kept.shape.len() && dim < part.shape.len() {
             if part.shape[dim] == 1 && kept.shape.get(dim) != Some(&Some(1)) {
@@ -204,11 +196,9 @@ impl Lowerer<'_> {
 
     fn access(&mut self, view: &View, at: &[Value], affine: bool) -> Result<Access> {
         if at.len() != view.shape.len() {
-            return Err(self.ill_typed(format!(
-                "{} subscripts cannot index an array of rank {}",
-                at.len(),
-                view.shape.len()
-            )));
+            let (found, rank) = (at.len(), view.shape.len());
+            let message = format!("{found} subscripts cannot index an array of rank {rank}");
+            return Err(self.ill_typed(message));
         }
         let subscripts = match &view.window {
             _ if self.design.memories[view.memory].shape.is_empty() => Indices::new(),
@@ -252,22 +242,15 @@ impl Lowerer<'_> {
             offset = self.b.multiply_add(part, pitch, offset);
         }
         for axis in &mut window.axes {
-            *axis = Axis {
-                along: 0,
-                stride: self.b.with(IntOp::Mul, axis.stride, pitch(axis.along).into()),
-            };
+            axis.stride = self.b.with(IntOp::Mul, axis.stride, pitch(axis.along).into());
+            axis.along = 0;
         }
         Window { offsets: smallvec![offset], ..window }
     }
 
     fn new_shape(&mut self, op: &Operation, kind: ViewOp, view: &View) -> Result<Shape> {
         let result = op.result()?;
-        let said = &self
-            .module
-            .types
-            .shaped(self.ty(result))
-            .ok_or_else(|| self.misplaced(result, "an array"))?
-            .shape;
+        let said = &self.shaped(result)?.shape;
         let count = elements(&view.shape).max(1);
         let fixed = elements(&said.iter().flatten().copied().collect::<Shape>()).max(1);
         if said.iter().filter(|size| size.is_none()).count() <= 1 {
@@ -334,13 +317,8 @@ impl Lowerer<'_> {
         from: &[usize],
         to: &[usize],
     ) -> Option<SmallVec<[Axis; 4]>> {
-        let mut old = window
-            .axes
-            .iter()
-            .copied()
-            .zip(from.iter().copied())
-            .rev()
-            .filter(|&(_, size)| size != 1);
+        let old = window.axes.iter().copied().zip(from.iter().copied());
+        let mut old = old.rev().filter(|&(_, size)| size != 1);
         let (mut axis, mut left) =
             old.next().unwrap_or((Axis { along: 0, stride: self.b.index(1) }, 1));
         let mut axes = SmallVec::new();

@@ -5,7 +5,7 @@ use allo_sim_ir::{Cast, Expr, IntOp, Type, Value};
 use super::Reader;
 use super::function::{Printer, Spelling};
 use super::spell::Attributes;
-use crate::syntax::{FLOAT_PREDICATES, INT_PREDICATES, Opcode, ScalarOp};
+use crate::syntax::{FLOAT_PREDICATES, Opcode, ScalarOp};
 
 impl Printer<'_> {
     /// `expr` is not a constant.
@@ -27,18 +27,14 @@ impl Printer<'_> {
             Expr::Math(math, _) => (named(ScalarOp::Math(math)), false, false, to.to_string()),
             Expr::Fma(..) => (named(ScalarOp::Fma), false, false, to.to_string()),
             Expr::Select(..) => (named(ScalarOp::Select), false, false, to.to_string()),
-            Expr::Compare(predicate, ..) => (
-                format!("arith.cmpi {},", name_in(&INT_PREDICATES, predicate)),
-                on_indices,
-                false,
-                shown(from, on_indices),
-            ),
-            Expr::CompareFloat(predicate, ..) => (
-                format!("arith.cmpf {},", name_in(&FLOAT_PREDICATES, predicate)),
-                false,
-                false,
-                from.to_string(),
-            ),
+            Expr::Compare(predicate, ..) => {
+                (format!("arith.cmpi {predicate},"), on_indices, false, shown(from, on_indices))
+            }
+            Expr::CompareFloat(predicate, ..) => {
+                let named = FLOAT_PREDICATES.iter().find(|it| it.1 == predicate);
+                let name = named.expect("the table is complete").0;
+                (format!("arith.cmpf {name},"), false, false, from.to_string())
+            }
             Expr::Cast(Cast::Trunc, _) if on_indices => {
                 ("arith.index_cast".into(), true, false, format!("index to {to}"))
             }
@@ -88,8 +84,4 @@ impl Printer<'_> {
         let multiple = self.temporary(format!("arith.muli {quotient}, {b} {{generated}} : {ty}"));
         format!("{} = arith.subi {a}, {multiple}{marks} : {ty}", self.define(result, false))
     }
-}
-
-fn name_in<T: PartialEq>(table: &[(&'static str, T)], entry: T) -> &'static str {
-    table.iter().find(|it| it.1 == entry).expect("the table is complete").0
 }

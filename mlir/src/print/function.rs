@@ -63,8 +63,7 @@ pub(super) fn print<'d>(
         constants,
         names: 0,
     };
-    let mut runs = false;
-    unit.body.walk(&mut |op| runs |= matches!(op.kind, OpKind::Run(_)));
+    let runs = unit.body.all_ops().any(|op| matches!(op.kind, OpKind::Run(_)));
     let attributes = Attributes::default()
         .flag("dataflow", runs)
         .flag("df.kernel", unit.parent.is_some())
@@ -228,12 +227,7 @@ impl Printer<'_> {
             self.params.insert(target, index);
             format!("%arg{index}: {outside}")
         }));
-        let is_signed = |port: &Port| {
-            matches!(
-                port.element,
-                Element::Int { signed: true, .. } | Element::Fixed { signed: true, .. }
-            )
-        };
+        let is_signed = |port: &Port| port.element.is_signed();
         let is_unsigned =
             |port: &Port| !is_signed(port) && !matches!(port.element, Element::Float(_));
         // A single bit is unsigned at the boundary even without the mark.
@@ -249,15 +243,13 @@ impl Printer<'_> {
             self.unit.bindings.iter().map(|it| (it.target, it.name.as_deref())).collect();
         let inames =
             names(design.arguments.iter().map(|port| *named.get(&Target::Memory(port.memory))?));
-        (
-            params,
-            attributes
-                .value("ielements", self.elements(&design.arguments))
-                .value("inames", inames)
-                .text("itypes", Some(itypes))
-                .value("oelements", self.elements(&design.results))
-                .text("otypes", Some(otypes)),
-        )
+        let attributes = attributes
+            .value("ielements", self.elements(&design.arguments))
+            .value("inames", inames)
+            .text("itypes", Some(itypes))
+            .value("oelements", self.elements(&design.results))
+            .text("otypes", Some(otypes));
+        (params, attributes)
     }
 
     /// The scalar arguments that are only loaded, and the scalar results that are only stored, at the top level.
@@ -267,27 +259,24 @@ impl Printer<'_> {
         };
         let (arguments, results): (FxHashSet<_>, FxHashSet<_>) =
             (scalars(&self.design.arguments), scalars(&self.design.results));
-        let stored = self
-            .unit
-            .body
-            .ops
-            .iter()
-            .filter_map(Op::writes)
-            .filter(|memory| results.contains(memory));
+        let stored = self.unit.body.ops.iter().filter_map(Op::writes);
+        let stored = stored.filter(|memory| results.contains(memory));
         let mut simple: FxHashSet<_> = arguments.iter().copied().chain(stored).collect();
         for outermost in &self.unit.body.ops {
-            let mut look = |op: &Op| match &op.kind {
-                OpKind::Load(access) if arguments.contains(&access.memory) => {}
-                OpKind::Store(access, _)
-                    if !arguments.contains(&access.memory) && std::ptr::eq(op, outermost) => {}
-                _ => self.interfaces.uses(op).for_each(|target| {
+            for op in [outermost].into_iter().chain(outermost.inner_ops()) {
+                let is_simple = match &op.kind {
+                    OpKind::Load(access) => arguments.contains(&access.memory),
+                    OpKind::Store(access, _) => {
+                        !arguments.contains(&access.memory) && std::ptr::eq(op, outermost)
+                    }
+                    _ => false,
+                };
+                for target in self.interfaces.uses(op).filter(|_| !is_simple) {
                     if let Target::Memory(memory) = target {
                         simple.remove(&memory);
                     }
-                }),
-            };
-            look(outermost);
-            outermost.blocks().into_iter().for_each(|block| block.walk(&mut |op| look(op)));
+                }
+            }
         }
         simple
     }

@@ -13,8 +13,7 @@ pub(super) struct Interfaces {
 impl Interfaces {
     pub(super) fn of(design: &Design) -> Self {
         let mut interfaces = Self { symbols: symbols(design), params: SecondaryMap::new() };
-        let mut made = FxHashSet::default();
-        design.units.values().for_each(|unit| unit.body.walk(&mut |op| made.extend(makes(op))));
+        let made: FxHashSet<Target> = design.all_ops().filter_map(Op::makes).collect();
         let storage = |target| match target {
             Target::Memory(memory) => &design.memories[memory].storage,
             Target::Stream(_) => &Storage::Local,
@@ -25,7 +24,7 @@ impl Interfaces {
             let mut params: Vec<Binding> = unit.bindings.iter().filter(exists).cloned().collect();
             let mut known: FxHashSet<Target> = params.iter().map(|param| param.target).collect();
             unit.body.walk(&mut |op| {
-                known.extend(makes(op));
+                known.extend(op.makes());
                 for target in interfaces.uses(op) {
                     if !matches!(storage(target), Storage::Global { .. }) && known.insert(target) {
                         params.push(Binding { target, name: None });
@@ -43,14 +42,6 @@ impl Interfaces {
         let passed =
             children.iter().flat_map(|&child| &self.params[child]).map(|param| param.target);
         passed.chain(op.memory().map(Target::Memory)).chain(op.stream().map(Target::Stream))
-    }
-}
-
-fn makes(op: &Op) -> Option<Target> {
-    match op.kind {
-        OpKind::Declare(memory) => Some(Target::Memory(memory)),
-        OpKind::Open(stream) => Some(Target::Stream(stream)),
-        _ => None,
     }
 }
 

@@ -59,11 +59,8 @@ impl Printer<'_> {
                 format!("{}memref.load {place}", self.results(op))
             }
             (OpKind::Store(access, value), _) => {
-                format!(
-                    "memref.store {}, {}",
-                    self.operand(*value, false),
-                    self.place(access, "to", marks)
-                )
+                let value = self.operand(*value, false);
+                format!("memref.store {value}, {}", self.place(access, "to", marks))
             }
             (&OpKind::Open(id), _) => {
                 let (stream, name) = (&design.streams[id], self.name(Target::Stream(id)));
@@ -100,12 +97,10 @@ impl Printer<'_> {
             (OpKind::Run(units), _) => return self.run(units),
             (OpKind::Print(print), _) => {
                 let ty = self.unit.ty(print.value);
-                let conversion = if let Type::Float(_) = ty {
-                    "%f"
-                } else if print.signed {
-                    "%d"
-                } else {
-                    "%u"
+                let conversion = match ty {
+                    Type::Float(_) => "%f",
+                    _ if print.signed => "%d",
+                    _ => "%u",
                 };
                 let format = [&print.before, &print.after]
                     .map(|text| text.replace('%', "%%"))
@@ -155,10 +150,8 @@ impl Printer<'_> {
     fn place(&mut self, access: &Access, key: &str, marks: Attributes) -> String {
         let memory = &self.design.memories[access.memory];
         let is_flat = access.subscripts.len() != memory.shape.len();
-        let (name, ty) = self.shaped(
-            access.memory,
-            &if is_flat { vec![memory.elements()] } else { memory.shape.clone() },
-        );
+        let shape = if is_flat { &[memory.elements()] } else { &memory.shape[..] };
+        let (name, ty) = self.shaped(access.memory, shape);
         let marks = marks.flag("affine", access.affine).text(key, Some(&memory.name));
         format!("{name}[{}]{marks} : {ty}", self.operands(&access.subscripts, true))
     }
@@ -194,11 +187,8 @@ impl Printer<'_> {
 
     fn ask(&mut self, op: &Op, stream: StreamId, marks: Attributes) -> String {
         let ((name, ty), verb) = (self.target(Target::Stream(stream)), verb(op));
-        format!(
-            "{}allo.stream_{verb}({name}, []){marks} : {ty} -> {}",
-            self.results(op),
-            self.types(&op.results)
-        )
+        let (results, types) = (self.results(op), self.types(&op.results));
+        format!("{results}allo.stream_{verb}({name}, []){marks} : {ty} -> {types}")
     }
 
     /// An operation on a stream of scalars, in the form that needs no knowledge of its dialect.
@@ -236,12 +226,13 @@ impl Printer<'_> {
             .text("name", Some(&memory.name))
             .value("stage", op.origin.stage)
             .flag("unsigned", memory.unsigned);
-        let text = match op.results.first().map(|&flag| self.define(flag, false)) {
-            Some(flag) => format!(
-                "{block}, {flag} = allo.stream_try_get({name}, []){marks} : {ty} -> {token}, i1"
-            ),
-            None => format!("{block} = allo.stream_get({name}, []){marks} : {ty} -> {token}"),
+        let (flag, bit) = match op.results.first() {
+            Some(&flag) => (format!(", {}", self.define(flag, false)), ", i1"),
+            None => Default::default(),
         };
+        let verb = verb(op);
+        let text =
+            format!("{block}{flag} = allo.stream_{verb}({name}, []){marks} : {ty} -> {token}{bit}");
         self.line(text + &self.location(op));
         if !is_new {
             let (to, ty) = self.shaped(id, stream.block.as_deref().unwrap_or_default());
@@ -255,11 +246,8 @@ impl Printer<'_> {
                 self.interfaces.params[unit].iter().map(|it| self.target(it.target)).unzip();
             let marks = Attributes::default().flag("join", index + 1 == units.len());
             let symbol = spell::symbol(&self.interfaces.symbols[unit]);
-            self.line(format!(
-                "func.call {symbol}({}){marks} : ({}) -> ()",
-                list(names),
-                list(types)
-            ));
+            let (names, types) = (list(names), list(types));
+            self.line(format!("func.call {symbol}({names}){marks} : ({types}) -> ()"));
         }
     }
 
@@ -296,11 +284,8 @@ impl Printer<'_> {
             format!(" iter_args({carried}){}", self.arrow(op))
         };
         let (results, count) = (self.results(op), self.define(it.body.params[0], true));
-        self.block(
-            format!("{results}scf.for {count} = {lower} to {upper} step {step}{carried} {{"),
-            &it.body,
-            "scf.yield",
-        );
+        let head = format!("{results}scf.for {count} = {lower} to {upper} step {step}{carried} {{");
+        self.block(head, &it.body, "scf.yield");
         format!("}}{}", self.directives(&it.info, marks.flag("affine", it.affine)))
     }
 
@@ -310,17 +295,11 @@ impl Printer<'_> {
         let signature = format!("({}) -> ({})", self.types(&it.initial), self.types(&op.results));
         let head = format!("{}scf.while{carried} : {signature} {{", self.results(op));
         self.block(head, &it.before, "scf.condition");
-        let params = list(
-            it.after
-                .params
-                .iter()
-                .map(|&param| format!("{}: {}", self.define(param, false), self.unit.ty(param))),
-        );
-        self.block(
-            if params.is_empty() { "} do {".into() } else { format!("}} do {{ ^body({params}):") },
-            &it.after,
-            "scf.yield",
-        );
+        let typed =
+            |&param: &Value| format!("{}: {}", self.define(param, false), self.unit.ty(param));
+        let params = list(it.after.params.iter().map(typed));
+        let label = if params.is_empty() { params } else { format!(" ^body({params}):") };
+        self.block(format!("}} do {{{label}"), &it.after, "scf.yield");
         format!("}}{}", self.directives(&it.info, marks).introduced())
     }
 
@@ -348,7 +327,7 @@ impl Printer<'_> {
             .text("because", claim.because.as_ref())
             .text("class", claim.class.as_ref())
             .value("dependent", Some(claim.dependent))
-            .text("direction", claim.direction.map(|it| it.to_string()))
+            .text("direction", claim.direction.map(|it| it.name()))
             .value("distance", claim.distance)
             .text("type", Some(if claim.intra { "intra" } else { "inter" }))
             .text("variable", Some(&claim.variable))

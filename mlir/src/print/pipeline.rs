@@ -64,11 +64,8 @@ impl Printer<'_> {
         let (again, passed) = exports.columns.split_first().expect("a condition is yielded");
         let columns: FxHashMap<_, _> = it.after.params.iter().zip(passed).collect();
         let nexts = [again].into_iter().chain(it.after.yields.iter().map(|next| columns[next]));
-        self.terminator(
-            list(nexts.map(|it| &it.2)),
-            list(passed.iter().map(|it| &it.2)),
-            &signature,
-        );
+        let (nexts, results) = (list(nexts.map(|it| &it.2)), list(passed.iter().map(|it| &it.2)));
+        self.terminator(nexts, results, &signature);
     }
 
     /// Opens the condition, and gives the pipeline's type. `first` has an assignment and its type.
@@ -160,14 +157,9 @@ impl Exports {
     fn of(body: &Block, handed_on: &[Value]) -> Self {
         let (mut stages, mut wanted) = (FxHashMap::default(), FxHashSet::default());
         for op in &body.ops {
-            let mut uses = op.operands();
-            for block in op.blocks() {
-                block.walk(&mut |inner| uses.extend(inner.operands()));
-            }
-            wanted.extend(
-                uses.into_iter()
-                    .filter(|it| stages.get(it).is_some_and(|&made| made < stage_of(op))),
-            );
+            let uses = [op].into_iter().chain(op.inner_ops()).flat_map(Op::operands);
+            let is_earlier = |it: &Value| stages.get(it).is_some_and(|&made| made < stage_of(op));
+            wanted.extend(uses.filter(is_earlier));
             stages.extend(made_by(std::slice::from_ref(op)).map(|value| (value, stage_of(op))));
         }
         let column =

@@ -28,14 +28,20 @@ pub(crate) enum Term {
     Mod,
 }
 
+type Operands = SmallVec<[Ssa; 4]>;
+
 /// What the leaves of an expression are.
 enum Inputs<'a, 'o> {
     Named(&'o FxHashMap<&'a str, usize>),
     /// Values, each of which becomes an operand.
-    Operands(&'o mut SmallVec<[Ssa; 4]>),
+    Operands(&'o mut Operands),
 }
 
 impl AffineMap {
+    pub(crate) fn new(inputs: usize, results: Vec<Vec<Term>>) -> Self {
+        Self { inputs, results, equalities: Vec::new() }
+    }
+
     /// Reads the layout that Allo's `partition` writes: a bank for each dimension, then an address.
     pub(super) fn partition(&self, rank: usize) -> Vec<Partition> {
         if self.results.len() != 2 * rank {
@@ -68,7 +74,7 @@ impl<'a> Parser<'a> {
     pub(super) fn bare_affine_map(&mut self) -> Result<AffineMap> {
         let names = self.affine_header("->")?;
         let results = self.list("(", ")", |this| this.expression(&mut Inputs::Named(&names)))?;
-        Ok(AffineMap { inputs: names.len(), results, equalities: Vec::new() })
+        Ok(AffineMap::new(names.len(), results))
     }
 
     /// What follows `affine_set`.
@@ -89,26 +95,20 @@ impl<'a> Parser<'a> {
     }
 
     /// Expressions over values, such as `[%i + 1, symbol(%n)]`. Adds the values to `operands`.
-    pub(super) fn subscripts(&mut self, operands: &mut SmallVec<[Ssa; 4]>) -> Result<AffineMap> {
+    pub(super) fn subscripts(&mut self, operands: &mut Operands) -> Result<AffineMap> {
         let mut used = SmallVec::new();
         let results = self.list("[", "]", |this| this.expression_of_values(&mut used))?;
         operands.extend_from_slice(&used);
-        Ok(AffineMap { inputs: used.len(), results, equalities: Vec::new() })
+        Ok(AffineMap::new(used.len(), results))
     }
 
     /// An expression whose inputs are numbered by their place in `used`, to which it adds them.
-    pub(super) fn expression_of_values(
-        &mut self,
-        used: &mut SmallVec<[Ssa; 4]>,
-    ) -> Result<Vec<Term>> {
+    pub(super) fn expression_of_values(&mut self, used: &mut Operands) -> Result<Vec<Term>> {
         self.expression(&mut Inputs::Operands(used))
     }
 
     /// A map or set and what it is applied to, such as `#map(%i)[%n]`.
-    pub(super) fn applied_map(
-        &mut self,
-        operands: &mut SmallVec<[Ssa; 4]>,
-    ) -> Result<Attribute<'a>> {
+    pub(super) fn applied_map(&mut self, operands: &mut Operands) -> Result<Attribute<'a>> {
         let start = self.cursor.offset();
         let attribute = self.attribute()?;
         let mut inputs = self.list("(", ")", Self::operand)?;
@@ -173,13 +173,8 @@ impl<'a> Parser<'a> {
 
     fn factor(&mut self, inputs: &mut Inputs<'a, '_>, terms: &mut Vec<Term>) -> Result<()> {
         let start = self.cursor.offset();
-        if self
-            .cursor
-            .rest()
-            .strip_prefix('-')
-            .unwrap_or(self.cursor.rest())
-            .starts_with(|c: char| c.is_ascii_digit())
-        {
+        let rest = self.cursor.rest();
+        if rest.strip_prefix('-').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
             terms.push(Term::Constant(self.cursor.integer()?));
         } else if self.cursor.eat("-") {
             terms.push(Term::Constant(0));

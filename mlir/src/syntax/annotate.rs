@@ -60,10 +60,8 @@ fn callees_first(module: &Module) -> Vec<FunctionId> {
 fn mark_signs(module: &Module, function: &Function, unsigned_state: &[bool], values: &mut Values) {
     for value in values.values_mut() {
         let element = module.types.element(value.ty);
-        value.unsigned = matches!(
-            element,
-            Some(Element::Fixed { signed: false, .. } | Element::Int { signed: false, .. })
-        );
+        value.unsigned =
+            element.is_some_and(|it| !it.is_signed() && !matches!(it, Element::Float(_)));
     }
     for (index, &param) in function.params().iter().enumerate() {
         values[param].unsigned |= function.marks_unsigned("itypes", index);

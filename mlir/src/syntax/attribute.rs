@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use allo_sim_ir::{Bits, Code, Element, Float, quote};
+use allo_sim_ir::{Bits, Code, Element, Float, limits, quote};
 
 use super::{AffineMap, Dense, Parser, Result, TypeId, TypeKind};
 
@@ -36,24 +36,15 @@ pub(crate) struct Attributes<'a>(Vec<(Cow<'a, str>, Attribute<'a>)>);
 
 impl<'a> Attribute<'a> {
     pub(crate) fn integer(&self) -> Option<i64> {
-        match self {
-            Attribute::Number { small, .. } => *small,
-            _ => None,
-        }
+        if let Attribute::Number { small, .. } = self { *small } else { None }
     }
 
     pub(crate) fn text(&self) -> Option<&Cow<'a, str>> {
-        match self {
-            Attribute::Text(text) => Some(text),
-            _ => None,
-        }
+        if let Attribute::Text(text) = self { Some(text) } else { None }
     }
 
     pub(crate) fn map(&self) -> Option<&AffineMap> {
-        match self {
-            Attribute::Map(map) => Some(map),
-            _ => None,
-        }
+        if let Attribute::Map(map) = self { Some(map) } else { None }
     }
 
     /// A list of integers in any of its spellings. A dense splat gives one entry.
@@ -101,10 +92,7 @@ impl<'a> Attributes<'a> {
     }
 
     pub(crate) fn list(&self, key: &str) -> Option<&[Attribute<'a>]> {
-        match self.get(key)? {
-            Attribute::List(list) => Some(list),
-            _ => None,
-        }
+        if let Attribute::List(list) = self.get(key)? { Some(list) } else { None }
     }
 
     pub(super) fn add(&mut self, key: impl Into<Cow<'a, str>>, value: Attribute<'a>) {
@@ -153,14 +141,9 @@ impl<'a> Parser<'a> {
                 _ => this.cursor.word("the name of an attribute")?.into(),
             };
             let value = if this.cursor.eat("=") { this.attribute()? } else { Attribute::Unit };
-            if into.0.len() == allo_sim_ir::limits::ATTRIBUTES {
-                let (limit, at) = (allo_sim_ir::limits::ATTRIBUTES, this.cursor.position());
-                return Err(allo_sim_ir::limits::exceeded(
-                    "the number of attributes here",
-                    limit,
-                    "remove some",
-                    at,
-                ));
+            if into.0.len() == limits::ATTRIBUTES {
+                let (at, what) = (this.cursor.offset(), "the number of attributes here");
+                return Err(this.cursor.exceeded(at, what, limits::ATTRIBUTES, "remove some"));
             }
             into.add(key, value);
             Ok(())
@@ -189,7 +172,7 @@ impl<'a> Parser<'a> {
             false => self.module.types.int(64),
         };
         let types = &self.module.types;
-        let Some(element) = types.element(ty).filter(|_| types.shaped(ty).is_none()) else {
+        let Some(element) = types.number(ty) else {
             return Err(self.cursor.error(start, format!("a number cannot be {}", types.show(ty))));
         };
         let bits = self.literal(text, element, start)?;

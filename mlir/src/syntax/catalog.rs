@@ -1,8 +1,7 @@
 //! Every operation that is accepted: what it is, and how its custom form is written.
 
 use allo_sim_ir::{
-    Cast, Code, Diagnostic, Failure, FloatOp, FloatPredicate, IntOp, IntPredicate, MathOp,
-    Position, StreamOp,
+    Cast, Code, Diagnostic, Failure, FloatOp, FloatPredicate, IntOp, MathOp, Position, StreamOp,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -181,23 +180,6 @@ pub(crate) enum LinalgOp {
     Pool(Arithmetic, &'static str),
 }
 
-/// The predicates in the order of `arith.cmpi`'s generic form, which `allo.cmp_fixed` shares.
-pub(crate) const INT_PREDICATES: [(&str, IntPredicate); 10] = {
-    use IntPredicate::*;
-    [
-        ("eq", Eq),
-        ("ne", Ne),
-        ("slt", Slt),
-        ("sle", Sle),
-        ("sgt", Sgt),
-        ("sge", Sge),
-        ("ult", Ult),
-        ("ule", Ule),
-        ("ugt", Ugt),
-        ("uge", Uge),
-    ]
-};
-
 /// The predicates in the order of `arith.cmpf`'s generic form.
 pub(crate) const FLOAT_PREDICATES: [(&str, FloatPredicate); 16] = {
     const fn of(bits: u8) -> FloatPredicate {
@@ -239,12 +221,16 @@ pub(crate) fn combiner(kind: &super::Attribute) -> Option<ScalarOp> {
         "maxs" | "maxu" | "mins" | "minu" => format!("arith.{kind}i"),
         _ => format!("arith.{kind}"),
     };
-    match lookup(&name)? {
-        (
-            Opcode::Scalar(op @ (ScalarOp::Int(_) | ScalarOp::Float(_) | ScalarOp::NumberOf(_))),
-            _,
-        ) => Some(op),
-        _ => None,
+    let (Opcode::Scalar(op), _) = lookup(&name)? else { return None };
+    matches!(op, ScalarOp::Int(_) | ScalarOp::Float(_) | ScalarOp::NumberOf(_)).then_some(op)
+}
+
+impl ScalarOp {
+    /// True if one operation of the core IR does the same.
+    pub(crate) fn is_core(self) -> bool {
+        use ScalarOp::*;
+        matches!(self, Int(_) | Float(_) | Math(_) | Cast(_) | IndexCast { .. })
+            || matches!(self, Compare | CompareFloat | Select | Fma)
     }
 }
 

@@ -82,11 +82,7 @@ impl<'a> Parser<'a> {
         keyword: &str,
     ) -> Result<()> {
         self.cursor.eat(keyword);
-        let single = |inputs, term| {
-            Attribute::Map(
-                AffineMap { inputs, results: vec![vec![term]], equalities: Vec::new() }.into(),
-            )
-        };
+        let single = |inputs, term| Attribute::Map(AffineMap::new(inputs, vec![vec![term]]).into());
         let map = match self.cursor.peek() {
             b'%' => self.formatted(draft, "%").map(|()| single(1, Term::Input(0)))?,
             b'-' | b'0'..=b'9' => single(0, Term::Constant(self.cursor.integer()?)),
@@ -214,13 +210,9 @@ impl<'a> Parser<'a> {
                 Ok(vec![this.expression_of_values(&mut used)?])
             }
         })?;
-        draft.add(
-            keys[1],
-            Attribute::Integers(groups.iter().map(|group| group.len() as i64).collect()),
-        );
-        let map =
-            AffineMap { inputs: used.len(), results: groups.concat(), equalities: Vec::new() };
-        draft.add(keys[0], Attribute::Map(map.into()));
+        let sizes = groups.iter().map(|group| group.len() as i64).collect();
+        draft.add(keys[1], Attribute::Integers(sizes));
+        draft.add(keys[0], Attribute::Map(AffineMap::new(used.len(), groups.concat()).into()));
         draft.op.operands.extend(used);
         Ok(())
     }

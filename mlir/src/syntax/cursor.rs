@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use allo_sim_ir::{Code, Diagnostic, Failure, Position};
+use allo_sim_ir::{Code, Diagnostic, Failure, Position, limits};
 
 use super::Result;
 
 /// Always rests at the start of a token, or at the end of the text.
+#[derive(Default)]
 pub(super) struct Cursor<'a> {
     text: &'a str,
     offset: usize,
@@ -79,6 +80,11 @@ impl<'a> Cursor<'a> {
         if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
     }
 
+    /// A word, or a string as written.
+    pub(super) fn word_or_string(&mut self, what: &str) -> Result<&'a str> {
+        if self.peek() == b'"' { self.raw_string() } else { self.word(what) }
+    }
+
     /// The length of the run of bytes that starts `skip` bytes on, with those bytes.
     pub(super) fn span(&self, skip: usize, belongs: impl Fn(u8) -> bool) -> usize {
         skip + self.rest().as_bytes()[skip..].iter().take_while(|&&byte| belongs(byte)).count()
@@ -137,9 +143,8 @@ impl<'a> Cursor<'a> {
         if !raw.contains('\\') {
             return Ok(raw.into());
         }
-        unescape(raw)
-            .map(Cow::Owned)
-            .ok_or_else(|| self.error(start, "this string has a bad escape"))
+        let text = unescape(raw).ok_or_else(|| self.error(start, "this string has a bad escape"));
+        text.map(Cow::Owned)
     }
 
     /// A decimal or hexadecimal number, perhaps negative, perhaps with a fraction and an exponent.
@@ -232,6 +237,16 @@ impl<'a> Cursor<'a> {
         self.refusal(offset, Code::Syntax, message, crate::REPRINT)
     }
 
+    pub(super) fn exceeded(
+        &self,
+        at: usize,
+        what: &str,
+        limit: impl ToString,
+        fix: &str,
+    ) -> Failure {
+        limits::exceeded(what, limit.to_string(), fix, self.position_of(at))
+    }
+
     pub(super) fn refusal(
         &self,
         offset: usize,
@@ -243,7 +258,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-fn continues_word(byte: u8) -> bool {
+pub(super) fn continues_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
 }
 

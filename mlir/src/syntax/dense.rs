@@ -4,7 +4,7 @@ use allo_sim_ir::{Bits, Code, Data, Element, Failure, Type, eval, limits, quote}
 use num_bigint::BigInt;
 
 use super::cursor::hex_byte;
-use super::{Attribute, Parser, Result, TypeId};
+use super::{Attribute, Parser, Result, Shaped, TypeId};
 
 /// A constant array.
 #[derive(Debug)]
@@ -19,14 +19,20 @@ impl<'a> Parser<'a> {
     pub(super) fn dense(&mut self, known: Option<TypeId>) -> Result<Attribute<'a>> {
         let start = self.cursor.offset();
         self.cursor.angled()?;
-        let (element, shape, ty) = match known {
-            Some(ty) => self.literal_type(ty, start)?,
+        let ty = match known {
+            Some(ty) => ty,
             None => {
                 self.cursor.expect(":")?;
                 // The type of `strides` and `dilations`, which is of no other use here.
-                let ty = if self.cursor.eat("vector") { self.vector_type()? } else { self.ty()? };
-                self.literal_type(ty, start)?
+                if self.cursor.eat("vector") { self.vector_type()? } else { self.ty()? }
             }
+        };
+        let types = &self.module.types;
+        let Some((element, shape)) =
+            types.element(ty).zip(types.shaped(ty).and_then(Shaped::sizes))
+        else {
+            let message = "a dense constant needs an array type of known shape";
+            return Err(self.cursor.error(start, message));
         };
         let end = self.cursor.offset();
         self.cursor.seek(start);
@@ -62,17 +68,6 @@ impl<'a> Parser<'a> {
         let message = format!("a `{form}` constant is not supported");
         let repair = "print the module with its constants in full, as `dense<...>`";
         self.cursor.refusal(start, Code::Unsupported, message, repair)
-    }
-
-    fn literal_type(&self, ty: TypeId, start: usize) -> Result<(Element, Vec<usize>, TypeId)> {
-        let types = &self.module.types;
-        let shape = types.shaped(ty).and_then(|shaped| shaped.shape.iter().copied().collect());
-        match (types.element(ty), shape) {
-            (Some(element), Some(shape)) => Ok((element, shape, ty)),
-            _ => {
-                Err(self.cursor.error(start, "a dense constant needs an array type of known shape"))
-            }
-        }
     }
 
     fn rows(&mut self, shape: &[usize], element: Element, bytes: &mut Vec<u8>) -> Result<()> {

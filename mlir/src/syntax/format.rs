@@ -13,11 +13,10 @@
 //!
 //! Other words that start with `$` are explained where they are read. The rest stand for themselves.
 
+use allo_sim_ir::IntPredicate;
+
 use super::operation::Draft;
-use super::{
-    Attribute, DYNAMIC, FLOAT_PREDICATES, INT_PREDICATES, Opcode, Parser, Result, ScalarOp,
-    TypeKind,
-};
+use super::{Attribute, DYNAMIC, FLOAT_PREDICATES, Opcode, Parser, Result, ScalarOp, TypeKind};
 
 impl<'a> Parser<'a> {
     pub(super) fn formatted(&mut self, draft: &mut Draft<'a>, format: &'static str) -> Result<()> {
@@ -28,8 +27,7 @@ impl<'a> Parser<'a> {
                 b"{}" => self.dictionary(&mut draft.op.attributes)?,
                 [b'@', ..] => draft.add(&word[1..], Attribute::Text(self.cursor.symbol()?)),
                 [b'#', ..] => draft.add(&word[1..], self.attribute()?),
-                [b'[', .., b']'] => self.mixed_list(draft, &word[1..word.len() - 1], ("[", "]"))?,
-                [b'(', .., b')'] => self.mixed_list(draft, &word[1..word.len() - 1], ("(", ")"))?,
+                [b'[', .., b']'] | [b'(', .., b')'] => self.mixed_list(draft, word)?,
                 [b'$', digit @ b'0'..=b'9'] => {
                     let ty = self.ty()?;
                     let index = usize::from(digit - b'0');
@@ -146,12 +144,9 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub(super) fn mixed_list(
-        &mut self,
-        draft: &mut Draft<'a>,
-        key: &'static str,
-        (open, close): (&str, &str),
-    ) -> Result<()> {
+    fn mixed_list(&mut self, draft: &mut Draft<'a>, word: &'static str) -> Result<()> {
+        let (open, rest) = word.split_at(1);
+        let (key, close) = rest.split_at(rest.len() - 1);
         let entries = self.list(open, close, |this| {
             if this.cursor.peek() != b'%' {
                 return this.cursor.integer();
@@ -165,20 +160,12 @@ impl<'a> Parser<'a> {
 
     /// Skips promises and permissions, none of which changes the one result that is computed here.
     fn flags(&mut self) -> Result<()> {
-        const PLAIN: [&str; 8] = [
-            "exact",
-            "nneg",
-            "disjoint",
-            "nofold",
-            "restrict",
-            "writable",
-            "read_only",
-            "to_nearest_even",
-        ];
+        const PLAIN: &str =
+            "exact nneg disjoint nofold restrict writable read_only to_nearest_even";
         while self.cursor.peek().is_ascii_lowercase() {
             if ["fastmath", "overflow", "locality"].iter().any(|flag| self.cursor.eat(flag)) {
                 self.cursor.angled()?;
-            } else if !PLAIN.iter().any(|flag| self.cursor.eat(flag)) {
+            } else if !PLAIN.split(' ').any(|flag| self.cursor.eat(flag)) {
                 break;
             }
         }
@@ -187,15 +174,12 @@ impl<'a> Parser<'a> {
 
     fn predicate(&mut self, draft: &mut Draft<'a>) -> Result<()> {
         let start = self.cursor.offset();
-        let name = match self.cursor.peek() {
-            b'"' => self.cursor.raw_string()?,
-            _ => self.cursor.word("a predicate")?,
-        };
+        let name = self.cursor.word_or_string("a predicate")?;
         let number = match draft.op.code {
             Opcode::Scalar(ScalarOp::CompareFloat) => {
                 FLOAT_PREDICATES.iter().position(|it| it.0 == name)
             }
-            _ => INT_PREDICATES.iter().position(|it| it.0 == name),
+            _ => IntPredicate::named(name).map(|predicate| predicate as usize),
         };
         let message =
             || format!("{} is not a predicate of `{}`", allo_sim_ir::quote(name), draft.op.name);

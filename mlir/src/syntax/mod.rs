@@ -6,7 +6,7 @@ pub(crate) use attribute::{Attribute, Attributes};
 pub(crate) use catalog::*;
 pub(crate) use dense::Dense;
 pub use outline::Heading;
-pub(crate) use types::{Space, TypeId, TypeKind, Types};
+pub(crate) use types::{Shaped, Space, TypeId, TypeKind, Types};
 
 mod affine;
 mod annotate;
@@ -129,6 +129,7 @@ pub(crate) struct Operation<'a> {
 }
 
 /// The state of parsing. The methods are spread over this module's files, by what they read.
+#[derive(Default)]
 struct Parser<'a> {
     cursor: cursor::Cursor<'a>,
     module: Module<'a>,
@@ -158,10 +159,8 @@ impl<'a> Module<'a> {
 
 impl Function<'_> {
     pub(crate) fn returns(&self, value: Ssa) -> bool {
-        self.body
-            .as_ref()
-            .and_then(Region::terminator)
-            .is_some_and(|end| end.operands.contains(&value))
+        let end = self.body.as_ref().and_then(Region::terminator);
+        end.is_some_and(|end| end.operands.contains(&value))
     }
 
     pub(crate) fn params(&self) -> &[Ssa] {
@@ -196,18 +195,7 @@ impl<'a> Region<'a> {
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str) -> Self {
-        Self {
-            cursor: cursor::Cursor::new(text),
-            module: Module::default(),
-            attribute_aliases: FxHashMap::default(),
-            type_aliases: FxHashMap::default(),
-            locations: location::Locations::default(),
-            scope: operation::Scope::default(),
-            skipped: Vec::new(),
-            depth: 0,
-            deepest: 0,
-            literal_bytes: 0,
-        }
+        Self { cursor: cursor::Cursor::new(text), ..Self::default() }
     }
 
     /// Every recursion in the parser goes through here.

@@ -6,7 +6,8 @@ use allo_sim_ir::{Code, Diagnostic, quote};
 
 use super::operation::Draft;
 use super::{
-    Attribute, Attributes, Function, Global, Module, Opcode, Operation, Parser, Result, Symbol,
+    Attribute, Attributes, Function, Global, Module, Opcode, Operation, Parser, Region, Result,
+    Symbol,
 };
 use crate::REPRINT;
 
@@ -79,12 +80,8 @@ impl<'a> Parser<'a> {
         match self.cursor.peek() {
             b'#' | b'!' => self.alias(),
             _ if self.cursor.at("{-#") => {
-                let end = self
-                    .cursor
-                    .rest()
-                    .find("#-}")
-                    .ok_or_else(|| self.cursor.expected("a function"))?;
-                self.cursor.advance(end + 3);
+                let end = self.cursor.rest().find("#-}");
+                self.cursor.advance(end.ok_or_else(|| self.cursor.expected("a function"))? + 3);
                 Ok(())
             }
             _ if self.cursor.eat("module") || self.cursor.eat("builtin.module") => {
@@ -156,9 +153,7 @@ impl<'a> Parser<'a> {
             let message = format!("{} is defined twice", quote(&format!("@{name}")));
             let repair =
                 "keep one module in the file, with a different name for each function and global";
-            return Err(Diagnostic::error(Code::DuplicateSymbol, message, repair)
-                .at(op.position)
-                .invalid());
+            return Err(op.refusal(Code::DuplicateSymbol, &message, repair));
         }
         let values = std::mem::take(&mut self.scope.values);
         let types = &self.module.types;
@@ -166,10 +161,8 @@ impl<'a> Parser<'a> {
         {
             (Opcode::Function, Some(Attribute::Signature(signature)), _) => {
                 let (inputs, outputs) = (**signature).clone();
-                let body = op
-                    .regions
-                    .pop()
-                    .filter(|it| !it.operations.is_empty() || !it.params.is_empty());
+                let is_empty = |it: &Region| it.operations.is_empty() && it.params.is_empty();
+                let body = op.regions.pop().filter(|it| !is_empty(it));
                 let params = body.iter().flat_map(|body| &body.params);
                 let agree = params.clone().count() == inputs.len()
                     && params.zip(&inputs).all(|(&param, &ty)| types.agree(values[param].ty, ty));
@@ -190,11 +183,8 @@ impl<'a> Parser<'a> {
                 }))
             }
             (Opcode::Global, _, Some(&Attribute::Type(ty))) => {
-                self.module.globals.push(Global {
-                    position: op.position,
-                    ty,
-                    attributes: op.attributes,
-                });
+                let Operation { position, attributes, .. } = op;
+                self.module.globals.push(Global { position, ty, attributes });
                 Symbol::Global(self.module.globals.len() - 1)
             }
             _ => return Err(op.malformed("no type")),

@@ -53,8 +53,11 @@ impl<'a> Operation<'a> {
 
     /// Says that the operation has something that it must not, such as "too few operands".
     pub(crate) fn malformed(&self, what: impl std::fmt::Display) -> Failure {
-        let message = format!("`{}` has {what}", self.name);
-        Diagnostic::error(Code::IllTyped, message, REPRINT).at(self.position).invalid()
+        self.refusal(Code::IllTyped, &format!("`{}` has {what}", self.name), REPRINT)
+    }
+
+    pub(crate) fn refusal(&self, code: Code, message: &str, repair: &str) -> Failure {
+        Diagnostic::error(code, message, repair).at(self.position).invalid()
     }
 }
 
@@ -63,8 +66,7 @@ impl<'a> Parser<'a> {
         let position = self.cursor.position();
         let names = self.result_names()?;
         let generic = self.cursor.peek() == b'"';
-        let name =
-            if generic { self.cursor.raw_string()? } else { self.cursor.word("an operation")? };
+        let name = self.cursor.word_or_string("an operation")?;
         let (code, format) =
             catalog::lookup(name).ok_or_else(|| catalog::unknown(name, position))?;
         let mut draft =
@@ -122,11 +124,8 @@ impl<'a> Parser<'a> {
     ) -> Result<()> {
         let operands = op.operands.get(range).unwrap_or_default();
         if operands.len() != written.len() {
-            return Err(op.malformed(format!(
-                "{} operands, but {} types",
-                operands.len(),
-                written.len()
-            )));
+            let (operands, types) = (operands.len(), written.len());
+            return Err(op.malformed(format!("{operands} operands, but {types} types")));
         }
         let types = &self.module.types;
         for (&operand, &written) in operands.iter().zip(written) {
@@ -183,9 +182,7 @@ impl<'a> Parser<'a> {
                 let message = "`return` inside a loop or branch is not valid MLIR";
                 let repair =
                     "assign the result to a variable, and return it at the end of the function";
-                return Err(Diagnostic::error(Code::Unsupported, message, repair)
-                    .at(op.position)
-                    .invalid());
+                return Err(op.refusal(Code::Unsupported, message, repair));
             }
             region.operations.push(op);
         }
@@ -228,11 +225,8 @@ impl<'a> Parser<'a> {
     }
 
     fn define(&mut self, (name, start): Name<'a>, types: &[TypeId]) -> Result<SmallVec<[Ssa; 4]>> {
-        let group = Group {
-            first: self.scope.values.len(),
-            count: types.len(),
-            region: self.scope.regions,
-        };
+        let (first, region) = (self.scope.values.len(), self.scope.regions);
+        let group = Group { first, count: types.len(), region };
         if self.scope.visible.insert(name, group).is_some() {
             return Err(self.cursor.error(start, format!("{} is defined twice", quote(name))));
         }

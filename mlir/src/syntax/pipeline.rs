@@ -7,7 +7,7 @@
 //! 5. The terminator has a value of the right type for each carried value and each result, and each
 //!    is the result of a stage.
 
-use allo_sim_ir::{Code, Diagnostic, Failure};
+use allo_sim_ir::{Code, Failure};
 use rustc_hash::FxHashSet;
 
 use super::operation::Draft;
@@ -66,11 +66,8 @@ impl<'a> Parser<'a> {
                 return Err(op.malformed("other than two regions"));
             };
             if op.attributes.integer("II").is_none_or(|ii| ii < 1) {
-                return Err(broken(
-                    op,
-                    "the II of a pipeline is below 1",
-                    "write `II = 1` or more",
-                ));
+                let message = "the II of a pipeline is below 1";
+                return Err(broken(op, message, "write `II = 1` or more"));
             }
             self.verify_condition(op, condition)?;
             return self.verify_stages(op, stages, results);
@@ -93,11 +90,8 @@ impl<'a> Parser<'a> {
             return Err(broken(op, "the `start` of a stage is negative", "count cycles from 0"));
         }
         if op.operands.len() > 1 || !op.operands.iter().all(|&it| self.is_bit(it)) {
-            return Err(broken(
-                op,
-                "the `when` of a stage is not one `i1`",
-                "give it a comparison's result",
-            ));
+            let message = "the `when` of a stage is not one `i1`";
+            return Err(broken(op, message, "give it a comparison's result"));
         }
         let [body] = &op.regions[..] else { return Err(op.malformed("other than one region")) };
         let end = ending(op, body, REGISTER)?;
@@ -125,21 +119,15 @@ impl<'a> Parser<'a> {
                     "the condition of a pipeline must be combinational, and `{}` is not",
                     inner.name
                 );
-                return Err(broken(
-                    inner,
-                    &message,
-                    "do it in a stage, and carry its result in `iter_args`",
-                ));
+                let repair = "do it in a stage, and carry its result in `iter_args`";
+                return Err(broken(inner, &message, repair));
             }
         }
-        match end.operands[..] {
-            [bit] if self.is_bit(bit) => Ok(()),
-            _ => Err(broken(
-                end,
-                "the condition of a pipeline must register a single `i1`",
-                "register whether another iteration starts",
-            )),
+        if matches!(end.operands[..], [bit] if self.is_bit(bit)) {
+            return Ok(());
         }
+        let message = "the condition of a pipeline must register a single `i1`";
+        Err(broken(end, message, "register whether another iteration starts"))
     }
 
     fn verify_stages(&self, op: &Operation, region: &Region, results: &[TypeId]) -> Result<()> {
@@ -150,11 +138,8 @@ impl<'a> Parser<'a> {
             return Err(broken(other, &message, "move it into a stage, or before the pipeline"));
         }
         if stages.is_empty() {
-            return Err(broken(
-                op,
-                "a pipeline has no stage",
-                "add a `loopschedule.pipeline.stage`",
-            ));
+            let repair = "add a `loopschedule.pipeline.stage`";
+            return Err(broken(op, "a pipeline has no stage", repair));
         }
         let start = |stage: &Operation| stage.attributes.integer("start").unwrap_or(0);
         if let Some([before, stage]) = stages.windows(2).find(|it| start(&it[0]) >= start(&it[1])) {
@@ -197,22 +182,18 @@ impl<'a> Parser<'a> {
     }
 
     fn is_bit(&self, value: Ssa) -> bool {
-        let (types, ty) = (&self.module.types, self.scope.values[value].ty);
-        types.shaped(ty).is_none()
-            && types.element(ty).is_some_and(|it| it.ty() == allo_sim_ir::Type::BOOL)
+        let number = self.module.types.number(self.scope.values[value].ty);
+        number.is_some_and(|it| it.ty() == allo_sim_ir::Type::BOOL)
     }
 }
 
 fn ending<'r, 'a>(op: &Operation, region: &'r Region<'a>, name: &str) -> Result<&'r Operation<'a>> {
     region.terminator().filter(|end| end.name == name).ok_or_else(|| {
-        broken(
-            op,
-            &format!("a region of `{}` does not end with `{name}`", op.name),
-            "add that as its last operation",
-        )
+        let message = format!("a region of `{}` does not end with `{name}`", op.name);
+        broken(op, &message, "add that as its last operation")
     })
 }
 
 fn broken(op: &Operation, message: &str, repair: &str) -> Failure {
-    Diagnostic::error(Code::BadPipeline, message, repair).at(op.position).invalid()
+    op.refusal(Code::BadPipeline, message, repair)
 }

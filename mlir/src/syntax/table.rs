@@ -18,8 +18,14 @@ pub(super) static BY_NAME: LazyLock<FxHashMap<&str, (Opcode, &str)>> =
     LazyLock::new(|| entries().map(|&(name, code, format)| (name, (code, format))).collect());
 
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {
-    [ARITH, MATH, CONTROL, ARRAYS, LINALG, ALLO].into_iter().flatten()
+    [ARITH, &FUNCTIONS, MATH, CONTROL, ARRAYS, LINALG, ALLO].into_iter().flatten()
 }
+
+/// The functions of `math` that have their names in the core IR, such as `math.sqrt`.
+static FUNCTIONS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let functions = MathOp::ALL.iter().filter(|op| !matches!(op, MathOp::Neg | MathOp::Abs));
+    functions.map(|&op| (&*format!("math.{op}").leak(), Scalar(S::Math(op)), SAME)).collect()
+});
 
 /// No format describes it: it has a parser of its own.
 pub(super) const BY_HAND: &str = "";
@@ -90,34 +96,6 @@ const ARITH: &[Entry] = &[
 
 #[rustfmt::skip]
 const MATH: &[Entry] = &[
-    ("math.sqrt", Scalar(S::Math(MathOp::Sqrt)), SAME),
-    ("math.cbrt", Scalar(S::Math(MathOp::Cbrt)), SAME),
-    ("math.floor", Scalar(S::Math(MathOp::Floor)), SAME),
-    ("math.ceil", Scalar(S::Math(MathOp::Ceil)), SAME),
-    ("math.trunc", Scalar(S::Math(MathOp::Trunc)), SAME),
-    ("math.round", Scalar(S::Math(MathOp::Round)), SAME),
-    ("math.roundeven", Scalar(S::Math(MathOp::RoundEven)), SAME),
-    ("math.exp", Scalar(S::Math(MathOp::Exp)), SAME),
-    ("math.exp2", Scalar(S::Math(MathOp::Exp2)), SAME),
-    ("math.expm1", Scalar(S::Math(MathOp::Expm1)), SAME),
-    ("math.log", Scalar(S::Math(MathOp::Log)), SAME),
-    ("math.log2", Scalar(S::Math(MathOp::Log2)), SAME),
-    ("math.log10", Scalar(S::Math(MathOp::Log10)), SAME),
-    ("math.log1p", Scalar(S::Math(MathOp::Log1p)), SAME),
-    ("math.sin", Scalar(S::Math(MathOp::Sin)), SAME),
-    ("math.cos", Scalar(S::Math(MathOp::Cos)), SAME),
-    ("math.tan", Scalar(S::Math(MathOp::Tan)), SAME),
-    ("math.asin", Scalar(S::Math(MathOp::Asin)), SAME),
-    ("math.acos", Scalar(S::Math(MathOp::Acos)), SAME),
-    ("math.atan", Scalar(S::Math(MathOp::Atan)), SAME),
-    ("math.sinh", Scalar(S::Math(MathOp::Sinh)), SAME),
-    ("math.cosh", Scalar(S::Math(MathOp::Cosh)), SAME),
-    ("math.tanh", Scalar(S::Math(MathOp::Tanh)), SAME),
-    ("math.asinh", Scalar(S::Math(MathOp::Asinh)), SAME),
-    ("math.acosh", Scalar(S::Math(MathOp::Acosh)), SAME),
-    ("math.atanh", Scalar(S::Math(MathOp::Atanh)), SAME),
-    ("math.erf", Scalar(S::Math(MathOp::Erf)), SAME),
-    ("math.erfc", Scalar(S::Math(MathOp::Erfc)), SAME),
     ("math.absf", Scalar(S::Math(MathOp::Abs)), SAME),
     ("math.powf", Scalar(S::Float(FloatOp::Pow)), SAME),
     ("math.atan2", Scalar(S::Float(FloatOp::Atan2)), SAME),

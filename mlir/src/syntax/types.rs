@@ -55,6 +55,19 @@ pub(crate) enum Space {
     Text(Box<str>),
 }
 
+impl Shaped {
+    /// The shape, if no size is left to run time.
+    pub(crate) fn sizes(&self) -> Option<Vec<usize>> {
+        self.shape.iter().copied().collect()
+    }
+
+    /// True if an array of this type can have `shape`.
+    pub(crate) fn admits(&self, shape: &[usize]) -> bool {
+        let agrees = |(said, size): (&Option<usize>, &usize)| said.is_none_or(|it| it == *size);
+        self.shape.len() == shape.len() && self.shape.iter().zip(shape).all(agrees)
+    }
+}
+
 impl Types {
     pub(crate) fn kind(&self, ty: TypeId) -> &TypeKind {
         &self.kinds[ty]
@@ -88,6 +101,11 @@ impl Types {
             TypeKind::Struct { width, .. } => Some(Element::Int { width, signed: false }),
             _ => None,
         }
+    }
+
+    /// What the bits of a scalar stand for.
+    pub(crate) fn number(&self, ty: TypeId) -> Option<Element> {
+        self.element(ty).filter(|_| self.shaped(ty).is_none())
     }
 
     /// Equal apart from partitions, which Allo does not carry to every mention of an array.
@@ -244,14 +262,8 @@ impl Parser<'_> {
             return Err(self.cursor.error(start, format!("a type cannot have {bits} bits")));
         }
         if bits > limits::INT_WIDTH.into() {
-            let (limit, at) =
-                (format!("{} bits", limits::INT_WIDTH), self.cursor.position_of(start));
-            return Err(limits::exceeded(
-                "the width of this type",
-                limit,
-                "use an array of narrower words",
-                at,
-            ));
+            let (what, limit) = ("the width of this type", format!("{} bits", limits::INT_WIDTH));
+            return Err(self.cursor.exceeded(start, what, limit, "use an array of narrower words"));
         }
         Ok(bits as u32)
     }
@@ -270,15 +282,10 @@ impl Parser<'_> {
         let fields = self.list("<", ">", Self::ty)?;
         let (types, mut width) = (&self.module.types, 0);
         for &field in &fields {
-            let Some(element) = types.element(field).filter(|_| types.shaped(field).is_none())
-            else {
+            let Some(element) = types.number(field) else {
                 let message = format!("a struct cannot hold {}", types.show(field));
-                return Err(self.cursor.refusal(
-                    start,
-                    Code::Unsupported,
-                    message,
-                    "pass that field on its own",
-                ));
+                let repair = "pass that field on its own";
+                return Err(self.cursor.refusal(start, Code::Unsupported, message, repair));
             };
             width += i64::from(element.ty().width());
         }
@@ -297,13 +304,8 @@ impl Parser<'_> {
         let depth = usize::try_from(self.cursor.integer()?);
         let depth = depth.map_err(|_| self.cursor.error(start, "a depth cannot be negative"))?;
         if depth > limits::STREAM_DEPTH {
-            let (what, at) = (format!("a stream depth of {depth}"), self.cursor.position_of(start));
-            return Err(limits::exceeded(
-                what,
-                limits::STREAM_DEPTH,
-                "declare a shallower stream",
-                at,
-            ));
+            let (what, limit) = (format!("a stream depth of {depth}"), limits::STREAM_DEPTH);
+            return Err(self.cursor.exceeded(start, &what, limit, "declare a shallower stream"));
         }
         self.cursor.expect(">")?;
         Ok(TypeKind::Stream { token, depth })
@@ -318,10 +320,9 @@ impl Parser<'_> {
         if types.is_stream(element) {
             return Err(super::catalog::stream_array(self.cursor.position_of(start)));
         }
-        if types.element(element).is_none() || types.shaped(element).is_some() {
-            return Err(self
-                .cursor
-                .error(start, format!("an array cannot hold {}", types.show(element))));
+        if types.number(element).is_none() {
+            let message = format!("an array cannot hold {}", types.show(element));
+            return Err(self.cursor.error(start, message));
         }
         let (mut partition, mut space) = (Vec::new(), Space::Plain);
         while self.cursor.eat(",") {
@@ -349,23 +350,14 @@ impl Parser<'_> {
                 shape.push(None);
             } else if self.cursor.at("*") {
                 let (message, repair) = ("an array of unknown rank", "give the array a shape");
-                return Err(self.cursor.refusal(
-                    self.cursor.offset(),
-                    Code::Unsupported,
-                    message,
-                    repair,
-                ));
+                let at = self.cursor.offset();
+                return Err(self.cursor.refusal(at, Code::Unsupported, message, repair));
             } else {
                 return Ok(shape);
             }
             if shape.len() > limits::RANK {
-                let at = self.cursor.position();
-                return Err(limits::exceeded(
-                    "the rank of this array",
-                    limits::RANK,
-                    "merge some dimensions",
-                    at,
-                ));
+                let (at, what) = (self.cursor.offset(), "the rank of this array");
+                return Err(self.cursor.exceeded(at, what, limits::RANK, "merge some dimensions"));
             }
             if self.cursor.peek() != b'x' {
                 return Err(self.cursor.expected("`x`"));

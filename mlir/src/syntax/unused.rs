@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use allo_sim_ir::Position;
 use rustc_hash::FxHashMap;
 
+use super::cursor::continues_word;
 use super::{ArrayOp, Opcode, Parser, Result, catalog, table};
 
 pub(super) struct Skipped<'a> {
@@ -20,11 +21,7 @@ impl<'a> Parser<'a> {
     pub(super) fn skip_unused(&mut self) -> Result<bool> {
         let (start, position) = (self.cursor.offset(), self.cursor.position());
         let has_results = !self.result_names()?.is_empty();
-        let name = match self.cursor.peek() {
-            b'"' => self.cursor.raw_string(),
-            _ => self.cursor.word("an operation"),
-        };
-        let name = name.unwrap_or_default();
+        let name = self.cursor.word_or_string("an operation").unwrap_or_default();
         // Outside a module, a line of other output may begin with anything.
         let is_operation = self.depth > 0 || has_results || self.cursor.at("(") || self.at_symbol();
         if !is_operation || !may_be_unused(name, has_results) {
@@ -87,7 +84,7 @@ impl<'a> Parser<'a> {
                 _ => {
                     open = open + usize::from("([{".contains(next))
                         - usize::from(")]}".contains(next));
-                    self.cursor.advance(self.cursor.span(0, is_in_name).max(next.len_utf8()));
+                    self.cursor.advance(self.cursor.span(0, continues_word).max(next.len_utf8()));
                 }
             }
         }
@@ -96,7 +93,7 @@ impl<'a> Parser<'a> {
     /// True at the end of the module, and at what must begin its next item.
     fn at_item(&self, starts_line: bool) -> bool {
         let (cursor, rest) = (&self.cursor, self.cursor.rest());
-        let word = &rest[..cursor.span(0, is_in_name)];
+        let word = &rest[..cursor.span(0, continues_word)];
         let may_begin = word.contains('.') || matches!(cursor.peek(), b'%' | b'#' | b'!' | b'"');
         rest.is_empty()
             || ["}", "{-#", "func.func", "memref.global", "module"].iter().any(|it| cursor.at(it))
@@ -104,25 +101,18 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
-}
-
 /// A function cannot see a value that is made outside it. A slip in the name of a function or a global
 /// must not pass for another tool's operation.
 fn may_be_unused(name: &str, has_results: bool) -> bool {
     match (catalog::lookup(name), name.split_once('.')) {
-        (Some((code, _)), _) => {
-            has_results
-                && matches!(
-                    code,
-                    Opcode::Constant
-                        | Opcode::Scalar(_)
-                        | Opcode::Array(ArrayOp::Alloc | ArrayOp::GetGlobal)
-                        | Opcode::NewStream
-                        | Opcode::Nothing
-                )
-        }
+        (Some((code, _)), _) => match code {
+            Opcode::Constant
+            | Opcode::Scalar(_)
+            | Opcode::NewStream
+            | Opcode::Nothing
+            | Opcode::Array(ArrayOp::Alloc | ArrayOp::GetGlobal) => has_results,
+            _ => false,
+        },
         (None, None | Some(("hcl", _))) => false,
         (None, Some(("allo", rest))) => rest == "stream_global",
         (None, Some((dialect, _))) => {

@@ -16,8 +16,8 @@ use rustc_hash::FxHashMap;
 
 use crate::prepare::Context;
 use crate::{
-    Bank, Circuit, Graph, Kind, MemoryPort, Register, RegisterId, Segment, SegmentId, Site, Source,
-    Step, StreamPort, Variable, VariableId,
+    Bank, Circuit, Graph, MemoryPort, Register, RegisterId, Segment, SegmentId, Site, Source, Step,
+    StreamPort, Variable, VariableId,
 };
 
 pub(crate) fn circuit(
@@ -120,8 +120,8 @@ impl Parts {
     }
 
     fn behind(&mut self, output: Value) -> &mut Register {
-        match self.signals.nodes[output].kind {
-            Kind::Leaf(Source::Register(id)) => &mut self.registers[id],
+        match self.signals.as_leaf(output) {
+            Some(&Source::Register(id)) => &mut self.registers[id],
             _ => unreachable!("only a register is driven"),
         }
     }

@@ -132,12 +132,10 @@ impl Pipeline<'_> {
     /// first stage, followed by stage registers.
     fn born(&self, value: Value) -> u32 {
         let slot = self.segment.slots[value];
-        match &self.segment.operations.nodes[value].kind {
-            Kind::Leaf(effect) => match effect.action {
-                Action::Succeeded(get) => self.segment.slots[get].stage,
-                _ => slot.stage + slot.latency,
-            },
-            Kind::Expr(_) => slot.stage,
+        match self.segment.operations.as_leaf(value).map(|effect| effect.action) {
+            Some(Action::Succeeded(get)) => self.segment.slots[get].stage,
+            Some(_) => slot.stage + slot.latency,
+            None => slot.stage,
         }
     }
 

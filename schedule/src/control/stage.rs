@@ -8,7 +8,7 @@ use allo_sim_ir::{StreamId, Type, Value};
 use super::Parts;
 use super::pipeline::Pipeline;
 use crate::prepare::Context;
-use crate::{Action, Effect, Kind, Site, Source, StreamOp};
+use crate::{Action, Effect, Site, Source, StreamOp};
 
 /// The progress of a stage through its stream operations.
 pub(super) struct Turn {
@@ -34,10 +34,7 @@ impl Pipeline<'_> {
     /// Builds what a stage computes, given whether a later one waits. Says whether this or a later one does.
     pub(super) fn stage(&mut self, stage: u32, operations: &[Value], later: Value) -> Value {
         let (segment, valid) = (self.segment, self.valid[stage as usize]);
-        let effect = |&value: &Value| match &segment.operations.nodes[value].kind {
-            Kind::Leaf(effect) => Some((value, effect)),
-            Kind::Expr(_) => None,
-        };
+        let effect = |&value: &Value| Some((value, segment.operations.as_leaf(value)?));
         let on_stream = |it: &(Value, &Effect)| matches!(it.1.action, Action::Stream { .. });
         let last = operations.iter().filter_map(effect).rfind(on_stream).map(|it| it.0);
         let crowded = self.crowded(stage);
@@ -91,7 +88,7 @@ impl Pipeline<'_> {
             parts.drive(register, is_needed, result);
         }
         for &value in operations {
-            if let Kind::Leaf(effect) = &segment.operations.nodes[value].kind {
+            if let Some(effect) = segment.operations.as_leaf(value) {
                 self.commit(value, effect, stage);
             }
         }

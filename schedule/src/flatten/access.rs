@@ -56,9 +56,10 @@ impl Flattener<'_> {
             let data = graph.leaf(Effect { action, guard, place: place.clone() }, memory.ty);
             graph.named(address, || format!("{}_index", memory.name));
             choices.push((chosen, graph.named(data, || format!("{}_word", memory.name))));
+            let place = place.clone();
             self.remember(
                 bank,
-                Known { address, place: place.clone(), guard, data, source: result, unread: None },
+                Known { address, place, guard, data, source: result, unread: None },
             );
         }
         if sources.len() == choices.len() && sources.iter().all(|&it| it == sources[0]) {
@@ -91,20 +92,15 @@ impl Flattener<'_> {
             let store = graph.leaf(Effect { action, guard, place: place.clone() }, Type::BOOL);
             let unread = (!is_pinned).then_some(store);
             graph.named(address, || format!("{name}_index"));
-            self.remember(
-                bank,
-                Known { address, place: place.clone(), guard, data, source: value, unread },
-            );
+            let place = place.clone();
+            self.remember(bank, Known { address, place, guard, data, source: value, unread });
         }
     }
 
     /// Another unit may change a shared word, and a claim waives forwarding with the dependence.
     fn remember(&mut self, bank: Bank, known: Known) {
-        let pipelined = self.flat.segments[self.current].pipelined.iter();
-        let mut claims = pipelined.flat_map(|it| &it.info.claims);
-        if !self.context.shared.contains(bank.memory)
-            && !claims.any(|claim| claim.memory == Some(bank.memory))
-        {
+        let is_claimed = self.flat.segments[self.current].claims_on(bank.memory).next().is_some();
+        if !self.context.shared.contains(bank.memory) && !is_claimed {
             let words = self.words.entry(bank).or_default();
             words.drain(..words.len().saturating_sub(REMEMBERED - 1));
             words.push(known);
@@ -115,10 +111,7 @@ impl Flattener<'_> {
         let (mut form, mut range) = (Linear::default(), Some(Range { min: 0, max: 0 }));
         for (subscript, stride) in self.strides(access) {
             form = form.plus(&self.forms.get(subscript)?, stride as i64)?;
-            range = range.zip(self.ranges.get(subscript)).map(|(sum, it)| Range {
-                min: sum.min + it.min * stride,
-                max: sum.max + it.max * stride,
-            });
+            range = range.and_then(|sum| sum.plus(self.ranges.get(subscript)?, stride));
         }
         let count = self.count.filter(|&count| self.forms.counts(count));
         Some(Box::new(Place::new(&form, range, count, |value| self.moving.contains(value))))
@@ -152,10 +145,10 @@ impl Flattener<'_> {
         let mut banks = vec![(Bank { memory, index: 0 }, always)];
         let mut address = self.graph().constant(0, Type::Int(width));
         if layout.banks() == 1 {
-            return (
-                banks,
-                if layout.words() > 1 { self.row_major(access, width) } else { address },
-            );
+            if layout.words() > 1 {
+                address = self.row_major(access, width);
+            }
+            return (banks, address);
         }
         for (subscript, split) in self.subscripts(access).into_iter().zip(&layout.splits) {
             let (across, along) = self.split(subscript.node, split);

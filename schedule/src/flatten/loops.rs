@@ -1,8 +1,7 @@
 //! Loops. Each becomes one that tests at its end: a pipelined segment, or steps that repeat.
 
 use allo_sim_ir::build::{Build, Definitions};
-use allo_sim_ir::{Block, Cast, For, IntOp, IntPredicate, LoopInfo, Op, Type, Value, While};
-use cranelift_entity::EntitySet;
+use allo_sim_ir::{Cast, For, IntOp, IntPredicate, LoopInfo, Op, Type, Value, While};
 
 use super::{Flattener, Location, Loop, is_straight};
 use crate::{Action, Pipelined, Step, Variable, VariableId};
@@ -28,8 +27,7 @@ impl Flattener<'_> {
         self.write(counter, first);
 
         let run = |this: &mut Self| {
-            let mut again = None;
-            let body = this.nested(|this| {
+            this.loop_steps(|this| {
                 if pipelined {
                     this.begin_pipeline(op, &it.info, this.ranges.max_trips(it));
                     this.count = Some(count);
@@ -39,15 +37,12 @@ impl Flattener<'_> {
                 let (next, more) = this.advance(it, counter);
                 this.assign(&carried, &it.body.yields);
                 this.write(counter, next);
-                match pipelined {
-                    true => this.end_pipeline(more),
-                    false => again = Some(this.keep("again", more)),
+                if !pipelined {
+                    return Some(this.keep("again", more));
                 }
+                this.end_pipeline(more);
+                None
             });
-            match again {
-                Some(again) => this.flat.steps.push(Step::Loop { body, again }),
-                None => this.flat.steps.extend(body),
-            }
         };
         let bounds = self.ranges.get(it.lower).zip(self.ranges.get(it.upper));
         if bounds.is_some_and(|(lower, upper)| lower.max < upper.min) {
@@ -69,8 +64,7 @@ impl Flattener<'_> {
         self.assign(&carried, &it.initial);
         let results = self.variables_for(&op.results, false);
         let (condition, passed) = (it.before.yields[0], &it.before.yields[1..]);
-        let mut again = None;
-        let body = self.nested(|this| {
+        self.loop_steps(|this| {
             if pipelined {
                 this.begin_pipeline(op, &it.info, None);
             }
@@ -83,16 +77,24 @@ impl Flattener<'_> {
                 let next = this.guarded(more, &it.after);
                 this.graph().position = op.origin.position;
                 carried.iter().zip(next).for_each(|(&variable, node)| this.write(variable, node));
-                return this.end_pipeline(more);
+                this.end_pipeline(more);
+                return None;
             }
-            let condition = *again.insert(this.keep("again", more));
+            let condition = this.keep("again", more);
             this.assign_locations(&it.after.params, &results);
             let then = this.nested(|this| {
                 this.block(&it.after);
                 this.assign(&carried, &it.after.yields);
             });
             this.flat.steps.push(Step::If { condition, then, otherwise: Vec::new() });
+            Some(condition)
         });
+    }
+
+    /// Adds the steps that `add` makes. They repeat if it gives a variable that says when.
+    fn loop_steps(&mut self, add: impl FnOnce(&mut Self) -> Option<VariableId>) {
+        let mut again = None;
+        let body = self.nested(|this| again = add(this));
         match again {
             Some(again) => self.flat.steps.push(Step::Loop { body, again }),
             None => self.flat.steps.extend(body),
@@ -117,7 +119,9 @@ impl Flattener<'_> {
             segment.name = format!("loop_{}", listed.name);
         }
         self.flat.op_map.pipelines.insert(op, self.current);
-        op.blocks().into_iter().for_each(|block| defined_in(block, &mut self.moving));
+        let blocks = [op].into_iter().chain(op.inner_ops()).flat_map(Op::blocks);
+        self.moving.extend(blocks.flat_map(|block| &block.params).copied());
+        self.moving.extend(op.inner_ops().flat_map(|inner| &inner.results).copied());
     }
 
     fn end_pipeline(&mut self, more: Value) {
@@ -153,13 +157,5 @@ impl Flattener<'_> {
     pub(super) fn signed(&mut self, value: Value, width: u32) -> Value {
         let node = self.value(value);
         self.graph().resize(node, width, Cast::ExtS)
-    }
-}
-
-fn defined_in(block: &Block, values: &mut EntitySet<Value>) {
-    values.extend(block.params.iter().copied());
-    for op in &block.ops {
-        values.extend(op.results.iter().copied());
-        op.blocks().into_iter().for_each(|block| defined_in(block, values));
     }
 }

@@ -99,12 +99,9 @@ struct Flattener<'a> {
 impl Flat {
     /// Gives the segment and its constant true.
     fn add_segment(&mut self) -> (SegmentId, Value) {
-        let mut operations = Graph::default();
-        let always = operations.bit(true);
-        let (name, slots) = (format!("step{}", self.segments.len()), SecondaryMap::new());
-        let pins = SecondaryMap::new();
-        let segment =
-            Segment { name, operations, slots, pins, ii: None, depth: 0, pipelined: None };
+        let mut segment =
+            Segment { name: format!("step{}", self.segments.len()), ..Segment::default() };
+        let always = segment.operations.bit(true);
         (self.segments.push(segment), always)
     }
 }
@@ -119,8 +116,7 @@ impl Flattener<'_> {
         let (first, is_pinned) = (self.graph().nodes.len(), op.origin.stage.is_some());
         match op.kind {
             OpKind::Expr(ref expr) => {
-                let is_natural = |&it: &Value| self.ranges.get(it).is_some_and(|it| it.min >= 0);
-                let natural = expr.operands().iter().all(is_natural);
+                let natural = expr.operands().iter().all(|&it| self.ranges.is_natural(it));
                 let (mut expr, ty) = (expr.clone(), self.unit.ty(op.results[0]));
                 expr.operands_mut().into_iter().for_each(|it| *it = self.value(*it));
                 let node = self.graph().lower(expr, ty, natural);
@@ -162,7 +158,8 @@ impl Flattener<'_> {
             StreamOp::Get | StreamOp::TryGet => token_type(&self.context.design.streams[stream]),
             _ => Type::BOOL,
         };
-        let node = self.effect(Action::Stream { stream, op, token }, ty);
+        let (action, guard) = (Action::Stream { stream, op, token }, self.guard);
+        let node = self.graph().leaf(Effect { action, guard, place: None }, ty);
         if let Some(&result) = source.results.first() {
             let answer = if op.moves() { node } else { self.graph().not(node) };
             self.define(result, answer);
@@ -215,11 +212,6 @@ impl Flattener<'_> {
         &mut self.flat.segments[self.current].operations
     }
 
-    fn effect(&mut self, action: Action, ty: Type) -> Value {
-        let guard = self.guard;
-        self.graph().leaf(Effect { action, guard, place: None }, ty)
-    }
-
     fn unguarded(&mut self, action: Action, ty: Type) -> Value {
         unguarded(self.graph(), action, ty)
     }
@@ -252,8 +244,5 @@ fn unguarded(graph: &mut Graph<Effect>, action: Action, ty: Type) -> Value {
 
 /// True if `block` fits in one segment.
 fn is_straight(block: &Block) -> bool {
-    block.ops.iter().all(|op| match op.kind {
-        OpKind::For(_) | OpKind::While(_) | OpKind::Run(_) => false,
-        _ => op.blocks().into_iter().all(is_straight),
-    })
+    !block.all_ops().any(|op| matches!(op.kind, OpKind::For(_) | OpKind::While(_) | OpKind::Run(_)))
 }

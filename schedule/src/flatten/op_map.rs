@@ -13,19 +13,13 @@ use crate::{SegmentId, Slot};
 #[derive(Default)]
 pub(crate) struct OpMap {
     /// The nodes that do each operation's work.
-    nodes: FxHashMap<*const Op, (SegmentId, Vec<Value>)>,
+    pub(super) nodes: FxHashMap<*const Op, (SegmentId, Vec<Value>)>,
     pub(super) pipelines: FxHashMap<*const Op, SegmentId>,
     pub(super) locations: SecondaryMap<Value, Option<Location>>,
     /// The number of each node that was needed.
     pub(super) numbers: SecondaryMap<SegmentId, SecondaryMap<Value, Option<Value>>>,
     /// For a load that was never made, the value that was at hand.
     pub(crate) forwarded: SecondaryMap<Value, Option<Value>>,
-}
-
-impl OpMap {
-    pub(super) fn add(&mut self, op: &Op, segment: SegmentId, nodes: Vec<Value>) {
-        self.nodes.insert(op, (segment, nodes));
-    }
 }
 
 /// Queries that need the segments to have been scheduled.

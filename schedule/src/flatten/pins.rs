@@ -4,7 +4,7 @@ use allo_sim_ir::{Op, OpKind, Value};
 
 use super::Flattener;
 use crate::library::operator;
-use crate::{Action, Kind, Pin};
+use crate::{Action, Pin};
 
 impl Flattener<'_> {
     /// `op` has made the nodes from `first` on. An access is pinned in each of its banks, and an
@@ -16,12 +16,8 @@ impl Flattener<'_> {
         let segment = &mut self.flat.segments[self.current];
         let graph = &segment.operations;
         let mut made = (first..graph.nodes.len()).map(|index| Value::from_u32(index as u32));
-        let acts = |&node: &Value| match &graph.nodes[node].kind {
-            Kind::Leaf(it) => {
-                it.action.bank().is_some() || matches!(it.action, Action::Stream { .. })
-            }
-            Kind::Expr(_) => false,
-        };
+        let is_work = |it: Action| it.bank().is_some() || matches!(it, Action::Stream { .. });
+        let acts = |&node: &Value| graph.as_leaf(node).is_some_and(|it| is_work(it.action));
         let nodes: Vec<Value> = match op.kind {
             OpKind::Expr(_) => made.find(|&it| operator(graph, it).is_some()).into_iter().collect(),
             _ => made.filter(acts).collect(),
@@ -34,7 +30,7 @@ impl Flattener<'_> {
             nodes.iter().for_each(|&node| segment.pins[node] = Some(Pin { stage, exact }));
         }
         if self.context.drafting {
-            self.flat.op_map.add(op, self.current, nodes);
+            self.flat.op_map.nodes.insert(op, (self.current, nodes));
         }
     }
 }

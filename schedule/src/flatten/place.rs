@@ -1,7 +1,7 @@
 //! Which element an access touches, as far as that is known before the run, and when two can meet.
 
 use allo_sim_ir::analysis::{self, Linear, Range, Ranges};
-use allo_sim_ir::{Cast, Expr, IntOp, OpKind, Unit, Value};
+use allo_sim_ir::{Cast, Expr, OpKind, Unit, Value};
 use cranelift_entity::SecondaryMap;
 use num_integer::Integer;
 
@@ -71,22 +71,10 @@ impl Forms {
         if self.exact.get(result).coefficient(result) == 0 {
             return None;
         }
-        let times = |value: Value, factor: i128| {
-            Linear::default().plus(&self.get(value)?, factor.try_into().ok()?)
-        };
         let (form, modular) = match *expr {
             Expr::Cast(Cast::ExtU, a) => (self.get(a), a),
             Expr::Cast(Cast::Trunc, a) => (self.get(a), result),
-            Expr::Int(op @ (IntOp::Add | IntOp::Sub), a, b) => {
-                (self.get(a)?.plus(&self.get(b)?, if op == IntOp::Add { 1 } else { -1 }), result)
-            }
-            Expr::Int(IntOp::Mul, a, b) if ranges.constant(a).is_some() => {
-                (times(b, ranges.constant(a)?), result)
-            }
-            Expr::Int(IntOp::Mul, a, b) => (times(a, ranges.constant(b)?), result),
-            Expr::Int(IntOp::Shl, a, by) => {
-                (times(a, 1 << u8::try_from(ranges.constant(by)?).ok()?.min(64)), result)
-            }
+            Expr::Int(op, a, b) => (Linear::of(op, a, b, ranges, |value| self.get(value)), result),
             _ => return None,
         };
         // A smaller power of two claims less, and leaves room to scale it.

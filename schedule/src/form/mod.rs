@@ -8,12 +8,12 @@ pub(crate) use layout::{Split, width_below};
 mod circuit;
 mod layout;
 
-use allo_sim_ir::{Design, MemoryId, StreamId, StreamOp, Style, Type, UnitId, Value};
+use allo_sim_ir::{Claim, Design, MemoryId, StreamId, StreamOp, Style, Type, UnitId, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::{SmallVec, smallvec};
 
 use crate::flatten::Place;
-use crate::{Graph, Kind, LoopReport};
+use crate::{Graph, LoopReport};
 
 #[derive(Clone, Debug)]
 pub struct Scheduled {
@@ -71,7 +71,7 @@ pub(crate) struct Variable {
 
 /// Operations with no control flow but guards, each in a stage of one cycle. With an
 /// [`Action::Continue`] it is a pipelined loop, and otherwise it runs once.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Segment {
     pub name: String,
     /// The operations in program order. Integer expressions have no signed division, no minimum and no
@@ -164,11 +164,14 @@ impl Segment {
         self.pipelined.as_ref().is_some_and(|it| it.info.scheduled)
     }
 
+    /// The dependence claims of a pipelined loop.
+    pub(crate) fn claims_on(&self, memory: MemoryId) -> impl Iterator<Item = &Claim> {
+        let claims = self.pipelined.iter().flat_map(|it| &it.info.claims);
+        claims.filter(move |claim| claim.memory == Some(memory))
+    }
+
     pub(crate) fn effects(&self) -> impl Iterator<Item = (Value, &Effect)> {
-        self.operations.nodes.iter().filter_map(|(value, node)| match &node.kind {
-            Kind::Leaf(effect) => Some((value, effect)),
-            Kind::Expr(_) => None,
-        })
+        self.operations.nodes.keys().filter_map(|it| Some((it, self.operations.as_leaf(it)?)))
     }
 }
 

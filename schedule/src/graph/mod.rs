@@ -43,10 +43,7 @@ impl<L> Definitions for Graph<L> {
     }
 
     fn definition(&self, value: Value) -> Option<&Expr> {
-        match &self.nodes[value].kind {
-            Kind::Expr(expr) => Some(expr),
-            Kind::Leaf(_) => None,
-        }
+        if let Kind::Expr(expr) = &self.nodes[value].kind { Some(expr) } else { None }
     }
 }
 
@@ -74,6 +71,10 @@ impl<L> Build for Graph<L> {
 }
 
 impl<L> Graph<L> {
+    pub(crate) fn as_leaf(&self, value: Value) -> Option<&L> {
+        if let Kind::Leaf(leaf) = &self.nodes[value].kind { Some(leaf) } else { None }
+    }
+
     pub(crate) fn leaf(&mut self, leaf: L, ty: Type) -> Value {
         self.nodes.push(Node { kind: Kind::Leaf(leaf), ty, name: None, position: self.position })
     }

@@ -141,11 +141,9 @@ impl Builder<'_> {
             (true, true) => (Direction::Waw, 1),
         };
         let cause = Cause::Memory(bank.memory, direction);
-        let pipelined = self.segment.pipelined.as_ref();
-        let applies = |claim: &&Claim| {
-            claim.memory == Some(bank.memory) && claim.direction.is_none_or(|it| it == direction)
-        };
-        let claims = || pipelined.iter().flat_map(|it| &it.info.claims).filter(applies);
+        let (segment, pipelined) = (self.segment, self.segment.pipelined.as_ref());
+        let applies = |claim: &&Claim| claim.direction.is_none_or(|it| it == direction);
+        let claims = || segment.claims_on(bank.memory).filter(applies);
         let places = a.place.as_ref().zip(b.place.as_ref());
         if from < to && !self.exclusive(from, to) && places.is_none_or(|(a, b)| a.meets(b)) {
             if !claims().any(|claim| claim.denies(0)) {

@@ -123,15 +123,15 @@ pub(crate) fn schedule(
     for (value, task) in &problem.tasks {
         segment.slots[value].latency = task.timing.latency;
     }
+    let words = Words { context, unit, variables, segment };
     if let Some((pinned, _)) = first_pin {
-        let words = Words { context, unit, variables, segment };
         if problem.least_ii.is_none() {
             return Err(words.misplaced_pin(pinned));
         }
         solve::at_any_ii(&problem).map_err(|obstacle| words.impossible_pin(pinned, &obstacle))?;
     }
     let failure = |fault: String| {
-        let (name, unit) = (quote(&segment.name), quote(&context.design.units[unit].name.short));
+        let (name, unit) = (quote(&segment.name), context.design.units[unit].name.quoted());
         Failure::Internal(format!("the schedule of {name} in {unit} {fault}"))
     };
     let (solution, obstacle) =
@@ -141,9 +141,7 @@ pub(crate) fn schedule(
         && segment.is_given()
         && !context.drafting
     {
-        return Err(
-            Words { context, unit, variables, segment }.impossible_ii(obstacle, ii, position)
-        );
+        return Err(words.impossible_ii(obstacle, ii, position));
     }
     segment.ii = solution.ii;
     segment.depth = solution.ii.unwrap_or(0);

@@ -76,11 +76,8 @@ fn busiest(problem: &Problem) -> Option<(Bank, usize, usize)> {
     for (bank, together) in banks {
         let needs = || together.iter().map(|&value| problem.tasks[value].ports);
         for ports in BTreeSet::from_iter(needs()) {
-            demands.push((
-                bank,
-                needs().filter(|it| it.is_among(ports)).count(),
-                usize::from(ports.count),
-            ));
+            let accesses = needs().filter(|it| it.is_among(ports)).count();
+            demands.push((bank, accesses, usize::from(ports.count)));
         }
     }
     demands.into_iter().max_by_key(|&(_, accesses, ports)| (accesses.div_ceil(ports), accesses))
@@ -149,11 +146,8 @@ impl<'a> Constraints<'a> {
         let mut deadlines = SecondaryMap::<Value, Option<i64>>::new();
         for (value, task) in problem.tasks.iter().rev() {
             let later = successors[value].iter().filter(|edge| edge.distance == 0);
-            let bounds = later.filter_map(|edge| {
-                Some(
-                    deadlines[edge.to]? - edge.cycles.map_or(task.timing.latency.into(), i64::from),
-                )
-            });
+            let gap = |edge: &Edge| edge.cycles.map_or(task.timing.latency.into(), i64::from);
+            let bounds = later.filter_map(|edge| Some(deadlines[edge.to]? - gap(edge)));
             deadlines[value] = task.fixed().or(bounds.min());
             urgency[value] = match task.fixed() {
                 Some(_) => Urgency::Pinned,

@@ -31,8 +31,7 @@ pub(crate) fn pack_streams(design: &mut Design) {
 }
 
 fn pack_unit(unit: &mut Unit, streams: &PrimaryMap<StreamId, Stream>) {
-    let mut body = std::mem::take(&mut unit.body);
-    Emitter::new(unit).rebuild(&mut body, &mut |mut op, out| {
+    Emitter::rewrite(unit, |mut op, out| {
         out.origin = Origin::generated(op.origin.position);
         match &mut op.kind {
             OpKind::Put { stream, token, .. } if let Token::Block(memory) = *token => {
@@ -50,7 +49,6 @@ fn pack_unit(unit: &mut Unit, streams: &PrimaryMap<StreamId, Stream>) {
             _ => out.ops.push(op),
         }
     });
-    unit.body = body;
 }
 
 /// Unpacks `token` into `memory`, or with none gives `memory` packed.

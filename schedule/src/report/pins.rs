@@ -2,7 +2,7 @@
 
 use allo_sim_ir::{Code, Diagnostic, Failure, Position, Value};
 
-use super::{Words, quote};
+use super::Words;
 use crate::modulo::{Cause, Edge, Obstacle};
 
 impl Words<'_> {
@@ -73,12 +73,11 @@ impl Words<'_> {
     }
 
     fn refusal(&self, position: Position, message: String, mut repair: String) -> Failure {
-        let unit = quote(&self.context.design.units[self.unit].name.short);
+        let unit = self.context.design.units[self.unit].name.quoted();
         let code = if self.segment.is_given() { Code::IllegalSchedule } else { Code::IllegalPin };
         if self.segment.is_given() {
             repair += "; if it was scheduled for faster operators, give their latencies under [operators]";
         }
-        let error = Diagnostic::error(code, format!("in {unit}, {message}"), repair);
-        Failure::Refused(vec![error.at(position)])
+        Diagnostic::error(code, format!("in {unit}, {message}"), repair).at(position).refused()
     }
 }

@@ -7,7 +7,7 @@
 mod straighten;
 
 use allo_sim_ir::{
-    Block, Code, Design, Diagnostic, Failure, Op, OpKind, UnitId, Value, limits, quote, transform,
+    Block, Code, Design, Diagnostic, Failure, Op, OpKind, UnitId, Value, limits, transform,
     verify_after,
 };
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -27,7 +27,7 @@ pub fn staged(design: &Design, library: &Library) -> Result<Design, Failure> {
     pack_streams(&mut design);
     for stream in design.streams.values() {
         if stream.ty.width() > limits::INT_WIDTH {
-            let (name, limit) = (quote(&stream.name.short), limits::INT_WIDTH);
+            let (name, limit) = (stream.name.quoted(), limits::INT_WIDTH);
             let message =
                 format!("a token of {name} is wider than an integer's limit of {limit} bits");
             return Err(Diagnostic::error(Code::Limit, message, "send smaller blocks")

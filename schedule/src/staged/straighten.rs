@@ -1,14 +1,13 @@
 //! Makes the body of each pipelined loop one list of operations, as the hardware has it. Arithmetic
 //! leaves its branch, and each access or stream operation gets a branch of its own.
 
-use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::build::Build;
+use allo_sim_ir::analysis::{Ranges, set_of};
+use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
-    Block, Cast, Expr, Float, IntOp, IntPredicate, MemoryId, Op, OpKind, Origin, Type, Unit, Value,
-    While,
+    Block, Cast, Expr, Float, IntOp, IntPredicate, Op, OpKind, Origin, Type, Unit, Value, While,
 };
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use crate::flatten::Flat;
 
@@ -36,7 +35,9 @@ impl Straightener<'_> {
             old.ops.iter().filter(|op| !matches!(op.kind, OpKind::Print(_) | OpKind::Assert { .. }))
         {
             let mut new = self.copy(op);
-            match self.flat.ii_of(op).filter(|_| !opens_streams(op)) {
+            // A loop that opens streams stays as it is, since they cannot be opened before it.
+            let opens_streams = || op.inner_ops().any(|op| matches!(op.kind, OpKind::Open(_)));
+            match self.flat.ii_of(op).filter(|_| !opens_streams()) {
                 Some(ii) => self.pipeline(op, &mut new, ii),
                 None => {
                     for (old, new) in op.blocks().into_iter().zip(new.blocks_mut()) {
@@ -53,13 +54,8 @@ impl Straightener<'_> {
 
     /// Memories are declared before the loop, since no stage can see into another.
     fn pipeline(&mut self, old: &Op, new: &mut Op, ii: u32) {
-        let mut touched = EntitySet::<MemoryId>::new();
-        for block in old.blocks() {
-            block.walk(&mut |op| {
-                touched.extend(op.memory());
-                self.out.ops.extend(matches!(op.kind, OpKind::Declare(_)).then(|| op.clone()));
-            });
-        }
+        let touched = set_of(old.inner_ops().filter_map(Op::memory));
+        self.out.ops.extend(old.inner_ops().filter(|op| op.declares().is_some()).cloned());
         let outer = std::mem::take(&mut self.out.ops);
         let yields = self.straight(old.blocks()[0], None);
         match (&old.kind, &mut new.kind) {
@@ -82,10 +78,10 @@ impl Straightener<'_> {
             self.same[param] = Some(passed);
         }
         yields.extend(self.straight(&old.after, Some(yields[0])));
-        let params = self.fresh(&yields[1..]);
+        let params = self.out.fresh(&yields[1..]);
         let nexts = params[old.after.params.len()..].to_vec();
         (new.before.yields, new.after) = (yields, Block { params, ops: Vec::new(), yields: nexts });
-        self.fresh(&new.after.yields)
+        self.out.fresh(&new.after.yields)
     }
 
     /// Adds `block`, to take effect only under `guard`, and gives what it yields.
@@ -110,10 +106,8 @@ impl Straightener<'_> {
                         && kind.divides()
                         && !self.ranges.is_nonzero(op.operands()[1])
                     {
-                        let (is_zero, one) = (
-                            self.out.compare_with(IntPredicate::Eq, *divisor, 0),
-                            self.constant(1, *divisor),
-                        );
+                        let is_zero = self.out.compare_with(IntPredicate::Eq, *divisor, 0);
+                        let one = self.out.constant(1, self.out.ty(*divisor));
                         *divisor = self.out.select(is_zero, one, *divisor);
                     }
                     self.add(new);
@@ -132,26 +126,20 @@ impl Straightener<'_> {
         for (&result, (a, b)) in op.results.iter().zip(a.into_iter().zip(b)) {
             let origin =
                 Origin { stage: self.flat.slot_of(result).map(|it| it.stage), ..op.origin };
-            self.out.ops.push(Op::new(
-                OpKind::Expr(Expr::Select(condition, a, b)),
-                [result],
-                origin,
-            ));
+            let select = OpKind::Expr(Expr::Select(condition, a, b));
+            self.out.ops.push(Op::new(select, [result], origin));
         }
     }
 
     fn guarded(&mut self, mut op: Op, guard: Option<Value>) {
         let Some(condition) = guard else { return self.out.ops.push(op) };
-        let zeros = op.results.iter().map(|&it| self.constant(0, it)).collect();
-        let yields = self.fresh(&op.results);
+        let zeros = op.results.iter().map(|&it| self.out.constant(0, self.out.ty(it))).collect();
+        let yields = self.out.fresh(&op.results);
         let results = std::mem::replace(&mut op.results, yields[..].into());
         let then = Block { params: Vec::new(), ops: vec![op], yields }.into();
         let otherwise = Block { yields: zeros, ..Block::default() }.into();
-        self.out.ops.push(Op::new(
-            OpKind::If { condition, then, otherwise },
-            results,
-            self.out.origin,
-        ));
+        let branch = OpKind::If { condition, then, otherwise };
+        self.out.ops.push(Op::new(branch, results, self.out.origin));
     }
 
     /// `arith` has no one operation for two of the expressions, and each step needs its own stage.
@@ -172,24 +160,18 @@ impl Straightener<'_> {
     }
 
     fn modulo(&mut self, a: Value, b: Value) -> Expr {
-        let is_natural = |it: Value| self.ranges.get(it).is_some_and(|range| range.min >= 0);
         if let Some(divisor) = self.ranges.constant(b).filter(|&it| it > 0 && it.count_ones() == 1)
         {
-            return Expr::Int(IntOp::And, a, self.constant(divisor - 1, a));
+            return Expr::Int(IntOp::And, a, self.out.constant(divisor - 1, self.out.ty(a)));
         }
-        if is_natural(a) && is_natural(b) {
+        if self.ranges.is_natural(a) && self.ranges.is_natural(b) {
             return Expr::Int(IntOp::RemU, a, b);
         }
         let (remainder, signs) = (self.out.int(IntOp::RemS, a, b), self.out.int(IntOp::Xor, a, b));
-        let (differ, inexact) = (
-            self.out.compare_with(IntPredicate::Slt, signs, 0),
-            self.out.compare_with(IntPredicate::Ne, remainder, 0),
-        );
-        Expr::Select(
-            self.out.int(IntOp::And, differ, inexact),
-            self.out.int(IntOp::Add, remainder, b),
-            remainder,
-        )
+        let differ = self.out.compare_with(IntPredicate::Slt, signs, 0);
+        let inexact = self.out.compare_with(IntPredicate::Ne, remainder, 0);
+        let overshot = self.out.and(differ, inexact);
+        Expr::Select(overshot, self.out.int(IntOp::Add, remainder, b), remainder)
     }
 
     /// `op` on the values that stand for its operands.
@@ -207,21 +189,4 @@ impl Straightener<'_> {
     fn values(&self, values: &[Value]) -> Vec<Value> {
         values.iter().map(|&it| self.value(it)).collect()
     }
-
-    fn fresh(&mut self, like: &[Value]) -> Vec<Value> {
-        like.iter().map(|&it| self.out.unit.values.push(self.out.unit.values[it])).collect()
-    }
-
-    fn constant(&mut self, number: i128, like: Value) -> Value {
-        self.out.constant(number, self.out.unit.ty(like))
-    }
-}
-
-/// Such a loop stays as it is: its streams cannot be opened before it.
-fn opens_streams(op: &Op) -> bool {
-    let mut found = false;
-    for block in op.blocks() {
-        block.walk(&mut |op| found |= matches!(op.kind, OpKind::Open(_)));
-    }
-    found
 }

@@ -88,10 +88,8 @@ impl Tracker<'_> {
             unreachable!("only expressions come here")
         };
         let guard = self.ranges.as_ref().map(|ranges| self.policy.guard_of_expr(expr, ranges));
-        let (
-            Some(guard @ (Guard::Zero | Guard::Undefined)),
-            &mut Expr::Int(kind, dividend, divisor),
-        ) = (guard, &mut *expr)
+        let guard = guard.unwrap_or(Guard::None);
+        let (Guard::Zero | Guard::Undefined, &Expr::Int(kind, dividend, divisor)) = (guard, &*expr)
         else {
             return self.out.ops.push(op);
         };
@@ -163,8 +161,7 @@ impl Tracker<'_> {
     /// A loop only counts upwards, so it would skip the iterations that a negative step asks for.
     pub(super) fn check_step(&mut self, it: &For) {
         let Some(ranges) = &self.ranges else { return };
-        if self.policy.tolerated.backward_step || ranges.get(it.step).is_some_and(|it| it.min >= 0)
-        {
+        if self.policy.tolerated.backward_step || ranges.is_natural(it.step) {
             return;
         }
         let zero = self.out.constant(0, Type::INDEX);

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet};
 
-use crate::analysis::{Implications, carried};
+use crate::analysis::{Implications, carried, set_of};
 use crate::{Design, Expr, IntOp, OpKind, Type, Unit, Value};
 
 /// The values that flow, perhaps through variables, to an arm of a selection or to a logical `and` or `or`.
@@ -16,25 +16,26 @@ pub(super) fn masked(design: &Design, unit: &Unit) -> EntitySet<Value> {
         let variable = op.memory().filter(|&it| design.memories[it].shape.is_empty());
         let variable = variable.map(|it| *variables.entry(it).or_insert_with(|| rules.facts(1)));
         match (&op.kind, variable) {
-            (&OpKind::Expr(Expr::Select(_, a, b)), _) => {
-                [a, b].into_iter().for_each(|it| rules.implies(Implications::TRUE, value(it)))
-            }
-            (&OpKind::Expr(Expr::Int(IntOp::And | IntOp::Or, a, b)), _)
-                if unit.ty(a) == Type::BOOL =>
-            {
-                [a, b].into_iter().for_each(|it| rules.implies(Implications::TRUE, value(it)))
-            }
             (OpKind::Load(_), Some(variable)) => rules.implies(value(op.results[0]), variable),
             (&OpKind::Store(_, stored), Some(variable)) => rules.implies(variable, value(stored)),
+            (OpKind::Expr(expr), _) => {
+                let first_masked = match *expr {
+                    Expr::Select(..) => 1,
+                    Expr::Int(IntOp::And | IntOp::Or, a, _) if unit.ty(a) == Type::BOOL => 0,
+                    _ => usize::MAX,
+                };
+                for (place, operand) in expr.operands().into_iter().enumerate() {
+                    let premise = if place >= first_masked {
+                        Implications::TRUE
+                    } else {
+                        value(op.results[0])
+                    };
+                    rules.implies(premise, value(operand));
+                }
+            }
             _ => {}
         }
-        if let OpKind::Expr(expr) = &op.kind {
-            expr.operands()
-                .into_iter()
-                .for_each(|it| rules.implies(value(op.results[0]), value(it)));
-        }
     });
-    let (holds, mut found) = (rules.solve(), EntitySet::new());
-    found.extend(unit.values.keys().filter(|&it| holds[value(it)]));
-    found
+    let holds = rules.solve();
+    set_of(unit.values.keys().filter(|&it| holds[value(it)]))
 }

@@ -57,17 +57,9 @@ pub(super) fn companions(
 
 /// A local of the same shape. It has the same partition, which decides whether an access may pass a dimension.
 pub(super) fn like(memory: &Memory, ty: Type) -> Memory {
-    Memory {
-        name: memory.name.clone(),
-        ty,
-        shape: memory.shape.clone(),
-        unsigned: true,
-        storage: Storage::Local,
-        ram: None,
-        buffering: Default::default(),
-        partition: memory.partition.clone(),
-        origin: Origin { generated: true, ..memory.origin },
-    }
+    let origin = Origin { generated: true, ..memory.origin };
+    let plain = Memory::new(memory.name.clone(), ty, memory.shape.clone(), Storage::Local, origin);
+    Memory { partition: memory.partition.clone(), ..plain }
 }
 
 impl Companion {
@@ -130,7 +122,7 @@ impl Tracker<'_> {
         let Companion::Shadows { poison, origins } = companion else {
             self.fail_if_undefined(shadow, CheckKind::Escape);
             if let Companion::Flags(flags) = companion {
-                let set = self.out.constant(1, Type::BOOL);
+                let set = self.out.bit(true);
                 self.store(flags, &access, set);
             }
             return;

@@ -21,8 +21,8 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use self::memories::Companion;
 use self::taint::Taint;
 use super::emitter::Emitter;
-use crate::analysis::{Netlist, Ranges, maybe_uninitialised};
-use crate::build::Build;
+use crate::analysis::{Netlist, Ranges, maybe_uninitialised, set_of};
+use crate::build::{Build, Definitions};
 use crate::{
     Block, Cast, CheckKind, Design, IntOp, IntPredicate, Memory, MemoryId, Op, OpKind, Origin,
     Stream, StreamId, Type, UnitId, Usage, Value,
@@ -38,30 +38,17 @@ pub fn add_checks(
     earlier: &[Source],
 ) -> Checked {
     let Checks { tracking, has_guards, tolerated } = checks;
-    let unwritten = if tolerated.uninitialised {
-        EntitySet::new()
-    } else {
-        maybe_uninitialised(design, netlist)
-    };
-    instrument(
-        design,
-        netlist,
-        &Policy {
-            tracking,
-            has_guards,
-            tolerated,
-            unwritten,
-            earlier: earlier.into(),
-            ..Policy::default()
-        },
-    )
+    let mut policy =
+        Policy { tracking, has_guards, tolerated, earlier: earlier.into(), ..Policy::default() };
+    if !tolerated.uninitialised {
+        policy.unwritten = maybe_uninitialised(design, netlist);
+    }
+    instrument(design, netlist, &policy)
 }
 
 /// Makes a fault of using or sending what is read from the local `wrong`, and of nothing else.
 pub fn follow_wrong_value(design: &mut Design, wrong: MemoryId) {
-    let mut unwritten = EntitySet::new();
-    unwritten.insert(wrong);
-    let (tracking, tolerated) = (Tracking::Origins, Tolerated::ALL);
+    let (tracking, tolerated, unwritten) = (Tracking::Origins, Tolerated::ALL, set_of([wrong]));
     let policy = Policy { tracking, tolerated, unwritten, ..Policy::default() };
     instrument(design, &Netlist::of(design), &Policy { is_hardware_fault: true, ..policy });
 }
@@ -177,7 +164,7 @@ impl Tracker<'_> {
         match &mut op.kind {
             OpKind::Expr(expr) => {
                 self.check(expr.divisor().as_slice(), Usage::Divisor);
-                self.shadows[op.results[0]] = self.propagate(expr, self.out.unit.ty(op.results[0]));
+                self.shadows[op.results[0]] = self.propagate(expr, self.out.ty(op.results[0]));
                 return self.compute(op);
             }
             &mut OpKind::Declare(memory) => self.declare_companions(memory),
@@ -265,7 +252,7 @@ impl Tracker<'_> {
     }
 
     fn shadow(&mut self, value: Value) -> Shadow {
-        self.or_defined(self.shadows[value], self.out.unit.ty(value))
+        self.or_defined(self.shadows[value], self.out.ty(value))
     }
 
     /// The shadows of `values`, as further operands or yields.
@@ -286,15 +273,15 @@ impl Tracker<'_> {
     }
 
     fn nonzero(&mut self, value: Value) -> Value {
-        if self.out.unit.ty(value) == Type::BOOL {
+        if self.out.ty(value) == Type::BOOL {
             return value;
         }
         self.out.compare_with(IntPredicate::Ne, value, 0)
     }
 
     fn join(&mut self, high: Value, low: Value) -> Value {
-        let low_width = self.out.unit.ty(low).width();
-        let width = self.out.unit.ty(high).width() + low_width;
+        let low_width = self.out.ty(low).width();
+        let width = self.out.ty(high).width() + low_width;
         let [high, low] = [high, low].map(|half| self.out.resize(half, width, Cast::ExtU));
         let high = self.out.with(IntOp::Shl, high, low_width.into());
         self.out.int(IntOp::Or, high, low)

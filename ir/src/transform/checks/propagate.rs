@@ -26,20 +26,20 @@ impl Tracker<'_> {
                 let [open_a, open_b] = [a, b].map(|operand| {
                     let (bits, poison) =
                         (self.out.int(IntOp::Xor, operand, flip), self.shadow(operand).poison);
-                    self.out.int(IntOp::Or, bits, poison)
+                    self.out.or(bits, poison)
                 });
-                let (open, either) = (self.out.int(IntOp::And, open_a, open_b), self.either(a, b));
-                self.out.int(IntOp::And, open, either)
+                let (open, either) = (self.out.and(open_a, open_b), self.either(a, b));
+                self.out.and(open, either)
             }
             Expr::Int(IntOp::Xor, a, b) => self.either(a, b),
             Expr::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::Mul), a, b) => {
                 // Carries poison every bit above the lowest undefined one, but a defined 0 decides a product.
                 let (zero, either) = (self.out.constant(0, ty), self.either(a, b));
                 let negated = self.out.int(IntOp::Sub, zero, either);
-                let mut poison = self.out.int(IntOp::Or, either, negated);
+                let mut poison = self.out.or(either, negated);
                 for factor in [a, b].into_iter().filter(|_| op == IntOp::Mul) {
                     let undefined = self.shadow(factor).poison;
-                    let open = self.out.int(IntOp::Or, factor, undefined);
+                    let open = self.out.or(factor, undefined);
                     let open = self.nonzero(open);
                     poison = self.out.expr(Expr::Select(open, poison, zero), ty);
                 }
@@ -80,7 +80,7 @@ impl Tracker<'_> {
 
     fn either(&mut self, a: Value, b: Value) -> Value {
         let (a, b) = (self.shadow(a), self.shadow(b));
-        self.out.int(IntOp::Or, a.poison, b.poison)
+        self.out.or(a.poison, b.poison)
     }
 
     /// `poison`, or all ones if any bit of any of `by` is undefined.
@@ -88,7 +88,7 @@ impl Tracker<'_> {
         by.iter().fold(poison, |poison, shadow| {
             let undefined = self.nonzero(shadow.poison);
             let all = self.out.resize(undefined, self.out.unit.ty(poison).width(), Cast::ExtS);
-            self.out.int(IntOp::Or, poison, all)
+            self.out.or(poison, all)
         })
     }
 }

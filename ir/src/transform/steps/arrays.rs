@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::names::{Named, annotate, units_named};
+use super::names::{Named, annotate, inlined_functions, units_named};
+use crate::transform::unroll::Obstacle;
 use crate::{
-    Block, Claim, Code, Design, Diagnostic, Failure, LoopInfo, Memory, MemoryId, Partition, Target,
+    Claim, Code, Design, Diagnostic, Failure, LoopInfo, Memory, MemoryId, Op, Partition, Target,
     UnitId, quote, suggest,
 };
 
@@ -26,7 +27,7 @@ pub(super) fn claim(
     annotate(design, target, |design, named, _| {
         let memories = match arg_index {
             Some(index) => vec![argument(design, named, index)?],
-            None => choose(touched(design, named.unit, &named.op.blocks()), &claim.variable)
+            None => choose(touched(design, named), &claim.variable)
                 .or_else(|_| choose(held(design, named.unit), &claim.variable))?,
         };
         let mut claims = named.info.claims.clone();
@@ -59,17 +60,9 @@ pub(super) fn partition(
     };
     // The arrays of a function that was inlined belong to its caller.
     let units = units.or_else(|failure| {
-        let callers = design.units.iter().filter(|(_, unit)| {
-            let mut calls = false;
-            unit.body.walk(&mut |op| {
-                let from = op.loop_info().and_then(|info| info.inlined_from.as_deref());
-                calls |= from.is_some() && from == target.split(':').next();
-            });
-            calls
-        });
-        Some(callers.map(|(id, _)| id).collect::<Vec<_>>())
-            .filter(|it| !it.is_empty())
-            .ok_or(failure)
+        let calls = |unit| inlined_functions(unit).any(|it| Some(it) == target.split(':').next());
+        let callers: Vec<_> = design.units.keys().filter(|&id| calls(&design.units[id])).collect();
+        if callers.is_empty() { Err(failure) } else { Ok(callers) }
     })?;
     let found = units.iter().flat_map(|&unit| held(design, unit));
     for id in choose(found.collect(), name)? {
@@ -80,23 +73,17 @@ pub(super) fn partition(
                 format!("{} {fault}", quote(name)),
                 repair,
             );
-            Failure::Refused(vec![error.at(memory.origin.position)])
+            error.at(memory.origin.position).refused()
         })?;
     }
     Ok(())
 }
 
-fn spread(
-    memory: &mut Memory,
-    banking: Banking,
-    dimension: usize,
-) -> Result<(), (String, &'static str)> {
+fn spread(memory: &mut Memory, banking: Banking, dimension: usize) -> Result<(), Obstacle> {
     let rank = memory.shape.len();
     if rank == 0 || dimension > rank {
-        return Err((
-            format!("has {rank} dimensions"),
-            "count `dim` from 1, or give 0 for all of an array's dimensions",
-        ));
+        let repair = "count `dim` from 1, or give 0 for all of an array's dimensions";
+        return Err((format!("has {rank} dimensions"), repair));
     }
     memory.partition.resize(rank, Partition::None);
     for number in if dimension == 0 { 1..=rank } else { dimension..=dimension } {
@@ -130,10 +117,8 @@ fn argument(design: &Design, named: &Named, index: usize) -> Result<MemoryId, Fa
         _ => None,
     };
     memory.ok_or_else(|| {
-        let message = format!(
-            "argument {index} of {} is no array",
-            quote(&design.units[named.unit].function)
-        );
+        let function = quote(&design.units[named.unit].function);
+        let message = format!("argument {index} of {function} is no array");
         let repair = "count `arg_index` from 0, or name the array with `variable` alone";
         Diagnostic::error(Code::UnknownArray, message, repair)
             .at(named.op.origin.position)
@@ -141,11 +126,10 @@ fn argument(design: &Design, named: &Named, index: usize) -> Result<MemoryId, Fa
     })
 }
 
-/// The memories that `blocks` touch, by the unit's names for them.
-fn touched<'d>(design: &'d Design, unit: UnitId, blocks: &[&Block]) -> Vec<(&'d str, MemoryId)> {
-    let mut memories = BTreeSet::new();
-    blocks.iter().for_each(|block| block.walk(&mut |op| memories.extend(op.memory())));
-    memories.into_iter().map(|memory| (design.memory_name(unit, memory), memory)).collect()
+/// The memories that a loop touches, by its unit's names for them.
+fn touched<'d>(design: &'d Design, named: &Named) -> Vec<(&'d str, MemoryId)> {
+    let memories = named.op.inner_ops().filter_map(Op::memory);
+    memories.map(|memory| (design.memory_name(named.unit, memory), memory)).collect()
 }
 
 /// The memories that `unit` touches, declares or is handed, by its names for them.
@@ -166,12 +150,8 @@ fn choose(arrays: Vec<(&str, MemoryId)>, name: &str) -> Result<Vec<MemoryId>, Fa
     if chosen.is_empty() {
         let known: BTreeSet<&str> = arrays.iter().map(|it| it.0).collect();
         let repair = suggest(name, &Vec::from_iter(known), "arrays");
-        return Err(Diagnostic::error(
-            Code::UnknownArray,
-            format!("there is no array {}", quote(name)),
-            repair,
-        )
-        .invalid());
+        let message = format!("there is no array {}", quote(name));
+        return Err(Diagnostic::error(Code::UnknownArray, message, repair).invalid());
     }
     Ok(chosen.into_iter().collect())
 }

@@ -4,21 +4,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Named, annotate, survey};
 use crate::analysis::Ranges;
-use crate::transform::rewrite::{Index, Rewriter, is_copyable, replace_loops, replace_ops};
+use crate::transform::rewrite::{Index, Rewriter, replace_loops, replace_ops};
 use crate::transform::unroll::{
-    GUARDED_COPIES, Obstacle, Size, Unrolling, claims_on_groups, renamed,
+    Size, Unrolling, check_copyable, check_step, claims_on_groups, renamed,
 };
 use crate::{Code, Design, Expr, Failure, For, IntOp, LoopInfo, OpKind, UnitId, Value};
 
-const REGION: (&str, &str) =
-    ("starts units or opens streams", "take the step on a loop inside one of the units");
-const STEP: (&str, &str) = ("has a step that may be below 1", "give it a constant step");
-
 /// Legal if and only if the loop starts no units and opens no streams.
 pub(super) fn pipeline(design: &mut Design, target: &str, ii: u32) -> Result<(), Failure> {
-    annotate(design, target, |_, named, _| match named.op.blocks().into_iter().all(is_copyable) {
-        true => Ok(LoopInfo { pipeline_ii: Some(ii), ..named.info.clone() }),
-        false => Err(named.refusal(Code::IllegalPipeline, REGION.0, REGION.1)),
+    annotate(design, target, |_, named, _| {
+        for block in named.op.blocks() {
+            named.check(Code::IllegalPipeline, check_copyable(block))?;
+        }
+        Ok(LoopInfo { pipeline_ii: Some(ii), ..named.info.clone() })
     })
 }
 
@@ -27,16 +25,7 @@ pub(super) fn unroll(design: &mut Design, target: &str, factor: u32) -> Result<(
     let mut size = Size::of_design(design);
     annotate(design, target, |design, named, ranges| {
         let it = named.counted(Code::IllegalUnroll)?;
-        let unbounded =
-            format!("has run-time bounds, and may make more than {GUARDED_COPIES} iterations");
-        let plan = Unrolling::of(it, factor, ranges).map_err(|obstacle| {
-            let (fault, repair) = match obstacle {
-                Obstacle::Region => REGION,
-                Obstacle::Step => STEP,
-                Obstacle::Unbounded => (&*unbounded, "unroll it by a `factor`"),
-            };
-            named.refusal(Code::IllegalUnroll, fault, repair)
-        })?;
+        let plan = named.check(Code::IllegalUnroll, Unrolling::of(it, factor, ranges))?;
         size.grow(&it.body, plan.copies(), &design.memories, named.op.origin.position)?;
         Ok(LoopInfo { unroll: Some(factor), ..named.info.clone() })
     })
@@ -46,22 +35,14 @@ pub(super) fn unroll(design: &mut Design, target: &str, factor: u32) -> Result<(
 pub(super) fn split(design: &mut Design, target: &str, factor: u32) -> Result<(), Failure> {
     let check = |named: &Named, ranges: &Ranges| {
         let it = named.counted(Code::IllegalSplit)?;
-        match ranges.max_trips(it) {
-            _ if !ranges.is_positive(it.step) => {
-                Err(named.refusal(Code::IllegalSplit, STEP.0, STEP.1))
-            }
-            Some(trips) if trips < factor.into() => {
-                let fault = format!(
-                    "has a trip count of at most {trips}, which is below the factor {factor}"
-                );
-                Err(named.refusal(
-                    Code::IllegalSplit,
-                    &fault,
-                    "lower the factor, or leave the loop whole",
-                ))
-            }
-            _ => Ok(it.body.params[0]),
+        named.check(Code::IllegalSplit, check_step(it, ranges))?;
+        if let Some(trips) = ranges.max_trips(it).filter(|&trips| trips < factor.into()) {
+            let fault =
+                format!("has a trip count of at most {trips}, which is below the factor {factor}");
+            let repair = "lower the factor, or leave the loop whole";
+            return Err(named.refusal(Code::IllegalSplit, &fault, repair));
         }
+        Ok(it.body.params[0])
     };
     for (unit, counts) in survey(design, target, check)? {
         let counts = FxHashSet::from_iter(counts);
@@ -89,10 +70,11 @@ pub(super) fn peel(design: &mut Design, target: &str, count: u32) -> Result<(), 
                     format!("has a trip count of {trips}, so peeling {count} would leave nothing");
                 refuse(&fault, "peel fewer iterations than the loop makes")
             }
-            _ if !is_copyable(&it.body) => refuse(REGION.0, REGION.1),
-            _ => size
-                .grow(&it.body, 2, &design.memories, named.op.origin.position)
-                .map(|()| it.body.params[0]),
+            _ => {
+                named.check(Code::IllegalPeel, check_copyable(&it.body))?;
+                size.grow(&it.body, 2, &design.memories, named.op.origin.position)?;
+                Ok(it.body.params[0])
+            }
         }
     };
     for (unit, counts) in survey(design, target, check)? {

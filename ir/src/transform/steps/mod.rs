@@ -158,11 +158,7 @@ fn still_tensorized(design: &Design, earlier: &[Step]) -> Result<(), Failure> {
         {
             let message = format!("it changes the band that {label} matched to an intrinsic");
             let repair = "take this step before the `tensorize`, or on a loop outside the band";
-            return Err(Failure::Refused(vec![Diagnostic::error(
-                Code::IllegalTensorize,
-                message,
-                repair,
-            )]));
+            return Err(Diagnostic::error(Code::IllegalTensorize, message, repair).refused());
         }
     }
     Ok(())
@@ -173,5 +169,5 @@ fn is_error(diagnostic: &Diagnostic) -> bool {
 }
 
 fn refusal(code: Code, op: &Op, message: String, repair: &str) -> Failure {
-    Failure::Refused(vec![Diagnostic::error(code, message, repair).at(op.origin.position)])
+    Diagnostic::error(code, message, repair).at(op.origin.position).refused()
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Ranges;
+use crate::transform::unroll::Obstacle;
 use crate::wording::{listed, loop_name};
 use crate::{
     Block, Code, Design, Diagnostic, Failure, For, LoopInfo, Op, OpKind, Unit, UnitId, quote,
@@ -16,8 +17,6 @@ pub(super) struct Named<'d> {
     pub(super) unit: UnitId,
     pub(super) op: &'d Op,
     pub(super) info: &'d LoopInfo,
-    /// The loop's place among those of its unit, in program order.
-    pub(super) number: usize,
     /// The `op_name` and the name of each loop around it, and its own `op_name`.
     bands: Vec<&'d str>,
 }
@@ -30,9 +29,7 @@ pub(super) fn find<'d>(design: &'d Design, target: &str) -> Result<Vec<Named<'d>
     let (scope, qualifiers) = (before.first().copied(), before.get(1..).unwrap_or_default());
     let mut loops = Vec::new();
     for (id, unit) in &design.units {
-        let mut own = Vec::new();
-        collect(&unit.body, id, &mut Vec::new(), &mut own);
-        loops.append(&mut own);
+        collect(&unit.body, id, &mut Vec::new(), &mut loops);
     }
     if let Some(scope) = scope {
         let is_inlined = |it: &Named| it.info.inlined_from.as_deref() == Some(scope);
@@ -58,9 +55,8 @@ pub(super) fn find<'d>(design: &'d Design, target: &str) -> Result<Vec<Named<'d>
             quote(target)
         );
         let repair = format!("name one of its pieces: {}", listed(pieces));
-        let error =
-            Diagnostic::error(Code::StaleLoop, message, repair).at(loops[0].op.origin.position);
-        return Err(Failure::Refused(vec![error]));
+        let position = loops[0].op.origin.position;
+        return Err(Diagnostic::error(Code::StaleLoop, message, repair).at(position).refused());
     }
     if loops.is_empty() {
         let repair = match known.contains(name) {
@@ -97,12 +93,16 @@ pub(super) fn units_named(design: &Design, scope: &str) -> Result<Vec<UnitId>, F
     let mut known = BTreeSet::new();
     for unit in design.units.values() {
         known.extend([&*unit.function, &*unit.name.short]);
-        unit.body
-            .walk(&mut |op| known.extend(op.loop_info().and_then(|it| it.inlined_from.as_deref())));
+        known.extend(inlined_functions(unit));
     }
     let message = format!("there is no function or unit {}", quote(scope));
     let repair = suggest(scope, &Vec::from_iter(known), "functions and units");
     Err(Diagnostic::error(Code::UnknownUnit, message, repair).invalid())
+}
+
+/// The function of each loop that was inlined into `unit`.
+pub(super) fn inlined_functions(unit: &Unit) -> impl Iterator<Item = &str> {
+    unit.body.all_ops().filter_map(|op| op.loop_info()?.inlined_from.as_deref())
 }
 
 /// What `visit` makes of each loop that `target` names, unit by unit.
@@ -124,16 +124,13 @@ pub(super) fn annotate(
     target: &str,
     mut change: impl FnMut(&Design, &Named, &Ranges) -> Result<LoopInfo, Failure>,
 ) -> Result<(), Failure> {
-    for (unit, changes) in
-        survey(design, target, |it, ranges| Ok((it.number, change(design, it, ranges)?)))?
-    {
-        let (mut changes, mut number) = (changes.into_iter().peekable(), 0);
+    for (unit, changed) in survey(design, target, |named, ranges| change(design, named, ranges))? {
+        let mut changed = changed.into_iter().peekable();
         design.units[unit].body.walk_mut(&mut |op| {
-            if let Some(info) = op.loop_info_mut() {
-                if let Some((_, new)) = changes.next_if(|change| change.0 == number) {
-                    *info = new;
-                }
-                number += 1;
+            if let Some(info) = op.loop_info_mut()
+                && let Some(new) = changed.next_if(|new| new.id == info.id)
+            {
+                *info = new;
             }
         });
     }
@@ -145,6 +142,10 @@ impl<'d> Named<'d> {
     pub(super) fn counted(&self, code: Code) -> Result<&'d For, Failure> {
         let fault = "is a `while`, which has no count";
         self.op.as_for().ok_or_else(|| self.refusal(code, fault, "write it as a `for` loop"))
+    }
+
+    pub(super) fn check<T>(&self, code: Code, result: Result<T, Obstacle>) -> Result<T, Failure> {
+        result.map_err(|(fault, repair)| self.refusal(code, &fault, repair))
     }
 
     pub(super) fn refusal(&self, code: Code, fault: &str, repair: &str) -> Failure {
@@ -179,7 +180,7 @@ fn collect<'d>(
         let depth = bands.len();
         if let Some(info) = op.loop_info() {
             bands.extend(info.band.as_deref());
-            loops.push(Named { unit, op, info, number: loops.len(), bands: bands.clone() });
+            loops.push(Named { unit, op, info, bands: bands.clone() });
             bands.extend(info.name.as_deref());
         }
         op.blocks().into_iter().for_each(|block| collect(block, unit, bands, loops));
@@ -200,12 +201,9 @@ fn ambiguous(design: &Design, target: &str, pair: [&Named; 2]) -> Failure {
     };
     let repair =
         format!("say which, as in {} or {}", spell(pair[0], pair[1]), spell(pair[1], pair[0]));
-    Diagnostic::error(
-        Code::AmbiguousLoop,
-        format!("more than one loop is called {}", quote(target)),
-        repair,
-    )
-    .at(pair[0].op.origin.position)
-    .with_note("this is another", pair[1].op.origin.position)
-    .invalid()
+    let message = format!("more than one loop is called {}", quote(target));
+    Diagnostic::error(Code::AmbiguousLoop, message, repair)
+        .at(pair[0].op.origin.position)
+        .with_note("this is another", pair[1].op.origin.position)
+        .invalid()
 }

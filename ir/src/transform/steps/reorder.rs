@@ -42,12 +42,8 @@ pub(super) fn reorder(
     let mut named = std::collections::BTreeMap::<UnitId, FxHashMap<Value, usize>>::new();
     for (place, target) in targets.iter().enumerate() {
         for it in find(design, target)? {
-            if named
-                .entry(it.unit)
-                .or_default()
-                .insert(it.counted(CODE)?.body.params[0], place)
-                .is_some()
-            {
+            let count = it.counted(CODE)?.body.params[0];
+            if named.entry(it.unit).or_default().insert(count, place).is_some() {
                 return Err(it.refusal(CODE, "is named twice", "name each loop once"));
             }
         }
@@ -56,16 +52,15 @@ pub(super) fn reorder(
     for (unit, places) in named {
         let ranges = Ranges::of(&design.units[unit]);
         let forms = Forms::of(&design.units[unit], &ranges);
-        let (mut loops, mut rebuilt) = (Vec::new(), FxHashMap::default());
-        design.units[unit].body.walk(&mut |op| loops.extend(op.loop_info().map(|_| op)));
+        let mut rebuilt = FxHashMap::default();
         let place = |op: &Op| places.get(&op.as_for()?.body.params[0]).copied();
         let holds_all = |op: &&Op| {
-            let mut held = FxHashSet::from_iter(place(op));
-            op.blocks()[0].walk(&mut |op| held.extend(place(op)));
+            let held: FxHashSet<_> = op.inner_ops().chain([*op]).filter_map(place).collect();
             held.len() == targets.len()
         };
         // A `peel` leaves copies of inner loops in the piece that is not named. Those stay as they are.
-        loops.retain(|op| place(op).is_some());
+        let loops: Vec<&Op> =
+            design.units[unit].body.all_ops().filter(|op| place(op).is_some()).collect();
         let heads: Vec<&Op> = loops.iter().copied().filter(holds_all).collect();
         for &op in if heads.is_empty() { &loops[..1] } else { &heads } {
             let band =
@@ -140,12 +135,8 @@ impl<'d> Band<'d> {
                     "the claim {claim} on {} would say more outside {outer} than it does inside",
                     loop_name(&it.info)
                 );
-                return Err(refusal(
-                    CODE,
-                    op,
-                    message,
-                    "reorder first, and then make the claim that holds in the new order",
-                ));
+                let repair = "reorder first, and then make the claim that holds in the new order";
+                return Err(refusal(CODE, op, message, repair));
             }
         }
         Ok(())
@@ -160,21 +151,14 @@ impl<'d> Band<'d> {
             return Ok(None);
         }
         if let Some(op) = surely_moves_token(body, ranges) {
-            let name =
-                quote(&self.design.streams[op.stream().expect("it moves a token")].name.short);
+            let name = self.design.streams[op.stream().expect("it moves a token")].name.quoted();
             let message = format!("the tokens of stream {name} would belong to other iterations");
-            return Err(refusal(
-                CODE,
-                op,
-                message,
-                "move the tokens through a local array, in a loop of their own",
-            ));
+            let repair = "move the tokens through a local array, in a loop of their own";
+            return Err(refusal(CODE, op, message, repair));
         }
-        let mut prints = false;
-        body.walk(&mut |op| {
-            doubts.extend(op.stream().map(|it| &*self.design.streams[it].name.short));
-            prints |= matches!(op.kind, OpKind::Print(_));
-        });
+        let streams = body.all_ops().filter_map(Op::stream);
+        doubts.extend(streams.map(|stream| &*self.design.streams[stream].name.short));
+        let prints = body.all_ops().any(|op| matches!(op.kind, OpKind::Print(_)));
         let nest = Nest::of(self.loops[0].1, ranges, forms);
         for &memory in nest.sites.keys() {
             match nest.reversed(memory, &self.order) {
@@ -204,18 +188,13 @@ impl<'d> Band<'d> {
             quote(array)
         );
         let repair = "keep the loop with the positive distance outside those with a negative one, or write to a second array";
-        let error = Diagnostic::error(CODE, message, repair).at(self.loops[0].0.origin.position);
-        let note = |error: Diagnostic, (when, site): (&str, &crate::analysis::Site)| {
-            error.with_note(
-                format!("{} is {} {when}", nest.show(array, site), site.verb()),
-                site.position,
-            )
-        };
-        Failure::Refused(vec![
-            [("first", dependence.source), ("later", dependence.sink)]
-                .into_iter()
-                .fold(error, note),
-        ])
+        let mut error =
+            Diagnostic::error(CODE, message, repair).at(self.loops[0].0.origin.position);
+        for (when, site) in [("first", dependence.source), ("later", dependence.sink)] {
+            let note = format!("{} is {} {when}", nest.show(array, site), site.verb());
+            error.add_note(note, site.position);
+        }
+        error.refused()
     }
 
     /// What stands for the band. The arithmetic between its loops goes as far out as it can.
@@ -243,12 +222,9 @@ impl<'d> Band<'d> {
                     "the bounds of {} depend on a loop that would be inside it",
                     loop_name(&old.info)
                 );
-                return Err(refusal(
-                    CODE,
-                    op,
-                    message,
-                    "keep that loop outside, or split by a factor that divides the trip count",
-                ));
+                let repair =
+                    "keep that loop outside, or split by a factor that divides the trip count";
+                return Err(refusal(CODE, op, message, repair));
             }
             let body = Block {
                 params: vec![count(level)],

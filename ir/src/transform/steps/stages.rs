@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::names::{Named, find, units_named};
 use crate::wording::loop_name;
 use crate::{
-    Code, Design, Diagnostic, Failure, Op, OpKind, Position, StreamOp, Style, Target, UnitId,
-    quote, suggest,
+    Code, Design, Diagnostic, Failure, LoopId, Op, OpKind, Position, StreamOp, Style, Target,
+    UnitId, quote, suggest,
 };
 
 /// The loops that a style is for. Those inside them have it too.
@@ -48,9 +48,9 @@ pub(super) fn style(design: &mut Design, scope: &Scope, style: Style) -> Result<
         }
         Scope::Loop(target) => {
             let loops: Vec<_> =
-                find(design, target)?.iter().map(|it| (it.unit, it.number)).collect();
-            for (unit, number) in loops {
-                change_loop(design, unit, number, |op| {
+                find(design, target)?.iter().map(|it| (it.unit, it.info.id)).collect();
+            for (unit, id) in loops {
+                change_loop(design, unit, id, |op| {
                     set(op);
                     op.blocks_mut().into_iter().for_each(|block| block.walk_mut(&mut set));
                 });
@@ -68,11 +68,11 @@ pub(super) fn pin(
     occurrence: Option<usize>,
     stage: u32,
 ) -> Result<(), Failure> {
-    let locate = |it: &Named| Ok((it.unit, it.number, choose(design, it, operation, occurrence)?));
+    let locate = |it: &Named| Ok((it.unit, it.info.id, choose(design, it, operation, occurrence)?));
     let chosen: Result<Vec<_>, Failure> = find(design, target)?.iter().map(locate).collect();
-    for (unit, number, place) in chosen? {
+    for (unit, id, place) in chosen? {
         let mut places = 0..;
-        change_loop(design, unit, number, |op| {
+        change_loop(design, unit, id, |op| {
             for block in op.blocks_mut() {
                 block.walk_mut(&mut |op| {
                     if places.next() == Some(place) {
@@ -86,20 +86,9 @@ pub(super) fn pin(
 }
 
 impl Verb {
-    pub const ALL: [Verb; 8] = {
-        use StreamOp::*;
-        use Verb::{Load, Store, Stream};
-        [
-            Stream(Put),
-            Stream(TryPut),
-            Stream(Full),
-            Stream(Get),
-            Stream(TryGet),
-            Stream(Empty),
-            Load,
-            Store,
-        ]
-    };
+    pub fn all() -> impl Iterator<Item = Verb> {
+        StreamOp::ALL.iter().copied().map(Verb::Stream).chain([Verb::Load, Verb::Store])
+    }
 
     /// The verb's name in Allo.
     pub fn name(self) -> &'static str {
@@ -131,17 +120,15 @@ fn choose(
     occurrence: Option<usize>,
 ) -> Result<usize, Failure> {
     let (mut known, mut found) = (BTreeSet::new(), Vec::<(usize, Position)>::new());
-    let mut places = 0..;
-    for block in named.op.blocks() {
-        block.walk(&mut |op| {
-            let (Some(place), Some((target, does))) = (places.next(), Verb::of(op)) else { return };
-            let names = names(design, named.unit, target);
-            known.extend(names.first().map(|name| does.on(name)));
-            if does == verb && names.contains(&subject) {
-                found.push((place, op.origin.position));
-            }
-        });
+    for (place, op) in named.op.inner_ops().enumerate() {
+        let Some((target, does)) = Verb::of(op) else { continue };
+        let names = names(design, named.unit, target);
+        known.extend(names.first().map(|name| does.on(name)));
+        if does == verb && names.contains(&subject) {
+            found.push((place, op.origin.position));
+        }
     }
+    let known: Vec<&str> = known.iter().map(String::as_str).collect();
     let (spelt, owner) = (verb.on(subject), loop_name(named.info));
     let (code, message, repair) = match (&found[..], occurrence) {
         ([only], None) => return Ok(only.0),
@@ -149,11 +136,7 @@ fn choose(
         ([], _) => (
             Code::UnknownOperation,
             format!("{owner} has no {}", quote(&spelt)),
-            suggest(
-                &spelt,
-                &Vec::from_iter(known.iter().map(|it| &**it)),
-                "operations with a stage",
-            ),
+            suggest(&spelt, &known, "operations with a stage"),
         ),
         _ => (
             if occurrence.is_some() { Code::UnknownOperation } else { Code::AmbiguousOperation },
@@ -181,10 +164,9 @@ fn names(design: &Design, unit: UnitId, target: Target) -> Vec<&str> {
     }
 }
 
-fn change_loop(design: &mut Design, unit: UnitId, number: usize, mut change: impl FnMut(&mut Op)) {
-    let mut numbers = 0..;
+fn change_loop(design: &mut Design, unit: UnitId, id: LoopId, mut change: impl FnMut(&mut Op)) {
     design.units[unit].body.walk_mut(&mut |op| {
-        if op.loop_info().is_some() && numbers.next() == Some(number) {
+        if op.loop_info().is_some_and(|info| info.id == id) {
             change(op);
         }
     });

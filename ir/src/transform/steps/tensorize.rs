@@ -113,14 +113,10 @@ fn check(
     for (&memory, sites) in nest.sites.iter().filter(|(memory, _)| !nest.is_private(**memory)) {
         for site in sites {
             let Some(new) = Found::of(memory, site, &loops, &nest, ranges) else {
-                let fault = format!(
-                    "has the access {}, which is not linear in its counts",
-                    show(memory, site)
-                );
-                return refuse(
-                    fault,
-                    "write each subscript as a sum of constant multiples of loop counts",
-                );
+                let access = show(memory, site);
+                let fault = format!("has the access {access}, which is not linear in its counts");
+                let repair = "write each subscript as a sum of constant multiples of loop counts";
+                return refuse(fault, repair);
             };
             let same = |old: &Found| {
                 (old.site.writes, &old.strides, &old.tile) == (site.writes, &new.strides, &new.tile)

@@ -97,22 +97,18 @@ impl<'a> Follower<'a> {
         }
         let (mut defined, mut declared) = (FxHashSet::default(), FxHashSet::default());
         let mut inputs = Inputs::default();
-        let mut note_blocks = |op: &Op, values: &mut Vec<Value>| {
+        for op in std::iter::once(op).chain(op.inner_ops()) {
             defined.extend(op.results.iter().copied());
             for block in op.blocks() {
                 defined.extend(block.params.iter().copied());
-                values.extend(&block.yields);
+                inputs.values.extend(&block.yields);
             }
-        };
-        note_blocks(op, &mut inputs.values);
-        for block in op.blocks() {
-            block.walk(&mut |inner| {
-                note_blocks(inner, &mut inputs.values);
-                inputs.values.extend(inner.operands());
-                inputs.memories.extend(inner.memory());
-                inputs.changed.extend(inner.writes());
-                declared.extend(inner.declares());
-            });
+        }
+        for inner in op.inner_ops() {
+            inputs.values.extend(inner.operands());
+            inputs.memories.extend(inner.memory());
+            inputs.changed.extend(inner.writes());
+            declared.extend(inner.declares());
         }
         inputs.has_source = declared.iter().any(|&memory| self.sources.contains(memory));
         inputs.values.retain(|&value| defined.insert(value));
