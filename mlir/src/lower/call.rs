@@ -215,6 +215,17 @@ impl<'m> Lowerer<'m> {
         let invoke = |this: &mut Self, arguments| this.invoke(callee, arguments, false);
         let (unit, results) =
             self.new_unit(source_name(callee), &op.operands, &names, batch, invoke)?;
+        if callee.attributes.flag("inline") {
+            let message = format!(
+                "the attribute `inline` of {} is ignored, and the call is one process",
+                quote(&callee.name)
+            );
+            self.ignore(
+                op.position,
+                message,
+                "write its loops in the caller, to make each a process",
+            );
+        }
         if callee.attributes.flag("process") {
             self.printed_processes.push(unit);
         }

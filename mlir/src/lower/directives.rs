@@ -33,9 +33,16 @@ const LOOP_ATTRIBUTES: &[&str] = &[
     "unsigned",
 ];
 
+/// The same for a function. An attribute of a dialect, such as `df.kernel`, is no directive.
+const FUNCTION_ATTRIBUTES: &str = "arg_attrs dataflow function_type ielements inames inline input_depth instance_of \
+    itypes lib node_id oelements otypes output_depth process res_attrs stypes sym_name sym_visibility tag top";
+
 /// The directives that belong on a loop.
 const LOOP_DIRECTIVES: [&str; 5] =
     ["dependence", "pipeline_ii", "pipeline_style", "rewind", "unroll"];
+
+/// The repair for an attribute that is not known.
+const UNKNOWN: &str = "values are the same, but hardware that follows it may take other cycles: remove it, or give --allow ignored-attribute";
 
 impl Lowerer<'_> {
     /// Warns that something in the IR has no effect here, although it may change a vendor's hardware.
@@ -45,10 +52,13 @@ impl Lowerer<'_> {
 
     pub(super) fn check_function_attributes(&mut self) {
         let function = self.frame.function;
-        for key in LOOP_DIRECTIVES.into_iter().filter(|key| function.attributes.get(key).is_some())
-        {
-            let message = format!("the attribute `{key}` of {} is ignored", quote(&function.name));
-            self.ignore(function.position, message, "put it on a loop");
+        let is_known =
+            |key: &str| key.contains('.') || FUNCTION_ATTRIBUTES.split(' ').any(|it| it == key);
+        for key in function.attributes.keys().filter(|key| !is_known(key)) {
+            let message =
+                format!("the attribute {} of {} is ignored", quote(key), quote(&function.name));
+            let repair = if LOOP_DIRECTIVES.contains(&key) { "put it on a loop" } else { UNKNOWN };
+            self.ignore(function.position, message, repair);
         }
     }
 
@@ -69,11 +79,14 @@ impl Lowerer<'_> {
                 "dataflow" if !self.is_dataflow_loop(op) => {
                     "put it on a `for` loop, in a function that is no `df.region`"
                 }
-                "rewind" if op.attributes.integer("pipeline_ii").is_none() => "pipeline the loop",
-                _ if LOOP_ATTRIBUTES.contains(&key) || is_own(key) || has_own_syntax => continue,
-                _ => {
-                    "values are the same, but hardware that follows it may take other cycles: remove it, or give --allow ignored-attribute"
+                "pipeline_ii" | "unroll" if self.is_dataflow_loop(op) => {
+                    "a `dataflow` loop can be neither pipelined nor unrolled: put it on a loop inside"
                 }
+                "rewind" if !has_own_syntax && op.attributes.integer("pipeline_ii").is_none() => {
+                    "pipeline the loop"
+                }
+                _ if LOOP_ATTRIBUTES.contains(&key) || is_own(key) || has_own_syntax => continue,
+                _ => UNKNOWN,
             };
             self.ignore(
                 op.position,
@@ -88,7 +101,13 @@ impl Lowerer<'_> {
     pub(super) fn loop_info(&mut self, op: &Operation) -> Result<LoopInfo> {
         self.check_loop_attributes(op);
         let attributes = &op.attributes;
-        let count = |key| attributes.integer(key).map(|it| it.clamp(0, u32::MAX.into()) as u32);
+        let is_dataflow = self.is_dataflow_loop(op);
+        let count = |key| {
+            attributes
+                .integer(key)
+                .filter(|_| !is_dataflow)
+                .map(|it| it.clamp(0, u32::MAX.into()) as u32)
+        };
         let claims = match attributes.get("dependence") {
             None => &[],
             Some(Attribute::List(claims)) => &claims[..],

@@ -25,3 +25,13 @@ func.func @top() attributes {dataflow} {
   %link = memref.alloc() {name = "link"} : memref<2x2xi32, "stream:2;S"> // invalid bad-attribute: `stream:2;S` => for each dimension
   return
 }
+// -----
+func.func @stage() attributes {inline, systolic} { // warning ignored-attribute: `systolic` of `stage` => other cycles
+  return
+}
+func.func @top() {
+  affine.for %i = 0 to 2 { // warning ignored-attribute: `pipeline_ii` of this loop => put it on a loop inside
+    func.call @stage() : () -> () // warning ignored-attribute: `inline` of `stage` => write its loops in the caller
+  } {dataflow, pipeline_ii = 1 : ui32}
+  return
+}

@@ -90,3 +90,57 @@ func.func @ping_pong(%a: memref<5x2xi32>) -> memref<5x2xi32> {
   } {dataflow}
   return %b : memref<5x2xi32>
 }
+// -----
+// A `dataflow` loop in another loop, whose first process returns a scalar to the second.
+// call 1 2 3 4 5 6 => 2 4 6 8 10 12
+func.func @twice(%a: memref<2x3xi32>, %u: index, %t: index) -> i32 {
+  %v = memref.load %a[%u, %t] : memref<2x3xi32>
+  %w = arith.addi %v, %v : i32
+  return %w : i32
+}
+func.func @nested(%a: memref<2x3xi32>) -> memref<2x3xi32> {
+  %b = memref.alloc() : memref<2x3xi32>
+  affine.for %u = 0 to 2 {
+    affine.for %t = 0 to 3 {
+      %w = func.call @twice(%a, %u, %t) : (memref<2x3xi32>, index, index) -> i32
+      affine.store %w, %b[%u, %t] : memref<2x3xi32>
+    } {dataflow}
+  }
+  return %b : memref<2x3xi32>
+}
+// -----
+// An update in place, behind a shallow FIFO. Both loops use the temporary `t`, and neither waits.
+// call 1 2 3 4 5 => 2 4 6 8 10
+func.func @in_place(%a: memref<5xi32>) -> memref<5xi32> attributes {dataflow} {
+  %link = memref.alloc() {name = "link"} : memref<5xi32, "stream:1">
+  %t = memref.alloc() {name = "t"} : memref<i32>
+  affine.for %i = 0 to 5 {
+    %v = affine.load %a[%i] : memref<5xi32>
+    affine.store %v, %t[] : memref<i32>
+    %w = affine.load %t[] : memref<i32>
+    affine.store %w, %link[%i] : memref<5xi32, "stream:1">
+  }
+  affine.for %i = 0 to 5 {
+    %v = affine.load %link[%i] : memref<5xi32, "stream:1">
+    affine.store %v, %t[] : memref<i32>
+    %w = affine.load %t[] : memref<i32>
+    %sum = arith.addi %w, %w : i32
+    affine.store %sum, %a[%i] : memref<5xi32>
+  }
+  return %a : memref<5xi32>
+}
+// -----
+// The same, but the writer starts at the end, which the reader has yet to reach.
+// call 1 2 3 4 5 => fault
+func.func @overtaking(%a: memref<5xi32>) -> memref<5xi32> attributes {dataflow} {
+  %link = memref.alloc() {name = "link"} : memref<5xi32, "stream:1">
+  affine.for %i = 0 to 5 {
+    %v = affine.load %a[%i] : memref<5xi32>
+    affine.store %v, %link[%i] : memref<5xi32, "stream:1">
+  }
+  affine.for %i = 0 to 5 {
+    %v = affine.load %link[%i] : memref<5xi32, "stream:1">
+    affine.store %v, %a[4 - %i] : memref<5xi32>
+  }
+  return %a : memref<5xi32>
+}

@@ -2,7 +2,8 @@
 //!
 //! A plain array between processes is a ping-pong buffer: its reader starts when its writers have ended.
 //! Processes that write different elements do not wait for each other. The elements of a partitioned array
-//! count one by one for its readers too.
+//! count one by one for its readers too. A writer does not wait for an earlier reader that feeds it through
+//! FIFOs, as in an update in place. Their tokens must order the accesses, which the check for races tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,6 +18,8 @@ use crate::{Design, MemoryId, Op, OpKind, Origin, Partition, StreamId, Token, Ty
 
 pub(super) struct Conflicts {
     pub(super) regions: Vec<Region>,
+    /// The processes between whose accesses only tokens keep order.
+    pub(super) unordered: Vec<UnitId>,
 }
 
 /// The processes that one `Run` starts.
@@ -46,8 +49,9 @@ impl Conflicts {
             optimise(&mut optimised, passes::ANALYSIS);
             Footprints::of(&optimised, &shared)
         });
-        let mut regions = Vec::new();
+        let (mut regions, mut unordered) = (Vec::new(), Vec::new());
         for processes in regions_of(design) {
+            let feeders = std::cell::LazyCell::new(|| feeders(&netlist, &processes, dataflow));
             let mut waits = BTreeMap::<MemoryId, Vec<[usize; 2]>>::new();
             for (memory, uses) in uses_by_array(&netlist, &processes, &shared) {
                 let is_partitioned =
@@ -57,17 +61,24 @@ impl Conflicts {
                         let is_apart = |&ours: &UnitId| {
                             b.units.iter().all(|&theirs| footprints.are_apart(memory, ours, theirs))
                         };
-                        if !((is_partitioned || a.writes && b.writes)
-                            && a.units.iter().all(is_apart))
+                        if (is_partitioned || a.writes && b.writes) && a.units.iter().all(is_apart)
                         {
+                            continue;
+                        }
+                        if !a.writes
+                            && !dataflow.loops.contains(processes[0])
+                            && feeders[later].contains(&earlier)
+                        {
+                            unordered.extend([processes[earlier], processes[later]]);
+                        } else {
                             waits.entry(memory).or_default().push([earlier, later]);
                         }
                     }
                 }
             }
-            regions.push(Region { processes, waits });
+            regions.push(Region { processes: processes.clone(), waits });
         }
-        Self { regions }
+        Self { regions, unordered }
     }
 }
 
@@ -150,6 +161,26 @@ fn handshake_ops(
     emitter.origin = origin;
     emit(&mut emitter);
     emitter.ops
+}
+
+/// For each process, the places of the earlier ones from which FIFOs lead to it.
+fn feeders(netlist: &Netlist, processes: &[UnitId], dataflow: &Dataflow) -> Vec<BTreeSet<usize>> {
+    let mut arrays = EntitySet::new();
+    arrays.extend(dataflow.fifos.keys().copied());
+    let fifos = uses_by_array(netlist, processes, &arrays);
+    let mut feeders = Vec::<BTreeSet<usize>>::new();
+    for place in 0..processes.len() {
+        let mut found = BTreeSet::new();
+        for uses in fifos.values().filter(|uses| uses.contains_key(&place)) {
+            for (&writer, _) in uses.range(..place).rev().filter(|(_, it)| it.writes) {
+                if found.insert(writer) {
+                    found.extend(&feeders[writer]);
+                }
+            }
+        }
+        feeders.push(found);
+    }
+    feeders
 }
 
 /// For each of the `shared` arrays, the use of each process that has one, by its place.

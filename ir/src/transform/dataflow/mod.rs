@@ -37,6 +37,7 @@ impl Dataflow {
     pub fn apply(&self, design: &mut Design, notes: &mut Vec<Diagnostic>) -> Option<OrderCheck> {
         let mut streams = NewStreams::new(design);
         if design.units.values().any(|unit| unit.is_process) {
+            ping_pong::privatise_scalars(design);
             ping_pong::make_fresh(design, self);
             let conflicts = Conflicts::find(design, self);
             let overlapped = overlap::overlap_loops(design, self, &conflicts, &mut streams, notes);
@@ -56,6 +57,9 @@ impl Dataflow {
                         block.ops.splice(at..at, opens.take().into_iter().flatten());
                     }
                 });
+            }
+            for &unit in &conflicts.unordered {
+                design.units[unit].is_process = false;
             }
         }
         (!self.fifos.is_empty())

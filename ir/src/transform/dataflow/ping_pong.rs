@@ -1,4 +1,5 @@
-//! Gives each iteration of a `dataflow` loop fresh arrays between its processes.
+//! Gives each iteration of a `dataflow` loop fresh arrays between its processes, and each process its own
+//! temporaries.
 //!
 //! Hardware alternates between two copies of such an array, so nothing that one iteration writes is there
 //! for the next. A read that relies on it then finds the element unwritten, which is a fault.
@@ -9,7 +10,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::conflicts::regions_of;
 use super::{Dataflow, edit_blocks};
-use crate::analysis::Netlist;
+use crate::analysis::{Netlist, maybe_uninitialised};
 use crate::{Buffering, Design, Memory, MemoryId, Op, OpKind, Storage, Target, UnitId};
 
 pub(super) fn make_fresh(design: &mut Design, dataflow: &Dataflow) {
@@ -64,6 +65,58 @@ pub(super) fn make_fresh(design: &mut Design, dataflow: &Dataflow) {
             }
         }
     }
+}
+
+/// Gives each process its own copy of a scalar that all write before they read it, as a C++ compiler does.
+pub(super) fn privatise_scalars(design: &mut Design) {
+    let netlist = Netlist::of(design);
+    let mut users = BTreeMap::<MemoryId, BTreeSet<UnitId>>::new();
+    for (id, memory) in design.memories.iter().filter(|(_, it)| it.shape.is_empty()) {
+        let uses = &netlist.memories[id];
+        let is_direct = |&user: &UnitId| {
+            design.units[user].is_process
+                && netlist.units[user].children.is_empty()
+                && uses.writers.contains(&user)
+        };
+        let (inside, outside): (Vec<UnitId>, Vec<UnitId>) =
+            uses.users.iter().partition(|it| is_direct(it));
+        let mut is_read_outside = false;
+        for &unit in &outside {
+            design.units[unit].body.walk(&mut |op| is_read_outside |= op.reads() == Some(id));
+        }
+        if memory.storage == Storage::Local
+            && !design.is_port(id)
+            && inside.len() > 1
+            && !is_read_outside
+        {
+            users.insert(id, inside.into_iter().collect());
+        }
+    }
+    if users.is_empty() {
+        return;
+    }
+    let mut trial = design.clone();
+    let copies: Vec<Vec<MemoryId>> =
+        users.iter().map(|(&scalar, units)| give_copies(&mut trial, scalar, units)).collect();
+    let unproved = maybe_uninitialised(&trial, &Netlist::of(&trial));
+    for ((&scalar, units), copies) in users.iter().zip(copies) {
+        if !copies.iter().any(|&copy| unproved.contains(copy)) {
+            give_copies(design, scalar, units);
+        }
+    }
+}
+
+/// Has each of `units` declare and use a copy of `scalar`, and returns the copies.
+fn give_copies(design: &mut Design, scalar: MemoryId, units: &BTreeSet<UnitId>) -> Vec<MemoryId> {
+    let give = |&unit: &UnitId| {
+        let copy = design.memories.push(design.memories[scalar].clone());
+        design.units[unit].bindings.retain(|binding| binding.target != Target::Memory(scalar));
+        replace_memories(design, unit, &[(scalar, copy)].into());
+        let declare = Op::new(OpKind::Declare(copy), [], design.memories[copy].origin);
+        design.units[unit].body.ops.insert(0, declare);
+        copy
+    };
+    units.iter().map(give).collect()
 }
 
 /// Leaves a memory that nothing uses with no declaration and no storage.

@@ -111,7 +111,10 @@ impl Loop {
                 OpKind::Expr(_) | OpKind::Declare(_) | OpKind::Open(_) | OpKind::Store(..)
             )
         };
-        if !it.initial.is_empty() || rest.len() > 1 || !wiring.iter().all(is_wiring) {
+        // The parent loads what each process returns, whether or not it uses that.
+        let is_idle = |op: &Op| matches!(op.kind, OpKind::Expr(_) | OpKind::Load(_));
+        if !(it.initial.is_empty() && rest[1..].iter().all(is_idle) && wiring.iter().all(is_wiring))
+        {
             return Err(in_turn(
                 "it carries a value, or does work outside its processes".into(),
                 "leave only calls and loops in its body",
@@ -122,7 +125,10 @@ impl Loop {
             let name = quote(&design.memories[*memory].name);
             if !declared.contains(memory) {
                 let why = format!("its processes share {name}, which outlives an iteration");
-                return Err(in_turn(why, "pass data between them in arrays that only they use"));
+                return Err(in_turn(
+                    why,
+                    "let one process alone write it, or pass the data in an array that only the loop uses",
+                ));
             }
             if unproved.contains(*memory) {
                 let why = format!("it is not proved that each writes all that it reads of {name}");
@@ -221,18 +227,24 @@ impl Loop {
             array.partition.push(Partition::None);
             array.shape.push(COPIES);
             array.buffering = Buffering::Double;
-            // A register stays a register.
+            // A register stays a register, and each copy of a RAM of a named kind has the ports of that kind.
             if array.partition[..array.shape.len() - 1].iter().all(|it| *it == Partition::Complete)
             {
                 array.partition.fill(Partition::Complete);
+            } else if array.ram.is_some_and(|ram| ram.kind.is_some()) {
+                array.partition[array.shape.len() - 1] = Partition::Complete;
             } else if array.partition.iter().all(|it| *it == Partition::None) {
                 array.partition.clear();
             }
         }
         before.push(Op::new(OpKind::Run(region.processes.clone()), [], self.origin));
+        // Once the loop is gone, a loop around it starts the processes, and must stay.
+        let mut replacement = Some(before);
         edit_blocks(&mut design.units[self.parent].body, &mut |block| {
-            if let Some(at) = block.ops.iter().position(|op| is_loop_of(op, region)) {
-                block.ops.splice(at..=at, std::mem::take(&mut before));
+            if let Some(at) = block.ops.iter().position(|op| is_loop_of(op, region))
+                && let Some(replacement) = replacement.take()
+            {
+                block.ops.splice(at..=at, replacement);
             }
         });
     }

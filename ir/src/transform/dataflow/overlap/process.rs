@@ -67,8 +67,11 @@ impl ProcessLoop<'_> {
             ops: std::mem::take(&mut self.ops),
             yields: Vec::new(),
         };
-        let (name, band) = (of.info.name.clone(), of.info.band.clone());
-        let info = LoopInfo { name, band, pipeline_ii: Some(0), ..LoopInfo::default() };
+        // Directives go on naming the loop by its function.
+        let LoopInfo { name, band, inlined_from, .. } = of.info.clone();
+        let inlined_from = inlined_from.or(Some(self.design.units[of.parent].function.clone()));
+        let info =
+            LoopInfo { name, band, inlined_from, pipeline_ii: Some(0), ..LoopInfo::default() };
         self.emit(|emitter| {
             let [lower, upper, step] = [0, of.trips, 1].map(|it| emitter.constant(it, Type::INDEX));
             emitter.effect(OpKind::For(
