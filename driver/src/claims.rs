@@ -88,7 +88,7 @@ impl<'a> Tester<'a> {
     /// The timing of a loop's accesses to `memory`. Unrolling may leave several pieces of the loop, or
     /// none, and the piece whose iterations overlap the most decides.
     fn timing(&self, unit: UnitId, id: LoopId, memory: MemoryId) -> Timing {
-        let pieces = self.scheduled.loops().iter().filter(|it| (it.unit, it.id) == (unit, id));
+        let pieces = self.scheduled.loops.iter().filter(|it| (it.unit, it.id) == (unit, id));
         let timings = pieces.filter_map(|it| {
             let Pipelining { ii, claimed, .. } = it.pipelining.as_ref()?;
             let claimed: Vec<_> = claimed.iter().filter(|it| it.memory == memory).collect();

@@ -61,6 +61,10 @@ impl Diagnostic {
         Self { severity: Severity::Note, ..Self::error(code, message, repair) }
     }
 
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     #[must_use]
     pub fn at(mut self, position: impl Into<Option<Position>>) -> Self {
         self.position = position.into();

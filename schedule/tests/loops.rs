@@ -32,7 +32,7 @@ fn kernel(body: &str, attributes: &str) -> Design {
 }
 
 fn report(design: &Design, library: &Library) -> LoopReport {
-    schedule(design, library).unwrap().loops()[0].clone()
+    schedule(design, library).unwrap().loops[0].clone()
 }
 
 /// The II, and what limits it.
@@ -179,7 +179,7 @@ fn an_outer_loop_is_pipelined_only_if_asked_and_its_inner_loops_are_then_unrolle
     let body = "affine.for %j = 0 to 4 {\naffine.store %one, %b[%i * 4 + %j] : A\n}";
     let loops = |attributes| {
         let scheduled = schedule(&kernel(body, attributes), &Library::default()).unwrap();
-        scheduled.loops().iter().map(|it| Some(it.pipelining.as_ref()?.ii)).collect::<Vec<_>>()
+        scheduled.loops.iter().map(|it| Some(it.pipelining.as_ref()?.ii)).collect::<Vec<_>>()
     };
     assert_eq!((loops(""), loops(", pipeline_ii = 1")), (vec![None, Some(1)], vec![Some(2)]));
 }
@@ -213,7 +213,7 @@ fn the_pieces_of_a_step_have_ids_of_their_own_and_an_unrolled_remainder_has_its_
             let name = written.loop_info().unwrap().name.as_ref().unwrap();
             format!("{} is {} {name} by {}", report.name, report.id, report.unrolled)
         };
-        scheduled.loops().iter().map(named).collect::<Vec<_>>()
+        scheduled.loops.iter().map(named).collect::<Vec<_>>()
     };
     let target = || "unit:i".to_string();
     assert_eq!(

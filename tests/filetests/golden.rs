@@ -31,7 +31,7 @@ pub(crate) fn scheduled(test: &Test) -> Checked {
     for (unit, machine) in &scheduled.machines {
         writeln!(text, "unit {}", scheduled.design.units[unit].name)?;
         write_steps(&mut text, machine, &machine.steps, 1)?;
-        for report in scheduled.loops().iter().filter(|report| report.unit == unit) {
+        for report in scheduled.loops.iter().filter(|report| report.unit == unit) {
             write!(text, "  {} `{}` at line {}", report.id, report.name, report.position.line)?;
             if report.unrolled > 1 {
                 write!(text, ", unrolled by {}", report.unrolled)?;

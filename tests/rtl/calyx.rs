@@ -63,7 +63,7 @@ fn a_pipeline_keeps_its_ii_and_names_of_any_kind_change_nothing() {
     let wanted = vec![words(sums.clone()), words(sums.last())];
     let (mut outputs, cycles) = run(&hardware, &[vec![words(0..64)]]);
     assert!(outputs.remove(0) == wanted);
-    let pipelining = hardware.scheduled.loops()[0].pipelining.clone().unwrap();
+    let pipelining = hardware.scheduled.loops[0].pipelining.clone().unwrap();
     let least = 63 * pipelining.ii + pipelining.depth;
     assert!((least..least + 10).contains(&cycles), "{cycles} cycles for {pipelining:?}");
 }

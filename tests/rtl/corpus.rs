@@ -39,7 +39,7 @@ fn tilecore_needs_its_claim_for_an_ii_of_1_and_is_right_on_any_program_without_i
     let claimed = Case::read(&folder, |text| text);
     let unclaimed = Case::read(&folder, |text| text.replace("dependence = ", "withdrawn = "));
     let beat = |case: &Case| {
-        let mut loops = case.hardware.scheduled.loops().iter();
+        let mut loops = case.hardware.scheduled.loops.iter();
         loops.find(|it| it.name == "beat").unwrap().clone()
     };
     assert_eq!((beat(&claimed).pipelining.unwrap().ii, beat(&claimed).limit), (1, None));

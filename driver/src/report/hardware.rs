@@ -84,7 +84,7 @@ pub enum DivergencePlace {
 
 impl LoopSchedule {
     pub(crate) fn all(scheduled: &Scheduled) -> Vec<Self> {
-        let loops = scheduled.loops().iter().map(|it| Self {
+        let loops = scheduled.loops.iter().map(|it| Self {
             unit: scheduled.design.units[it.unit].name.short.clone(),
             name: it.name.clone(),
             position: it.position,

@@ -184,12 +184,6 @@ impl<'a> Body<'a> {
         self.held[value].as_ref().is_some_and(|it| it.effects.reads.iter().any(|it| it == name))
     }
 
-    fn settle_ordered(&mut self, value: Value) {
-        if self.held[value].as_ref().is_some_and(|it| it.effects.is_ordered) {
-            self.settle(value);
-        }
-    }
-
     fn settle(&mut self, value: Value) {
         let Some(place) = self.pending.iter().position(|&it| it == value) else { return };
         self.pending.remove(place);
@@ -240,7 +234,11 @@ impl<'a> Body<'a> {
             expr,
             Expr::Select(..) | Expr::Int(IntOp::And | IntOp::Or, ..) | Expr::CompareFloat(..)
         ) {
-            operands.iter().for_each(|&operand| self.settle_ordered(operand));
+            for &operand in &operands {
+                if self.held[operand].as_ref().is_some_and(|it| it.effects.is_ordered) {
+                    self.settle(operand);
+                }
+            }
         }
         let is_cheap =
             matches!(expr, Expr::Const(_) | Expr::Cast(Cast::Trunc | Cast::ExtS | Cast::ExtU, _))

@@ -112,7 +112,10 @@ pub fn hls(
     }
     let needs = text::Needs::of(&definitions, tool);
     let mut kernel = Text::default();
-    kernel.line(format!("// {}, printed by allo-sim.", text::commented(cx.source_name())));
+    kernel.line(format!(
+        "// {}, printed by allo-sim.",
+        text::commented(&design.units[Design::TOP].function)
+    ));
     kernel.line("#include \"kernel.h\"");
     kernel.append(definitions);
     let main = testbench::main(cx);
@@ -200,10 +203,6 @@ impl<'a> Context<'a> {
         let by_address = self.design.arguments.iter().filter(|port| !port.scalar);
         by_address.chain(&self.design.results).any(|port| port.memory == memory)
     }
-
-    fn source_name(&self) -> &str {
-        &self.design.units[Design::TOP].function
-    }
 }
 
 /// The design to print: without assertions and with constants folded, but with its variables and widths.
@@ -212,6 +211,7 @@ fn prepare(design: &Design, tool: HlsTool) -> Result<Design, Failure> {
     if tool == HlsTool::Catapult {
         spins::make_blocking(&mut design);
     }
+    // Assertions have no hardware. Pruning removes what only they used.
     for unit in design.units.values_mut() {
         transform::Emitter::rewrite(unit, |op, out| {
             if !matches!(op.kind, OpKind::Assert { .. }) {

@@ -61,7 +61,7 @@ fn claims_iis_and_depths_in_the_cpp_are_those_of_the_rtl() {
         }));
         let iis = sorted(
             scheduled
-                .loops()
+                .loops
                 .iter()
                 .filter_map(|it| Some(format!("{} II={} style=flp", it.name, it.requested_ii?))),
         );

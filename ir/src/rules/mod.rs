@@ -13,7 +13,7 @@ use std::cell::OnceCell;
 use cranelift_entity::EntitySet;
 
 use crate::analysis::{Netlist, Ranges, Reach, set_of};
-use crate::{Claim, Design, Diagnostic, Position, Severity, UnitId};
+use crate::{Claim, Design, Diagnostic, Position, UnitId};
 
 /// What the author declares beside the design. The default constrains nothing.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +68,7 @@ pub fn examine(design: &Design, contract: &Contract) -> Findings {
 
 impl Findings {
     pub fn refuses(&self) -> bool {
-        self.diagnostics.iter().any(|it| it.severity == Severity::Error)
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
 }
 

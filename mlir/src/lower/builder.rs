@@ -86,7 +86,11 @@ impl Builder {
     }
 
     pub(super) fn ill_typed(&self, message: impl Into<String>) -> Failure {
-        Diagnostic::error(Code::IllTyped, message, REPRINT).at(self.position).invalid()
+        self.refusal(Code::IllTyped, message.into(), REPRINT)
+    }
+
+    pub(super) fn refusal(&self, code: Code, message: String, repair: &str) -> Failure {
+        Diagnostic::error(code, message, repair).at(self.position).invalid()
     }
 
     /// A constant, read as a signed number.

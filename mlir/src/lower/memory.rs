@@ -3,17 +3,14 @@
 use std::sync::Arc;
 
 use allo_sim_ir::{
-    Bits, Buffering, Code, Data, Design, Diagnostic, Memory, MemoryId, OpKind, Origin, Storage,
-    Type, Value, eval, limits, quote,
+    Bits, Buffering, Code, Data, Design, Memory, MemoryId, OpKind, Origin, Storage, Type, Value,
+    eval, limits, quote,
 };
 use rustc_hash::FxHashMap;
 
 use super::view::Shape;
 use super::{Lowerer, View};
 use crate::syntax::{Attribute, Dense, Operation, Result, Shaped, Ssa, Symbol};
-
-/// The code of the refusal that knowing the top's scalar arguments may lift.
-pub(super) const RUN_TIME_SIZE: Code = Code::RunTimeSize;
 
 #[derive(Default)]
 pub(super) struct Allocations {
@@ -132,7 +129,7 @@ impl Lowerer<'_> {
                 let message =
                     format!("the size of {} depends on data that is computed at run time", name());
                 let repair = "give it its largest size, or a size that follows from the top's arguments alone";
-                Err(Diagnostic::error(RUN_TIME_SIZE, message, repair).at(self.b.position).invalid())
+                Err(self.b.refusal(Code::RunTimeSize, message, repair))
             }
         }
     }

@@ -38,7 +38,7 @@ use std::rc::Rc;
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::transform::dataflow::Dataflow;
 use allo_sim_ir::{
-    Cast, Code, Design, Diagnostic, Element, Failure, Position, StreamId, UnitId, Value, limits,
+    Cast, Code, Design, Element, Failure, Position, StreamId, UnitId, Value, limits,
 };
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -46,7 +46,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::syntax::{
     AffineOp, ArrayOp, ControlOp, Definition, Function, Module, Opcode, Operation, Region, Result,
-    Shaped, Ssa, TypeId, TypeKind,
+    ScalarOp, Shaped, Ssa, TypeId, TypeKind,
 };
 use builder::Builder;
 use facts::Facts;
@@ -248,7 +248,11 @@ impl<'m> Lowerer<'m> {
         match op.code {
             Opcode::Scalar(scalar) => {
                 let is_tensor = |&result: &Ssa| self.module.types.is_tensor(self.ty(result));
-                scalar.is_core() && !op.results.iter().any(is_tensor)
+                use ScalarOp::*;
+                let is_core =
+                    matches!(scalar, Int(_) | Float(_) | Math(_) | Cast(_) | IndexCast { .. })
+                        || matches!(scalar, Compare | CompareFloat | Select | Fma);
+                is_core && !op.results.iter().any(is_tensor)
             }
             Opcode::Control(control) => !matches!(control, ControlOp::Scope | ControlOp::Stage),
             Opcode::Array(array) => {
@@ -369,8 +373,6 @@ impl<'m> Lowerer<'m> {
     }
 
     fn unsupported(&self, what: &str, repair: &str) -> Failure {
-        Diagnostic::error(Code::Unsupported, format!("{what} is not supported"), repair)
-            .at(self.b.position)
-            .invalid()
+        self.b.refusal(Code::Unsupported, format!("{what} is not supported"), repair)
     }
 }

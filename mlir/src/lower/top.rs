@@ -9,7 +9,6 @@ use allo_sim_ir::{
 
 use super::call::source_name;
 use super::lints::Linter;
-use super::memory::RUN_TIME_SIZE;
 use super::{Builder, Item, Lowerer, names};
 use crate::syntax::{Attribute, Function, Module, Result, TypeId};
 
@@ -72,7 +71,7 @@ impl Module<'_> {
         let parameters = self.parameters(function)?;
         let attempt = |fixed: &[usize]| Lowerer::new(self, function).top(&parameters, sizes, fixed);
         let mut lowered = match attempt(&[]) {
-            Err(Failure::Invalid(error)) if error.code == RUN_TIME_SIZE => {
+            Err(Failure::Invalid(error)) if error.code == Code::RunTimeSize => {
                 // Fix every integer, then free again each that no size needs.
                 let is_integer =
                     |it: &Parameter| it.scalar && matches!(it.element, Element::Int { .. });

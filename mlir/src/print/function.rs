@@ -24,7 +24,7 @@ pub(super) struct Printer<'d> {
     pub indent: usize,
     /// Constants and globals, which are printed at the start of the function when first used.
     prologue: String,
-    body: String,
+    pub body: String,
     constants: FxHashMap<(Value, bool), String>,
     names: usize,
 }
@@ -99,11 +99,7 @@ impl Printer<'_> {
         self.body.extend(std::iter::repeat_n("  ", self.indent).chain([text.as_ref(), "\n"]));
     }
 
-    /// The place of the next line, for [`Self::insert_line`].
-    pub(super) fn reserve_line(&self) -> usize {
-        self.body.len()
-    }
-
+    /// Puts a line where `body` once ended.
     pub(super) fn insert_line(&mut self, place: usize, text: String) {
         let rest = self.body.split_off(place);
         self.line(text);

@@ -109,7 +109,7 @@ impl Printer<'_> {
 
     fn stage(&mut self, start: u32, ops: &[Op], marks: Attributes, exports: &mut Exports) {
         // The number of results is known only once the operations have been printed.
-        let (head, group) = (self.reserve_line(), self.fresh());
+        let (head, group) = (self.body.len(), self.fresh());
         self.indent += 1;
         self.ops(ops);
         let (mut operands, mut types, mut renamed) = (Vec::new(), Vec::new(), FxHashMap::default());

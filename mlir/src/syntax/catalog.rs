@@ -225,15 +225,6 @@ pub(crate) fn combiner(kind: &super::Attribute) -> Option<ScalarOp> {
     matches!(op, ScalarOp::Int(_) | ScalarOp::Float(_) | ScalarOp::NumberOf(_)).then_some(op)
 }
 
-impl ScalarOp {
-    /// True if one operation of the core IR does the same.
-    pub(crate) fn is_core(self) -> bool {
-        use ScalarOp::*;
-        matches!(self, Int(_) | Float(_) | Math(_) | Cast(_) | IndexCast { .. })
-            || matches!(self, Compare | CompareFloat | Select | Fma)
-    }
-}
-
 impl Opcode {
     pub(crate) fn terminates(self) -> bool {
         matches!(self, Opcode::Return | Opcode::Yield)

@@ -74,10 +74,7 @@ impl Types {
     }
 
     pub(crate) fn shaped(&self, ty: TypeId) -> Option<&Shaped> {
-        match self.kind(ty) {
-            TypeKind::Shaped(shaped) => Some(shaped),
-            _ => None,
-        }
+        if let TypeKind::Shaped(shaped) = self.kind(ty) { Some(shaped) } else { None }
     }
 
     pub(crate) fn is_tensor(&self, ty: TypeId) -> bool {

@@ -3,7 +3,7 @@
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Cast, Expr, Type, Value};
 
-use super::{Flattener, unguarded};
+use super::Flattener;
 use crate::{Action, SegmentId, Variable, VariableId};
 
 /// Where a value of the unit is to be found.
@@ -50,7 +50,7 @@ impl Flattener<'_> {
                 let name = graph.nodes[node].name.clone().unwrap_or_else(|| "kept".into());
                 let variable = Variable { name, ty: graph.ty(narrow), transient: false };
                 let variable = self.flat.variables.push(variable);
-                unguarded(graph, Action::Write(variable, narrow), Type::BOOL);
+                graph.unguarded(Action::Write(variable, narrow), Type::BOOL);
                 self.locations[value] = Some(Location::Variable(variable, cast));
                 self.value(value)
             }
@@ -67,13 +67,13 @@ impl Flattener<'_> {
             return node;
         }
         let Variable { name, ty, .. } = self.flat.variables[variable].clone();
-        let node = self.unguarded(Action::Read(variable), ty);
+        let node = self.graph().unguarded(Action::Read(variable), ty);
         self.reads.insert(variable, node);
         self.graph().named(node, || name)
     }
 
     pub(super) fn write(&mut self, variable: VariableId, node: Value) {
-        self.unguarded(Action::Write(variable, node), Type::BOOL);
+        self.graph().unguarded(Action::Write(variable, node), Type::BOOL);
     }
 
     /// A new variable that holds `node`.

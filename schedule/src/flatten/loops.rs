@@ -126,7 +126,7 @@ impl Flattener<'_> {
 
     fn end_pipeline(&mut self, more: Value) {
         self.graph().named(more, || "more".into());
-        self.unguarded(Action::Continue(more), Type::BOOL);
+        self.graph().unguarded(Action::Continue(more), Type::BOOL);
         self.count = None;
         self.moving.clear();
     }

@@ -165,7 +165,7 @@ impl Flattener<'_> {
             self.define(result, answer);
         }
         if op == StreamOp::TryGet {
-            let succeeded = self.unguarded(Action::Succeeded(node), Type::BOOL);
+            let succeeded = self.graph().unguarded(Action::Succeeded(node), Type::BOOL);
             self.define(source.results[1], succeeded);
         }
     }
@@ -212,10 +212,6 @@ impl Flattener<'_> {
         &mut self.flat.segments[self.current].operations
     }
 
-    fn unguarded(&mut self, action: Action, ty: Type) -> Value {
-        unguarded(self.graph(), action, ty)
-    }
-
     /// Ends the current segment, and begins the next.
     fn close(&mut self) {
         self.flat.steps.push(Step::Segment(self.current));
@@ -237,9 +233,11 @@ impl Flattener<'_> {
     }
 }
 
-fn unguarded(graph: &mut Graph<Effect>, action: Action, ty: Type) -> Value {
-    let guard = graph.bit(true);
-    graph.leaf(Effect { action, guard, place: None }, ty)
+impl Graph<Effect> {
+    fn unguarded(&mut self, action: Action, ty: Type) -> Value {
+        let guard = self.bit(true);
+        self.leaf(Effect { action, guard, place: None }, ty)
+    }
 }
 
 /// True if `block` fits in one segment.

@@ -11,19 +11,16 @@ pub(super) fn sweep(segment: &mut Segment) -> SecondaryMap<Value, Option<Value>>
     let (graph, pins) = (&mut segment.operations, std::mem::take(&mut segment.pins));
     let mut needed = EntitySet::new();
     for (value, node) in graph.nodes.iter().rev() {
-        let (acts, operands) = match &node.kind {
-            Kind::Expr(expr) => (false, expr.operands()),
-            Kind::Leaf(effect) => {
-                let only_gives = matches!(
-                    effect.action,
-                    Action::Read(_) | Action::Load { .. } | Action::Succeeded(_)
-                );
-                (!only_gives && !graph.is(effect.guard, 0), effect.operands())
-            }
-        };
+        let acts = graph.as_leaf(value).is_some_and(|effect| {
+            let only_gives = matches!(
+                effect.action,
+                Action::Read(_) | Action::Load { .. } | Action::Succeeded(_)
+            );
+            !only_gives && !graph.is(effect.guard, 0)
+        });
         if acts || needed.contains(value) {
             needed.insert(value);
-            needed.extend(operands);
+            needed.extend(node.kind.operands());
         }
     }
     let mut numbers = SecondaryMap::<Value, Option<Value>>::new();

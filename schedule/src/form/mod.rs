@@ -13,6 +13,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::{SmallVec, smallvec};
 
 use crate::flatten::Place;
+use crate::graph::Kind;
 use crate::{Graph, LoopReport};
 
 #[derive(Clone, Debug)]
@@ -22,7 +23,8 @@ pub struct Scheduled {
     pub design: Design,
     pub layouts: PrimaryMap<MemoryId, Layout>,
     pub machines: PrimaryMap<UnitId, Machine>,
-    pub(crate) loops: Vec<LoopReport>,
+    /// Every loop that is left after unrolling, by unit and then in program order.
+    pub loops: Vec<LoopReport>,
 }
 
 /// The hardware of one unit. One segment of it is at work at a time.
@@ -146,13 +148,6 @@ pub(crate) enum Action {
     Continue(Value),
 }
 
-impl Scheduled {
-    /// Every loop that is left after unrolling, by unit and then in program order.
-    pub fn loops(&self) -> &[LoopReport] {
-        &self.loops
-    }
-}
-
 impl Segment {
     /// True for a loop in the `stall` style: while one operation waits, nothing happens in any stage.
     pub(crate) fn stalls(&self) -> bool {
@@ -175,12 +170,19 @@ impl Segment {
     }
 }
 
-impl Effect {
+impl Kind<Effect> {
     pub(crate) fn operands(&self) -> SmallVec<[Value; 4]> {
-        let mut copy = Self { place: None, ..*self };
-        copy.operands_mut().into_iter().map(|value| *value).collect()
+        match self {
+            Kind::Expr(expr) => expr.operands(),
+            Kind::Leaf(effect) => {
+                let mut copy = Effect { place: None, ..*effect };
+                copy.operands_mut().into_iter().map(|value| *value).collect()
+            }
+        }
     }
+}
 
+impl Effect {
     pub(crate) fn operands_mut(&mut self) -> SmallVec<[&mut Value; 4]> {
         let mut operands = match &mut self.action {
             Action::Read(_) => smallvec![],

@@ -64,16 +64,16 @@ impl Builder<'_> {
     fn tasks(&mut self) {
         let graph = &self.segment.operations;
         for (value, node) in &graph.nodes {
-            let (task, operands) = match &node.kind {
+            let task = match &node.kind {
                 Kind::Expr(expr) => {
                     let lazy = matches!(expr, Expr::Cast(Cast::ExtS | Cast::ExtU, _));
                     let timing = self.context.library.timing(graph, value);
-                    (Task { timing, lazy, ..Task::default() }, expr.operands())
+                    Task { timing, lazy, ..Task::default() }
                 }
-                Kind::Leaf(effect) => (self.task(effect), effect.operands()),
+                Kind::Leaf(effect) => self.task(effect),
             };
             self.problem.tasks.push(Task { pin: self.segment.pins[value], ..task });
-            for from in operands.into_iter().filter(|&it| graph.bits(it).is_none()) {
+            for from in node.kind.operands().into_iter().filter(|&it| graph.bits(it).is_none()) {
                 self.edge(from, value, 0, None, Cause::Operand);
             }
         }

@@ -3,8 +3,8 @@
 use allo_sim_ir::build::Build;
 use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
-    Access, Block, Cast, Design, For, IntOp, LoopInfo, MemoryId, OpKind, Origin, Stream, StreamId,
-    Token, Type, Unit, Value,
+    Access, Block, Cast, Design, For, IntOp, LoopInfo, MemoryId, Op, OpKind, Origin, Stream,
+    StreamId, Token, Type, Value,
 };
 use cranelift_entity::PrimaryMap;
 
@@ -18,7 +18,7 @@ pub fn token_type(stream: &Stream) -> Type {
 
 pub(super) fn pack(design: &mut Design) {
     for unit in design.units.values_mut() {
-        pack_unit(unit, &design.streams);
+        Emitter::rewrite(unit, |op, out| pack_op(op, &design.streams, out));
     }
     pack_streams(design);
 }
@@ -30,25 +30,23 @@ pub(crate) fn pack_streams(design: &mut Design) {
     }
 }
 
-fn pack_unit(unit: &mut Unit, streams: &PrimaryMap<StreamId, Stream>) {
-    Emitter::rewrite(unit, |mut op, out| {
-        out.origin = Origin::generated(op.origin.position);
-        match &mut op.kind {
-            OpKind::Put { stream, token, .. } if let Token::Block(memory) = *token => {
-                *token = Token::Value(copy(out, &streams[*stream], memory, None));
-                out.ops.push(op);
-            }
-            OpKind::Get { stream, into, .. } if let Some(memory) = *into => {
-                let stream = &streams[*stream];
-                let token = out.unit.new_value(token_type(stream));
-                *into = None;
-                op.results.insert(0, token);
-                out.ops.push(op);
-                copy(out, stream, memory, Some(token));
-            }
-            _ => out.ops.push(op),
+fn pack_op(mut op: Op, streams: &PrimaryMap<StreamId, Stream>, out: &mut Emitter) {
+    out.origin = Origin::generated(op.origin.position);
+    match &mut op.kind {
+        OpKind::Put { stream, token, .. } if let Token::Block(memory) = *token => {
+            *token = Token::Value(copy(out, &streams[*stream], memory, None));
+            out.ops.push(op);
         }
-    });
+        OpKind::Get { stream, into, .. } if let Some(memory) = *into => {
+            let stream = &streams[*stream];
+            let token = out.unit.new_value(token_type(stream));
+            *into = None;
+            op.results.insert(0, token);
+            out.ops.push(op);
+            copy(out, stream, memory, Some(token));
+        }
+        _ => out.ops.push(op),
+    }
 }
 
 /// Unpacks `token` into `memory`, or with none gives `memory` packed.

@@ -87,11 +87,11 @@ impl Tracker<'_> {
         let (OpKind::Expr(expr), result) = (&mut op.kind, op.results[0]) else {
             unreachable!("only expressions come here")
         };
-        let guard = self.ranges.as_ref().map(|ranges| self.policy.guard_of_expr(expr, ranges));
-        let guard = guard.unwrap_or(Guard::None);
-        let (Guard::Zero | Guard::Undefined, &Expr::Int(kind, dividend, divisor)) = (guard, &*expr)
-        else {
-            return self.out.ops.push(op);
+        let guard_of = |ranges| self.policy.guard_of_expr(expr, ranges);
+        let guard = self.ranges.as_ref().map_or(Guard::None, guard_of);
+        let (kind, dividend, divisor) = match *expr {
+            Expr::Int(kind, dividend, divisor) if guard != Guard::None => (kind, dividend, divisor),
+            _ => return self.out.ops.push(op),
         };
         let ty = self.out.unit.ty(result);
         let (zero, one) = (self.out.constant(0, ty), self.out.constant(1, ty));
@@ -127,8 +127,9 @@ impl Tracker<'_> {
             return self.shadows[result] = self.load_shadow(access);
         };
         let is_strict = guard == Guard::Undefined && self.policy.keeps_dimensions(&access, memory);
-        let (ty, address) = (self.out.unit.ty(result), self.address(&access));
-        let condition = self.is_below(address, self.memories[access.memory].elements());
+        let (ty, size) = (self.out.unit.ty(result), memory.elements() as i128);
+        let address = self.address(&access);
+        let condition = self.out.compare_with(IntPredicate::Ult, address, size);
         let has_shadow =
             guard == Guard::Undefined || self.is_tracked && self.companions[access.memory].exists();
         let kind = SourceKind::Outside(access.memory, access.subscripts.len());
@@ -192,7 +193,7 @@ impl Tracker<'_> {
         let extents = self.memories[access.memory].extents(access.subscripts.len());
         let mut all = self.out.constant(1, Type::BOOL);
         for (&subscript, extent) in access.subscripts.iter().zip(extents) {
-            let is_below = self.is_below(subscript, extent);
+            let is_below = self.out.compare_with(IntPredicate::Ult, subscript, extent as i128);
             all = self.out.int(IntOp::And, all, is_below);
         }
         all
@@ -207,9 +208,5 @@ impl Tracker<'_> {
             address = self.out.multiply_add(address, extent, subscript);
         }
         address
-    }
-
-    fn is_below(&mut self, index: Value, size: usize) -> Value {
-        self.out.compare_with(IntPredicate::Ult, index, size as i128)
     }
 }

@@ -19,18 +19,16 @@ pub(super) fn masked(design: &Design, unit: &Unit) -> EntitySet<Value> {
             (OpKind::Load(_), Some(variable)) => rules.implies(value(op.results[0]), variable),
             (&OpKind::Store(_, stored), Some(variable)) => rules.implies(variable, value(stored)),
             (OpKind::Expr(expr), _) => {
-                let first_masked = match *expr {
-                    Expr::Select(..) => 1,
-                    Expr::Int(IntOp::And | IntOp::Or, a, _) if unit.ty(a) == Type::BOOL => 0,
-                    _ => usize::MAX,
+                for operand in expr.operands() {
+                    rules.implies(value(op.results[0]), value(operand));
+                }
+                let arms = match *expr {
+                    Expr::Select(_, a, b) => [a, b],
+                    Expr::Int(IntOp::And | IntOp::Or, a, b) if unit.ty(a) == Type::BOOL => [a, b],
+                    _ => return,
                 };
-                for (place, operand) in expr.operands().into_iter().enumerate() {
-                    let premise = if place >= first_masked {
-                        Implications::TRUE
-                    } else {
-                        value(op.results[0])
-                    };
-                    rules.implies(premise, value(operand));
+                for arm in arms {
+                    rules.implies(Implications::TRUE, value(arm));
                 }
             }
             _ => {}

@@ -14,7 +14,7 @@ mod tensorize;
 use rustc_hash::FxHashSet;
 
 use crate::rules::{self, Contract, Encoding, Findings, Obligation};
-use crate::{Claim, Code, Design, Diagnostic, Failure, Op, Severity, Style};
+use crate::{Claim, Code, Design, Diagnostic, Failure, Op, Style};
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -90,11 +90,12 @@ pub fn apply_steps(
     contract: &Contract,
 ) -> Result<Findings, Failure> {
     let (mut findings, mut obligations) = (rules::examine(design, contract), Vec::new());
-    let is_repairable = findings.diagnostics.iter().filter(|it| is_error(it)).all(Encoding::finds);
+    let is_repairable = findings.diagnostics.iter().filter(|it| it.is_error()).all(Encoding::finds);
     for (index, step) in steps.iter().enumerate().filter(|_| is_repairable) {
-        let errors = findings.diagnostics.iter().filter(|it| is_error(it));
+        let errors = findings.diagnostics.iter().filter(|it| it.is_error());
         let inherited: FxHashSet<_> = errors.map(|it| (it.code, it.position)).collect();
-        let is_new = |it: &Diagnostic| is_error(it) && !inherited.contains(&(it.code, it.position));
+        let is_new =
+            |it: &Diagnostic| it.is_error() && !inherited.contains(&(it.code, it.position));
         let mut changed = design.clone();
         let taken = step.action.take(&mut changed);
         changed.number_loops();
@@ -162,10 +163,6 @@ fn still_tensorized(design: &Design, earlier: &[Step]) -> Result<(), Failure> {
         }
     }
     Ok(())
-}
-
-fn is_error(diagnostic: &Diagnostic) -> bool {
-    diagnostic.severity == Severity::Error
 }
 
 fn refusal(code: Code, op: &Op, message: String, repair: &str) -> Failure {

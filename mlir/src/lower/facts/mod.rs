@@ -318,11 +318,9 @@ impl<'f> Facts<'f> {
             return None;
         }
         let to = self.element(op.results[0])?.ty();
-        let mut operands: Vec<Value> = Vec::new();
-        for &operand in &op.operands {
-            operands
-                .push(folder.literal(self.constant(operand)?.clone(), self.element(operand)?.ty()));
-        }
+        let literal =
+            |&it| Some(folder.literal(self.constant(it)?.clone(), self.element(it)?.ty()));
+        let operands: Vec<Value> = op.operands.iter().map(literal).collect::<Option<_>>()?;
         let result = match (scalar, &operands[..]) {
             (Compare, &[a, b]) => folder.compare(op.int_predicate().ok()?, a, b),
             (CompareFloat, &[a, b]) => folder.compare_floats(op.float_predicate().ok()?, a, b),
