@@ -86,7 +86,7 @@ fn execute(request: OnDesigns<impl Command>, json: bool, signals: &Signals) -> V
     };
     let mut times = Vec::new();
     for task in tasks {
-        let (start, design) = (Instant::now(), task.job.design_name());
+        let (start, design) = (Instant::now(), task.job.design.name());
         let mut report = if signals.ask_to_stop() {
             let is_first = times.is_empty();
             Report::interrupted(if is_first { "starting" } else { "waiting for an earlier design" })

@@ -82,9 +82,9 @@ fn check_names(tasks: &[Task], junit: Option<&Path>) -> Result<(), Failure> {
                     target.content().check_name(path)?;
                 }
                 if target.writes_folder()
-                    && let Some(other) = folders.insert(resolved(path), job.design_name())
+                    && let Some(other) = folders.insert(resolved(path), job.design.name())
                 {
-                    return Err(shared_folder(path, &other, &job.design_name()));
+                    return Err(shared_folder(path, &other, &job.design.name()));
                 }
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use allo_sim_ir::{Code, Diagnostic, Severity, suggest};
 
-use crate::{Report, Verdict};
+use crate::{Job, Report, Verdict};
 
 /// Parses the value of `--allow`.
 pub fn allowable(name: &str) -> Result<Code, String> {
@@ -14,50 +14,46 @@ pub fn allowable(name: &str) -> Result<Code, String> {
     })
 }
 
-/// Makes `diagnostic` an error if it is a warning that is not allowed, and says whether it did.
-pub(crate) fn deny(diagnostic: &mut Diagnostic, allow: &[Code]) -> bool {
-    let is_denied = diagnostic.severity == Severity::Warning && !allow.contains(&diagnostic.code);
-    if is_denied {
-        let error = Diagnostic { severity: Severity::Error, ..diagnostic.clone() };
-        *diagnostic = error.with_note("`--deny warnings` makes this an error", None);
+impl Job {
+    /// Makes `diagnostic` an error if it is a warning that the job denies, and says whether it did.
+    pub(crate) fn deny(&self, diagnostic: &mut Diagnostic) -> bool {
+        let is_denied = self.deny_warnings
+            && diagnostic.severity == Severity::Warning
+            && !self.allow.contains(&diagnostic.code);
+        if is_denied {
+            diagnostic.severity = Severity::Error;
+            diagnostic.add_note("`--deny warnings` makes this an error", None);
+        }
+        is_denied
     }
-    is_denied
-}
 
-/// Fails `report` for each warning that is not allowed: as a fault if a call that was made gave it.
-pub(crate) fn deny_all(report: &mut Report, allow: &[Code]) {
-    for finding in &mut report.findings {
-        if !deny(&mut finding.diagnostic, allow) {
-            continue;
-        }
-        let mut verdict = Verdict::Refused;
-        for &index in &finding.calls {
-            if let Some(call) = report.calls.get_mut(index) {
-                verdict = Verdict::Fault;
-                call.verdict = call.verdict.worse(verdict);
+    /// Fails `report` for each warning that the job denies: as a fault if a call that was made gave it.
+    pub(crate) fn deny_all(&self, report: &mut Report) {
+        for finding in &mut report.findings {
+            if !self.deny(&mut finding.diagnostic) {
+                continue;
             }
+            let mut verdict = Verdict::Refused;
+            for &index in &finding.calls {
+                if let Some(call) = report.calls.get_mut(index) {
+                    verdict = Verdict::Fault;
+                    call.verdict = call.verdict.worse(verdict);
+                }
+            }
+            report.verdict = report.verdict.worse(verdict);
         }
-        report.verdict = report.verdict.worse(verdict);
     }
 }
 
 impl Report {
     /// Adds that something could not be checked. The verdict is then `inconclusive`, unless `allow` has
     /// the finding's code.
-    pub fn leave_unchecked(
-        &mut self,
-        call: Option<usize>,
-        mut finding: Diagnostic,
-        allow: &[Code],
-    ) {
-        finding.severity = Severity::Warning;
-        if !allow.contains(&finding.code) {
-            finding.severity = Severity::Error;
-            self.verdict = self.verdict.worse(Verdict::Inconclusive);
-            if let Some(call) = call.and_then(|index| self.calls.get_mut(index)) {
-                call.verdict = call.verdict.worse(Verdict::Inconclusive);
-            }
+    pub fn leave_unchecked(&mut self, call: Option<usize>, found: Diagnostic, allow: &[Code]) {
+        let severity =
+            if allow.contains(&found.code) { Severity::Warning } else { Severity::Error };
+        if severity == Severity::Error {
+            self.fail_call(call, Verdict::Inconclusive);
         }
-        self.add(call, [finding]);
+        self.add(call, [Diagnostic { severity, ..found }]);
     }
 }

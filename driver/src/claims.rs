@@ -5,7 +5,6 @@ use allo_sim_schedule::{Pipelining, Scheduled};
 use allo_sim_sim::{ClaimCheck, Options, Timing, check_claims};
 
 use crate::plan::{Batch, Plan};
-use crate::progress::Progress;
 use crate::reference::pipeline_room;
 use crate::report::{ClaimReport, Report};
 
@@ -21,35 +20,23 @@ pub(crate) struct Contradiction {
 
 /// Tests the claims of one variant.
 pub(crate) struct Tester<'a> {
-    pub(crate) plan: &'a Plan,
+    pub(crate) plan: &'a Plan<'a>,
     pub(crate) scheduled: &'a Scheduled,
     /// In place of the schedule's.
     pub(crate) window: Option<u64>,
     pub(crate) options: Options,
     /// Hardware has finished these calls, so a deadlock is for want of the room that its pipelines give.
     pub(crate) may_deepen: bool,
-    pub(crate) progress: &'a Progress,
 }
 
-impl<'a> Tester<'a> {
-    pub(crate) fn new(plan: &'a Plan, scheduled: &'a Scheduled, progress: &'a Progress) -> Self {
-        Self {
-            plan,
-            scheduled,
-            window: None,
-            options: Options::default(),
-            may_deepen: true,
-            progress,
-        }
-    }
-
+impl Tester<'_> {
     /// Makes the calls of `batch`, and adds what they show to the claims of `report`.
     pub(crate) fn test(
         &self,
         batch: &Batch,
         report: &mut Report,
     ) -> Result<Vec<Contradiction>, Failure> {
-        self.progress.enter("testing the claims");
+        self.plan.progress.enter("testing the claims");
         let design = &self.plan.variants[batch.variant].design;
         let calls: Vec<&[Data]> =
             batch.calls.iter().map(|&call| &self.plan.calls[call].arguments[..]).collect();
@@ -57,7 +44,7 @@ impl<'a> Tester<'a> {
         let is_whole = planned.count() == calls.len();
         let timing = |unit, id, memory| self.timing(unit, id, memory);
         let check = |design: &Design| {
-            check_claims(design, &calls, &timing, &self.options, &self.progress.control)
+            check_claims(design, &calls, &timing, &self.options, &self.plan.progress.control)
         };
         let mut checks = check(design)?;
         if self.may_deepen && checks.iter().any(|check| !check.is_complete) {

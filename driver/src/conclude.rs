@@ -4,27 +4,27 @@ use allo_sim_host::files;
 use allo_sim_ir::{Code, Data, Diagnostic, Failure, Note, Severity};
 use allo_sim_sim::{Ending, Outcome};
 
-use crate::context::Context;
 use crate::input;
+use crate::plan::Plan;
 use crate::report::{CallReport, Report, Verdict};
 use crate::runner::Runner;
 
 /// Adds call `index` to the report. If it finished, compares its outputs with the expected values and
 /// writes them.
 pub(crate) fn conclude(
-    context: Context<'_>,
+    plan: &Plan,
     index: usize,
     mut outcome: Outcome,
     report: &mut Report,
 ) -> Result<(), Failure> {
-    let (plan, call) = (context.plan, &context.plan.calls[index]);
+    let (call, variant) = (&plan.calls[index], plan.variant(index));
     report.add_hang(plan.design(), index, &outcome);
-    if plan.figures {
+    if plan.job.figures {
         report.figures.traffic.insert(index, std::mem::take(&mut outcome.traffic));
     }
     let mut diagnostics = std::mem::take(&mut outcome.diagnostics);
-    let (variant, control) = (context.variant(index), &context.progress.control);
-    let misread = variant.misread_fifos(&call.arguments, outcome.ending, &plan.allow, control)?;
+    let misread =
+        variant.misread_fifos(&call.arguments, outcome.ending, plan.job, plan.progress)?;
     let mut causes = std::mem::take(&mut outcome.stale);
     causes.extend(misread.iter().map(|it| Note {
         message: format!("a likely cause: {}", it.message),
@@ -39,13 +39,13 @@ pub(crate) fn conclude(
         printed: std::mem::take(&mut outcome.printed),
         ..CallReport::default()
     };
-    let (slots, values) = (plan.slots(call), Vec::from_iter(outcome.values()));
+    let (slots, values) = (&variant.slots, Vec::from_iter(outcome.values()));
     let unknown = report.unknown_outputs().to_vec();
     let is_known = |place: usize| !unknown.contains(&place);
     let has_finished = outcome.ending == Ending::Finished;
     if has_finished {
         if let Some(expected) = &call.expected {
-            let mut mismatches = expected.compare_only(is_known, &values, context.tolerance);
+            let mut mismatches = expected.compare_only(is_known, &values, plan.job.tolerance);
             name_causes(&mut mismatches, &causes);
             if !mismatches.is_empty() {
                 entry.verdict = Verdict::Mismatch;
@@ -54,7 +54,7 @@ pub(crate) fn conclude(
             entry.checked = expected.keys().map(String::from).collect();
             entry.checked.retain(|key| unknown.iter().all(|&place| slots[place].key != *key));
         }
-        if plan.keep_values {
+        if plan.job.keep_values {
             entry.values = slots.iter().cloned().zip(outcome.values().cloned()).collect();
         }
     }
@@ -64,23 +64,23 @@ pub(crate) fn conclude(
         report.verdict = entry.verdict.worse(report.verdict);
     }
     report.calls.push(entry);
-    if has_finished { write_output(context, index, &values, is_known, report) } else { Ok(()) }
+    if has_finished { write_output(plan, index, &values, is_known, report) } else { Ok(()) }
 }
 
 /// Makes the plan's calls on an untimed engine, and concludes each once `inspect` has seen it. A mismatch
 /// does not stop the later calls; any other ending does, and is returned.
 pub(crate) fn run_and_conclude(
-    context: Context<'_>,
+    plan: &Plan,
     runner: &mut Runner<'_>,
     mut inspect: impl FnMut(usize, &Outcome),
     report: &mut Report,
 ) -> Result<Ending, Failure> {
-    for index in 0..context.plan.calls.len() {
+    for index in 0..plan.calls.len() {
         let outcome = runner.call(index)?;
         inspect(index, &outcome);
         let ending = outcome.ending;
         let deadlocked = (ending == Ending::Deadlock).then(|| outcome.clone());
-        conclude(context, index, outcome, report)?;
+        conclude(plan, index, outcome, report)?;
         report.add(Some(index), deadlocked.map(|outcome| runner.suggest_depths(&outcome)));
         if ending != Ending::Finished {
             return Ok(ending);
@@ -90,13 +90,13 @@ pub(crate) fn run_and_conclude(
 }
 
 fn write_output(
-    context: Context<'_>,
+    plan: &Plan,
     index: usize,
     values: &[&Data],
     is_known: impl Fn(usize) -> bool,
     report: &mut Report,
 ) -> Result<(), Failure> {
-    let (call, slots) = (&context.plan.calls[index], &context.variant(index).slots);
+    let (call, slots) = (&plan.calls[index], &plan.variant(index).slots);
     let Some(path) = &call.output else { return Ok(()) };
     let (name, format) = (files::display_name(path), input::format_of(path));
     let outputs = format.outputs(&name, slots)?;

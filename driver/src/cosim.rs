@@ -5,26 +5,21 @@ use std::path::PathBuf;
 
 use allo_sim_cosim::Tools;
 use allo_sim_ir::Failure;
-use allo_sim_testbench::Tolerance;
 
 use crate::compare::execute_and_compare;
-use crate::context::Context;
 use crate::executor::Executor;
 use crate::executor::csim::{Csim, CsimOptions};
 use crate::executor::rtl::OwnRtl;
 use crate::executor::vendor::{VendorOptions, VendorRtl};
-use crate::job::Job;
-use crate::plan::Plan;
-use crate::progress::Progress;
+use crate::plan::{Plan, Runs};
 use crate::report::Report;
 use crate::watch::WatchOptions;
+use crate::{Job, Progress};
 
 #[derive(Clone, Default)]
 pub struct CosimOptions {
     pub subject: Subject,
     pub rtl: allo_sim_cosim::Options,
-    /// The tolerance for expected values. Only a vendor's RTL has it against the simulator too.
-    pub tolerance: Tolerance,
     /// The command, if it is not `verilator`.
     pub verilator: Option<OsString>,
     /// Where builds are kept. Without one, they go when the command ends.
@@ -44,7 +39,7 @@ pub enum Subject {
 /// Makes the calls on RTL or C++, and holds each to the simulator.
 pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
     job.perform(|report| {
-        let plan = &Plan::new(job, progress, report)?;
+        let plan = &Plan::new(job, progress, Runs::AtLeastOnce, report)?;
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
         let scratch;
@@ -58,20 +53,15 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
         };
         let verilator = options.verilator.clone().unwrap_or("verilator".into());
         let tools = &Tools { verilator, cache: cache.into() };
-        let (context, rtl) =
-            (Context { plan, progress, tolerance: options.tolerance }, options.rtl);
+        let rtl = options.rtl;
         let executor: &mut dyn Executor = match &options.subject {
-            Subject::OwnRtl => &mut OwnRtl { context, tools, options: rtl, watch: &options.watch },
-            Subject::VendorRtl(given) => &mut VendorRtl { context, tools, options: rtl, given },
-            Subject::Cpp(options) => {
-                &mut Csim { context, options, cache, max_steps: rtl.max_cycles }
-            }
+            Subject::OwnRtl => &mut OwnRtl { plan, tools, options: rtl, watch: &options.watch },
+            Subject::VendorRtl(given) => &mut VendorRtl { plan, tools, options: rtl, given },
+            Subject::Cpp(options) => &mut Csim { plan, options, cache, max_steps: rtl.max_cycles },
         };
-        match execute_and_compare(context, executor, report) {
+        match execute_and_compare(plan, executor, report) {
             // An interrupt kills the tool that was running.
-            Err(Failure::Tool(_)) if context.is_interrupted() => {
-                report.interrupt(&progress.stage())
-            }
+            Err(Failure::Tool(_)) if plan.is_interrupted() => report.interrupt(&progress.stage()),
             result => drop(result?),
         }
         Ok(())

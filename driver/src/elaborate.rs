@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure};
 use allo_sim_mlir::{ArgumentSize, Module, Signature};
-use allo_sim_sim::{Control, Ending};
+use allo_sim_sim::Ending;
 use allo_sim_testbench::Slot;
 
 use crate::directives::Directives;
 use crate::fifo_order::FifoOrder;
-use crate::{ClaimReport, Job, Report};
+use crate::{ClaimReport, Job, Progress, Report};
 
 /// Lowers a module once for each set of sizes that its calls have. Most have one.
 pub(crate) struct Elaborator<'a> {
@@ -95,12 +95,15 @@ impl Variant {
         &self,
         arguments: &[Data],
         ending: Ending,
-        allow: &[Code],
-        control: &Arc<Control>,
+        job: &Job,
+        progress: &Progress,
     ) -> Result<Vec<Diagnostic>, Failure> {
-        let check =
-            |order: &FifoOrder| order.warnings(&self.design, (arguments, ending), allow, control);
-        self.fifo_order.as_ref().map_or(Ok(Vec::new()), check)
+        match (&self.fifo_order, ending) {
+            (Some(order), Ending::Finished | Ending::Deadlock | Ending::Fault) => {
+                order.warnings(&self.design, arguments, job, progress)
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     pub(crate) fn serves(&self, sizes: &[ArgumentSize]) -> bool {

@@ -3,7 +3,6 @@
 mod destination;
 mod manifest;
 mod openings;
-mod scheduled;
 
 use std::path::PathBuf;
 
@@ -11,11 +10,11 @@ use allo_sim_emit::HlsTool;
 use allo_sim_host::Digest;
 use allo_sim_host::files::Stamp;
 use allo_sim_ir::{Code, Diagnostic, Failure};
+use allo_sim_schedule::Scheduled;
 
 use self::destination::{COMMENT, Files, Project};
 use self::manifest::Family;
-use crate::context::Context;
-use crate::plan::Plan;
+use crate::plan::{Plan, Runs};
 use crate::report::LoopSchedule;
 use crate::{Content, Job, Progress, Report, Verdict, hls};
 
@@ -29,31 +28,29 @@ pub struct Target {
 
 #[derive(Clone, Copy)]
 enum Render {
-    Text(Content, fn(&Plan, &Progress, &mut Report) -> Result<String, Failure>),
-    Folder(Family, fn(&Plan, &Progress, &mut Report) -> Result<Files, Failure>),
+    Text(Content, fn(&Plan, &mut Report) -> Result<String, Failure>),
+    Folder(Family, fn(&Plan, &mut Report) -> Result<Files, Failure>),
 }
 
 pub const TARGETS: &[Target] = &[
     Target {
         name: "vitis",
         about: "C++, a testbench and a script for Vitis HLS, as a folder",
-        render: Render::Folder(Family::Hls, |plan, progress, report| {
-            hls::files(HlsTool::Vitis, plan, progress, report)
+        render: Render::Folder(Family::Hls, |plan, report| {
+            hls::files(HlsTool::Vitis, plan, report)
         }),
     },
     Target {
         name: "catapult",
         about: "the same for Catapult",
-        render: Render::Folder(Family::Hls, |plan, progress, report| {
-            hls::files(HlsTool::Catapult, plan, progress, report)
+        render: Render::Folder(Family::Hls, |plan, report| {
+            hls::files(HlsTool::Catapult, plan, report)
         }),
     },
     Target {
         name: "tapa",
         about: "the same for TAPA",
-        render: Render::Folder(Family::Hls, |plan, progress, report| {
-            hls::files(HlsTool::Tapa, plan, progress, report)
-        }),
+        render: Render::Folder(Family::Hls, |plan, report| hls::files(HlsTool::Tapa, plan, report)),
     },
     Target {
         name: "verilog",
@@ -63,22 +60,22 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "loopschedule",
         about: "the schedule, as MLIR for CIRCT",
-        render: Render::Text(Content::MLIR, scheduled::loopschedule),
+        render: Render::Text(Content::MLIR, loopschedule),
     },
     Target {
         name: "calyx",
         about: "the schedule of an integer kernel with no streams, for Calyx",
-        render: Render::Text(Content::CALYX, scheduled::calyx),
+        render: Render::Text(Content::CALYX, calyx),
     },
     Target {
         name: "mlir",
         about: "the design with its directives applied",
-        render: Render::Text(Content::MLIR, |plan, _, _| Ok(allo_sim_mlir::print(plan.design()))),
+        render: Render::Text(Content::MLIR, |plan, _| Ok(allo_sim_mlir::print(plan.design()))),
     },
     Target {
         name: "dot",
         about: "the netlist, for Graphviz",
-        render: Render::Text(Content::DOT, |plan, _, _| Ok(allo_sim_emit::dot(plan.design()))),
+        render: Render::Text(Content::DOT, |plan, _| Ok(allo_sim_emit::dot(plan.design()))),
     },
 ];
 
@@ -106,12 +103,12 @@ impl Target {
 /// Nothing is written if a call that a testbench needs does not finish.
 pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
     job.perform(|report| {
-        let plan = Plan::without_running(job, progress, report)?;
+        let plan = Plan::new(job, progress, Runs::OnlyListed, report)?;
         let name = options.target.name;
         progress.enter(format!("printing {name}"));
         match (options.target.render, &options.output) {
             (Render::Text(_, render), output) => {
-                let text = Stamp::add(&render(&plan, progress, report)?, COMMENT);
+                let text = Stamp::add(&render(&plan, report)?, COMMENT);
                 match output {
                     Some(path) => destination::write_text(path, &text, report)?,
                     None => report.emitted = Some(text),
@@ -123,7 +120,7 @@ pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
                 return Err(Diagnostic::error(Code::Usage, message, repair).invalid());
             }
             (Render::Folder(family, render), Some(folder)) => {
-                let files = render(&plan, progress, report)?;
+                let files = render(&plan, report)?;
                 job.deny_all(report);
                 if report.verdict != Verdict::Finished {
                     return Ok(());
@@ -139,8 +136,31 @@ pub fn emit(job: &Job, options: &EmitOptions, progress: &Progress) -> Report {
     })
 }
 
-fn verilog(plan: &Plan, progress: &Progress, report: &mut Report) -> Result<Files, Failure> {
-    let scheduled = Context { plan, progress, tolerance: Default::default() }.schedule(0)?;
+fn verilog(plan: &Plan, report: &mut Report) -> Result<Files, Failure> {
+    Ok(allo_sim_emit::verilog(&schedule(plan, report)?).files)
+}
+
+fn calyx(plan: &Plan, report: &mut Report) -> Result<String, Failure> {
+    allo_sim_emit::check_calyx(plan.design())?;
+    Ok(allo_sim_emit::calyx(&schedule(plan, report)?))
+}
+
+/// The report has the loops of the text, which is scheduled as any input would be.
+fn loopschedule(plan: &Plan, report: &mut Report) -> Result<String, Failure> {
+    plan.progress.enter("scheduling");
+    let library = &plan.directives.library;
+    let staged = allo_sim_schedule::staged(plan.design(), library)?;
+    let scheduled = allo_sim_schedule::schedule(&staged, library);
+    if let Err(Failure::Refused(errors)) = &scheduled {
+        let reason = &errors[0].message;
+        return Err(Failure::Internal(format!("the stages to be printed are illegal: {reason}")));
+    }
+    report.loops = Some(LoopSchedule::all(&scheduled?));
+    Ok(allo_sim_mlir::print_for_circt(&staged))
+}
+
+fn schedule(plan: &Plan, report: &mut Report) -> Result<Scheduled, Failure> {
+    let scheduled = plan.schedule(0)?;
     report.loops = Some(LoopSchedule::all(&scheduled));
-    Ok(allo_sim_emit::verilog(&scheduled).files)
+    Ok(scheduled)
 }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use allo_sim_ir::transform::dataflow::OrderCheck;
 use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
-use allo_sim_sim::{Control, Ending, Options, Simulator};
+use allo_sim_sim::{Ending, Options, Simulator};
 use parking_lot::Mutex;
+
+use crate::{Job, Progress};
 
 /// The tokens beyond its depth that each stream gets, so that the check goes as far as any sized design.
 const ROOM: usize = 1 << 16;
@@ -23,17 +25,14 @@ impl FifoOrder {
         Self { check, simulator: Mutex::new(None) }
     }
 
-    /// Makes a call again that `design` has ended so, and returns a warning for each array that it misreads.
+    /// Makes a call of `design` again, and returns a warning for each array that it misreads.
     pub(crate) fn warnings(
         &self,
         design: &Design,
-        (arguments, ending): (&[Data], Ending),
-        allow: &[Code],
-        control: &Arc<Control>,
+        arguments: &[Data],
+        job: &Job,
+        progress: &Progress,
     ) -> Result<Vec<Diagnostic>, Failure> {
-        if !matches!(ending, Ending::Finished | Ending::Deadlock | Ending::Fault) {
-            return Ok(Vec::new());
-        }
         let mut kept = self.simulator.lock();
         let mut simulator = match kept.take() {
             Some(simulator) => simulator,
@@ -43,15 +42,16 @@ impl FifoOrder {
                 for stream in checking.streams.values_mut().filter(|it| it.block.is_none()) {
                     stream.depth += room;
                 }
-                let options =
-                    Options { allow: [allow, &[Code::Race]].concat(), ..Options::default() };
-                Simulator::new(Arc::new(checking), &options, Arc::clone(control))?
+                let options = Options {
+                    allow: [&job.allow[..], &[Code::Race]].concat(),
+                    ..Options::default()
+                };
+                Simulator::new(Arc::new(checking), &options, Arc::clone(&progress.control))?
             }
         };
         let outcome = simulator.call(&[arguments, &[self.check.blank_records()]].concat())?;
         *kept = (outcome.ending == Ending::Finished).then_some(simulator);
-        Ok(self
-            .check
-            .warnings(design, outcome.arguments.last().expect("the records are an argument")))
+        let records = outcome.arguments.last().expect("the records are an argument");
+        Ok(self.check.warnings(design, records))
     }
 }

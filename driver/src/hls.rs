@@ -6,12 +6,9 @@ use allo_sim_emit::{HlsOptions, HlsProject, HlsTool, TestbenchCall};
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Data, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options, Outcome};
-use allo_sim_testbench::Tolerance;
 
 use crate::conclude::run_and_conclude;
-use crate::context::Context;
 use crate::plan::Plan;
-use crate::progress::Progress;
 use crate::report::Report;
 use crate::runner::Runner;
 
@@ -34,46 +31,34 @@ pub(crate) fn project(
 pub(crate) fn files(
     tool: HlsTool,
     plan: &Plan,
-    progress: &Progress,
     report: &mut Report,
 ) -> Result<BTreeMap<String, String>, Failure> {
     if let Some(other) = plan.calls.iter().position(|call| call.variant != 0) {
         let message =
             format!("calls 0 and {other} have different shapes, and one project has one set");
-        return Err(Diagnostic::error(
-            Code::Usage,
-            message,
-            "emit a project for each set of shapes",
-        )
-        .invalid());
+        let repair = "emit a project for each set of shapes";
+        return Err(Diagnostic::error(Code::Usage, message, repair).invalid());
     }
     let (design, mut files) = (plan.design(), project(plan, 0, tool, report)?.files);
     let memories = design.arguments.iter().map(|port| &design.memories[port.memory]);
     let zeros: Vec<Data> = memories.map(|it| Data::zeros(it.ty, it.elements())).collect();
-    let mut calls: Vec<TestbenchCall> = plan
-        .calls
-        .iter()
-        .map(|call| TestbenchCall { arguments: &call.arguments, expected: None })
-        .collect();
-    let context = Context { plan, progress, tolerance: Tolerance::default() };
+    let mut calls = Vec::new();
     let keep = |index: usize, outcome: &Outcome| {
-        calls[index].expected = Some(outcome.values().cloned().collect())
+        let expected = Some(outcome.values().cloned().collect());
+        calls.push(TestbenchCall { arguments: &plan.calls[index].arguments, expected });
     };
-    let mut runner = Runner::new(context, Options::default());
-    if run_and_conclude(context, &mut runner, keep, report)? != Ending::Finished {
+    let mut runner = Runner::new(plan, Options::default());
+    if run_and_conclude(plan, &mut runner, keep, report)? != Ending::Finished {
         return Ok(BTreeMap::new());
     }
     if calls.is_empty() {
         let message = "no --input was given, so the testbench has nothing to check, and the script does not run it";
-        report.add(
-            None,
-            [Diagnostic::note(Code::NoInput, message, "give --input FILE.npz for each call")],
-        );
+        report.note(Code::NoInput, message, "give --input FILE.npz for each call");
         calls.push(TestbenchCall { arguments: &zeros, expected: None });
     } else if tool == HlsTool::Vitis && Netlist::of(design).probes() {
         let message = "the design probes its streams, so the outputs that the testbench expects may be only one of several right ones";
         let repair = "`allo-sim run --explore` shows whether they depend on timing";
-        report.add(None, [Diagnostic::note(Code::TimingDependentOutputs, message, repair)]);
+        report.note(Code::TimingDependentOutputs, message, repair);
     }
     files.insert(HlsProject::CALLS.into(), allo_sim_emit::calls_file(design, &calls));
     Ok(files)

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use allo_sim_ir::{Code, Diagnostic, Failure};
+use allo_sim_ir::{Code, Failure};
+use allo_sim_testbench::Tolerance;
 
-use crate::{Depth, Input, Report, allow, on_large_stack};
+use crate::{Depth, Input, Report, on_large_stack};
 
 /// One design and its calls.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,8 @@ pub struct Job {
     pub calls: Vec<CallFiles>,
     /// The seed for arguments that no file gives.
     pub random: Option<u64>,
+    /// How far an output may be from its expected value, and a vendor's RTL from the simulator.
+    pub tolerance: Tolerance,
     /// Keep the values that each finished call left, in [`CallReport`](crate::CallReport).
     pub keep_values: bool,
     /// Gather what [`Report::to_json_with_figures`] adds. Hardware is then watched and profiled.
@@ -43,34 +46,11 @@ impl CallFiles {
 }
 
 impl Job {
-    /// What messages call the design's file.
-    pub fn design_name(&self) -> String {
-        self.design.name()
-    }
-
     /// The files that the job reads. No output may replace one of them.
     pub fn sources(&self) -> Vec<PathBuf> {
         let texts = self.directives.iter().chain([&self.design]).map(|input| input.path().into());
-        self.calls
-            .iter()
-            .flat_map(CallFiles::inputs)
-            .flat_map(Input::array_paths)
-            .chain(texts)
-            .collect()
-    }
-
-    /// Makes `diagnostic` an error if it is a warning that the job denies.
-    pub(crate) fn deny(&self, diagnostic: &mut Diagnostic) {
-        if self.deny_warnings {
-            allow::deny(diagnostic, &self.allow);
-        }
-    }
-
-    /// Fails `report` for each warning that the job denies.
-    pub(crate) fn deny_all(&self, report: &mut Report) {
-        if self.deny_warnings {
-            allow::deny_all(report, &self.allow);
-        }
+        let arrays = self.calls.iter().flat_map(CallFiles::inputs).flat_map(Input::array_paths);
+        arrays.chain(texts).collect()
     }
 
     /// Has `command` fill in the report. If it fails or panics, that becomes the verdict.
@@ -78,7 +58,7 @@ impl Job {
         &self,
         command: impl FnOnce(&mut Report) -> Result<(), Failure> + Send,
     ) -> Report {
-        let mut report = Report::of(self.design_name());
+        let mut report = Report::of(self.design.name());
         let result = std::thread::scope(|scope| on_large_stack(scope, || command(&mut report))());
         if let Err(failure) = result {
             report.fail(failure);

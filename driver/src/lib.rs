@@ -42,7 +42,6 @@ mod claims;
 mod compare;
 mod conclude;
 mod content;
-mod context;
 mod cosim;
 mod directives;
 mod elaborate;

@@ -7,23 +7,30 @@ use allo_sim_host::files;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Data, Design, Diagnostic, Element, Failure, Memory, Storage};
 use allo_sim_mlir::{ArgumentSize, Parameter};
+use allo_sim_schedule::Scheduled;
 use allo_sim_testbench::{Expected, Fill, Slot, Stimulus, Tensor};
 
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
-use crate::{CallFiles, Job, Progress, Report, input};
+use crate::{CallFiles, Input, Job, Progress, Report, input};
 
 /// The extent of a dimension that the design leaves open, when no input chooses it.
 const OPEN_EXTENT: usize = 64;
 
-pub(crate) struct Plan {
+pub(crate) struct Plan<'a> {
+    pub(crate) job: &'a Job,
+    pub(crate) progress: &'a Progress,
     pub(crate) directives: Directives,
     pub(crate) variants: Vec<Variant>,
     /// There is at least one call, unless the command runs nothing.
     pub(crate) calls: Vec<Call>,
-    pub(crate) keep_values: bool,
-    pub(crate) figures: bool,
-    pub(crate) allow: Vec<Code>,
+}
+
+/// What a command does with a job that lists no calls.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Runs {
+    AtLeastOnce,
+    OnlyListed,
 }
 
 pub(crate) struct Call {
@@ -41,36 +48,16 @@ pub(crate) struct Batch {
     pub(crate) calls: Vec<usize>,
 }
 
-impl Plan {
+impl<'a> Plan<'a> {
     pub(crate) fn new(
-        job: &Job,
-        progress: &Progress,
+        job: &'a Job,
+        progress: &'a Progress,
+        runs: Runs,
         report: &mut Report,
     ) -> Result<Self, Failure> {
         let bare = [CallFiles::default()];
-        Self::with_calls(
-            job,
-            if job.calls.is_empty() { &bare } else { &job.calls },
-            progress,
-            report,
-        )
-    }
-
-    /// Reads a job for a command that runs nothing, so that a job with no calls gets none.
-    pub(crate) fn without_running(
-        job: &Job,
-        progress: &Progress,
-        report: &mut Report,
-    ) -> Result<Self, Failure> {
-        Self::with_calls(job, &job.calls, progress, report)
-    }
-
-    fn with_calls(
-        job: &Job,
-        calls: &[CallFiles],
-        progress: &Progress,
-        report: &mut Report,
-    ) -> Result<Self, Failure> {
+        let calls =
+            if job.calls.is_empty() && runs == Runs::AtLeastOnce { &bare } else { &job.calls[..] };
         progress.enter("reading the design");
         let text = job.design.text()?;
         report.text = Arc::clone(&text);
@@ -90,14 +77,7 @@ impl Plan {
         let calls: Vec<Call> = calls.collect::<Result<_, _>>()?;
         report.planned_calls = calls.len();
         let variants = elaborator.into_variants();
-        Ok(Self {
-            directives,
-            variants,
-            calls,
-            keep_values: job.keep_values,
-            figures: job.figures,
-            allow: job.allow.clone(),
-        })
+        Ok(Self { job, progress, directives, variants, calls })
     }
 
     /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.
@@ -131,8 +111,25 @@ impl Plan {
         batch.calls.iter().map(|&call| self.calls[call].arguments.clone()).collect()
     }
 
-    pub(crate) fn slots(&self, call: &Call) -> &[Slot] {
-        &self.variants[call.variant].slots
+    /// The arguments of the calls up to `index` that the same hardware serves.
+    pub(crate) fn arguments_through(&self, index: usize) -> Vec<Vec<Data>> {
+        let variant = self.calls[index].variant;
+        let served = self.calls[..=index].iter().filter(|call| call.variant == variant);
+        served.map(|call| call.arguments.clone()).collect()
+    }
+
+    /// The variant of the design that serves call `index`.
+    pub(crate) fn variant(&self, index: usize) -> &Variant {
+        &self.variants[self.calls[index].variant]
+    }
+
+    pub(crate) fn schedule(&self, variant: usize) -> Result<Scheduled, Failure> {
+        self.progress.enter("scheduling");
+        allo_sim_schedule::schedule(&self.variants[variant].design, &self.directives.library)
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.progress.is_interrupted()
     }
 }
 
@@ -160,11 +157,8 @@ impl Call {
                 given.map_or_else(|| fill.make(k, port.element, length), |tensor| tensor.data)
             });
 
-        let mut expected = files
-            .expect
-            .as_ref()
-            .map(|input| Expected::bind(input.arrays(slots)?, slots))
-            .transpose()?;
+        let bind = |input: &Input| Expected::bind(input.arrays(slots)?, slots);
+        let mut expected = files.expect.as_ref().map(bind).transpose()?;
         report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
         if let Some(output) = &files.output {
             input::format_of(output).check(&files::display_name(output), slots)?;
@@ -224,13 +218,10 @@ fn open_shape(parameter: &Parameter) -> Vec<usize> {
 }
 
 fn open_shape_note(slot: &Slot) -> Option<Diagnostic> {
-    slot.shape.contains(&None).then(|| {
-        Diagnostic::note(
-            Code::OpenShape,
-            format!("{slot} has a dynamic shape and no input, so each `?` is {OPEN_EXTENT}"),
-            "give it in --input, with the shape that you want",
-        )
-    })
+    let message =
+        || format!("{slot} has a dynamic shape and no input, so each `?` is {OPEN_EXTENT}");
+    let repair = "give it in --input, with the shape that you want";
+    slot.shape.contains(&None).then(|| Diagnostic::note(Code::OpenShape, message(), repair))
 }
 
 fn size(index: usize, parameter: &Parameter, given: Option<&Tensor>, fill: Fill) -> ArgumentSize {

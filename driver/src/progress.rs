@@ -38,6 +38,10 @@ impl Progress {
         self.control.interrupt();
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        self.control.is_interrupted()
+    }
+
     /// A few words on what is being done now.
     pub fn stage(&self) -> String {
         self.stage.lock().clone()

@@ -8,7 +8,7 @@ use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Allowance, Code, Diagnostic, Failure, Severity, Stream};
 use allo_sim_sim::{Ending, Options, Outcome, Setting};
 
-use crate::context::Context;
+use crate::plan::Plan;
 use crate::runner::Runner;
 
 /// The usual budget of each call of a reference run.
@@ -26,7 +26,7 @@ pub(crate) struct ReferenceRun {
 
 /// A reference run that is made by the first thread that needs it.
 pub(crate) struct LazyReference<'a> {
-    context: Context<'a>,
+    plan: &'a Plan<'a>,
     options: Options,
     wanted_calls: AtomicUsize,
     run: OnceLock<Result<ReferenceRun, Failure>>,
@@ -36,13 +36,12 @@ impl ReferenceRun {
     /// Makes the calls up to the first that does not finish or is not `wanted`, which is asked just
     /// before each.
     pub(crate) fn new(
-        context: Context<'_>,
+        plan: &Plan,
         options: &Options,
         depths: Vec<usize>,
         wanted: impl Fn(usize) -> bool,
     ) -> Result<Self, Failure> {
-        let plan = context.plan;
-        let mut runner = Runner::new(context, options.clone());
+        let mut runner = Runner::new(plan, options.clone());
         runner.set(&Setting { depths, ..Setting::of(plan.design(), None) });
         let mut finished = Vec::new();
         while finished.len() < plan.calls.len() && wanted(finished.len()) {
@@ -112,15 +111,15 @@ impl ReferenceRun {
 }
 
 impl<'a> LazyReference<'a> {
-    pub(crate) fn new(context: Context<'a>, options: Options) -> Self {
-        Self { context, options, wanted_calls: AtomicUsize::new(usize::MAX), run: OnceLock::new() }
+    pub(crate) fn new(plan: &'a Plan<'a>, options: Options) -> Self {
+        Self { plan, options, wanted_calls: AtomicUsize::new(usize::MAX), run: OnceLock::new() }
     }
 
     /// Makes the run at the design's depths, or waits for the thread that is making it.
     pub(crate) fn get(&self) -> Result<&ReferenceRun, Failure> {
-        let depths = || Setting::of(self.context.plan.design(), None).depths;
+        let depths = || Setting::of(self.plan.design(), None).depths;
         let wanted = |call| call < self.wanted_calls.load(Relaxed);
-        let run = || ReferenceRun::new(self.context, &self.options, depths(), wanted);
+        let run = || ReferenceRun::new(self.plan, &self.options, depths(), wanted);
         self.run.get_or_init(run).as_ref().map_err(Failure::clone)
     }
 

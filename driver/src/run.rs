@@ -3,23 +3,19 @@
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Exploration, Options};
-use allo_sim_testbench::Tolerance;
 
 use crate::claims::Tester;
 use crate::compare::execute_and_compare;
 use crate::conclude::run_and_conclude;
-use crate::context::Context;
 use crate::executor::timed::{TimedHardware, TimedOptions};
-use crate::job::Job;
-use crate::plan::Plan;
-use crate::progress::Progress;
+use crate::plan::{Plan, Runs};
 use crate::report::{Report, Untested, Verdict};
 use crate::runner::Runner;
+use crate::{Job, Progress};
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
     pub engine: Options,
-    pub tolerance: Tolerance,
     /// How many other orders of execution to try, after the calls.
     pub explore: Option<u64>,
     /// Also test the dependence claims.
@@ -33,22 +29,21 @@ pub struct RunOptions {
 /// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
 pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
     job.perform(|report| {
-        let plan = &Plan::new(job, progress, report)?;
-        let context = Context { plan, progress, tolerance: options.tolerance };
+        let plan = &Plan::new(job, progress, Runs::AtLeastOnce, report)?;
         let engine = Options { record: options.explore.is_some(), ..options.engine.clone() };
-        let mut runner = Runner::new(context, engine);
+        let mut runner = Runner::new(plan, engine);
         let ending = if let Some(timed) = &options.timed {
-            let mut hardware = TimedHardware::new(context, &options.engine, timed.clone())?;
-            execute_and_compare(context, &mut hardware, report)?
+            let mut hardware = TimedHardware::new(plan, &options.engine, timed.clone())?;
+            execute_and_compare(plan, &mut hardware, report)?
         } else {
             report.untested = Untested {
                 claims: !options.claims && !report.claims.is_empty(),
                 orders: options.explore.is_none() && Netlist::of(plan.design()).probes(),
             };
-            run_and_conclude(context, &mut runner, |_, _| {}, report)?
+            run_and_conclude(plan, &mut runner, |_, _| {}, report)?
         };
         if options.claims && ending != Ending::Interrupted {
-            test_claims(context, ending, options, report)?;
+            test_claims(plan, ending, options, report)?;
         }
         if let Some(orders) = options.explore
             && Verdict::from(ending) != Verdict::Inconclusive
@@ -65,16 +60,15 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
 /// Holds the claims to the calls that were made, of which the last had `ending`. A claim that does
 /// harm is a fault.
 fn test_claims(
-    context: Context<'_>,
+    plan: &Plan,
     ending: Ending,
     options: &RunOptions,
     report: &mut Report,
 ) -> Result<(), Failure> {
-    let Context { plan, progress, .. } = context;
     if report.claims.is_empty() {
         let message = "the design has no dependence claim, so `--claims` has nothing to test";
         let repair = "a `dependence` step in a directives file adds one";
-        report.add(None, [Diagnostic::note(Code::NoClaims, message, repair)]);
+        report.note(Code::NoClaims, message, repair);
         return Ok(());
     }
     let is_endless = matches!(ending, Ending::Livelock | Ending::OutOfSteps);
@@ -88,21 +82,20 @@ fn test_claims(
     };
     let engine = Options { max_steps, ..options.engine.clone() };
     for batch in plan.batches(report.calls.len() - usize::from(is_endless))? {
-        let scheduled = &context.schedule(batch.variant)?;
+        let scheduled = &plan.schedule(batch.variant)?;
         let (window, may_deepen) = (options.window, options.timed.is_some());
-        let tester =
-            Tester { plan, scheduled, window, options: engine.clone(), may_deepen, progress };
+        let tester = Tester { plan, scheduled, window, options: engine.clone(), may_deepen };
         for found in tester.test(&batch, report)? {
             // Hardware that went wrong has had its claims tested already.
             let is_new = report.findings.iter().all(|it| it.diagnostic != found.diagnostic);
             report.add(Some(found.call), is_new.then_some(found.diagnostic));
             if found.harmful {
-                report.fail_call(found.call, Verdict::Fault);
+                report.fail_call(Some(found.call), Verdict::Fault);
             }
         }
     }
-    if progress.control.is_interrupted() {
-        report.interrupt(&progress.stage());
+    if plan.is_interrupted() {
+        report.interrupt(&plan.progress.stage());
     }
     let has_skipped = ending != Ending::Finished;
     let mut is_partial = false;
@@ -113,11 +106,8 @@ fn test_claims(
     if is_partial && report.verdict == Verdict::Finished {
         let message = "the run that tests the claims did not reach the end of every call, so a false one could pass unseen";
         let repair = "run the same calls without `--timed`, or give them less work";
-        report.leave_unchecked(
-            None,
-            Diagnostic::error(Code::ClaimsUnchecked, message, repair),
-            &plan.allow,
-        );
+        let finding = Diagnostic::error(Code::ClaimsUnchecked, message, repair);
+        report.leave_unchecked(None, finding, &plan.job.allow);
     }
     Ok(())
 }

@@ -6,15 +6,12 @@ use std::sync::Arc;
 use allo_sim_ir::{Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options, Outcome, Setting, Simulator, Workload};
 
-use crate::context::Context;
 use crate::plan::Plan;
-use crate::progress::Progress;
 use crate::report::unexplained;
 
 pub(crate) struct Runner<'a> {
-    plan: &'a Plan,
+    plan: &'a Plan<'a>,
     options: Options,
-    progress: &'a Progress,
     /// A simulator for each variant of the plan, compiled when first called.
     simulators: Vec<Option<Simulator>>,
     /// The variant that holds the globals, once a call has been made.
@@ -28,12 +25,11 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn new(context: Context<'a>, options: Options) -> Self {
-        let Context { plan, progress, .. } = context;
-        let options = Options { allow: plan.allow.clone(), ..options };
+    pub(crate) fn new(plan: &'a Plan<'a>, options: Options) -> Self {
+        let options = Options { allow: plan.job.allow.clone(), ..options };
         let simulators = plan.variants.iter().map(|_| None).collect();
         let (last, setting, are_set, purpose) = Default::default();
-        Self { plan, options, progress, simulators, last, setting, are_set, purpose }
+        Self { plan, options, simulators, last, setting, are_set, purpose }
     }
 
     /// The next call starts from fresh state, and all have this setting.
@@ -63,9 +59,9 @@ impl<'a> Runner<'a> {
         let simulator = match &mut self.simulators[call.variant] {
             Some(simulator) => simulator,
             empty => {
-                self.progress.enter("compiling");
+                self.plan.progress.enter("compiling");
                 let design = Arc::clone(&self.plan.variants[call.variant].design);
-                let control = Arc::clone(&self.progress.control);
+                let control = Arc::clone(&self.plan.progress.control);
                 empty.insert(Simulator::new(design, &self.options, control)?)
             }
         };
@@ -75,7 +71,7 @@ impl<'a> Runner<'a> {
         if let Some(state) = state {
             simulator.set_state(&state);
         }
-        self.progress.enter(match (self.purpose, self.plan.calls.len()) {
+        self.plan.progress.enter(match (self.purpose, self.plan.calls.len()) {
             ((_, 0), 1) => "running".into(),
             ((_, 0), calls) => format!("running, {index} of {calls} calls done"),
             ((purpose, trial), _) => format!("{purpose}, trial {trial}"),

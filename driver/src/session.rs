@@ -170,8 +170,8 @@ impl Session {
         let Outcome { arguments: mut values, results, diagnostics, printed, .. } = outcome;
         values.extend(results);
         found.extend(diagnostics);
-        let (allow, control) = (&self.inputs.options.allow, &self.inputs.progress.control);
-        let misread = current.variant.misread_fifos(&arguments, Ending::Finished, allow, control);
+        let SessionInputs { job, progress, .. } = &self.inputs;
+        let misread = current.variant.misread_fifos(&arguments, Ending::Finished, job, progress);
         found.extend(misread.map_err(Report::failed)?);
         found.retain(|it| !self.warned.contains(&key(it)));
         self.warned.extend(found.iter().map(key));
@@ -232,7 +232,7 @@ impl SessionInputs {
         let variant = elaborator.into_variants().pop().expect("one was just made");
         let (design, control) = (Arc::clone(&variant.design), Arc::clone(&self.progress.control));
         let simulator = Simulator::new(design, &self.options, control)?;
-        let mut blank = Report::of(self.job.design_name());
+        let mut blank = Report::of(self.job.design.name());
         (blank.text, blank.top) = (Arc::clone(&self.text), report.top.clone());
         blank.locations = report.locations.clone();
         Ok(Compiled { slots: variant.slots.clone().into(), variant, simulator, blank })

@@ -6,23 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use allo_sim_host::files;
-use allo_sim_ir::{Code, Diagnostic, Failure};
+use allo_sim_ir::{Code, Failure};
 use allo_sim_sim::{Options, Sizing};
-use allo_sim_testbench::Tolerance;
 
 use crate::conclude::conclude;
-use crate::context::Context;
 use crate::directives::SizedFile;
-use crate::job::Job;
-use crate::plan::Plan;
-use crate::progress::Progress;
+use crate::plan::{Plan, Runs};
 use crate::report::{Report, StreamSize, Verdict};
 use crate::runner::Runner;
+use crate::{Job, Progress};
 
 #[derive(Clone, Default)]
 pub struct SizeOptions {
     pub engine: Options,
-    pub tolerance: Tolerance,
     /// Also go below the depths that the design has.
     pub shrink: bool,
     /// Find the least depths that reach the cycles of unbounded FIFOs, and not just those that finish.
@@ -35,7 +31,8 @@ pub struct SizeOptions {
 pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
     job.perform(|report| {
         let adopted = with_directives_of(options.output.as_deref(), job, report)?;
-        let mut plan = Plan::new(adopted.as_ref().unwrap_or(job), progress, report)?;
+        let mut plan =
+            Plan::new(adopted.as_ref().unwrap_or(job), progress, Runs::AtLeastOnce, report)?;
         if let Some(path) = &options.output {
             let file = SizedFile::open(path, &plan.directives, plan.design())?;
             // The file keeps its depths, unless the search is for the least.
@@ -45,11 +42,11 @@ pub fn size(job: &Job, options: &SizeOptions, progress: &Progress) -> Report {
                 }
             }
         }
-        let context = Context { plan: &plan, progress, tolerance: options.tolerance };
+        let plan = &plan;
         let found = if options.throughput {
-            throughput::size(context, &options.engine, report)?
+            throughput::size(plan, &options.engine, report)?
         } else {
-            to_finish(context, options, report)?
+            to_finish(plan, options, report)?
         };
         job.deny_all(report);
         if report.verdict != Verdict::Finished {
@@ -87,21 +84,21 @@ fn with_directives_of(
     }
     let message = format!("the design is sized with the directives that {} has", path.display());
     let repair = "to size it without them, give -o another name";
-    report.add(None, [Diagnostic::note(Code::SizedWithOutput, message, repair)]);
+    report.note(Code::SizedWithOutput, message, repair);
     Ok(Some(Job { directives: Some(path.into()), ..job.clone() }))
 }
 
 /// Reports the calls, and gives each stream's depth and peak occupancy.
 fn to_finish(
-    context: Context<'_>,
+    plan: &Plan,
     options: &SizeOptions,
     report: &mut Report,
 ) -> Result<Vec<(usize, usize)>, Failure> {
-    let mut runner = Runner::new(context, Options { record: true, ..options.engine.clone() });
+    let mut runner = Runner::new(plan, Options { record: true, ..options.engine.clone() });
     let Sizing { ending, depths, peaks, calls, diagnostics, .. } =
-        allo_sim_sim::size(context.plan.design(), runner.workload("sizing"), options.shrink)?;
+        allo_sim_sim::size(plan.design(), runner.workload("sizing"), options.shrink)?;
     for (index, outcome) in calls.into_iter().enumerate() {
-        conclude(context, index, outcome, report)?;
+        conclude(plan, index, outcome, report)?;
     }
     report.add(None, diagnostics);
     report.verdict = Verdict::from(ending).worse(report.verdict);

@@ -6,19 +6,16 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_sim::Options;
-use allo_sim_testbench::Tolerance;
 pub use coverage::{Coverage, coverage};
 
 use crate::conclude::conclude;
-use crate::context::Context;
-use crate::plan::Plan;
+use crate::plan::{Plan, Runs};
 use crate::runner::Runner;
 use crate::{Job, Progress, Report, Verdict};
 
 #[derive(Clone, Default)]
 pub struct TrialOptions {
     pub engine: Options,
-    pub tolerance: Tolerance,
     /// How many of the job's calls each suite has, in order.
     pub suites: Vec<usize>,
     /// A design whose arrays and streams need more is `invalid`, and is not run.
@@ -40,22 +37,21 @@ pub struct Trial {
 pub fn trial(job: &Job, options: &TrialOptions, progress: &Progress) -> Trial {
     let (mut suites, mut design, mut bytes) = (Vec::new(), None, 0);
     let check = job.perform(|report| {
-        let plan = Plan::without_running(job, progress, report)?;
+        let plan = &Plan::new(job, progress, Runs::OnlyListed, report)?;
         bytes = plan.variants.iter().map(|it| storage(&it.design)).sum();
         if let Some(limit) = options.max_bytes.filter(|&limit| bytes > limit) {
             return Err(too_large(bytes, limit));
         }
         report.verdict = Verdict::Accepted;
         design = Some(Arc::clone(&plan.variants[0].design));
-        let context = Context { plan: &plan, progress, tolerance: options.tolerance };
-        let (mut runner, mut first) = (Runner::new(context, options.engine.clone()), 0);
+        let (mut runner, mut first) = (Runner::new(plan, options.engine.clone()), 0);
         for &count in &options.suites {
-            let mut suite = Report::of(job.design_name());
+            let mut suite = Report::of(job.design.name());
             (suite.text, suite.planned_calls) = (Arc::clone(&report.text), count);
             runner.restart();
             for index in first..first + count {
                 let made = runner.call(index);
-                made.and_then(|it| conclude(context, index, it, &mut suite))
+                made.and_then(|it| conclude(plan, index, it, &mut suite))
                     .unwrap_or_else(|failure| suite.fail(failure));
                 if suite.verdict != Verdict::Finished {
                     break;

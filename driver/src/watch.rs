@@ -163,7 +163,7 @@ impl Files {
         if !recorder.has_calls() {
             let message = "no call reached the hardware, so no waveform or token log was written";
             let repair = "remove what stopped the first call";
-            report.add(None, [Diagnostic::note(Code::NothingRecorded, message, repair)]);
+            report.note(Code::NothingRecorded, message, repair);
             return Ok(());
         }
         match (recorder.finish(), &wave, &trace) {
@@ -183,7 +183,7 @@ fn timeline_for(plan: &Plan) -> Option<Timeline> {
     let design = plan.design();
     let cells = CALL_CELLS.min(RECORDED_CELLS / plan.calls.len().max(1));
     let buckets = cells / (design.units.len() + design.streams.len());
-    plan.figures.then(|| Timeline::new(design, buckets.clamp(FEWEST_BUCKETS, MOST_BUCKETS)))
+    plan.job.figures.then(|| Timeline::new(design, buckets.clamp(FEWEST_BUCKETS, MOST_BUCKETS)))
 }
 
 fn format_of(path: &Path) -> Result<WaveFormat, Failure> {

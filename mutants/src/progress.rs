@@ -1,7 +1,6 @@
 //! How another thread follows a campaign, and stops it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use allo_sim_driver::{Cache, Progress};
 use parking_lot::Mutex;
@@ -13,7 +12,6 @@ pub struct CampaignProgress {
     pub(crate) cache: Arc<Cache>,
     pub(crate) counts: Mutex<Counts>,
     activity: Mutex<String>,
-    interrupted: AtomicBool,
 }
 
 /// Numbers of mutants.
@@ -28,7 +26,6 @@ pub struct Counts {
 impl CampaignProgress {
     /// Stops the campaign. The mutants that are running are left out of the results.
     pub fn interrupt(&self) {
-        self.interrupted.store(true, Relaxed);
         self.commands.interrupt();
     }
 
@@ -47,7 +44,7 @@ impl CampaignProgress {
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
-        self.interrupted.load(Relaxed)
+        self.commands.is_interrupted()
     }
 
     pub(crate) fn announce(&self, activity: impl Into<String>) {

@@ -34,7 +34,7 @@ fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Result
         shard: request.shard,
         campaign: request.campaign.path().display().to_string(),
         flags: flags(request),
-        design: control.job.design_name(),
+        design: control.job.design.name(),
         stages: campaign.stages.clone(),
         stages_asked_for: campaign.names_stages || request.full,
         allow: campaign.allow.iter().copied().map(NamedCode).collect(),

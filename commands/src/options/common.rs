@@ -179,12 +179,9 @@ impl CallArgs {
             output: self.output.get(index).map(path),
         };
         let calls = (0..count).map(call).collect();
-        Ok(Job { calls, random: self.random, figures: self.report.is_some(), ..job })
-    }
-
-    pub(super) fn tolerance(&self) -> Tolerance {
         let value = |bound: Option<Bound>| bound.map_or(0.0, |bound| bound.0);
-        Tolerance { relative: value(self.rtol), absolute: value(self.atol) }
+        let tolerance = Tolerance { relative: value(self.rtol), absolute: value(self.atol) };
+        Ok(Job { calls, random: self.random, tolerance, figures: self.report.is_some(), ..job })
     }
 
     pub(super) fn page(&self) -> Option<&Path> {

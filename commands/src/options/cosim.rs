@@ -89,7 +89,6 @@ impl Command for CosimArgs {
         let max_cycles = self.max_cycles.map_or(RtlOptions::default().max_cycles, |count| count.0);
         let options = CosimOptions {
             rtl: RtlOptions { stalls: self.stalls, scramble: self.scramble, max_cycles },
-            tolerance: self.calls.tolerance(),
             verilator: environment::verilator(),
             cache: environment::cache(),
             watch: self.watch.options(design)?,

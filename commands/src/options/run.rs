@@ -79,7 +79,6 @@ impl Command for RunArgs {
         let max_steps = self.max_cycles.map(|count| count.0).or(engine.max_steps);
         let options = RunOptions {
             engine: Options { seed: self.seed, sanitize: self.sanitize, max_steps, ..engine },
-            tolerance: self.calls.tolerance(),
             explore: self.explore.map(|count| count.0),
             claims: self.claims,
             window: self.window,

@@ -42,7 +42,6 @@ impl Command for SizeArgs {
         self.engine.require_fast(("--throughput", self.throughput))?;
         let options = SizeOptions {
             engine: self.engine.options(),
-            tolerance: self.calls.tolerance(),
             shrink: self.shrink,
             throughput: self.throughput,
             output: self.out.as_ref().map(|path| expand(path, job.design.path())),

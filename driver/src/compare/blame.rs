@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Diagnostic, Failure, UnitId};
+use allo_sim_sim::Options;
 
 use crate::claims::{Contradiction, Tester};
-use crate::context::Context;
 use crate::elaborate::Variant;
 use crate::executor::Timing;
+use crate::plan::Plan;
 use crate::report::{Divergence, DivergencePlace, Report, SHOWN, unexplained};
 
 pub(super) const REPAIR: &str = "correct the claim or remove it, or keep the inputs to its premise";
 
 /// The claims that the first `count` calls break.
 pub(super) fn false_claims(
-    context: Context<'_>,
+    plan: &Plan,
     timing: Timing,
     count: usize,
     report: &mut Report,
@@ -24,10 +25,12 @@ pub(super) fn false_claims(
     if timing == Timing::Untimed || report.claims.is_empty() {
         return Ok(found);
     }
-    for batch in context.plan.batches(count)? {
+    for batch in plan.batches(count)? {
         // Another tool may build a design that has no schedule here.
-        let Ok(scheduled) = &context.schedule(batch.variant) else { continue };
-        match Tester::new(context.plan, scheduled, context.progress).test(&batch, report) {
+        let Ok(scheduled) = &plan.schedule(batch.variant) else { continue };
+        let tester =
+            Tester { plan, scheduled, window: None, options: Options::default(), may_deepen: true };
+        match tester.test(&batch, report) {
             Ok(broken) => found.extend(broken),
             Err(failure) => {
                 report.add(None, [unexplained("whether a false claim is the cause", failure)])

@@ -8,8 +8,8 @@ use super::mismatch::Difference;
 use super::{blame, style};
 use crate::claims::Contradiction;
 use crate::conclude::conclude;
-use crate::context::Context;
 use crate::executor::{Execution, Executor, Timing};
+use crate::plan::Plan;
 use crate::reference::ReferenceRun;
 use crate::report::{ProfileReport, Report, Verdict};
 use crate::runner::Runner;
@@ -27,7 +27,7 @@ pub(super) struct Compared {
 
 /// Words the calls that have been compared.
 pub(super) struct Explainer<'a> {
-    pub(super) context: Context<'a>,
+    pub(super) plan: &'a Plan<'a>,
     pub(super) executor: &'a dyn Executor,
     pub(super) reference: &'a ReferenceRun,
     /// The claims that the calls break. They are looked for only if some call went wrong.
@@ -42,8 +42,8 @@ impl Explainer<'_> {
         report: &mut Report,
     ) -> Result<(), Failure> {
         let Compared { mut call, replay, difference, unchecked } = compared;
-        let plan = self.context.plan;
-        let design = &self.context.variant(index).design;
+        let plan = self.plan;
+        let design = &self.plan.variant(index).design;
         let stuck = self.reference.stop_in(index);
         let is_mismatch = difference.is_some() || call.has_finished() && !call.errors.is_empty();
         let mut outcome = Outcome::default();
@@ -70,10 +70,10 @@ impl Explainer<'_> {
         outcome.tokens = call.tokens.unwrap_or(outcome.tokens);
         (outcome.ending, outcome.arguments, outcome.results) =
             (call.ending, call.arguments, call.results);
-        conclude(self.context, index, outcome, report)?;
+        conclude(self.plan, index, outcome, report)?;
 
         if is_mismatch {
-            report.fail_call(index, Verdict::Mismatch);
+            report.fail_call(Some(index), Verdict::Mismatch);
         }
         let entry = &mut report.calls[index];
         entry.cycles = call.cycles;
@@ -82,12 +82,12 @@ impl Explainer<'_> {
             entry.profile = Some(ProfileReport::new(design, &profile, cycles));
         }
         for finding in unchecked {
-            report.leave_unchecked(Some(index), finding, &plan.allow);
+            report.leave_unchecked(Some(index), finding, &plan.job.allow);
         }
         if let Some(stuck) = stuck
             && (stuck.ending, call.ending) == (Ending::Deadlock, Ending::Deadlock)
         {
-            let note = Runner::new(self.context, Options::default()).suggest_depths(stuck);
+            let note = Runner::new(self.plan, Options::default()).suggest_depths(stuck);
             report.add(Some(index), [note]);
         }
         Ok(())
@@ -100,7 +100,7 @@ impl Explainer<'_> {
         call: &mut Execution,
         difference: Option<&Difference>,
     ) -> Vec<Diagnostic> {
-        let (traits, variant) = (self.executor.traits(), self.context.variant(index));
+        let (traits, variant) = (self.executor.traits(), self.plan.variant(index));
         let divergence = difference.and_then(Difference::divergence);
         let suspects = blame::suspects(variant, &self.contradictions, index, divergence);
         let mut errors = std::mem::take(&mut call.errors);
@@ -129,7 +129,7 @@ impl Explainer<'_> {
         }
         if call.ending == Ending::Deadlock && traits.timing == Timing::Ours {
             let finishes = |other: &_| self.executor.finishes_with(other, index);
-            let library = &self.context.plan.directives.library;
+            let library = &self.plan.directives.library;
             style::blame_style(&variant.design, library, &call.waits, &mut errors, finishes);
         }
         errors

@@ -19,26 +19,26 @@ use self::mismatch::Difference;
 use self::outputs::OutputComparer;
 use self::replay::Replays;
 use crate::conclude::conclude;
-use crate::context::Context;
 use crate::executor::{Execution, Executor, Timing};
+use crate::plan::Plan;
 use crate::reference::{LazyReference, ReferenceRun};
 use crate::report::Report;
 
 /// Makes the calls on `executor` and reports them. A mismatch does not stop the later calls; any other
 /// ending does, and is returned.
 pub(crate) fn execute_and_compare(
-    context: Context<'_>,
+    plan: &Plan,
     executor: &mut dyn Executor,
     report: &mut Report,
 ) -> Result<Ending, Failure> {
-    let reference = LazyReference::new(context, executor.reference_options());
+    let reference = LazyReference::new(plan, executor.reference_options());
     let calls = executor.execute(&reference, report)?;
-    compare(context, executor, calls, reference.into_run()?, report)
+    compare(plan, executor, calls, reference.into_run()?, report)
 }
 
 /// Compares and reports `calls`, which have been made. Returns the ending of the last.
 pub(crate) fn compare(
-    context: Context<'_>,
+    plan: &Plan,
     executor: &mut dyn Executor,
     mut calls: Vec<Execution>,
     mut reference: ReferenceRun,
@@ -53,17 +53,17 @@ pub(crate) fn compare(
     if decisive.is_some() {
         calls.truncate(reference.finished_calls());
     }
-    let (calls, replay_stop) = find_differences(context, executor, calls, reference, report)?;
+    let (calls, replay_stop) = find_differences(plan, executor, calls, reference, report)?;
 
     let went_wrong = calls.iter().enumerate().any(|(index, Compared { call, difference, .. })| {
         let has_failed = !call.errors.is_empty() && call.ending != Ending::Interrupted;
         difference.is_some() || has_failed && reference.finishes(index)
     });
-    let mut explainer = Explainer { context, executor, reference, contradictions: Vec::new() };
+    let mut explainer = Explainer { plan, executor, reference, contradictions: Vec::new() };
     if went_wrong {
         let count = calls.len().min(reference.finished_calls());
         explainer.contradictions =
-            blame::false_claims(context, executor.traits().timing, count, report)?;
+            blame::false_claims(plan, executor.traits().timing, count, report)?;
     }
     let count = calls.len();
     for (index, compared) in calls.into_iter().enumerate() {
@@ -75,23 +75,25 @@ pub(crate) fn compare(
     }
     let Some(stop) = replay_stop.or(decisive.cloned()) else { return Ok(Ending::Finished) };
     let ending = stop.ending;
-    conclude(context, count, stop, report)?;
+    conclude(plan, count, stop, report)?;
     Ok(ending)
 }
 
 /// Compares each call. A replay that faults or is interrupted ends the list, and is returned beside it.
 fn find_differences(
-    context: Context<'_>,
+    plan: &Plan,
     executor: &dyn Executor,
     calls: Vec<Execution>,
     reference: &ReferenceRun,
     report: &Report,
 ) -> Result<(Vec<Compared>, Option<Outcome>), Failure> {
     let traits = executor.traits();
-    context.progress.enter(format!("comparing {} with the simulator", traits.noun));
-    let mut replays = Replays::new(context, executor.reference_options());
-    let mut outputs =
-        OutputComparer::new(context, traits.timing, reference, report.unknown_outputs());
+    plan.progress.enter(format!("comparing {} with the simulator", traits.noun));
+    let mut replays = Replays::new(plan, executor.reference_options());
+    let tolerance =
+        if traits.timing == Timing::Foreign { plan.job.tolerance } else { Default::default() };
+    let unknown = report.unknown_outputs();
+    let mut outputs = OutputComparer { plan, tolerance, reference, unknown, orders: Vec::new() };
     let mut compared = Vec::new();
     for (index, mut call) in calls.into_iter().enumerate() {
         let (mut replay, mut difference, mut unchecked) = (None, None, Vec::new());
@@ -129,9 +131,6 @@ fn not_compared(noun: &str, ending: Option<Ending>) -> Diagnostic {
     let message = format!(
         "{noun} finishes, but the plain run that finds its faults and checks its values {why}"
     );
-    Diagnostic::error(
-        Code::FaultsUnchecked,
-        message,
-        "make the same calls with plain `allo-sim run`",
-    )
+    let repair = "make the same calls with plain `allo-sim run`";
+    Diagnostic::error(Code::FaultsUnchecked, message, repair)
 }

@@ -9,8 +9,8 @@ use allo_sim_sim::{Ending, Options, Outcome, Setting};
 use allo_sim_testbench::Tolerance;
 
 use super::mismatch::{Difference, first_wrong_element};
-use crate::context::Context;
-use crate::executor::{Execution, Timing};
+use crate::executor::Execution;
+use crate::plan::Plan;
 use crate::reference::ReferenceRun;
 use crate::runner::Runner;
 
@@ -18,27 +18,16 @@ use crate::runner::Runner;
 const ORDERS: u64 = 8;
 
 pub(super) struct OutputComparer<'a> {
-    context: Context<'a>,
-    tolerance: Tolerance,
-    reference: &'a ReferenceRun,
+    pub(super) plan: &'a Plan<'a>,
+    pub(super) tolerance: Tolerance,
+    pub(super) reference: &'a ReferenceRun,
     /// The outputs that the executor does not show, by their places among the slots.
-    unknown: &'a [usize],
+    pub(super) unknown: &'a [usize],
     /// The calls in other orders, once a difference has asked for them.
-    orders: Vec<Vec<Outcome>>,
+    pub(super) orders: Vec<Vec<Outcome>>,
 }
 
-impl<'a> OutputComparer<'a> {
-    pub(super) fn new(
-        context: Context<'a>,
-        timing: Timing,
-        reference: &'a ReferenceRun,
-        unknown: &'a [usize],
-    ) -> Self {
-        let tolerance =
-            if timing == Timing::Foreign { context.tolerance } else { Tolerance::default() };
-        Self { context, tolerance, reference, unknown, orders: Vec::new() }
-    }
-
+impl OutputComparer<'_> {
     /// The first difference in call `index`, which both sides finished.
     pub(super) fn compare(
         &mut self,
@@ -46,8 +35,7 @@ impl<'a> OutputComparer<'a> {
         call: &mut Execution,
         unchecked: &mut Vec<Diagnostic>,
     ) -> Result<Option<Difference>, Failure> {
-        let (variant, expected) =
-            (self.context.variant(index), &self.context.plan.calls[index].expected);
+        let (variant, expected) = (self.plan.variant(index), &self.plan.calls[index].expected);
         let simulated =
             self.reference.outcome(index).expect("the reference run finished this call");
         for (place, slot) in variant.slots.iter().enumerate() {
@@ -89,11 +77,10 @@ impl<'a> OutputComparer<'a> {
         simulated: &Outcome,
     ) -> Result<bool, Failure> {
         if self.orders.is_empty() {
-            let mut runner = Runner::new(self.context, Options::default());
+            let mut runner = Runner::new(self.plan, Options::default());
             let workload = runner.workload("looking for results that depend on timing");
             for seed in 1..=ORDERS {
-                self.orders
-                    .push(workload.run(&Setting::of(self.context.plan.design(), Some(seed)))?);
+                self.orders.push(workload.run(&Setting::of(self.plan.design(), Some(seed)))?);
             }
         }
         let mut others = self.orders.iter().filter_map(|calls| calls.get(index));

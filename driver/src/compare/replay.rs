@@ -9,13 +9,13 @@ use allo_sim_sim::{Ending, Options, Outcome, Replayed, Replayer};
 use allo_sim_testbench::{Finished, Tolerance, Trace, first_divergence};
 
 use super::mismatch::{Difference, first_wrong_element};
-use crate::context::Context;
 use crate::elaborate::Variant;
 use crate::executor::Execution;
+use crate::plan::Plan;
 use crate::report::{Divergence, DivergencePlace};
 
 pub(super) struct Replays<'a> {
-    context: Context<'a>,
+    plan: &'a Plan<'a>,
     options: Options,
     /// A replayer for each variant, with the state that the calls so far have left.
     replayers: BTreeMap<usize, Replayer>,
@@ -24,9 +24,9 @@ pub(super) struct Replays<'a> {
 }
 
 impl<'a> Replays<'a> {
-    pub(super) fn new(context: Context<'a>, options: Options) -> Self {
-        let options = Options { allow: context.plan.allow.clone(), ..options };
-        Self { context, options, replayers: BTreeMap::new(), is_cut_short: false }
+    pub(super) fn new(plan: &'a Plan<'a>, options: Options) -> Self {
+        let options = Options { allow: plan.job.allow.clone(), ..options };
+        Self { plan, options, replayers: BTreeMap::new(), is_cut_short: false }
     }
 
     /// The simulator's outcome for call `index` and the first difference, if the call can be replayed.
@@ -38,11 +38,11 @@ impl<'a> Replays<'a> {
     ) -> Result<Option<(Outcome, Option<Difference>)>, Failure> {
         let is_wanted = !self.is_cut_short && call.ending != Ending::Interrupted;
         let Some(trace) = call.trace.as_ref().filter(|_| is_wanted) else { return Ok(None) };
-        let (planned, variant) = (&self.context.plan.calls[index], self.context.variant(index));
+        let (planned, variant) = (&self.plan.calls[index], self.plan.variant(index));
         let replayer = match self.replayers.entry(planned.variant) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let control = Arc::clone(&self.context.progress.control);
+                let control = Arc::clone(&self.plan.progress.control);
                 entry.insert(Replayer::new(Arc::clone(&variant.design), &self.options, control)?)
             }
         };

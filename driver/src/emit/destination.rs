@@ -128,7 +128,7 @@ pub(super) fn write_project(
     if !stale.is_empty() {
         let message = format!("an earlier `emit` wrote {}, now removed", names(stale.iter()));
         let repair = "to keep several versions or targets, give each a folder of its own";
-        report.add(None, [Diagnostic::note(Code::RemovedFiles, message, repair)]);
+        report.note(Code::RemovedFiles, message, repair);
     }
     Ok(())
 }

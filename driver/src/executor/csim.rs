@@ -8,9 +8,8 @@ use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Outcome};
 
 use super::{Execution, Executor, Timing, Traits, by_batch, hang};
-use crate::context::Context;
 use crate::hls;
-use crate::plan::Batch;
+use crate::plan::{Batch, Plan};
 use crate::reference::{LazyReference, ReferenceRun};
 use crate::report::{ModelKind, Report};
 
@@ -27,7 +26,7 @@ pub struct CsimOptions {
 }
 
 pub(crate) struct Csim<'a> {
-    pub(crate) context: Context<'a>,
+    pub(crate) plan: &'a Plan<'a>,
     pub(crate) options: &'a CsimOptions,
     pub(crate) cache: &'a Path,
     /// How often one call may go round `while` loops.
@@ -46,7 +45,7 @@ impl Executor for Csim<'_> {
         reference: &LazyReference<'_>,
         report: &mut Report,
     ) -> Result<Vec<Execution>, Failure> {
-        let Context { plan, progress, .. } = self.context;
+        let (plan, progress) = (self.plan, self.plan.progress);
         progress.enter("printing the C++");
         let project = |variant| hls::project(plan, variant, self.options.tool, report);
         let projects: Vec<_> = (0..plan.variants.len()).map(project).collect::<Result<_, _>>()?;
@@ -54,7 +53,7 @@ impl Executor for Csim<'_> {
         if let Some(stuck) = reference.stop_in(0) {
             self.max_steps = self.max_steps.min(4 * stuck.steps + SPARE_STEPS);
         }
-        by_batch(self.context, reference.calls_through_stop(plan.calls.len()), |batch| {
+        by_batch(self.plan, reference.calls_through_stop(plan.calls.len()), |batch| {
             self.run(batch, &projects[batch.variant], reference, report)
         })
     }
@@ -68,13 +67,13 @@ impl Csim<'_> {
         reference: &ReferenceRun,
         report: &mut Report,
     ) -> Result<Vec<Execution>, Failure> {
-        let Context { plan, progress, .. } = self.context;
+        let (plan, progress) = (self.plan, self.plan.progress);
         let CsimOptions { tool, headers } = self.options;
         if let Some(header) = CppModel::missing_header(project, headers) {
             return Err(missing(header, headers));
         }
         progress.enter("compiling the C++");
-        let interrupted = || self.context.is_interrupted();
+        let interrupted = || self.plan.is_interrupted();
         let model = CppModel::build(project, headers, self.cache, &interrupted).map_err(unbuilt)?;
         report.count_model(ModelKind::Cpp(*tool), model.cached);
 
@@ -122,7 +121,7 @@ fn out_of_steps(budget: u64) -> Diagnostic {
     let message = format!(
         "the C++ went round its `while` loops {budget} times without finishing, and nothing was proved"
     );
-    Diagnostic::error(Code::OutOfCycles, message, "raise `--max-cycles` if the design needs more")
+    Diagnostic::error(Code::OutOfCycles, message, hang::MORE_CYCLES)
 }
 
 fn missing(header: &str, folders: &[PathBuf]) -> Failure {

@@ -6,6 +6,7 @@ use allo_sim_testbench::{Ending, WaitGraph};
 use crate::report::SHOWN;
 
 pub(super) const SIZE_IT: &str = "`allo-sim size` finds depths that cure it, if there are any";
+pub(super) const MORE_CYCLES: &str = "raise `--max-cycles` if the design needs more";
 
 /// The error for a call that had `ending` after so many `cycles`. A call that finished has none.
 pub(super) fn reason(
@@ -35,19 +36,12 @@ pub(super) fn reason(
         Ending::OutOfSteps => {
             let message =
                 format!("the hardware did not finish in {cycles} cycles, and nothing was proved");
-            Diagnostic::error(
-                Code::OutOfCycles,
-                message,
-                "raise `--max-cycles` if the design needs more",
-            )
+            Diagnostic::error(Code::OutOfCycles, message, MORE_CYCLES)
         }
         Ending::Interrupted => {
             let message = format!("interrupted after {cycles} cycles, and nothing was proved");
-            Diagnostic::error(
-                Code::Interrupted,
-                message,
-                "let it run on, or bound it with `--max-cycles`",
-            )
+            let repair = "let it run on, or bound it with `--max-cycles`";
+            Diagnostic::error(Code::Interrupted, message, repair)
         }
     })
 }

@@ -15,8 +15,7 @@ use allo_sim_schedule::Scheduled;
 use allo_sim_sim::{Options, Profile};
 use allo_sim_testbench::{Ending, Trace, WaitGraph};
 
-use crate::context::Context;
-use crate::plan::Batch;
+use crate::plan::{Batch, Plan};
 use crate::reference::{LazyReference, REFERENCE_STEPS, ReferenceRun};
 use crate::report::Report;
 
@@ -123,12 +122,12 @@ impl Execution {
 /// Has `execute` make the first `count` calls, one piece of hardware after another. Returns them in the
 /// plan's order, up to the first that did not finish.
 fn by_batch(
-    context: Context<'_>,
+    plan: &Plan,
     count: usize,
     mut execute: impl FnMut(&Batch) -> Result<Vec<Execution>, Failure>,
 ) -> Result<Vec<Execution>, Failure> {
     let mut calls = Vec::new();
-    for batch in context.plan.batches(count)? {
+    for batch in plan.batches(count)? {
         calls.extend(batch.calls.iter().copied().zip(execute(&batch)?));
     }
     calls.sort_by_key(|(index, _)| *index);

@@ -8,14 +8,13 @@ use allo_sim_schedule::Scheduled;
 use allo_sim_testbench::Ending;
 
 use super::{Execution, Executor, REPORT_BUG, Timing, Traits, by_batch, verilator_failed};
-use crate::context::Context;
-use crate::plan::Batch;
+use crate::plan::{Batch, Plan};
 use crate::reference::{LazyReference, ReferenceRun};
 use crate::report::{LoopSchedule, ModelKind, Report};
 use crate::watch::{Recording, WatchOptions};
 
 pub(crate) struct OwnRtl<'a> {
-    pub(crate) context: Context<'a>,
+    pub(crate) plan: &'a Plan<'a>,
     pub(crate) tools: &'a Tools,
     pub(crate) options: Options,
     pub(crate) watch: &'a WatchOptions,
@@ -36,10 +35,10 @@ impl Executor for OwnRtl<'_> {
         reference: &LazyReference<'_>,
         report: &mut Report,
     ) -> Result<Vec<Execution>, Failure> {
-        let plan = self.context.plan;
+        let plan = self.plan;
         let mut recording = self.watch.open(plan)?;
         let reference = reference.get()?;
-        let calls = by_batch(self.context, reference.calls_to_execute(plan.calls.len()), |batch| {
+        let calls = by_batch(self.plan, reference.calls_to_execute(plan.calls.len()), |batch| {
             self.run(batch, reference, recording.as_mut(), report)
         });
         if let Some(recording) = recording {
@@ -49,12 +48,10 @@ impl Executor for OwnRtl<'_> {
     }
 
     fn finishes_with(&self, scheduled: &Scheduled, index: usize) -> Result<bool, Failure> {
-        self.context.progress.enter("running the RTL with pipelines that drain");
-        let (rtl, interrupted) =
-            (allo_sim_emit::verilog(scheduled), || self.context.is_interrupted());
+        self.plan.progress.enter("running the RTL with pipelines that drain");
+        let (rtl, interrupted) = (allo_sim_emit::verilog(scheduled), || self.plan.is_interrupted());
         let model = Model::build_for(&rtl, false, self.tools, &interrupted)?;
-        let calls =
-            model.run(&self.context.arguments_through(index), &self.options, &interrupted)?;
+        let calls = model.run(&self.plan.arguments_through(index), &self.options, &interrupted)?;
         Ok(calls.iter().all(|call| call.ending == Ending::Finished))
     }
 }
@@ -67,13 +64,13 @@ impl OwnRtl<'_> {
         recording: Option<&mut Recording>,
         report: &mut Report,
     ) -> Result<Vec<Execution>, Failure> {
-        let Context { plan, progress, .. } = self.context;
-        let scheduled = self.context.schedule(batch.variant)?;
+        let (plan, progress) = (self.plan, self.plan.progress);
+        let scheduled = self.plan.schedule(batch.variant)?;
         report.loops.get_or_insert_with(|| LoopSchedule::all(&scheduled));
         let rtl = allo_sim_emit::verilog(&scheduled);
         progress.enter("building the RTL with Verilator");
         let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
-        let interrupted = || self.context.is_interrupted() || unwritable.load(Relaxed);
+        let interrupted = || self.plan.is_interrupted() || unwritable.load(Relaxed);
         let model = Model::build_for(&rtl, recording.is_some(), self.tools, &interrupted)
             .map_err(verilator_failed)?;
         report.count_model(ModelKind::OwnRtl, model.cached);

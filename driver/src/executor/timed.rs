@@ -13,7 +13,7 @@ use allo_sim_sim::{Ending, Observe, Options, Setting, Timed, TimedCall, TimedWor
 use allo_sim_testbench::{Tolerance, first_difference};
 
 use super::{Execution, Executor, REPORT_BUG, Timing, Traits, hang};
-use crate::context::Context;
+use crate::plan::Plan;
 use crate::reference::{LazyReference, REFERENCE_STEPS, ReferenceRun, pipeline_room};
 use crate::report::{LoopSchedule, Report};
 use crate::threads::on_large_stack;
@@ -32,7 +32,7 @@ pub struct TimedOptions {
 }
 
 pub(crate) struct TimedHardware<'a> {
-    context: Context<'a>,
+    plan: &'a Plan<'a>,
     /// The engine's options, whose steps are cycles.
     engine: Options,
     options: TimedOptions,
@@ -46,26 +46,26 @@ pub(crate) struct TimedHardware<'a> {
 
 impl<'a> TimedHardware<'a> {
     pub(crate) fn new(
-        context: Context<'a>,
+        plan: &'a Plan<'a>,
         engine: &Options,
         options: TimedOptions,
     ) -> Result<Self, Failure> {
-        let Context { plan, progress, .. } = context;
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
         let mut variants = Vec::new();
         for variant in 0..plan.variants.len() {
-            let scheduled = Arc::new(context.schedule(variant)?);
-            let timed = Timed::new(Arc::clone(&scheduled), engine, Arc::clone(&progress.control))?;
+            let scheduled = Arc::new(plan.schedule(variant)?);
+            let timed =
+                Timed::new(Arc::clone(&scheduled), engine, Arc::clone(&plan.progress.control))?;
             variants.push((scheduled, timed));
         }
         let depths = Setting::of(plan.design(), None).depths;
-        Ok(Self { context, engine: engine.clone(), options, variants, depths, trials: 0 })
+        Ok(Self { plan, engine: engine.clone(), options, variants, depths, trials: 0 })
     }
 
     pub(crate) fn execution(&self, index: usize, call: TimedCall) -> Execution {
         let TimedCall { outcome, cycles, waits, profile } = call;
-        let design = &self.context.variant(index).design;
+        let design = &self.plan.variant(index).design;
         Execution {
             ending: outcome.ending,
             arguments: outcome.arguments,
@@ -83,7 +83,7 @@ impl<'a> TimedHardware<'a> {
 
     /// Makes the calls once more for their timelines, if the plan wants those.
     pub(crate) fn record_timelines(&mut self, report: &mut Report) -> Result<(), Failure> {
-        let plan = self.context.plan;
+        let plan = self.plan;
         let Some(mut recording) = WatchOptions::default().open(plan)? else { return Ok(()) };
         self.restart();
         for index in 0..plan.calls.len() {
@@ -98,7 +98,7 @@ impl<'a> TimedHardware<'a> {
     }
 
     fn call(&mut self, index: usize, observe: Observe<'_>) -> Result<TimedCall, Failure> {
-        let Context { plan, progress, .. } = self.context;
+        let (plan, progress) = (self.plan, self.plan.progress);
         progress.enter(match (self.trials, plan.calls.len()) {
             (0, 1) => "running".into(),
             (0, calls) => format!("running, {index} of {calls} calls done"),
@@ -122,7 +122,7 @@ impl<'a> TimedHardware<'a> {
         reference: &LazyReference<'_>,
         mut recording: Option<&mut Recording>,
     ) -> Result<Vec<Execution>, Failure> {
-        let plan = self.context.plan;
+        let plan = self.plan;
         let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
         let mut calls: Vec<Execution> = Vec::new();
         for index in 0..plan.calls.len() {
@@ -131,7 +131,7 @@ impl<'a> TimedHardware<'a> {
                 break;
             }
             let watcher = recording.as_mut().map(|recording| recording.watcher(&[index]) as _);
-            let profile = self.options.profile || plan.figures;
+            let profile = self.options.profile || plan.job.figures;
             let call = self.call(index, Observe { watcher, profile, abandon: Some(&abandon) })?;
             calls.push(self.execution(index, call));
         }
@@ -145,7 +145,7 @@ impl<'a> TimedHardware<'a> {
         finished: &[Execution],
         reference: &mut ReferenceRun,
     ) -> Result<(), Failure> {
-        let design = self.context.plan.design();
+        let design = self.plan.design();
         let cycles = finished.iter().filter_map(|call| call.cycles).max().unwrap_or(0);
         let steps = cycles.saturating_mul(STEPS_IN_A_CYCLE * design.units.len() as u64);
         let may_go_further = match reference.stop_in(reference.finished_calls()) {
@@ -159,16 +159,16 @@ impl<'a> TimedHardware<'a> {
             let depths = self.depths.iter().zip(design.streams.values());
             let depths = depths.map(|(depth, stream)| depth + pipeline_room(stream)).collect();
             *reference =
-                ReferenceRun::new(self.context, &options, depths, |call| call < finished.len())?;
+                ReferenceRun::new(self.plan, &options, depths, |call| call < finished.len())?;
         }
         Ok(())
     }
 
     /// Makes the first `count` calls again, which finished, and gives each its trace.
     fn add_traces(&mut self, calls: &mut Vec<Execution>, count: usize) -> Result<(), Failure> {
-        self.context.progress.enter("comparing the hardware with the simulator");
+        self.plan.progress.enter("comparing the hardware with the simulator");
         self.restart();
-        for (index, call) in self.context.plan.calls[..count].iter().enumerate() {
+        for (index, call) in self.plan.calls[..count].iter().enumerate() {
             calls[index].trace = self.variants[call.variant].1.trace(&call.arguments)?;
             if calls[index].trace.is_none() {
                 let message = "interrupted while the hardware was compared with the simulator";
@@ -206,7 +206,7 @@ impl Executor for TimedHardware<'_> {
         reference: &LazyReference<'_>,
         report: &mut Report,
     ) -> Result<Vec<Execution>, Failure> {
-        let mut recording = self.options.watch.open(self.context.plan)?;
+        let mut recording = self.options.watch.open(self.plan)?;
         report.loops = Some(LoopSchedule::all(&self.variants[0].0));
         if self.options.watch.outputs().next().is_some() {
             // What is written to a file must not depend on which of two threads is ahead.
@@ -226,7 +226,7 @@ impl Executor for TimedHardware<'_> {
         calls: &mut Vec<Execution>,
         reference: &mut ReferenceRun,
     ) -> Result<(), Failure> {
-        let plan = self.context.plan;
+        let plan = self.plan;
         let probes = Netlist::of(plan.design()).probes();
         let finished = calls.iter().take_while(|call| call.has_finished()).count();
         if !probes {
@@ -237,7 +237,7 @@ impl Executor for TimedHardware<'_> {
         let needs_replay = |&index: &usize| match reference.outcome(index) {
             Some(simulated) if reference.finishes(index) => {
                 let pairs = calls[index].values().zip(simulated.values());
-                let mut outputs = self.context.variant(index).slots.iter().zip(pairs);
+                let mut outputs = self.plan.variant(index).slots.iter().zip(pairs);
                 may_fault
                     || outputs.any(|(slot, (ours, theirs))| {
                         first_difference(ours, theirs, slot.element, Tolerance::default()).is_some()
@@ -252,9 +252,9 @@ impl Executor for TimedHardware<'_> {
     }
 
     fn finishes_with(&self, scheduled: &Scheduled, index: usize) -> Result<bool, Failure> {
-        let control = Arc::clone(&self.context.progress.control);
+        let control = Arc::clone(&self.plan.progress.control);
         let mut timed = Timed::new(Arc::new(scheduled.clone()), &self.engine, control)?;
-        for arguments in self.context.arguments_through(index) {
+        for arguments in self.plan.arguments_through(index) {
             if timed.call(&arguments, Observe::default())?.outcome.ending != Ending::Finished {
                 return Ok(false);
             }
@@ -275,7 +275,7 @@ impl TimedWorkload for TimedHardware<'_> {
             timed.reset(depths);
         }
         let mut calls: Vec<TimedCall> = Vec::new();
-        for (index, call) in self.context.plan.calls.iter().enumerate() {
+        for (index, call) in self.plan.calls.iter().enumerate() {
             self.variants[call.variant].1.set_max_cycles(budget.or(self.engine.max_steps));
             calls.push(self.call(index, Observe { profile, ..Observe::default() })?);
             budget = budget.map(|it| it.saturating_sub(calls[index].cycles));

@@ -12,7 +12,7 @@ use allo_sim_sim::{Ending, Options};
 use allo_sim_testbench::Role;
 
 use super::{Execution, Executor, Timing, Traits, by_batch, verilator_failed};
-use crate::context::Context;
+use crate::plan::Plan;
 use crate::reference::{LazyReference, ReferenceRun};
 use crate::report::{ModelKind, Report, SHOWN, VendorPorts};
 
@@ -34,7 +34,7 @@ impl VendorOptions {
 }
 
 pub(crate) struct VendorRtl<'a> {
-    pub(crate) context: Context<'a>,
+    pub(crate) plan: &'a Plan<'a>,
     pub(crate) tools: &'a Tools,
     pub(crate) options: allo_sim_cosim::Options,
     pub(crate) given: &'a VendorOptions,
@@ -60,15 +60,15 @@ impl Executor for VendorRtl<'_> {
         reference: &LazyReference<'_>,
         report: &mut Report,
     ) -> Result<Vec<Execution>, Failure> {
-        let Context { plan, progress, .. } = self.context;
+        let (plan, progress) = (self.plan, self.plan.progress);
         let vendor = self.read()?;
         let wired =
             plan.variants.iter().map(|it| vendor.wire(&it.design, &it.slots, &self.given.ports));
         let wired: Vec<Wired> = wired.collect::<Result<_, _>>()?;
         let ports = self.report_ports(&vendor.sources.top, &wired[0].matches, report);
         let reference = reference.get()?;
-        let interrupted = || self.context.is_interrupted();
-        by_batch(self.context, reference.calls_through_stop(plan.calls.len()), |batch| {
+        let interrupted = || self.plan.is_interrupted();
+        by_batch(self.plan, reference.calls_through_stop(plan.calls.len()), |batch| {
             let wired = &wired[batch.variant];
             progress.enter("building the RTL with Verilator");
             let model = wired.build(self.tools, &interrupted).map_err(verilator_failed)?;
@@ -83,12 +83,12 @@ impl Executor for VendorRtl<'_> {
 
 impl VendorRtl<'_> {
     fn read(&self) -> Result<Vendor, Failure> {
-        self.context.progress.enter("reading the RTL");
-        let function = &self.context.plan.design().units[Design::TOP].function;
+        self.plan.progress.enter("reading the RTL");
+        let function = &self.plan.design().units[Design::TOP].function;
         let mut sources = Sources::read(&self.given.folder, self.given.top.as_deref(), function)?;
         // Our own models of operators may ask the simulator to compute, by their place in a list.
         if sources.files.keys().any(|name| name.ends_with(".cpp"))
-            && let Ok(scheduled) = self.context.schedule(0)
+            && let Ok(scheduled) = self.plan.schedule(0)
         {
             let own = allo_sim_emit::verilog(&scheduled);
             let mut models = own.files.iter().filter(|(name, _)| name.ends_with(".cpp"));
@@ -96,12 +96,12 @@ impl VendorRtl<'_> {
                 sources.hosted = own.hosted;
             }
         }
-        sources.inspect(self.tools, &|| self.context.is_interrupted()).map_err(verilator_failed)
+        sources.inspect(self.tools, &|| self.plan.is_interrupted()).map_err(verilator_failed)
     }
 
     /// Reports the ports that were matched by their order, and the outputs that no port shows.
     fn report_ports(&self, top: &str, matches: &[Match], report: &mut Report) -> VendorPorts {
-        let plan = self.context.plan;
+        let plan = self.plan;
         let slots = &plan.variants[0].slots;
         let pairs = || slots.iter().zip(matches);
         let guessed = pairs().filter(|(_, found)| found.by_order);
@@ -111,7 +111,7 @@ impl VendorRtl<'_> {
         if !guessed.is_empty() {
             let message = format!("ports were matched by their order: {}", guessed.escape_debug());
             let repair = "if that is wrong, give --rtl-port";
-            report.add(None, [Diagnostic::note(Code::RtlPortOrder, message, repair)]);
+            report.note(Code::RtlPortOrder, message, repair);
         }
         let is_hidden = |place: usize| {
             matches[place].port.is_none()
@@ -125,11 +125,8 @@ impl VendorRtl<'_> {
                 format!("{slot} has no port, so it is not checked, and no output file has it");
             let repair =
                 "give its port with --rtl-port, or go on without it with --allow rtl-unchecked";
-            report.leave_unchecked(
-                None,
-                Diagnostic::error(Code::RtlUnchecked, message, repair),
-                &plan.allow,
-            );
+            let finding = Diagnostic::error(Code::RtlUnchecked, message, repair);
+            report.leave_unchecked(None, finding, &plan.job.allow);
         }
         let ports = pairs().map(|(slot, found)| (slot.key.clone(), found.port.clone())).collect();
         VendorPorts { top: top.into(), ports, unknown }
@@ -143,7 +140,7 @@ impl VendorRtl<'_> {
         reference: &ReferenceRun,
     ) -> Execution {
         let traffic = wired.traffic(&mut call);
-        let given = &self.context.plan.calls[index].arguments;
+        let given = &self.plan.calls[index].arguments;
         let mut values: Vec<&mut Data> =
             call.arguments.iter_mut().chain(&mut call.results).collect();
         for (place, found) in
@@ -155,7 +152,7 @@ impl VendorRtl<'_> {
             }
         }
         let cycles = call.cycles;
-        let design = &self.context.variant(index).design;
+        let design = &self.plan.variant(index).design;
         let mut execution =
             Execution { tokens: None, trace: None, ..Execution::of_model(design, call) };
         // The streams inside are not seen, so the simulator's leftover tokens stand for the RTL's.
@@ -178,7 +175,7 @@ impl VendorRtl<'_> {
     /// and a missing token whose place held its value already.
     fn miscount(&self, index: usize, traffic: &Traffic, leaves_tokens: bool) -> Option<Diagnostic> {
         let &Traffic { ref port, slot, is_input, tokens, moved } = traffic;
-        let variant = self.context.variant(index);
+        let variant = self.plan.variant(index);
         let is_wrong = if moved < tokens {
             let is_stream = variant.design.arguments.get(slot).is_some_and(|port| port.stream);
             let may_leave_some =

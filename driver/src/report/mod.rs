@@ -202,10 +202,17 @@ impl Report {
         }
     }
 
-    /// Gives `verdict` to call `index` and to the command, unless they have a worse one.
-    pub(crate) fn fail_call(&mut self, index: usize, verdict: Verdict) {
-        self.calls[index].verdict = self.calls[index].verdict.worse(verdict);
+    /// Gives `verdict` to the command and to call `index`, unless they have a worse one.
+    pub(crate) fn fail_call(&mut self, index: Option<usize>, verdict: Verdict) {
+        if let Some(call) = index.and_then(|index| self.calls.get_mut(index)) {
+            call.verdict = call.verdict.worse(verdict);
+        }
         self.verdict = self.verdict.worse(verdict);
+    }
+
+    /// Adds a note that concerns no one call.
+    pub(crate) fn note(&mut self, code: Code, message: impl Into<String>, repair: &str) {
+        self.add(None, [Diagnostic::note(code, message, repair)]);
     }
 
     /// Adds one model that is about to run.

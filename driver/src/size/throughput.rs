@@ -5,23 +5,23 @@ use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Options, Point, Throughput, peak, size_for_throughput};
 
 use crate::compare::compare;
-use crate::context::Context;
 use crate::executor::Executor;
 use crate::executor::timed::{TimedHardware, TimedOptions};
+use crate::plan::Plan;
 use crate::reference::ReferenceRun;
 use crate::report::{Report, ThroughputReport, TradePoint, Verdict};
 
 /// Reports the calls, and gives each stream's depth and peak occupancy if they were found.
 pub(super) fn size(
-    context: Context<'_>,
+    plan: &Plan,
     engine: &Options,
     report: &mut Report,
 ) -> Result<Vec<(usize, usize)>, Failure> {
-    let design = context.plan.design();
-    let mut hardware = TimedHardware::new(context, engine, TimedOptions::default())?;
+    let design = plan.design();
+    let mut hardware = TimedHardware::new(plan, engine, TimedOptions::default())?;
     let options = hardware.reference_options();
     let reference_at =
-        |depths: &[usize]| ReferenceRun::new(context, &options, depths.into(), |_| true);
+        |depths: &[usize]| ReferenceRun::new(plan, &options, depths.into(), |_| true);
     let mut reference = reference_at(&hardware.depths)?;
     if let Some(stop) = reference.decisive_stop() {
         report.add(Some(reference.finished_calls()), stop.diagnostics.clone());
@@ -64,7 +64,7 @@ pub(super) fn size(
                 let message = "the design probes its streams, so its outputs may depend on depth; \
                                at all depths that are given here, they are those of unbounded FIFOs";
                 let repair = "size it with the calls that matter, since only these were checked";
-                report.add(None, [Diagnostic::note(Code::OutputsUnchanged, message, repair)]);
+                report.note(Code::OutputsUnchanged, message, repair);
             }
             (calls, sizes)
         }
@@ -75,7 +75,7 @@ pub(super) fn size(
         if again.decisive_stop().is_some() {
             let message = "this happens only at the depths that reach full throughput";
             let repair = "keep the depths that the design has, or order the accesses with tokens";
-            report.add(None, [Diagnostic::note(Code::FaultAtFullSpeed, message, repair)]);
+            report.note(Code::FaultAtFullSpeed, message, repair);
             reference = again;
         }
     }
@@ -84,7 +84,7 @@ pub(super) fn size(
         .enumerate()
         .map(|(index, call)| hardware.execution(index, call))
         .collect();
-    compare(context, &mut hardware, calls, reference, report)?;
+    compare(plan, &mut hardware, calls, reference, report)?;
     if report.verdict != Verdict::Finished {
         report.throughput = None;
     }

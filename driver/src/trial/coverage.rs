@@ -12,8 +12,7 @@ use allo_sim_ir::{
 };
 
 use super::TrialOptions;
-use crate::context::Context;
-use crate::plan::Plan;
+use crate::plan::{Plan, Runs};
 use crate::runner::Runner;
 use crate::{Job, Progress, Verdict};
 
@@ -24,12 +23,11 @@ pub type Coverage = BTreeMap<u32, bool>;
 pub fn coverage(job: &Job, options: &TrialOptions, progress: &Progress) -> Option<Coverage> {
     let mut coverage = Coverage::new();
     let report = job.perform(|report| {
-        let mut plan = Plan::without_running(job, progress, report)?;
+        let mut plan = Plan::new(job, progress, Runs::OnlyListed, report)?;
         let designs = plan.variants.iter_mut().map(|it| Arc::make_mut(&mut it.design));
         let blocks: Vec<_> = designs.map(instrument).collect();
         let mut entered: Vec<_> = blocks.iter().map(|it| vec![false; it.len()]).collect();
-        let context = Context { plan: &plan, progress, tolerance: options.tolerance };
-        let (mut runner, mut calls) = (Runner::new(context, options.engine.clone()), 0..);
+        let (mut runner, mut calls) = (Runner::new(&plan, options.engine.clone()), 0..);
         for &count in &options.suites {
             runner.restart();
             for index in calls.by_ref().take(count) {

@@ -8,8 +8,7 @@ mod tested;
 use std::sync::{Arc, OnceLock};
 
 use allo_sim_driver::{
-    CosimOptions, Coverage, Engine, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions,
-    Verdict,
+    Coverage, Engine, Options, Report, RunOptions, TimedOptions, Trial, TrialOptions, Verdict,
 };
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
@@ -53,8 +52,7 @@ impl<'a> Evaluator<'a> {
             cache: Some(Arc::clone(&progress.cache)),
             ..campaign.engine.clone()
         };
-        let options =
-            TrialOptions { engine, tolerance: campaign.tolerance, ..TrialOptions::default() };
+        let options = TrialOptions { engine, ..TrialOptions::default() };
         Self {
             campaign,
             request,
@@ -205,16 +203,15 @@ impl<'a> Evaluator<'a> {
 
     /// Runs the stage's command on each suite, up to the first that fails.
     fn costly(&self, stage: &str, tested: &DesignUnderTest) -> (Evidence, Vec<Report>) {
-        let (tolerance, progress) = (self.campaign.tolerance, &self.progress.commands);
+        let progress = &self.progress.commands;
         let engine = Options { sanitize: false, ..self.options.engine.clone() };
-        let mut run =
-            RunOptions { engine, tolerance, claims: stage == CLAIMS, ..RunOptions::default() };
+        let mut run = RunOptions { engine, claims: stage == CLAIMS, ..RunOptions::default() };
         if stage == TIMED {
             (run.timed, run.engine.max_steps) = (Some(TimedOptions::default()), self.max_cycles);
             // The hardware has one engine, and one order.
             (run.engine.engine, run.engine.seed) = (Engine::Fast, None);
         }
-        let mut cosim = CosimOptions { tolerance, ..self.request.cosim.clone() };
+        let mut cosim = self.request.cosim.clone();
         cosim.rtl.max_cycles = self.max_cycles.unwrap_or(cosim.rtl.max_cycles);
         let (mut whole, mut reports) = (Evidence::new(stage, StageResult::Passed), Vec::new());
         for suite in &tested.suites {

@@ -27,6 +27,7 @@ impl DesignUnderTest {
             top: campaign.top.clone(),
             directives: Some(directives.with_text(directives.text.clone())),
             allow: campaign.allow.clone(),
+            tolerance: campaign.tolerance,
             ..Job::default()
         };
         let mut suites = campaign.suites_in_use();

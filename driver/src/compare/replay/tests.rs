@@ -4,7 +4,7 @@ use allo_sim_ir::{Bits, Code, Data, StreamId, Type};
 use allo_sim_testbench::Tokens;
 
 use super::*;
-use crate::plan::Plan;
+use crate::plan::Runs;
 use crate::{CallFiles, Job, Progress, Report};
 
 /// `%calls` counts the calls from 1, and `%junk` is uninitialised. The two bodies are on lines 12 and 16.
@@ -67,9 +67,9 @@ fn compare(source: &str, sink: &str, made: &[Execution]) -> Vec<(Outcome, Option
         DESIGN.replace("SOURCE", source).replace("SINK", sink),
     );
     job.calls = vec![CallFiles::default(); made.len()];
-    let plan = &Plan::new(&job, &progress, &mut Report::of(job.design_name())).unwrap();
-    let context = Context { plan, progress: &progress, tolerance: Tolerance::default() };
-    let mut replays = Replays::new(context, Options::default());
+    let plan =
+        &Plan::new(&job, &progress, Runs::AtLeastOnce, &mut Report::of(job.design.name())).unwrap();
+    let mut replays = Replays::new(plan, Options::default());
     made.iter()
         .enumerate()
         .map(|(index, call)| replays.compare(index, call).unwrap().unwrap())
