@@ -13,7 +13,7 @@ use std::ffi::OsString;
 use std::time::Instant;
 
 use allo_sim_commands::supervise::{self, grace};
-use allo_sim_commands::{Command, pages, tasks, usage};
+use allo_sim_commands::{Command, Pages, tasks, usage};
 use allo_sim_driver::{Input, Job, Report, Verdict};
 use allo_sim_host::files::write_whole;
 use allo_sim_ir::Failure;
@@ -78,7 +78,7 @@ fn execute(request: OnDesigns<impl Command>, json: bool, signals: &Signals) -> V
     let mut printer = Printer::new(json, designs.len() > 1);
     let job = |path| Job { design: Input::File(path), ..Job::default() };
     let jobs: Vec<Job> = designs.into_iter().map(job).collect();
-    let mut pages = pages(&command, &jobs);
+    let mut pages = Pages::new(&command, &jobs);
     let tasks = match tasks(&command, jobs, &pages, junit.as_deref()) {
         Ok(tasks) => tasks,
         // No JUnit file is written: its path may be the very thing that is wrong.

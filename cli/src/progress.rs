@@ -22,11 +22,8 @@ pub(crate) fn of_command(signals: &Signals) -> impl Fn(&Progress) -> bool {
                 0 => String::new(),
                 steps => format!(", {}", counted(steps, "step")),
             };
-            bar.set_message(format!(
-                "{}: {} s{steps}",
-                progress.stage(),
-                start.elapsed().as_secs()
-            ));
+            let (stage, seconds) = (progress.stage(), start.elapsed().as_secs());
+            bar.set_message(format!("{stage}: {seconds} s{steps}"));
         }
         signals.ask_to_stop()
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use allo_sim_driver::{Content, CosimOptions};
-use allo_sim_host::files::{check_outputs, read_file};
+use allo_sim_host::files::read_file;
 use allo_sim_ir::{Code, Failure};
 use allo_sim_mutants::{CampaignProgress, CampaignSource, Request, Results, Shard, Store};
 use allo_sim_render::campaign;
@@ -76,7 +76,7 @@ impl MutateArgs {
     pub fn name_results_of_shard(&mut self, campaign: &CampaignSource) {
         if let (Some(shard), None) = (self.shard, &self.results) {
             let stem = campaign.path().file_stem().unwrap_or_default().to_string_lossy();
-            let name = format!("{stem}.{}-of-{}.jsonl", shard.number(), shard.count());
+            let name = format!("{stem}.{}-of-{}.jsonl", shard.number, shard.count);
             self.results = Some(name.into());
         }
     }
@@ -97,15 +97,13 @@ impl MutateArgs {
 
     /// Joins the results files of shards.
     pub fn merge_files(&self, files: &[PathBuf]) -> Result<Results, Failure> {
-        let outputs = self.outputs();
-        check_outputs(files, &Vec::from_iter(outputs.iter().map(|(path, _)| path.clone())))?;
-        outputs.iter().try_for_each(|(path, content)| content.check_name(path))?;
+        Content::check_outputs(files, &self.outputs())?;
         let mut texts = Vec::new();
         for path in files {
             let text = String::from_utf8_lossy(&read_file(path)?).into_owned();
             texts.push((path.display().to_string(), text));
         }
-        Ok(allo_sim_mutants::merge(&texts, &self.allowed()))
+        allo_sim_mutants::merge(&texts, &self.allowed())
     }
 
     /// Joins the results of the shards of `campaign`, each of which is the text of a results file.
@@ -118,6 +116,7 @@ impl MutateArgs {
         }
         let names = (1..).map(|number| format!("shard {number}"));
         allo_sim_mutants::merge(&Vec::from_iter(names.zip(texts)), &self.allowed())
+            .unwrap_or_else(Results::failed)
     }
 
     /// Writes the JUnit file and the page, and adds to `results` what became of them.

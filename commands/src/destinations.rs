@@ -5,23 +5,30 @@ use std::path::{Path, PathBuf};
 
 use allo_sim_driver::{
     Content, CosimOptions, EmitOptions, Job, RunOptions, SizeOptions, Subject, TimedOptions,
-    WatchOptions,
 };
-use allo_sim_host::files::check_outputs;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
-use crate::{Action, Pages, Task, usage};
+use crate::{Action, Command, Pages, Task, usage};
 
-pub(crate) fn check(tasks: &[Task], pages: &Pages, junit: Option<&Path>) -> Result<(), Failure> {
+/// Returns a task for each job. No file that they write, `junit` included, is one that they read, and no
+/// name promises another format than its file gets.
+pub fn tasks(
+    command: &impl Command,
+    jobs: Vec<Job>,
+    pages: &Pages,
+    junit: Option<&Path>,
+) -> Result<Vec<Task>, Failure> {
+    let tasks: Vec<_> = jobs.into_iter().map(|job| command.task(job)).collect::<Result<_, _>>()?;
     let read: Vec<PathBuf> = tasks.iter().flat_map(sources).collect();
     if read.iter().filter(|path| path.as_os_str() == "-").count() > 1 {
         return Err(usage("standard input can be read only once", "give - for one file at most"));
     }
-    let mut written = Vec::from_iter(junit.map(PathBuf::from));
-    written.extend(pages.outputs());
+    let mut written = Vec::from_iter(junit.map(|path| (path.into(), Content::JUNIT)));
+    written.extend(pages.outputs().into_iter().map(|path| (path, Content::PAGE)));
     written.extend(tasks.iter().flat_map(outputs));
-    check_outputs(&read, &written)?;
-    check_names(tasks, junit)
+    Content::check_outputs(&read, &written)?;
+    check_folders(&tasks)?;
+    Ok(tasks)
 }
 
 /// The files that a task reads, and that no output may replace.
@@ -41,53 +48,39 @@ fn sources(Task { job, action }: &Task) -> Vec<PathBuf> {
 }
 
 /// The files that a task writes. The files in a folder are checked later, once their names are known.
-fn outputs(Task { job, action }: &Task) -> Vec<PathBuf> {
-    let mut paths = Vec::from_iter(job.calls.iter().filter_map(|call| call.output.clone()));
-    paths.extend(recording(action).into_iter().flat_map(WatchOptions::outputs).cloned());
+fn outputs(Task { job, action }: &Task) -> Vec<(PathBuf, Content)> {
+    let mut files = Vec::from_iter(job.calls.iter().map(|call| (&call.output, Content::ARRAYS)));
     match action {
-        Action::Size(options) => paths.extend(options.output.clone()),
-        Action::Emit(options) if !options.target.writes_folder() => {
-            paths.extend(options.output.clone());
+        Action::Cosim(CosimOptions { watch, .. })
+        | Action::Run(RunOptions { timed: Some(TimedOptions { watch, .. }), .. }) => {
+            files.extend([(&watch.wave, Content::WAVE), (&watch.trace, Content::TOKENS)]);
+        }
+        Action::Size(options) => files.push((&options.output, Content::DEPTHS)),
+        Action::Emit(EmitOptions { target, output }) => {
+            files.extend(target.content().map(|content| (output, content)));
         }
         _ => {}
     }
-    paths
+    files.into_iter().filter_map(|(path, content)| Some((path.clone()?, content))).collect()
 }
 
-fn recording(action: &Action) -> Option<&WatchOptions> {
-    match action {
-        Action::Cosim(CosimOptions { watch, .. })
-        | Action::Run(RunOptions { timed: Some(TimedOptions { watch, .. }), .. }) => Some(watch),
-        _ => None,
-    }
-}
-
-/// No name may promise another format than its file gets, and no two designs may share a folder.
-fn check_names(tasks: &[Task], junit: Option<&Path>) -> Result<(), Failure> {
-    let check = |content: Content, path: Option<&Path>| {
-        path.map_or(Ok(()), |path| content.check_name(path))
-    };
-    check(Content::JUNIT, junit)?;
+/// No two designs may share a folder.
+fn check_folders(tasks: &[Task]) -> Result<(), Failure> {
     let mut folders = BTreeMap::new();
     for Task { job, action } in tasks {
-        for call in &job.calls {
-            check(Content::ARRAYS, call.output.as_deref())?;
+        let Action::Emit(EmitOptions { target, output: Some(path) }) = action else { continue };
+        if target.content().is_some() {
+            continue;
         }
-        check(Content::TOKENS, recording(action).and_then(|watch| watch.trace.as_deref()))?;
-        match action {
-            Action::Size(SizeOptions { output, .. }) => check(Content::DEPTHS, output.as_deref())?,
-            Action::Emit(EmitOptions { target, output: Some(path), .. }) => {
-                // What is there already is a folder, whatever its name, or is refused as none.
-                if !(target.writes_folder() && path.exists()) {
-                    target.content().check_name(path)?;
-                }
-                if target.writes_folder()
-                    && let Some(other) = folders.insert(resolved(path), job.design.name())
-                {
-                    return Err(shared_folder(path, &other, &job.design.name()));
-                }
-            }
-            _ => {}
+        // What is there already is a folder, whatever its name, or is refused as none.
+        if !path.exists() {
+            Content::FOLDER.check_name(path)?;
+        }
+        let name = job.design.name();
+        if let Some(other) = folders.insert(resolved(path), name.clone()) {
+            let message = format!("{other} and {name} would both be written in {}", path.display());
+            let repair = "give each design a folder of its own, as with -o '{dir}/{stem}_out'";
+            return Err(Diagnostic::error(Code::OutputCollision, message, repair).invalid());
         }
     }
     Ok(())
@@ -105,10 +98,4 @@ fn resolved(folder: &Path) -> PathBuf {
         resolved = resolved.canonicalize().unwrap_or(resolved);
     }
     resolved
-}
-
-fn shared_folder(folder: &Path, first: &str, second: &str) -> Failure {
-    let message = format!("{first} and {second} would both be written in {}", folder.display());
-    let repair = "give each design a folder of its own, as with -o '{dir}/{stem}_out'";
-    Diagnostic::error(Code::OutputCollision, message, repair).invalid()
 }

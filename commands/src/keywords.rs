@@ -23,10 +23,8 @@ pub fn from_keywords<T: Args + DeserializeOwned>(
     let known: Vec<&str> = flags.map(|flag| flag.get_id().as_str()).collect();
     for (name, value) in &keywords {
         if !known.contains(&name.as_str()) {
-            return Err(usage(
-                format!("unknown option `{name}`"),
-                suggest(name, &known, "options"),
-            ));
+            let repair = suggest(name, &known, "options");
+            return Err(usage(format!("unknown option `{name}`"), repair));
         }
         T::deserialize(Map::from_iter([(name.clone(), value.clone())])).map_err(|error| {
             usage(format!("invalid value {value} for `{name}`"), error.to_string())

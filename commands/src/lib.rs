@@ -6,17 +6,16 @@
 #![doc(hidden)]
 
 pub use campaign::MutateArgs;
-pub use command::{Command, pages, tasks};
+pub use destinations::tasks;
 pub use keywords::from_keywords;
 pub use options::{CosimArgs, EmitArgs, RunArgs, SizeArgs, SourceArgs};
 pub use pages::Pages;
-pub use task::{Action, Task};
+pub use task::{Action, Command, Task};
 pub use usage::usage;
 
 pub mod supervise;
 
 mod campaign;
-mod command;
 mod destinations;
 mod environment;
 mod keywords;

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use allo_sim_driver::{Report, Verdict};
+use allo_sim_driver::{Job, Report, Verdict};
 use allo_sim_host::files::write_whole;
 use allo_sim_ir::Failure;
 use allo_sim_mutants::Results;
 use allo_sim_render::page::{self, with_source};
 use serde_json::Value;
+
+use crate::Command;
+use crate::values::expand;
 
 /// The pages of a command that takes designs. Each is written when its last design is done.
 pub struct Pages {
@@ -20,10 +23,10 @@ pub struct Pages {
 }
 
 impl Pages {
-    /// `paths` has a page for each design, or is empty.
-    pub(crate) fn new(command: &'static str, mut paths: Vec<PathBuf>) -> Self {
-        paths.reverse();
-        Self { command, pending: paths, designs: BTreeMap::new() }
+    /// The pages that `command` writes for `jobs`, even if it cannot start.
+    pub fn new<C: Command>(command: &C, jobs: &[Job]) -> Self {
+        let paths = jobs.iter().filter_map(|job| Some(expand(command.page()?, job.design.path())));
+        Self { command: C::NAME, pending: paths.rev().collect(), designs: BTreeMap::new() }
     }
 
     /// The pages that are still to be written, each once.

@@ -1,6 +1,23 @@
-//! One command on one design, ready to run.
+//! From the options of a command, and one design, to the work that it does.
+
+use std::path::Path;
 
 use allo_sim_driver::{CosimOptions, EmitOptions, Job, Progress, Report, RunOptions, SizeOptions};
+use allo_sim_ir::Failure;
+
+/// The options of a command that takes designs.
+pub trait Command: clap::Args {
+    const NAME: &str;
+
+    /// Checks that the options go together, and adds them to `job`. That has the design, and whatever
+    /// else the caller holds in memory.
+    fn task(&self, job: Job) -> Result<Task, Failure>;
+
+    /// The value of `--report`.
+    fn page(&self) -> Option<&Path> {
+        None
+    }
+}
 
 pub struct Task {
     pub job: Job,

@@ -1,7 +1,8 @@
 //! The formats that the names of outputs promise. No output is written in another.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use allo_sim_host::files;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
 /// What an output holds.
@@ -42,13 +43,15 @@ impl Content {
     pub const JUNIT: Self = Self::text("--junit", "JUnit XML", &["xml"]);
     pub const PAGE: Self = Self::text("--report", "a page", &["html", "htm"]);
     pub const TOKENS: Self = Self::text("--trace", "a text log of tokens", &["txt", "log"]);
+    /// Its name chooses its format, and gets a stricter check when it is opened.
+    pub const WAVE: Self = Self::text("--wave", "a waveform", FORMATS);
     pub const DEPTHS: Self = Self::text("-o", "a directives file", &["toml"]);
     pub const RESULTS: Self = Self::text("--results", "lines of JSON", &["jsonl", "ndjson"]);
     pub const CAMPAIGN: Self = Self::text("--init", "a campaign file", &["toml"]);
     pub(crate) const MLIR: Self = Self::text("-o", "MLIR text", &["mlir"]);
     pub(crate) const CALYX: Self = Self::text("-o", "Calyx", &["futil"]);
     pub(crate) const DOT: Self = Self::text("-o", "a graph in DOT", &["dot", "gv"]);
-    pub(crate) const FOLDER: Self =
+    pub const FOLDER: Self =
         Self { flag: "-o", what: "a folder of files", extensions: &[], is_text: false };
 
     const fn text(
@@ -57,6 +60,12 @@ impl Content {
         extensions: &'static [&'static str],
     ) -> Self {
         Self { flag, what, extensions, is_text: true }
+    }
+
+    /// Refuses an output that cannot be written, is one of `inputs`, or has the name of another format.
+    pub fn check_outputs(inputs: &[PathBuf], outputs: &[(PathBuf, Self)]) -> Result<(), Failure> {
+        files::check_outputs(inputs, &Vec::from_iter(outputs.iter().map(|it| it.0.clone())))?;
+        outputs.iter().try_for_each(|(path, content)| content.check_name(path))
     }
 
     /// Refuses a name that promises another format.

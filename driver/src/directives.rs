@@ -10,3 +10,4 @@ mod hls;
 mod intrinsics;
 mod sized;
 mod steps;
+mod streams;

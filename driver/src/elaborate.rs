@@ -34,12 +34,15 @@ pub(crate) struct Variant {
 
 impl<'a> Elaborator<'a> {
     pub(crate) fn new(
-        text: &'a str,
+        text: &'a Arc<String>,
         job: &'a Job,
         directives: &'a Directives,
+        report: &mut Report,
     ) -> Result<Self, Failure> {
+        report.text = Arc::clone(text);
         let module = allo_sim_mlir::parse(text)?;
         let signature = module.signature(job.top.as_deref())?;
+        report.top = Some(signature.top.clone());
         Ok(Self { module, directives, job, signature, variants: Vec::new() })
     }
 

@@ -87,15 +87,9 @@ pub struct EmitOptions {
 }
 
 impl Target {
-    pub fn writes_folder(&self) -> bool {
-        matches!(self.render, Render::Folder(..))
-    }
-
-    pub fn content(&self) -> Content {
-        match self.render {
-            Render::Text(content, _) => content,
-            Render::Folder(..) => Content::FOLDER,
-        }
+    /// What its one file holds. A target that writes a folder has none.
+    pub fn content(&self) -> Option<Content> {
+        if let Render::Text(content, _) = self.render { Some(content) } else { None }
     }
 }
 

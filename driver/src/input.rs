@@ -1,6 +1,5 @@
 //! A design, directives or arrays that a job reads: a file, or contents that are in memory already.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +10,7 @@ use allo_sim_testbench::{Arrays, Format, Role, Slot};
 
 /// Messages call an input that is in memory by its `name`. If that is the path of the file that it was
 /// read from, no output may replace the file.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Input {
     /// `-` is standard input. For arrays, the path may be a list such as `arg0=a.npy,arg1=b.npy`.
     File(PathBuf),
@@ -52,10 +51,8 @@ impl Input {
 
     /// Reads a file of arrays now, and calls it `name` from then on.
     pub fn load_arrays(name: impl Into<PathBuf>, path: &Path) -> Result<Self, Failure> {
-        Ok(Self::from_arrays(
-            name,
-            CallArrays::Saved { bytes: read_file(path)?, parsed: OnceLock::new() },
-        ))
+        let saved = CallArrays::Saved { bytes: read_file(path)?, parsed: OnceLock::new() };
+        Ok(Self::from_arrays(name, saved))
     }
 
     /// The file's path, or the name that stands for one.
@@ -118,21 +115,9 @@ impl Default for Input {
     }
 }
 
-impl From<&Path> for Input {
-    fn from(path: &Path) -> Self {
-        Self::File(path.into())
-    }
-}
-
 impl PartialEq for CallArrays {
     fn eq(&self, other: &Self) -> bool {
         self.add_to(Digest::default()).finish() == other.add_to(Digest::default()).finish()
-    }
-}
-
-impl fmt::Debug for CallArrays {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("CallArrays").finish_non_exhaustive()
     }
 }
 

@@ -8,7 +8,7 @@ use allo_sim_testbench::Tolerance;
 use crate::{Depth, Input, Report, on_large_stack};
 
 /// One design and its calls.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Job {
     pub design: Input,
     pub top: Option<String>,
@@ -31,7 +31,7 @@ pub struct Job {
     pub figures: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct CallFiles {
     pub input: Option<Input>,
     pub expect: Option<Input>,

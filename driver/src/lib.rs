@@ -59,7 +59,6 @@ mod run;
 mod runner;
 mod session;
 mod size;
-mod streams;
 mod threads;
 mod trial;
 mod watch;

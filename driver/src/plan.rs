@@ -1,7 +1,6 @@
 //! Everything that a job's files say, read and checked before anything runs.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use allo_sim_host::files;
 use allo_sim_ir::analysis::Netlist;
@@ -60,10 +59,8 @@ impl<'a> Plan<'a> {
             if job.calls.is_empty() && runs == Runs::AtLeastOnce { &bare } else { &job.calls[..] };
         progress.enter("reading the design");
         let text = job.design.text()?;
-        report.text = Arc::clone(&text);
         let directives = Directives::read(job)?;
-        let mut elaborator = Elaborator::new(&text, job, &directives)?;
-        report.top = Some(elaborator.signature.top.clone());
+        let mut elaborator = Elaborator::new(&text, job, &directives, report)?;
         if calls.is_empty() {
             let parameters = elaborator.signature.arguments.iter();
             let sizes: Vec<_> =
@@ -126,6 +123,15 @@ impl<'a> Plan<'a> {
     pub(crate) fn schedule(&self, variant: usize) -> Result<Scheduled, Failure> {
         self.progress.enter("scheduling");
         allo_sim_schedule::schedule(&self.variants[variant].design, &self.directives.library)
+    }
+
+    /// Shows that call `index` is being made, in the numbered `trial` of a search for `purpose`, or in none.
+    pub(crate) fn announce_call(&self, index: usize, (purpose, trial): (&str, u64)) {
+        self.progress.enter(match (trial, self.calls.len()) {
+            (0, 1) => "running".into(),
+            (0, calls) => format!("running, {index} of {calls} calls done"),
+            _ => format!("{purpose}, trial {trial}"),
+        });
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {

@@ -71,23 +71,8 @@ impl<'a> Runner<'a> {
         if let Some(state) = state {
             simulator.set_state(&state);
         }
-        self.plan.progress.enter(match (self.purpose, self.plan.calls.len()) {
-            ((_, 0), 1) => "running".into(),
-            ((_, 0), calls) => format!("running, {index} of {calls} calls done"),
-            ((purpose, trial), _) => format!("{purpose}, trial {trial}"),
-        });
+        self.plan.announce_call(index, self.purpose);
         simulator.call(&call.arguments)
-    }
-
-    /// Makes the calls in order, and stops after the first that does not finish.
-    fn calls(&mut self) -> Result<Vec<Outcome>, Failure> {
-        let mut outcomes: Vec<Outcome> = Vec::new();
-        while outcomes.len() < self.plan.calls.len()
-            && outcomes.last().is_none_or(|outcome| outcome.ending == Ending::Finished)
-        {
-            outcomes.push(self.call(outcomes.len())?);
-        }
-        Ok(outcomes)
     }
 
     /// The note that says whether depth cures the deadlock `stuck`.
@@ -104,6 +89,12 @@ impl Workload for Runner<'_> {
     fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
         self.purpose.1 += 1;
         self.set(setting);
-        self.calls()
+        let mut outcomes: Vec<Outcome> = Vec::new();
+        while outcomes.len() < self.plan.calls.len()
+            && outcomes.last().is_none_or(|outcome| outcome.ending == Ending::Finished)
+        {
+            outcomes.push(self.call(outcomes.len())?);
+        }
+        Ok(outcomes)
     }
 }

@@ -75,11 +75,10 @@ impl Session {
         let (mut session, outer) = (None, job.clone());
         let report = outer.perform(|report| {
             let text = job.design.text()?;
-            report.text = Arc::clone(&text);
             let directives = Directives::read(&job)?;
             let options = Options { allow: job.allow.clone(), ..options };
             let inputs = SessionInputs { job, text, directives, options, progress };
-            let elaborator = inputs.elaborator()?;
+            let elaborator = inputs.elaborator(report)?;
             let signature = elaborator.signature.clone();
             let sizes = signature.arguments.iter().map(|it| {
                 let shape = it.shape.iter().copied().collect::<Option<_>>()?;
@@ -195,7 +194,7 @@ impl Session {
         if next.is_none() {
             let inputs = &self.inputs;
             let report = inputs.job.perform(|report| {
-                next = Some(inputs.compile(inputs.elaborator()?, sizes, report)?);
+                next = Some(inputs.compile(inputs.elaborator(report)?, sizes, report)?);
                 Ok(())
             });
             if next.is_none() {
@@ -216,8 +215,8 @@ impl Session {
 }
 
 impl SessionInputs {
-    fn elaborator(&self) -> Result<Elaborator<'_>, Failure> {
-        Elaborator::new(&self.text, &self.job, &self.directives)
+    fn elaborator(&self, report: &mut Report) -> Result<Elaborator<'_>, Failure> {
+        Elaborator::new(&self.text, &self.job, &self.directives, report)
     }
 
     fn compile(
@@ -226,8 +225,6 @@ impl SessionInputs {
         sizes: Vec<ArgumentSize>,
         report: &mut Report,
     ) -> Result<Compiled, Failure> {
-        report.text = Arc::clone(&self.text);
-        report.top = Some(elaborator.signature.top.clone());
         elaborator.variant(sizes, report)?;
         let variant = elaborator.into_variants().pop().expect("one was just made");
         let (design, control) = (Arc::clone(&variant.design), Arc::clone(&self.progress.control));

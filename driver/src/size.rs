@@ -14,7 +14,7 @@ use crate::directives::SizedFile;
 use crate::plan::{Plan, Runs};
 use crate::report::{Report, StreamSize, Verdict};
 use crate::runner::Runner;
-use crate::{Job, Progress};
+use crate::{Input, Job, Progress};
 
 #[derive(Clone, Default)]
 pub struct SizeOptions {
@@ -85,7 +85,7 @@ fn with_directives_of(
     let message = format!("the design is sized with the directives that {} has", path.display());
     let repair = "to size it without them, give -o another name";
     report.note(Code::SizedWithOutput, message, repair);
-    Ok(Some(Job { directives: Some(path.into()), ..job.clone() }))
+    Ok(Some(Job { directives: Some(Input::File(path.into())), ..job.clone() }))
 }
 
 /// Reports the calls, and gives each stream's depth and peak occupancy.

@@ -132,6 +132,11 @@ impl<'a> TomlFile<'a> {
         error.invalid()
     }
 
+    /// `error`, which was found in the value at `span`, as an error of this file.
+    pub fn locate(&self, span: Range<usize>, error: &Diagnostic) -> Failure {
+        self.error(span, &error.message, &error.repair)
+    }
+
     /// The error for a key that the table at `span` needs because of its other keys.
     pub fn missing(&self, span: Range<usize>, key: &str) -> Failure {
         let (message, repair) = missing(key);
@@ -238,10 +243,8 @@ fn reword(message: &str, key: &str, is_in_list: bool) -> (String, String) {
     };
     let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
     if let Some(word) = found.strip_prefix("unknown variant ") {
-        return (
-            format!("unknown `{key}` {word}"),
-            suggest(word.trim_matches('`'), &known, "choices"),
-        );
+        let repair = suggest(word.trim_matches('`'), &known, "choices");
+        return (format!("unknown `{key}` {word}"), repair);
     }
     if found.starts_with("unknown field ") {
         return (format!("unknown key `{key}`"), suggest(key, &known, "keys"));

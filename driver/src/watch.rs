@@ -32,20 +32,17 @@ pub struct WatchOptions {
     pub names: Vec<String>,
 }
 
+#[derive(Default)]
 pub(crate) struct Recording {
-    files: Option<Files>,
+    /// What writes the files, which take their names in [`Recording::finish`], and not otherwise.
+    recorder: Option<Recorder>,
+    wave: Option<Draft>,
+    trace: Option<Draft>,
     timeline: Option<Timeline>,
     /// The numbers of the calls that have been announced, in order.
     calls: Vec<usize>,
     /// Set once a file cannot be written, for whoever can stop the calls.
     pub(crate) failed: Arc<AtomicBool>,
-}
-
-/// Files that are being written. They take their names in [`Recording::finish`], and not otherwise.
-struct Files {
-    recorder: Recorder,
-    wave: Option<Draft>,
-    trace: Option<Draft>,
 }
 
 impl WatchOptions {
@@ -55,20 +52,11 @@ impl WatchOptions {
 
     /// Gives nothing if no file is asked for, and the plan wants no figures.
     pub(crate) fn open(&self, plan: &Plan) -> Result<Option<Recording>, Failure> {
-        let (files, timeline) = (self.create(plan.design())?, timeline_for(plan));
-        let is_wanted = files.is_some() || timeline.is_some();
-        Ok(is_wanted.then(|| Recording {
-            files,
-            timeline,
-            calls: Vec::new(),
-            failed: Arc::default(),
-        }))
-    }
-
-    fn create(&self, design: &Design) -> Result<Option<Files>, Failure> {
+        let recording = Recording { timeline: timeline_for(plan), ..Recording::default() };
         if self.outputs().next().is_none() {
-            return Ok(None);
+            return Ok(plan.job.figures.then_some(recording));
         }
+        let design = plan.design();
         let selection = self.select(design)?;
         let wave = self.wave.as_deref().map(|path| {
             let format = format_of(path)?;
@@ -87,7 +75,8 @@ impl WatchOptions {
             Ok((log.map_err(|error| draft.failed(&error))?, draft))
         });
         let (log, trace) = trace.transpose()?.unzip();
-        Ok(Some(Files { recorder: Recorder::new(design, &selection, waveform, log), wave, trace }))
+        let recorder = Some(Recorder::new(design, &selection, waveform, log));
+        Ok(Some(Recording { recorder, wave, trace, ..recording }))
     }
 
     /// A unit brings the units inside it, and the streams that any of them is handed or declares.
@@ -124,7 +113,7 @@ impl WatchOptions {
 impl Recording {
     /// Where the events of `calls` go. They must be made in that order, but may stop short.
     pub(crate) fn watcher(&mut self, calls: &[usize]) -> &mut (dyn Watcher + Send) {
-        self.files.iter_mut().for_each(|it| it.recorder.number_calls(calls));
+        self.recorder.iter_mut().for_each(|it| it.number_calls(calls));
         // An earlier batch may have stopped short, and its other calls are dropped.
         self.calls.truncate(self.timeline.as_ref().map_or(0, Timeline::calls));
         self.calls.extend(calls);
@@ -133,33 +122,10 @@ impl Recording {
 
     /// Publishes the files. It is called however the calls ended, and soon: an interrupted command has little time left.
     pub(crate) fn finish(self, report: &mut Report) -> Result<(), Failure> {
-        let timelines = self.timeline.map(Timeline::finish).unwrap_or_default();
-        report.figures.timelines.extend(self.calls.into_iter().zip(timelines));
-        self.files.map_or(Ok(()), |it| it.finish(report))
-    }
-
-    fn each(&mut self, mut tell: impl FnMut(&mut dyn Watcher)) {
-        self.files.iter_mut().for_each(|it| tell(&mut it.recorder));
-        self.timeline.iter_mut().for_each(|it| tell(it));
-    }
-}
-
-impl Watcher for Recording {
-    fn event(&mut self, cycle: u64, event: Event<'_>) {
-        self.each(|it| it.event(cycle, event));
-        if self.files.as_ref().is_some_and(|it| it.recorder.has_failed()) {
-            self.failed.store(true, Relaxed);
-        }
-    }
-
-    fn end_call(&mut self, cycles: u64) {
-        self.each(|it| it.end_call(cycles));
-    }
-}
-
-impl Files {
-    fn finish(self, report: &mut Report) -> Result<(), Failure> {
-        let Self { recorder, wave, trace } = self;
+        let Self { recorder, wave, trace, timeline, calls, .. } = self;
+        let timelines = timeline.map(Timeline::finish).unwrap_or_default();
+        report.figures.timelines.extend(calls.into_iter().zip(timelines));
+        let Some(recorder) = recorder else { return Ok(()) };
         if !recorder.has_calls() {
             let message = "no call reached the hardware, so no waveform or token log was written";
             let repair = "remove what stopped the first call";
@@ -175,6 +141,24 @@ impl Files {
             report.written.push(files::display_name(&draft.publish()?));
         }
         Ok(())
+    }
+
+    fn each(&mut self, mut tell: impl FnMut(&mut dyn Watcher)) {
+        self.recorder.iter_mut().for_each(|it| tell(it));
+        self.timeline.iter_mut().for_each(|it| tell(it));
+    }
+}
+
+impl Watcher for Recording {
+    fn event(&mut self, cycle: u64, event: Event<'_>) {
+        self.each(|it| it.event(cycle, event));
+        if self.recorder.as_ref().is_some_and(Recorder::has_failed) {
+            self.failed.store(true, Relaxed);
+        }
+    }
+
+    fn end_call(&mut self, cycles: u64) {
+        self.each(|it| it.end_call(cycles));
     }
 }
 

@@ -1,7 +1,6 @@
 //! The campaign file. Its paths are relative to its own folder.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use allo_sim_driver::toml_file::{AtLeast, Table, TomlFile, Whole, checked};
@@ -187,7 +186,10 @@ impl Campaign {
             }
         }
         for Table(table) in keys.program {
-            authored.push(read_program(file, table, folder, &suites)?);
+            let (name, what) = (table.name.clone(), table.what());
+            check_name(name.get_ref()).map_err(|error| file.locate(name.span(), &error))?;
+            let change = Change::Program(table.read(file, folder, &suites)?);
+            authored.push(Mutant::new(name.into_inner(), PROGRAM, what, change));
         }
         let named = keys.stages.unwrap_or(Spanned::new(0..0, Vec::new()));
         let stages = stage::select(&suites, named.get_ref());
@@ -195,7 +197,7 @@ impl Campaign {
         let engine = file.choose_optional("engine", keys.engine.as_ref(), &engines)?;
         Ok(Self {
             top: keys.top,
-            stages: stages.map_err(|error| located(file, named.span(), &error))?,
+            stages: stages.map_err(|error| file.locate(named.span(), &error))?,
             names_stages: !named.get_ref().is_empty(),
             tolerance: Tolerance {
                 relative: keys.rtol.map_or(0.0, |tolerance| tolerance.0),
@@ -273,31 +275,13 @@ fn read_suites(
         let span = table.span();
         let SuiteTable { name, calls } = table.into_inner().0;
         check_suite_name(name.get_ref(), &suites)
-            .map_err(|error| located(file, name.span(), &error))?;
+            .map_err(|error| file.locate(name.span(), &error))?;
         let calls = calls.ok_or_else(|| file.error(span, "`calls` is missing", calls::FORM))?;
         let found = calls.get_ref().find(folder);
-        let calls = found.map_err(|error| located(file, calls.span(), &error))?;
+        let calls = found.map_err(|error| file.locate(calls.span(), &error))?;
         suites.push(Suite { name: name.into_inner(), calls });
     }
     Ok(suites)
-}
-
-fn read_program(
-    file: &TomlFile,
-    table: ProgramTable,
-    folder: &Path,
-    suites: &[Suite],
-) -> Result<Mutant, Failure> {
-    check_name(table.name.get_ref()).map_err(|error| located(file, table.name.span(), &error))?;
-    Ok(Mutant {
-        name: table.name.get_ref().clone(),
-        kind: PROGRAM,
-        what: table.what(),
-        change: Change::Program(table.read(file, folder, suites)?),
-        function: None,
-        line: None,
-        lines: Vec::new(),
-    })
 }
 
 fn read_allowed(file: &TomlFile, names: &[Spanned<String>]) -> Result<Vec<Code>, Failure> {
@@ -361,10 +345,6 @@ fn check_suite_name(name: &str, earlier: &[Suite]) -> Result<(), Box<Diagnostic>
         return Err(Diagnostic::error(Code::BadCampaign, message, repair).into());
     }
     check_name(name)
-}
-
-fn located(file: &TomlFile, span: Range<usize>, error: &Diagnostic) -> Failure {
-    file.error(span, &error.message, &error.repair)
 }
 
 fn at_least<'de, const MIN: u64, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {

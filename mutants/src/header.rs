@@ -1,6 +1,5 @@
 //! What a run records about its campaign, before any mutant.
 
-use allo_sim_driver::Report;
 use allo_sim_host::files::shell_word;
 use allo_sim_ir::Code;
 use serde::{Deserialize, Serialize};
@@ -64,12 +63,5 @@ impl Header {
             matches!(evidence.result, StageResult::Passed | StageResult::NotRun)
         };
         self.control.len() == self.stages.len() && self.control.iter().all(passed)
-    }
-
-    pub(crate) fn report(&self) -> Report {
-        let mut report = Report::default();
-        report.design = Some(self.design.clone());
-        report.top = self.top.clone();
-        report
     }
 }

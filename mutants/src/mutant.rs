@@ -35,6 +35,11 @@ pub(crate) struct Patched {
 }
 
 impl Mutant {
+    /// A mutant that has no place in the design's text.
+    pub(crate) fn new(name: String, kind: &'static str, what: String, change: Change) -> Self {
+        Self { name, kind, what, change, function: None, line: None, lines: Vec::new() }
+    }
+
     pub(crate) fn runs_a_command(&self) -> bool {
         matches!(&self.change, Change::Program(program) if program.has_command())
     }

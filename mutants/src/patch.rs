@@ -42,16 +42,13 @@ pub(crate) fn mutant(
     let is_prose = |line: &&str| !["--- ", "@@ ", "diff "].iter().any(|it| line.starts_with(it));
     let prose: Vec<&str> =
         text.lines().take_while(is_prose).flat_map(str::split_whitespace).collect();
-    let first = removed.first().or(patched.added.first()).copied();
-    Ok(Mutant {
-        name: file.path.file_stem().unwrap_or_default().to_string_lossy().into(),
-        kind: PATCH,
-        what: if prose.is_empty() { format!("the patch {}", file.name) } else { prose.join(" ") },
-        function: None,
-        line: first.filter(|_| !of_directives),
-        lines: if of_directives { Vec::new() } else { removed },
-        change: if of_directives { Change::Directives(result) } else { Change::Patch(patched) },
-    })
+    let name = file.path.file_stem().unwrap_or_default().to_string_lossy().into();
+    let what = if prose.is_empty() { format!("the patch {}", file.name) } else { prose.join(" ") };
+    if of_directives {
+        return Ok(Mutant::new(name, PATCH, what, Change::Directives(result)));
+    }
+    let line = removed.first().or(patched.added.first()).copied();
+    Ok(Mutant { line, lines: removed, ..Mutant::new(name, PATCH, what, Change::Patch(patched)) })
 }
 
 /// The number of the line at which the diff of a second file begins.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use allo_sim_driver::{Cache, Progress};
 use parking_lot::Mutex;
 
+use crate::{Outcome, Record};
+
 #[derive(Default)]
 pub struct CampaignProgress {
     /// What every command of the campaign runs under.
@@ -45,6 +47,12 @@ impl CampaignProgress {
 
     pub(crate) fn is_interrupted(&self) -> bool {
         self.commands.is_interrupted()
+    }
+
+    pub(crate) fn count(&self, record: &Record) {
+        let mut counts = self.counts.lock();
+        counts.done += 1;
+        counts.survivors += usize::from(record.outcome == Outcome::Survived);
     }
 
     pub(crate) fn announce(&self, activity: impl Into<String>) {

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_driver::{Report, Verdict};
 use allo_sim_ir::{Code, Diagnostic, Failure};
-use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::record::{NamedCode, RecordJson, by_stage};
+use crate::record::NamedCode;
 use crate::{CLAIMS, Evidence, Header, Outcome, Record, Shard, StageResult, TIMED, results_file};
 
 #[derive(Clone, Debug, Default)]
@@ -22,74 +21,37 @@ pub struct Results {
     pub resumed: usize,
 }
 
-#[derive(Serialize)]
-struct ResultsJson<'a> {
-    #[serde(flatten)]
-    report: Value,
-    mutants: Vec<RecordJson<'a>>,
-    #[serde(flatten)]
-    campaign: Option<CampaignJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct CampaignJson<'a> {
-    campaign: &'a str,
-    shard: Shard,
-    stages: &'a [String],
-    #[serde(with = "by_stage")]
-    control: &'a [Evidence],
-    outcomes: BTreeMap<Outcome, usize>,
-    only_in_rtl: Vec<OnlyInRtl<'a>>,
-    resumed: usize,
-}
-
-/// A mutant that fails only in RTL, and what the two stages that need no RTL made of it.
-#[derive(Serialize)]
-struct OnlyInRtl<'a> {
-    name: &'a str,
-    claims: StageResult,
-    timed: StageResult,
-}
-
 /// Joins results files, each given by its name and its text, into what one run would have found. The
 /// codes in `allow` are allowed besides those that the first file's run allowed.
-pub fn merge(files: &[(String, String)], allow: &[Code]) -> Results {
-    let merged = || {
-        let (mut first, mut mutants, mut counts) = (None, BTreeMap::new(), BTreeSet::new());
-        for (name, text) in files {
-            let (header, records) = results_file::parse(name, text)?;
-            counts.insert(header.shard.count());
-            let (other, kept): &(&String, Header) =
-                first.get_or_insert_with(|| (name, header.clone()));
-            if kept.fingerprint != header.fingerprint || kept.tool != header.tool {
-                let message = format!("{other} and {name} are the results of different campaigns");
-                let repair = "run every shard with the same files, flags and version of allo-sim";
-                return Err(Diagnostic::error(Code::DifferentCampaigns, message, repair).invalid());
-            }
-            if kept.stages_run() != header.stages_run() {
-                let message = format!("{other} and {name} could not run the same stages");
-                let repair =
-                    "give every shard the same tools, such as Verilator, and run them again";
-                return Err(Diagnostic::error(Code::DifferentCampaigns, message, repair).invalid());
-            }
-            mutants.extend(records.into_iter().map(|it| (it.index, it)));
+pub fn merge(files: &[(String, String)], allow: &[Code]) -> Result<Results, Failure> {
+    let (mut first, mut mutants, mut counts) = (None, BTreeMap::new(), BTreeSet::new());
+    for (name, text) in files {
+        let (header, records) = results_file::parse(name, text)?;
+        counts.insert(header.shard.count);
+        let (other, kept): &(&String, Header) = first.get_or_insert_with(|| (name, header.clone()));
+        if kept.fingerprint != header.fingerprint || kept.tool != header.tool {
+            let message = format!("{other} and {name} are the results of different campaigns");
+            let repair = "run every shard with the same files, flags and version of allo-sim";
+            return Err(Diagnostic::error(Code::DifferentCampaigns, message, repair).invalid());
         }
-        let none = || {
-            Diagnostic::error(Code::Usage, "there is nothing to merge", "name the shards' files")
-        };
-        let (_, header) = first.ok_or_else(|| none().invalid())?;
-        let count = counts.pop_last().unwrap_or(1);
-        let absent = (0..header.total).filter(|index| !mutants.contains_key(index));
-        let absent: BTreeSet<usize> = absent.take(1000).map(|index| index % count + 1).collect();
-        let absent: Vec<String> = absent.iter().map(|number| format!("{number}/{count}")).collect();
-        let repair =
-            format!("finish these shards, and merge their results too: {}", absent.join(", "));
-        let allow =
-            header.allow.iter().copied().chain(allow.iter().copied().map(NamedCode)).collect();
-        let header = Header { shard: Shard::default(), allow, ..header };
-        Ok(Results::of(header, mutants.into_values().collect(), &repair))
-    };
-    merged().unwrap_or_else(Results::failed)
+        if kept.stages_run() != header.stages_run() {
+            let message = format!("{other} and {name} could not run the same stages");
+            let repair = "give every shard the same tools, such as Verilator, and run them again";
+            return Err(Diagnostic::error(Code::DifferentCampaigns, message, repair).invalid());
+        }
+        mutants.extend(records.into_iter().map(|it| (it.index, it)));
+    }
+    let none =
+        || Diagnostic::error(Code::Usage, "there is nothing to merge", "name the shards' files");
+    let (_, header) = first.ok_or_else(|| none().invalid())?;
+    let count = counts.pop_last().unwrap_or(1);
+    let absent = (0..header.total).filter(|index| !mutants.contains_key(index));
+    let absent: BTreeSet<usize> = absent.take(1000).map(|index| index % count + 1).collect();
+    let absent: Vec<String> = absent.iter().map(|number| format!("{number}/{count}")).collect();
+    let repair = format!("finish these shards, and merge their results too: {}", absent.join(", "));
+    let allow = header.allow.iter().copied().chain(allow.iter().copied().map(NamedCode)).collect();
+    let header = Header { shard: Shard::default(), allow, ..header };
+    Ok(Results::of(header, mutants.into_values().collect(), &repair))
 }
 
 impl Results {
@@ -115,36 +77,35 @@ impl Results {
     }
 
     pub fn to_json(&self) -> Value {
-        let header = self.header.as_ref();
-        let mutants = self.mutants.iter();
-        let mutants = mutants.map(|record| record.json(header.map(|header| header.rerun(record))));
-        let in_rtl =
-            self.mutants.iter().filter(|record| record.fails_only_in_rtl()).map(|record| {
-                let result =
-                    |stage| record.stage(stage).map(|found| found.result).unwrap_or_default();
-                OnlyInRtl { name: &record.name, claims: result(CLAIMS), timed: result(TIMED) }
-            });
-        let campaign = header.map(|header| CampaignJson {
-            campaign: &header.campaign,
-            shard: header.shard,
-            stages: &header.stages,
-            control: &header.control,
-            outcomes: Outcome::ALL.map(|outcome| (outcome, self.count(outcome))).into(),
-            only_in_rtl: in_rtl.collect(),
-            resumed: self.resumed,
-        });
-        let json =
-            ResultsJson { report: self.report.to_json(), mutants: mutants.collect(), campaign };
-        serde_json::to_value(json).expect("every key is a string")
+        let mut object = self.report.to_json();
+        let rerun = |record| self.header.as_ref().map(|header| header.rerun(record));
+        let mutants = self.mutants.iter().map(|record| json!(record.json(rerun(record))));
+        object["mutants"] = mutants.collect();
+        let Some(header) = &self.header else { return object };
+        let only_in_rtl = |record: &Record| {
+            let result = |stage| record.stage(stage).map(|found| found.result).unwrap_or_default();
+            json!({"name": record.name, "claims": result(CLAIMS), "timed": result(TIMED)})
+        };
+        object["campaign"] = json!(header.campaign);
+        object["shard"] = json!(header.shard);
+        object["stages"] = json!(header.stages);
+        object["control"] = header.control.iter().map(|it| (&it.stage, json!(it))).collect();
+        object["outcomes"] =
+            Outcome::ALL.iter().map(|&it| (it.to_string(), self.count(it))).collect();
+        object["only_in_rtl"] =
+            self.mutants.iter().filter(|it| it.fails_only_in_rtl()).map(only_in_rtl).collect();
+        object["resumed"] = json!(self.resumed);
+        object
     }
 
     /// Reaches the verdict from the arguments alone, so that a merge says what one run says. `repair` is
     /// the advice if some results are missing.
     pub(crate) fn of(header: Header, mutants: Vec<Record>, repair: &str) -> Self {
-        let mut report = header.report();
+        let mut report = Report::of(header.design.clone());
+        report.top = header.top.clone();
         report.add(None, mutants.iter().filter_map(remark));
         let has = |test: fn(&Record) -> bool| mutants.iter().any(test);
-        let (number, count) = (header.shard.number(), header.shard.count());
+        let (number, count) = (header.shard.number, header.shard.count);
         let wanted = header.total.saturating_sub(number - 1).div_ceil(count);
         report.verdict = if mutants.len() < wanted {
             let message = format!("only {} of {wanted} mutants have a result", mutants.len());
@@ -177,11 +138,8 @@ fn remark(mutant: &Record) -> Option<Diagnostic> {
     let is_cause = |stage: &&Evidence| stage.result == StageResult::Unbuildable;
     let cause = mutant.stages.iter().find(is_cause).filter(|_| mutant.needs_correcting())?;
     let message = format!("`{name}` cannot be built: {}", why(cause));
-    Some(Diagnostic::error(
-        Code::Unbuildable,
-        message,
-        "it tests nothing: correct it, or remove it",
-    ))
+    let repair = "it tests nothing: correct it, or remove it";
+    Some(Diagnostic::error(Code::Unbuildable, message, repair))
 }
 
 /// A stage that could not run leaves the campaign inconclusive. The exception is a stage that is there

@@ -56,7 +56,7 @@ impl ResultsFile {
             Store::File(path) => Self::at(path.clone(), false)?,
             Store::Cache(cache) => {
                 let folder = cache.join(format!("campaigns-{VERSION}"));
-                let (number, count) = (header.shard.number(), header.shard.count());
+                let (number, count) = (header.shard.number, header.shard.count);
                 let path = folder.join(format!("{}-{number}-of-{count}.jsonl", header.fingerprint));
                 let opened =
                     fs::create_dir_all(&folder).ok().and_then(|()| Self::at(path, true).ok());
@@ -198,12 +198,8 @@ pub(crate) fn parse(name: &str, content: &str) -> Result<(Header, Vec<Record>), 
     let bad = |why: String, repair| {
         Diagnostic::error(Code::BadResults, format!("{name} {why}"), repair).invalid()
     };
-    let foreign = || {
-        bad(
-            "holds no results of a campaign".into(),
-            "name a file that `mutate --results` or `--shard` writes",
-        )
-    };
+    let repair = "name a file that `mutate --results` or `--shard` writes";
+    let foreign = || bad("holds no results of a campaign".into(), repair);
     let read = |line| serde_json::from_str(line).unwrap_or(Value::Null);
     let is_first = |line: &Value| line["format"] == FORMAT;
     let mut lines = content.lines().map(read);

@@ -13,7 +13,7 @@ use crate::fingerprint::fingerprint;
 use crate::mutant::Mutant;
 use crate::record::NamedCode;
 use crate::results_file::ResultsFile;
-use crate::{CampaignProgress, Header, Outcome, Record, Request, Results, Store, generate, stage};
+use crate::{CampaignProgress, Header, Record, Request, Results, Store, generate, stage};
 
 const LIST: &str = "`--list` names the campaign's mutants";
 
@@ -44,14 +44,11 @@ fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Result
         trial(&control.job_of(control.calls()), &TrialOptions::default(), &progress.commands);
     header.top = checked.check.top.clone();
     // A design that is not accepted has no mutants, and the control will say why.
-    let mutants = match &checked.design {
-        Some(design) => choose(
-            campaign,
-            request,
-            generate::all(&campaign.design.text, &campaign.directives.text, design)?,
-        )?,
-        None => Vec::new(),
-    };
+    let mut mutants = Vec::new();
+    if let Some(design) = &checked.design {
+        let generated = generate::all(&campaign.design.text, &campaign.directives.text, design)?;
+        mutants = choose(campaign, request, generated)?;
+    }
     header.total = mutants.len();
     let mut pending: Vec<_> =
         mutants.iter().enumerate().filter(|it| request.shard.has(it.0)).collect();
@@ -80,16 +77,11 @@ fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Result
     let wanted = pending.len();
     pending.retain(|(index, _)| !done.contains(index));
     for record in &records {
-        count(progress, record);
+        progress.count(record);
     }
     progress.counts.lock().total = wanted;
-    records.extend(evaluate_all(
-        &evaluator,
-        pending,
-        results_file.as_ref(),
-        request.jobs,
-        progress,
-    )?);
+    let file = results_file.as_ref();
+    records.extend(evaluate_all(&evaluator, pending, file, request.jobs, progress)?);
     records.sort_by_key(|record| record.index);
 
     let is_complete = records.len() == wanted;
@@ -192,21 +184,15 @@ fn choose(
         {
             let repair =
                 allo_sim_ir::suggest(unmatched.as_str(), &Vec::from_iter(functions), "functions");
-            return bad(
-                Code::BadCampaign,
-                format!("no function that has mutants is called `{unmatched}`"),
-                &repair,
-            );
+            let message = format!("no function that has mutants is called `{unmatched}`");
+            return bad(Code::BadCampaign, message, &repair);
         }
         mutants.extend(selection.choose(generated));
     }
     if mutants.is_empty() {
         let repair = "add `patches`, a [[program]], or a [generate] that allows more";
-        return bad(
-            Code::BadCampaign,
-            format!("{} has no mutants", request.campaign.path().display()),
-            repair,
-        );
+        let message = format!("{} has no mutants", request.campaign.path().display());
+        return bad(Code::BadCampaign, message, repair);
     }
     Ok(mutants)
 }
@@ -228,7 +214,7 @@ fn evaluate_all(
             let record = evaluator.evaluate(index, mutant);
             let mut done = done.lock();
             let (Ok(records), false) = (&mut *done, progress.is_interrupted()) else { return };
-            count(progress, &record);
+            progress.count(&record);
             match results_file.map_or(Ok(()), |it| it.add(&record)) {
                 Ok(()) => records.push(record),
                 Err(failure) => *done = Err(failure),
@@ -243,10 +229,4 @@ fn evaluate_all(
         work();
     });
     done.into_inner()
-}
-
-fn count(progress: &CampaignProgress, record: &Record) {
-    let mut counts = progress.counts.lock();
-    counts.done += 1;
-    counts.survivors += usize::from(record.outcome == Outcome::Survived);
 }

@@ -9,19 +9,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
-    number: usize,
-    count: usize,
+    pub number: usize,
+    pub count: usize,
 }
 
 impl Shard {
-    pub fn number(self) -> usize {
-        self.number
-    }
-
-    pub fn count(self) -> usize {
-        self.count
-    }
-
     /// True if the mutant at `index` of the whole campaign is in this shard.
     pub(crate) fn has(self, index: usize) -> bool {
         index % self.count + 1 == self.number

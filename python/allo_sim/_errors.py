@@ -76,12 +76,8 @@ def error_of(report: Report) -> Error:
     return _ERRORS.get(report.verdict, Error)(report)
 
 
-def bad_argument(message: str, repair: str) -> ArgumentError:
-    return ArgumentError(read_report(_native.bad_argument(message, repair)))
-
-
-def unfit_value(message: str, repair: str) -> ArgumentError:
-    return ArgumentError(read_report(_native.unfit_value(message, repair)))
+def bad_argument(message: str, repair: str, code: str = "bad-argument") -> ArgumentError:
+    return ArgumentError(read_report(_native.invalid(code, message, repair)))
 
 
 def warn(message: str, category: type[Warning]) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._elements import Array, BrainFloat, Element, Fixed, Float, Integer, UnfitError
-from ._errors import ConversionWarning, bad_argument, unfit_value, warn
+from ._errors import ConversionWarning, bad_argument, warn
 
 if TYPE_CHECKING:
     from ._native import Output, PortSpec, Value
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Shape = tuple[int, ...]
 #: How Allo marks an extent that each call chooses.
 _DYNAMIC = -(2**63)
+_UNFIT = "value-does-not-fit"
 
 
 class Port:
@@ -87,7 +88,9 @@ class Port:
             value = element.exactly(raw)[index]
             place = self._element_name(target.shape, index)
             message = f"the design writes {value} to {place}, which its {dtype} array cannot hold"
-            raise unfit_value(message, f"pass an array that holds any {self.spec['element']}")
+            raise bad_argument(
+                message, f"pass an array that holds any {self.spec['element']}", _UNFIT
+            )
 
     def write_back(self, target: Array, raw: bytes) -> None:
         flags, short = target.flags, self.element.shortcut
@@ -136,7 +139,7 @@ class Port:
             index = int(fits.argmin())
             place = self._element_name(array.shape, index)
             message = f"{place} is {flat[index]}, which {self.spec['element']} cannot hold"
-            raise unfit_value(message, "wrap or round the values yourself, as with astype")
+            raise bad_argument(message, "wrap or round the values yourself, as with astype", _UNFIT)
         if isinstance(value, np.ndarray) and self.shape:
             converted = not self.element.takes(array.dtype)
         else:

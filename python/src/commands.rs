@@ -2,7 +2,7 @@
 
 use allo_sim_commands::{
     Command, CosimArgs, MutateArgs, Pages, RunArgs, SizeArgs, SourceArgs, Task, from_keywords,
-    pages, tasks, usage,
+    tasks, usage,
 };
 use allo_sim_driver::{CallFiles, Job, Progress, Report};
 use allo_sim_ir::Failure;
@@ -89,6 +89,6 @@ pub(crate) fn prepare<C: Command + DeserializeOwned>(
 ) -> Result<(Task, Pages), Failure> {
     let command: C = from_keywords(inputs::dictionary(options)?)?;
     let jobs = vec![job];
-    let pages = pages(&command, &jobs);
+    let pages = Pages::new(&command, &jobs);
     Ok((tasks(&command, jobs, &pages, None)?.remove(0), pages))
 }

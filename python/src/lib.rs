@@ -26,26 +26,15 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(commands::perform, module)?)?;
     module.add_function(wrap_pyfunction!(commands::mutate, module)?)?;
     module.add_function(wrap_pyfunction!(commands::to_toml, module)?)?;
-    module.add_function(wrap_pyfunction!(bad_argument, module)?)?;
-    module.add_function(wrap_pyfunction!(unfit_value, module)?)?;
+    module.add_function(wrap_pyfunction!(invalid, module)?)?;
     module.add_function(wrap_pyfunction!(lost_task, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)
 }
 
 #[pyfunction]
-fn bad_argument(py: Python<'_>, message: String, repair: String) -> RawReport {
-    RawReport::of(
-        py,
-        &Report::failed(Diagnostic::error(Code::BadArgument, message, repair).invalid()),
-    )
-}
-
-#[pyfunction]
-fn unfit_value(py: Python<'_>, message: String, repair: String) -> RawReport {
-    RawReport::of(
-        py,
-        &Report::failed(Diagnostic::error(Code::ValueDoesNotFit, message, repair).invalid()),
-    )
+fn invalid(py: Python<'_>, code: &str, message: String, repair: String) -> RawReport {
+    let code = Code::named(code).expect("the package gives only codes that exist");
+    RawReport::of(py, &Report::failed(Diagnostic::error(code, message, repair).invalid()))
 }
 
 #[pyfunction]

@@ -41,10 +41,10 @@ pub(crate) fn case(report: &Report, time: Duration) -> TestCase {
         Verdict::Invalid | Verdict::Inconclusive | Verdict::Error => NonSuccessKind::Error,
         _ => NonSuccessKind::Failure,
     };
-    let verdict = report.verdict.name();
+    let verdict = report.verdict.to_string();
     let cause = report.findings.iter().find(|it| it.diagnostic.severity == Severity::Error);
-    let message = cause.map_or(verdict, |cause| &cause.diagnostic.message);
+    let message = cause.map_or(&verdict, |cause| &cause.diagnostic.message);
     case.status = TestCaseStatus::non_success(kind);
-    case.status.set_type(verdict).set_message(printable(message)).set_description(text);
+    case.status.set_type(&*verdict).set_message(printable(message)).set_description(text);
     case
 }

@@ -42,7 +42,7 @@ pub fn render(command: &str, verdict: Verdict, designs: Vec<Value>) -> String {
     let mut data = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "command": command,
-        "verdict": verdict.name(),
+        "verdict": verdict,
     });
     data["designs"] = designs.into();
     // With no `<`, nothing can end the script element or open a comment in it.

@@ -46,7 +46,7 @@ pub fn of_one(report: &Report, time: Option<Duration>) -> String {
 pub fn of_all(reports: &[Report]) -> String {
     let mut counts = BTreeMap::new();
     for report in reports.iter().filter(|report| report.design.is_some()) {
-        *counts.entry((report.verdict.exit_code(), report.verdict.name())).or_insert(0) += 1;
+        *counts.entry((report.verdict.exit_code(), report.verdict.to_string())).or_insert(0) += 1;
     }
     if counts.is_empty() {
         return String::new();
@@ -63,7 +63,7 @@ pub(crate) fn styled(verdict: Verdict) -> String {
         _ => AnsiColor::Red,
     };
     let style = colour.on_default().bold();
-    format!("{style}{}{style:#}", verdict.name())
+    format!("{style}{verdict}{style:#}")
 }
 
 /// How the RTL compares with the simulator, and how long each call took.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use allo_sim_driver::{ChainLink, ProfileReport, Report, ThroughputReport};
+use allo_sim_driver::{ChainLink, ProfileReport, Report, ThroughputReport, UnitUse};
 use allo_sim_ir::{counted, grouped};
 
 use crate::table::Align::{Left, Right};
@@ -95,15 +95,10 @@ fn units(profile: &ProfileReport) -> String {
     units.drain(..usize::from(profile.units.len() > 1));
     let bottleneck = profile.bottleneck().map(|it| it.0);
     units.sort_by_key(|it| (Some(&*it.name) != bottleneck, Reverse(it.busy)));
-    let rows = units.iter().take(ROWS).map(|it| {
-        [
-            it.name.clone(),
-            grouped(it.busy),
-            grouped(it.starved),
-            grouped(it.blocked),
-            grouped(it.idle),
-        ]
-    });
+    let rows =
+        units.iter().take(ROWS).map(|&&UnitUse { ref name, busy, starved, blocked, idle }| {
+            [name.clone(), grouped(busy), grouped(starved), grouped(blocked), grouped(idle)]
+        });
     let columns =
         [("unit", Left), ("busy", Right), ("starved", Right), ("blocked", Right), ("idle", Right)];
     render(columns, rows, units.len().saturating_sub(ROWS))

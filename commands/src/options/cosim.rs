@@ -105,12 +105,9 @@ impl Command for CosimArgs {
 impl CosimArgs {
     fn subject(&self, design: &Path) -> Subject {
         if let Some(folder) = &self.rtl {
-            let (top, ports) = (self.rtl_top.clone(), self.rtl_port.clone());
-            return Subject::VendorRtl(VendorOptions {
-                folder: expand(folder, design),
-                top,
-                ports,
-            });
+            let (folder, top, ports) =
+                (expand(folder, design), self.rtl_top.clone(), self.rtl_port.clone());
+            return Subject::VendorRtl(VendorOptions { folder, top, ports });
         }
         let tool = match self.csim {
             None => return Subject::default(),

@@ -70,16 +70,12 @@ fn difference(
         first_divergence(design, trace, &replayed.trace, &replayed.undefined, finished)
     {
         let stream = &design.streams[found.stream];
+        let place =
+            DivergencePlace::Stream { stream: stream.name.short.clone(), token: found.token };
+        let element = stream.block.as_ref().zip(found.element);
         return Some(Difference::Value(Divergence {
-            place: DivergencePlace::Stream {
-                stream: stream.name.short.clone(),
-                token: found.token,
-            },
-            element: stream
-                .block
-                .as_ref()
-                .zip(found.element)
-                .map(|(shape, at)| subscripts_of(shape, at)),
+            place,
+            element: element.map(|(shape, at)| subscripts_of(shape, at)),
             // Without a clock, a trace only orders its tokens.
             cycle: call.cycles.and(found.cycle),
             hardware: found.hardware,

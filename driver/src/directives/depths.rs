@@ -8,7 +8,7 @@ use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, limits};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::streams::StreamNames;
+use super::streams::StreamNames;
 use crate::toml_file::TomlFile;
 
 /// A depth for one stream, or for every stream of an array.
@@ -64,8 +64,7 @@ pub(super) fn resolve<'a>(
     let names = StreamNames::new(design);
     let mut found = Vec::new();
     for depth in depths {
-        let streams = names.find(&depth.stream, &depth.origin).map_err(Failure::Invalid)?;
-        found.push((streams.to_vec(), depth));
+        found.push((names.find(&depth.stream, &depth.origin)?.to_vec(), depth));
     }
     found.sort_by_key(|(streams, _)| Reverse(streams.len()));
     Ok(found)

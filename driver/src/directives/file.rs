@@ -120,7 +120,7 @@ impl Directives {
         let mut library = Library::default();
         for (name, Whole(latency)) in tables.operators {
             let set = library.set_latency(name.get_ref(), latency);
-            set.map_err(|error| file.error(name.span(), &error.message, &error.repair))?;
+            set.map_err(|error| file.locate(name.span(), &error))?;
         }
         let style = tables.pipelines.0.style;
         Ok(Self {

@@ -85,17 +85,12 @@ fn action(
             Action::Pipeline { target: r#loop, ii: ii.map_or(1, |ii| ii.0) }
         }
         StepKeys::Style { r#loop, unit, style } => {
+            let message = "a style is for a `loop` or for a `unit`";
             let repair = "give one of them; for the whole design, write `style` under [pipelines]";
             let scope = match (r#loop, unit) {
                 (Some(target), None) => Scope::Loop(target),
                 (None, Some(unit)) => Scope::Unit(unit),
-                _ => {
-                    return Err(file.error(
-                        span,
-                        "a style is for a `loop` or for a `unit`",
-                        repair,
-                    ));
-                }
+                _ => return Err(file.error(span, message, repair)),
             };
             Action::Style { scope, style: file.choose("style", &style, &Style::NAMED)? }
         }

@@ -98,13 +98,8 @@ impl<'a> TimedHardware<'a> {
     }
 
     fn call(&mut self, index: usize, observe: Observe<'_>) -> Result<TimedCall, Failure> {
-        let (plan, progress) = (self.plan, self.plan.progress);
-        progress.enter(match (self.trials, plan.calls.len()) {
-            (0, 1) => "running".into(),
-            (0, calls) => format!("running, {index} of {calls} calls done"),
-            (trial, _) => format!("sizing, trial {trial}"),
-        });
-        let call = &plan.calls[index];
+        self.plan.announce_call(index, ("sizing", self.trials));
+        let call = &self.plan.calls[index];
         self.variants[call.variant].1.call(&call.arguments, observe)
     }
 

@@ -1,11 +1,11 @@
 //! What is known of each dependence claim.
 
-use allo_sim_ir::Position;
 use allo_sim_ir::rules::JudgedClaim;
 use allo_sim_sim::ClaimCheck;
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
-use super::place;
+use super::place::placed;
 
 #[derive(Clone, Debug)]
 pub struct ClaimReport {
@@ -55,33 +55,18 @@ impl ClaimReport {
 
 impl Serialize for ClaimReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Json<'a> {
-            unit: &'a str,
-            r#loop: &'a Option<String>,
-            variable: &'a str,
-            pragma: String,
-            because: &'a Option<String>,
-            status: &'static str,
-            min_distance: Option<u64>,
-            harmful: Option<bool>,
-            window: Option<u64>,
-            #[serde(flatten, with = "place")]
-            position: Position,
-        }
         let JudgedClaim { unit, loop_name, claim, position, .. } = &self.judged;
-        let json = Json {
-            unit,
-            r#loop: loop_name,
-            variable: &claim.variable,
-            pragma: claim.to_string(),
-            because: &claim.because,
-            status: self.status(),
-            min_distance: self.min_distance(),
-            harmful: self.tested.map(|test| test.harmful),
-            window: self.tested.map(|test| test.window),
-            position: *position,
-        };
-        json.serialize(serializer)
+        let object = json!({
+            "unit": unit,
+            "loop": loop_name,
+            "variable": claim.variable,
+            "pragma": claim.to_string(),
+            "because": claim.because,
+            "status": self.status(),
+            "min_distance": self.min_distance(),
+            "harmful": self.tested.map(|test| test.harmful),
+            "window": self.tested.map(|test| test.window),
+        });
+        placed(object, *position).serialize(serializer)
     }
 }

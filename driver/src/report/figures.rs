@@ -8,7 +8,7 @@ use allo_sim_ir::{Design, Port, Position, Storage, UnitId};
 use allo_sim_testbench::{CallTimeline, UnitState};
 use serde_json::{Value, json};
 
-use super::place::{Placed, fill_locations};
+use super::place::{fill_locations, placed};
 use super::{Figures, Report, Verdict};
 
 /// The most cells that are put on a page. A cell is one bucket of one unit or stream.
@@ -53,55 +53,52 @@ impl Report {
 
     /// Keeps the netlist for the page. Variants differ only in the shapes of arrays, so the first stands for all.
     pub(crate) fn draw(&mut self, design: &Design) {
-        if self.figures.netlist.is_none() {
-            self.figures.netlist = Some(self.netlist(design));
-        }
+        self.figures.netlist.get_or_insert_with(|| netlist(design));
     }
+}
 
-    fn netlist(&self, design: &Design) -> Value {
-        let netlist = Netlist::of(design);
-        let numbers = |units: &[UnitId]| units.iter().map(|it| it.as_u32()).collect::<Value>();
-        let ends =
-            |ends: &[(UnitId, Position)]| ends.iter().map(|it| it.0.as_u32()).collect::<Value>();
-        let units = design.units.values().map(|it| {
-            let parent = it.parent.map(UnitId::as_u32);
-            let unit = json!({"name": it.name.short, "path": it.name.path, "parent": parent});
-            json!(Placed { object: unit, position: Some(it.position) })
+fn netlist(design: &Design) -> Value {
+    let netlist = Netlist::of(design);
+    let numbers = |units: &[UnitId]| units.iter().map(|it| it.as_u32()).collect::<Value>();
+    let ends = |ends: &[(UnitId, Position)]| ends.iter().map(|it| it.0.as_u32()).collect::<Value>();
+    let units = design.units.values().map(|it| {
+        let parent = it.parent.map(UnitId::as_u32);
+        let unit = json!({"name": it.name.short, "path": it.name.path, "parent": parent});
+        placed(unit, it.position)
+    });
+    let streams = design.streams.iter().map(|(id, it)| {
+        let stream = json!({
+            "name": it.name.short,
+            "token": shaped(it.ty, it.block.as_deref().unwrap_or_default()),
+            "bits": it.bits(),
+            "depth": it.depth,
+            "from": ends(&netlist.streams[id].producers),
+            "to": ends(&netlist.streams[id].consumers),
         });
-        let streams = design.streams.iter().map(|(id, it)| {
-            let stream = json!({
-                "name": it.name.short,
-                "token": shaped(it.ty, it.block.as_deref().unwrap_or_default()),
-                "bits": it.bits(),
-                "depth": it.depth,
-                "from": ends(&netlist.streams[id].producers),
-                "to": ends(&netlist.streams[id].consumers),
-            });
-            json!(Placed { object: stream, position: Some(it.position) })
-        });
-        let port = |ports: &[Port], prefix: &str, memory| {
-            ports.iter().position(|it| it.memory == memory).map(|index| format!("{prefix}{index}"))
-        };
-        let arrays = design.memories.iter().filter_map(|(id, it)| {
-            let uses = &netlist.memories[id];
-            let key = port(&design.arguments, "arg", id).or(port(&design.results, "ret", id));
-            let is_state = matches!(it.storage, Storage::Global { .. }) && !uses.writers.is_empty();
-            (key.is_some() || is_state || uses.is_shared()).then(|| {
-                json!({
-                    "name": it.name,
-                    "key": key,
-                    "type": shaped(it.ty, &it.shape),
-                    "writers": numbers(&uses.writers),
-                    "users": numbers(&uses.users),
-                })
+        placed(stream, it.position)
+    });
+    let port = |ports: &[Port], prefix: &str, memory| {
+        ports.iter().position(|it| it.memory == memory).map(|index| format!("{prefix}{index}"))
+    };
+    let arrays = design.memories.iter().filter_map(|(id, it)| {
+        let uses = &netlist.memories[id];
+        let key = port(&design.arguments, "arg", id).or(port(&design.results, "ret", id));
+        let is_state = matches!(it.storage, Storage::Global { .. }) && !uses.writers.is_empty();
+        (key.is_some() || is_state || uses.is_shared()).then(|| {
+            json!({
+                "name": it.name,
+                "key": key,
+                "type": shaped(it.ty, &it.shape),
+                "writers": numbers(&uses.writers),
+                "users": numbers(&uses.users),
             })
-        });
-        json!({
-            "units": units.collect::<Value>(),
-            "streams": streams.collect::<Value>(),
-            "arrays": arrays.collect::<Value>(),
         })
-    }
+    });
+    json!({
+        "units": units.collect::<Value>(),
+        "streams": streams.collect::<Value>(),
+        "arrays": arrays.collect::<Value>(),
+    })
 }
 
 fn timeline(it: &CallTimeline) -> Value {

@@ -1,10 +1,11 @@
 //! A diagnostic in a report, with the calls that gave it.
 
 use allo_sim_ir::rules::Obligation;
-use allo_sim_ir::{Code, Diagnostic, Failure, Position, Severity};
-use serde::{Serialize, Serializer};
+use allo_sim_ir::{Code, Diagnostic, Failure, Note, Severity};
+use serde::Serializer;
+use serde_json::{Value, json};
 
-use super::place;
+use super::place::placed;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -15,79 +16,32 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn severity(&self) -> &'static str {
-        match self.diagnostic.severity {
+    fn to_json(&self) -> Value {
+        let Diagnostic { code, severity, message, repair, position, notes } = &self.diagnostic;
+        let severity = match severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "note",
-        }
-    }
-}
-
-impl Serialize for Finding {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Note<'a> {
-            message: &'a str,
-            #[serde(flatten, with = "place")]
-            position: Option<Position>,
-        }
-        #[derive(Serialize)]
-        struct Json<'a> {
-            code: &'a str,
-            severity: &'a str,
-            message: &'a str,
-            repair: &'a str,
-            #[serde(flatten, with = "place")]
-            position: Option<Position>,
-            notes: Vec<Note<'a>>,
-            calls: &'a [usize],
-        }
-        let Diagnostic { code, message, repair, position, notes, .. } = &self.diagnostic;
-        let json = Json {
-            code: code.name(),
-            severity: self.severity(),
-            message,
-            repair,
-            position: *position,
-            notes: notes
-                .iter()
-                .map(|it| Note { message: &it.message, position: it.position })
-                .collect(),
-            calls: &self.calls,
         };
-        json.serialize(serializer)
+        let object = json!({"code": code.name(), "severity": severity, "message": message, "repair": repair});
+        let mut object = placed(object, *position);
+        let note = |note: &Note| placed(json!({"message": note.message}), note.position);
+        object["notes"] = notes.iter().map(note).collect();
+        object["calls"] = json!(self.calls);
+        object
     }
 }
 
 /// Errors, then warnings, then notes.
-fn by_severity(findings: &[Finding]) -> Vec<&Finding> {
+pub(super) fn serialize<S: Serializer>(findings: &[Finding], out: S) -> Result<S::Ok, S::Error> {
     let mut sorted: Vec<&Finding> = findings.iter().collect();
     sorted.sort_by_key(|finding| finding.diagnostic.severity);
-    sorted
+    out.collect_seq(sorted.into_iter().map(Finding::to_json))
 }
 
-pub(super) fn serialize<S: Serializer>(
-    findings: &[Finding],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(by_severity(findings))
-}
-
-pub(super) fn serialize_obligations<S: Serializer>(
-    all: &[Obligation],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Json<'a> {
-        kind: &'a str,
-        statement: &'a str,
-        because: &'a Option<String>,
-        #[serde(flatten, with = "place")]
-        position: Option<Position>,
-    }
-    serializer.collect_seq(all.iter().map(|Obligation { kind, statement, because, position }| {
-        Json { kind, statement, because, position: *position }
+pub(super) fn obligations<S: Serializer>(all: &[Obligation], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(all.iter().map(|Obligation { kind, statement, because, position }| {
+        placed(json!({"kind": kind, "statement": statement, "because": because}), *position)
     }))
 }
 
@@ -99,9 +53,6 @@ pub(crate) fn unexplained(question: &str, failure: Failure) -> Diagnostic {
         Failure::Internal(message) => message,
     };
     let message = format!("it is not known {question}: {reason}");
-    Diagnostic::note(
-        Code::Unexplained,
-        message,
-        "the verdict stands; run the command again to learn more",
-    )
+    let repair = "the verdict stands; run the command again to learn more";
+    Diagnostic::note(Code::Unexplained, message, repair)
 }

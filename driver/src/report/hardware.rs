@@ -4,8 +4,9 @@ use allo_sim_emit::HlsTool;
 use allo_sim_ir::Position;
 use allo_sim_schedule::Scheduled;
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
-use super::{pairs, place};
+use super::place;
 
 /// What the scheduler made of one loop.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,14 +43,12 @@ pub enum ModelKind {
     Cpp(HlsTool),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct VendorPorts {
     pub top: String,
     /// The key of each argument and result, with what the names of its ports begin with.
-    #[serde(with = "pairs")]
     pub ports: Vec<(String, Option<String>)>,
     /// The outputs that no port shows, as indices into `ports`.
-    #[serde(skip)]
     pub unknown: Vec<usize>,
 }
 
@@ -119,23 +118,16 @@ impl ModelReport {
 /// An object with the one key `rtl` or `csim`.
 impl Serialize for ModelReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Json<'a> {
-            #[serde(skip_serializing_if = "Option::is_none")]
-            target: Option<&'a str>,
-            builds: usize,
-            caveat: &'a str,
-            #[serde(flatten)]
-            ports: Option<&'a VendorPorts>,
-        }
-        let (key, target, ports) = match &self.kind {
-            ModelKind::OwnRtl => ("rtl", None, None),
-            ModelKind::VendorRtl(ports) => ("rtl", None, Some(ports)),
-            ModelKind::Cpp(tool) => ("csim", Some(tool.name()), None),
+        let (key, mut object) = match &self.kind {
+            ModelKind::Cpp(tool) => ("csim", json!({"target": tool.name()})),
+            _ => ("rtl", json!({})),
         };
-        serializer.collect_map([(
-            key,
-            Json { target, builds: self.builds, caveat: self.caveat(), ports },
-        )])
+        object["builds"] = self.builds.into();
+        object["caveat"] = self.caveat().into();
+        if let ModelKind::VendorRtl(VendorPorts { top, ports, .. }) = &self.kind {
+            object["top"] = json!(top);
+            object["ports"] = ports.iter().cloned().collect();
+        }
+        serializer.collect_map([(key, object)])
     }
 }

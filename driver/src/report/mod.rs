@@ -16,7 +16,6 @@ mod finding;
 mod hang;
 mod hardware;
 mod json;
-mod pairs;
 mod place;
 mod profile;
 mod sizing;
@@ -48,7 +47,7 @@ pub struct Report {
     pub calls: Vec<CallReport>,
     /// Every dependence claim.
     pub claims: Vec<ClaimReport>,
-    #[serde(serialize_with = "finding::serialize_obligations")]
+    #[serde(serialize_with = "finding::obligations")]
     pub obligations: Vec<Obligation>,
     /// The files that were written.
     pub written: Vec<String>,
@@ -166,7 +165,7 @@ impl Report {
         self.locations.get(&position?).map(String::as_str)
     }
 
-    pub(crate) fn of(design: String) -> Self {
+    pub fn of(design: String) -> Self {
         Self { design: Some(design), ..Self::default() }
     }
 
@@ -224,9 +223,8 @@ impl Report {
     /// Keeps the causes of `outcome`, if it is the first that is proved never to finish.
     pub(crate) fn add_hang(&mut self, design: &Design, call: usize, outcome: &Outcome) {
         if self.stuck.is_empty() && outcome.ending.is_hang() {
-            self.stuck.extend(
-                outcome.wait_cycles.iter().map(|cycle| HangCause::new(design, call, cycle)),
-            );
+            let cause = |cycle| HangCause::new(design, call, cycle);
+            self.stuck = outcome.wait_cycles.iter().map(cause).collect();
         }
     }
 }

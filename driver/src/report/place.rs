@@ -4,30 +4,22 @@ use std::collections::BTreeMap;
 
 use allo_sim_ir::Position;
 use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-/// Any JSON object, with a place added to its keys.
-#[derive(Serialize)]
-pub(super) struct Placed<T> {
-    #[serde(flatten)]
-    pub(super) object: T,
-    #[serde(flatten, serialize_with = "serialize")]
-    pub(super) position: Option<Position>,
+/// Adds the keys of `position` to `object`. It leaves `location` null, for [`fill_locations`].
+pub(super) fn placed(mut object: Value, position: impl Into<Option<Position>>) -> Value {
+    let (line, column) = position.into().map(|at| (at.line, at.column)).unzip();
+    object["line"] = line.into();
+    object["column"] = column.into();
+    object["location"] = Value::Null;
+    object
 }
 
-/// Leaves `location` null, for [`fill_locations`].
 pub(super) fn serialize<S: Serializer>(
     position: &(impl Into<Option<Position>> + Copy),
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Place {
-        line: Option<u32>,
-        column: Option<u32>,
-        location: (),
-    }
-    let (line, column) = (*position).into().map(|at: Position| (at.line, at.column)).unzip();
-    Place { line, column, location: () }.serialize(serializer)
+    placed(json!({}), *position).serialize(serializer)
 }
 
 /// Gives every place in `json` the author's `file:line:column`, where `locations` has that.

@@ -1,8 +1,7 @@
 //! The depths that `size` found, and what they cost.
 
 use serde::{Serialize, Serializer};
-
-use super::pairs;
+use serde_json::Value;
 
 #[derive(Clone, Debug)]
 pub struct StreamSize {
@@ -31,9 +30,8 @@ pub struct ThroughputReport {
 pub struct TradePoint {
     pub bits: u64,
     pub cycles: u64,
-    /// The depth of every stream.
-    #[serde(with = "pairs")]
-    pub depths: Vec<(String, usize)>,
+    /// An object with the depth of every stream.
+    pub(crate) depths: Value,
 }
 
 impl StreamSize {
@@ -48,11 +46,9 @@ pub(super) fn serialize<S: Serializer>(
     sizes: &Option<Vec<StreamSize>>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Table(#[serde(with = "pairs")] Vec<(String, usize)>);
     let Some(sizes) = sizes else { return serializer.serialize_none() };
     let table = |number: fn(&StreamSize) -> usize| {
-        Table(sizes.iter().map(|size| (size.name.clone(), number(size))).collect())
+        Value::from_iter(sizes.iter().map(|size| (&size.name, number(size))))
     };
     serializer.collect_map([
         ("depths", table(|size| size.depth)),

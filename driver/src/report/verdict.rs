@@ -1,5 +1,7 @@
 //! The verdict of a call or of a command, and its exit code.
 
+use std::fmt;
+
 use allo_sim_testbench::Ending;
 use serde::Serialize;
 
@@ -22,22 +24,6 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Verdict::Finished => "finished",
-            Verdict::Accepted => "accepted",
-            Verdict::Mismatch => "mismatch",
-            Verdict::Deadlock => "deadlock",
-            Verdict::Livelock => "livelock",
-            Verdict::Fault => "fault",
-            Verdict::Refused => "refused",
-            Verdict::Survivors => "survivors",
-            Verdict::Invalid => "invalid",
-            Verdict::Inconclusive => "inconclusive",
-            Verdict::Error => "error",
-        }
-    }
-
     pub fn exit_code(self) -> u8 {
         match self {
             Verdict::Finished | Verdict::Accepted => 0,
@@ -60,19 +46,15 @@ impl Verdict {
         if other.gravity() > self.gravity() { other } else { self }
     }
 
-    fn gravity(self) -> u8 {
-        match self {
-            Verdict::Finished | Verdict::Accepted => 0,
-            Verdict::Inconclusive => 1,
-            Verdict::Mismatch
-            | Verdict::Deadlock
-            | Verdict::Livelock
-            | Verdict::Fault
-            | Verdict::Refused
-            | Verdict::Survivors => 2,
-            Verdict::Invalid => 3,
-            Verdict::Error => 4,
-        }
+    /// The order of the exit codes, but with `Inconclusive` just above a pass.
+    fn gravity(self) -> (u8, bool) {
+        if self == Verdict::Inconclusive { (0, true) } else { (self.exit_code(), false) }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
     }
 }
 

@@ -37,10 +37,8 @@ pub(super) fn size(
                 stream.name
             );
             let repair = "bound what its producer sends, or give the calls less work";
-            report.add(
-                None,
-                [Diagnostic::error(Code::AlwaysFull, message, repair).at(stream.position)],
-            );
+            let error = Diagnostic::error(Code::AlwaysFull, message, repair);
+            report.add(None, [error.at(stream.position)]);
             report.verdict = Verdict::Inconclusive;
             return Ok(Vec::new());
         }
@@ -79,11 +77,8 @@ pub(super) fn size(
             reference = again;
         }
     }
-    let calls = calls
-        .into_iter()
-        .enumerate()
-        .map(|(index, call)| hardware.execution(index, call))
-        .collect();
+    let calls = calls.into_iter().enumerate();
+    let calls = calls.map(|(index, call)| hardware.execution(index, call)).collect();
     compare(plan, &mut hardware, calls, reference, report)?;
     if report.verdict != Verdict::Finished {
         report.throughput = None;

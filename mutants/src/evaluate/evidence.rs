@@ -34,7 +34,7 @@ pub(super) fn of(stage: &str, report: &Report, calls: &[CallFiles]) -> Evidence 
     let cause = cause.map(|finding| &finding.diagnostic);
     Evidence {
         call: failed.and_then(|call| calls.get(call)?.input.as_ref()).map(Input::name),
-        code: Some(cause.map_or(report.verdict.name(), |cause| cause.code.name()).into()),
+        code: Some(cause.map_or(report.verdict.to_string(), |cause| cause.code.to_string())),
         message: cause.map(|cause| cause.message.clone()),
         line: cause.and_then(|cause| Some(cause.position?.line)),
         ..evidence

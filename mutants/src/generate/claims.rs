@@ -229,5 +229,5 @@ fn attach(context: &Context, statement: &Statement, claim: &str) -> Option<Edit>
 /// A claim is named after its array, and is reached if its loop's body is.
 fn about(context: &Context, statement: &Statement, variable: &str, draft: Candidate) -> Candidate {
     let lines = context.source.statements[statement.inside.clone()].iter().map(Statement::line);
-    Candidate { subject: Some(variable.into()), lines: Some(lines.collect()), ..draft }
+    draft.about(variable, lines.collect())
 }

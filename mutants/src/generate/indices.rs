@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::source::{SourceText, Statement};
 use super::{Candidate, Context};
 use crate::edit::Edit;
-use crate::mutant::Change;
 
 /// The changes to a counted loop: the slug, the words, the bound from the lower one, and the step.
 const BOUNDS: [(&str, &str, usize, i64); 3] = [
@@ -26,7 +25,7 @@ enum Slip {
 pub(super) fn bounds(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let draft = |(slug, what, bound, step)| {
         let edits = moved_bound(&context.source, statement, bound, step)?;
-        Some(Candidate::new(slug, what, Change::Edits(edits)))
+        Some(Candidate::new(slug, what, edits))
     };
     BOUNDS.into_iter().filter_map(draft).collect()
 }
@@ -66,8 +65,7 @@ pub(super) fn subscripts(context: &Context, statement: &Statement) -> Vec<Candid
 
 /// Each slip that changes the subscripts `old`, as `edit` makes it.
 fn slips(old: &[&str], edit: impl Fn(Slip) -> Vec<Edit>) -> Vec<Candidate> {
-    let draft =
-        |slug: String, what: String, slip| Candidate::new(slug, what, Change::Edits(edit(slip)));
+    let draft = |slug: String, what: String, slip| Candidate::new(slug, what, edit(slip));
     let mut drafts = Vec::new();
     for (number, &subscript) in old.iter().enumerate() {
         let (slug, which) = match old.len() {

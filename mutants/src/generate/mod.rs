@@ -87,9 +87,9 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
     }
     let mut uses = BTreeMap::<StreamId, Vec<u32>>::new();
     for (&line, ops) in &ops {
-        ops.iter()
-            .filter_map(|op| op.stream())
-            .for_each(|it| uses.entry(it).or_default().push(line));
+        for stream in ops.iter().filter_map(|op| op.stream()) {
+            uses.entry(stream).or_default().push(line);
+        }
     }
     let directives = directives.parse().map_err(|it| Failure::Internal(format!("{it}")))?;
     let context = Context { source, design, directives, ops, uses };
@@ -109,16 +109,10 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
                 if *count > 1 {
                     name += &format!(".{count}");
                 }
-                mutants.push(Mutant {
-                    name,
-                    kind,
-                    what,
-                    change,
-                    function: Some(function.into()),
-                    line: Some(statement.line()),
-                    lines: lines
-                        .unwrap_or_else(|| context.executed_line(statement).into_iter().collect()),
-                });
+                let lines =
+                    lines.unwrap_or_else(|| Vec::from_iter(context.executed_line(statement)));
+                let (function, line) = (Some(function.into()), Some(statement.line()));
+                mutants.push(Mutant { name, kind, what, change, function, line, lines });
             }
         }
     }
@@ -167,12 +161,8 @@ impl Context<'_> {
         let earlier = earlier.scan(own.heading.first, |ended, it| {
             (!std::mem::replace(ended, it.heading.first)).then_some(it)
         });
-        [own]
-            .into_iter()
-            .chain(self.source.following(own))
-            .chain(earlier)
-            .find(works)
-            .map(Statement::line)
+        let mut region = [own].into_iter().chain(self.source.following(own)).chain(earlier);
+        region.find(works).map(Statement::line)
     }
 
     /// The author's name for the loop, variable or stream that `statement` itself touches.
@@ -202,10 +192,14 @@ impl Candidate {
         let (slug, what, change) = (slug.into(), what.into(), change.into());
         Self { slug, what, change, subject: None, lines: None }
     }
+
+    fn about(self, subject: &str, lines: Vec<u32>) -> Self {
+        Self { subject: Some(subject.into()), lines: Some(lines), ..self }
+    }
 }
 
-impl<const N: usize> From<[Edit; N]> for Change {
-    fn from(edits: [Edit; N]) -> Self {
+impl<Edits: Into<Vec<Edit>>> From<Edits> for Change {
+    fn from(edits: Edits) -> Self {
         Change::Edits(edits.into())
     }
 }

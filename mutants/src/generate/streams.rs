@@ -39,7 +39,7 @@ pub(super) fn drops(context: &Context, statement: &Statement) -> Vec<Candidate> 
     let lines: Vec<String> = token.into_iter().chain(transfer.succeeded()).collect();
     let mut edits = vec![source.replace(source.whole(statement), lines.join(" "))];
     edits.extend(transfer.renames);
-    vec![Candidate::new(slug, what, Change::Edits(edits))]
+    vec![Candidate::new(slug, what, edits)]
 }
 
 /// Swaps a transfer with the next of its region: their order, and their streams.
@@ -116,7 +116,7 @@ pub(super) fn blocking(context: &Context, statement: &Statement) -> Vec<Candidat
     let mut edits = vec![source.replace(named, format!("{results}{quote}{name}{quote}")), retyped];
     edits.extend(transfer.succeeded().map(|line| source.after(statement, &line)));
     edits.extend(transfer.renames);
-    vec![Candidate::new(slug, what, Change::Edits(edits))]
+    vec![Candidate::new(slug, what, edits)]
 }
 
 /// A depth is part of a type in every function that has the stream, so the directives change it.
@@ -137,11 +137,7 @@ pub(super) fn depths(context: &Context, statement: &Statement) -> Vec<Candidate>
             let what = format!("the stream holds {new} in place of {old}");
             let change = Change::Directives(directives.to_string());
             let draft = Candidate::new(format!("depth-{old}-to-{new}"), what, change);
-            drafts.push(Candidate {
-                subject: Some(name.clone()),
-                lines: Some(lines.clone()),
-                ..draft
-            });
+            drafts.push(draft.about(name, lines.clone()));
         }
     }
     drafts

@@ -184,11 +184,8 @@ fn narrowed(context: &Context, statement: &Statement) -> Option<Candidate> {
         format!("{fresh} = arith.{extension} {fresh}_0{mark} : i{new} to i{old}"),
     ];
     let edits = [source.before(statement, &lines), source.replace_token(value.token, fresh)];
-    Some(Candidate::new(
-        format!("i{old}-to-i{new}"),
-        format!("only {new} of {old} bits are kept"),
-        edits,
-    ))
+    let what = format!("only {new} of {old} bits are kept");
+    Some(Candidate::new(format!("i{old}-to-i{new}"), what, edits))
 }
 
 fn extended(context: &Context, statement: &Statement) -> Option<Candidate> {

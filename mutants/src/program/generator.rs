@@ -1,7 +1,7 @@
 //! The command that writes a program's calls.
 
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,8 @@ use crate::CampaignProgress;
 /// The word that stands in a command for the folder that it writes.
 /// Messages call that folder so too.
 pub(super) const OUT: &str = "{out}";
+/// The name of that folder. Its parent is the command's own too, and goes with it.
+pub(super) const WRITTEN: &str = "out";
 
 /// How much later than the command a campaign may learn of a signal that both were sent.
 const SIGNAL_LAG: Duration = Duration::from_millis(250);
@@ -25,37 +27,24 @@ pub(super) struct Generator {
     pub(super) timeout: Option<Duration>,
 }
 
-/// The folder that a command writes. Its parent is the command's own too, and goes with it.
-pub(super) struct OutputFolder {
-    pub(super) out: PathBuf,
-    _parent: TempDir,
-}
-
-impl OutputFolder {
-    fn create() -> io::Result<Self> {
-        let parent = tempfile::tempdir()?;
-        let out = parent.path().join("out");
-        std::fs::create_dir(&out).map(|()| Self { out, _parent: parent })
-    }
-}
-
 impl Generator {
-    /// Runs the command in `folder`, and returns the folder that it has written.
+    /// Runs the command in `folder`, and returns the parent of the folder [`WRITTEN`], which it has written.
     pub(super) fn run(
         &self,
         folder: &Path,
         progress: &CampaignProgress,
-    ) -> Result<OutputFolder, Failure> {
-        let written = OutputFolder::create()
-            .map_err(|error| Failure::Internal(format!("cannot make a folder: {error}")))?;
+    ) -> Result<TempDir, Failure> {
+        let failed = |error| Failure::Internal(format!("cannot make a folder: {error}"));
+        let parent = tempfile::tempdir().map_err(failed)?;
+        let out = parent.path().join(WRITTEN);
+        std::fs::create_dir(&out).map_err(failed)?;
         let start = Instant::now();
         let stop =
             || progress.is_interrupted() || self.timeout.is_some_and(|it| start.elapsed() > it);
-        let done =
-            self.command(folder, &written.out).and_then(|mut it| run_in_foreground(&mut it, &stop));
+        let done = self.command(folder, &out).and_then(|mut it| run_in_foreground(&mut it, &stop));
         let program = &self.words[0];
         let message = match (done, self.timeout) {
-            (Ok(done), _) if done.status.success() => return Ok(written),
+            (Ok(done), _) if done.status.success() => return Ok(parent),
             (Ok(done), _) => {
                 // If Ctrl-C ended it, the mutant must not be kept as unbuildable.
                 std::thread::sleep(SIGNAL_LAG);

@@ -15,7 +15,7 @@ use allo_sim_ir::{Code, Diagnostic, Failure};
 use serde::Deserialize;
 use toml::Spanned;
 
-use self::generator::{Generator, OUT};
+use self::generator::{Generator, OUT, WRITTEN};
 use crate::CampaignProgress;
 use crate::calls::{Calls, RELATIVE, Suite};
 
@@ -67,7 +67,7 @@ impl ProgramTable {
         let folder = self.folder.map_or(folder.into(), |own| folder.join(own.get_ref()));
         if let (Some(calls), None) = (&self.calls, &self.command) {
             let found = calls.get_ref().find(&folder);
-            found.map_err(|error| file.error(calls.span(), &error.message, &error.repair))?;
+            found.map_err(|error| file.locate(calls.span(), &error))?;
         }
         let timeout = self.timeout.map(|seconds| Duration::from_secs(seconds.get_ref().0.into()));
         Ok(Program {
@@ -141,7 +141,7 @@ impl Program {
     ) -> Result<String, Failure> {
         let output = self.generator.as_ref().map(|command| command.run(&self.folder, progress));
         let output = output.transpose()?;
-        let folder = output.as_ref().map_or(&*self.folder, |output| &output.out);
+        let folder = &output.as_ref().map_or(self.folder.clone(), |it| it.path().join(WRITTEN));
         let load = |path: &Path| {
             let within = path.strip_prefix(folder).ok().filter(|_| output.is_some());
             Input::load_arrays(within.map_or(path.into(), |file| Path::new(OUT).join(file)), path)

@@ -9,7 +9,8 @@ fn stored(name: &str) -> PathBuf {
 #[test]
 fn stored_records_are_written_again_byte_for_byte() {
     let text = std::fs::read_to_string(stored("results.jsonl")).unwrap();
-    let written = allo_sim_mutants::merge(&[("old".into(), text.clone())], &[]).to_text().unwrap();
+    let written =
+        allo_sim_mutants::merge(&[("old".into(), text.clone())], &[]).unwrap().to_text().unwrap();
     let records = |text: &str| {
         let mut lines = Vec::from_iter(text.lines().skip(1).map(String::from));
         lines.sort();

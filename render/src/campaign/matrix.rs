@@ -52,20 +52,15 @@ pub(super) fn details(header: &Header, mutant: &Record, diff_lines: usize) -> St
             lines.push(format!("  {stage}: {}{call}: {message}{line}", found.result));
         }
         if found.result == StageResult::Passed {
-            lines.extend(
-                found
-                    .warnings
-                    .iter()
-                    .map(|warning| format!("  {stage}: a new warning: {}", warning.message)),
-            );
+            for warning in &found.warnings {
+                lines.push(format!("  {stage}: a new warning: {}", warning.message));
+            }
             let control = header.control.iter().find(|control| control.stage == *stage);
-            let cycles = found
-                .cycles
-                .zip(control.and_then(|control| control.cycles))
-                .filter(|(ours, theirs)| ours != theirs);
-            lines.extend(cycles.map(|(ours, theirs)| {
-                format!("  {stage}: {ours} cycles, and the control {theirs}")
-            }));
+            if let Some((ours, theirs)) = found.cycles.zip(control.and_then(|it| it.cycles))
+                && ours != theirs
+            {
+                lines.push(format!("  {stage}: {ours} cycles, and the control {theirs}"));
+            }
         }
     }
     let mut text: String = lines.iter().map(|line| one_line(line) + "\n").collect();

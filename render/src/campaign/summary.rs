@@ -38,7 +38,7 @@ pub fn summary(results: &Results, asked: bool, time: Option<Duration>) -> String
     }
 
     let mut facts = vec![counted(results.mutants.len() as u64, "mutant")];
-    facts.extend((header.shard.count() > 1).then(|| format!("shard {}", header.shard)));
+    facts.extend((header.shard.count > 1).then(|| format!("shard {}", header.shard)));
     facts.extend((results.resumed > 0).then(|| format!("{} from an earlier run", results.resumed)));
     facts.extend(time.map(|time| format!("{:.2} s", time.as_secs_f64())));
     let (verdict, campaign) = (styled(results.report.verdict), one_line(&header.campaign));

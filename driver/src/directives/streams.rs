@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Code, Design, Diagnostic, StreamId, arrays_of, suggest};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, arrays_of, suggest};
 
-pub(crate) struct StreamNames<'a> {
+pub(super) struct StreamNames<'a> {
     design: &'a Design,
     names: BTreeMap<&'a str, (NameKind, Vec<StreamId>)>,
 }
@@ -19,7 +19,7 @@ enum NameKind {
 }
 
 impl<'a> StreamNames<'a> {
-    pub(crate) fn new(design: &'a Design) -> Self {
+    pub(super) fn new(design: &'a Design) -> Self {
         let mut names = BTreeMap::new();
         for (id, stream) in &design.streams {
             let (path, own) = (stream.name.path.as_str(), split(&stream.name.path).1);
@@ -42,29 +42,21 @@ impl<'a> StreamNames<'a> {
 
     /// The stream with this path or name, or every stream of the array with it. `origin` says where
     /// the user wrote it.
-    pub(crate) fn find(&self, name: &str, origin: &str) -> Result<&[StreamId], Box<Diagnostic>> {
+    pub(super) fn find(&self, name: &str, origin: &str) -> Result<&[StreamId], Failure> {
         let Some((_, found)) = self.names.get(name) else {
             let known: Vec<&str> = self.names.keys().copied().collect();
             let message = format!("{origin}: the design has no stream `{name}`");
-            return Err(Diagnostic::error(
-                Code::UnknownStream,
-                message,
-                suggest(name, &known, "streams"),
-            )
-            .into());
+            let repair = suggest(name, &known, "streams");
+            return Err(Diagnostic::error(Code::UnknownStream, message, repair).invalid());
         };
         let region = |id: &StreamId| split(&self.design.streams[*id].name.path).0;
-        match found.iter().map(region).find(|other| *other != region(&found[0])) {
-            None => Ok(found),
-            Some(other) => Err(Box::new(Diagnostic::error(
-                Code::AmbiguousStream,
-                format!("{origin}: several regions have a stream `{name}`"),
-                format!(
-                    "give its path, such as `{}/{name}` or `{other}/{name}`",
-                    region(&found[0])
-                ),
-            ))),
-        }
+        let first = region(&found[0]);
+        let Some(other) = found.iter().map(region).find(|other| *other != first) else {
+            return Ok(found);
+        };
+        let message = format!("{origin}: several regions have a stream `{name}`");
+        let repair = format!("give its path, such as `{first}/{name}` or `{other}/{name}`");
+        Err(Diagnostic::error(Code::AmbiguousStream, message, repair).invalid())
     }
 }
 
