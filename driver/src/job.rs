@@ -58,13 +58,19 @@ impl Job {
         &self,
         command: impl FnOnce(&mut Report) -> Result<(), Failure> + Send,
     ) -> Report {
+        self.produce(command).1
+    }
+
+    /// As [`Job::perform`], for a command that also returns a value unless it fails.
+    pub(crate) fn produce<T: Send>(
+        &self,
+        command: impl FnOnce(&mut Report) -> Result<T, Failure> + Send,
+    ) -> (Option<T>, Report) {
         let mut report = Report::of(self.design.name());
         let result = std::thread::scope(|scope| on_large_stack(scope, || command(&mut report))());
-        if let Err(failure) = result {
-            report.fail(failure);
-        }
+        let value = result.map_err(|failure| report.fail(failure)).ok();
         self.deny_all(&mut report);
-        report
+        (value, report)
     }
 }
 

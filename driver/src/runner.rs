@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use allo_sim_ir::{Diagnostic, Failure};
+use allo_sim_ir::{Design, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options, Outcome, Setting, Simulator, Workload};
 
 use crate::plan::Plan;
@@ -79,9 +79,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn suggest_depths(&mut self, stuck: &Outcome) -> Diagnostic {
         let (design, options) = (self.plan.design(), self.options.clone());
         let workload = self.workload("looking for depths that cure the deadlock");
-        allo_sim_sim::suggest_depths(design, workload, &options, stuck).unwrap_or_else(|failure| {
-            unexplained("whether other depths cure the deadlock", failure)
-        })
+        depths_note(design, workload, &options, stuck)
     }
 }
 
@@ -96,5 +94,45 @@ impl Workload for Runner<'_> {
             outcomes.push(self.call(outcomes.len())?);
         }
         Ok(outcomes)
+    }
+}
+
+/// The note that says whether depth cures the deadlock `stuck`. A search that fails leaves the verdict.
+pub(crate) fn depths_note(
+    design: &Design,
+    workload: &mut dyn Workload,
+    options: &Options,
+    stuck: &Outcome,
+) -> Diagnostic {
+    allo_sim_sim::suggest_depths(design, workload, options, stuck)
+        .unwrap_or_else(|failure| unexplained("whether other depths cure the deadlock", failure))
+}
+
+#[cfg(test)]
+mod tests {
+    use allo_sim_ir::{Code, Severity};
+
+    use super::*;
+    use crate::plan::Runs;
+    use crate::{Input, Job, Progress, Report};
+
+    struct Failing;
+
+    impl Workload for Failing {
+        fn run(&mut self, _: &Setting) -> Result<Vec<Outcome>, Failure> {
+            Err(Failure::Internal("no memory".into()))
+        }
+    }
+
+    #[test]
+    fn a_search_for_depths_that_fails_is_only_a_note() {
+        let design = Input::File("../tests/designs/relay.mlir".into());
+        let job = Job { design, depths: vec!["link=1".parse().unwrap()], ..Job::default() };
+        let (progress, options) = (Progress::default(), Options::default());
+        let plan = Plan::new(&job, &progress, Runs::AtLeastOnce, &mut Report::default()).unwrap();
+        let stuck = Runner::new(&plan, options.clone()).call(0).unwrap();
+        assert_eq!(stuck.ending, Ending::Deadlock);
+        let note = depths_note(plan.design(), &mut Failing, &options, &stuck);
+        assert_eq!((note.code, note.severity), (Code::Unexplained, Severity::Note));
     }
 }

@@ -12,6 +12,7 @@ use allo_sim_testbench::{Slot, Tensor};
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
 use crate::plan::{given_size, state_of};
+use crate::runner::depths_note;
 use crate::{CallReport, Job, Progress, Report, panic_message};
 
 /// How many sets of shapes stay compiled. The one that has gone unused longest is dropped.
@@ -72,8 +73,7 @@ impl Session {
     /// Reads the job's design and applies the rules, whose findings are in the report. The job's
     /// calls are not made. A design with dynamic shapes is compiled when it is first called.
     pub fn open(job: Job, options: Options, progress: Progress) -> (Option<Self>, Report) {
-        let (mut session, outer) = (None, job.clone());
-        let report = outer.perform(|report| {
+        job.clone().produce(|report| {
             let text = job.design.text()?;
             let directives = Directives::read(&job)?;
             let options = Options { allow: job.allow.clone(), ..options };
@@ -88,18 +88,9 @@ impl Session {
             let compiled = sizes.map(|sizes| inputs.compile(elaborator, sizes, report));
             let compiled = Vec::from_iter(compiled.transpose()?);
             let warned = report.findings.iter().map(|it| key(&it.diagnostic)).collect();
-            session = Some(Self {
-                inputs,
-                signature,
-                compiled,
-                fresh: true,
-                needs_reset: false,
-                restored: None,
-                warned,
-            });
-            Ok(())
-        });
-        (session, report)
+            let (fresh, needs_reset) = (true, false);
+            Ok(Self { inputs, signature, compiled, fresh, needs_reset, restored: None, warned })
+        })
     }
 
     pub fn signature(&self) -> &Signature {
@@ -190,19 +181,16 @@ impl Session {
             return Ok(Vec::new());
         }
         let state = self.compiled.last().map(|it| it.simulator.state());
-        let (mut next, mut news) = (found.map(|index| self.compiled.remove(index)), Vec::new());
-        if next.is_none() {
+        let (mut next, news) = if let Some(index) = found {
+            (self.compiled.remove(index), Vec::new())
+        } else {
             let inputs = &self.inputs;
-            let report = inputs.job.perform(|report| {
-                next = Some(inputs.compile(inputs.elaborator(report)?, sizes, report)?);
-                Ok(())
-            });
-            if next.is_none() {
-                return Err(Box::new(report));
-            }
-            news.extend(report.findings.into_iter().map(|it| it.diagnostic));
-        }
-        let mut next = next.expect("found or compiled");
+            let compile =
+                |report: &mut Report| inputs.compile(inputs.elaborator(report)?, sizes, report);
+            let (next, report) = inputs.job.produce(compile);
+            let Some(next) = next else { return Err(report.into()) };
+            (next, report.findings.into_iter().map(|it| it.diagnostic).collect())
+        };
         if let Some(state) = state.or(self.restored.take()) {
             next.simulator.set_state(&state);
         }
@@ -256,12 +244,9 @@ impl Compiled {
             report.add(Some(0), diagnostics);
             let design = &self.variant.design;
             if ending == Ending::Deadlock && is_repeatable {
-                let simulator = &mut self.simulator;
-                let mut retry = Retry { simulator, arguments };
-                let cure =
-                    allo_sim_sim::suggest_depths(design, &mut retry, &inputs.options, &outcome);
-                simulator.restart(&Setting::of(design, inputs.options.seed));
-                report.add(Some(0), [cure?]);
+                let mut retry = Retry { simulator: &mut self.simulator, arguments };
+                report.add(Some(0), [depths_note(design, &mut retry, &inputs.options, &outcome)]);
+                self.simulator.restart(&Setting::of(design, inputs.options.seed));
             }
             Ok(())
         };

@@ -16,8 +16,6 @@ use crate::{Job, Progress, Report, Verdict};
 #[derive(Clone, Default)]
 pub struct TrialOptions {
     pub engine: Options,
-    /// How many of the job's calls each suite has, in order.
-    pub suites: Vec<usize>,
     /// A design whose arrays and streams need more is `invalid`, and is not run.
     pub max_bytes: Option<u64>,
 }
@@ -34,7 +32,8 @@ pub struct Trial {
 }
 
 /// Each suite starts from fresh globals, and stops at its first call that fails in any way.
-pub fn trial(job: &Job, options: &TrialOptions, progress: &Progress) -> Trial {
+/// `counts` says how many of the job's calls each has, in order.
+pub fn trial(job: &Job, counts: &[usize], options: &TrialOptions, progress: &Progress) -> Trial {
     let (mut suites, mut design, mut bytes) = (Vec::new(), None, 0);
     let check = job.perform(|report| {
         let plan = &Plan::new(job, progress, Runs::OnlyListed, report)?;
@@ -45,7 +44,7 @@ pub fn trial(job: &Job, options: &TrialOptions, progress: &Progress) -> Trial {
         report.verdict = Verdict::Accepted;
         design = Some(Arc::clone(&plan.variants[0].design));
         let (mut runner, mut first) = (Runner::new(plan, options.engine.clone()), 0);
-        for &count in &options.suites {
+        for &count in counts {
             let mut suite = Report::of(job.design.name());
             (suite.text, suite.planned_calls) = (Arc::clone(&report.text), count);
             runner.restart();

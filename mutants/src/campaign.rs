@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use allo_sim_driver::toml_file::{AtLeast, Table, TomlFile, Whole, checked};
-use allo_sim_driver::{CallFiles, Depth, Engine, Input, Options, Tolerance, allowable};
+use allo_sim_driver::{CallFiles, Depth, Engine, Input, Job, Options, Tolerance, allowable};
 use allo_sim_ir::{Code, Diagnostic, Failure, suggest};
 use glob::Pattern;
 use serde::de::IgnoredAny;
@@ -31,10 +31,8 @@ pub enum CampaignSource {
 /// A campaign that needs no file.
 #[derive(Clone)]
 pub struct InMemoryCampaign {
-    pub design: Input,
-    pub directives: Option<Input>,
-    /// These depths join the directives, where mutants can change them.
-    pub depths: Vec<Depth>,
+    /// The design, its directives and its depths. Those join the directives, where mutants can change them.
+    pub job: Job,
     /// Each suite's name, and the arguments of its calls.
     pub suites: Vec<(String, Vec<Input>)>,
     /// The other keys of a campaign file, as TOML.
@@ -158,7 +156,7 @@ impl Campaign {
 
         let design = match (keys.design, in_memory) {
             (Some(name), _) => TextFile::read(folder, folder.join(name))?,
-            (None, Some(given)) => TextFile::new("design.mlir", &given.design.text()?),
+            (None, Some(given)) => TextFile::new("design.mlir", &given.job.design.text()?),
             (None, None) => return Err(file.missing(0..0, "design")),
         };
         let directives = match (keys.directives, in_memory) {
@@ -235,9 +233,10 @@ impl Campaign {
 
 impl InMemoryCampaign {
     fn directives_text(&self) -> Result<String, Failure> {
-        let text = self.directives.as_ref().map(Input::text).transpose()?.unwrap_or_default();
+        let text = self.job.directives.as_ref().map(Input::text).transpose()?.unwrap_or_default();
         // Text that is not TOML is left for the control to refuse, with its line.
-        let (Ok(mut document), [_, ..]) = (text.parse::<DocumentMut>(), &self.depths[..]) else {
+        let (Ok(mut document), [_, ..]) = (text.parse::<DocumentMut>(), &self.job.depths[..])
+        else {
             return Ok(text.to_string());
         };
         if document.contains_key("depths") {
@@ -246,7 +245,7 @@ impl InMemoryCampaign {
             return Err(Diagnostic::error(Code::BadArgument, message, repair).invalid());
         }
         document["depths"] = toml_edit::table();
-        for Depth { stream, depth, .. } in &self.depths {
+        for Depth { stream, depth, .. } in &self.job.depths {
             document["depths"][stream] = toml_edit::value(*depth as i64);
         }
         Ok(document.to_string())

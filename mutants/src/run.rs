@@ -41,7 +41,7 @@ fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Result
         ..Header::default()
     };
     let checked =
-        trial(&control.job_of(control.calls()), &TrialOptions::default(), &progress.commands);
+        trial(&control.job_of(control.calls()), &[], &TrialOptions::default(), &progress.commands);
     header.top = checked.check.top.clone();
     // A design that is not accepted has no mutants, and the control will say why.
     let mut mutants = Vec::new();

@@ -125,8 +125,7 @@ impl Campaign {
             let calls = calls.map(|(k, call)| arguments(format!("<call {k} of {name}>"), call));
             suites.push((name.clone(), calls.collect::<Result<_, _>>()?));
         }
-        let Job { design, directives, depths, .. } = design.job()?;
-        let campaign = InMemoryCampaign { design, directives, depths, suites, settings };
+        let campaign = InMemoryCampaign { job: design.job()?, suites, settings };
         Ok(CampaignSource::InMemory(campaign.into()))
     }
 }

@@ -80,12 +80,10 @@ fn upstream(Variant { design, slots, .. }: &Variant, place: &DivergencePlace) ->
     let producers = |stream| netlist.streams[stream].producers.iter().map(|it| it.0);
     let writers = |memory| netlist.memories[memory].writers.iter().copied();
     let mut pending: Vec<UnitId> = match place {
-        DivergencePlace::Stream { stream: name, .. } => design
-            .streams
-            .iter()
-            .filter(|it| it.1.name.short == *name)
-            .flat_map(|it| producers(it.0))
-            .collect(),
+        DivergencePlace::Stream { stream: name, .. } => {
+            let streams = design.streams.iter();
+            streams.filter(|it| it.1.name.short == *name).flat_map(|it| producers(it.0)).collect()
+        }
         DivergencePlace::Array { key } => {
             let ports = design.ports().zip(slots);
             ports.filter(|it| it.1.key == *key).flat_map(|it| writers(it.0.memory)).collect()

@@ -164,9 +164,8 @@ impl VendorRtl<'_> {
             execution.errors = vec![deadlock(cycles, &traffic)];
         } else if execution.has_finished() && reference.finishes(index) {
             let leaves_tokens = !execution.warnings.is_empty();
-            execution
-                .errors
-                .extend(traffic.iter().filter_map(|it| self.miscount(index, it, leaves_tokens)));
+            let miscount = |traffic| self.miscount(index, traffic, leaves_tokens);
+            execution.errors.extend(traffic.iter().filter_map(miscount));
         }
         execution
     }

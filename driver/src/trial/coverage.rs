@@ -10,8 +10,8 @@ use allo_sim_ir::{
     Access, Bits, Block, Data, Design, Element, Expr, Memory, MemoryId, Op, OpKind, Origin, Port,
     Storage, Type, Unit,
 };
+use allo_sim_sim::Options;
 
-use super::TrialOptions;
 use crate::plan::{Plan, Runs};
 use crate::runner::Runner;
 use crate::{Job, Progress, Verdict};
@@ -20,15 +20,20 @@ use crate::{Job, Progress, Verdict};
 pub type Coverage = BTreeMap<u32, bool>;
 
 /// Gives nothing unless every call finishes.
-pub fn coverage(job: &Job, options: &TrialOptions, progress: &Progress) -> Option<Coverage> {
+pub fn coverage(
+    job: &Job,
+    counts: &[usize],
+    engine: &Options,
+    progress: &Progress,
+) -> Option<Coverage> {
     let mut coverage = Coverage::new();
     let report = job.perform(|report| {
         let mut plan = Plan::new(job, progress, Runs::OnlyListed, report)?;
         let designs = plan.variants.iter_mut().map(|it| Arc::make_mut(&mut it.design));
         let blocks: Vec<_> = designs.map(instrument).collect();
         let mut entered: Vec<_> = blocks.iter().map(|it| vec![false; it.len()]).collect();
-        let (mut runner, mut calls) = (Runner::new(&plan, options.engine.clone()), 0..);
-        for &count in &options.suites {
+        let (mut runner, mut calls) = (Runner::new(&plan, engine.clone()), 0..);
+        for &count in counts {
             runner.restart();
             for index in calls.by_ref().take(count) {
                 let outcome = runner.call(index)?;

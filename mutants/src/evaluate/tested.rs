@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use allo_sim_driver::{
-    CallFiles, Coverage, Input, Job, Progress, Trial, TrialOptions, coverage, trial,
+    CallFiles, Coverage, Input, Job, Options, Progress, Trial, TrialOptions, coverage, trial,
 };
 use allo_sim_ir::Failure;
 
@@ -52,10 +52,9 @@ impl DesignUnderTest {
 
     /// Runs every suite. A call that has no expected values gets this run's outputs for them.
     pub(crate) fn trial(&mut self, options: &TrialOptions, progress: &Progress) -> Trial {
-        let options = &self.options(options);
         let mut job = self.job_of(self.calls());
         job.keep_values = job.calls.iter().any(|call| call.expect.is_none());
-        let done = trial(&job, options, progress);
+        let done = trial(&job, &self.counts(), options, progress);
         for (suite, report) in self.suites.iter_mut().zip(&done.suites) {
             for (number, (call, made)) in suite.calls.iter_mut().zip(&report.calls).enumerate() {
                 if call.expect.is_none() {
@@ -69,15 +68,12 @@ impl DesignUnderTest {
     }
 
     pub(crate) fn coverage(&self, options: &TrialOptions, progress: &Progress) -> Option<Coverage> {
-        let mut options = self.options(options);
         // The units are all instrumented, and would only push others out of the cache.
-        options.engine.cache = None;
-        options.engine.sanitize = false;
-        coverage(&self.job_of(self.calls()), &options, progress)
+        let engine = Options { cache: None, sanitize: false, ..options.engine.clone() };
+        coverage(&self.job_of(self.calls()), &self.counts(), &engine, progress)
     }
 
-    fn options(&self, options: &TrialOptions) -> TrialOptions {
-        let suites = self.suites.iter().map(|suite| suite.calls.len()).collect();
-        TrialOptions { suites, ..options.clone() }
+    fn counts(&self) -> Vec<usize> {
+        self.suites.iter().map(|suite| suite.calls.len()).collect()
     }
 }
