@@ -7,6 +7,8 @@
 use allo_sim_emit::{Interface, Protocol, Rtl};
 use allo_sim_testbench::UnitState;
 
+use crate::verilator::Wrapper;
+
 const IMPORTS: &str = "\
   import \"DPI-C\" function longint bench_read(int memory, longint index);
   import \"DPI-C\" function void bench_write(int memory, longint index, longint word);
@@ -21,8 +23,8 @@ const IMPORTS: &str = "\
   import \"DPI-C\" function bit bench_stall(int index);
 ";
 
-/// The name of the module, and its text. Only one that is `watched` tells of every event.
-pub(crate) fn module(rtl: &Rtl, watched: bool) -> (String, String) {
+/// The module around our own RTL. Only one that is `watched` tells of every event.
+pub(crate) fn module(rtl: &Rtl, watched: bool) -> Wrapper {
     let name = name(rtl);
     let mut bench = MonitorWriter::default();
     bench.memories(rtl);
@@ -47,7 +49,7 @@ endmodule
         heading(&name),
         rtl.top
     );
-    (name, text)
+    Wrapper { name, text, flags: "-DALLO_SIM_STALLS".into(), is_opaque: false }
 }
 
 /// A name for a bench that no module of `rtl` has.
@@ -207,12 +209,8 @@ impl MonitorWriter {
         }
         self.line(&format!("same <= {};", u8::from(!monitor.state.is_empty())));
         self.line("if (save || compare) begin");
-        for (index, signals) in monitor
-            .state
-            .chunk_by(|a, b| a.1 == 1 && b.1 == 1)
-            .flat_map(|it| it.chunks(64))
-            .enumerate()
-        {
+        let groups = monitor.state.chunk_by(|a, b| a.1 == 1 && b.1 == 1);
+        for (index, signals) in groups.flat_map(|group| group.chunks(64)).enumerate() {
             let width: u32 = signals.iter().map(|signal| signal.1).sum();
             let paths: Vec<String> =
                 signals.iter().map(|signal| format!("dut.{}", signal.0)).collect();

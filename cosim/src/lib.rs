@@ -21,7 +21,7 @@ use std::path::PathBuf;
 use allo_sim_emit::Rtl;
 use allo_sim_host::Interrupted;
 use allo_sim_ir::{Data, Failure};
-use allo_sim_testbench::{Ending, Trace, WaitGraph, Watcher};
+use allo_sim_testbench::{Ending, Trace, WaitGraph};
 
 /// What a build needs. The C++ compiler is the one that `CXX` names, or else the system's.
 #[derive(Clone, Debug)]
@@ -53,7 +53,7 @@ pub struct Options {
     pub max_cycles: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Call {
     pub ending: Ending,
     /// The arguments as the call left them, however it ended.
@@ -75,22 +75,14 @@ impl Default for Options {
 }
 
 impl<'a> Model<'a> {
-    pub fn build(rtl: &'a Rtl, tools: &Tools) -> Result<Self, Failure> {
-        Self::build_for(rtl, false, tools, &|| false)
-    }
-
     /// Only a model that is `watched` tells a watcher of more than its tokens, and it is slower.
-    pub fn build_for(
+    pub fn build(
         rtl: &'a Rtl,
         watched: bool,
         tools: &Tools,
         interrupted: Interrupted,
     ) -> Result<Self, Failure> {
-        let (name, text) = bench::module(rtl, watched);
-        let bench = verilator::Wrapper { name, text, flags: "-DALLO_SIM_STALLS".into() };
-        let (directory, cached) =
-            verilator::build(rtl, &bench, tools, interrupted).map_err(Failure::Internal)?;
-        Ok(Self { cached, rtl, directory, is_opaque: false })
+        verilator::build(rtl, &bench::module(rtl, watched), tools, interrupted)
     }
 
     /// Resets the RTL, makes the calls in order, and stops after the first that does not finish.
@@ -102,16 +94,5 @@ impl<'a> Model<'a> {
         interrupted: Interrupted,
     ) -> Result<Vec<Call>, Failure> {
         self.watch(arguments, options, interrupted, None)
-    }
-
-    /// As [`Model::run`], with each event told to `watcher` as it comes.
-    pub fn watch(
-        &self,
-        arguments: &[Vec<Data>],
-        options: &Options,
-        interrupted: Interrupted,
-        watcher: Option<&mut dyn Watcher>,
-    ) -> Result<Vec<Call>, Failure> {
-        session::run(self, arguments, options, interrupted, watcher).map_err(Failure::Internal)
     }
 }

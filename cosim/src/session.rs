@@ -8,7 +8,7 @@ use std::time::Duration;
 use allo_sim_emit::{Interface, Protocol, Rtl, SiteSignals};
 use allo_sim_host::Interrupted;
 use allo_sim_host::process::{self, Program};
-use allo_sim_ir::{Bits, Data, Position, StreamId, Type, UnitId, eval};
+use allo_sim_ir::{Bits, Data, Element, Failure, Position, StreamId, Type, UnitId, eval};
 use allo_sim_testbench::{
     Activity, Ending, Event, Fill, Tokens, Trace, UnitState, Wait, WaitGraph, Watcher,
 };
@@ -28,36 +28,41 @@ const STATE: u64 = 8;
 /// How long an interrupted model has to come to its next heartbeat. A vendor's may loop within a cycle.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-pub(crate) fn run(
-    model: &Model<'_>,
-    arguments: &[Vec<Data>],
-    options: &Options,
-    interrupted: Interrupted,
-    watcher: Option<&mut dyn Watcher>,
-) -> Result<Vec<Call>, String> {
-    let rtl = model.rtl;
-    let shape = |data: &Data| (data.ty(), data.len());
-    let wanted = || rtl.arguments.iter().map(|it| (it.ty, it.elements));
-    if !arguments.iter().all(|call| call.iter().map(shape).eq(wanted())) {
-        return Err("the arguments do not match the ports of the RTL".into());
-    }
-    let failed = |error| format!("cannot run the RTL's model: {error}");
-    let mut command = Command::new(model.directory.join(tools::MODEL));
-    let mut program = Program::listening(command.current_dir(&model.directory)).map_err(failed)?;
-    let calls = program.converse(interrupted, PATIENCE, |input, output| {
-        let (input, output) = (BufWriter::new(input), BufReader::new(output));
-        let watcher = watcher.map(|it| it as &mut dyn Watcher);
-        Session { rtl, options, interrupted, watcher, input, output }
-            .calls(model.is_opaque, arguments)
-    });
-    let done = program.end().map_err(failed)?;
-    calls.map_err(failed)?.map_err(|error| match error.kind() {
-        io::ErrorKind::Other => error.to_string(),
-        _ => {
-            let (status, said) = (done.status, tools::excerpt(&done.stderr));
-            format!("the RTL's model stopped before its call ended ({status}){said}")
+impl Model<'_> {
+    /// As [`Model::run`], with each event told to `watcher` as it comes.
+    pub fn watch(
+        &self,
+        arguments: &[Vec<Data>],
+        options: &Options,
+        interrupted: Interrupted,
+        watcher: Option<&mut dyn Watcher>,
+    ) -> Result<Vec<Call>, Failure> {
+        let rtl = self.rtl;
+        let shape = |data: &Data| (data.ty(), data.len());
+        let wanted = || rtl.arguments.iter().map(|it| (it.ty, it.elements));
+        if !arguments.iter().all(|call| call.iter().map(shape).eq(wanted())) {
+            return Err(Failure::Internal(
+                "the arguments do not match the ports of the RTL".into(),
+            ));
         }
-    })
+        let failed = |error| Failure::Internal(format!("cannot run the RTL's model: {error}"));
+        let mut command = Command::new(self.directory.join(tools::MODEL));
+        let mut program =
+            Program::listening(command.current_dir(&self.directory)).map_err(failed)?;
+        let calls = program.converse(interrupted, PATIENCE, |input, output| {
+            let (input, output) = (BufWriter::new(input), BufReader::new(output));
+            let watcher = watcher.map(|it| it as &mut dyn Watcher);
+            Session { rtl, options, interrupted, watcher, input, output }
+                .calls(self.is_opaque, arguments)
+        });
+        let done = program.end().map_err(failed)?;
+        let (status, said) = (done.status, tools::excerpt(&done.stderr));
+        let explain = |error: io::Error| match error.kind() {
+            io::ErrorKind::Other => error.to_string(),
+            _ => format!("the RTL's model stopped before its call ended ({status}){said}"),
+        };
+        calls.map_err(failed)?.map_err(explain).map_err(Failure::Internal)
+    }
 }
 
 struct Session<'a> {
@@ -109,11 +114,9 @@ impl<'a> Session<'a> {
         rtl.arguments.iter().zip(arguments).for_each(|(it, data)| memories.store(it, data));
         if let Some(seed) = self.options.scramble {
             for (place, it) in rtl.results.iter().enumerate() {
-                let element = allo_sim_ir::Element::Int { width: it.ty.width(), signed: false };
-                memories.store(
-                    it,
-                    &Fill::Random { seed, call: index }.make(place, element, it.elements),
-                );
+                let element = Element::Int { width: it.ty.width(), signed: false };
+                let noise = Fill::Random { seed, call: index }.make(place, element, it.elements);
+                memories.store(it, &noise);
             }
         }
         for words in &memories.words {
@@ -136,22 +139,15 @@ impl<'a> Session<'a> {
             2 => Ending::OutOfSteps,
             _ => Ending::Interrupted,
         };
-        let waits =
-            if ending == Ending::Deadlock { self.wait_graph(&seen) } else { WaitGraph::default() };
+        let waits = self.wait_graph(&seen);
         let mut trace = seen.trace;
         for (stream, Sent { bytes, cycles, positions }) in seen.tokens {
             let elements = Data::from_bytes(rtl.monitor.fifos[&stream].ty, bytes);
             trace.streams.insert(stream, Tokens { elements, cycles, positions });
         }
         let load = |all: &[Interface]| all.iter().map(|it| memories.load(it)).collect();
-        Ok(Call {
-            ending,
-            arguments: load(&rtl.arguments),
-            results: load(&rtl.results),
-            cycles,
-            trace,
-            waits,
-        })
+        let (arguments, results) = (load(&rtl.arguments), load(&rtl.results));
+        Ok(Call { ending, arguments, results, cycles, trace, waits })
     }
 
     /// Takes in one record, and says whether the call goes on.
@@ -297,10 +293,9 @@ impl<'a> Memories<'a> {
     fn store(&mut self, interface: &Interface, data: &Data) {
         for (element, bits) in data.iter().enumerate() {
             let (memory, words) = self.locate(interface, element);
-            self.words[memory][words]
-                .iter_mut()
-                .enumerate()
-                .for_each(|(k, word)| *word = bits.word(k));
+            for (index, word) in self.words[memory][words].iter_mut().enumerate() {
+                *word = bits.word(index);
+            }
         }
     }
 

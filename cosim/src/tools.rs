@@ -57,10 +57,8 @@ impl Tool {
         interrupted: Interrupted,
     ) -> Result<Output, String> {
         // A tool's complaints are recognised by their English words.
-        self.run(
-            command.current_dir(scratch).env("TMPDIR", scratch).env("LC_ALL", "C"),
-            interrupted,
-        )
+        command.current_dir(scratch).env("TMPDIR", scratch).env("LC_ALL", "C");
+        self.run(command, interrupted)
     }
 
     pub(crate) fn check(&self, Output { status, stderr, .. }: &Output) -> Result<(), String> {

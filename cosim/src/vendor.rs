@@ -14,11 +14,10 @@ mod matching;
 mod ports;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use allo_sim_emit::{Interface, Protocol, Ram, Rtl};
 use allo_sim_host::Interrupted;
-use allo_sim_ir::{Design, Expr, Failure, Type, quote};
+use allo_sim_ir::{Design, Expr, Failure, Type};
 use allo_sim_testbench::Slot;
 
 use crate::verilator::{self, Wrapper};
@@ -67,27 +66,6 @@ pub struct Traffic {
     pub moved: u64,
 }
 
-impl Sources {
-    /// `folder` holds the Verilog, or is a solution or a project above it. Without a `top`, that is
-    /// the module named as `function`, or the one that the files mark or imply.
-    pub fn read(folder: &Path, top: Option<&str>, function: &str) -> Result<Self, Failure> {
-        let sources = folder::read(folder, top, function)?;
-        ports::refuse_axi(&sources.top, &sources.heading)?;
-        Ok(sources)
-    }
-
-    /// The files that [`Sources::read`] may need, as far as their names tell.
-    pub fn paths(folder: &Path) -> Vec<PathBuf> {
-        folder::paths(folder)
-    }
-
-    /// A tool that is missing or fails is [`Failure::Internal`].
-    pub fn inspect(self, tools: &Tools, interrupted: Interrupted) -> Result<Vendor, Failure> {
-        let (pins, flags) = inspect::pins(&self, tools, interrupted)?;
-        Ok(Vendor { ports: Ports::group(&self.top, pins)?, sources: self, flags })
-    }
-}
-
 impl Vendor {
     pub fn wire(
         &self,
@@ -104,8 +82,7 @@ impl Vendor {
             ..Rtl::default()
         };
         let (mut links, mut fifos) = (Vec::new(), Vec::new());
-        let ports = design.ports();
-        for (slot, (port, wiring)) in ports.zip(&wirings).enumerate() {
+        for (slot, (port, wiring)) in design.ports().zip(&wirings).enumerate() {
             let Wiring { banks, words, ref places, .. } = *wiring;
             let (ty, elements) = (port.element.ty(), design.memories[port.memory].elements());
             for link in &wiring.links {
@@ -132,16 +109,15 @@ impl Vendor {
         let (name, text) = bench::module(&rtl, &control, &links, rtl.rams.len());
         let counts = add_rams(&mut rtl, Type::Int(64), fifos.len(), [1, fifos.len()], Vec::new());
         rtl.results.push(counts);
-        Ok(Wired { matches, rtl, bench: Wrapper { name, text, flags: self.flags.clone() }, fifos })
+        let bench = Wrapper { name, text, flags: self.flags.clone(), is_opaque: true };
+        Ok(Wired { matches, rtl, bench, fifos })
     }
 }
 
 impl Wired {
     /// Builds the model, whose calls must go through [`Wired::traffic`].
     pub fn build(&self, tools: &Tools, interrupted: Interrupted) -> Result<Model<'_>, Failure> {
-        let (directory, cached) = verilator::build(&self.rtl, &self.bench, tools, interrupted)
-            .map_err(Failure::Internal)?;
-        Ok(Model { cached, rtl: &self.rtl, directory, is_opaque: true })
+        verilator::build(&self.rtl, &self.bench, tools, interrupted)
     }
 
     /// Takes the bench's own result out of `call`.

@@ -8,9 +8,10 @@ use std::process::{Command, Output};
 
 use allo_sim_emit::Rtl;
 use allo_sim_host::{Digest, Interrupted, cache};
+use allo_sim_ir::Failure;
 
-use crate::Tools;
 use crate::tools::{Compiler, MODEL, VERILATOR, write};
+use crate::{Model, Tools};
 
 const HEADER: &str = include_str!("harness.h");
 const HARNESS: &str = include_str!("harness.cpp");
@@ -30,22 +31,28 @@ pub(crate) struct Wrapper {
     pub(crate) text: String,
     /// What Verilator needs for this RTL, besides what it is always given.
     pub(crate) flags: String,
+    /// True if the module sees only the ports of the RTL.
+    pub(crate) is_opaque: bool,
 }
 
-/// The directory that holds the [`MODEL`] of `rtl` and its data files, and whether it was cached.
-pub(crate) fn build(
-    rtl: &Rtl,
+/// The model's directory holds the [`MODEL`] and its data files.
+pub(crate) fn build<'a>(
+    rtl: &'a Rtl,
     bench: &Wrapper,
     tools: &Tools,
     interrupted: Interrupted,
-) -> Result<(PathBuf, bool), String> {
-    let chain = Chain::find(&tools.verilator, interrupted)?;
+) -> Result<Model<'a>, Failure> {
+    let chain = Chain::find(&tools.verilator, interrupted).map_err(Failure::Internal)?;
     let runtime = Digest::of([&chain.identity, COMPILER_FLAGS, RUNTIME, HEADER, HARNESS]);
     let host = if rtl.hosted.is_empty() { "" } else { "#define ALLO_SIM_HOST\n" };
     let files = rtl.files.iter().flat_map(|(name, text)| [&**name, &**text]);
     let recipe = [&runtime, VERILATOR_FLAGS, &bench.flags, host, GLUE, &bench.text];
     let model = Digest::of(recipe.into_iter().chain(files));
-    cache::entry(&tools.cache, &format!("model-{model}"), interrupted, |scratch, product| {
+    let make_runtime = |at: &Path, product: &Path| {
+        write(at, "harness.cpp", HARNESS)?;
+        chain.compile(at, RUNTIME, &["-c".as_ref()], &product.join("runtime.o"))
+    };
+    let make = |scratch: &Path, product: &Path| {
         let bench_file = format!("{}.sv", bench.name);
         stage(scratch, rtl.files.iter().chain([(&bench_file, &bench.text)]))?;
         let mut models = String::from(host);
@@ -58,18 +65,14 @@ pub(crate) fn build(
         }
         VERILATOR.check(&chain.verilate(scratch, &bench.name, &bench.flags)?)?;
 
-        let (runtime, _) = cache::entry(
-            &tools.cache,
-            &format!("runtime-{runtime}"),
-            interrupted,
-            |at, product| {
-                write(at, "harness.cpp", HARNESS)?;
-                chain.compile(at, RUNTIME, &["-c".as_ref()], &product.join("runtime.o"))
-            },
-        )?;
+        let (runtime, _) =
+            cache::entry(&tools.cache, &format!("runtime-{runtime}"), interrupted, make_runtime)?;
         let whole = format!("{}{models}{GLUE}", includes(scratch)?);
         chain.compile(scratch, &whole, &[runtime.join("runtime.o").as_ref()], &product.join(MODEL))
-    })
+    };
+    let entry = cache::entry(&tools.cache, &format!("model-{model}"), interrupted, make);
+    let (directory, cached) = entry.map_err(Failure::Internal)?;
+    Ok(Model { cached, rtl, directory, is_opaque: bench.is_opaque })
 }
 
 /// Writes `files` where [`Chain::verilate`] reads them.

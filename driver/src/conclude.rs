@@ -100,11 +100,12 @@ fn write_output(
     let Some(path) = &call.output else { return Ok(()) };
     let (name, format) = (files::display_name(path), input::format_of(path));
     let outputs = format.outputs(&name, slots)?;
-    let known: Vec<usize> = outputs.iter().copied().filter(|&place| is_known(place)).collect();
+    let known = outputs.iter().filter(|&&place| is_known(place));
+    let known: Vec<_> = known.map(|&place| (&slots[place], values[place])).collect();
     if known.is_empty() && !outputs.is_empty() {
         return Ok(());
     }
-    let (bytes, warnings) = format.write_only(&known, slots, values)?;
+    let (bytes, warnings) = format.write(&known)?;
     files::write_whole(path, &bytes)?;
     report.add(Some(index), warnings);
     report.written.push(name);

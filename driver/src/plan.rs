@@ -167,7 +167,7 @@ impl Call {
         let mut expected = files.expect.as_ref().map(bind).transpose()?;
         report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
         if let Some(output) = &files.output {
-            input::format_of(output).check(&files::display_name(output), slots)?;
+            input::format_of(output).outputs(&files::display_name(output), slots)?;
         }
         Ok(Self { variant, arguments: arguments.collect(), expected, output: files.output.clone() })
     }

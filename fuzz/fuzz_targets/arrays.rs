@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             continue;
         }
         let slots = [Slot { shape: tensor.shape.into_iter().map(Some).collect(), ..slot }];
-        let written = [Format::Npz, Format::Json].map(|it| it.write("f", &slots, &[&tensor.data]));
+        let written = [Format::Npz, Format::Json].map(|it| it.write(&[(&slots[0], &tensor.data)]));
         let written =
             written.into_iter().map(Result::unwrap).filter(|(_, rounded)| rounded.is_empty());
         let exact = stimulus.warnings.is_empty().then(|| bytes.to_vec());

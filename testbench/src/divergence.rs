@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use allo_sim_ir::{Bits, Data, Design, Element, Position, Stream, StreamId, Type, eval};
 
-use crate::{Tokens, Tolerance, Trace};
+use crate::number::Number;
+use crate::{Tokens, Tolerance, Trace, show};
 
 /// For each element of each stream's tokens, the bits that come from uninitialised memory.
 pub type Undefined = BTreeMap<StreamId, Data>;
@@ -59,21 +60,16 @@ pub fn first_divergence(
         let index = (0..common).find(differs).or(is_short.then_some(common))?;
         let token = index / stream.elements().max(1);
         let [shown_hardware, shown_simulated] =
-            sides.map(|tokens| at(tokens, index).map(|bits| show(&bits, stream)));
+            sides.map(|tokens| at(tokens, index).map(|bits| show(&bits, element_of(stream))));
+        let cycles = sides[0].map_or(&[][..], |tokens| &tokens.cycles);
         Some(Divergence {
             stream: id,
             token,
             element: stream.block.as_ref().map(|_| index % stream.elements().max(1)),
-            cycle: sides[0]
-                .and_then(|tokens| tokens.cycles.get(token).or(tokens.cycles.last()))
-                .copied(),
+            cycle: cycles.get(token).or(cycles.last()).copied(),
             hardware: shown_hardware,
             simulated: shown_simulated,
-            position: sides
-                .iter()
-                .flatten()
-                .find_map(|tokens| tokens.positions.get(token))
-                .copied(),
+            position: sides.iter().flatten().find_map(|it| it.positions.get(token).copied()),
         })
     };
     let found = design.streams.iter().filter_map(of_stream);
@@ -87,8 +83,10 @@ pub fn first_difference(
     element: Element,
     tolerance: Tolerance,
 ) -> Option<usize> {
-    let is_near =
-        |a: &Bits, b: &Bits| tolerance != Tolerance::default() && tolerance.allows(a, b, element);
+    let is_near = |a: &Bits, b: &Bits| {
+        tolerance != Tolerance::default()
+            && tolerance.agrees(a, &Number::decode(b, element), element)
+    };
     let differ =
         |(a, b): (Bits, Bits)| !same(&a, &b, &Bits::ZERO, element.ty()) && !is_near(&a, &b);
     (hardware != simulated).then(|| hardware.iter().zip(simulated.iter()).position(differ))?
@@ -98,10 +96,6 @@ fn same(a: &Bits, b: &Bits, undefined: &Bits, ty: Type) -> bool {
     let is_nan = |bits: &Bits| matches!(ty, Type::Float(format) if eval::decode_float(bits, format).is_nan());
     (0..ty.words()).all(|word| (a.word(word) ^ b.word(word)) & !undefined.word(word) == 0)
         || (is_nan(a) && is_nan(b))
-}
-
-fn show(bits: &Bits, stream: &Stream) -> String {
-    crate::show(bits, element_of(stream))
 }
 
 pub(crate) fn element_of(stream: &Stream) -> Element {

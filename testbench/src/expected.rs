@@ -35,7 +35,7 @@ impl Expected {
             let message = format!("{file} holds no output, so it would check nothing");
             return Err(invalid(Code::NothingExpected, message, Slot::list_outputs(slots)));
         }
-        let computed = Slot::having(slots, |it| matches!(it, Role::WrittenArray | Role::Result));
+        let computed = Slot::having(slots, Role::is_computed);
         let mut warnings = Vec::new();
         if !computed.is_empty() && checks.iter().all(|check| check.slot.role == Role::Array) {
             warnings.push(Diagnostic::warning(
@@ -108,13 +108,11 @@ impl Check {
             _ => ", or allow for rounding with --rtol and --atol",
         };
         let repair = format!("correct the design or the expected values{repair}");
-        let mismatch = Diagnostic::error(Code::Mismatch, message, repair);
-        Some(match worst == first {
-            true => mismatch,
-            false => {
-                mismatch.with_note(format!("the largest difference: {}", describe(worst)), None)
-            }
-        })
+        let mut mismatch = Diagnostic::error(Code::Mismatch, message, repair);
+        if worst != first {
+            mismatch.add_note(format!("the largest difference: {}", describe(worst)), None);
+        }
+        Some(mismatch)
     }
 }
 

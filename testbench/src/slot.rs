@@ -37,6 +37,13 @@ pub struct Tensor {
     pub data: Data,
 }
 
+impl Role {
+    /// True if the design gives it its value.
+    pub fn is_computed(self) -> bool {
+        matches!(self, Role::WrittenArray | Role::Result)
+    }
+}
+
 impl Slot {
     /// Argument `index` of a top that has not been lowered yet.
     pub fn argument(

@@ -59,24 +59,18 @@ impl Stimulus {
                  only writes, or fill the rest with --random SEED",
             ));
         }
-        if !missing.is_empty() && !unknown.is_empty() {
-            let unknown = list(unknown.iter().map(Entry::label));
-            return Err(invalid(
-                Code::UnknownArray,
-                format!(
-                    "no argument takes {unknown} from {file}, and {} would be random",
-                    list(missing)
-                ),
-                format!("rename or remove it; the design's arguments are: {}", list(slots)),
-            ));
-        }
         let mut warnings = Vec::new();
         if !unknown.is_empty() {
-            warnings.push(Diagnostic::warning(
-                Code::UnusedArray,
-                format!("no argument takes {} from {file}", list(unknown.iter().map(Entry::label))),
-                format!("remove or rename it; the design's arguments are: {}", list(slots)),
-            ));
+            let message =
+                format!("no argument takes {} from {file}", list(unknown.iter().map(Entry::label)));
+            let arguments = format!("the design's arguments are: {}", list(slots));
+            if !missing.is_empty() {
+                let message = format!("{message}, and {} would be random", list(missing));
+                let repair = format!("rename or remove it; {arguments}");
+                return Err(invalid(Code::UnknownArray, message, repair));
+            }
+            let repair = format!("remove or rename it; {arguments}");
+            warnings.push(Diagnostic::warning(Code::UnusedArray, message, repair));
         }
         let mut arguments = Vec::new();
         for (slot, entry) in slots.iter().zip(entries) {

@@ -13,11 +13,6 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
-    /// Any NaN is near any other.
-    pub(crate) fn allows(self, got: &Bits, expected: &Bits, element: Element) -> bool {
-        self.agrees(got, &Number::decode(expected, element), element)
-    }
-
     /// A float agrees with any number that rounds to it. Any NaN equals any other, and 0 equals -0.
     pub(crate) fn agrees(self, got: &Bits, expected: &Number, element: Element) -> bool {
         let nearest =

@@ -179,32 +179,28 @@ impl WaitGraph {
                 }
             }
             behind.retain(|&waiter| self.units[waiter] != Activity::Joining);
-            let units = nodes.into_iter().map(unit).collect();
-            cycles.push(self.cycle(netlist, units, behind, is_endless(first)));
+            let units: Vec<UnitId> = nodes.into_iter().map(unit).collect();
+            let edges =
+                units.iter().chain(&behind).flat_map(|&it| self.edges_of(netlist, it)).collect();
+            let circulating =
+                units.iter().flat_map(|&it| self.keeps_putting(netlist, it)).collect();
+            let is_endless = is_endless(first);
+            cycles.push(WaitCycle { units, is_endless, behind, edges, circulating });
         }
         cycles
     }
 
-    fn cycle(
-        &self,
-        netlist: &Netlist,
-        units: Vec<UnitId>,
-        behind: Vec<UnitId>,
-        is_endless: bool,
-    ) -> WaitCycle {
-        let (mut edges, mut circulating) = (Vec::new(), Vec::new());
-        for &unit in units.iter().chain(&behind) {
-            for &wait in self.units[unit].waits() {
-                edges.push(WaitEdge { unit, wait, peer: self.peer(netlist, unit, &wait) });
-            }
-        }
-        for &unit in &units {
-            let keeps_putting = |&stream: &StreamId| {
-                self.circulating[stream] > 0 && has(&netlist.streams[stream].producers, unit)
-            };
-            circulating.extend(netlist.units[unit].streams.iter().copied().filter(keeps_putting));
-        }
-        WaitCycle { units, is_endless, behind, edges, circulating }
+    fn edges_of(&self, netlist: &Netlist, unit: UnitId) -> impl Iterator<Item = WaitEdge> {
+        let edge = move |&wait| WaitEdge { unit, wait, peer: self.peer(netlist, unit, &wait) };
+        self.units[unit].waits().iter().map(edge)
+    }
+
+    /// The streams on which `unit` puts tokens for ever.
+    pub fn keeps_putting(&self, netlist: &Netlist, unit: UnitId) -> impl Iterator<Item = StreamId> {
+        let streams = netlist.units[unit].streams.iter().copied();
+        streams.filter(move |&it| {
+            self.circulating[it] > 0 && has(&netlist.streams[it].producers, unit)
+        })
     }
 
     /// Of the units that take turns at one end of a stream, the one that runs now, or next, or ran last.
@@ -227,12 +223,10 @@ impl WaitGraph {
             {
                 edges.push((parent, id));
             }
-            for peer in
-                self.units[id].waits().iter().filter_map(|wait| self.peer(netlist, id, wait))
-            {
+            for peer in self.edges_of(netlist, id).filter_map(|edge| edge.peer) {
                 // A peer that is not running may yet be started, unless its parent is waiting for us.
                 if let Some(live) = design.lineage(peer).find(|&it| self.units[it].is_live())
-                    && (live == peer || design.lineage(id).all(|ours| ours != live))
+                    && (live == peer || !design.encloses(live, id))
                 {
                     edges.push((id, live));
                 }

@@ -231,7 +231,7 @@ impl<'a> Subject<'a> {
 
     fn verilate(&mut self, options: &cosim::Options) -> Result<Vec<Record>, Failure> {
         let (design, calls) = (Arc::clone(&self.design), self.calls.clone());
-        let model = Model::build_for(&self.hardware().rtl, true, &tools(), &|| false)?;
+        let model = Model::build(&self.hardware().rtl, true, &tools(), &|| false)?;
         let mut log = Log::new(&design);
         let calls = model.watch(&calls, options, &|| false, Some(&mut log))?;
         assert_eq!(log.calls.len(), calls.len(), "the watcher is told of each call");

@@ -124,7 +124,7 @@ fn a_long_loop_ends_by_budget_or_interrupt_and_an_endless_one_by_its_state() {
         return;
     }
     let hardware = Hardware::of(lower(text));
-    let model = Model::build(&hardware.rtl, &tools()).unwrap();
+    let model = Model::build(&hardware.rtl, false, &tools(), &|| false).unwrap();
     let call = |step: u64, interrupted: bool| {
         let options = Options { max_cycles: 100_000, ..Options::default() };
         model.run(&[vec![words([step])]], &options, &|| interrupted).unwrap().remove(0)
@@ -134,7 +134,7 @@ fn a_long_loop_ends_by_budget_or_interrupt_and_an_endless_one_by_its_state() {
     let Call { ending, waits, .. } = call(1 << 24, false);
     assert_eq!((ending, waits.waits().count()), (Ending::Deadlock, 0));
     assert_eq!(Vec::from_iter(waits.looping_units()), [Design::TOP]);
-    assert!(Model::build(&hardware.rtl, &tools()).unwrap().cached);
+    assert!(Model::build(&hardware.rtl, false, &tools(), &|| false).unwrap().cached);
     let wrong = model.run(&[vec![Data::zeros(Type::BOOL, 1)]], &Options::default(), &|| false);
     assert!(matches!(wrong, Err(Failure::Internal(_))));
 }
@@ -144,7 +144,7 @@ fn a_fifo_whose_flag_belies_its_occupancy_is_caught() {
     let Some(mut relay) = relay() else { return };
     let fifo = relay.rtl.files.get_mut("relay_fifo.v").unwrap();
     *fifo = fifo.replace("empty_n <= count != 1", "empty_n <= 1'b1");
-    let model = Model::build(&relay.rtl, &tools()).unwrap();
+    let model = Model::build(&relay.rtl, false, &tools(), &|| false).unwrap();
     let failure = model.run(&sending(&[3]), &Options::default(), &|| false).unwrap_err();
     assert!(format!("{failure:?}").contains("`try_get` at line 19 found its stream ready"));
 }
@@ -156,7 +156,7 @@ fn a_missing_or_failing_verilator_is_an_error_that_says_how_to_install_it() {
     let missing = cache.path().join("verilator");
     for verilator in [missing.into(), "false".into(), "true".into(), "verilator".into()] {
         let tools = Tools { verilator, cache: cache.path().into() };
-        let Err(Failure::Internal(message)) = Model::build(&rtl, &tools) else {
+        let Err(Failure::Internal(message)) = Model::build(&rtl, false, &tools, &|| false) else {
             panic!("{tools:?}")
         };
         assert!(message.contains("apt install verilator"), "{message}");

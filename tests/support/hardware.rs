@@ -42,7 +42,8 @@ impl Hardware {
     }
 
     pub(crate) fn run(&self, calls: &[Vec<Data>], options: Options) -> Vec<Call> {
-        let model = Model::build(&self.rtl, &tools()).unwrap_or_else(|it| panic!("{it:#?}"));
+        let model = Model::build(&self.rtl, false, &tools(), &|| false)
+            .unwrap_or_else(|it| panic!("{it:#?}"));
         model.run(calls, &options, &|| false).unwrap()
     }
 

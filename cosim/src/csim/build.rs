@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use allo_sim_emit::HlsProject;
 use allo_sim_host::{Digest, Interrupted, cache};
 
+use super::CppModel;
 use crate::tools::{Compiler, MODEL, write};
 
 const RUNTIME: [(&str, &str); 2] =
@@ -25,46 +26,58 @@ const HALF: &str = include_str!("hls_half.h");
 const FLAGS: &str =
     "-std=c++14 -pipe -w -ffp-contract=off -frounding-math -DHLS_NO_XIL_FPO_LIB -I.";
 
-/// The program, and whether it was cached.
-pub(super) fn build(
-    project: &HlsProject,
-    headers: &[PathBuf],
-    cache: &Path,
-    interrupted: Interrupted,
-) -> Result<(PathBuf, bool), String> {
-    let compiler = Compiler::find(interrupted)?;
-    let headers = if project.headers.is_empty() { &[] } else { headers };
-    let headers: Vec<PathBuf> =
-        headers.iter().filter_map(|it| std::path::absolute(it).ok()).collect();
-    let bench = ("testbench.h", &*project.files["testbench.h"]);
-    let runtime = Digest::of([&compiler.identity, FLAGS, RUNTIME[0].1, RUNTIME[1].1, bench.1]);
-    let whole = format!("#include \"runtime.h\"\n{}", project.concurrent);
-    let included = project.files.iter().filter(|(name, _)| name.ends_with(".h"));
-    let sources = included.map(|(name, text)| (&**name, &**text));
-    let sources: Vec<(&str, &str)> =
-        sources.chain(STREAMS).chain([RUNTIME[0], ("whole.cpp", &whole)]).collect();
-    let vendor = Digest::of(headers.iter().flat_map(|folder| number_headers(folder)));
-    let model = Digest::of(sources.iter().map(|it| it.1).chain([&*runtime, &vendor, HALF]));
+impl CppModel {
+    /// The first header that `project` needs and that none of `folders` has.
+    pub fn missing_header(project: &HlsProject, folders: &[PathBuf]) -> Option<&'static str> {
+        let is_there = |header: &&str| folders.iter().any(|folder| folder.join(header).is_file());
+        project.headers.iter().copied().find(|header| !is_there(header))
+    }
 
-    let make_runtime = |at: &Path, product: &Path| {
-        RUNTIME.iter().chain([&bench]).try_for_each(|(name, text)| write(at, name, text))?;
-        let mut command = compiler.command(FLAGS);
-        command.args(["-c", "runtime.cpp", "-o"]).arg(product.join("runtime.o"));
-        compiler.run(&mut command, at)
-    };
-    let (folder, cached) =
-        cache::entry(cache, &format!("csim-{model}"), interrupted, |at, product| {
-            let (runtime, _) =
-                cache::entry(cache, &format!("csim-runtime-{runtime}"), interrupted, make_runtime)?;
-            sources.iter().try_for_each(|(name, text)| write(at, name, text))?;
-            write(at, "last/hls_half.h", HALF)?;
+    /// `headers` are the folders with the vendor's classes of numbers.
+    pub fn build(
+        project: &HlsProject,
+        headers: &[PathBuf],
+        cache: &Path,
+        interrupted: Interrupted,
+    ) -> Result<Self, String> {
+        let compiler = Compiler::find(interrupted)?;
+        let headers = if project.headers.is_empty() { &[] } else { headers };
+        let headers: Vec<PathBuf> =
+            headers.iter().filter_map(|it| std::path::absolute(it).ok()).collect();
+        let bench = ("testbench.h", &*project.files["testbench.h"]);
+        let runtime = Digest::of([&compiler.identity, FLAGS, RUNTIME[0].1, RUNTIME[1].1, bench.1]);
+        let whole = format!("#include \"runtime.h\"\n{}", project.concurrent);
+        let included = project.files.iter().filter(|(name, _)| name.ends_with(".h"));
+        let sources = included.map(|(name, text)| (&**name, &**text));
+        let sources: Vec<(&str, &str)> =
+            sources.chain(STREAMS).chain([RUNTIME[0], ("whole.cpp", &whole)]).collect();
+        let vendor = Digest::of(headers.iter().flat_map(|folder| number_headers(folder)));
+        let model = Digest::of(sources.iter().map(|it| it.1).chain([&*runtime, &vendor, HALF]));
+
+        let make_runtime = |at: &Path, product: &Path| {
+            RUNTIME.iter().chain([&bench]).try_for_each(|(name, text)| write(at, name, text))?;
             let mut command = compiler.command(FLAGS);
-            command.args(headers.iter().flat_map(|folder| [Path::new("-I"), folder]));
-            command.args(["-Ilast", "whole.cpp"]).arg(runtime.join("runtime.o"));
-            command.arg("-o").arg(product.join(MODEL));
+            command.args(["-c", "runtime.cpp", "-o"]).arg(product.join("runtime.o"));
             compiler.run(&mut command, at)
-        })?;
-    Ok((folder.join(MODEL), cached))
+        };
+        let (folder, cached) =
+            cache::entry(cache, &format!("csim-{model}"), interrupted, |at, product| {
+                let (runtime, _) = cache::entry(
+                    cache,
+                    &format!("csim-runtime-{runtime}"),
+                    interrupted,
+                    make_runtime,
+                )?;
+                sources.iter().try_for_each(|(name, text)| write(at, name, text))?;
+                write(at, "last/hls_half.h", HALF)?;
+                let mut command = compiler.command(FLAGS);
+                command.args(headers.iter().flat_map(|folder| [Path::new("-I"), folder]));
+                command.args(["-Ilast", "whole.cpp"]).arg(runtime.join("runtime.o"));
+                command.arg("-o").arg(product.join(MODEL));
+                compiler.run(&mut command, at)
+            })?;
+        Ok(Self { cached, program: folder.join(MODEL) })
+    }
 }
 
 /// The contents of a vendor's headers of numbers. A whole installation has too many others to read.

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, BufReader, Read, Write};
-use std::path::Path;
+use std::io::{self, BufReader, ErrorKind::InvalidData, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Command};
 use std::time::Duration;
 
@@ -11,10 +10,11 @@ use allo_sim_emit::{StreamOp, TestbenchCall, calls_file, read_outputs};
 use allo_sim_host::Interrupted;
 use allo_sim_host::process::{self, Program};
 use allo_sim_ir::{
-    Bits, Data, Design, Expr, Float, MathOp, OpKind, Storage, StreamId, Type, UnitId, Value, eval,
+    Bits, Data, Design, Expr, Float, MathOp, Storage, StreamId, Type, UnitId, Value, eval,
 };
 use allo_sim_testbench::{Ending, Tokens, Trace, Wait, WaitGraph};
 
+use super::CppModel;
 use crate::Call;
 use crate::tools::{excerpt, write};
 
@@ -29,39 +29,44 @@ const OUT_OF_STEPS: u64 = 6;
 const HOSTED: [MathOp; 6] =
     [MathOp::Asinh, MathOp::Acosh, MathOp::Atanh, MathOp::Erf, MathOp::Erfc, MathOp::Cbrt];
 
-pub(super) fn run(
-    program: &Path,
-    design: &Design,
-    arguments: &[Vec<Data>],
-    max_steps: u64,
-    interrupted: Interrupted,
-) -> Result<Vec<Call>, String> {
-    let failed = |error: io::Error| format!("cannot run the compiled C++: {error}");
-    let folder = tempfile::tempdir().map_err(failed)?;
-    let [calls, outputs] = ["calls", "outputs"].map(|name| folder.path().join(name));
-    let given = arguments.iter().map(|arguments| TestbenchCall { arguments, expected: None });
-    write(folder.path(), "calls", &calls_file(design, &given.collect::<Vec<_>>()))?;
-    let mut command = Command::new(program);
-    command
-        .args([&calls, &outputs])
-        .args([max_steps, stack_bytes(design)].map(|it| it.to_string()));
-    let mut program = Program::listening(&mut command).map_err(failed)?;
-    let made = program.converse(interrupted, Duration::ZERO, |input, output| {
-        let output = BufReader::with_capacity(1 << 16, output);
-        Session { design, input, output }.calls(arguments.len())
-    });
-    let (made, status) = (made.map_err(failed)?, program.wait(interrupted).map_err(failed)?);
-    let said = excerpt(&program.end().map_err(failed)?.stderr);
-    let stopped = || format!("the compiled C++ stopped before its call ended ({status}){said}");
-    let mut made = made.ok().filter(|_| status.success()).ok_or_else(stopped)?;
-    let finished = made.iter().filter(|call| call.ending == Ending::Finished).count();
-    let text = fs::read_to_string(&outputs).map_err(failed)?;
-    let outputs =
-        read_outputs(design, &text, finished).ok_or("the testbench wrote too few outputs")?;
-    for (call, mut values) in made.iter_mut().zip(outputs) {
-        (call.results, call.arguments) = (values.split_off(design.arguments.len()), values);
+impl CppModel {
+    /// Makes the calls in order, and stops after the first that does not finish, which has no arrays.
+    /// A call may go round `while` loops `max_steps` times. There is no clock: the cycle of a token
+    /// is its place among all tokens of the call.
+    pub fn run(
+        &self,
+        design: &Design,
+        arguments: &[Vec<Data>],
+        max_steps: u64,
+        interrupted: Interrupted,
+    ) -> Result<Vec<Call>, String> {
+        let failed = |error: io::Error| format!("cannot run the compiled C++: {error}");
+        let folder = tempfile::tempdir().map_err(failed)?;
+        let [calls, outputs] = ["calls", "outputs"].map(|name| folder.path().join(name));
+        let given = arguments.iter().map(|arguments| TestbenchCall { arguments, expected: None });
+        write(folder.path(), "calls", &calls_file(design, &given.collect::<Vec<_>>()))?;
+        let mut command = Command::new(&self.program);
+        command
+            .args([&calls, &outputs])
+            .args([max_steps, stack_bytes(design)].map(|it| it.to_string()));
+        let mut program = Program::listening(&mut command).map_err(failed)?;
+        let made = program.converse(interrupted, Duration::ZERO, |input, output| {
+            let output = BufReader::with_capacity(1 << 16, output);
+            Session { design, input, output }.calls(arguments.len())
+        });
+        let (made, status) = (made.map_err(failed)?, program.wait(interrupted).map_err(failed)?);
+        let said = excerpt(&program.end().map_err(failed)?.stderr);
+        let stopped = || format!("the compiled C++ stopped before its call ended ({status}){said}");
+        let mut made = made.ok().filter(|_| status.success()).ok_or_else(stopped)?;
+        let finished = made.iter().filter(|call| call.ending == Ending::Finished).count();
+        let text = fs::read_to_string(&outputs).map_err(failed)?;
+        let outputs =
+            read_outputs(design, &text, finished).ok_or("the testbench wrote too few outputs")?;
+        for (call, mut values) in made.iter_mut().zip(outputs) {
+            (call.results, call.arguments) = (values.split_off(design.arguments.len()), values);
+        }
+        Ok(made)
     }
-    Ok(made)
 }
 
 /// Enough for any one unit. Only the pages that it touches cost memory.
@@ -70,9 +75,8 @@ fn stack_bytes(design: &Design) -> u64 {
     for unit in design.units.values() {
         let mut bytes = 0;
         unit.body.walk(&mut |op| {
-            bytes += op
-                .stream()
-                .map_or(0, |id| design.streams[id].elements() * design.streams[id].ty.bytes());
+            let stream = op.stream().map(|id| &design.streams[id]);
+            bytes += stream.map_or(0, |stream| stream.elements() * stream.ty.bytes());
             bytes += op.results.iter().map(|&value| unit.ty(value).bytes()).sum::<usize>();
         });
         most = most.max(bytes);
@@ -125,45 +129,34 @@ impl Session<'_> {
                 [FINISHED] => break Ending::Finished,
                 [DEADLOCK] => break Ending::Deadlock,
                 [OUT_OF_STEPS] => break Ending::OutOfSteps,
-                _ => return Err(io::ErrorKind::InvalidData.into()),
+                _ => return Err(InvalidData.into()),
             }
         };
         for (id, (bytes, cycles)) in sent {
             let elements = Data::from_bytes(self.design.streams[id].ty, bytes);
             trace.streams.insert(id, Tokens { elements, cycles, positions: Vec::new() });
         }
-        Ok(Call {
-            ending,
-            arguments: Vec::new(),
-            results: Vec::new(),
-            cycles: tokens,
-            trace,
-            waits,
-        })
+        Ok(Call { ending, cycles: tokens, trace, waits, ..Call::default() })
     }
 
     /// Reads one wait. Its position is that of the unit's first such operation.
     fn add_wait(&mut self, waits: &mut WaitGraph) -> io::Result<()> {
         let (unit, stream, [for_room]) = (self.unit()?, self.stream()?, self.receive()?);
-        let (op, mut position) = (if for_room == 0 { StreamOp::Get } else { StreamOp::Put }, None);
-        self.design.units[unit].body.walk(&mut |it| {
-            let is_alike = matches!(
-                (&it.kind, op),
-                (OpKind::Get { .. }, StreamOp::Get) | (OpKind::Put { .. }, StreamOp::Put)
-            );
-            position = position
-                .or((is_alike && it.stream() == Some(stream)).then_some(it.origin.position));
+        let op = if for_room == 0 { StreamOp::Get } else { StreamOp::Put };
+        let (waiter, mut position) = (&self.design.units[unit], None);
+        let is_alike = |other: StreamOp| other.moves() && other.needs_room() == op.needs_room();
+        waiter.body.walk(&mut |other| {
+            if other.stream() == Some(stream) && other.stream_op().is_some_and(is_alike) {
+                position.get_or_insert(other.origin.position);
+            }
         });
-        waits.add_wait(
-            unit,
-            Wait::new(stream, op, position.unwrap_or(self.design.units[unit].position)),
-        );
+        waits.add_wait(unit, Wait::new(stream, op, position.unwrap_or(waiter.position)));
         Ok(())
     }
 
     fn evaluate(&mut self) -> io::Result<()> {
         let [function, bytes, operand] = self.receive()?;
-        let op = HOSTED.get(function as usize).ok_or(io::ErrorKind::InvalidData)?;
+        let op = HOSTED.get(function as usize).ok_or(InvalidData)?;
         let (ty, operand) =
             (Type::Float(if bytes == 8 { Float::F64 } else { Float::F32 }), Bits::from(operand));
         let value = eval::evaluate(&Expr::Math(*op, Value::from_u32(0)), ty, |_| (&operand, ty));
@@ -180,11 +173,7 @@ impl Session<'_> {
 
     fn number(&mut self, below: usize) -> io::Result<u32> {
         let [number] = self.receive()?;
-        if number < below as u64 {
-            Ok(number as u32)
-        } else {
-            Err(io::ErrorKind::InvalidData.into())
-        }
+        u32::try_from(number).ok().filter(|&it| (it as usize) < below).ok_or(InvalidData.into())
     }
 
     fn receive<const N: usize>(&mut self) -> io::Result<[u64; N]> {

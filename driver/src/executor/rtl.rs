@@ -50,7 +50,7 @@ impl Executor for OwnRtl<'_> {
     fn finishes_with(&self, scheduled: &Scheduled, index: usize) -> Result<bool, Failure> {
         self.plan.progress.enter("running the RTL with pipelines that drain");
         let (rtl, interrupted) = (allo_sim_emit::verilog(scheduled), || self.plan.is_interrupted());
-        let model = Model::build_for(&rtl, false, self.tools, &interrupted)?;
+        let model = Model::build(&rtl, false, self.tools, &interrupted)?;
         let calls = model.run(&self.plan.arguments_through(index), &self.options, &interrupted)?;
         Ok(calls.iter().all(|call| call.ending == Ending::Finished))
     }
@@ -71,7 +71,7 @@ impl OwnRtl<'_> {
         progress.enter("building the RTL with Verilator");
         let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
         let interrupted = || self.plan.is_interrupted() || unwritable.load(Relaxed);
-        let model = Model::build_for(&rtl, recording.is_some(), self.tools, &interrupted)
+        let model = Model::build(&rtl, recording.is_some(), self.tools, &interrupted)
             .map_err(verilator_failed)?;
         report.count_model(ModelKind::OwnRtl, model.cached);
 

@@ -25,12 +25,7 @@ struct Replacement {
 impl Draft {
     /// Returns the draft, and the file to write it through.
     pub fn create(path: &Path) -> Result<(Self, File), Failure> {
-        let create = || match replaceable(path)? {
-            Some(target) => Replacement::create(target).map(|(it, file)| (Some(it), file)),
-            None => Ok((None, standard::in_place(path).unwrap_or_else(|| File::create(path))?)),
-        };
-        let (replacement, file) = create().map_err(|error| unwritable(path, &error))?;
-        Ok((Self { path: path.into(), replacement }, file))
+        Self::open(path).map_err(|error| unwritable(path, &error))
     }
 
     pub fn failed(&self, error: &io::Error) -> Failure {
@@ -50,20 +45,21 @@ impl Draft {
         }
         Ok(self.path)
     }
-}
 
-impl Replacement {
-    fn create(target: PathBuf) -> io::Result<(Self, File)> {
+    fn open(path: &Path) -> io::Result<(Self, File)> {
+        let Some(target) = replaceable(path)? else {
+            let file = standard::in_place(path).unwrap_or_else(|| File::create(path))?;
+            return Ok((Self { path: path.into(), replacement: None }, file));
+        };
         let folder = target.parent().expect("a file is in a folder");
         // `create_new` follows the umask, where a plain temporary file would be private.
-        let hidden = tempfile::Builder::new()
-            .prefix(".allo-sim")
-            .make_in(folder, |name| File::create_new(name));
-        let (file, hidden) = hidden?.into_parts();
+        let mut builder = tempfile::Builder::new();
+        let hidden = builder.prefix(".allo-sim").make_in(folder, |name| File::create_new(name))?;
+        let (file, hidden) = hidden.into_parts();
         if let Ok(old) = fs::metadata(&target) {
             file.set_permissions(old.permissions())?;
         }
-        Ok((Self { target, hidden }, file))
+        Ok((Self { path: path.into(), replacement: Some(Replacement { target, hidden }) }, file))
     }
 }
 

@@ -75,7 +75,13 @@ pub fn write_folder(
         }
         _ => unwritable(folder, &error),
     });
-    let written = made.and_then(|()| fill(files, inputs));
+    let written = made.and_then(|()| {
+        let paths: Vec<PathBuf> = files.iter().map(|(path, _)| path.clone()).collect();
+        check_outputs(inputs, &paths)?;
+        let drafts = files.iter().map(|(path, contents)| drafted(path, contents));
+        let drafts: Vec<Draft> = drafts.collect::<Result<_, _>>()?;
+        drafts.into_iter().try_for_each(|draft| draft.publish().map(drop))
+    });
     if written.is_err() {
         new.iter().for_each(|it| _ = fs::remove_dir(it));
     }
@@ -86,14 +92,6 @@ fn collision(output: &Path, role: &str) -> Failure {
     let message = format!("cannot write {}: that file {role}", output.display());
     Diagnostic::error(Code::OutputCollision, message, "give each output a name of its own")
         .invalid()
-}
-
-fn fill(files: &[(PathBuf, Vec<u8>)], inputs: &[PathBuf]) -> Result<(), Failure> {
-    let paths: Vec<PathBuf> = files.iter().map(|(path, _)| path.clone()).collect();
-    check_outputs(inputs, &paths)?;
-    let drafts = files.iter().map(|(path, contents)| drafted(path, contents));
-    let drafts: Vec<Draft> = drafts.collect::<Result<_, _>>()?;
-    drafts.into_iter().try_for_each(|draft| draft.publish().map(drop))
 }
 
 fn drafted(path: &Path, bytes: &[u8]) -> Result<Draft, Failure> {

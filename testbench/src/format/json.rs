@@ -6,7 +6,7 @@ use allo_sim_ir::Data;
 use num_bigint::BigInt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::{Content, Entry};
+use super::{Array, Content, Entry, Values};
 use crate::Slot;
 use crate::dyadic::Dyadic;
 use crate::number::Number;
@@ -15,21 +15,18 @@ use crate::number::Number;
 const DIGITS: usize = 50_000;
 
 pub(super) fn entries(bytes: &[u8]) -> Result<Vec<Entry>, String> {
-    const UNKNOWN: &str = "it is not an .npz, .npy or JSON file";
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = quote_literals(&text);
     let mut reader = serde_json::Deserializer::from_str(&text);
-    let (entries, known) = match text.trim_start().chars().next() {
-        None => return Err("it is empty".into()),
-        Some('{') => (reader.deserialize_map(Object), true),
-        Some(first) => {
-            (read_entry(None, |it| it.deserialize(&mut reader)).map(|it| vec![it]), first == '[')
-        }
+    let first = text.trim_start().chars().next().ok_or("it is empty")?;
+    let entries = match first {
+        '{' => reader.deserialize_map(Object),
+        _ => read_entry(None, |nested| nested.deserialize(&mut reader)).map(|entry| vec![entry]),
     };
-    let entries = entries.and_then(|entries| reader.end().map(|()| entries));
-    entries.map_err(
-        |error| if known { error.to_string() } else { format!("{UNKNOWN} (as JSON: {error})") },
-    )
+    entries.and_then(|entries| reader.end().map(|()| entries)).map_err(|error| match first {
+        '{' | '[' => error.to_string(),
+        _ => format!("it is not an .npz, .npy or JSON file (as JSON: {error})"),
+    })
 }
 
 pub(super) fn write(outputs: &[(&Slot, &Data)]) -> String {
@@ -88,7 +85,7 @@ fn read_entry<E>(
     let mut shape =
         read(Nested { key: key.as_deref().unwrap_or("the array"), numbers: &mut numbers })?;
     shape.reverse();
-    Ok(Entry { key, content: Content::Json { shape, numbers } })
+    Ok(Entry { key, content: Content::Unpacked(Array { shape, values: Values::Text(numbers) }) })
 }
 
 struct Object;

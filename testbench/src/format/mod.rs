@@ -41,19 +41,19 @@ pub(crate) struct Entry {
 
 #[derive(Clone)]
 enum Content {
-    Packed { shape: Vec<usize>, element: Element, data: Data },
+    Unpacked(Array),
     Npy(Vec<u8>),
     Member(npz::Member),
-    Json { shape: Vec<usize>, numbers: Vec<Number> },
 }
 
-/// An array that has the shape of its slot.
+#[derive(Clone)]
 pub(crate) struct Array {
     pub(crate) shape: Vec<usize>,
     pub(crate) values: Values,
 }
 
 /// Elements in row-major order.
+#[derive(Clone)]
 pub(crate) enum Values {
     /// Laid out as the elements of a design are.
     Packed(Element, Data),
@@ -64,8 +64,9 @@ impl Arrays {
     /// Arrays that are in memory, each with the slot that it was made for. Messages call them `name`.
     pub fn of(name: &str, values: &[(Slot, Data)]) -> Self {
         let entry = |(slot, data): &(Slot, Data)| {
-            let (shape, element, data) = (slot.fixed_shape(), slot.element, data.clone());
-            Entry { key: Some(slot.key.clone()), content: Content::Packed { shape, element, data } }
+            let values = Values::Packed(slot.element, data.clone());
+            let content = Content::Unpacked(Array { shape: slot.fixed_shape(), values });
+            Entry { key: Some(slot.key.clone()), content }
         };
         Self { file: name.into(), entries: values.iter().map(entry).collect() }
     }
@@ -105,35 +106,13 @@ impl Arrays {
 }
 
 impl Format {
-    /// Checks that a file of this format can hold the outputs among `slots`.
-    pub fn check(self, file: &str, slots: &[Slot]) -> Result<(), Failure> {
-        self.outputs(file, slots).map(drop)
-    }
-
-    /// The file of every output among `slots`, whose contents are `values`, and a warning for each
-    /// output that the file cannot hold exactly.
-    pub fn write(
-        self,
-        file: &str,
-        slots: &[Slot],
-        values: &[&Data],
-    ) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
-        self.write_only(&self.outputs(file, slots)?, slots, values)
-    }
-
-    /// Writes as [`Format::write`] does, but only some of the file's [outputs](Format::outputs). There must
-    /// be one.
-    pub fn write_only(
-        self,
-        outputs: &[usize],
-        slots: &[Slot],
-        values: &[&Data],
-    ) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
-        let outputs: Vec<_> = outputs.iter().map(|&k| (&slots[k], values[k])).collect();
+    /// The file of some or all of the format's [outputs](Format::outputs), and a warning for each that it
+    /// cannot hold exactly. An .npy file needs one.
+    pub fn write(self, outputs: &[(&Slot, &Data)]) -> Result<(Vec<u8>, Vec<Diagnostic>), Failure> {
         let bytes = match self {
-            Format::Npz => npz::write(&outputs).map_err(|it| Failure::Internal(it.to_string()))?,
+            Format::Npz => npz::write(outputs).map_err(|it| Failure::Internal(it.to_string()))?,
             Format::Npy => npy::write(outputs[0].0, outputs[0].1),
-            Format::Json => json::write(&outputs).into_bytes(),
+            Format::Json => json::write(outputs).into_bytes(),
         };
         let inexact = outputs.iter().filter(|_| self != Format::Json);
         Ok((bytes, inexact.filter_map(|(slot, data)| rounded(slot, data)).collect()))
@@ -165,10 +144,11 @@ impl Entry {
             Content::Member(member) => {
                 Some(npy::Header::read(&mut member.clone().open().ok()?).ok()?.shape)
             }
-            Content::Json { shape, .. } | Content::Packed { shape, .. } => Some(shape.clone()),
+            Content::Unpacked(array) => Some(array.shape.clone()),
         }
     }
 
+    /// The array, if it has the shape of `slot`.
     pub(crate) fn read(self, file: &str, slot: &Slot) -> Result<Array, Failure> {
         let read_npy = |reader: &mut dyn std::io::Read| {
             let broken = |reason: String| unreadable(&format!("{slot} in {file}"), &reason);
@@ -195,14 +175,7 @@ impl Entry {
             Content::Member(mut member) => {
                 read_npy(&mut member.open().map_err(|reason| unreadable(file, &reason))?)
             }
-            Content::Packed { shape, element, data } => {
-                check_shape(file, slot, &shape)?;
-                Ok(Array { shape, values: Values::Packed(element, data) })
-            }
-            Content::Json { shape, numbers } => {
-                check_shape(file, slot, &shape)?;
-                Ok(Array { shape, values: Values::Text(numbers) })
-            }
+            Content::Unpacked(array) => check_shape(file, slot, &array.shape).map(|()| array),
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::{Role, Slot};
 /// The groups that an author may have saved in order: what the design computes, its results, its
 /// outputs, its arguments, or all of these.
 const GROUPS: [fn(Role) -> bool; 5] = [
-    is_computed,
+    Role::is_computed,
     |role| role == Role::Result,
     |role| role != Role::Scalar,
     |role| role != Role::Result,
@@ -32,7 +32,7 @@ pub(crate) fn positional_outputs(
             let slot = group.get(*position).map(|&index| &slots[index]);
             slot.zip(shape.as_deref()).is_some_and(|(slot, shape)| takes(slot, shape))
         };
-        group.iter().any(|&index| is_computed(slots[index].role)) && shapes.iter().all(has_shape)
+        group.iter().any(|&index| slots[index].role.is_computed()) && shapes.iter().all(has_shape)
     };
     let mut fitting = groups.iter().filter(fits);
     // Where none fits, the likeliest group gives the error that names the wrong shape.
@@ -47,10 +47,6 @@ pub(crate) fn positional_outputs(
         format!("the arrays of {file} have no names, and could be either {one} or {other}"),
         format!("name them, as in np.savez(file, {example})"),
     ))
-}
-
-fn is_computed(role: Role) -> bool {
-    matches!(role, Role::WrittenArray | Role::Result)
 }
 
 /// True if an array of `shape` can stand for `slot`, with its words along a last axis or without.

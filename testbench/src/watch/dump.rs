@@ -36,8 +36,7 @@ pub(super) struct Signal {
 }
 
 pub(super) struct Dump {
-    /// The body being written, or `None` once the dump is finished.
-    body: Option<Body>,
+    body: Body,
     levels: Vec<Level>,
     /// The signals that have been set since changes were last written.
     touched: Vec<usize>,
@@ -83,7 +82,7 @@ impl Dump {
             WaveFormat::Vcd => vcd_header(out, &declarations)?,
             WaveFormat::Fst => fst_header(out, &declarations).map_err(plain)?,
         };
-        Ok(Self { body: Some(body), levels, touched: (0..signals).collect(), digits: Vec::new() })
+        Ok(Self { body, levels, touched: (0..signals).collect(), digits: Vec::new() })
     }
 
     /// Sets a signal. If it gets several values at one time, the last counts.
@@ -96,7 +95,7 @@ impl Dump {
     }
 
     pub(super) fn write_changes(&mut self, time: u64) -> io::Result<()> {
-        let Self { body: Some(body), levels, touched, digits } = self else { return Ok(()) };
+        let Self { body, levels, touched, digits } = self;
         touched.sort_unstable();
         let mut is_first = true;
         for signal in touched.drain(..) {
@@ -119,10 +118,9 @@ impl Dump {
         Ok(())
     }
 
-    pub(super) fn finish(&mut self, time: u64) -> io::Result<()> {
-        let Some(mut body) = self.body.take() else { return Ok(()) };
-        body.time(time)?;
-        match body {
+    pub(super) fn finish(mut self, time: u64) -> io::Result<()> {
+        self.body.time(time)?;
+        match self.body {
             Body::Vcd(mut out, _) => out.flush(),
             Body::Fst(out, _) => out.finish().map_err(plain)?.flush(),
         }

@@ -103,14 +103,15 @@ impl TokenLog {
                 io::copy(&mut (&self.scratch).take(length), &mut self.out)?;
                 next = Some(following).filter(|&offset| offset != 0);
             }
-            lane.leave_held()?;
+            lane.inherited += lane.held.len();
+            lane.held.drain(..).try_for_each(|line| writeln!(lane.lines, "{line} get=never"))?;
             self.out.write_all(&std::mem::take(&mut lane.lines))?;
         }
         self.buffered = 0;
         self.scratch.set_len(0)
     }
 
-    pub(super) fn finish(&mut self) -> io::Result<()> {
+    pub(super) fn finish(mut self) -> io::Result<()> {
         self.out.flush()
     }
 }
@@ -124,11 +125,6 @@ impl Lane {
             Some(count) => format!("[{}]", (0..count).map(element).collect::<Vec<_>>().join(",")),
             None => element(0),
         }
-    }
-
-    fn leave_held(&mut self) -> io::Result<()> {
-        self.inherited += self.held.len();
-        self.held.drain(..).try_for_each(|line| writeln!(self.lines, "{line} get=never"))
     }
 
     fn set_aside(&mut self, scratch: &mut File) -> io::Result<()> {

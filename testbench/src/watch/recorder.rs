@@ -17,8 +17,7 @@ pub struct Selection {
 /// Writes a run to files as it happens. Memory use is that of the FIFOs and of some buffers, however long
 /// the run.
 pub struct Recorder {
-    wave: Option<Waveform>,
-    log: Option<TokenLog>,
+    writers: Writers,
     /// For each unit and stream of the design, its place in the selection.
     unit_places: Vec<Option<usize>>,
     stream_places: Vec<Option<usize>>,
@@ -28,6 +27,11 @@ pub struct Recorder {
     /// The number of the next call, and of those known to follow it.
     numbers: VecDeque<usize>,
     calls: usize,
+}
+
+struct Writers {
+    wave: Option<Waveform>,
+    log: Option<TokenLog>,
     /// The first error, after which nothing more is written.
     error: Option<RecordError>,
 }
@@ -74,20 +78,15 @@ impl Recorder {
             Strobes { token: vec![0; words as usize], ..Strobes::default() }
         };
         let strobes = streams.iter().map(strobes).collect();
+        let stream_places = design.streams.keys().map(|id| streams.binary_search(&id).ok());
         Self {
-            wave,
-            log,
+            writers: Writers { wave, log, error: None },
             unit_places: design.units.keys().map(|id| units.binary_search(&id).ok()).collect(),
-            stream_places: design
-                .streams
-                .keys()
-                .map(|id| streams.binary_search(&id).ok())
-                .collect(),
+            stream_places: stream_places.collect(),
             gathered: Cycle { strobes, streams: Vec::new(), states: Vec::new() },
             cycle: None,
             numbers: VecDeque::new(),
             calls: 0,
-            error: None,
         }
     }
 
@@ -103,7 +102,7 @@ impl Recorder {
 
     /// Whether a write has failed, so that nothing more is recorded.
     pub fn has_failed(&self) -> bool {
-        self.error.is_some()
+        self.writers.error.is_some()
     }
 
     /// A call that has not ended is taken to end with its last event.
@@ -111,8 +110,10 @@ impl Recorder {
         if let Some(cycle) = self.cycle {
             self.end_call(cycle);
         }
-        self.write(Waveform::finish, TokenLog::finish);
-        self.error.map_or(Ok(()), Err)
+        let Writers { wave, log, error } = self.writers;
+        error.map_or(Ok(()), Err)?;
+        wave.map_or(Ok(()), Waveform::finish).map_err(RecordError::Wave)?;
+        log.map_or(Ok(()), TokenLog::finish).map_err(RecordError::Log)
     }
 
     fn advance(&mut self, cycle: u64) {
@@ -121,30 +122,25 @@ impl Recorder {
             None => {
                 let number = self.numbers.pop_front().unwrap_or(self.calls);
                 self.calls += 1;
-                self.write(|wave| wave.begin_call(number), |log| log.begin_call(number));
+                self.writers.write(|wave| wave.begin_call(number), |log| log.begin_call(number));
             }
         }
     }
 
     fn commit(&mut self, cycle: u64) {
-        let Self { wave, log, gathered, error, .. } = self;
+        let gathered = &mut self.gathered;
         gathered.streams.sort_unstable();
         gathered.states.sort_by_key(|change| change.0);
-        if error.is_none() {
-            *error =
-                wave.as_mut().and_then(|it| it.cycle(cycle, gathered).err()).map(RecordError::Wave);
-        }
-        if error.is_none() {
-            *error =
-                log.as_mut().and_then(|it| it.cycle(cycle, gathered).err()).map(RecordError::Log);
-        }
+        self.writers.write(|wave| wave.cycle(cycle, gathered), |log| log.cycle(cycle, gathered));
         for place in gathered.streams.drain(..) {
             let strobes = &mut gathered.strobes[place];
             (strobes.put, strobes.get) = (false, false);
         }
         gathered.states.clear();
     }
+}
 
+impl Writers {
     fn write(
         &mut self,
         wave: impl FnOnce(&mut Waveform) -> io::Result<()>,
@@ -185,7 +181,7 @@ impl Watcher for Recorder {
         let last = self.cycle.unwrap_or(0).max(cycles);
         self.advance(last);
         self.cycle = None;
-        self.write(|wave| wave.end_call(last), TokenLog::end_call);
+        self.writers.write(|wave| wave.end_call(last), TokenLog::end_call);
     }
 }
 

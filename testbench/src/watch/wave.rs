@@ -107,7 +107,7 @@ impl Waveform {
     }
 
     /// The file goes on for a cycle after the last call, so that viewers show how that ended.
-    pub(super) fn finish(&mut self) -> io::Result<()> {
+    pub(super) fn finish(mut self) -> io::Result<()> {
         self.advance(self.now + 1)?;
         self.dump.finish(self.now)
     }

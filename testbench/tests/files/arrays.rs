@@ -221,7 +221,7 @@ fn a_dtype_that_holds_no_plain_numbers_is_named() {
 fn a_flipped_bit_in_an_archive_is_noticed() {
     let slots = [slot(0, uint(8), &[4])];
     let data = Data::from_bytes(uint(8).ty(), b"WXYZ".to_vec());
-    let (mut file, _) = Format::Npz.write("f", &slots, &[&data]).unwrap();
+    let (mut file, _) = Format::Npz.write(&[(&slots[0], &data)]).unwrap();
     let at = file.windows(4).position(|window| window == b"WXYZ").unwrap();
     file[at] ^= 1;
     assert_eq!(error(bind(file, &slots)).code.name(), "unreadable-arrays");
@@ -331,7 +331,7 @@ fn fixed_point_that_float64_cannot_hold_is_written_with_a_warning() {
     let element = Element::Fixed { width: 64, frac: 8, signed: true };
     let warnings = |raw: u64| {
         let data = Data::from_elements(element.ty(), [Bits::from(raw)]);
-        Format::Npz.write("f", &[slot(0, element, &[])], &[&data]).unwrap().1.len()
+        Format::Npz.write(&[(&slot(0, element, &[]), &data)]).unwrap().1.len()
     };
     assert_eq!((warnings(1 << 60), warnings((1 << 60) + 1)), (0, 1));
 }
@@ -394,7 +394,7 @@ proptest! {
     fn what_is_written_reads_back_and_one_wrong_bit_is_caught(element in elements(), format in formats(), seed: u64) {
         let slots = [slot(0, element, &[2, 3])];
         let data = Fill::Random { seed, call: 0 }.make(0, element, 6);
-        let (file, _) = format.write("f", &slots, &[&data]).unwrap();
+        let (file, _) = format.write(&[(&slots[0], &data)]).unwrap();
         let again = bind(file.clone(), &slots).unwrap().arguments.remove(0).unwrap();
         prop_assert_eq!(&again.data, &data);
 
@@ -411,7 +411,7 @@ proptest! {
         let element = Element::Fixed { width, frac, signed };
         let slots = [slot(0, element, &[2])];
         let data = Fill::Random { seed, call: 0 }.make(0, element, 2);
-        let (file, warnings) = Format::Json.write("f", &slots, &[&data]).unwrap();
+        let (file, warnings) = Format::Json.write(&[(&slots[0], &data)]).unwrap();
         prop_assert_eq!(warnings, []);
         prop_assert_eq!(&bind(file.clone(), &slots).unwrap().arguments.remove(0).unwrap().data, &data);
 
@@ -430,7 +430,7 @@ proptest! {
         edits in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4),
     ) {
         let data = Fill::Random { seed: 0, call: 0 }.make(0, element, 6);
-        let (mut file, _) = format.write("f", &[slot(0, element, &[2, 3])], &[&data]).unwrap();
+        let (mut file, _) = format.write(&[(&slot(0, element, &[2, 3]), &data)]).unwrap();
         for (place, byte) in edits {
             *place.get_mut(&mut file) = byte;
         }
