@@ -2,6 +2,7 @@
 //!
 //! An entry is found by its unit's number, and used only if everything that it was made from is equal.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -119,15 +120,11 @@ impl<F: PartialEq> Key<F> {
 
 impl UnitSignature {
     pub(crate) fn of(design: &Design, unit: UnitId) -> Self {
-        let (mut memories, mut streams) = (Vec::new(), Vec::new());
+        let (mut memories, mut streams) = (BTreeSet::new(), BTreeSet::new());
         design.units[unit].body.walk(&mut |op| {
             memories.extend(op.memory().or(op.declares()));
             streams.extend(op.stream());
         });
-        memories.sort_unstable();
-        memories.dedup();
-        streams.sort_unstable();
-        streams.dedup();
         let memory = |id: MemoryId| {
             let memory = &design.memories[id];
             (id, memory.ty, memory.unsigned, memory.shape.clone())

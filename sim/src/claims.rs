@@ -99,11 +99,8 @@ pub fn check_claims(
         let ClaimedLoop { unit, id, ref claim, .. } = watched.site;
         let seen: Vec<&ObservedDependences> =
             outcomes.iter().map(|outcome| &outcome.record.dependences[index]).collect();
-        let nearest = seen
-            .iter()
-            .enumerate()
-            .filter_map(|(call, it)| Some((call, it.nearest?)))
-            .min_by_key(|it| it.1.distance());
+        let nearest = seen.iter().enumerate().filter_map(|(call, it)| Some((call, it.nearest?)));
+        let nearest = nearest.min_by_key(|it| it.1.distance());
         let contradiction = nearest.filter(|it| claim.denies(it.1.distance()));
         let mut is_complete = Outcome::last_ending(&outcomes) == Ending::Finished;
         let harm = match claim.memory.filter(|_| contradiction.is_some()) {
@@ -221,9 +218,8 @@ fn explain(
     harm: Option<&Harm>,
 ) -> Diagnostic {
     let ClaimedLoop { unit, position, ref claim, .. } = watched.site;
-    let cell = claim
-        .memory
-        .map_or_else(String::new, |memory| element(design, unit, memory, shown.address));
+    let cell = claim.memory.map(|memory| element(design, unit, memory, shown.address));
+    let cell = cell.unwrap_or_default();
     let (kind, first, second) = match shown.direction {
         Direction::Raw => ("RAW", "writes", "reads"),
         Direction::War => ("WAR", "reads", "writes"),
@@ -235,34 +231,24 @@ fn explain(
     );
     let truth =
         Claim { dependent: true, distance: (!claim.intra).then_some(nearest), ..claim.clone() };
+    let truth = format!("claim `{truth}`, which is true of these runs");
     let mut diagnostic = match harm {
-        Some(_) => {
-            let repair = format!(
-                "keep the inputs to the claim's premise, or claim `{truth}`, which is true of these runs"
-            );
-            Diagnostic::error(
-                Code::HarmfulClaim,
-                format!("{fact}: the hardware would compute with a value from the wrong iteration"),
-                repair,
-            )
-        }
-        None => {
-            let repair = format!(
-                "claim `{truth}`, which is true of these runs: another schedule may not be so lucky"
-            );
-            Diagnostic::warning(
-                Code::ContradictedClaim,
-                format!("{fact}, though that does no harm under this schedule"),
-                repair,
-            )
-        }
+        Some(_) => Diagnostic::error(
+            Code::HarmfulClaim,
+            format!("{fact}: the hardware would compute with a value from the wrong iteration"),
+            format!("keep the inputs to the claim's premise, or {truth}"),
+        ),
+        None => Diagnostic::warning(
+            Code::ContradictedClaim,
+            format!("{fact}, though that does no harm under this schedule"),
+            format!("{truth}: another schedule may not be so lucky"),
+        ),
     };
     for (event, verb) in [(shown.source, first), (shown.sink, second)] {
-        diagnostic = diagnostic
-            .with_note(format!("iteration {} {verb} {cell}", event.iteration), event.position);
+        diagnostic.add_note(format!("iteration {} {verb} {cell}", event.iteration), event.position);
     }
     if let Some(at) = harm.and_then(|harm| harm.used_at) {
-        diagnostic = diagnostic.with_note("a wrong value is used here", at);
+        diagnostic.add_note("a wrong value is used here", at);
     }
     let whose = if watched.timing.window_is_given { "given" } else { "schedule's" };
     let window = match watched.timing.window {
@@ -271,11 +257,11 @@ fn explain(
             "the {whose} window is {window}: a read up to that many iterations after a write is stale"
         ),
     };
-    diagnostic = diagnostic.at(position);
     if shown.direction == Direction::Raw {
-        diagnostic = diagnostic.with_note(window, None);
+        diagnostic.add_note(window, None);
     }
-    claim.because.iter().fold(diagnostic, |diagnostic, because| {
-        diagnostic.with_note(format!("the claim's premise: {because}"), None)
-    })
+    if let Some(because) = &claim.because {
+        diagnostic.add_note(format!("the claim's premise: {because}"), None);
+    }
+    diagnostic.at(position)
 }

@@ -9,8 +9,6 @@ use crate::observe::Probe;
 use crate::{Ending, Outcome, Setting, Workload};
 
 pub struct Exploration {
-    /// How many seeds were run.
-    pub orders: u64,
     /// The first seed that differed from the default order, or was interrupted, with its calls.
     pub differing: Option<(u64, Vec<Outcome>)>,
     /// An error `timing-dependent` that says what differed, or a note that nothing did.
@@ -34,7 +32,7 @@ pub fn explore(
                 format!("interrupted after {}, which all agreed", counted(tried, "order"));
             let diagnostic =
                 Diagnostic::note(Code::Explored, message, "let it run on, or ask for fewer orders");
-            return Ok(Exploration { orders: tried, differing: Some((seed, calls)), diagnostic });
+            return Ok(Exploration { differing: Some((seed, calls)), diagnostic });
         }
         let mut pairs = default.iter().zip(&calls).enumerate();
         if let Some((call, what)) =
@@ -47,47 +45,31 @@ pub fn explore(
                 "replay it with `--seed {seed}`; wait for the token, or retry until the probe succeeds"
             );
             let diagnostic = Diagnostic::error(Code::TimingDependent, message, repair);
-            let probe = default
-                .iter()
-                .zip(&calls)
-                .take(call + 1)
-                .find_map(|(ours, theirs)| first_other_answer(design, ours, theirs));
+            let mut pairs = default.iter().zip(&calls).take(call + 1);
+            let probe = pairs.find_map(|(ours, theirs)| first_other_answer(design, ours, theirs));
             let diagnostic = match probe {
                 Some((note, position)) => diagnostic.at(position).with_note(note, position),
                 None => {
                     diagnostic.with_note("no recorded probe differs, so the cause is a race", None)
                 }
             };
-            return Ok(Exploration {
-                orders: tried + 1,
-                differing: Some((seed, calls)),
-                diagnostic,
-            });
+            return Ok(Exploration { differing: Some((seed, calls)), diagnostic });
         }
     }
     let message =
         format!("{} gave the same outputs and the same verdict", counted(orders, "other order"));
     let repair = "this is a sample and not a proof; a larger `--explore` tries more";
-    Ok(Exploration {
-        orders,
-        differing: None,
-        diagnostic: Diagnostic::note(Code::Explored, message, repair),
-    })
+    let diagnostic = Diagnostic::note(Code::Explored, message, repair);
+    Ok(Exploration { differing: None, diagnostic })
 }
 
 fn difference(design: &Design, default: &Outcome, seeded: &Outcome) -> Option<String> {
     if default.ending != seeded.ending {
-        return Some(format!(
-            "the run {}, where in the default order it {}",
-            seeded.ending.phrase(),
-            default.ending.phrase()
-        ));
+        let (is, was) = (seeded.ending.phrase(), default.ending.phrase());
+        return Some(format!("the run {is}, where in the default order it {was}"));
     }
-    let ports = design.ports();
-    let mut arrays = ports
-        .zip(default.values().zip(seeded.values()))
-        .filter(|_| default.ending == Ending::Finished);
-    arrays.find_map(|(port, (ours, theirs))| {
+    let arrays = design.ports().zip(default.values().zip(seeded.values()));
+    arrays.filter(|_| default.ending == Ending::Finished).find_map(|(port, (ours, theirs))| {
         let index = (0..ours.len()).find(|&index| ours.get(index) != theirs.get(index))?;
         let (name, [is, was]) = (
             &design.memories[port.memory].name,

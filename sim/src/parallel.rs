@@ -13,7 +13,7 @@ use crate::sync::WorkerGroup;
 /// A phase ends when every thread sleeps, when its steps are made, at a fault, or on an interrupt.
 pub(crate) struct ParallelPhase<'a> {
     pub(crate) group: WorkerGroup,
-    control: &'a Control,
+    pub(crate) control: &'a Control,
     steps: AtomicU64,
     allowance: u64,
     /// The fault that ended the phase. If several units fault at once, the one with the lowest number
@@ -45,13 +45,11 @@ impl<'a> ParallelPhase<'a> {
         std::thread::scope(|scope| {
             for (me, member) in members.enumerate() {
                 let (work, guard) = (&work, (self.group.stop_on_exit(), alive.clone()));
-                let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(
-                    scope,
-                    move || {
-                        let _guard = guard;
-                        work(me, member);
-                    },
-                );
+                let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+                let spawned = builder.spawn_scoped(scope, move || {
+                    let _guard = guard;
+                    work(me, member);
+                });
                 spawned.map_err(|error| {
                     Failure::Internal(format!("cannot start thread {}: {error}", me + 1))
                 })?;

@@ -46,10 +46,8 @@ impl<M: Copy + Ord> Overlay<M> {
     /// Keeps only what also holds in `other`.
     pub(crate) fn join(&mut self, other: &Self, actual: impl Fn(M, usize) -> Known) {
         let element = |&(memory, at): &(M, usize)| {
-            (
-                (memory, at),
-                agreed(&self.read(memory, at, &actual), &other.read(memory, at, &actual)),
-            )
+            let [ours, theirs] = [&*self, other].map(|side| side.read(memory, at, &actual));
+            ((memory, at), agreed(&ours, &theirs))
         };
         self.elements = self.elements.keys().chain(other.elements.keys()).map(element).collect();
         self.unknown.extend(&other.unknown);

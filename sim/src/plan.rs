@@ -63,12 +63,8 @@ impl Plan {
         let mut unproved = analysis::may_race(&design, &netlist, &contested, allows_past_dimension);
         if races == Races::Tagged && !unproved.is_empty() {
             if !transform::check_owners(&mut design, &netlist, &unproved) {
-                return Self::new(
-                    written,
-                    options,
-                    Checks { races: Races::Watched, ..checks },
-                    earlier,
-                );
+                let checks = Checks { races: Races::Watched, ..checks };
+                return Self::new(written, options, checks, earlier);
             }
             unproved.clear();
         }

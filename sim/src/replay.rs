@@ -53,7 +53,7 @@ impl Replayer {
         let checks = Checks { races: Races::Ignored, ..Checks::default() };
         let simulator =
             Simulator::checking(Arc::clone(&design), &options, checks, control.clone())?;
-        let plan = simulator.plan();
+        let plan = &simulator.plan;
         let shares = plan.netlist.memories.values().any(|memory| memory.is_shared());
         let (max_steps, keeps_depths) = (plan.max_steps(), shares && !plan.netlist.probes());
         let race_finder = (plan.may_race && plan.netlist.probes())
@@ -74,7 +74,7 @@ impl Replayer {
             cycles.saturating_mul(self.design.units.len() as u64).saturating_add(SPARE_STEPS)
         };
         let max_steps = stopped_at.map_or(self.max_steps, needed).min(self.max_steps);
-        self.simulator.set_max_steps(max_steps);
+        self.simulator.plan.options.max_steps = Some(max_steps);
         let depth = |(id, stream): (_, &allo_sim_ir::Stream)| {
             let elements = hardware.streams.get(&id).map_or(0, |tokens| tokens.elements.len());
             let room = self.simulator.held(id) + elements / stream.elements().max(1) + 1;
@@ -86,14 +86,13 @@ impl Replayer {
         if let Some(mut finder) =
             self.race_finder.take().filter(|_| outcome.ending != Ending::Fault)
         {
-            finder.set_max_steps(max_steps);
+            finder.plan.options.max_steps = Some(max_steps);
             let found = finder.call_against(arguments, Some(hardware))?;
             if found.ending == Ending::Fault {
                 (outcome.ending, outcome.diagnostics) = (found.ending, found.diagnostics);
             } else {
-                outcome
-                    .diagnostics
-                    .extend(found.diagnostics.into_iter().filter(|it| it.code == Code::Race));
+                let races = found.diagnostics.into_iter().filter(|it| it.code == Code::Race);
+                outcome.diagnostics.extend(races);
             }
             self.race_finder = (found.ending == Ending::Finished).then_some(finder);
         }
@@ -101,12 +100,9 @@ impl Replayer {
         for (id, sent) in std::mem::take(&mut outcome.record.sent) {
             let (stream, ty) = (&self.design.streams[id], self.design.streams[id].ty);
             let words = sent.words.len() / (sent.positions.len() * stream.elements()).max(1);
-            let mut elements: Vec<Bits> = sent
-                .words
-                .chunks(words.max(1))
-                .map(|it| Bits::from_words(it.iter().copied()))
-                .collect();
-            if self.simulator.plan().design.streams[id].ty != ty {
+            let element = |words: &[u64]| Bits::from_words(words.iter().copied());
+            let mut elements: Vec<Bits> = sent.words.chunks(words.max(1)).map(element).collect();
+            if self.simulator.plan.design.streams[id].ty != ty {
                 let masks: Vec<Bits>;
                 (elements, masks) =
                     elements.iter().map(|element| transform::split_token(element, ty)).unzip();

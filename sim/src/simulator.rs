@@ -10,6 +10,7 @@ use std::sync::Arc;
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, MemoryId, Port, Severity, Storage, StreamId};
 use allo_sim_testbench::Trace;
+use rustc_hash::FxHashMap;
 
 use crate::checks::{Attempts, Checks};
 use crate::fast::Optimisations;
@@ -17,10 +18,12 @@ use crate::plan::Plan;
 use crate::scheduler::{Leftovers, Scheduler};
 use crate::{Control, Engine, Options, Outcome, Setting, explain, fast, reference};
 
+type Globals = FxHashMap<String, Data>;
+
 pub struct Simulator {
     /// The design as it was given, unless the plan's checks are final.
     written: Option<Arc<Design>>,
-    plan: Plan,
+    pub(crate) plan: Plan,
     backend: Box<dyn Backend>,
     control: Arc<Control>,
     /// Calls since the last reset, so that under a seed each has an order of its own.
@@ -64,7 +67,7 @@ impl Simulator {
     /// Makes one call. Globals keep what it writes. If it finishes, streams keep what it leaves.
     pub fn call(&mut self, arguments: &[Data]) -> Result<Outcome, Failure> {
         if self.plan.options.seed.is_some() && !self.plan.observed {
-            let globals = self.globals();
+            let globals = self.globals(|_| true);
             self.plan.observed = true;
             self.backend = backend(&self.plan)?;
             self.set_globals(&globals);
@@ -72,24 +75,17 @@ impl Simulator {
         self.call_against(arguments, None)
     }
 
-    /// The contents of each global, by its symbol.
-    fn globals(&self) -> Vec<(String, Data)> {
-        let load = |(id, symbol, _): (MemoryId, &str, &Data)| {
-            (symbol.to_owned(), self.backend.load(&self.plan, id))
-        };
-        globals(&self.plan.design).map(load).collect()
+    /// The contents of each global that is `wanted`, by its symbol.
+    fn globals(&self, wanted: impl Fn(MemoryId) -> bool) -> Globals {
+        let globals = globals(&self.plan.design).filter(|&(id, ..)| wanted(id));
+        globals.map(|(id, symbol, _)| (symbol.into(), self.backend.load(&self.plan, id))).collect()
     }
 
-    /// Takes over those of another simulator of the same module.
-    fn set_globals(&mut self, contents: &[(String, Data)]) {
-        let contents: rustc_hash::FxHashMap<&str, &Data> =
-            contents.iter().map(|(name, data)| (&**name, data)).collect();
-        for (id, symbol, _) in globals(&self.plan.design) {
-            if let Some(data) =
-                contents.get(symbol).filter(|data| fits(&self.plan.design, id, data))
-            {
-                self.backend.store(id, data);
-            }
+    /// Gives each global its `contents` under an earlier plan, or else its first value.
+    fn set_globals(&mut self, contents: &Globals) {
+        for (id, symbol, initial) in globals(&self.plan.design) {
+            let kept = contents.get(symbol).filter(|data| fits(&self.plan.design, id, data));
+            self.backend.store(id, kept.unwrap_or(initial));
         }
     }
 
@@ -102,7 +98,7 @@ impl Simulator {
     pub fn reset(&mut self) {
         self.calls = 0;
         self.leftovers.clear();
-        globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));
+        self.set_globals(&Globals::default());
     }
 
     /// Returns to the state before the first call, with another setting. Other depths need no new code.
@@ -112,7 +108,6 @@ impl Simulator {
         (self.plan.options.seed, self.plan.steps_left) = (*seed, steps.unwrap_or(u64::MAX));
     }
 
-    /// Sets the depth of each stream.
     pub fn set_depths(&mut self, depths: &[usize]) {
         self.plan.depths.values_mut().zip(depths).for_each(|(depth, &new)| *depth = new);
     }
@@ -141,18 +136,10 @@ impl Simulator {
         Ok(simulator)
     }
 
-    pub(crate) fn plan(&self) -> &Plan {
-        &self.plan
-    }
-
     /// The tokens that the next call finds in a stream.
     pub(crate) fn held(&self, stream: StreamId) -> usize {
         let elements = self.leftovers.get(&stream).map_or(0, Vec::len);
         elements / self.plan.design.streams[stream].elements().max(1)
-    }
-
-    pub(crate) fn set_max_steps(&mut self, steps: u64) {
-        self.plan.options.max_steps = Some(steps);
     }
 
     pub(crate) fn call_against(
@@ -204,16 +191,14 @@ impl Simulator {
 
     /// The globals that must be put back if the next call is made again. The others keep their first
     /// values.
-    fn changing_globals(&self) -> Vec<(String, Data)> {
+    fn changing_globals(&self) -> Globals {
         let Plan { design, netlist, watched, .. } = &self.plan;
         let may_fault = || !watched.is_empty() || Ranges::any_may_fault(design);
-        let changing = globals(design).filter(|(id, ..)| {
-            !netlist.memories[*id].writers.is_empty() && *self.may_fault.get_or_init(may_fault)
-        });
-        changing.map(|(id, symbol, _)| (symbol.into(), self.backend.load(&self.plan, id))).collect()
+        let is_written = |id: MemoryId| !netlist.memories[id].writers.is_empty();
+        self.globals(|id| is_written(id) && *self.may_fault.get_or_init(may_fault))
     }
 
-    /// Compiles the design with other checks. Its globals then have their first values.
+    /// Compiles the design with other checks. Its globals must then be set.
     fn replan(&mut self, design: &Design, checks: Checks) -> Result<(), Failure> {
         // More changes may follow, and each leaves most units as they are.
         self.plan.options.cache.get_or_insert_default();
@@ -222,7 +207,7 @@ impl Simulator {
         let plan =
             Plan { depths, steps_left, ..Plan::new(design, options, checks, &checked.sources) };
         (self.backend, self.plan, self.may_fault) = (backend(&plan)?, plan, OnceCell::new());
-        globals(&self.plan.design).for_each(|(id, _, initial)| self.backend.store(id, initial));
+
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
         Fault::Bounds(ref access) => match flat_address(design, access) {
             Some(_) => Diagnostic { severity: allo_sim_ir::Severity::Error, ..past_dimension(plan, unit, position, access) },
             None => {
-                let message = format!("{}, outside its shape {:?}", accesses(design, unit, access), shape(design, access));
+                let message = format!("{}, outside its shape {:?}", accesses(design, unit, access), design.memories[access.memory].shape);
                 Diagnostic::error(Code::OutOfBounds, message, "keep each index from 0 to one below its dimension, or enlarge the array")
             }
         },
@@ -94,7 +94,7 @@ pub(super) fn past_dimension(
             "keep each index below its own dimension",
         )
     };
-    let (access, shape) = (accesses(design, unit, access), shape(design, access));
+    let (access, shape) = (accesses(design, unit, access), &design.memories[access.memory].shape);
     let message = format!("{access}, past a dimension of its shape {shape:?}; {consequence}");
     Diagnostic::warning(Code::PastDimension, message, repair).at(position)
 }
@@ -103,13 +103,9 @@ fn verb(write: bool) -> &'static str {
     if write { "writes" } else { "reads" }
 }
 
-fn shape<'a>(design: &'a Design, access: &BadAccess) -> &'a [usize] {
-    &design.memories[access.memory].shape
-}
-
 fn accesses(design: &Design, unit: UnitId, access: &BadAccess) -> String {
     let (name, array) = (&design.units[unit].name, design.memory_name(unit, access.memory));
-    if access.subscripts.len() == shape(design, access).len() {
+    if access.subscripts.len() == design.memories[access.memory].shape.len() {
         format!("`{name}` {} `{array}{:?}`", verb(access.write), access.subscripts)
     } else {
         format!("`{name}` {} element {} of `{array}`", verb(access.write), access.subscripts[0])
@@ -119,10 +115,8 @@ fn accesses(design: &Design, unit: UnitId, access: &BadAccess) -> String {
 /// The flat address of an access, if that is inside its array.
 pub(crate) fn flat_address(design: &Design, access: &BadAccess) -> Option<usize> {
     let memory = &design.memories[access.memory];
-    let address = BadAccess::address(
-        access.subscripts.iter().copied(),
-        &memory.extents(access.subscripts.len()),
-    );
+    let extents = memory.extents(access.subscripts.len());
+    let address = BadAccess::address(access.subscripts.iter().copied(), &extents);
     usize::try_from(address).ok().filter(|&address| address < memory.elements())
 }
 

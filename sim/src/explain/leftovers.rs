@@ -2,7 +2,8 @@
 
 use allo_sim_ir::{Code, Diagnostic, Note, Stream, StreamId, UnitId, counted};
 
-use super::{Cause, StopState};
+use super::StopState;
+use crate::Ending;
 use crate::network::Counts;
 use crate::plan::Plan;
 
@@ -10,20 +11,17 @@ use crate::plan::Plan;
 pub(super) fn warnings(plan: &Plan, stopped: &StopState) -> Vec<Diagnostic> {
     let warn = |(id, &at_end): (StreamId, &Counts)| {
         let on_entry = stopped.log.stale.get(&id).copied();
-        let counts = (on_entry.filter(|&counts| !is_inherited(stopped, id, counts)))
-            .or(
-                Some(at_end).filter(|it| matches!(stopped.cause, Cause::Finished) && it.held() > 0)
-            )?;
+        let is_left = stopped.ending == Ending::Finished && at_end.held() > 0;
+        let on_entry = on_entry.filter(|&counts| !is_inherited(stopped, id, counts));
+        let counts = on_entry.or(is_left.then_some(at_end))?;
         let did = |unit: Option<UnitId>, verb: &str, count: u64| match unit {
             Some(unit) => format!("`{}` {verb} {count}", plan.design.units[unit].name),
             None => "no unit reads it".to_owned(),
         };
         let put =
             did(stopped.waits.producer(&plan.netlist, id), "put", stopped.log.puts(id, counts));
-        let details = format!(
-            ": {put}, and {}",
-            did(stopped.waits.consumer(&plan.netlist, id), "got", counts.gets)
-        );
+        let got = did(stopped.waits.consumer(&plan.netlist, id), "got", counts.gets);
+        let details = format!(": {put}, and {got}");
         Some(leftover_tokens(&plan.design.streams[id], counts.held(), &details))
     };
     stopped.streams.iter().filter_map(warn).collect()

@@ -1,5 +1,7 @@
 //! The full streams that hold up a root cause of a hang.
 
+use std::collections::BTreeSet;
+
 use allo_sim_ir::{Op, StreamId};
 use allo_sim_testbench::WaitCycle;
 
@@ -19,15 +21,17 @@ pub(super) fn candidates(plan: &Plan, stopped: &StopState, cause: &WaitCycle) ->
         };
         plan.design.units.values().for_each(|unit| unit.body.walk(&mut add));
         streams.retain(|&id| stopped.streams[id].puts >= plan.depths[id] as u64);
-        streams.sort_unstable();
-        streams.dedup();
     }
-    streams
+    streams.into_iter().collect()
 }
 
 /// The full streams that hold `cause` up. Only a deeper one of these can let it go on.
-pub(super) fn full_streams(plan: &Plan, stopped: &StopState, cause: &WaitCycle) -> Vec<StreamId> {
-    let mut streams: Vec<StreamId> = if cause.is_endless {
+pub(super) fn full_streams(
+    plan: &Plan,
+    stopped: &StopState,
+    cause: &WaitCycle,
+) -> BTreeSet<StreamId> {
+    let mut streams: BTreeSet<StreamId> = if cause.is_endless {
         // A loop that runs for ever may be polling for something from a unit that it has starved.
         let units = cause.units.iter().chain(&cause.behind);
         units.flat_map(|&unit| &plan.netlist.units[unit].streams).copied().collect()
@@ -39,7 +43,6 @@ pub(super) fn full_streams(plan: &Plan, stopped: &StopState, cause: &WaitCycle) 
         stopped.streams[stream].held() >= plan.depths[stream]
             && stopped.waits.circulating[stream] == 0
     });
-    streams.sort_unstable();
-    streams.dedup();
+
     streams
 }

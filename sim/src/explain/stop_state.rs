@@ -1,7 +1,7 @@
 //! What each unit and stream was doing when a call stopped.
 
 use allo_sim_ir::{Design, Position, StreamId, UnitId};
-use allo_sim_testbench::{Activity, Wait, WaitGraph};
+use allo_sim_testbench::{Activity, Ending, Wait, WaitGraph};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashSet;
 
@@ -11,7 +11,9 @@ use crate::scheduler::{Leftovers, Period, RunLog, Scheduler, Status, Stop};
 
 /// A stopped call, in terms that no longer depend on the engine.
 pub(crate) struct StopState {
-    pub(super) cause: Cause,
+    /// `Deadlock` stands for any proof that the run cannot finish.
+    pub(crate) ending: Ending,
+    pub(super) fault: Option<(UnitId, Position, Box<Fault>)>,
     pub(super) waits: WaitGraph,
     pub(super) streams: PrimaryMap<StreamId, Counts>,
     pub(super) past_dimension: Vec<(UnitId, Position, BadAccess)>,
@@ -22,32 +24,26 @@ pub(crate) struct StopState {
     pub(crate) record: Record,
 }
 
-pub(super) enum Cause {
-    Finished,
-    /// The run is proved unable to finish.
-    Stuck,
-    Fault(UnitId, Position, Box<Fault>),
-    OutOfSteps,
-    Interrupted,
-}
-
 impl StopState {
     pub(crate) fn new(scheduler: Scheduler<'_>, net: &impl Network, stop: Stop) -> Self {
         let (plan, design) = (scheduler.plan, &scheduler.plan.design);
-        let mut period = Period::default();
-        let cause = match stop {
-            Stop::Quiet if !scheduler.unit_states.get(Design::TOP).is_live() => Cause::Finished,
-            Stop::Quiet => Cause::Stuck,
+        let (mut period, mut fault) = (Period::default(), None);
+        let ending = match stop {
+            Stop::Quiet if !scheduler.unit_states.get(Design::TOP).is_live() => Ending::Finished,
+            Stop::Quiet => Ending::Deadlock,
             Stop::Recurred(found) => {
                 period = found;
-                Cause::Stuck
+                Ending::Deadlock
             }
-            Stop::Fault(unit, fault) => Cause::Fault(unit, net.place(unit).position, fault),
-            Stop::OutOfSteps => Cause::OutOfSteps,
-            Stop::Interrupted => Cause::Interrupted,
+            Stop::Fault(unit, found) => {
+                fault = Some((unit, net.place(unit).position, found));
+                Ending::Fault
+            }
+            Stop::OutOfSteps => Ending::OutOfSteps,
+            Stop::Interrupted => Ending::Interrupted,
         };
         let queued = (0..net.queue().len()).map(|index| net.queue().get(index).unit());
-        let woken: FxHashSet<UnitId> = queued.filter(|_| !matches!(cause, Cause::Stuck)).collect();
+        let woken: FxHashSet<UnitId> = queued.filter(|_| ending != Ending::Deadlock).collect();
         let wait = |access: &StreamAccess| Wait::new(access.stream, access.action, access.position);
         let activity = |unit: UnitId| {
             let place = net.place(unit);
@@ -73,25 +69,23 @@ impl StopState {
                 }
                 _ if period.steps[unit] > 0 => Activity::Looping(Some(place.position)),
                 Status::Joining(_) => Activity::Joining,
-                Status::Running => place
-                    .waiting
-                    .filter(is_unready)
-                    .map_or(Activity::Running(place.position), |access| {
-                        Activity::Blocked(wait(&access))
-                    }),
+                Status::Running => match place.waiting.filter(is_unready) {
+                    Some(access) => Activity::Blocked(wait(&access)),
+                    None => Activity::Running(place.position),
+                },
             }
         };
         let units = design.units.keys().map(|unit| (unit, activity(unit))).collect();
         let past_dimension = |unit: UnitId| {
-            net.past_dimension(unit)
-                .into_iter()
-                .map(move |(position, access)| (unit, position, access))
+            let accesses = net.past_dimension(unit).into_iter();
+            accesses.map(move |(position, access)| (unit, position, access))
         };
-        let is_finished = matches!(cause, Cause::Finished);
+        let is_finished = ending == Ending::Finished;
         let left = design.streams.iter().filter(|it| is_finished && net.counts(it.0).held() > 0);
         Self {
             leftovers: left.map(|(id, it)| (id, net.held(id, it.ty, it.elements()))).collect(),
-            cause,
+            ending,
+            fault,
             waits: WaitGraph { units, circulating: period.tokens },
             streams: design.streams.keys().map(|stream| net.counts(stream)).collect(),
             past_dimension: design.units.keys().flat_map(past_dimension).collect(),
@@ -103,12 +97,6 @@ impl StopState {
 
     /// Whether it finished, and left no token in any stream.
     pub(crate) fn is_clean(&self) -> bool {
-        matches!(self.cause, Cause::Finished)
-            && self.log.stale.is_empty()
-            && self.leftovers.is_empty()
-    }
-
-    pub(crate) fn is_interrupted(&self) -> bool {
-        matches!(self.cause, Cause::Interrupted)
+        self.ending == Ending::Finished && self.log.stale.is_empty() && self.leftovers.is_empty()
     }
 }

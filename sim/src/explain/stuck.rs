@@ -6,23 +6,21 @@ use allo_sim_testbench::{Activity, Wait, WaitCycle};
 
 use super::StopState;
 use super::shortage::full_streams;
-use crate::network::End;
+
 use crate::plan::Plan;
 
 pub(super) fn explain(plan: &Plan, stopped: &StopState, cause: &WaitCycle) -> Diagnostic {
     let mut diagnostic =
         if cause.is_endless { livelock(plan, cause) } else { deadlock(plan, stopped, cause) };
-    for &unit in
-        cause.units.iter().filter(|&&it| matches!(stopped.waits.units[it], Activity::Joining))
-    {
+    for unit in parents(stopped, cause) {
         let unit = &plan.design.units[unit];
         let note = format!("`{}` waits for the units that it started to finish", unit.name);
-        diagnostic = diagnostic.with_note(note, unit.position);
+        diagnostic.add_note(note, unit.position);
     }
     for (units, prefix) in [(&cause.units, ""), (&cause.behind, "stuck behind it: ")] {
         for (sentence, position) in units.iter().flat_map(|&unit| describe(plan, stopped, unit)) {
             diagnostic.position.get_or_insert(position);
-            diagnostic = diagnostic.with_note(format!("{prefix}{sentence}"), position);
+            diagnostic.add_note(format!("{prefix}{sentence}"), position);
         }
     }
     diagnostic
@@ -32,14 +30,19 @@ pub(super) fn explain(plan: &Plan, stopped: &StopState, cause: &WaitCycle) -> Di
 pub(super) fn with_unit_positions(
     plan: &Plan,
     stopped: &StopState,
-    diagnostic: Diagnostic,
+    mut diagnostic: Diagnostic,
 ) -> Diagnostic {
     let mut units: Vec<UnitId> = plan.design.units.keys().collect();
     units.sort_by_key(|&unit| !stopped.waits.units[unit].waits().is_empty());
-    let notes = units.into_iter().flat_map(|unit| describe(plan, stopped, unit));
-    notes.fold(diagnostic, |diagnostic, (sentence, position)| {
-        diagnostic.with_note(sentence, position)
-    })
+    for (sentence, position) in units.into_iter().flat_map(|unit| describe(plan, stopped, unit)) {
+        diagnostic.add_note(sentence, position);
+    }
+    diagnostic
+}
+
+/// The units of `cause` that wait for their children.
+fn parents(stopped: &StopState, cause: &WaitCycle) -> impl Iterator<Item = UnitId> {
+    cause.units.iter().copied().filter(|&unit| stopped.waits.units[unit] == Activity::Joining)
 }
 
 fn deadlock(plan: &Plan, stopped: &StopState, cause: &WaitCycle) -> Diagnostic {
@@ -49,13 +52,11 @@ fn deadlock(plan: &Plan, stopped: &StopState, cause: &WaitCycle) -> Diagnostic {
     let waits = stopped.waits.units[first].waits();
     let is_cycle = cause.units.len() > 1
         || waits.iter().any(|wait| stopped.waits.peer(&plan.netlist, first, wait) == Some(first));
-    let parent =
-        cause.units.iter().find(|&&unit| matches!(stopped.waits.units[unit], Activity::Joining));
+    let waiter = name(first);
     let (message, repair) = match waits.first() {
         Some(wait) if !is_cycle && plan.end_of(first, wait.stream).is_none() => {
             let stream = &plan.design.streams[wait.stream].name;
-            let message =
-                format!("`{}` watches `{stream}`, which no unit will change again", name(first));
+            let message = format!("`{waiter}` watches `{stream}`, which no unit will change again");
             (message, "other units put and get its tokens, so a change can pass unseen: send this unit a token of its own".into())
         }
         Some(wait) if !is_cycle => {
@@ -65,38 +66,34 @@ fn deadlock(plan: &Plan, stopped: &StopState, cause: &WaitCycle) -> Diagnostic {
             } else {
                 ("a token from", "writes")
             };
-            let (absent, repair) = match stopped.waits.peer(&plan.netlist, first, wait) {
+            let peer = stopped.waits.peer(&plan.netlist, first, wait);
+            let (absent, repair) = match peer.map(|peer| (name(peer), &stopped.waits.units[peer])) {
                 None => {
                     (format!("no unit {role} it"), format!("connect the other end of `{stream}`"))
                 }
-                Some(other) if matches!(stopped.waits.units[other], Activity::NotStarted) => (
+                Some((peer, Activity::NotStarted)) => (
                     format!(
-                        "`{}`, which {role} it, does not start until this region has ended",
-                        name(other)
+                        "`{peer}`, which {role} it, does not start until this region has ended"
                     ),
-                    format!("call `{}` and `{}` together, in one region", name(first), name(other)),
+                    format!("call `{waiter}` and `{peer}` together, in one region"),
                 ),
-                Some(other) => (
-                    format!("`{}`, which {role} it, has finished", name(other)),
+                Some((peer, _)) => (
+                    format!("`{peer}`, which {role} it, has finished"),
                     format!(
-                        "make `{}` and `{}` move the same number of tokens on `{stream}`",
-                        name(first),
-                        name(other)
+                        "make `{waiter}` and `{peer}` move the same number of tokens on `{stream}`"
                     ),
                 ),
             };
-            (format!("`{}` waits for {need} `{stream}`, but {absent}", name(first)), repair)
+            (format!("`{waiter}` waits for {need} `{stream}`, but {absent}"), repair)
         }
         _ => {
+            let all = listed(cause.units.iter().map(|&unit| name(unit)));
             let message = match cause.units.len() {
-                1 => format!("`{}` waits for itself", name(first)),
-                _ => format!(
-                    "{} wait for each other",
-                    listed(cause.units.iter().map(|&unit| name(unit)))
-                ),
+                1 => format!("`{waiter}` waits for itself"),
+                _ => format!("{all} wait for each other"),
             };
             let repair = match shortage.len() {
-                0 if let Some(&parent) = parent => format!("`{}` goes on only when the units that it started have finished: move its stream operations into a kernel beside them", name(parent)),
+                0 if let Some(parent) = parents(stopped, cause).next() => format!("`{}` goes on only when the units that it started have finished: move its stream operations into a kernel beside them", name(parent)),
                 0 => "let one of them put a token before it gets one: each waits for a token that none will send".into(),
                 1 => format!("deepen {full}, or reorder the operations so that it is read while it is filled"),
                 _ => format!("deepen one of {full}, or reorder the operations so that one is read while it is filled"),
@@ -128,58 +125,43 @@ fn livelock(plan: &Plan, cause: &WaitCycle) -> Diagnostic {
 /// A sentence for each thing that `unit` is doing.
 fn describe(plan: &Plan, stopped: &StopState, unit: UnitId) -> Vec<(String, Position)> {
     let name = &plan.design.units[unit].name;
+    let peer = |wait: &Wait| stopped.waits.peer(&plan.netlist, unit, wait);
     let waiting = |verb: &str, wait: &Wait| {
-        let (stream, counts) =
-            (&plan.design.streams[wait.stream].name, stopped.streams[wait.stream]);
-        let state = format!(
-            "holding {} of {}; {} put, {} got",
-            counts.held(),
-            plan.depths[wait.stream],
-            stopped.log.puts(wait.stream, counts),
-            counts.gets
-        );
-        let whom =
-            stopped.waits.peer(&plan.netlist, unit, wait).map_or_else(String::new, |other| {
-                let finished = if matches!(stopped.waits.units[other], Activity::Finished) {
-                    ", which has finished"
-                } else {
-                    ""
-                };
-                format!(" for `{}`{finished}", plan.design.units[other].name)
-            });
-        (
-            format!("`{name}` {verb} `{}` on `{stream}` ({state}){whom}", wait.op.name()),
-            wait.position,
-        )
+        let (id, counts) = (wait.stream, stopped.streams[wait.stream]);
+        let (held, depth, puts) = (counts.held(), plan.depths[id], stopped.log.puts(id, counts));
+        let state = format!("holding {held} of {depth}; {puts} put, {} got", counts.gets);
+        let (op, stream) = (wait.op.name(), &plan.design.streams[id].name);
+        let mut sentence = format!("`{name}` {verb} `{op}` on `{stream}` ({state})");
+        if let Some(peer) = peer(wait) {
+            sentence += &format!(" for `{}`", plan.design.units[peer].name);
+            if stopped.waits.units[peer] == Activity::Finished {
+                sentence += ", which has finished";
+            }
+        }
+        (sentence, wait.position)
     };
     match &stopped.waits.units[unit] {
         Activity::NotStarted | Activity::Finished | Activity::Joining => Vec::new(),
         Activity::Blocked(wait)
             if let Some(array) = &plan.design.streams[wait.stream].hands_over
-                && let Some(peer) = stopped.waits.peer(&plan.netlist, unit, wait) =>
+                && let Some(peer) = peer(wait) =>
         {
             let peer = &plan.design.units[peer].name;
-            vec![(
-                format!("`{name}` waits until `{peer}` has finished with the array `{array}`"),
-                wait.position,
-            )]
+            let sentence =
+                format!("`{name}` waits until `{peer}` has finished with the array `{array}`");
+            vec![(sentence, wait.position)]
         }
         Activity::Blocked(wait) => vec![waiting("waits in", wait)],
         Activity::Polling(waits) => waits.iter().map(|wait| waiting("polls with", wait)).collect(),
         Activity::Running(position) => vec![(format!("`{name}` was running here"), *position)],
         Activity::Looping(position) => {
-            let own = plan.netlist.units[unit]
-                .streams
-                .iter()
-                .filter(|&&it| plan.holds(unit, it, End::Producer));
-            let sends = match own.map(|&stream| stopped.waits.circulating[stream]).sum::<u64>() {
+            let streams = stopped.waits.keeps_putting(&plan.netlist, unit);
+            let sends = match streams.map(|stream| stopped.waits.circulating[stream]).sum() {
                 0 => String::new(),
                 tokens => format!(", and puts {} each time round", counted(tokens, "token")),
             };
-            vec![(
-                format!("`{name}` repeats itself here{sends}"),
-                position.unwrap_or(plan.design.units[unit].position),
-            )]
+            let position = position.unwrap_or(plan.design.units[unit].position);
+            vec![(format!("`{name}` repeats itself here{sends}"), position)]
         }
     }
 }

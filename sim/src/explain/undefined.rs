@@ -72,8 +72,7 @@ pub(super) fn explain(
         (Usage::Divisor, _) => format!("`{name}` divides by the value"),
         (Usage::Token, _) => format!("`{name}` sends the value"),
     };
-    diagnostic
-        .notes
-        .insert(0, Note { message: format!("{consequence} here"), position: Some(position) });
+    let message = format!("{consequence} here");
+    diagnostic.notes.insert(0, Note { message, position: Some(position) });
     diagnostic
 }

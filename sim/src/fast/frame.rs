@@ -5,7 +5,7 @@ use cranelift_codegen::ir::MemFlagsData;
 use rustc_hash::FxHashMap;
 
 use super::Routine;
-use crate::network::{BadAccess, Fault, Fuel, Pause, Place, StreamAccess};
+use crate::network::{BadAccess, Fault, Pause, StreamAccess};
 use crate::words::Words;
 
 /// The compiled unit. It takes the addresses of its frame and of its worker's queue, and returns
@@ -25,7 +25,7 @@ pub(super) struct Layout {
     /// The places where the unit can stop. It starts at the first.
     pub(super) sites: Vec<StopSite>,
     /// The word that holds the address of each stream's ring.
-    pub(super) rings: Vec<(StreamId, usize)>,
+    pub(super) rings: FxHashMap<StreamId, usize>,
     /// The word that holds the address of each memory.
     pub(super) memories: FxHashMap<MemoryId, usize>,
     /// True if some stream operation may be made often enough to pay for tuning the code.
@@ -102,29 +102,6 @@ impl Frame {
         &self.routine.layout
     }
 
-    pub(super) fn reset(&self) {
-        self.words.write(0, std::iter::repeat_n(0, self.layout().words));
-    }
-
-    pub(super) fn fuel(&self) -> Fuel {
-        Fuel {
-            for_iters: self.words.get(Self::FOR_ITERS) as i64,
-            while_iters: self.words.get(Self::WHILE_ITERS) as i64,
-        }
-    }
-
-    pub(super) fn set_fuel(&self, fuel: Fuel) {
-        self.words.write(Self::FOR_ITERS, [fuel.for_iters as u64, fuel.while_iters as u64]);
-    }
-
-    pub(super) fn place(&self) -> Place {
-        let StopSite { position, kind } = self.site();
-        Place {
-            position: *position,
-            waiting: if let SiteKind::Waiting(op) = kind { Some(*op) } else { None },
-        }
-    }
-
     /// The reason why the unit has just paused.
     pub(super) fn pause(&self) -> Pause {
         let fault = |fault: Fault| Pause::Fault(Box::new(fault));
@@ -147,35 +124,12 @@ impl Frame {
         }
     }
 
-    pub(super) fn take_probes(&self) -> Vec<StreamAccess> {
-        let made = self.layout().probes.iter().filter(|&&(_, flag)| self.words.get(flag) != 0);
-        made.inspect(|&&(_, flag)| self.words.set(flag, 0)).map(|&(op, _)| op).collect()
-    }
-
-    pub(super) fn past_dimension(&self) -> Vec<(Position, BadAccess)> {
-        let seen = self
-            .layout()
-            .past_dimension
-            .iter()
-            .filter(|(_, subscripts)| self.words.get(subscripts.at - 1) != 0);
-        seen.map(|&(position, subscripts)| (position, self.access(subscripts))).collect()
-    }
-
-    pub(super) fn record(&self, out: &mut Vec<u64>) {
-        out.extend(
-            [Self::SITE].iter().chain(&self.layout().relevant).map(|&word| self.words.get(word)),
-        );
-    }
-
-    fn site(&self) -> &StopSite {
+    pub(super) fn site(&self) -> &StopSite {
         &self.layout().sites[self.words.get(Self::SITE) as usize]
     }
 
-    fn access(&self, Subscripts { memory, write, count, at }: Subscripts) -> BadAccess {
-        BadAccess {
-            memory,
-            subscripts: self.words.read(at..at + count).map(|word| word as i64).collect(),
-            write,
-        }
+    pub(super) fn access(&self, Subscripts { memory, write, count, at }: Subscripts) -> BadAccess {
+        let subscripts = self.words.read(at..at + count).map(|word| word as i64).collect();
+        BadAccess { memory, subscripts, write }
     }
 }

@@ -26,7 +26,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use allo_sim_ir::{Data, Design, Failure, Memory, MemoryId, Storage, StreamId, UnitId};
-use allo_sim_testbench::Trace;
+use allo_sim_testbench::{Ending, Trace};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use self::frame::Frame;
@@ -87,56 +87,17 @@ impl Program {
             repeated_calls: 0,
         })
     }
-}
 
-impl Backend for Program {
-    fn load(&self, plan: &Plan, memory: MemoryId) -> Data {
-        let (words, memory) = (&self.units.memories[memory], &plan.design.memories[memory]);
-        Data::from_bytes(memory.ty, words.bytes(memory.elements() * memory.ty.bytes()))
+    /// The memories that a call changes, and does not make afresh.
+    fn save(&self, plan: &Plan) -> Vec<(MemoryId, Vec<u64>)> {
+        let is_kept = |&(id, memory): &(MemoryId, &Memory)| {
+            !matches!(memory.storage, Storage::Local)
+                && !plan.netlist.memories[id].writers.is_empty()
+        };
+        let kept = plan.design.memories.iter().filter(is_kept);
+        kept.map(|(id, _)| (id, self.units.memories[id].all().collect())).collect()
     }
 
-    fn store(&mut self, memory: MemoryId, data: &Data) {
-        self.units.memories[memory].write_elements(self.design.memories[memory].ty, data.bytes());
-    }
-
-    fn run(&mut self, scheduler: Scheduler<'_>, _: Option<&Trace>) -> Result<StopState, Failure> {
-        let plan = scheduler.plan;
-        assert!(Arc::ptr_eq(&plan.design, &self.design), "rings and placement must suit the code");
-        if self.slack.as_ref().is_some_and(|(declared, _)| *declared != plan.depths) {
-            self.slack = None;
-        }
-        let may_deepen = slack::is_conceivable(plan) && scheduler.inherited.is_empty();
-        if !may_deepen || self.slack.as_ref().is_some_and(|it| it.1.is_empty()) {
-            return Ok(self.attempt(scheduler, false)?.0);
-        }
-        let again = Scheduler::new(plan, scheduler.control, scheduler.inherited, 0);
-        let saved = self.units.save(plan);
-        let (stopped, was_deepened) = self.attempt(scheduler, true)?;
-        if !was_deepened || stopped.is_clean() || stopped.is_interrupted() {
-            return Ok(stopped);
-        }
-        self.slack = Some((plan.depths.clone(), Vec::new()));
-        self.repeated_calls += 1;
-        saved.into_iter().for_each(|(memory, words)| self.units.memories[memory].write(0, words));
-        Ok(self.attempt(again, false)?.0)
-    }
-
-    fn optimisations(&self) -> Optimisations {
-        let layouts = || self.units.frames.values().map(Frame::layout);
-        let tunings = || self.units.frames.values().map(|frame| frame.routine.tuning);
-        Optimisations {
-            threaded_jumps: tunings().map(|it| it.threaded_jumps).sum(),
-            forwarded_words: tunings().map(|it| it.forwarded_words).sum(),
-            bursting_loops: layouts().map(|it| it.bursting_loops).sum(),
-            unrolled_loops: layouts().map(|it| it.unrolled_loops).sum(),
-            vectorised_loops: layouts().map(|it| it.vectorised_loops).sum(),
-            deepened_streams: self.slack.as_ref().map_or(0, |it| it.1.len()),
-            repeated_calls: self.repeated_calls,
-        }
-    }
-}
-
-impl Program {
     /// Runs the top from its start. The flag is true if any stream was deepened on the way.
     fn attempt(
         &mut self,
@@ -166,15 +127,50 @@ impl Program {
     }
 }
 
-impl Units {
-    /// The memories that a call changes, and does not make afresh.
-    fn save(&self, plan: &Plan) -> Vec<(MemoryId, Vec<u64>)> {
-        let is_kept = |&(id, memory): &(MemoryId, &Memory)| {
-            !matches!(memory.storage, Storage::Local)
-                && !plan.netlist.memories[id].writers.is_empty()
-        };
-        let kept = plan.design.memories.iter().filter(is_kept);
-        kept.map(|(id, _)| (id, self.memories[id].all().collect())).collect()
+impl Backend for Program {
+    fn load(&self, plan: &Plan, memory: MemoryId) -> Data {
+        let (words, memory) = (&self.units.memories[memory], &plan.design.memories[memory]);
+        Data::from_bytes(memory.ty, words.bytes(memory.elements() * memory.ty.bytes()))
+    }
+
+    fn store(&mut self, memory: MemoryId, data: &Data) {
+        self.units.memories[memory].write_elements(self.design.memories[memory].ty, data.bytes());
+    }
+
+    fn run(&mut self, scheduler: Scheduler<'_>, _: Option<&Trace>) -> Result<StopState, Failure> {
+        let plan = scheduler.plan;
+        assert!(Arc::ptr_eq(&plan.design, &self.design), "rings and placement must suit the code");
+        if self.slack.as_ref().is_some_and(|(declared, _)| *declared != plan.depths) {
+            self.slack = None;
+        }
+        let may_deepen = slack::is_conceivable(plan) && scheduler.inherited.is_empty();
+        if !may_deepen || self.slack.as_ref().is_some_and(|it| it.1.is_empty()) {
+            return Ok(self.attempt(scheduler, false)?.0);
+        }
+        let again = Scheduler::new(plan, scheduler.control, scheduler.inherited, 0);
+        let saved = self.save(plan);
+        let (stopped, was_deepened) = self.attempt(scheduler, true)?;
+        if !was_deepened || stopped.is_clean() || stopped.ending == Ending::Interrupted {
+            return Ok(stopped);
+        }
+        self.slack = Some((plan.depths.clone(), Vec::new()));
+        self.repeated_calls += 1;
+        saved.into_iter().for_each(|(memory, words)| self.units.memories[memory].write(0, words));
+        Ok(self.attempt(again, false)?.0)
+    }
+
+    fn optimisations(&self) -> Optimisations {
+        let layouts = || self.units.frames.values().map(Frame::layout);
+        let tunings = || self.units.frames.values().map(|frame| frame.routine.tuning);
+        Optimisations {
+            threaded_jumps: tunings().map(|it| it.threaded_jumps).sum(),
+            forwarded_words: tunings().map(|it| it.forwarded_words).sum(),
+            bursting_loops: layouts().map(|it| it.bursting_loops).sum(),
+            unrolled_loops: layouts().map(|it| it.unrolled_loops).sum(),
+            vectorised_loops: layouts().map(|it| it.vectorised_loops).sum(),
+            deepened_streams: self.slack.as_ref().map_or(0, |it| it.1.len()),
+            repeated_calls: self.repeated_calls,
+        }
     }
 }
 

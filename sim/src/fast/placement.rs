@@ -4,6 +4,8 @@
 //! descendants. Connected children stay together if any of them probes, prints or shares written
 //! memory, since their order of turns decides the result. So do those that talk more than they work.
 
+use std::collections::BTreeSet;
+
 use allo_sim_ir::{Design, StreamId, UnitId};
 use cranelift_entity::SecondaryMap;
 use petgraph::unionfind::UnionFind;
@@ -124,15 +126,10 @@ impl Placer {
             let [from, to] = link.children.map(|child| assignment[child]);
             (from != to).then_some(Crossing { stream: link.stream, from, to })
         };
-        Some(Placement {
-            parent,
-            workers: assignment.iter().max()? + 1,
-            owner: child_of
-                .iter()
-                .map(|(unit, child)| (unit, child.map(|child| assignment[child])))
-                .collect(),
-            crossings: links.iter().filter_map(crossing).collect(),
-        })
+        let workers = assignment.iter().max()? + 1;
+        let owner = child_of.iter().map(|(unit, child)| (unit, child.map(|it| assignment[it])));
+        let crossings = links.iter().filter_map(crossing).collect();
+        Some(Placement { parent, workers, owner: owner.collect(), crossings })
     }
 }
 
@@ -140,14 +137,10 @@ impl Placer {
 fn busy_region(scheduler: &Scheduler<'_>) -> Option<(UnitId, Vec<UnitId>)> {
     let mut parent = Design::TOP;
     while let Status::Joining(_) = scheduler.unit_states.get(parent) {
-        let children = scheduler.plan.netlist.units[parent].children.iter().copied();
-        match children
-            .filter(|&child| scheduler.unit_states.get(child).is_live())
-            .collect::<Vec<UnitId>>()
-        {
-            live if live.len() == 1 => parent = live[0],
-            live => return Some((parent, live)),
-        }
+        let mut live = scheduler.plan.netlist.units[parent].children.clone();
+        live.retain(|&child| scheduler.unit_states.get(child).is_live());
+        let [only] = live[..] else { return Some((parent, live)) };
+        parent = only;
     }
     None
 }
@@ -171,18 +164,12 @@ fn inseparable(
     }
     let printers: Vec<UnitId> =
         netlist.units.iter().filter(|(_, unit)| unit.prints).map(|(id, _)| id).collect();
-    let written = netlist
-        .memories
-        .values()
-        .filter(|memory| memory.writers.iter().any(|&unit| child_of[unit].is_some()));
-    let mut sensitive: Vec<usize> = written
-        .map(|memory| &memory.users)
-        .chain([&printers])
-        .filter_map(|users| connect(users))
-        .collect();
-    sensitive.extend(
-        netlist.units.iter().filter(|(_, unit)| unit.probes).filter_map(|(id, _)| child_of[id]),
-    );
+    let is_placed = |&unit: &UnitId| child_of[unit].is_some();
+    let written = netlist.memories.values().filter(|memory| memory.writers.iter().any(is_placed));
+    let sharers = written.map(|memory| &memory.users).chain([&printers]);
+    let mut sensitive: Vec<usize> = sharers.filter_map(|users| connect(users)).collect();
+    let probers = netlist.units.iter().filter(|(_, unit)| unit.probes);
+    sensitive.extend(probers.filter_map(|(id, _)| child_of[id]));
     let mut is_sensitive = vec![false; children];
     sensitive.into_iter().for_each(|child| is_sensitive[connected.find_mut(child)] = true);
     let mut groups = UnionFind::new(children);
@@ -244,13 +231,8 @@ fn balance(
     let by_child = |by_group: Vec<usize>| {
         group_of.iter().map(|&group| by_group[group]).collect::<Vec<usize>>()
     };
-    let best = [slices, greedy]
-        .map(by_child)
-        .into_iter()
-        .min_by_key(time)
-        .filter(|best| time(best) < total / 5 * 4)?;
-    let mut used = best.clone();
-    used.sort_unstable();
-    used.dedup();
-    Some(best.iter().map(|worker| used.partition_point(|other| other < worker)).collect())
+    let best = [slices, greedy].map(by_child).into_iter().min_by_key(time);
+    let best = best.filter(|best| time(best) < total / 5 * 4)?;
+    let used = BTreeSet::from_iter(&best);
+    Some(best.iter().map(|worker| used.range::<&usize, _>(..worker).count()).collect())
 }

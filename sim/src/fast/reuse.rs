@@ -47,14 +47,12 @@ pub(super) fn routines(plan: &Plan) -> Result<Vec<Routine>, Failure> {
 impl CodegenInputs {
     fn of(plan: &Plan, unit: UnitId, signature: &UnitSignature) -> Self {
         let values = || plan.design.units[unit].values.keys();
+        let memories = || signature.memories();
+        let relevance = plan.relevance.as_ref();
         Self {
-            watched: signature.memories().filter(|&it| plan.watched.contains(it)).collect(),
-            past_dimension: signature
-                .memories()
-                .filter(|&it| plan.allows_past_dimension(it))
-                .collect(),
-            relevant: (plan.relevance.as_ref())
-                .map(|relevance| values().map(|it| relevance.value(unit, it)).collect()),
+            watched: memories().filter(|&it| plan.watched.contains(it)).collect(),
+            past_dimension: memories().filter(|&it| plan.allows_past_dimension(it)).collect(),
+            relevant: relevance.map(|known| values().map(|it| known.value(unit, it)).collect()),
         }
     }
 }

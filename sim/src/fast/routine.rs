@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Failure, UnitId};
 use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_frontend::FunctionBuilderContext;
 
-use super::codegen::Generator;
+use super::codegen::translate_unit;
 use super::frame::{Layout, UnitEntry};
 use super::sharing::CodeGroups;
 use super::tuning::{Tuning, tune};
@@ -29,11 +30,10 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
         return Ok(Vec::new());
     }
     let (isa, mut slow_paths) = (host()?, SlowPathExprs::default());
-    let mut groups = CodeGroups::default();
-    let mut generator = Generator::new(plan, &*isa, &mut slow_paths);
+    let (mut groups, mut scratch) = (CodeGroups::default(), FunctionBuilderContext::new());
     let (mut layouts, mut busy) = (Vec::new(), EntitySet::new());
     for &unit in units {
-        let (function, layout) = generator.unit(unit);
+        let (function, layout) = translate_unit(plan, unit, &*isa, &mut slow_paths, &mut scratch);
         groups.add(unit, function, layout.words);
         busy.extend(layout.streams_often.then_some(unit));
         layouts.push(layout);

@@ -7,7 +7,8 @@
 use std::hash::BuildHasher;
 
 use allo_sim_ir::UnitId;
-use cranelift_codegen::ir::{Function, Inst, InstBuilder, InstructionData, Opcode, ValueDef};
+use cranelift_codegen::ir::Opcode::{self, Iconst, Sdiv, Srem, Udiv, Urem};
+use cranelift_codegen::ir::{Function, Inst, InstBuilder, InstructionData};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::frame::Frame;
@@ -34,25 +35,15 @@ impl CodeGroups {
         let constants = movable_constants(&function);
         let values =
             constants.iter().map(|&inst| replace_constant(&mut function, inst, 0)).collect();
-        let candidates = self
-            .by_hash
-            .entry((FxBuildHasher.hash_one(&function.stencil), first_word))
-            .or_default();
-        match candidates
-            .iter()
-            .find(|&&index| self.groups[index].function.stencil == function.stencil)
-        {
-            Some(&index) => self.groups[index].members.push((unit, values)),
-            None => {
-                candidates.push(self.groups.len());
-                self.groups.push(CodeGroup {
-                    function,
-                    constants,
-                    first_word,
-                    members: vec![(unit, values)],
-                });
-            }
+        let hash = FxBuildHasher.hash_one(&function.stencil);
+        let candidates = self.by_hash.entry((hash, first_word)).or_default();
+        let is_same = |&index: &usize| self.groups[index].function.stencil == function.stencil;
+        let index = candidates.iter().copied().find(is_same).unwrap_or(self.groups.len());
+        if index == self.groups.len() {
+            candidates.push(index);
+            self.groups.push(CodeGroup { function, constants, first_word, members: Vec::new() });
         }
+        self.groups[index].members.push((unit, values));
     }
 }
 
@@ -60,9 +51,8 @@ impl CodeGroup {
     /// The code for all members, and the words that each must have at the end of its frame.
     pub(super) fn finish(self) -> (Function, Vec<(UnitId, Vec<u64>)>) {
         let Self { mut function, constants, first_word, members } = self;
-        let frame = function
-            .dfg
-            .block_params(function.layout.entry_block().expect("a function has an entry"))[0];
+        let entry = function.layout.entry_block().expect("a function has an entry");
+        let frame = function.dfg.block_params(entry)[0];
         let mut tables: Vec<(UnitId, Vec<u64>)> =
             members.iter().map(|member| (member.0, Vec::new())).collect();
         let mut words = FxHashMap::<Vec<i64>, usize>::default();
@@ -74,10 +64,9 @@ impl CodeGroup {
             }
             let next = first_word + words.len();
             let word = *words.entry(column).or_insert_with_key(|column| {
-                tables
-                    .iter_mut()
-                    .zip(column)
-                    .for_each(|(table, &value)| table.1.push(value as u64));
+                for ((_, table), &value) in tables.iter_mut().zip(column) {
+                    table.push(value as u64);
+                }
                 next
             });
             let ty = function.dfg.ctrl_typevar(inst);
@@ -92,22 +81,11 @@ impl CodeGroup {
 fn movable_constants(function: &Function) -> Vec<Inst> {
     let (layout, dfg) = (&function.layout, &function.dfg);
     let insts = || layout.blocks().flat_map(|block| layout.block_insts(block));
-    let divides = |&inst: &Inst| {
-        matches!(
-            dfg.insts[inst].opcode(),
-            Opcode::Udiv | Opcode::Sdiv | Opcode::Urem | Opcode::Srem
-        )
-    };
-    let divisors: FxHashSet<Option<Inst>> = insts()
-        .filter(divides)
-        .map(|inst| dfg.value_def(dfg.inst_args(inst)[1]))
-        .map(|def: ValueDef| def.inst())
-        .collect();
-    insts()
-        .filter(|&inst| {
-            dfg.insts[inst].opcode() == Opcode::Iconst && !divisors.contains(&Some(inst))
-        })
-        .collect()
+    let is_one_of = |inst: &Inst, opcodes: &[Opcode]| opcodes.contains(&dfg.insts[*inst].opcode());
+    let divisions = insts().filter(|inst| is_one_of(inst, &[Udiv, Sdiv, Urem, Srem]));
+    let divisors: FxHashSet<Inst> =
+        divisions.filter_map(|inst| dfg.value_def(dfg.inst_args(inst)[1]).inst()).collect();
+    insts().filter(|inst| is_one_of(inst, &[Iconst]) && !divisors.contains(inst)).collect()
 }
 
 fn replace_constant(function: &mut Function, inst: Inst, value: i64) -> i64 {

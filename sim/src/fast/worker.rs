@@ -7,7 +7,7 @@ use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, Type, UnitI
 use cranelift_entity::EntityRef;
 
 use super::Units;
-use super::frame::Frame;
+use super::frame::{Frame, SiteKind};
 use super::placement::Placement;
 use super::ring::Ring;
 use super::switch::Switch;
@@ -29,7 +29,9 @@ pub(super) struct Worker<'a> {
 impl<'a> Worker<'a> {
     /// A worker for all units, each at its start. `rings` has one for each stream of their design.
     pub(super) fn new(units: &'a mut Units, rings: &'a [Ring]) -> Result<Self, Failure> {
-        units.frames.values().for_each(Frame::reset);
+        for frame in units.frames.values() {
+            frame.words.write(0, std::iter::repeat_n(0, frame.layout().words));
+        }
         Self::owning(units, rings.iter().collect(), None)
     }
 
@@ -93,7 +95,7 @@ impl<'a> Worker<'a> {
     /// Points this worker's frames at the memories, and at its rings.
     fn connect(&self) {
         for frame in self.own_frames().flatten() {
-            for &(stream, word) in &frame.layout().rings {
+            for (&stream, &word) in &frame.layout().rings {
                 frame.words.set(word, self.ring(stream).address() as u64);
             }
             for (&memory, &word) in &frame.layout().memories {
@@ -126,23 +128,32 @@ impl Network for Worker<'_> {
     }
 
     fn fuel(&self, unit: UnitId) -> Fuel {
-        self.units.frames[unit].fuel()
+        let left = |word| self.units.frames[unit].words.get(word) as i64;
+        Fuel { for_iters: left(Frame::FOR_ITERS), while_iters: left(Frame::WHILE_ITERS) }
     }
 
     fn set_fuel(&mut self, unit: UnitId, fuel: Fuel) {
-        self.units.frames[unit].set_fuel(fuel);
+        let words = [fuel.for_iters as u64, fuel.while_iters as u64];
+        self.units.frames[unit].words.write(Frame::FOR_ITERS, words);
     }
 
     fn place(&self, unit: UnitId) -> Place {
-        self.units.frames[unit].place()
+        let site = self.units.frames[unit].site();
+        let waiting = if let SiteKind::Waiting(op) = site.kind { Some(op) } else { None };
+        Place { position: site.position, waiting }
     }
 
     fn take_probes(&mut self, unit: UnitId) -> Vec<StreamAccess> {
-        self.units.frames[unit].take_probes()
+        let frame = &self.units.frames[unit];
+        let made = frame.layout().probes.iter().filter(|&&(_, flag)| frame.words.get(flag) != 0);
+        made.inspect(|&&(_, flag)| frame.words.set(flag, 0)).map(|&(op, _)| op).collect()
     }
 
     fn past_dimension(&self, unit: UnitId) -> Vec<(Position, BadAccess)> {
-        self.units.frames[unit].past_dimension()
+        let frame = &self.units.frames[unit];
+        let accesses = frame.layout().past_dimension.iter();
+        let seen = accesses.filter(|(_, subscripts)| frame.words.get(subscripts.at - 1) != 0);
+        seen.map(|&(position, subscripts)| (position, frame.access(subscripts))).collect()
     }
 
     fn counts(&self, stream: StreamId) -> Counts {
@@ -179,7 +190,11 @@ impl Network for Worker<'_> {
 
     fn record(&self, part: Part, out: &mut Vec<u64>) {
         match part {
-            Part::Unit(unit) => self.units.frames[unit].record(out),
+            Part::Unit(unit) => {
+                let frame = &self.units.frames[unit];
+                let words = [Frame::SITE].iter().chain(&frame.layout().relevant);
+                out.extend(words.map(|&word| frame.words.get(word)));
+            }
             Part::Memory(memory) => out.extend(self.units.memories[memory].all()),
             Part::Stream(stream) => {
                 let (ring, counts) = (self.ring(stream), self.counts(stream));

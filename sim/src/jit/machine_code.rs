@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use allo_sim_ir::Failure;
+use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
@@ -76,10 +77,8 @@ pub(crate) fn host() -> Result<OwnedTargetIsa, Failure> {
     ] {
         flags.set(name, value).map_err(failed)?;
     }
-    let isa = cranelift_native::builder()
-        .map_err(failed)?
-        .finish(settings::Flags::new(flags))
-        .map_err(failed)?;
+    let native = cranelift_native::builder().map_err(failed)?;
+    let isa = native.finish(settings::Flags::new(flags)).map_err(failed)?;
     if isa.pointer_bits() != 64 || cfg!(target_endian = "big") {
         return Err(failed("it needs a 64-bit little-endian processor"));
     }
@@ -96,7 +95,7 @@ fn compile_all(
     let pending = Mutex::new(functions);
     let done = Mutex::new(Vec::new());
     let work = || {
-        let mut context = cranelift_codegen::Context::new();
+        let mut context = Context::new();
         while let Some((id, function)) = { pending.lock().pop() } {
             context.clear();
             context.func = function;
@@ -118,24 +117,16 @@ fn compile_all(
 
 fn compile_one(
     id: FuncId,
-    context: &mut cranelift_codegen::Context,
+    context: &mut Context,
     isa: &dyn TargetIsa,
 ) -> Result<Compiled, Failure> {
-    context
-        .compile(isa, &mut ControlPlane::default())
-        .map_err(|error| failed(format!("{:?}", error.inner)))?;
+    let compiled = context.compile(isa, &mut ControlPlane::default());
+    compiled.map_err(|error| failed(format!("{:?}", error.inner)))?;
     let buffer = &context.compiled_code().ok_or_else(|| failed("no code came out"))?.buffer;
-    let relocations = buffer
-        .relocs()
-        .iter()
-        .map(|it| ModuleReloc::from_mach_reloc(it, &context.func, id))
-        .collect();
-    Ok(Compiled {
-        id,
-        alignment: buffer.alignment.into(),
-        bytes: buffer.data().to_vec(),
-        relocations,
-    })
+    let relocate = |relocation| ModuleReloc::from_mach_reloc(relocation, &context.func, id);
+    let relocations = buffer.relocs().iter().map(relocate).collect();
+    let (alignment, bytes) = (buffer.alignment.into(), buffer.data().to_vec());
+    Ok(Compiled { id, alignment, bytes, relocations })
 }
 
 fn failed(error: impl std::fmt::Display) -> Failure {

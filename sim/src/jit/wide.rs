@@ -107,10 +107,8 @@ impl Arithmetic<'_, '_, '_> {
             } else {
                 condition(predicate).unsigned()
             };
-            let (tied, here) = (
-                self.b.ins().icmp(IntCC::Equal, a[index], b[index]),
-                self.b.ins().icmp(test, a[index], b[index]),
-            );
+            let tied = self.b.ins().icmp(IntCC::Equal, a[index], b[index]);
+            let here = self.b.ins().icmp(test, a[index], b[index]);
             holds = self.b.ins().select(tied, holds, here);
         }
         holds

@@ -122,16 +122,14 @@ impl<'a> Monitor<'a> {
         let [reads, writes] = *cell;
         cell[usize::from(write)]
             .push(sink, self.claim.timing.cycles(sink, write).map_or(0, |it| it[1]));
-        let candidates = if write {
-            [Some((Direction::War, reads)), Some((Direction::Waw, writes))]
-        } else {
-            [Some((Direction::Raw, writes)), None]
-        };
-        for (direction, recent) in candidates
-            .into_iter()
-            .flatten()
-            .filter(|it| claim.direction.is_none_or(|only| only == it.0))
-        {
+        let candidates =
+            [(Direction::Raw, writes), (Direction::War, reads), (Direction::Waw, writes)];
+        for (direction, recent) in candidates {
+            if (direction == Direction::Raw) == write
+                || claim.direction.is_some_and(|only| only != direction)
+            {
+                continue;
+            }
             let mut sources = recent.latest.into_iter().chain(recent.earlier);
             let Some(source) =
                 sources.find(|source| (source.iteration == sink.iteration) == claim.intra)

@@ -55,11 +55,9 @@ impl Record {
 
 impl<'a> RunObserver<'a> {
     pub(crate) fn new(plan: &'a Plan, call: u64) -> Self {
+        let units = plan.design.units.len();
         Self {
-            shuffler: plan
-                .options
-                .seed
-                .map(|seed| shuffle::Shuffler::new(seed, call, plan.design.units.len())),
+            shuffler: plan.options.seed.map(|seed| shuffle::Shuffler::new(seed, call, units)),
             dependences: plan.claims.iter().map(dependences::Monitor::new).collect(),
             races: (plan.may_race && plan.checks.races != Races::Ignored)
                 .then(|| race::Detector::new(plan)),

@@ -57,12 +57,9 @@ impl<'a> Detector<'a> {
         let watches = |unit: &UnitId| {
             plan.netlist.units[*unit].memories.iter().any(|&id| plan.watched.contains(id))
         };
-        plan.design
-            .units
-            .keys()
-            .filter(watches)
-            .enumerate()
-            .for_each(|(lane, unit)| units[unit].lane = lane);
+        for (lane, unit) in plan.design.units.keys().filter(watches).enumerate() {
+            units[unit].lane = lane;
+        }
         let (streams, cells, sites, site_numbers) = Default::default();
         Self { plan, units, streams, cells, sites, site_numbers }
     }

@@ -10,6 +10,7 @@ use crate::network::{Counts, End};
 /// The words of a value, or of a whole memory.
 pub(super) type Token = SmallVec<[u64; 2]>;
 
+#[derive(Default)]
 pub(super) struct QueueFifo {
     /// `None` for a stream of depth 0, which is always both empty and full.
     queue: Option<ArrayQueue<Token>>,
@@ -20,11 +21,7 @@ pub(super) struct QueueFifo {
 
 impl QueueFifo {
     pub(super) fn new(depth: usize) -> Self {
-        Self {
-            queue: (depth > 0).then(|| ArrayQueue::new(depth)),
-            puts: AtomicU64::new(0),
-            gets: AtomicU64::new(0),
-        }
+        Self { queue: (depth > 0).then(|| ArrayQueue::new(depth)), ..Self::default() }
     }
 
     pub(super) fn try_put(&self, token: Token) -> bool {

@@ -110,10 +110,8 @@ impl<'a> Machine<'a> {
             }
             OpKind::Load(access) | OpKind::Store(access, _) => {
                 let (memory, write) = (access.memory, op.writes().is_some());
-                let (words, address) = (
-                    shared.plan.design.memories[memory].ty.words(),
-                    self.address(access, write, shared)?,
-                );
+                let words = shared.plan.design.memories[memory].ty.words();
+                let address = self.address(access, write, shared)?;
                 match op.kind {
                     OpKind::Store(_, value) => {
                         shared.memories[memory].write(address * words, self.words(value))
@@ -216,9 +214,7 @@ impl<'a> Machine<'a> {
         shared: &SharedState<'_>,
         moved: &mut impl FnMut(StreamId, End),
     ) -> Flow {
-        let Some(it) = StreamAccess::of(op) else {
-            unreachable!("only stream operations come here")
-        };
+        let it = StreamAccess::of(op).expect("only stream operations come here");
         let fifo = &shared.fifos[it.stream];
         let ready =
             match self.script.as_mut().map_or(Answer::Free, |script| script.answer(it, fifo)) {

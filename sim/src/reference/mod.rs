@@ -8,9 +8,12 @@ mod machine;
 mod script;
 mod threads;
 
-use allo_sim_ir::{Bits, Data, Failure, MemoryId, Position, StreamId, Type, UnitId, Value};
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{Bits, Data, Failure, Memory, MemoryId, Position, StreamId, Type, UnitId, Value};
 use allo_sim_testbench::Trace;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use parking_lot::Mutex;
 
 use self::fifo::QueueFifo;
 use self::machine::{Halt, Machine};
@@ -43,22 +46,16 @@ struct Interpreters<'a> {
 
 impl Memories {
     pub(crate) fn new(plan: &Plan) -> Result<Self, Failure> {
-        let memories = plan
-            .design
-            .memories
-            .values()
-            .map(|memory| Words::zeroed(memory.elements() * memory.ty.words()));
-        memories.collect::<Result<_, _>>().map(Self)
+        let zeroed = |memory: &Memory| Words::zeroed(memory.elements() * memory.ty.words());
+        plan.design.memories.values().map(zeroed).collect::<Result<_, _>>().map(Self)
     }
 }
 
 impl Backend for Memories {
     fn load(&self, plan: &Plan, memory: MemoryId) -> Data {
         let (words, memory) = (&self.0[memory], &plan.design.memories[memory]);
-        Data::from_elements(
-            memory.ty,
-            (0..memory.elements()).map(|index| element(words, index, memory.ty.words())),
-        )
+        let elements = (0..memory.elements()).map(|at| element(words, at, memory.ty.words()));
+        Data::from_elements(memory.ty, elements)
     }
 
     fn store(&mut self, memory: MemoryId, data: &Data) {
@@ -73,16 +70,12 @@ impl Backend for Memories {
         let (plan, design) = (scheduler.plan, &scheduler.plan.design);
         let fifos =
             design.streams.keys().map(|stream| QueueFifo::new(plan.depths[stream])).collect();
-        let sent = Default::default();
+        let sent: &Mutex<_> = &Mutex::default();
+        let script =
+            |unit| Some(Script { plan, unit, trace: script?, given: BTreeMap::new(), sent });
         let mut net = Interpreters {
             shared: SharedState { plan, memories: &self.0, fifos },
-            machines: design
-                .units
-                .iter()
-                .map(|(id, unit)| {
-                    Machine::new(unit, script.map(|it| Script::new(plan, id, it, &sent)))
-                })
-                .collect(),
+            machines: design.units.iter().map(|(id, it)| Machine::new(it, script(id))).collect(),
             queue: Queue::new(design.units.len(), design.streams.len())?,
             waiters: SecondaryMap::with_default([Task::NOBODY; 2]),
         };
@@ -104,10 +97,8 @@ impl Network for Interpreters<'_> {
                 return Some((task.unit(), Pause::Alarm));
             }
             let wake = |stream: StreamId, end: End| {
-                self.queue.push_back(std::mem::replace(
-                    &mut self.waiters[stream][end as usize],
-                    Task::NOBODY,
-                ));
+                let waiter = &mut self.waiters[stream][end as usize];
+                self.queue.push_back(std::mem::replace(waiter, Task::NOBODY));
             };
             match self.machines[task.unit()].run(&self.shared, wake) {
                 Halt::Blocked(op) => self.set_waiter(op.stream, op.end(), task),

@@ -12,13 +12,13 @@ use crate::observe::Sent;
 use crate::plan::Plan;
 
 pub(super) struct Script<'a> {
-    plan: &'a Plan,
-    unit: UnitId,
-    trace: &'a Trace,
+    pub(super) plan: &'a Plan,
+    pub(super) unit: UnitId,
+    pub(super) trace: &'a Trace,
     /// The index of each stream's current run of equal answers, and how many of those have been given.
-    given: BTreeMap<StreamId, (usize, u64)>,
+    pub(super) given: BTreeMap<StreamId, (usize, u64)>,
     /// The tokens that were sent. Units share this, since they may take turns at one end of a stream.
-    sent: &'a Mutex<BTreeMap<StreamId, Sent>>,
+    pub(super) sent: &'a Mutex<BTreeMap<StreamId, Sent>>,
 }
 
 pub(super) enum Answer {
@@ -33,15 +33,6 @@ pub(super) enum Answer {
 }
 
 impl<'a> Script<'a> {
-    pub(super) fn new(
-        plan: &'a Plan,
-        unit: UnitId,
-        trace: &'a Trace,
-        sent: &'a Mutex<BTreeMap<StreamId, Sent>>,
-    ) -> Self {
-        Self { plan, unit, trace, given: BTreeMap::new(), sent }
-    }
-
     pub(super) fn answer(&mut self, op: StreamAccess, fifo: &QueueFifo) -> Answer {
         if op.action.waits() {
             return Answer::Free;

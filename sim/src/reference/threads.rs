@@ -6,7 +6,6 @@ use parking_lot::Mutex;
 
 use super::machine::{Halt, Machine};
 use super::{Interpreters, SharedState};
-use crate::Control;
 use crate::network::{End, Fuel, Pause};
 use crate::parallel::ParallelPhase;
 use crate::queue::Task;
@@ -15,7 +14,7 @@ use crate::scheduler::{RunLog, Scheduler, Status, Stop, UnitStates};
 struct Threads<'a> {
     shared: &'a SharedState<'a>,
     phase: ParallelPhase<'a>,
-    control: &'a Control,
+
     quantum: Fuel,
     unit_states: Mutex<&'a mut UnitStates>,
     log: Mutex<&'a mut RunLog>,
@@ -35,14 +34,11 @@ pub(super) fn run(
     net.queue.drain().for_each(drop);
     net.waiters.clear();
     scheduler.log.threads = units.len();
+    let allowance = until.saturating_sub(scheduler.steps);
     let threads = Threads {
         shared: &net.shared,
-        phase: ParallelPhase::new(
-            net.machines.len(),
-            until.saturating_sub(scheduler.steps),
-            scheduler.control,
-        ),
-        control: scheduler.control,
+        phase: ParallelPhase::new(units.len(), allowance, scheduler.control),
+
         quantum: scheduler.quantum,
         unit_states: Mutex::new(&mut scheduler.unit_states),
         log: Mutex::new(&mut scheduler.log),
@@ -51,10 +47,9 @@ pub(super) fn run(
         .phase
         .run(net.machines.values_mut(), |me, machine| threads.unit(UnitId::new(me), machine))?;
     scheduler.steps += threads.phase.steps();
-    units
-        .keys()
-        .filter(|&unit| *scheduler.unit_states.get(unit) == Status::Running)
-        .for_each(|unit| net.queue.push_back(Task::run(unit)));
+    for unit in units.keys().filter(|&it| *scheduler.unit_states.get(it) == Status::Running) {
+        net.queue.push_back(Task::run(unit));
+    }
     Ok(stop)
 }
 
@@ -124,7 +119,7 @@ impl Threads<'_> {
         let left = std::mem::replace(&mut machine.fuel, self.quantum);
         let steps = (self.quantum.for_iters - left.for_iters + self.quantum.while_iters
             - left.while_iters) as u64;
-        self.control.count(steps);
+        self.phase.control.count(steps);
         self.phase.progress(steps)
     }
 }

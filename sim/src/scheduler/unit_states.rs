@@ -78,7 +78,7 @@ impl UnitStates {
         }
     }
 
-    /// Keeps `parent` from ever resuming here, because its children are spread over several rosters.
+    /// Keeps `parent` from ever resuming here, because its children are spread over several workers.
     pub(crate) fn detach(&mut self, parent: UnitId) {
         self.0[parent] = Status::Joining(usize::MAX);
     }

@@ -18,7 +18,7 @@ pub struct State {
 impl Simulator {
     pub fn state(&self) -> State {
         let contents =
-            self.globals().into_iter().map(|(symbol, data)| (symbol, data.bytes().into()));
+            self.globals(|_| true).into_iter().map(|(symbol, data)| (symbol, data.bytes().into()));
         let bytes = |element: &Bits| element.unsigned().to_bytes_le().1;
         let tokens =
             self.leftovers.iter().map(|(id, held)| (id.as_u32(), held.iter().map(bytes).collect()));

@@ -13,10 +13,9 @@ mod throughput;
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Code, Design, Diagnostic, Failure, StreamId, counted, listed};
-use cranelift_entity::EntityRef;
+use allo_sim_ir::{Code, Design, Diagnostic, Failure, Stream, StreamId, counted, listed};
 
-use self::search::{Effort, Found, Search, work};
+use self::search::{Effort, Found, search, work};
 use crate::{Ending, Engine, Options, Outcome, Workload};
 
 pub struct Sizing {
@@ -26,8 +25,7 @@ pub struct Sizing {
     pub depths: Vec<usize>,
     /// By stream: the most tokens that it held at these depths. Zero unless the workload records.
     pub peaks: Vec<usize>,
-    /// Storage beyond the declared depths. Negative if shrinking saved some.
-    pub added_bits: i128,
+
     /// No other depths need less storage. If false, only no single stream can be shallower.
     pub least: bool,
     /// How often the workload was run.
@@ -40,11 +38,8 @@ pub struct Sizing {
 
 /// No stream goes below its declared depth, unless `shrink` lets it go down to 1.
 pub fn size(design: &Design, workload: &mut dyn Workload, shrink: bool) -> Result<Sizing, Failure> {
-    let floor = design
-        .streams
-        .values()
-        .map(|stream| if shrink { stream.depth.min(1) } else { stream.depth })
-        .collect();
+    let floor = |stream: &Stream| if shrink { stream.depth.min(1) } else { stream.depth };
+    let floor = design.streams.values().map(floor).collect();
     let effort = Effort {
         cheapest_runs: 4000,
         cheapest_work: 2_000_000_000,
@@ -53,44 +48,27 @@ pub fn size(design: &Design, workload: &mut dyn Workload, shrink: bool) -> Resul
         added_bytes: 1 << 30,
     };
     let Found { depths, calls, least, runs, .. } =
-        Search::new(design, workload, None, floor, effort).run(None)?;
+        search(design, workload, None, floor, effort, None)?;
     let ending = Outcome::last_ending(&calls);
     let peak =
         |stream: StreamId| calls.iter().map(|call| call.record.peaks[stream]).max().unwrap_or(0);
-    let mut diagnostics = Vec::new();
-    if ending != Ending::Finished {
-        diagnostics
-            .extend((ending != Ending::Interrupted).then(|| no_cure(design, &depths, &calls)));
-    } else {
+    let (mut diagnostics, probes) = (Vec::new(), probes(design));
+    if ending == Ending::Finished {
         diagnostics.extend(arrays(design, &depths));
-        if probes(design) {
+        if probes {
             let message = "the design probes its streams, so these depths are shown to be enough only for the default order";
-            diagnostics.push(Diagnostic::note(
-                Code::SizedForOneOrder,
-                message,
-                "run them with `--explore N` to try other orders",
-            ));
+            let repair = "run them with `--explore N` to try other orders";
+            diagnostics.push(Diagnostic::note(Code::SizedForOneOrder, message, repair));
         } else if !least {
             let message = "no one stream can be shallower, but the search for a cheaper combination ran out of its budget";
-            diagnostics.push(Diagnostic::note(
-                Code::SizingNotLeast,
-                message,
-                "declare the depths that you are sure of, and size again",
-            ));
+            let repair = "declare the depths that you are sure of, and size again";
+            diagnostics.push(Diagnostic::note(Code::SizingNotLeast, message, repair));
         }
+    } else if ending != Ending::Interrupted {
+        diagnostics.push(no_cure(design, &depths, &calls));
     }
-    let (peaks, added_bits) =
-        (design.streams.keys().map(peak).collect(), added_bits(design, &depths));
-    Ok(Sizing {
-        ending,
-        depths,
-        peaks,
-        added_bits,
-        least: least && !probes(design),
-        runs,
-        calls,
-        diagnostics,
-    })
+    let peaks = design.streams.keys().map(peak).collect();
+    Ok(Sizing { ending, depths, peaks, least: least && !probes, runs, calls, diagnostics })
 }
 
 /// A note that says whether depth cures a design whose last call has just ended as `stuck`, under
@@ -116,78 +94,59 @@ pub fn suggest_depths(
         added_bytes: 1 << 28,
     };
     let Found { depths, calls, trimmed, .. } =
-        Search::new(design, workload, options.seed, floor, effort).run(Some(stuck))?;
+        search(design, workload, options.seed, floor, effort, Some(stuck))?;
     if Outcome::last_ending(&calls) != Ending::Finished {
         return Ok(no_cure(design, &depths, &calls));
     }
-    let changed: Vec<StreamId> = changed(design, &depths).collect();
-    if changed.is_empty() {
+    let deepened = deepened(design, &depths);
+    if deepened.is_empty() {
         let message =
             "the same depths finished when they were run again, so the deadlock depends on timing";
-        return Ok(Diagnostic::note(
-            Code::DepthNoCure,
-            message,
-            "find an order that shows it with `--explore N`",
-        ));
+        let repair = "find an order that shows it with `--explore N`";
+        return Ok(Diagnostic::note(Code::DepthNoCure, message, repair));
     }
-    let cost = counted(added_bits(design, &depths) as u64, "bit");
+    let added = deepened.iter().map(|&(it, depth)| (depth - it.depth) as u64 * it.bits());
+    let cost = counted(added.sum(), "bit");
     let message =
         format!("depth cures it: every call was run to its end with {cost} of added storage");
-    let flags: Vec<String> = changed
-        .iter()
-        .map(|&id| format!("--depth {}={}", design.streams[id].name, depths[id.index()]))
-        .collect();
-    let mut note = Diagnostic::note(Code::DepthCure, message, flags.join(" "));
+    let flags = deepened.iter().map(|(stream, depth)| format!("--depth {}={depth}", stream.name));
+    let mut note = Diagnostic::note(Code::DepthCure, message, flags.collect::<Vec<_>>().join(" "));
     if !trimmed {
-        note = note.with_note("less may do: `allo-sim size` finds the least depths", None);
+        note.add_note("less may do: `allo-sim size` finds the least depths", None);
     }
-    let leftovers = calls
-        .iter()
-        .flat_map(|call| &call.diagnostics)
-        .filter(|it| it.code == Code::LeftoverTokens);
-    for warning in leftovers
-        .filter(|it| changed.iter().any(|&id| Some(design.streams[id].position) == it.position))
-        .take(1)
-    {
-        note = note.with_note(format!("that only hides it: {}", warning.message), warning.position);
+    let is_hidden = |warning: &&Diagnostic| {
+        warning.code == Code::LeftoverTokens
+            && deepened.iter().any(|(stream, _)| Some(stream.position) == warning.position)
+    };
+    if let Some(warning) = calls.iter().flat_map(|call| &call.diagnostics).find(is_hidden) {
+        note.add_note(format!("that only hides it: {}", warning.message), warning.position);
     }
     Ok(note)
 }
 
 fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
+    const NOT_FOUND: &str = "no cure by depth was found";
     let (ending, last) = (Outcome::last_ending(calls), calls.last());
-    let changed: Vec<StreamId> = changed(design, depths)
-        .filter(|id| depths[id.index()] > design.streams[*id].depth)
-        .collect();
-    let tried = listed(
-        changed.iter().map(|&id| format!("{}={}", design.streams[id].name, depths[id.index()])),
-    );
+    let (changed, ends) = (deepened(design, depths), ending.phrase());
+    let tried = listed(changed.iter().map(|(stream, depth)| format!("{}={depth}", stream.name)));
     let is_short = last.is_some_and(|call| {
         !call.shortages.is_empty() && call.shortages.iter().all(|it| !it.is_empty())
     });
     let message = match ending {
         Ending::Interrupted => "the search for depths that cure it was interrupted".into(),
         Ending::OutOfSteps if !changed.is_empty() => {
-            format!(
-                "no cure by depth was found: with {tried} the run gets further, and then runs out of steps"
-            )
+            format!("{NOT_FOUND}: with {tried} the run gets further, and then {ends}")
         }
-        Ending::OutOfSteps => "no cure by depth was found: the run is out of steps".into(),
-        _ if is_short => format!(
-            "no cure by depth was found: with {tried} the run still {} on a full stream",
-            ending.phrase()
-        ),
-        _ if probes(design) => format!(
-            "no cure by depth was found: the run still {}, and no stream is short of room",
-            ending.phrase()
-        ),
-        _ if changed.is_empty() => format!(
-            "depth cannot cure it: the run {} for a reason other than a full stream",
-            ending.phrase()
-        ),
+        Ending::OutOfSteps => format!("{NOT_FOUND}: the run is out of steps"),
+        _ if is_short => format!("{NOT_FOUND}: with {tried} the run still {ends} on a full stream"),
+        _ if probes(design) => {
+            format!("{NOT_FOUND}: the run still {ends}, and no stream is short of room")
+        }
+        _ if changed.is_empty() => {
+            format!("depth cannot cure it: the run {ends} for a reason other than a full stream")
+        }
         _ => format!(
-            "depth alone cannot cure it: with {tried} the run gets further, and then {}",
-            ending.phrase()
+            "depth alone cannot cure it: with {tried} the run gets further, and then {ends}"
         ),
     };
     let repair = match ending {
@@ -200,49 +159,38 @@ fn no_cure(design: &Design, depths: &[usize], calls: &[Outcome]) -> Diagnostic {
         }
         _ => "change the order or the number of the stream operations",
     };
-    let note = Diagnostic::note(Code::DepthNoCure, message, repair);
+    let mut note = Diagnostic::note(Code::DepthNoCure, message, repair);
     let later = last.filter(|_| !changed.is_empty() && ending != Ending::OutOfSteps);
-    let later = later.and_then(|call| call.diagnostics.first());
-    later
-        .into_iter()
-        .fold(note, |note, later| note.with_note(later.message.clone(), later.position))
+    if let Some(later) = later.and_then(|call| call.diagnostics.first()) {
+        note.add_note(later.message.clone(), later.position);
+    }
+    note
 }
 
 /// Allo declares one depth for a whole array of streams, so say which that must be.
 fn arrays(design: &Design, depths: &[usize]) -> impl Iterator<Item = Diagnostic> {
-    let mut arrays = BTreeMap::<&str, Vec<StreamId>>::new();
-    for (id, stream) in &design.streams {
-        stream.array().into_iter().for_each(|array| arrays.entry(array).or_default().push(id));
+    let mut arrays = BTreeMap::<&str, Vec<(&Stream, usize)>>::new();
+    for (stream, &depth) in design.streams.values().zip(depths) {
+        if let Some(array) = stream.array() {
+            arrays.entry(array).or_default().push((stream, depth));
+        }
     }
-    arrays.into_iter().filter_map(move |(array, members)| {
-        let (depth, first) =
-            (members.iter().map(|id| depths[id.index()]).max()?, &design.streams[members[0]]);
+    arrays.into_iter().filter_map(|(array, members)| {
+        let (first, count) = (members[0].0, members.len());
+        let depth = members.iter().map(|&(_, depth)| depth).max()?;
         let message = format!(
-            "the deepest of the {} streams of the array `{array}` needs depth {depth}",
-            members.len()
+            "the deepest of the {count} streams of the array `{array}` needs depth {depth}"
         );
-        let note = Diagnostic::note(
-            Code::ArrayDepth,
-            message,
-            format!("declare `{array}` with depth {depth}"),
-        );
-        (members.len() > 1 && depth != first.depth).then(|| note.at(first.position))
+        let repair = format!("declare `{array}` with depth {depth}");
+        let note = Diagnostic::note(Code::ArrayDepth, message, repair).at(first.position);
+        (count > 1 && depth != first.depth).then_some(note)
     })
 }
 
-fn changed(design: &Design, depths: &[usize]) -> impl Iterator<Item = StreamId> {
-    design
-        .streams
-        .iter()
-        .filter(|(id, stream)| depths[id.index()] != stream.depth)
-        .map(|(id, _)| id)
-}
-
-fn added_bits(design: &Design, depths: &[usize]) -> i128 {
-    let added = |(stream, &depth): (&allo_sim_ir::Stream, &usize)| {
-        (depth as i128 - stream.depth as i128) * stream.bits() as i128
-    };
-    design.streams.values().zip(depths).map(added).sum()
+/// The streams that `depths` make deeper than they are declared, each with its depth.
+fn deepened<'a>(design: &'a Design, depths: &[usize]) -> Vec<(&'a Stream, usize)> {
+    let streams = design.streams.values().zip(depths.iter().copied());
+    streams.filter(|&(stream, depth)| depth > stream.depth).collect()
 }
 
 fn probes(design: &Design) -> bool {

@@ -28,10 +28,9 @@ impl Requirements {
     pub(super) fn cheapest(&self, floor: &[usize], bits: &[u64]) -> (Vec<usize>, bool) {
         // Requirements that share no stream are met apart, which keeps each search small.
         let mut linked = petgraph::unionfind::UnionFind::new(floor.len());
-        self.0
-            .iter()
-            .flat_map(|it| it.windows(2))
-            .for_each(|pair| _ = linked.union(pair[0].0, pair[1].0));
+        for pair in self.0.iter().flat_map(|it| it.windows(2)) {
+            linked.union(pair[0].0, pair[1].0);
+        }
         let mut sorted: Vec<&Requirement> = self.0.iter().collect();
         sorted.sort_by_key(|it| (linked.find(it[0].0), it.len()));
         let (mut depths, mut certain) = (floor.to_vec(), true);
@@ -40,11 +39,9 @@ impl Requirements {
                 Solver { bits, depths: &mut depths, raised: Vec::new(), best: None, choices: 0 };
             solver.meet(requirements, 0);
             certain &= solver.choices <= CHOICES;
-            solver
-                .best
-                .into_iter()
-                .flat_map(|best| best.1)
-                .for_each(|(stream, depth)| depths[stream] = depth);
+            for (stream, depth) in solver.best.into_iter().flat_map(|best| best.1) {
+                depths[stream] = depth;
+            }
         }
         (depths, certain)
     }

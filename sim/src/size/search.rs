@@ -37,7 +37,7 @@ pub(super) struct Found {
     pub(super) runs: u64,
 }
 
-pub(super) struct Search<'a> {
+struct Search<'a> {
     design: &'a Design,
     workload: &'a mut dyn Workload,
     seed: Option<u64>,
@@ -83,49 +83,46 @@ pub(super) fn work(design: &Design, call: &Outcome) -> u64 {
     call.steps + tokens.sum::<u64>() + (arrays + SETUP_WORK * design.units.len()) as u64
 }
 
-impl<'a> Search<'a> {
-    pub(super) fn new(
-        design: &'a Design,
-        workload: &'a mut dyn Workload,
-        seed: Option<u64>,
-        floor: Vec<usize>,
-        effort: Effort,
-    ) -> Self {
-        let bits = design.streams.values().map(|stream| stream.bits().max(1)).collect();
-        Self {
-            design,
-            workload,
-            seed,
-            floor,
-            effort,
-            bits,
-            probes: super::probes(design),
-            requirements: Requirements::default(),
-            best: None,
-            runs: 0,
-            work: 0,
-        }
-    }
+/// `stuck` is how the calls have been seen to end at the declared depths.
+pub(super) fn search(
+    design: &Design,
+    workload: &mut dyn Workload,
+    seed: Option<u64>,
+    floor: Vec<usize>,
+    effort: Effort,
+    stuck: Option<&Outcome>,
+) -> Result<Found, Failure> {
+    let mut search = Search {
+        design,
+        workload,
+        seed,
+        floor,
+        effort,
+        bits: design.streams.values().map(|stream| stream.bits().max(1)).collect(),
+        probes: super::probes(design),
+        requirements: Requirements::default(),
+        best: None,
+        runs: 0,
+        work: 0,
+    };
+    // A design that only blocks would just end so again.
+    let known = stuck.filter(|_| !search.probes).map(|it| vec![it.clone()]);
+    let prove = || {
+        search.any_cure(known)?;
+        let (is_cheapest, cost) = (search.cheapest()?, search.best_cost());
+        // Trimming the cheapest only confirms it, which is not worth limited work.
+        let trimmed = is_cheapest && search.effort.all_work.is_some() || search.trim()?;
+        Ok((is_cheapest && search.best_cost() == cost, trimmed))
+    };
+    let ((least, trimmed), (depths, calls)) = match prove() {
+        Ok(proved) => (proved, search.best.expect("a cure was found")),
+        Err(Halt::Hopeless(depths, calls)) => ((false, false), (depths, calls)),
+        Err(Halt::Failed(failure)) => return Err(failure),
+    };
+    Ok(Found { depths, calls, least, trimmed, runs: search.runs })
+}
 
-    /// `stuck` is how the calls have been seen to end at the declared depths.
-    pub(super) fn run(mut self, stuck: Option<&Outcome>) -> Result<Found, Failure> {
-        // A design that only blocks would just end so again.
-        let known = stuck.filter(|_| !self.probes).map(|it| vec![it.clone()]);
-        let search = || {
-            self.any_cure(known)?;
-            let (is_cheapest, cost) = (self.cheapest()?, self.best_cost());
-            // Trimming the cheapest only confirms it, which is not worth limited work.
-            let trimmed = is_cheapest && self.effort.all_work.is_some() || self.trim()?;
-            Ok((is_cheapest && self.best_cost() == cost, trimmed))
-        };
-        let ((least, trimmed), (depths, calls)) = match search() {
-            Ok(proved) => (proved, self.best.expect("a cure was found")),
-            Err(Halt::Hopeless(depths, calls)) => ((false, false), (depths, calls)),
-            Err(Halt::Failed(failure)) => return Err(failure),
-        };
-        Ok(Found { depths, calls, least, trimmed, runs: self.runs })
-    }
-
+impl Search<'_> {
     /// Doubles every stream that holds a root cause up, until the calls finish.
     fn any_cure(&mut self, mut known: Option<Vec<Outcome>>) -> Result<(), Halt> {
         let arrays: Vec<Option<&str>> = self.design.streams.values().map(Stream::array).collect();

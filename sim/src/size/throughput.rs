@@ -5,7 +5,7 @@
 //! Nothing is reported that was not run.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Design, Failure, StreamId};
@@ -87,8 +87,7 @@ pub fn size_for_throughput(
     let used = netlist.units.values().flat_map(|unit| &unit.streams).map(|id| id.index());
     let mut search =
         Search { design, workload, unbounded, used: used.collect(), runs: 0, stop: None };
-    search.used.sort_unstable();
-    search.used.dedup();
+
     depths.clone_from(&given);
     search.used.iter().for_each(|&it| depths[it] = peak(&search.unbounded, StreamId::new(it)) + 1);
     // Where units probe, one FIFO may make room for another by being shallower.
@@ -115,7 +114,7 @@ struct Search<'a> {
     design: &'a Design,
     workload: &'a mut dyn TimedWorkload,
     unbounded: Vec<TimedCall>,
-    used: Vec<usize>,
+    used: BTreeSet<usize>,
     runs: u64,
     /// The run that was interrupted. None is made after it.
     stop: Option<Vec<TimedCall>>,
@@ -193,10 +192,8 @@ impl Search<'_> {
         }
         self.runs += 1;
         let calls = self.workload.run(depths, Some(budget), false)?;
-        let agree = calls
-            .iter()
-            .zip(&self.unbounded)
-            .all(|(a, b)| a.outcome.values().eq(b.outcome.values()));
+        let mut pairs = calls.iter().zip(&self.unbounded);
+        let agree = pairs.all(|(a, b)| a.outcome.values().eq(b.outcome.values()));
         match ending(&calls) {
             Ending::Finished if agree => return Ok(Some(cycles(&calls))),
             Ending::Interrupted => self.stop = Some(calls),

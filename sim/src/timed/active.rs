@@ -117,12 +117,8 @@ impl ActiveLists {
                 hot: classes[class].hot(),
                 general: self.functions[class].function.address(),
             };
-            codegen::special(
-                &groups[group].iter().map(member).collect::<Vec<_>>(),
-                watched,
-                isa,
-                slow_paths,
-            )
+            let members: Vec<_> = groups[group].iter().map(member).collect();
+            codegen::special(&members, watched, isa, slow_paths)
         })?;
         for (function, group) in functions.into_iter().zip(groups) {
             self.functions.push(Compiled { function, filled_lists: 0 });

@@ -18,13 +18,8 @@ impl Banks {
     pub(super) fn new(memory: &Memory, layout: &Layout) -> Result<Self, Failure> {
         let stride = memory.ty.bytes() << layout.address_width();
         let words = Words::zeroed(stride.saturating_mul(layout.banks()).div_ceil(8))?;
-        Ok(Self {
-            words,
-            ty: memory.ty,
-            elements: memory.elements(),
-            layout: layout.clone(),
-            stride,
-        })
+        let (ty, elements) = (memory.ty, memory.elements());
+        Ok(Self { words, ty, elements, layout: layout.clone(), stride })
     }
 
     pub(super) fn data_words(&self) -> usize {

@@ -167,9 +167,8 @@ impl Stretch {
         }
         let Link { unit, handoff, cycles, count } = self.last;
         let others = std::mem::take(&mut self.others);
-        for (link, (cycles, count)) in
-            others.into_iter().chain([((unit, handoff), (cycles, count))])
-        {
+        let last = ((unit, handoff), (cycles, count));
+        for (link, (cycles, count)) in others.into_iter().chain([last]) {
             let sum = sums.entry(link).or_default();
             *sum = (sum.0 + cycles, sum.1 + count);
         }

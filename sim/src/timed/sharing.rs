@@ -44,11 +44,8 @@ impl Sharing {
         }
         let design = &scheduled.design;
         let mut memories = EntitySet::new();
-        for memory in design.memories.keys() {
-            if design.may_meet(&writers[memory], &users[memory]) {
-                memories.insert(memory);
-            }
-        }
+        memories
+            .extend(design.memories.keys().filter(|&id| design.may_meet(&writers[id], &users[id])));
         Self { producers, consumers, memories }
     }
 

@@ -194,14 +194,17 @@ impl Translator<'_> {
         for (index, site) in self.circuit.sites.iter().enumerate() {
             self.logic.waits.push((self.value(site.waits), site.op.needs_room()));
             if !site.op.waits() {
-                let not_ready = self.not(self.value(site.ready));
-                let fails = self.bit(Expr::Int(IntOp::And, self.value(site.acts), not_ready));
-                let log_note = self.log_note(Note::ProbeFailed(index), Vec::new());
-                self.logic.reports.push((fails, log_note));
                 let (acts, ready) = (self.value(site.acts), self.value(site.ready));
-                let succeeds = self.bit(Expr::Int(IntOp::And, acts, ready));
-                let log_note = self.log_note(Note::ProbeSucceeded(index), Vec::new());
-                self.logic.reports.push((succeeds, log_note));
+                let not_ready = self.not(ready);
+                for (answer, note) in
+                    [(not_ready, Note::ProbeFailed(index)), (ready, Note::ProbeSucceeded(index))]
+                {
+                    let report = (
+                        self.bit(Expr::Int(IntOp::And, acts, answer)),
+                        self.log_note(note, Vec::new()),
+                    );
+                    self.logic.reports.push(report);
+                }
             }
         }
         self.logic.waiting_note = self.note(Note::Waiting);

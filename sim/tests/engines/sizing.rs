@@ -59,9 +59,9 @@ fn sizing_keeps_declared_depths_unless_asked_to_shrink_and_reports_peaks_apart()
     for (engine, style) in ENGINES.into_iter().zip([Style::Retry, Style::Block]) {
         let design = out_of_order(3, style).design();
         let kept = size(&design, &mut OneCall::new(&design, engine), false).unwrap();
-        assert_eq!((kept.depths, kept.peaks, kept.added_bits), (vec![3, 4], vec![3, 3], 32));
+        assert_eq!((kept.depths, kept.peaks), (vec![3, 4], vec![3, 3]));
         let shrunk = size(&design, &mut OneCall::new(&design, engine), true).unwrap();
-        assert_eq!((shrunk.depths, shrunk.added_bits), (vec![3, 1], -64));
+        assert_eq!(shrunk.depths, [3, 1]);
     }
 }
 
@@ -178,7 +178,8 @@ fn exploring_finds_a_dropped_token_and_its_seed_replays_it() {
             .for_each(|step| step.style = Style::Retry);
         let design = network.design();
         let exploration = explore(&design, &mut OneCall::new(&design, engine), 50, 0).unwrap();
-        assert_eq!((exploration.orders, exploration.differing.is_none()), (50, true));
+        assert!(exploration.differing.is_none());
+        assert!(exploration.diagnostic.message.starts_with("50 other orders gave the same"));
     }
 }
 

@@ -104,11 +104,9 @@ impl UnitEmitter<'_> {
 
     pub(super) fn while_loop(&mut self, op: &Op, it: &While) {
         let heat = std::mem::replace(&mut self.heat, u128::MAX);
-        let (before, after, exit) = (
-            self.block_for(&it.before.params),
-            self.block_for(&it.after.params),
-            self.block_for(&op.results),
-        );
+        let before = self.block_for(&it.before.params);
+        let after = self.block_for(&it.after.params);
+        let exit = self.block_for(&op.results);
         let initial = self.get_all(&it.initial);
         self.jump(before, &initial);
         self.enter_loop(before, &it.before.params, true);

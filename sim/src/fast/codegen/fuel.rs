@@ -134,10 +134,8 @@ impl UnitEmitter<'_> {
         {
             self.b.word(self.ranges.max_trips(it).unwrap_or(0) as usize)
         } else {
-            let (runs, span) = (
-                self.b.ins().icmp(IntCC::SignedLessThan, lower, upper),
-                self.b.ins().isub(upper, lower),
-            );
+            let runs = self.b.ins().icmp(IntCC::SignedLessThan, lower, upper);
+            let span = self.b.ins().isub(upper, lower);
             let last = self.b.ins().iadd_imm_s(span, -1);
             let further = self.b.ins().udiv(last, step);
             let (trips, none) = (self.b.ins().iadd_imm_s(further, 1), self.b.word(0));

@@ -46,10 +46,7 @@ impl UnitEmitter<'_> {
     }
 
     pub(super) fn base(&mut self, memory: MemoryId) -> ir::Value {
-        let word = match self.layout.memories.get(&memory) {
-            Some(&word) => word,
-            None => self.allocate(1),
-        };
+        let word = self.layout.memories.get(&memory).copied().unwrap_or_else(|| self.allocate(1));
         self.layout.memories.insert(memory, word);
         self.b.ins().load(I64, Frame::FIXED, self.frame, offset(word))
     }
@@ -87,6 +84,10 @@ impl UnitEmitter<'_> {
         memory_words(&self.plan.design.memories[memory])
     }
 
+    fn is_at_least(&mut self, index: ir::Value, bound: usize) -> ir::Value {
+        self.b.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, index, bound as i64)
+    }
+
     /// The row-major number of the element. Control goes on only if it is inside the array.
     fn element(&mut self, access: &Access, write: bool) -> ir::Value {
         let extents = self.plan.design.memories[access.memory].extents(access.subscripts.len());
@@ -104,11 +105,7 @@ impl UnitEmitter<'_> {
         }
         let past = self.cold_block();
         for at in doubtful {
-            let is_past = self.b.ins().icmp_imm_u(
-                IntCC::UnsignedGreaterThanOrEqual,
-                subscripts[at],
-                extents[at] as i64,
-            );
+            let is_past = self.is_at_least(subscripts[at], extents[at]);
             let next = self.b.create_block();
             self.b.ins().brif(is_past, past, &[], next, &[]);
             self.b.switch_to_block(next);
@@ -123,12 +120,7 @@ impl UnitEmitter<'_> {
         if subscripts.len() == 1 || !self.plan.allows_past_dimension(access.memory) {
             self.fault(bounds);
         } else {
-            let elements: usize = extents.iter().product();
-            let outside = self.b.ins().icmp_imm_u(
-                IntCC::UnsignedGreaterThanOrEqual,
-                element,
-                elements as i64,
-            );
+            let outside = self.is_at_least(element, extents.iter().product());
             self.fault_if(outside, bounds);
             let key = (self.position, access.memory, subscripts.len(), write);
             let flag = self.past_dimension.get(&key).copied().unwrap_or_else(|| {

@@ -21,7 +21,7 @@ use std::cell::OnceCell;
 
 use allo_sim_ir::analysis::{Range, Ranges};
 use allo_sim_ir::{
-    self as core, Bits, Expr, MemoryId, Op, OpKind, Position, StreamId, Type, Unit, UnitId, eval,
+    self as core, Bits, Expr, MemoryId, Op, OpKind, Position, Type, Unit, UnitId, eval,
 };
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
@@ -36,13 +36,6 @@ use super::frame::{Frame, Layout, SiteKind};
 use crate::jit::{Helpers, Limbs, Operand, SlowPathExprs, translate};
 use crate::network::{Fault, Pause};
 use crate::plan::Plan;
-
-pub(super) struct Generator<'a> {
-    plan: &'a Plan,
-    isa: &'a dyn TargetIsa,
-    slow_paths: &'a mut SlowPathExprs,
-    scratch: FunctionBuilderContext,
-}
 
 struct UnitEmitter<'a> {
     b: FunctionBuilder<'a>,
@@ -60,8 +53,7 @@ struct UnitEmitter<'a> {
     /// The block at which each site resumes.
     resumes: Vec<ir::Block>,
     values: Values,
-    /// The word that holds the address of each stream's ring.
-    rings: FxHashMap<StreamId, usize>,
+
     /// The first word and the size of the space for a pause's details.
     mailbox: (usize, usize),
     /// The source position of the operation being translated.
@@ -81,58 +73,52 @@ struct UnitEmitter<'a> {
     past_dimension: FxHashMap<(Position, MemoryId, usize, bool), usize>,
 }
 
-impl<'a> Generator<'a> {
-    pub(super) fn new(
-        plan: &'a Plan,
-        isa: &'a dyn TargetIsa,
-        slow_paths: &'a mut SlowPathExprs,
-    ) -> Self {
-        Self { plan, isa, slow_paths, scratch: FunctionBuilderContext::new() }
-    }
+pub(super) fn translate_unit(
+    plan: &Plan,
+    id: UnitId,
+    isa: &dyn TargetIsa,
+    slow_paths: &mut SlowPathExprs,
+    scratch: &mut FunctionBuilderContext,
+) -> (Function, Layout) {
+    let mut function = Function::new();
+    let (params, returns) = (vec![AbiParam::new(I64); 2], vec![AbiParam::new(I32)]);
+    function.signature = Signature { params, returns, call_conv: isa.default_call_conv() };
+    let mut b = FunctionBuilder::new(&mut function, scratch);
+    let entry = b.create_block();
+    b.append_block_params_for_function_params(entry);
+    b.switch_to_block(entry);
+    let [frame, queue] = [0, 1].map(|index| b.block_params(entry)[index]);
+    b.ensure_inserted_block();
+    let unit = &plan.design.units[id];
+    let mut emitter = UnitEmitter {
+        frame,
+        queue,
+        helpers: Helpers::new(&mut b, isa, slow_paths),
+        b,
+        plan,
+        id,
+        unit,
+        ranges: Ranges::of(unit),
+        layout: Layout { words: Frame::HEADER, ..Layout::default() },
+        resumes: Vec::new(),
+        values: Values::default(),
 
-    pub(super) fn unit(&mut self, id: UnitId) -> (Function, Layout) {
-        let signature = |words: usize| Signature {
-            params: vec![AbiParam::new(I64); words],
-            ..Signature::new(self.isa.default_call_conv())
-        };
-        let mut function = Function::new();
-        function.signature = Signature { returns: vec![AbiParam::new(I32)], ..signature(2) };
-        let mut b = FunctionBuilder::new(&mut function, &mut self.scratch);
-        let entry = b.create_block();
-        b.append_block_params_for_function_params(entry);
-        b.switch_to_block(entry);
-        b.ensure_inserted_block();
-        let unit = &self.plan.design.units[id];
-        let mut emitter = UnitEmitter {
-            frame: b.block_params(entry)[0],
-            queue: b.block_params(entry)[1],
-            helpers: Helpers::new(&mut b, self.isa, self.slow_paths),
-            b,
-            plan: self.plan,
-            id,
-            unit,
-            ranges: Ranges::of(unit),
-            layout: Layout { words: Frame::HEADER, ..Layout::default() },
-            resumes: Vec::new(),
-            values: Values::default(),
-            rings: FxHashMap::default(),
-            mailbox: (0, 0),
-            position: unit.position,
-            facts: OnceCell::new(),
-            heat: 1,
-            is_tight: false,
-            is_prepaid: false,
-            counts: FxHashMap::default(),
-            unmasked: FxHashMap::default(),
-            past_dimension: FxHashMap::default(),
-        };
-        emitter.body();
-        let UnitEmitter { mut b, layout, values, frame, .. } = emitter;
-        b.seal_all_blocks();
-        b.finalize(self.isa.frontend_config());
-        values.insert_stores(&mut function, frame);
-        (function, layout)
-    }
+        mailbox: (0, 0),
+        position: unit.position,
+        facts: OnceCell::new(),
+        heat: 1,
+        is_tight: false,
+        is_prepaid: false,
+        counts: FxHashMap::default(),
+        unmasked: FxHashMap::default(),
+        past_dimension: FxHashMap::default(),
+    };
+    emitter.body();
+    let UnitEmitter { mut b, layout, values, .. } = emitter;
+    b.seal_all_blocks();
+    b.finalize(isa.frontend_config());
+    values.insert_stores(&mut function, frame);
+    (function, layout)
 }
 
 impl UnitEmitter<'_> {

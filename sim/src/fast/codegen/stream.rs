@@ -15,9 +15,7 @@ use crate::queue::{Queue, Task};
 
 impl UnitEmitter<'_> {
     pub(super) fn stream(&mut self, op: &Op) {
-        let Some(it) = StreamAccess::of(op) else {
-            unreachable!("only stream operations come here")
-        };
+        let it = StreamAccess::of(op).expect("only stream operations come here");
         self.layout.streams_often |= self.heat >= HOT_STEPS;
         if it.action.waits() {
             self.blocking(op, it)
@@ -150,11 +148,8 @@ impl UnitEmitter<'_> {
     /// Sets the count of tokens moved at the end of `op`, and wakes the other end.
     pub(super) fn publish(&mut self, ring: ir::Value, op: StreamAccess, count: ir::Value) {
         let end = op.end();
-        self.b.store_limbs(
-            &[count],
-            ring,
-            if end == End::Producer { Ring::PUTS } else { Ring::GETS },
-        );
+        let counter = if end == End::Producer { Ring::PUTS } else { Ring::GETS };
+        self.b.store_limbs(&[count], ring, counter);
         let (wake, done, word) =
             (self.b.create_block(), self.b.create_block(), Ring::waiter_word(end.other()));
         let (waiter, nobody) = (self.b.load_word(ring, word), self.b.word(Task::NOBODY.0 as usize));
@@ -200,13 +195,8 @@ impl UnitEmitter<'_> {
     }
 
     pub(super) fn ring(&mut self, stream: StreamId) -> ir::Value {
-        let word = match self.rings.get(&stream) {
-            Some(&word) => word,
-            None => self.allocate(1),
-        };
-        if self.rings.insert(stream, word).is_none() {
-            self.layout.rings.push((stream, word));
-        }
+        let word = self.layout.rings.get(&stream).copied().unwrap_or_else(|| self.allocate(1));
+        self.layout.rings.insert(stream, word);
         self.b.load_word(self.frame, word)
     }
 

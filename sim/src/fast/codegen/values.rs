@@ -86,7 +86,8 @@ impl Values {
 
 impl UnitEmitter<'_> {
     pub(super) fn define(&mut self, value: core::Value, limbs: Limbs) {
-        let definition = self.here(limbs);
+        let block = self.b.current_block().expect("the emitter is always in a block");
+        let definition = Definition { limbs, block, after: self.b.func.layout.last_inst(block) };
         self.values.locations[value] =
             Location::Computed { definition, epoch: self.values.epoch, word: None };
     }
@@ -187,11 +188,6 @@ impl UnitEmitter<'_> {
             self.layout.relevant.extend(first..first + words);
         }
         first
-    }
-
-    fn here(&self, limbs: Limbs) -> Definition {
-        let block = self.b.current_block().expect("the emitter is always in a block");
-        Definition { limbs, block, after: self.b.func.layout.last_inst(block) }
     }
 }
 

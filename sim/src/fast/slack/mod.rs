@@ -13,13 +13,11 @@
 
 mod pattern;
 
-use std::cell::OnceCell;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{Block, Op, OpKind, StreamId, UnitId};
-use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,9 +35,9 @@ pub(super) type Deeper = Vec<(StreamId, usize)>;
 
 struct SlackProver<'a> {
     plan: &'a Plan,
-    ranges: Vec<OnceCell<Ranges>>,
+    ranges: FxHashMap<UnitId, Ranges>,
     budget: ProofBudget,
-    proved: Vec<StreamId>,
+    proved: BTreeSet<StreamId>,
 }
 
 /// The work that the proofs may still take.
@@ -66,16 +64,15 @@ pub(super) fn depths(plan: &Plan) -> Deeper {
     let units = plan.design.units.len();
     let mut prover = SlackProver {
         plan,
-        ranges: std::iter::repeat_with(OnceCell::new).take(units).collect(),
+        ranges: FxHashMap::default(),
         budget: ProofBudget((1 << 17) + 4096 * units),
-        proved: Vec::new(),
+        proved: BTreeSet::new(),
     };
     if !is_conceivable(plan) || order_can_be_seen(plan) {
         return Vec::new();
     }
     plan.design.units.values().for_each(|unit| prover.regions(&unit.body));
-    prover.proved.sort_unstable();
-    prover.proved.dedup();
+
     let share = (TOTAL_WORDS / prover.proved.len().max(1)).clamp(RING_WORDS.0, RING_WORDS.1);
     let deepen = |stream: StreamId| {
         let slots = share / Ring::token_words(&plan.design.streams[stream]).max(1);
@@ -117,10 +114,9 @@ impl SlackProver<'_> {
                 None => _ = members.insert(unit),
             }
         }
-        let mut streams: Vec<StreamId> =
+        let streams: BTreeSet<StreamId> =
             members.iter().flat_map(|&unit| netlist.units[unit].streams.iter().copied()).collect();
-        streams.sort_unstable();
-        streams.dedup();
+
         let mut edges = Vec::new();
         for stream in streams {
             let uses = &netlist.streams[stream];
@@ -142,19 +138,12 @@ impl SlackProver<'_> {
 
     /// Whether what each member starts is just a step of its program, with no stream to the outside.
     fn is_sequential(&self, members: &FxHashSet<UnitId>) -> bool {
-        let (plan, netlist) = (self.plan, &self.plan.netlist);
+        let Plan { design, netlist, .. } = self.plan;
         members.iter().all(|&member| {
-            let is_inside =
-                |&unit: &UnitId| plan.design.lineage(unit).skip(1).any(|it| it == member);
-            let mut pending = netlist.units[member].children.clone();
-            while let Some(unit) = pending.pop() {
-                let mut streams = netlist.units[unit].streams.iter();
-                if !streams.all(|&stream| netlist.streams[stream].users.iter().all(is_inside)) {
-                    return false;
-                }
-                pending.extend(&netlist.units[unit].children);
-            }
-            true
+            let is_inside = |&unit: &UnitId| unit != member && design.encloses(member, unit);
+            let descendants = netlist.family(member).into_iter().skip(1);
+            let mut streams = descendants.flat_map(|unit| &netlist.units[unit].streams);
+            streams.all(|&stream| netlist.streams[stream].users.iter().all(is_inside))
         })
     }
 }
@@ -164,10 +153,6 @@ impl ProofBudget {
         self.0 = self.0.checked_sub(work)?;
         Some(())
     }
-}
-
-fn ranges<'r>(cells: &'r [OnceCell<Ranges>], plan: &Plan, unit: UnitId) -> &'r Ranges {
-    cells[unit.index()].get_or_init(|| Ranges::of(&plan.design.units[unit]))
 }
 
 /// The operations that come before `unit` starts its children, and those children, if it only starts one

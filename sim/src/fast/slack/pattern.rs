@@ -1,11 +1,13 @@
 //! The order of a unit's stream operations, where no data can change it, and whether such orders fit
 //! together. This is the liveness test of cyclo-static dataflow.
 
+use std::collections::BTreeSet;
+
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{Block, OpKind, StreamId, UnitId};
 use rustc_hash::FxHashMap;
 
-use super::{Edge, ProofBudget, SlackProver, ranges};
+use super::{Edge, ProofBudget, SlackProver};
 
 /// The order of a unit's accesses: `prefix`, then `period` a whole number of times.
 #[derive(Default, PartialEq)]
@@ -35,13 +37,12 @@ impl SlackProver<'_> {
     /// it has. The patterns are simulated until their state recurs, which Brent's method finds.
     pub(super) fn keeps_going(&mut self, block: &[Edge]) -> Option<bool> {
         let edges = block.iter().enumerate().map(|(index, edge)| (edge.stream, index)).collect();
-        let mut units: Vec<UnitId> = block.iter().flat_map(|edge| edge.ends).collect();
-        units.sort_unstable();
-        units.dedup();
+        let units: BTreeSet<UnitId> = block.iter().flat_map(|edge| edge.ends).collect();
+
         let find_pattern = |unit: UnitId| {
-            let ranges = ranges(&self.ranges, self.plan, unit);
-            PatternFinder { edges: &edges, ranges, budget: &mut self.budget }
-                .block(&self.plan.design.units[unit].body)
+            let code = &self.plan.design.units[unit];
+            let ranges = self.ranges.entry(unit).or_insert_with(|| Ranges::of(code));
+            PatternFinder { edges: &edges, ranges, budget: &mut self.budget }.block(&code.body)
         };
         let patterns: Vec<AccessPattern> =
             units.into_iter().map(find_pattern).collect::<Option<_>>()?;

@@ -200,10 +200,7 @@ impl<'a, N: Network> LoopFixpoint<'a, N> {
         };
         let (extents, subscripts) =
             (memory.extents(subscripts.len()), subscripts.iter().map(|it| it.word(0) as i64));
-        let is_inside = subscripts
-            .clone()
-            .zip(&extents)
-            .all(|(subscript, &extent)| (subscript as usize) < extent);
+        let is_inside = subscripts.clone().zip(&extents).all(|(at, &size)| (at as usize) < size);
         is_inside.then(|| Some(BadAccess::address(subscripts, &extents) as usize))
     }
 

@@ -6,7 +6,9 @@
 //! compared with one that is renewed at every power of two. A loop whose state never comes back may still
 //! be proved stuck, by [`fixpoint`].
 
-use allo_sim_ir::{LoopId, MemoryId, OpKind, StreamId, UnitId};
+use std::collections::BTreeSet;
+
+use allo_sim_ir::{LoopId, MemoryId, OpKind, UnitId};
 
 use super::fixpoint;
 use crate::network::{Counts, Network, Part, StreamAccess};
@@ -47,7 +49,7 @@ impl Scheduler<'_> {
         net: &mut impl Network,
     ) {
         if let Some(probes) = self.idle_probes(unit, loop_id, net) {
-            self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::alarm(unit), net);
+            self.set_alarms(unit, &probes, Task::alarm(unit), net);
             return self.unit_states.set(unit, Status::Parked(probes));
         }
         // Allo runs kernels without streams in call order, and authors pass arrays between them. Such a
@@ -68,7 +70,7 @@ impl Scheduler<'_> {
     /// Queues `unit` again. This does nothing unless it is parked: several of its alarms may have gone off.
     pub(crate) fn unpark(&mut self, unit: UnitId, net: &mut impl Network) {
         if let Status::Parked(probes) = self.unit_states.get(unit) {
-            self.set_alarms(unit, probes.iter().map(|probe| probe.stream), Task::NOBODY, net);
+            self.set_alarms(unit, probes, Task::NOBODY, net);
             self.unit_states.set(unit, Status::Running);
             self.forget_samples(unit);
             net.queue().push_back(Task::run(unit));
@@ -112,10 +114,8 @@ impl Scheduler<'_> {
         {
             return Some(probes);
         }
-        let memory_words = memories
-            .iter()
-            .map(|&id| &plan.design.memories[id])
-            .map(|it| it.elements() * it.ty.words());
+        let memory_words = memories.iter().map(|&id| &plan.design.memories[id]);
+        let memory_words = memory_words.map(|memory| memory.elements() * memory.ty.words());
         let words = plan.design.units[unit].values.len() + memory_words.sum::<usize>();
         // A sample takes at most a word for each step, and fewer as the unit keeps proving to be busy.
         let stride = (words / steps_in_turn.max(1) + 1)
@@ -140,11 +140,11 @@ impl Scheduler<'_> {
     fn set_alarms(
         &self,
         unit: UnitId,
-        streams: impl Iterator<Item = StreamId>,
+        probes: &[StreamAccess],
         task: Task,
         net: &mut impl Network,
     ) {
-        for stream in streams {
+        for &StreamAccess { stream, .. } in probes {
             if let Some(end) = self.plan.end_of(unit, stream) {
                 net.set_waiter(stream, end, task);
             }
@@ -158,7 +158,7 @@ impl Scheduler<'_> {
 fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
     let Some(relevance) = &plan.relevance else { return Footprint::Shared };
     let matters = |&memory: &MemoryId| relevance.memory(memory);
-    let (mut memories, mut is_shared) = (Vec::new(), false);
+    let (mut memories, mut is_shared) = (BTreeSet::new(), false);
     plan.design.units[unit].body.walk(&mut |op| {
         if let OpKind::While(it) = &op.kind {
             for block in [&it.before, &it.after] {
@@ -170,11 +170,10 @@ fn footprint(plan: &Plan, unit: UnitId) -> Footprint {
             }
         }
     });
-    memories.sort_unstable();
-    memories.dedup();
+
     if is_shared || memories.iter().any(|&memory| plan.netlist.memories[memory].is_shared()) {
         return Footprint::Shared;
     }
     memories.retain(|&memory| !plan.netlist.memories[memory].writers.is_empty());
-    Footprint::Private(memories)
+    Footprint::Private(Vec::from_iter(memories))
 }

@@ -200,10 +200,7 @@ impl<'a> CycleEmitter<'_, 'a> {
         for &(waits, _) in &self.logic.waits {
             let Term::Same(waits) = scope.facts.term(waits) else { continue };
             let goes_on = self.b.create_block();
-            let mut stops = fallback;
-            if waiting.len() < OWN_WAITS {
-                stops = self.b.create_block();
-            }
+            let stops = if waiting.len() < OWN_WAITS { self.b.create_block() } else { fallback };
             self.branch(&mut scope, waits, [stops, goes_on]);
             if stops != fallback {
                 waiting
