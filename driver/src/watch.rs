@@ -115,7 +115,7 @@ impl Recording {
     pub(crate) fn watcher(&mut self, calls: &[usize]) -> &mut (dyn Watcher + Send) {
         self.recorder.iter_mut().for_each(|it| it.number_calls(calls));
         // An earlier batch may have stopped short, and its other calls are dropped.
-        self.calls.truncate(self.timeline.as_ref().map_or(0, Timeline::calls));
+        self.calls.truncate(self.timeline.as_ref().map_or(0, |it| it.calls.len()));
         self.calls.extend(calls);
         self
     }
@@ -123,7 +123,7 @@ impl Recording {
     /// Publishes the files. It is called however the calls ended, and soon: an interrupted command has little time left.
     pub(crate) fn finish(self, report: &mut Report) -> Result<(), Failure> {
         let Self { recorder, wave, trace, timeline, calls, .. } = self;
-        let timelines = timeline.map(Timeline::finish).unwrap_or_default();
+        let timelines = timeline.map(|it| it.calls).unwrap_or_default();
         report.figures.timelines.extend(calls.into_iter().zip(timelines));
         let Some(recorder) = recorder else { return Ok(()) };
         if !recorder.has_calls() {

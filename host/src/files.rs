@@ -65,40 +65,40 @@ fn is_standard_input(path: &Path) -> bool {
 
 /// All of a file that has at most `limit` bytes. `-` is standard input.
 pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
-    let read = || -> io::Result<Option<Vec<u8>>> {
-        let (source, length): (Box<dyn Read>, u64) = if is_standard_input(path) {
-            (Box::new(io::stdin().lock()), 0)
-        } else {
-            let file = File::open(path)?;
-            let length = file.metadata()?.len();
-            (Box::new(file), length)
-        };
-        if length > limit {
-            return Ok(None);
-        }
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(length as usize)?;
-        let length = source.take(limit + 1).read_to_end(&mut bytes)?;
-        Ok((length as u64 <= limit).then_some(bytes))
-    };
     let name = display_name(path);
-    let diagnostic = match read() {
-        Ok(Some(bytes)) => return Ok(bytes),
-        Ok(None) => Diagnostic::error(
-            Code::FileTooLarge,
-            format!("{name} is past the limit of {} MiB for this kind of file", limit >> 20),
-            "check that this is the right file",
-        ),
-        Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-            return Err(Failure::Internal(format!(
-                "cannot read {name}: there is too little memory"
-            )));
+    read_bounded(path, limit).map_err(|error| match error.kind() {
+        ErrorKind::OutOfMemory => {
+            Failure::Internal(format!("cannot read {name}: there is too little memory"))
         }
-        Err(error) => Diagnostic::error(
-            Code::UnreadableFile,
-            format!("cannot read {name}: {error}"),
-            "give the path of a file that exists and that you may read",
-        ),
+        ErrorKind::FileTooLarge => {
+            let message =
+                format!("{name} is past the limit of {} MiB for this kind of file", limit >> 20);
+            Diagnostic::error(Code::FileTooLarge, message, "check that this is the right file")
+                .invalid()
+        }
+        _ => {
+            let repair = "give the path of a file that exists and that you may read";
+            Diagnostic::error(Code::UnreadableFile, format!("cannot read {name}: {error}"), repair)
+                .invalid()
+        }
+    })
+}
+
+/// Fails with [`ErrorKind::FileTooLarge`] past `limit` bytes.
+pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (source, length): (Box<dyn Read>, u64) = if is_standard_input(path) {
+        (Box::new(io::stdin().lock()), 0)
+    } else {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        (Box::new(file), length)
     };
-    Err(diagnostic.invalid())
+    let mut bytes = Vec::new();
+    if length <= limit {
+        bytes.try_reserve_exact(length as usize)?;
+        if source.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
+            return Ok(bytes);
+        }
+    }
+    Err(ErrorKind::FileTooLarge.into())
 }

@@ -10,7 +10,7 @@ use allo_sim_ir::transform::{self, Tracking};
 use allo_sim_ir::{CheckKind, Code, Memory, Position};
 
 use crate::explain::{flat_address, origin};
-use crate::network::Fault;
+use crate::network::{Fault, UnitFault};
 use crate::plan::Plan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,12 +59,8 @@ impl Attempts {
 
     /// Returns how to make the call again after `fault`, or `None` if the fault ends it. `code` is the code
     /// of the fault's diagnostic.
-    pub(crate) fn retry(
-        &mut self,
-        plan: &Plan,
-        (position, fault): (Position, &Fault),
-        code: Code,
-    ) -> Option<Retry> {
+    pub(crate) fn retry(&mut self, plan: &Plan, found: &UnitFault, code: Code) -> Option<Retry> {
+        let UnitFault { position, ref fault, .. } = *found;
         let mut checks = plan.checks;
         let transform::Checks { tracking, has_guards, tolerated } = &mut checks.inline;
         let suspect = self.suspect.take();

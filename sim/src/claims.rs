@@ -191,10 +191,10 @@ fn harm(
         let stale = transform::make_reads_stale(&mut poisoned, unit, memory, &reads);
         transform::follow_wrong_value(&mut poisoned, stale);
         let outcomes = run(poisoned)?;
-        if let Some((position, fault)) = outcomes.last().and_then(|last| last.fault.as_ref())
-            && let Fault::Check(CheckKind::Use(usage), _) = **fault
+        if let Some(found) = outcomes.last().and_then(|last| last.fault.as_ref())
+            && let Fault::Check(CheckKind::Use(usage), _) = found.fault
         {
-            let used_at = Some(*position).filter(|_| !matches!(usage, Usage::Output(_)));
+            let used_at = Some(found.position).filter(|_| !matches!(usage, Usage::Output(_)));
             let mut causes = calls.iter().enumerate().take(outcomes.len()).rev();
             return Ok(causes.find_map(|(call, it)| {
                 Some(Harm { call, cause: it.first_stale_read?.1, used_at })

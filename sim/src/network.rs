@@ -150,6 +150,13 @@ pub(crate) enum Fault {
 }
 
 #[derive(Clone, Debug)]
+pub(crate) struct UnitFault {
+    pub(crate) unit: UnitId,
+    pub(crate) position: Position,
+    pub(crate) fault: Fault,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct BadAccess {
     pub(crate) memory: MemoryId,
     pub(crate) subscripts: Vec<i64>,

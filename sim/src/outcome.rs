@@ -1,9 +1,9 @@
 //! What a call gives back.
 
-use allo_sim_ir::{Data, Design, Diagnostic, Failure, Note, Position, Severity, StreamId};
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, Note, Severity, StreamId};
 use allo_sim_testbench::{Ending, WaitCycle};
 
-use crate::network::Fault;
+use crate::network::UnitFault;
 use crate::observe::Record;
 use crate::scheduler::Leftovers;
 
@@ -32,8 +32,7 @@ pub struct Outcome {
     /// deeper. An empty list is a cause that has nothing to do with depth.
     pub(crate) shortages: Vec<Vec<StreamId>>,
     pub(crate) leftovers: Leftovers,
-    /// With the place where the run stopped.
-    pub(crate) fault: Option<(Position, Box<Fault>)>,
+    pub(crate) fault: Option<UnitFault>,
     pub(crate) record: Record,
 }
 

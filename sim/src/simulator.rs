@@ -150,10 +150,8 @@ impl Simulator {
         check_arguments(&self.plan.design, arguments)?;
         let (before, mut attempts) = (self.changing_globals(), Attempts::new(&self.plan));
         let mut outcome = self.attempt(arguments, script)?;
-        while let Some((design, (position, fault))) =
-            self.written.clone().zip(outcome.fault.as_ref())
-            && let Some(retry) =
-                attempts.retry(&self.plan, (*position, fault), outcome.diagnostics[0].code)
+        while let Some((design, fault)) = self.written.clone().zip(outcome.fault.as_ref())
+            && let Some(retry) = attempts.retry(&self.plan, fault, outcome.diagnostics[0].code)
         {
             if retry.warns {
                 let fault = outcome.diagnostics.swap_remove(0);

@@ -5,13 +5,14 @@ use allo_sim_ir::{
 };
 
 use super::undefined;
-use crate::network::{BadAccess, Fault};
+use crate::network::{BadAccess, Fault, UnitFault};
 use crate::plan::Plan;
 
 const REPAIR_STEP: &str =
     "count upwards with a step of at least 1, and reverse the index inside the loop";
 
-pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fault) -> Diagnostic {
+pub(super) fn explain(plan: &Plan, found: &UnitFault) -> Diagnostic {
+    let UnitFault { unit, position, ref fault } = *found;
     let (design, name) = (&plan.design, &plan.design.units[unit].name);
     match *fault {
         Fault::Bounds(ref access) => match flat_address(design, access) {
@@ -39,7 +40,7 @@ pub(super) fn explain(plan: &Plan, unit: UnitId, position: Position, fault: &Fau
             );
             Diagnostic::error(Code::LoopStep, message, REPAIR_STEP)
         }
-        Fault::Check(kind, _) => return undefined::explain(plan, unit, position, kind, fault),
+        Fault::Check(..) => return undefined::explain(plan, found),
         Fault::Unwritten { memory, address } => {
             let (cell, memory) = (element(design, unit, memory, address), &design.memories[memory]);
             let (when, repair) = match memory.buffering {

@@ -43,7 +43,7 @@ pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
         vec![stuck::with_unit_positions(plan, &stopped, diagnostic)]
     };
     let mut diagnostics = match (ending, &stopped.fault) {
-        (_, Some((unit, position, fault))) => vec![faults::explain(plan, *unit, *position, fault)],
+        (_, Some(fault)) => vec![faults::explain(plan, fault)],
         (Ending::Finished, _) => Vec::new(),
         (Ending::OutOfSteps, _) if causes.is_empty() => {
             let what = format!("the budget of {} steps ran out", plan.max_steps());
@@ -89,7 +89,7 @@ pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
         shortages,
         stale,
         leftovers,
-        fault: fault.map(|(_, position, fault)| (position, fault)),
+        fault,
         record,
         ..Outcome::default()
     }

@@ -5,7 +5,7 @@ use allo_sim_testbench::{Activity, Ending, Wait, WaitGraph};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashSet;
 
-use crate::network::{BadAccess, Counts, Fault, Network, StreamAccess};
+use crate::network::{BadAccess, Counts, Network, StreamAccess, UnitFault};
 use crate::observe::Record;
 use crate::scheduler::{Leftovers, Period, RunLog, Scheduler, Status, Stop};
 
@@ -13,7 +13,7 @@ use crate::scheduler::{Leftovers, Period, RunLog, Scheduler, Status, Stop};
 pub(crate) struct StopState {
     /// `Deadlock` stands for any proof that the run cannot finish.
     pub(crate) ending: Ending,
-    pub(super) fault: Option<(UnitId, Position, Box<Fault>)>,
+    pub(super) fault: Option<UnitFault>,
     pub(super) waits: WaitGraph,
     pub(super) streams: PrimaryMap<StreamId, Counts>,
     pub(super) past_dimension: Vec<(UnitId, Position, BadAccess)>,
@@ -36,7 +36,7 @@ impl StopState {
                 Ending::Deadlock
             }
             Stop::Fault(unit, found) => {
-                fault = Some((unit, net.place(unit).position, found));
+                fault = Some(UnitFault { unit, position: net.place(unit).position, fault: *found });
                 Ending::Fault
             }
             Stop::OutOfSteps => Ending::OutOfSteps,

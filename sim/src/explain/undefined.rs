@@ -1,21 +1,15 @@
 //! The diagnostic for the use of an undefined value, which is reported where the value arose.
 
 use allo_sim_ir::transform::SourceKind;
-use allo_sim_ir::{CheckKind, Code, Diagnostic, Note, Position, UnitId, Usage};
+use allo_sim_ir::{CheckKind, Code, Diagnostic, Note, Usage};
 
 use super::faults;
-use crate::network::{BadAccess, Fault};
+use crate::network::{BadAccess, Fault, UnitFault};
 use crate::plan::Plan;
 
-/// The place where an undefined value arose, with the fault that it would have been there.
-pub(crate) struct Origin {
-    unit: UnitId,
-    position: Position,
-    pub(crate) fault: Fault,
-}
-
-/// Returns `None` unless `fault` is the use of an undefined value, in a run that tracks origins.
-pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<Origin> {
+/// The place where an undefined value arose, with the fault that it would have been there. Returns
+/// `None` unless `fault` is the use of an undefined value, in a run that tracks origins.
+pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<UnitFault> {
     let Fault::Check(CheckKind::Use(_), words) = fault else { return None };
     let source = plan.checked.sources.get((words.word(0) as usize).checked_sub(1)?)?;
     let read = |memory, count: usize| BadAccess {
@@ -32,24 +26,22 @@ pub(crate) fn origin(plan: &Plan, fault: &Fault) -> Option<Origin> {
         SourceKind::Division => Fault::DivisionByZero,
         SourceKind::Token(stream) => Fault::UndefinedToken(stream),
     };
-    Some(Origin { unit: source.unit, position: source.position, fault })
+    Some(UnitFault { unit: source.unit, position: source.position, fault })
 }
 
-/// Explains `fault`, a check of this `kind` that `unit` has failed at `position`.
+/// Explains a failed check of undefined values.
 pub(super) fn explain(
     plan: &Plan,
-    unit: UnitId,
-    position: Position,
-    kind: CheckKind,
-    fault: &Fault,
+    &UnitFault { unit, position, ref fault }: &UnitFault,
 ) -> Diagnostic {
     let (design, name) = (&plan.design, &plan.design.units[unit].name);
-    let (CheckKind::Use(usage), Some(origin)) = (kind, origin(plan, fault)) else {
+    let (&Fault::Check(CheckKind::Use(usage), _), Some(origin)) = (fault, origin(plan, fault))
+    else {
         let message = format!("`{name}` uses an undefined value");
         return Diagnostic::error(Code::Uninitialised, message, "give it a value first")
             .at(position);
     };
-    let mut diagnostic = faults::explain(plan, origin.unit, origin.position, &origin.fault);
+    let mut diagnostic = faults::explain(plan, &origin);
     let consequence = match (usage, origin.fault) {
         // The check of an output is itself what read the element.
         (Usage::Output(output), Fault::Unwritten { memory, address })

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Failure, UnitId};
 use cranelift_entity::{EntitySet, SecondaryMap};
-use cranelift_frontend::FunctionBuilderContext;
 
 use super::codegen::translate_unit;
 use super::frame::{Layout, UnitEntry};
 use super::sharing::CodeGroups;
 use super::tuning::{Tuning, tune};
-use crate::jit::{MachineCode, SlowPathExprs, host};
+use crate::jit::{Jit, MachineCode};
 use crate::plan::Plan;
 
 /// One unit's code. It holds no address of a run, so it serves any simulator with the same unit.
@@ -29,11 +28,10 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
     if units.is_empty() {
         return Ok(Vec::new());
     }
-    let (isa, mut slow_paths) = (host()?, SlowPathExprs::default());
-    let (mut groups, mut scratch) = (CodeGroups::default(), FunctionBuilderContext::new());
+    let (mut jit, mut groups) = (Jit::new()?, CodeGroups::default());
     let (mut layouts, mut busy) = (Vec::new(), EntitySet::new());
     for &unit in units {
-        let (function, layout) = translate_unit(plan, unit, &*isa, &mut slow_paths, &mut scratch);
+        let (function, layout) = translate_unit(&mut jit, plan, unit);
         groups.add(unit, function, layout.words);
         busy.extend(layout.streams_often.then_some(unit));
         layouts.push(layout);
@@ -48,7 +46,7 @@ pub(super) fn compile(plan: &Plan, units: &[UnitId]) -> Result<Vec<Routine>, Fai
         tables.into_iter().for_each(|(unit, constants)| members[unit] = (index, constants));
         functions.push(function);
     }
-    let code = Arc::new(MachineCode::new(&isa, functions, slow_paths, plan.options.workers)?);
+    let code = jit.compile(functions, plan.options.workers)?;
     let routine = |(&unit, layout): (&UnitId, Layout)| {
         let (index, constants) = &members[unit];
         let address = code.address(*index);

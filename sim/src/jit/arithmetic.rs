@@ -6,7 +6,6 @@ use allo_sim_ir::analysis::Range;
 use allo_sim_ir::{self as core, Bits, Expr, Type};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, StackSlotData, StackSlotKind};
-use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::EntityRef;
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashSet;
@@ -15,7 +14,7 @@ use super::registers::{Limbs, Registers};
 use super::runtime::{self, Helper, SlowPathExpr};
 
 /// The slow-path expressions that generated code points to. Their addresses never change.
-pub(crate) type SlowPathExprs = FxHashSet<Arc<SlowPathExpr>>;
+pub(super) type SlowPathExprs = FxHashSet<Arc<SlowPathExpr>>;
 
 pub(crate) struct Operand {
     pub(crate) ty: Type,
@@ -70,13 +69,9 @@ pub(crate) fn translate(
 }
 
 impl<'a> Helpers<'a> {
-    pub(crate) fn new(
-        b: &mut FunctionBuilder<'_>,
-        isa: &dyn TargetIsa,
-        slow_paths: &'a mut SlowPathExprs,
-    ) -> Self {
+    pub(super) fn new(b: &mut FunctionBuilder<'_>, slow_paths: &'a mut SlowPathExprs) -> Self {
         let params = vec![AbiParam::new(I64); 3];
-        let signature = Signature { params, ..Signature::new(isa.default_call_conv()) };
+        let signature = Signature { params, ..Signature::new(b.func.signature.call_conv) };
         Self { slow_paths, signature: b.import_signature(signature), buffer: None }
     }
 

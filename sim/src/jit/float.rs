@@ -64,7 +64,14 @@ impl Arithmetic<'_, '_, '_> {
             Expr::Math(MathOp::Trunc, _) => ins.trunc(x[0]),
             Expr::Math(MathOp::RoundEven, _) => ins.nearest(x[0]),
             Expr::Fma(..) => ins.fma(x[0], x[1], x[2]),
-            Expr::CompareFloat(predicate, ..) => self.compare_floats(predicate, x[0], x[1]),
+            Expr::CompareFloat(predicate, ..) => {
+                let mut holds = ins.iconst(I8, 0);
+                for test in float_tests(predicate) {
+                    let also = self.b.ins().fcmp(test, x[0], x[1]);
+                    holds = self.b.ins().bor(holds, also);
+                }
+                self.b.convert(holds, I32)
+            }
             Expr::Float(..) | Expr::Math(..) => {
                 self.helpers.call_on_floats(self.b, runtime::library(expr, to == F64)?, x)
             }
@@ -83,20 +90,6 @@ impl Arithmetic<'_, '_, '_> {
             }
             _ => return None,
         })
-    }
-
-    fn compare_floats(
-        &mut self,
-        predicate: FloatPredicate,
-        a: ir::Value,
-        b: ir::Value,
-    ) -> ir::Value {
-        let mut holds = self.b.ins().iconst(I8, 0);
-        for test in float_tests(predicate) {
-            let this = self.b.ins().fcmp(test, a, b);
-            holds = self.b.ins().bor(holds, this);
-        }
-        self.b.convert(holds, I32)
     }
 
     /// The low 64 bits of the integer part, or 0 for NaN and the infinities.

@@ -1,18 +1,27 @@
 //! Compiles functions with Cranelift, and owns the code.
 
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use allo_sim_ir::Failure;
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::Function;
-use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::ir::{AbiParam, Function, Value, types::I64};
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetFrontendConfig, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleReloc, default_libcall_names};
 use parking_lot::Mutex;
 
-use super::SlowPathExprs;
+use super::arithmetic::{Helpers, SlowPathExprs};
+
+/// Generates functions, and compiles them together.
+pub(crate) struct Jit {
+    isa: OwnedTargetIsa,
+    slow_paths: SlowPathExprs,
+    scratch: FunctionBuilderContext,
+}
 
 pub(crate) struct MachineCode {
     module: ManuallyDrop<Mutex<JITModule>>,
@@ -27,31 +36,55 @@ struct Compiled {
     relocations: Vec<ModuleReloc>,
 }
 
-impl MachineCode {
-    /// Compiles on up to `workers` threads.
-    pub(crate) fn new(
-        isa: &OwnedTargetIsa,
+impl Jit {
+    pub(crate) fn new() -> Result<Self, Failure> {
+        Ok(Self { isa: host()?, slow_paths: Default::default(), scratch: Default::default() })
+    }
+
+    pub(crate) fn frontend_config(&self) -> TargetFrontendConfig {
+        self.isa.frontend_config()
+    }
+
+    /// Gives `function` `N` words as parameters, and returns those with a builder in its entry block.
+    pub(crate) fn begin<'f, const N: usize>(
+        &'f mut self,
+        function: &'f mut Function,
+    ) -> (FunctionBuilder<'f>, Helpers<'f>, [Value; N]) {
+        function.signature.call_conv = self.isa.default_call_conv();
+        function.signature.params = vec![AbiParam::new(I64); N];
+        let mut b = FunctionBuilder::new(function, &mut self.scratch);
+        let entry = b.create_block();
+        b.append_block_params_for_function_params(entry);
+        b.switch_to_block(entry);
+        let params = std::array::from_fn(|index| b.block_params(entry)[index]);
+        let helpers = Helpers::new(&mut b, &mut self.slow_paths);
+        (b, helpers, params)
+    }
+
+    /// Compiles the functions that were generated, on up to `workers` threads.
+    pub(crate) fn compile(
+        self,
         functions: Vec<Function>,
-        slow_paths: SlowPathExprs,
         workers: usize,
-    ) -> Result<Self, Failure> {
-        let module = JITModule::new(JITBuilder::with_isa(isa.clone(), default_libcall_names()));
-        let mut code =
-            Self { module: ManuallyDrop::new(Mutex::new(module)), _slow_paths: slow_paths };
+    ) -> Result<Arc<MachineCode>, Failure> {
+        let builder = JITBuilder::with_isa(self.isa.clone(), default_libcall_names());
+        let module = ManuallyDrop::new(Mutex::new(JITModule::new(builder)));
+        let mut code = MachineCode { module, _slow_paths: self.slow_paths };
         let module = code.module.get_mut();
         let declare = |function: Function| {
             Ok((module.declare_anonymous_function(&function.signature).map_err(failed)?, function))
         };
         let functions = functions.into_iter().map(declare).collect::<Result<_, Failure>>()?;
-        for Compiled { id, alignment, bytes, relocations } in
-            compile_all(functions, &**isa, workers)?
-        {
+        let compiled = compile_all(functions, &*self.isa, workers)?;
+        for Compiled { id, alignment, bytes, relocations } in compiled {
             module.define_function_bytes(id, alignment, &bytes, &relocations).map_err(failed)?;
         }
         module.finalize_definitions().map_err(failed)?;
-        Ok(code)
+        Ok(Arc::new(code))
     }
+}
 
+impl MachineCode {
     /// The address of the function that was given at `index`. It is valid while `self` lives.
     pub(crate) fn address(&self, index: usize) -> *const u8 {
         self.module.lock().get_finalized_function(FuncId::from_u32(index as u32))
@@ -65,7 +98,7 @@ impl Drop for MachineCode {
     }
 }
 
-pub(crate) fn host() -> Result<OwnedTargetIsa, Failure> {
+fn host() -> Result<OwnedTargetIsa, Failure> {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [

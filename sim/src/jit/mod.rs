@@ -6,10 +6,10 @@
 //! safety therefore rests on that analysis, on the design being well formed, and on no register or element
 //! having a bit above its type's width.
 
-pub(crate) use arithmetic::{Helpers, Operand, SlowPathExprs, translate};
+pub(crate) use arithmetic::{Helpers, Operand, translate};
 pub(crate) use float::float_tests;
 pub(crate) use int::{condition, plain};
-pub(crate) use machine_code::{MachineCode, host};
+pub(crate) use machine_code::{Jit, MachineCode};
 pub(crate) use registers::{Limbs, Registers, TRUSTED, offset, register};
 
 mod arithmetic;

@@ -79,10 +79,9 @@ impl ActiveLists {
         workers: usize,
         frames: &Words,
     ) -> Result<(), Failure> {
-        let functions =
-            CycleFunction::compile(&vec![1; classes.len()], workers, |class, isa, slow_paths| {
-                codegen::general(&classes[class].logic, watched, isa, slow_paths)
-            })?;
+        let functions = CycleFunction::compile(&vec![1; classes.len()], workers, |class, jit| {
+            codegen::general(&classes[class].logic, watched, jit)
+        })?;
         self.calls.clear();
         self.functions =
             functions.into_iter().map(|function| Compiled { function, filled_lists: 0 }).collect();
@@ -111,14 +110,14 @@ impl ActiveLists {
         };
         let groups: Vec<&[usize]> = chosen.chunk_by(fits).collect();
         let sizes: Vec<usize> = groups.iter().map(|group| group.len()).collect();
-        let functions = CycleFunction::compile(&sizes, workers, |group, isa, slow_paths| {
+        let functions = CycleFunction::compile(&sizes, workers, |group, jit| {
             let member = |&class: &usize| SpecialClass {
                 logic: &classes[class].logic,
                 hot: classes[class].hot(),
                 general: self.functions[class].function.address(),
             };
             let members: Vec<_> = groups[group].iter().map(member).collect();
-            codegen::special(&members, watched, isa, slow_paths)
+            codegen::special(&members, watched, jit)
         })?;
         for (function, group) in functions.into_iter().zip(groups) {
             self.functions.push(Compiled { function, filled_lists: 0 });

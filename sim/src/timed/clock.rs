@@ -62,10 +62,7 @@ impl<'a> Clock<'a> {
                     changes_shared |= self.state.is_shared(stream);
                 }
                 Note::Write(_) => changes_shared = true,
-                Note::Wake(None)
-                | Note::ProbeFailed(_)
-                | Note::ProbeSucceeded(_)
-                | Note::Waiting => {}
+                Note::Wake(None) | Note::Probe(..) | Note::Waiting => {}
             }
         }
         if changes_shared {
@@ -108,8 +105,7 @@ impl<'a> Clock<'a> {
                 Note::Finish => CycleEvent::Finish,
                 Note::Put(stream) => CycleEvent::Put(stream, payload),
                 Note::Get(stream) => CycleEvent::Get(stream),
-                Note::ProbeFailed(index) => CycleEvent::ProbeFailed(site(unit, index)),
-                Note::ProbeSucceeded(index) => CycleEvent::ProbeSucceeded(site(unit, index)),
+                Note::Probe(index, is_ready) => CycleEvent::Probe(site(unit, index), is_ready),
                 Note::Waiting => {
                     let index = (state.get(unit, header::WAITING) as usize).checked_sub(1);
                     CycleEvent::Waits(index.map(|index| site(unit, index)))

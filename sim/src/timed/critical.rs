@@ -83,7 +83,7 @@ impl Paths {
         }
         for &(unit, event) in events {
             match (event, self.parents[unit]) {
-                (CycleEvent::ProbeFailed(site), _) => {
+                (CycleEvent::Probe(site, false), _) => {
                     self.ends[site.stream][usize::from(site.op.needs_room())].has_failed_probe =
                         true;
                 }

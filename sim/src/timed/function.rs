@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use allo_sim_ir::Failure;
 use cranelift_codegen::ir::Function;
-use cranelift_codegen::isa::TargetIsa;
 
-use crate::jit::{MachineCode, SlowPathExprs, host};
+use crate::jit::{Jit, MachineCode};
 use crate::words::Words;
 
 /// A compiled function. It takes the address of its heads, the time and its complement, and a frame to run
@@ -33,11 +32,11 @@ impl CycleFunction {
     pub(super) fn compile(
         sizes: &[usize],
         workers: usize,
-        mut generate: impl FnMut(usize, &dyn TargetIsa, &mut SlowPathExprs) -> Function,
+        mut generate: impl FnMut(usize, &mut Jit) -> Function,
     ) -> Result<Vec<Self>, Failure> {
-        let (isa, mut slow_paths) = (host()?, SlowPathExprs::default());
-        let functions = (0..sizes.len()).map(|it| generate(it, &*isa, &mut slow_paths)).collect();
-        let code = Arc::new(MachineCode::new(&isa, functions, slow_paths, workers)?);
+        let mut jit = Jit::new()?;
+        let functions = (0..sizes.len()).map(|index| generate(index, &mut jit)).collect();
+        let code = jit.compile(functions, workers)?;
         let function = |(index, &size): (usize, &usize)| {
             // SAFETY: the function has that signature, in the C convention.
             let entry =

@@ -18,10 +18,8 @@ pub(super) enum CycleEvent<'a> {
     Finish,
     Put(StreamId, &'a [u64]),
     Get(StreamId),
-    /// A probe found its stream not ready. A unit that sleeps does not say so again.
-    ProbeFailed(Site),
-    /// A probe found its stream ready.
-    ProbeSucceeded(Site),
+    /// A probe, and whether it found its stream ready. A unit that sleeps does not say so again.
+    Probe(Site, bool),
     /// The site at which the unit waits, from this cycle on.
     Waits(Option<Site>),
 }

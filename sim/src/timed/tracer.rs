@@ -48,8 +48,7 @@ impl CycleObserver for Tracer<'_> {
                     elements.extend((0..stream.elements()).map(element));
                     cycles.push(cycle);
                 }
-                CycleEvent::ProbeFailed(site) => probes.push((unit, site, false)),
-                CycleEvent::ProbeSucceeded(site) => probes.push((unit, site, true)),
+                CycleEvent::Probe(site, ready) => probes.push((unit, site, ready)),
                 _ => {}
             }
         }

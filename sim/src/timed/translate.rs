@@ -41,10 +41,8 @@ pub(super) enum Note {
     Get(StreamId),
     /// Followed by the address and the data.
     Write(Bank),
-    /// The probe at this site found its stream not ready.
-    ProbeFailed(usize),
-    /// The probe at this site found its stream ready.
-    ProbeSucceeded(usize),
+    /// The index of a probe's site, and whether it found its stream ready.
+    Probe(usize, bool),
     Waiting,
 }
 
@@ -196,13 +194,9 @@ impl Translator<'_> {
             if !site.op.waits() {
                 let (acts, ready) = (self.value(site.acts), self.value(site.ready));
                 let not_ready = self.not(ready);
-                for (answer, note) in
-                    [(not_ready, Note::ProbeFailed(index)), (ready, Note::ProbeSucceeded(index))]
-                {
-                    let report = (
-                        self.bit(Expr::Int(IntOp::And, acts, answer)),
-                        self.log_note(note, Vec::new()),
-                    );
+                for (answer, is_ready) in [(not_ready, false), (ready, true)] {
+                    let guard = self.bit(Expr::Int(IntOp::And, acts, answer));
+                    let report = (guard, self.log_note(Note::Probe(index, is_ready), Vec::new()));
                     self.logic.reports.push(report);
                 }
             }

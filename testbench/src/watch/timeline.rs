@@ -14,7 +14,8 @@ pub struct Timeline {
     now: u64,
     units: Vec<Row<UnitState>>,
     streams: Vec<Row<Occupancy>>,
-    calls: Vec<CallTimeline>,
+    /// One for each call that has ended.
+    pub calls: Vec<CallTimeline>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,16 +75,6 @@ impl CallTimeline {
 impl Timeline {
     pub fn new(design: &Design, buckets: usize) -> Self {
         Self::of(design.units.len(), design.streams.len(), buckets)
-    }
-
-    /// How many calls have ended.
-    pub fn calls(&self) -> usize {
-        self.calls.len()
-    }
-
-    /// One for each call that has ended.
-    pub fn finish(self) -> Vec<CallTimeline> {
-        self.calls
     }
 
     fn of(units: usize, streams: usize, buckets: usize) -> Self {
@@ -226,7 +217,7 @@ mod tests {
         timeline.event(3, Event::State(Design::TOP, UnitState::Busy));
         timeline.event(half, Event::State(Design::TOP, UnitState::Blocked));
         timeline.end_call(2 * half - 1);
-        let call = &timeline.finish()[0];
+        let call = &timeline.calls[0];
         assert_eq!((call.cycles, call.bucket_cycles), (2 * half, half / 2));
         assert_eq!(call.units[0].totals, [half - 1, 1, half]);
         assert_eq!(call.units[0].buckets, [[32, 1, 0], [32, 0, 0], [0, 0, 32], [0, 0, 32]]);
@@ -244,7 +235,7 @@ mod tests {
         }
         let buckets = vec![[0, 0], [32, 32], [32, 32], [32, 32], [0, 0]];
         let wanted = [StreamTimeline { tokens: 2, peak: 1, buckets, held: 0 }];
-        let calls = timeline.finish();
+        let calls = timeline.calls;
         assert_eq!([&calls[0].streams, &calls[1].streams], [&wanted; 2]);
     }
 }

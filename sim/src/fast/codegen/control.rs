@@ -42,7 +42,7 @@ impl UnitEmitter<'_> {
             self.check_and_prepay(it, self.is_short(op).then_some(each));
         }
         self.is_prepaid = !stops || strategy.is_some();
-        self.heat = self.heat.saturating_mul(self.ranges.max_trips(it).unwrap_or(u128::MAX));
+        self.heat = self.heat.saturating_mul(self.most_trips(it));
         match strategy {
             Some(strategy) => self.in_strips(op, it, strategy),
             None => self.one_by_one(op, it, stops),

@@ -128,10 +128,8 @@ impl UnitEmitter<'_> {
             step = self.b.ins().smax(step, one);
         }
         let Some(each) = each else { return };
-        let trips = if [it.lower, it.upper, it.step]
-            .iter()
-            .all(|&bound| self.ranges.constant(bound).is_some())
-        {
+        let is_constant = |bound| self.ranges.constant(bound).is_some();
+        let trips = if [it.lower, it.upper, it.step].into_iter().all(is_constant) {
             self.b.word(self.ranges.max_trips(it).unwrap_or(0) as usize)
         } else {
             let runs = self.b.ins().icmp(IntCC::SignedLessThan, lower, upper);
@@ -155,16 +153,16 @@ impl UnitEmitter<'_> {
         1 + it.body.ops.iter().filter_map(certain).sum::<usize>()
     }
 
+    pub(super) fn most_trips(&self, it: &For) -> u128 {
+        self.ranges.max_trips(it).unwrap_or(u128::MAX)
+    }
+
     /// The most steps that `op` can take.
     pub(super) fn steps(&self, op: &Op) -> u128 {
         let inside = op.blocks().into_iter().flat_map(|block| &block.ops).map(|op| self.steps(op));
         let inside = inside.fold(0, u128::saturating_add);
         match &op.kind {
-            OpKind::For(it) => self
-                .ranges
-                .max_trips(it)
-                .unwrap_or(u128::MAX)
-                .saturating_mul(inside.saturating_add(1)),
+            OpKind::For(it) => self.most_trips(it).saturating_mul(inside.saturating_add(1)),
             OpKind::While(_) => u128::MAX,
             _ => inside,
         }

@@ -23,17 +23,16 @@ use allo_sim_ir::analysis::{Range, Ranges};
 use allo_sim_ir::{
     self as core, Bits, Expr, MemoryId, Op, OpKind, Position, Type, Unit, UnitId, eval,
 };
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, Signature};
-use cranelift_codegen::isa::TargetIsa;
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder};
+use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
 
 use self::extension::Unmasked;
 use self::strips::{HOT_STEPS, LoopFacts};
 use self::values::Values;
 use super::frame::{Frame, Layout, SiteKind};
-use crate::jit::{Helpers, Limbs, Operand, SlowPathExprs, translate};
+use crate::jit::{Helpers, Jit, Limbs, Operand, translate};
 use crate::network::{Fault, Pause};
 use crate::plan::Plan;
 
@@ -73,27 +72,16 @@ struct UnitEmitter<'a> {
     past_dimension: FxHashMap<(Position, MemoryId, usize, bool), usize>,
 }
 
-pub(super) fn translate_unit(
-    plan: &Plan,
-    id: UnitId,
-    isa: &dyn TargetIsa,
-    slow_paths: &mut SlowPathExprs,
-    scratch: &mut FunctionBuilderContext,
-) -> (Function, Layout) {
-    let mut function = Function::new();
-    let (params, returns) = (vec![AbiParam::new(I64); 2], vec![AbiParam::new(I32)]);
-    function.signature = Signature { params, returns, call_conv: isa.default_call_conv() };
-    let mut b = FunctionBuilder::new(&mut function, scratch);
-    let entry = b.create_block();
-    b.append_block_params_for_function_params(entry);
-    b.switch_to_block(entry);
-    let [frame, queue] = [0, 1].map(|index| b.block_params(entry)[index]);
+pub(super) fn translate_unit(jit: &mut Jit, plan: &Plan, id: UnitId) -> (Function, Layout) {
+    let (mut function, config) = (Function::new(), jit.frontend_config());
+    function.signature.returns.push(AbiParam::new(I32));
+    let (mut b, helpers, [frame, queue]) = jit.begin(&mut function);
     b.ensure_inserted_block();
     let unit = &plan.design.units[id];
     let mut emitter = UnitEmitter {
         frame,
         queue,
-        helpers: Helpers::new(&mut b, isa, slow_paths),
+        helpers,
         b,
         plan,
         id,
@@ -116,7 +104,7 @@ pub(super) fn translate_unit(
     emitter.body();
     let UnitEmitter { mut b, layout, values, .. } = emitter;
     b.seal_all_blocks();
-    b.finalize(isa.frontend_config());
+    b.finalize(config);
     values.insert_stores(&mut function, frame);
     (function, layout)
 }

@@ -69,12 +69,8 @@ fn accesses(function: &Function, frame: Value) -> Option<BTreeMap<i32, Vec<Frame
                 } if value != frame => (offset, value, true),
                 _ => return None,
             };
-            all.entry(offset.into()).or_default().push(FrameAccess {
-                block,
-                inst,
-                value,
-                is_store,
-            });
+            let access = FrameAccess { block, inst, value, is_store };
+            all.entry(offset.into()).or_default().push(access);
         }
     }
     Some(all)

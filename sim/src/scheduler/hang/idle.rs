@@ -103,8 +103,7 @@ impl Scheduler<'_> {
         if !traffic().eq(idle.traffic.iter().copied()) {
             idle.traffic.clear();
             idle.traffic.extend(traffic());
-            idle.anchor.clear();
-            idle.turns = 0;
+            self.forget_samples(unit);
             return None;
         }
         idle.turns += 1;

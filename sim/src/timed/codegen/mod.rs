@@ -13,15 +13,14 @@ mod signals;
 use allo_sim_ir::Value;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder, JumpTableData, Signature};
-use cranelift_codegen::isa::TargetIsa;
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_codegen::ir::{self, Function, InstBuilder, JumpTableData};
+use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
 
 use self::known_bits::{KnownBits, Term};
 use super::classes::FlagState;
 use super::logic::{Logic, header};
-use crate::jit::{Helpers, Limbs, Registers, SlowPathExprs};
+use crate::jit::{Helpers, Jit, Limbs, Registers};
 
 /// The most waits that have a version of their own in one state. The rest use the general code.
 const OWN_WAITS: usize = 6;
@@ -61,13 +60,8 @@ struct Scope<'a> {
     slots: FxHashMap<usize, ir::Value>,
 }
 
-pub(super) fn general(
-    logic: &Logic,
-    watched: bool,
-    isa: &dyn TargetIsa,
-    slow_paths: &mut SlowPathExprs,
-) -> Function {
-    function(logic, watched, isa, slow_paths, |this, [heads, only]| {
+pub(super) fn general(logic: &Logic, watched: bool, jit: &mut Jit) -> Function {
+    function(logic, watched, jit, |this, [heads, only]| {
         let (head, [none, all]) =
             (this.b.load_word(heads, 0), [0, usize::MAX].map(|it| this.b.word(it)));
         let first = this.b.ins().select(only, only, head);
@@ -77,13 +71,8 @@ pub(super) fn general(
 }
 
 /// Generates a function for the hot states of `members`, each of which has one head.
-pub(super) fn special(
-    members: &[SpecialClass<'_>],
-    watched: bool,
-    isa: &dyn TargetIsa,
-    slow_paths: &mut SlowPathExprs,
-) -> Function {
-    function(members[0].logic, watched, isa, slow_paths, |this, [heads, _]| {
+pub(super) fn special(members: &[SpecialClass<'_>], watched: bool, jit: &mut Jit) -> Function {
+    function(members[0].logic, watched, jit, |this, [heads, _]| {
         for (head, member) in members.iter().enumerate() {
             let first = this.b.load_word(heads, head);
             this.logic = member.logic;
@@ -96,19 +85,12 @@ pub(super) fn special(
 fn function<'l>(
     logic: &'l Logic,
     watched: bool,
-    isa: &dyn TargetIsa,
-    slow_paths: &mut SlowPathExprs,
+    jit: &mut Jit,
     body: impl FnOnce(&mut CycleEmitter<'_, 'l>, [ir::Value; 2]),
 ) -> Function {
-    let (mut function, mut scratch) = (Function::new(), FunctionBuilderContext::new());
-    let params = vec![AbiParam::new(I64); 4];
-    function.signature = Signature { params, ..Signature::new(isa.default_call_conv()) };
-    let mut b = FunctionBuilder::new(&mut function, &mut scratch);
-    let entry = b.create_block();
-    b.append_block_params_for_function_params(entry);
-    b.switch_to_block(entry);
-    let [heads, now, not_now, only] = [0, 1, 2, 3].map(|index| b.block_params(entry)[index]);
-    let helpers = Helpers::new(&mut b, isa, slow_paths);
+    let (mut function, config) = (Function::new(), jit.frontend_config());
+    let (b, helpers, [heads, now, not_now, only]) = jit.begin(&mut function);
+    let entry = b.current_block().expect("the builder is in the entry block");
     // Each list of frames replaces these.
     let (frame, mask, unit, exit) = (only, None, entry, entry);
     let mut emitter =
@@ -117,7 +99,7 @@ fn function<'l>(
     let mut b = emitter.b;
     b.ins().return_(&[]);
     b.seal_all_blocks();
-    b.finalize(isa.frontend_config());
+    b.finalize(config);
     function
 }
 

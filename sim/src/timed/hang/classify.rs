@@ -64,8 +64,8 @@ impl CycleObserver for Classifier {
                     self.streams.insert(stream);
                     self.moving.insert(unit);
                 }
-                CycleEvent::ProbeFailed(site) => add(&mut self.failed[unit], site),
-                CycleEvent::ProbeSucceeded(site) if !site.op.moves() => {
+                CycleEvent::Probe(site, false) => add(&mut self.failed[unit], site),
+                CycleEvent::Probe(site, true) if !site.op.moves() => {
                     add(&mut self.succeeded[unit], site)
                 }
                 _ => {}

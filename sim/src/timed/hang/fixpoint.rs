@@ -75,8 +75,7 @@ impl FixpointSearch {
             let sites = &state.scheduled().machines[unit].circuit.sites;
             let notes = CircuitFixpoint::new(state, unit, effort).prove(unit)?.into_iter();
             probes.extend(notes.filter_map(|note| match state.wiring(unit).notes[note] {
-                Note::ProbeFailed(site) => Some((unit, CycleEvent::ProbeFailed(sites[site]))),
-                Note::ProbeSucceeded(site) => Some((unit, CycleEvent::ProbeSucceeded(sites[site]))),
+                Note::Probe(at, is_ready) => Some((unit, CycleEvent::Probe(sites[at], is_ready))),
                 _ => None,
             }));
         }

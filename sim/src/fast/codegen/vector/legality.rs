@@ -227,19 +227,12 @@ fn folds(it: &For, emitter: &UnitEmitter<'_>) -> Option<Vec<IntOp>> {
     let fold = |(&old, &new): (&Value, &Value)| {
         use IntOp::{Add, And, MaxS, MaxU, MinS, MinU, Or, Xor};
         let definition = it.body.ops.iter().find(|op| op.results[..] == [new])?;
-        match definition.kind {
-            OpKind::Expr(Expr::Int(
-                op @ (Add | And | Or | Xor | MinS | MinU | MaxS | MaxU),
-                a,
-                b,
-            )) if [a, b].contains(&old)
-                && [old, new].map(|it| uses[&it]) == [1, 1]
-                && matches!(emitter.unit.ty(new), Type::Int(..=64)) =>
-            {
-                Some(op)
-            }
-            _ => None,
-        }
+        let OpKind::Expr(Expr::Int(op, a, b)) = definition.kind else { return None };
+        let is_fold = matches!(op, Add | And | Or | Xor | MinS | MinU | MaxS | MaxU)
+            && [a, b].contains(&old)
+            && [old, new].map(|it| uses[&it]) == [1, 1]
+            && matches!(emitter.unit.ty(new), Type::Int(..=64));
+        is_fold.then_some(op)
     };
     it.body.params[1..].iter().zip(&it.body.yields).map(fold).collect()
 }
