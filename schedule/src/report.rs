@@ -32,6 +32,8 @@ pub struct LoopReport {
     pub pipelining: Option<Pipelining>,
     /// Why the loop is not pipelined, or why its II is above the requested one, or else above 1.
     pub limit: Option<String>,
+    /// The loop has `rewind`, and could not be merged with one around it.
+    pub idle_rewind: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +79,7 @@ impl LoopReport {
             requested_ii: it.info.pipeline_ii.filter(|&ii| ii > 0),
             pipelining: None,
             limit: Some(limit.into()),
+            idle_rewind: it.info.rewind,
         }
     }
 
@@ -95,7 +98,13 @@ impl LoopReport {
         }
         claimed.dedup();
         self.pipelining = segment.ii.map(|ii| Pipelining { ii, depth: segment.depth, claimed });
-        self.limit = obstacle.as_ref().map(|obstacle| words.obstacle(obstacle));
+        let rewind = "`rewind` saves no cycle, since no outer loop could be merged with it";
+        let limits = [
+            obstacle.as_ref().map(|it| words.obstacle(it)),
+            self.idle_rewind.then(|| rewind.into()),
+        ];
+        self.limit =
+            limits.into_iter().flatten().reduce(|first, second| format!("{first}; {second}"));
     }
 }
 

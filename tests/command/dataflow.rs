@@ -47,6 +47,10 @@ fn a_fifo_read_in_another_order_is_named_as_the_cause_of_the_mismatch() {
     let (rows, columns) = ("affine.for %i = 0 to 2 {", "affine.for %j = 0 to 3 {");
     folder.write("same.mlir", TRANSFER.replace("READ", &format!("{rows} {columns}")));
     folder.write("other.mlir", TRANSFER.replace("READ", &format!("{columns} {rows}")));
+    let port = TRANSFER.replace("%a: memref<2x3xi32>", "%a: !link");
+    let port = port.replace("%a[%i, %j] : memref<2x3xi32>", "%a[%i, %j] : !link");
+    folder.write("port.mlir", port.replace("READ", &format!("{rows} {columns}")));
+    folder.json("run port.mlir -i in.json -e out.json --deny warnings", "finished");
     for flags in ["", "--engine threads", "--timed"] {
         let same =
             folder.json(&format!("run same.mlir -i in.json -e out.json {flags}"), "finished");
@@ -84,6 +88,10 @@ fn the_iterations_of_a_dataflow_loop_overlap_or_a_note_says_why_not() {
         assert_eq!(cycles(&run("cosim", "8", "dataflow")), cycles(&overlapped));
     }
 
+    folder
+        .write("d.toml", "[[step]]\nop = 'partition'\narray = 'row'\ntype = 'cyclic'\nfactor = 4");
+    run("run --timed --directives d.toml", "8", "dataflow");
+
     let in_turn = run("run --timed", "%rows", "dataflow");
     assert!(cycles(&in_turn) > 16 * 32);
     assert_has(found(&in_turn, "iterations-in-turn")[0], "bounds are not constants");
@@ -108,6 +116,10 @@ fn a_pipeline_that_rewinds_drains_once() {
     };
     assert!(timed("") > 300);
     assert!((200..220).contains(&timed(", rewind")));
+    assert!(!folder.text("run square.mlir --random 1 --timed --profile", 0).0.contains("`rewind`"));
+    folder.write("in_place.mlir", folder.read("square.mlir").replace("%w, %b[", "%w, %a["));
+    let (profile, _) = folder.text("run in_place.mlir --random 1 --timed --profile", 0);
+    assert_has(profile, "`rewind` saves no cycle");
     folder.json("emit square.mlir --target vitis -o project", "finished");
     assert_has(folder.read("project/kernel.cpp"), "#pragma HLS pipeline II=1 rewind");
 }

@@ -40,6 +40,7 @@ pub struct StreamUse {
 #[derive(Clone, Debug, Default)]
 pub struct MemoryUse {
     pub writers: Vec<UnitId>,
+    pub readers: Vec<UnitId>,
     /// The writers and the readers.
     pub users: Vec<UnitId>,
 }
@@ -73,6 +74,9 @@ impl Netlist {
                     }
                     if op.writes().is_some() {
                         add(&mut netlist.memories[memory].writers, id);
+                    }
+                    if op.reads().is_some() {
+                        add(&mut netlist.memories[memory].readers, id);
                     }
                 }
                 uses.probes |= op.is_probe();

@@ -56,8 +56,16 @@ fn producers_come_first(subject: &Subject, edges: &[Edge], found: &mut Vec<Diagn
     let units = &subject.design.units;
     // A unit that starts the producer may well get its tokens afterwards.
     let starts = |edge: &Edge| subject.design.encloses(edge.consumer, edge.producer);
-    let early: Vec<Edge> =
-        edges.iter().copied().filter(|it| it.consumer < it.producer && !starts(it)).collect();
+    // The unit that feeds a FIFO argument of the top is made last, and started first.
+    let top = &subject.netlist.units[crate::Design::TOP].children;
+    let place = |unit| {
+        (
+            subject.design.lineage(unit).find_map(|it| top.iter().position(|&child| child == it)),
+            unit,
+        )
+    };
+    let is_early = |it: &Edge| it.consumer < it.producer && place(it.consumer) < place(it.producer);
+    let early: Vec<Edge> = edges.iter().copied().filter(|it| is_early(it) && !starts(it)).collect();
     let Some((&Edge { stream, producer, consumer }, others)) = early.split_first() else { return };
     let (first, second, stream) =
         (subject.unit(consumer), subject.unit(producer), subject.stream(stream));

@@ -1,7 +1,7 @@
 //! Starts a unit that only reads an array after the earlier ones that write it, if no streams join them.
 //!
 //! That is what an HLS tool makes of such units: the array becomes a buffer, whose reader waits until
-//! its writer has ended.
+//! its writer has ended. A unit that updates the array waits in the same way for those that only write it.
 
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,8 +16,7 @@ const MOST_PASSES: usize = 32;
 /// Divides each [`OpKind::Run`] into levels, which run one after another.
 pub fn order_readers(design: &mut Design) {
     let netlist = Netlist::of(design);
-    let has_reader =
-        |memory| netlist.memories[memory].users.len() > netlist.memories[memory].writers.len();
+    let has_reader = |memory| !netlist.memories[memory].readers.is_empty();
     if contested(design, &netlist).iter().any(has_reader) {
         for unit in design.units.values_mut() {
             Emitter::rewrite(unit, |op, out| divide(op, &netlist, out));
@@ -31,6 +30,7 @@ struct Use {
     child: usize,
     memory: MemoryId,
     writes: bool,
+    reads: bool,
     /// The unit has a `while` loop, and so may be waiting for a write.
     may_poll: bool,
 }
@@ -55,6 +55,7 @@ fn levels(children: &[UnitId], netlist: &Netlist) -> Option<Vec<usize>> {
                 child,
                 memory,
                 writes: netlist.memories[memory].writers.binary_search(&unit).is_ok(),
+                reads: netlist.memories[memory].readers.binary_search(&unit).is_ok(),
                 may_poll: netlist.units[unit].unbounded,
             }));
         }
@@ -62,17 +63,27 @@ fn levels(children: &[UnitId], netlist: &Netlist) -> Option<Vec<usize>> {
     let groups = groups(&families, &uses, netlist);
     let written: FxHashSet<(usize, MemoryId)> =
         uses.iter().filter(|it| it.writes).map(|it| (groups[it.child], it.memory)).collect();
+    let read: FxHashSet<(usize, MemoryId)> =
+        uses.iter().filter(|it| it.reads).map(|it| (groups[it.child], it.memory)).collect();
     let mut levels = vec![0; children.len()];
     for _ in 0..MOST_PASSES {
         let before = levels.clone();
-        // For each memory, the highest level so far that uses it, and that writes it.
-        let (mut users, mut writers) = (FxHashMap::default(), FxHashMap::default());
-        for &Use { child, memory, writes, .. } in &uses {
+        // For each memory, the highest level so far that uses it, that writes it, and that only writes it.
+        let [mut users, mut writers, mut fillers] =
+            [(); 3].map(|()| FxHashMap::<MemoryId, usize>::default());
+        for &Use { child, memory, writes, reads, .. } in &uses {
             let group = groups[child];
             let earlier = if writes { &users } else { &writers }.get(&memory);
             let gap = usize::from(!written.contains(&(group, memory)));
             levels[group] = earlier.map_or(0, |level| level + gap).max(levels[group]);
-            for highest in [Some(&mut users), writes.then_some(&mut writers)].into_iter().flatten()
+            if let Some(filler) = fillers.get(&memory).filter(|_| reads) {
+                levels[group] = levels[group].max(filler + 1);
+            }
+            let fills = !read.contains(&(group, memory));
+            for highest in
+                [Some(&mut users), writes.then_some(&mut writers), fills.then_some(&mut fillers)]
+                    .into_iter()
+                    .flatten()
             {
                 let level = highest.entry(memory).or_insert(0);
                 *level = levels[group].max(*level);
@@ -99,7 +110,7 @@ fn groups(families: &[Vec<UnitId>], uses: &[Use], netlist: &Netlist) -> Vec<usiz
         }
     }
     let mut pollers = FxHashMap::<MemoryId, Vec<usize>>::default();
-    for &Use { child, memory, writes, may_poll } in uses {
+    for &Use { child, memory, writes, may_poll, .. } in uses {
         if writes {
             for poller in pollers.remove(&memory).unwrap_or_default() {
                 groups.union(poller, child);

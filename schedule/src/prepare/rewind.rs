@@ -7,23 +7,29 @@ use allo_sim_ir::build::Build;
 use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{Expr, For, IntOp, Op, OpKind, Origin, Type, Unit};
 
-/// Returns true if any were merged.
+/// Returns true if any were merged. Only the loops that were not merged keep `rewind`.
 pub(super) fn flatten_rewound_loops(unit: &mut Unit) -> bool {
-    let mut has_merged = false;
+    let mut merged = Vec::new();
     while let Some(ranges) = has_nest(unit) {
         let (mut body, mut is_done) = (std::mem::take(&mut unit.body), false);
         // Each merge makes new values, of which the ranges know nothing.
         Emitter::new(unit).rebuild(&mut body, &mut |op, emitter| {
-            if !is_done && inner_loop(&op, &ranges).is_some() {
+            if !is_done && let Some(inner) = inner_loop(&op, &ranges) {
+                merged.push(inner.info.id);
                 is_done = true;
                 merge(op, &ranges, emitter);
             } else {
                 emitter.ops.push(op);
             }
         });
-        (unit.body, has_merged) = (body, true);
+        unit.body = body;
     }
-    has_merged
+    unit.body.walk_mut(&mut |op| {
+        if let Some(info) = op.loop_info_mut().filter(|info| merged.contains(&info.id)) {
+            info.rewind = false;
+        }
+    });
+    !merged.is_empty()
 }
 
 fn has_nest(unit: &Unit) -> Option<Ranges> {

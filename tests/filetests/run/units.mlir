@@ -101,3 +101,26 @@ func.func @top() -> memref<i32> attributes {dataflow} {
   call @kernel(%s, %out) : (!allo.stream<i32, 2>, memref<i32>) -> ()
   return %out : memref<i32>
 }
+// -----
+// A kernel that updates an array waits for the one that fills it, with no stream between them.
+// call 7 => 14 14
+func.func @fill(%m: memref<2xi32>, %v: i32) attributes {df.kernel} {
+  affine.for %i = 0 to 2 {
+    affine.store %v, %m[1 - %i] : memref<2xi32>
+  }
+  return
+}
+func.func @double(%m: memref<2xi32>) attributes {df.kernel} {
+  affine.for %i = 0 to 2 {
+    %v = affine.load %m[%i] : memref<2xi32>
+    %w = arith.addi %v, %v : i32
+    affine.store %w, %m[%i] : memref<2xi32>
+  }
+  return
+}
+func.func @fill_then_update(%v: i32) -> memref<2xi32> attributes {dataflow} {
+  %m = memref.alloc() {name = "m"} : memref<2xi32>
+  call @fill(%m, %v) : (memref<2xi32>, i32) -> ()
+  call @double(%m) : (memref<2xi32>) -> ()
+  return %m : memref<2xi32>
+}

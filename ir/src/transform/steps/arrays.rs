@@ -80,12 +80,13 @@ pub(super) fn partition(
 }
 
 fn spread(memory: &mut Memory, banking: Banking, dimension: usize) -> Result<(), Obstacle> {
-    let rank = memory.shape.len();
+    // The dimension that chooses a copy is not the author's.
+    let rank = memory.shape.len() - usize::from(memory.buffering == crate::Buffering::Double);
     if rank == 0 || dimension > rank {
         let repair = "count `dim` from 1, or give 0 for all of an array's dimensions";
         return Err((format!("has {rank} dimensions"), repair));
     }
-    memory.partition.resize(rank, Partition::None);
+    memory.partition.resize(memory.shape.len(), Partition::None);
     for number in if dimension == 0 { 1..=rank } else { dimension..=dimension } {
         let (extent, old) = (memory.shape[number - 1], &mut memory.partition[number - 1]);
         let new = match banking {
