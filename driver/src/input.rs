@@ -102,7 +102,7 @@ impl Input {
                 None => Arrays::parse(name, read_file(path)?)?,
             },
             Self::Text { text, .. } => Arrays::parse(name, text.as_bytes().to_vec())?,
-            Self::Arrays { arrays, .. } => arrays.get(name)?,
+            Self::Arrays { arrays, .. } => arrays.get(name, slots)?,
         };
         arrays.name_after(&self.path().file_stem().unwrap_or_default().to_string_lossy(), slots);
         Ok(arrays)
@@ -122,13 +122,14 @@ impl PartialEq for CallArrays {
 }
 
 impl CallArrays {
-    fn get(&self, name: &str) -> Result<Arrays, Failure> {
+    fn get(&self, name: &str, slots: &[Slot]) -> Result<Arrays, Failure> {
         match self {
             Self::Values(values) => Ok(Arrays::of(name, values)),
             Self::Saved { bytes, parsed } => match parsed.get() {
                 Some(arrays) => Ok(arrays.clone()),
                 None => {
-                    let arrays = Arrays::parse(name, bytes.clone())?;
+                    let mut arrays = Arrays::parse(name, bytes.clone())?;
+                    arrays.unpack(slots);
                     Ok(parsed.get_or_init(|| arrays).clone())
                 }
             },

@@ -97,6 +97,21 @@ impl Arrays {
         Ok(Self { file: file.into(), entries: entries.collect::<Result<_, _>>()? })
     }
 
+    /// Unpacks each array that has the shape of one of `slots`, so that a copy is quick to read. An integer of
+    /// several words may be read in two shapes, so nothing is unpacked if a slot has such integers.
+    pub fn unpack(&mut self, slots: &[Slot]) {
+        if slots.iter().any(|slot| slot.words().is_some()) {
+            return;
+        }
+        for entry in &mut self.entries {
+            let shape = entry.shape().unwrap_or_default();
+            let slot = slots.iter().find(|slot| check_shape(&self.file, slot, &shape).is_ok());
+            if let Some(array) = slot.and_then(|slot| entry.clone().read(&self.file, slot).ok()) {
+                entry.content = Content::Unpacked(array);
+            }
+        }
+    }
+
     /// Names the array of a file that has no keys, if `key` stands for one of `slots`.
     pub fn name_after(&mut self, key: &str, slots: &[Slot]) {
         if let [Entry { key: unnamed @ None, .. }] = &mut self.entries[..] {
