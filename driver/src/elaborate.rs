@@ -109,6 +109,11 @@ impl Variant {
         }
     }
 
+    /// Has [`Variant::misread_fifos`] start from fresh state.
+    pub(crate) fn reset(&self) {
+        self.fifo_order.iter().for_each(FifoOrder::reset);
+    }
+
     pub(crate) fn serves(&self, sizes: &[ArgumentSize]) -> bool {
         self.sizes.iter().zip(sizes).all(|(ours, theirs)| ours.shape == theirs.shape)
             && self.sized_by_value.iter().all(|&k| self.sizes[k].value == sizes[k].value)

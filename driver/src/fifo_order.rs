@@ -25,6 +25,10 @@ impl FifoOrder {
         Self { check, simulator: Mutex::new(None) }
     }
 
+    pub(crate) fn reset(&self) {
+        self.simulator.lock().iter_mut().for_each(Simulator::reset);
+    }
+
     /// Makes a call of `design` again, and returns a warning for each array that it misreads.
     pub(crate) fn warnings(
         &self,

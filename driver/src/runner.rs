@@ -48,6 +48,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn restart(&mut self) {
         self.last = None;
         self.simulators.iter_mut().flatten().for_each(Simulator::reset);
+        self.plan.variants.iter().for_each(|variant| variant.reset());
     }
 
     /// Makes call `index`, with the state that the call before it left.

@@ -99,7 +99,10 @@ impl Session {
 
     /// Gives the globals their first values again.
     pub fn reset(&mut self) {
-        self.compiled.iter_mut().for_each(|it| it.simulator.reset());
+        for compiled in &mut self.compiled {
+            compiled.simulator.reset();
+            compiled.variant.reset();
+        }
         (self.fresh, self.needs_reset) = (true, false);
         self.restored = None;
     }

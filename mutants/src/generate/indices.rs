@@ -33,6 +33,10 @@ pub(super) fn bounds(context: &Context, statement: &Statement) -> Vec<Candidate>
 pub(super) fn subscripts(context: &Context, statement: &Statement) -> Vec<Candidate> {
     let source = &context.source;
     let Some(array) = statement.loaded().or(statement.stored()) else { return Vec::new() };
+    // A FIFO ignores its subscripts, so no test could catch a slip in one.
+    if context.lowered(statement).any(|op| op.stream().is_some()) {
+        return Vec::new();
+    }
     if source.is_generic(statement) && statement.name().starts_with("affine.") {
         let Some(map) = source.map(statement, "map") else { return Vec::new() };
         return slips(&map.results, |slip| vec![map.with(source, &slipped(&map.results, slip))]);

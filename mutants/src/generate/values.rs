@@ -159,7 +159,9 @@ fn narrowed(context: &Context, statement: &Statement) -> Option<Candidate> {
         }
         OpKind::Put { stream, .. } => {
             let stream = &design.streams[stream];
-            Some((*statement.operands.get(1)?, stream.ty, stream.unsigned))
+            // A store to an array that is a FIFO has its value first.
+            let place = usize::from(statement.stored().is_none());
+            Some((*statement.operands.get(place)?, stream.ty, stream.unsigned))
         }
         _ => None,
     })?;

@@ -214,3 +214,19 @@ fn the_generic_form_has_the_mutants_of_the_custom_form_with_the_same_results() {
     assert_eq!(BTreeSet::from_iter(custom.iter().map(|(kind, ..)| kind)).len(), 11);
     assert_eq!(rows("forms/generic.mlir"), custom);
 }
+
+#[test]
+fn an_array_that_is_a_fifo_has_narrow_tokens_and_no_wrong_subscripts() {
+    let folder = Folder::new();
+    for name in ["design.mlir", "in.npz", "out.npz"] {
+        folder.copy(&format!("examples/stages/{name}"), name);
+    }
+    let suite = "suite = [{name = 'a', calls = ['in.npz']}]";
+    folder.write("c.toml", format!("design = 'design.mlir'\n{suite}\n[generate]"));
+    let report = folder.run(stages(SOFT), "survivors");
+    assert_eq!(row(mutant(&report, "square.energy.i32-to-i16")), "passed mismatch");
+    let names = report["mutants"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
+    let slips: Vec<&str> = names.filter(|name| name.ends_with("index-plus-1")).collect();
+    assert!(slips.contains(&"difference.samples.index-plus-1"), "{slips:?}");
+    assert!(!slips.iter().any(|name| name.starts_with("square.")), "{slips:?}");
+}
