@@ -24,7 +24,7 @@ fn the_comparison_tells_designs_apart() {
 fn check(text: &str) {
     let mut original = design(text);
     // Turning arrays into FIFOs leaves constants anywhere, as optimising does.
-    if original.units.values().any(|unit| unit.is_process) {
+    if text.contains("\"stream:") || original.units.values().any(|unit| unit.is_process) {
         original = design(&print(&original));
     }
     assert_same(&original, &design(&print(&original)));

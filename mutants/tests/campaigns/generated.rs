@@ -221,9 +221,9 @@ fn an_array_that_is_a_fifo_has_narrow_tokens_and_no_wrong_subscripts() {
     for name in ["design.mlir", "in.npz", "out.npz"] {
         folder.copy(&format!("examples/stages/{name}"), name);
     }
-    let suite = "suite = [{name = 'a', calls = ['in.npz']}]";
+    let suite = "suite = [{name = 'weak', calls = ['in.npz']}]";
     folder.write("c.toml", format!("design = 'design.mlir'\n{suite}\n[generate]"));
-    let report = folder.run(stages(SOFT), "survivors");
+    let report = folder.run(stages("static,weak"), "survivors");
     assert_eq!(row(mutant(&report, "square.energy.i32-to-i16")), "passed mismatch");
     let names = report["mutants"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
     let slips: Vec<&str> = names.filter(|name| name.ends_with("index-plus-1")).collect();

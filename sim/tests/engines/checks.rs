@@ -133,8 +133,8 @@ proptest! {
                     false => format!("%x{j} = memref.load %a[%at{j}] : memref<6xindex>\n%b{j} = arith.index_cast %x{j} : index to i1\nscf.if %b{j} {{\n}}\n"),
                 };
             }
-            // Each unit writes the array somewhere in its text, so none is taken for a mere reader.
-            text += "%no = arith.constant false\nscf.if %no {\nmemref.store %at0, %a[%at0] : memref<6xindex>\n}\nreturn\n}\n";
+            // Each unit reads and writes the array somewhere in its text, so none waits for another.
+            text += "%no = arith.constant false\nscf.if %no {\n%old = memref.load %a[%at0] : memref<6xindex>\nmemref.store %old, %a[%at0] : memref<6xindex>\n}\nreturn\n}\n";
         }
         text += "func.func @top(%a: memref<6xindex>, %at: memref<6xindex>) attributes {dataflow} {\n";
         for k in 0..units.len() {
