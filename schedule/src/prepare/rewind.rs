@@ -11,9 +11,9 @@ use allo_sim_ir::{Expr, For, IntOp, Op, OpKind, Origin, Type, Unit};
 pub(super) fn flatten_rewound_loops(unit: &mut Unit) -> bool {
     let mut merged = Vec::new();
     while let Some(ranges) = has_nest(unit) {
-        let (mut body, mut is_done) = (std::mem::take(&mut unit.body), false);
+        let mut is_done = false;
         // Each merge makes new values, of which the ranges know nothing.
-        Emitter::new(unit).rebuild(&mut body, &mut |op, emitter| {
+        Emitter::rewrite(unit, |op, emitter| {
             if !is_done && let Some(inner) = inner_loop(&op, &ranges) {
                 merged.push(inner.info.id);
                 is_done = true;
@@ -22,7 +22,6 @@ pub(super) fn flatten_rewound_loops(unit: &mut Unit) -> bool {
                 emitter.ops.push(op);
             }
         });
-        unit.body = body;
     }
     unit.body.walk_mut(&mut |op| {
         if let Some(info) = op.loop_info_mut().filter(|info| merged.contains(&info.id)) {
@@ -33,10 +32,9 @@ pub(super) fn flatten_rewound_loops(unit: &mut Unit) -> bool {
 }
 
 fn has_nest(unit: &Unit) -> Option<Ranges> {
-    let mut rewinds = false;
-    unit.body.walk(&mut |op| rewinds |= op.loop_info().is_some_and(|info| info.rewind));
-    let (ranges, mut found) = (rewinds.then(|| Ranges::of(unit))?, false);
-    unit.body.walk(&mut |op| found |= inner_loop(op, &ranges).is_some());
+    let rewinds = unit.body.all_ops().filter_map(Op::loop_info).any(|info| info.rewind);
+    let ranges = rewinds.then(|| Ranges::of(unit))?;
+    let found = unit.body.all_ops().any(|op| inner_loop(op, &ranges).is_some());
     found.then_some(ranges)
 }
 

@@ -11,7 +11,7 @@ use cranelift_entity::EntitySet;
 
 use super::Dataflow;
 use super::streams::NewStreams;
-use crate::analysis::{Footprints, Netlist};
+use crate::analysis::{Footprints, Netlist, set_of};
 use crate::build::Build;
 use crate::transform::{Emitter, optimise, passes};
 use crate::{Design, MemoryId, Op, OpKind, Origin, Partition, StreamId, Token, Type, UnitId};
@@ -39,8 +39,7 @@ struct Use {
 impl Conflicts {
     pub(super) fn find(design: &Design, dataflow: &Dataflow) -> Self {
         let netlist = Netlist::of(design);
-        let mut shared = EntitySet::new();
-        shared.extend(design.memories.keys().filter(|&memory| {
+        let shared = set_of(design.memories.keys().filter(|&memory| {
             netlist.memories[memory].is_shared() && !dataflow.fifos.contains_key(&memory)
         }));
         let footprints = std::cell::LazyCell::new(|| {
@@ -130,16 +129,13 @@ impl Region {
 
 /// The processes of each region.
 pub(super) fn regions_of(design: &Design) -> Vec<Vec<UnitId>> {
-    let mut regions = Vec::new();
-    for unit in design.units.values() {
-        unit.body.walk(&mut |op| match &op.kind {
-            OpKind::Run(children) if children.iter().any(|&it| design.units[it].is_process) => {
-                regions.push(children.clone())
-            }
-            _ => {}
-        });
-    }
-    regions
+    let region = |op: &Op| match &op.kind {
+        OpKind::Run(children) if children.iter().any(|&it| design.units[it].is_process) => {
+            Some(children.clone())
+        }
+        _ => None,
+    };
+    design.all_ops().filter_map(region).collect()
 }
 
 pub(super) fn put_token(emitter: &mut Emitter<'_>, stream: StreamId) {
@@ -165,9 +161,7 @@ fn handshake_ops(
 
 /// For each process, the places of the earlier ones from which FIFOs lead to it.
 fn feeders(netlist: &Netlist, processes: &[UnitId], dataflow: &Dataflow) -> Vec<BTreeSet<usize>> {
-    let mut arrays = EntitySet::new();
-    arrays.extend(dataflow.fifos.keys().copied());
-    let fifos = uses_by_array(netlist, processes, &arrays);
+    let fifos = uses_by_array(netlist, processes, &set_of(dataflow.fifos.keys().copied()));
     let mut feeders = Vec::<BTreeSet<usize>>::new();
     for place in 0..processes.len() {
         let mut found = BTreeSet::new();

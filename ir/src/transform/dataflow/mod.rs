@@ -21,7 +21,8 @@ use cranelift_entity::EntitySet;
 
 use self::conflicts::Conflicts;
 use self::streams::NewStreams;
-use crate::{Design, Diagnostic, MemoryId, OpKind, UnitId};
+use crate::transform::Emitter;
+use crate::{Design, Diagnostic, MemoryId, Op, OpKind, UnitId};
 
 /// What lowering has found.
 #[derive(Default)]
@@ -45,18 +46,7 @@ impl Dataflow {
                 conflicts.regions.iter().filter(|it| !overlapped.contains(it.processes[0]))
             {
                 let opens = region.add_handshakes(design, &mut streams, 1);
-                let parent =
-                    design.units[region.processes[0]].parent.expect("a process has a parent");
-                let mut opens = Some(opens);
-                edit_blocks(&mut design.units[parent].body, &mut |block| {
-                    if let Some(at) = block
-                        .ops
-                        .iter()
-                        .position(|op| op.kind == OpKind::Run(region.processes.clone()))
-                    {
-                        block.ops.splice(at..at, opens.take().into_iter().flatten());
-                    }
-                });
+                insert_before_run(design, &region.processes, opens);
             }
             for &unit in &conflicts.unordered {
                 design.units[unit].is_process = false;
@@ -68,10 +58,13 @@ impl Dataflow {
     }
 }
 
-/// Visits `block` and every block inside it, the inner ones first.
-fn edit_blocks(block: &mut crate::Block, edit: &mut impl FnMut(&mut crate::Block)) {
-    for op in &mut block.ops {
-        op.blocks_mut().into_iter().for_each(|inner| edit_blocks(inner, edit));
-    }
-    edit(block);
+/// Puts `ops` before the operation that starts `processes`.
+fn insert_before_run(design: &mut Design, processes: &[UnitId], mut ops: Vec<Op>) {
+    let parent = design.units[processes[0]].parent.expect("a process has a parent");
+    Emitter::rewrite(&mut design.units[parent], |op, out| {
+        if matches!(&op.kind, OpKind::Run(units) if units == processes) {
+            out.ops.append(&mut ops);
+        }
+        out.ops.push(op);
+    });
 }

@@ -6,11 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 
 use super::conflicts::regions_of;
-use super::{Dataflow, edit_blocks};
+use super::{Dataflow, insert_before_run};
 use crate::analysis::{Netlist, maybe_uninitialised};
+use crate::transform::Emitter;
 use crate::{Buffering, Design, Memory, MemoryId, Op, OpKind, Storage, Target, UnitId};
 
 pub(super) fn make_fresh(design: &mut Design, dataflow: &Dataflow) {
@@ -29,18 +30,14 @@ pub(super) fn make_fresh(design: &mut Design, dataflow: &Dataflow) {
                 }
             }
         }
-        let mut is_read_outside = SecondaryMap::<MemoryId, bool>::new();
-        for (_, unit) in design.units.iter().filter(|(id, _)| !inside.contains(*id)) {
-            unit.body
-                .walk(&mut |op| op.reads().into_iter().for_each(|it| is_read_outside[it] = true));
-        }
         let mut copies = BTreeMap::new();
         for (memory, _) in users.into_iter().filter(|(_, users)| users.len() > 1) {
-            let array = &design.memories[memory];
+            let (array, uses) = (&design.memories[memory], &netlist.memories[memory]);
+            let is_read_outside = uses.readers.iter().any(|&reader| !inside.contains(reader));
             if array.storage == Storage::Local
                 && !array.shape.is_empty()
-                && netlist.memories[memory].writers.iter().any(|&writer| inside.contains(writer))
-                && !(is_read_outside[memory]
+                && uses.writers.iter().any(|&writer| inside.contains(writer))
+                && !(is_read_outside
                     || design.is_port(memory)
                     || dataflow.fifos.contains_key(&memory))
             {
@@ -52,13 +49,7 @@ pub(super) fn make_fresh(design: &mut Design, dataflow: &Dataflow) {
         let declare =
             |&copy: &MemoryId| Op::new(OpKind::Declare(copy), [], design.memories[copy].origin);
         let declares: Vec<Op> = copies.values().map(declare).collect();
-        let (parent, run) =
-            (design.units[processes[0]].parent.expect("a process has one"), OpKind::Run(processes));
-        edit_blocks(&mut design.units[parent].body, &mut |block| {
-            if let Some(at) = block.ops.iter().position(|op| op.kind == run) {
-                block.ops.splice(at..at, declares.iter().cloned());
-            }
-        });
+        insert_before_run(design, &processes, declares);
         for &original in copies.keys() {
             if netlist.memories[original].users.iter().all(|&user| inside.contains(user)) {
                 forget(design, original);
@@ -78,18 +69,14 @@ pub(super) fn privatise_scalars(design: &mut Design) {
                 && netlist.units[user].children.is_empty()
                 && uses.writers.contains(&user)
         };
-        let (inside, outside): (Vec<UnitId>, Vec<UnitId>) =
-            uses.users.iter().partition(|it| is_direct(it));
-        let mut is_read_outside = false;
-        for &unit in &outside {
-            design.units[unit].body.walk(&mut |op| is_read_outside |= op.reads() == Some(id));
-        }
+        let inside: BTreeSet<UnitId> = uses.users.iter().copied().filter(is_direct).collect();
+        let is_read_outside = !uses.readers.iter().all(is_direct);
         if memory.storage == Storage::Local
             && !design.is_port(id)
             && inside.len() > 1
             && !is_read_outside
         {
-            users.insert(id, inside.into_iter().collect());
+            users.insert(id, inside);
         }
     }
     if users.is_empty() {
@@ -122,8 +109,10 @@ fn give_copies(design: &mut Design, scalar: MemoryId, units: &BTreeSet<UnitId>) 
 /// Leaves a memory that nothing uses with no declaration and no storage.
 fn forget(design: &mut Design, memory: MemoryId) {
     for unit in design.units.values_mut() {
-        edit_blocks(&mut unit.body, &mut |block| {
-            block.ops.retain(|op| op.declares() != Some(memory))
+        Emitter::rewrite(unit, |op, out| {
+            if op.declares() != Some(memory) {
+                out.ops.push(op);
+            }
         });
         unit.bindings.retain(|binding| binding.target != Target::Memory(memory));
     }

@@ -11,10 +11,11 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use self::process::ProcessLoop;
+use super::Dataflow;
 use super::conflicts::{Conflicts, Region};
 use super::streams::NewStreams;
-use super::{Dataflow, edit_blocks};
 use crate::analysis::{Netlist, Ranges, maybe_uninitialised};
+use crate::transform::Emitter;
 use crate::{
     Buffering, Code, Design, Diagnostic, LoopInfo, MemoryId, Op, OpKind, Origin, Partition, UnitId,
     Value, quote,
@@ -79,11 +80,8 @@ impl Loop {
         unproved: &EntitySet<MemoryId>,
     ) -> Result<Option<Self>, Box<Diagnostic>> {
         let parent = design.units[region.processes[0]].parent.expect("a process has a parent");
-        let mut found = None;
-        design.units[parent].body.walk(&mut |op| {
-            found =
-                found.or(op.as_for().filter(|_| is_loop_of(op, region)).map(|it| (op.origin, it)));
-        });
+        let found = design.units[parent].body.all_ops().find(|op| is_loop_of(op, region));
+        let found = found.and_then(|op| Some((op.origin, op.as_for()?)));
         let (origin, it) = found.expect("lowering made the loop");
         let in_turn = |why: String, repair: &str| {
             let message =
@@ -142,12 +140,11 @@ impl Loop {
             };
             let users: BTreeSet<UnitId> =
                 netlist.memories[memory].users.iter().filter_map(process_of).collect();
-            let mut is_moved_whole = false;
-            for &user in &netlist.memories[memory].users {
-                design.units[user].body.walk(&mut |op| {
-                    is_moved_whole |= op.stream().is_some() && op.memory() == Some(memory)
-                });
-            }
+            let is_moved_whole = netlist.memories[memory]
+                .users
+                .iter()
+                .flat_map(|&user| design.units[user].body.all_ops())
+                .any(|op| op.stream().is_some() && op.memory() == Some(memory));
             match users.first() {
                 Some(&owner) if users.len() == 1 => drop(owners.insert(memory, owner)),
                 Some(_) if is_moved_whole || unproved.contains(memory) => {
@@ -240,11 +237,10 @@ impl Loop {
         before.push(Op::new(OpKind::Run(region.processes.clone()), [], self.origin));
         // Once the loop is gone, a loop around it starts the processes, and must stay.
         let mut replacement = Some(before);
-        edit_blocks(&mut design.units[self.parent].body, &mut |block| {
-            if let Some(at) = block.ops.iter().position(|op| is_loop_of(op, region))
-                && let Some(replacement) = replacement.take()
-            {
-                block.ops.splice(at..=at, replacement);
+        Emitter::rewrite(&mut design.units[self.parent], |op, out| {
+            match replacement.take_if(|_| is_loop_of(&op, region)) {
+                Some(ops) => out.ops.extend(ops),
+                None => out.ops.push(op),
             }
         });
     }
