@@ -9,7 +9,7 @@ use allo_sim_testbench::Slot;
 
 use crate::directives::Directives;
 use crate::fifo_order::FifoOrder;
-use crate::{ClaimReport, Job, Progress, Report};
+use crate::{ClaimReport, Job, Progress, Report, source_map};
 
 /// Lowers a module once for each set of sizes that its calls have. Most have one.
 pub(crate) struct Elaborator<'a> {
@@ -44,6 +44,7 @@ impl<'a> Elaborator<'a> {
     ) -> Result<Self, Failure> {
         report.text = Arc::clone(text);
         let module = allo_sim_mlir::parse(text)?;
+        report.locations = source_map(&module, job.design.path());
         let signature = module.signature(job.top.as_deref())?;
         report.top = Some(signature.top.clone());
         Ok(Self { module, directives, job, signature, variants: Vec::new() })
@@ -60,7 +61,6 @@ impl<'a> Elaborator<'a> {
         }
         let lowered = self.module.lower(Some(&self.signature.top), &sizes)?;
         let mut design = lowered.design;
-        report.locations.extend(design.locations.iter().map(|(at, place)| (*at, place.clone())));
         let declared_depths = design.streams.values().map(|stream| stream.depth).collect();
         let mut findings = self.directives.apply(&mut design)?;
         if self.job.figures {

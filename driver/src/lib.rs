@@ -28,11 +28,12 @@ pub use report::{
     CallReport, ChainLink, Change, ClaimReport, ClaimTest, Divergence, DivergencePlace, Finding,
     FuzzReport, LoopSchedule, ModelKind, ModelReport, ProfileReport, ProofReport, Report,
     SearchReport, StreamPeak, StreamSize, StreamUse, ThroughputReport, TradePoint, UnitResources,
-    UnitUse, UntakenBranch, VendorPorts, Verdict,
+    UnitUse, UntakenBranch, VendorPorts, Verdict, fill_locations, placed,
 };
 pub use run::{RunOptions, run};
 pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
+pub use sources::source_map;
 pub use threads::{on_large_stack, panic_message};
 pub use trial::{Coverage, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
@@ -67,6 +68,7 @@ mod runner;
 mod session;
 mod size;
 mod solution;
+mod sources;
 mod threads;
 mod trial;
 mod watch;

@@ -47,6 +47,7 @@ pub fn trial(job: &Job, counts: &[usize], options: &TrialOptions, progress: &Pro
         for &count in counts {
             let mut suite = Report::of(job.design.name());
             (suite.text, suite.planned_calls) = (Arc::clone(&report.text), count);
+            suite.locations = report.locations.clone();
             runner.restart();
             for index in first..first + count {
                 let made = runner.call(index);

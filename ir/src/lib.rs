@@ -16,6 +16,7 @@ pub use code::{Allowance, Code};
 pub use data::Data;
 pub use design::*;
 pub use diagnostic::{Diagnostic, Failure, Note, Position, Severity};
+pub use source::{SourceLocation, SourceMap};
 pub use verify::{is_well_typed, verify, verify_after};
 pub use wording::{counted, grouped, listed, nearest, quote, suggest};
 
@@ -25,5 +26,6 @@ mod data;
 mod design;
 mod diagnostic;
 mod named;
+mod source;
 mod verify;
 mod wording;

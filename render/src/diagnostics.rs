@@ -73,8 +73,9 @@ impl Listing<'_> {
         }
         for note in &diagnostic.notes {
             let places = note.position.map(|at| format!("line {}", at.line)).into_iter();
-            let places: Vec<String> =
-                places.chain(self.report.location(note.position).map(printable)).collect();
+            let places: Vec<String> = places
+                .chain(self.report.location(note.position).map(|it| printable(&it.to_string())))
+                .collect();
             let place =
                 if places.is_empty() { String::new() } else { format!(" ({})", places.join(", ")) };
             group = group.element(Level::NOTE.message(printable(&note.message) + &place));
@@ -100,7 +101,7 @@ impl Listing<'_> {
             defined.filter(|it| it.split(", ").all(|it| it.starts_with('%') && !it.contains(' ')));
         let word = start + defined.map_or(0, |results| results.len() + " = ".len());
         let end = text[word..].find([' ', '\t', '(', ',']).map_or(text.len(), |it| word + it);
-        let origin = self.report.location(position).map(|it| format!("from {}", printable(it)));
+        let origin = self.report.location(position).map(|it| printable(&format!("from {it}")));
         let mark = AnnotationKind::Primary.span(start..end).label(origin);
         group.element(
             Snippet::source(text).line_start(line as usize).path(self.path()).annotation(mark),

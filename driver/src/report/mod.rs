@@ -5,6 +5,7 @@ pub use finding::Finding;
 pub(crate) use finding::{reason, unexplained};
 pub use hardware::{Divergence, DivergencePlace, ModelKind, ModelReport, VendorPorts};
 pub use loops::{LoopSchedule, UnitResources};
+pub use place::{fill_locations, placed};
 pub use profile::{ChainLink, ProfileReport, StreamUse, UnitUse};
 pub use proof::ProofReport;
 pub use search::{Change, FuzzReport, SearchReport, StreamPeak, UntakenBranch};
@@ -29,7 +30,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use allo_sim_ir::rules::Obligation;
-use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure, Position, Severity};
+use allo_sim_ir::{
+    Code, Data, Design, Diagnostic, Failure, Position, Severity, SourceLocation, SourceMap,
+};
 use allo_sim_sim::{CycleCost, Outcome, Traffic};
 use allo_sim_testbench::{CallTimeline, Slot};
 use serde::Serialize;
@@ -86,9 +89,9 @@ pub struct Report {
     /// The IR that positions refer to.
     #[serde(skip)]
     pub text: Arc<String>,
-    /// The author's `file:line:column` for positions in the IR.
+    /// Where in the author's source the positions in the IR came from.
     #[serde(skip)]
-    pub locations: BTreeMap<Position, String>,
+    pub locations: SourceMap,
     #[serde(skip)]
     pub planned_calls: usize,
     #[serde(skip)]
@@ -176,8 +179,8 @@ impl Report {
         self.add(None, diagnostics);
     }
 
-    pub fn location(&self, position: Option<Position>) -> Option<&str> {
-        self.locations.get(&position?).map(String::as_str)
+    pub fn location(&self, position: Option<Position>) -> Option<&SourceLocation> {
+        self.locations.get(position?)
     }
 
     pub fn of(design: String) -> Self {

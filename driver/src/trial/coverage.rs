@@ -73,6 +73,7 @@ fn instrument(design: &mut Design) -> Vec<Vec<u32>> {
         buffering: Default::default(),
         shape: vec![blocks.len()],
         unsigned: true,
+        fixed: None,
         partition: Vec::new(),
         origin: Origin::default(),
     });

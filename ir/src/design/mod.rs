@@ -18,11 +18,9 @@ mod ram;
 mod transfer;
 mod types;
 
-use std::collections::BTreeMap;
-
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
-use crate::{Data, Position};
+use crate::{Data, Position, SourceMap};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Design {
@@ -34,8 +32,8 @@ pub struct Design {
     pub results: Vec<Port>,
     /// The wrappers that hardware adds, in the order of their ports. They change no result.
     pub transfers: Vec<Transfer>,
-    /// The `loc(...)` of the operation at each position, as `file:line:column`, where the IR has one.
-    pub locations: BTreeMap<Position, String>,
+    /// Each `loc(...)`, as the IR has it.
+    pub locations: SourceMap,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -112,6 +110,8 @@ pub struct Memory {
     pub ty: Type,
     pub shape: Vec<usize>,
     pub unsigned: bool,
+    /// The source's type, if that is fixed-point. See [`Memory::element`].
+    pub fixed: Option<Element>,
     pub storage: Storage,
     /// One entry for each dimension, or none if the array is not partitioned.
     pub partition: Vec<Partition>,
@@ -160,6 +160,8 @@ pub struct Stream {
     pub block: Option<Vec<usize>>,
     pub depth: usize,
     pub unsigned: bool,
+    /// The source's type, if that is fixed-point. See [`Stream::element`].
+    pub fixed: Option<Element>,
     /// The array that a token hands from one process to another, if the stream is only a handshake.
     pub hands_over: Option<String>,
     pub position: Position,
@@ -274,7 +276,13 @@ impl Memory {
         origin: Origin,
     ) -> Self {
         let (partition, ram, buffering) = (Vec::new(), None, Buffering::None);
-        Self { name, ty, shape, unsigned: true, storage, partition, ram, buffering, origin }
+        let (unsigned, fixed) = (true, None);
+        Self { name, ty, shape, unsigned, fixed, storage, partition, ram, buffering, origin }
+    }
+
+    /// The type of its elements, as the author wrote it.
+    pub fn element(&self) -> Element {
+        Element::declared(self.ty, self.unsigned, self.fixed)
     }
 
     pub fn elements(&self) -> usize {
@@ -292,6 +300,11 @@ impl Memory {
 }
 
 impl Stream {
+    /// The type of its elements, as the author wrote it.
+    pub fn element(&self) -> Element {
+        Element::declared(self.ty, self.unsigned, self.fixed)
+    }
+
     /// The number of elements in one token.
     pub fn elements(&self) -> usize {
         self.block.iter().flatten().product()

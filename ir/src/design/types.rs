@@ -68,6 +68,19 @@ impl Type {
 }
 
 impl Element {
+    /// What a memory or stream holds. `fixed` no longer applies to a copy that was given another `ty`.
+    pub(super) fn declared(ty: Type, unsigned: bool, fixed: Option<Element>) -> Self {
+        fixed.filter(|fixed| fixed.ty() == ty).unwrap_or(match ty {
+            Type::Int(width) => Element::Int { width, signed: !unsigned && ty != Type::BOOL },
+            Type::Float(float) => Element::Float(float),
+        })
+    }
+
+    /// The element itself, if it is fixed-point.
+    pub fn if_fixed(self) -> Option<Self> {
+        matches!(self, Element::Fixed { .. }).then_some(self)
+    }
+
     pub fn ty(self) -> Type {
         match self {
             Element::Int { width, .. } | Element::Fixed { width, .. } => Type::Int(width),

@@ -47,8 +47,9 @@ impl Lowerer<'_> {
 
     /// A fresh copy of what `view` shows.
     pub(super) fn duplicate(&mut self, view: &View) -> Result<View> {
-        let Memory { ref name, ty, unsigned, .. } = self.design.memories[view.memory];
+        let Memory { ref name, ty, unsigned, fixed, .. } = self.design.memories[view.memory];
         let copy = self.scratch(&name.clone(), ty, &view.shape, unsigned)?;
+        self.design.memories[copy.memory].fixed = fixed;
         self.copy(view, &copy)?;
         Ok(copy)
     }
@@ -69,6 +70,7 @@ impl Lowerer<'_> {
             ty: self.element(ty)?.ty(),
             shape: shape.to_vec(),
             unsigned: definition.unsigned,
+            fixed: self.element(ty)?.if_fixed(),
             storage: Storage::Local,
             partition: partition.filter(|it| it.len() == shape.len()).unwrap_or_default(),
             ram: self.ram_of(value),

@@ -5,8 +5,8 @@
 //! sees a source that is never late and a sink that is never full.
 
 use allo_sim_ir::{
-    Binding, Block, Code, Design, Diagnostic, MemoryId, Op, OpKind, Stream, StreamId, StreamOp,
-    Target, Token, UnitId, Value, quote,
+    Binding, Block, Code, Design, Diagnostic, Memory, MemoryId, Op, OpKind, Stream, StreamId,
+    StreamOp, Target, Token, UnitId, Value, quote,
 };
 
 use super::view::View;
@@ -69,7 +69,7 @@ impl Lowerer<'_> {
         let (function, mut uses) = (self.frame.function, Uses::default());
         self.module.uses(function, param, &mut uses);
         let memory = &self.design.memories[array.memory];
-        let (own, ty, unsigned) = (memory.name.clone(), memory.ty, memory.unsigned);
+        let (own, &Memory { ty, unsigned, fixed, .. }) = (memory.name.clone(), memory);
         self.check_direction(uses, array.memory)?;
         let (depth, row) = (depth.saturating_add(array.shape[0]), &array.shape[1..]);
         self.reserve(&own, ty, &[row, &[depth]].concat())?;
@@ -85,6 +85,7 @@ impl Lowerer<'_> {
             block,
             depth,
             unsigned,
+            fixed,
             hands_over: None,
             position,
         });

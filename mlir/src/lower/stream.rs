@@ -53,7 +53,8 @@ impl Lowerer<'_> {
         let name = self.stream_name(own);
         let hands_over = op.attributes.text("hands_over").map(|array| self.b.text(array));
         let (unsigned, position) = (definition.unsigned, op.position);
-        let stream = Stream { name, ty, block, depth, unsigned, hands_over, position };
+        let fixed = self.element(token)?.if_fixed();
+        let stream = Stream { name, ty, block, depth, unsigned, fixed, hands_over, position };
         let stream = self.design.streams.push(stream);
         self.b.emit(OpKind::Open(stream), &[]);
         Ok(stream)

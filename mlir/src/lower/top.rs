@@ -288,6 +288,7 @@ impl Lowerer<'_> {
                         Element::Int { signed: false, .. } | Element::Fixed { signed: false, .. }
                     );
                     let cell = self.scratch(&format!("ret{index}"), element.ty(), &[], unsigned)?;
+                    self.design.memories[cell.memory].fixed = element.if_fixed();
                     self.store(&cell, &[], value, true)?;
                     (cell.memory, true)
                 }

@@ -120,10 +120,9 @@ impl Printer<'_> {
     }
 
     fn location(&self, op: &Op) -> String {
-        let location = self.design.locations.get(&op.origin.position);
-        match location.map(|it| it.rsplitn(3, ':').collect::<Vec<_>>()).as_deref() {
-            Some([column, line, file]) => format!(" loc({}:{line}:{column})", spell::string(file)),
-            _ => String::new(),
+        match self.design.locations.get(op.origin.position) {
+            Some(at) => format!(" loc({}:{}:{})", spell::string(&at.file), at.line, at.column),
+            None => String::new(),
         }
     }
 

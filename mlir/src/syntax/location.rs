@@ -1,11 +1,14 @@
-//! `loc(...)`. Of a compound location only the first file, line and column is kept.
+//! `loc(...)`, and the comments `// source "FILE":LINE TEXT` that give the text of the lines it names.
+//!
+//! Of a compound location only the first file, line and column is kept. A name alone is no location.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use allo_sim_ir::{Position, limits};
+use allo_sim_ir::{Position, SourceLocation, SourceMap, limits};
 use rustc_hash::FxHashMap;
 
-use super::{Parser, Result};
+use super::{Module, Parser, Result};
 
 /// Aliases are defined at the end of the file, so they are looked up last.
 #[derive(Default)]
@@ -15,29 +18,84 @@ pub(super) struct Locations<'a> {
 }
 
 pub(super) enum Location<'a> {
-    File(String),
+    File(SourceLocation),
     Alias(&'a str),
+    /// The parts of a fused location, or a callee and its caller.
+    FirstOf(Vec<Location<'a>>),
 }
 
-/// An alias may be used very often, so only this many characters of a path are kept, from its end.
+/// A path is shown very often, so only this many characters of it are kept, from its end.
 const PATH_LENGTH: usize = 300;
+/// Only this many characters of a line of source are kept.
+const TEXT_LENGTH: usize = 400;
 
-impl Locations<'_> {
-    pub(super) fn resolve(&self) -> BTreeMap<Position, String> {
-        let file = |location: &Location| {
-            let chain = std::iter::successors(Some(location), |location| match *location {
-                Location::Alias(name) => self.aliases.get(name)?.as_ref(),
-                Location::File(_) => None,
-            });
-            match chain.take(limits::NESTING).last()? {
-                Location::File(text) => Some(text.clone()),
-                Location::Alias(_) => None,
-            }
+impl Module<'_> {
+    pub fn locations(&self) -> &SourceMap {
+        &self.locations
+    }
+
+    /// The name of each function, and where it is defined.
+    pub fn function_locations(&self) -> impl Iterator<Item = (&str, Option<&SourceLocation>)> {
+        self.functions.values().map(|it| (&*it.name, self.locations.get(it.position)))
+    }
+}
+
+/// Gives each location the text that the comments in `text` have for it. A call that Allo made up, as
+/// of a kernel, gets the location of its callee.
+pub(super) fn complete(module: &mut Module, text: &str) {
+    if module.locations.is_empty() {
+        return;
+    }
+    let calls = module.functions.values().flat_map(|function| &function.calls);
+    let calls = calls.filter(|(_, call)| module.locations.get(*call).is_none());
+    let calls = calls.filter_map(|&(callee, call)| {
+        Some((call, module.locations.get(module.functions[callee].position)?))
+    });
+    let lines: BTreeMap<_, _> = text.lines().filter_map(source_comment).collect();
+    let with_text = |(position, location): (Position, &SourceLocation)| {
+        let text = lines.get(&(Arc::clone(&location.file), location.line)).cloned();
+        (position, SourceLocation { text, ..location.clone() })
+    };
+    module.locations = module.locations.iter().chain(calls).map(with_text).collect();
+}
+
+/// The file and line that a comment names, and their text.
+fn source_comment(comment: &str) -> Option<((Arc<str>, u32), Arc<str>)> {
+    let (file, rest) = comment.strip_prefix("// source ")?.split_once("\":")?;
+    let (line, text) = rest.split_once(' ')?;
+    let quoted = format!("{file}\"");
+    let file = Parser::new(&quoted).cursor.string().ok()?;
+    let text: String = text.chars().take(TEXT_LENGTH).collect();
+    Some(((shortened(&file), line.parse().ok()?), text.into()))
+}
+
+fn shortened(path: &str) -> Arc<str> {
+    path[path.char_indices().rev().nth(PATH_LENGTH).map_or(0, |(offset, _)| offset)..].into()
+}
+
+impl<'a> Locations<'a> {
+    pub(super) fn resolve(&self) -> SourceMap {
+        let resolved = |(position, location): &(Position, Location<'a>)| {
+            let mut fuel = limits::NESTING;
+            Some((*position, self.first_file(location, &mut fuel)?.clone()))
         };
-        self.uses
-            .iter()
-            .filter_map(|(position, location)| Some((*position, file(location)?)))
-            .collect()
+        self.uses.iter().filter_map(resolved).collect()
+    }
+
+    /// Each step takes `fuel`, since aliases may form a circle.
+    fn first_file<'l>(
+        &'l self,
+        location: &'l Location<'a>,
+        fuel: &mut usize,
+    ) -> Option<&'l SourceLocation> {
+        *fuel = fuel.checked_sub(1)?;
+        match location {
+            Location::File(file) => Some(file),
+            Location::Alias(name) => self.first_file(self.aliases.get(name)?.as_ref()?, fuel),
+            Location::FirstOf(parts) => {
+                parts.iter().take(*fuel).find_map(|part| self.first_file(part, fuel))
+            }
+        }
     }
 }
 
@@ -75,13 +133,13 @@ impl<'a> Parser<'a> {
             self.cursor.expect("at")?;
             let caller = self.nested(Self::inner_location)?;
             self.cursor.expect(")")?;
-            Ok(callee.or(caller))
+            Ok(Some(Location::FirstOf(callee.into_iter().chain(caller).collect())))
         } else if self.cursor.eat("fused") {
             if self.cursor.at("<") {
                 self.cursor.angled()?;
             }
             let parts = self.nested(|this| this.list("[", "]", Self::inner_location))?;
-            Ok(parts.into_iter().flatten().next())
+            Ok(Some(Location::FirstOf(parts.into_iter().flatten().collect())))
         } else {
             self.named_location()
         }
@@ -104,7 +162,9 @@ impl<'a> Parser<'a> {
             self.cursor.expect(":")?;
             self.cursor.integer()?;
         }
-        let kept = name.char_indices().rev().nth(PATH_LENGTH).map_or(0, |(offset, _)| offset);
-        Ok(Some(Location::File(format!("{}:{line}:{column}", &name[kept..]))))
+        let numbers = line.try_into().ok().zip(column.try_into().ok());
+        Ok(numbers.map(|(line, column)| {
+            Location::File(SourceLocation { file: shortened(&name), line, column, text: None })
+        }))
     }
 }

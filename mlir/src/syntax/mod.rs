@@ -29,9 +29,8 @@ mod types;
 mod unused;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
-use allo_sim_ir::{Failure, Position};
+use allo_sim_ir::{Failure, Position, SourceMap};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -42,6 +41,7 @@ pub fn parse(text: &str) -> Result<Module<'_>> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut module = Parser::new(text).module().map_err(|failure| text::explain(text, failure))?;
     annotate::annotate(&mut module);
+    location::complete(&mut module, text);
     Ok(module)
 }
 
@@ -52,7 +52,7 @@ pub struct Module<'a> {
     pub(crate) functions: PrimaryMap<FunctionId, Function<'a>>,
     pub(crate) globals: Vec<Global<'a>>,
     pub(crate) symbols: FxHashMap<Cow<'a, str>, Symbol>,
-    pub(crate) locations: BTreeMap<Position, String>,
+    pub(crate) locations: SourceMap,
     /// Every function, each after those that it calls unless they call it back.
     pub(crate) callees_first: Vec<FunctionId>,
 }

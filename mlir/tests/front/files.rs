@@ -94,9 +94,9 @@ fn each_form_of_location_gives_its_first_file_line_and_column() {
         #circle = loc(#circle)"#;
     let lowered = lower(text).unwrap();
     let found: Vec<_> =
-        lowered.design.locations.iter().map(|(at, text)| (at.line, text.as_str())).collect();
+        lowered.design.locations.iter().map(|(at, place)| (at.line, place.to_string())).collect();
     assert_eq!(
-        found,
+        Vec::from_iter(found.iter().map(|(line, place)| (*line, place.as_str()))),
         [
             (2, "k.py:1:0"),
             (3, "k.py:2:4"),

@@ -27,9 +27,9 @@ pub(super) fn hoist_and_promote(unit: &mut Unit, memories: &mut Memories, sharin
         mover.hoist(&mut op, memories, out);
         let mut write_backs = Vec::new();
         for (element, origin) in mover.accumulators(&op, memories) {
-            let Memory { name, ty, unsigned, .. } = memories[element.memory].clone();
+            let Memory { name, ty, unsigned, fixed, .. } = memories[element.memory].clone();
             let variable = Memory::new(name, ty, Vec::new(), Storage::Local, origin);
-            let memory = memories.push(Memory { unsigned, ..variable });
+            let memory = memories.push(Memory { unsigned, fixed, ..variable });
             let variable = Access { memory, subscripts: Default::default(), affine: true };
             op.blocks_mut()[0].walk_mut(&mut |op| {
                 if let OpKind::Load(access) | OpKind::Store(access, _) = &mut op.kind

@@ -82,6 +82,7 @@ impl Builder {
             block: None,
             depth,
             unsigned: false,
+            fixed: None,
             hands_over: None,
             position: Position::default(),
         };

@@ -63,7 +63,8 @@ pub(super) fn convert(
         });
     }
     for (unit, memory) in declared {
-        let Memory { name, ty, shape, unsigned, origin, .. } = design.memories[memory].clone();
+        let Memory { name, ty, shape, unsigned, fixed, origin, .. } =
+            design.memories[memory].clone();
         let (array, extents) = (&arrays[&memory], arrays[&memory].extents(&shape));
         let fifos = (0..extents.iter().product()).map(|index| {
             let subscripts = subscripts_of(&extents, index).into_iter();
@@ -71,6 +72,7 @@ pub(super) fn convert(
                 subscripts.fold(name.clone(), |name, subscript| format!("{name}_{subscript}"));
             let stream = streams.add(design, unit, &own, ty, array.depth, origin.position);
             design.streams[stream].unsigned = unsigned;
+            design.streams[stream].fixed = fixed;
             stream
         });
         converter.fifos.insert(memory, fifos.collect());

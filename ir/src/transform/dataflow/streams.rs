@@ -40,6 +40,7 @@ impl NewStreams {
             block: None,
             depth,
             unsigned: false,
+            fixed: None,
             hands_over: None,
             position,
         })
