@@ -40,6 +40,9 @@ pub(crate) trait Network {
     /// The elements of the tokens in a stream, in order. Each token has `elements` of type `ty`.
     fn held(&self, stream: StreamId, ty: Type, elements: usize) -> Vec<Bits>;
 
+    /// The elements of the token that `unit` has just put on `stream`, in an observed run.
+    fn last_put(&self, unit: UnitId, stream: StreamId, ty: Type, elements: usize) -> Vec<Bits>;
+
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task);
 
     /// A value of a unit that is at the back edge of a `while` loop. An engine need keep only what the loop

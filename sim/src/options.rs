@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::Cache;
-use allo_sim_ir::Code;
+use allo_sim_ir::{Code, StreamId};
 
 /// How often a watcher is asked, by a thread that runs units and by one that waits.
 const WATCH_STEPS: u64 = 1 << 14;
@@ -37,6 +37,8 @@ pub struct Options {
     pub max_steps: Option<u64>,
     /// Keeps each probe's answer and each stream's peak occupancy.
     pub record: bool,
+    /// The streams whose tokens [`Outcome::trace`](crate::Outcome::trace) keeps.
+    pub trace: Vec<StreamId>,
     /// A cache for simulators of variants of one design, so that each compiles only the units that differ.
     pub cache: Option<Arc<Cache>>,
 }
@@ -60,6 +62,7 @@ impl Default for Options {
             allow: Vec::new(),
             max_steps: None,
             record: false,
+            trace: Vec::new(),
             cache: None,
         }
     }

@@ -1,7 +1,7 @@
 //! What a call gives back.
 
 use allo_sim_ir::{Data, Design, Diagnostic, Failure, Note, Severity, StreamId};
-use allo_sim_testbench::{Ending, WaitCycle};
+use allo_sim_testbench::{Ending, Trace, WaitCycle};
 
 use crate::network::UnitFault;
 use crate::observe::Record;
@@ -21,6 +21,9 @@ pub struct Outcome {
     pub tokens: u64,
     /// By stream. Hardware gives none.
     pub traffic: Vec<Traffic>,
+    /// The tokens of the streams that the options ask for. Their cycles only order the puts. Of a very
+    /// long call, these are the first tokens, and `traffic` has the count.
+    pub trace: Trace,
     /// The causes of a deadlock or livelock.
     pub wait_cycles: Vec<WaitCycle>,
     /// The most threads that ran units at once. Hardware gives none.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::analysis::{self, Netlist, Slice};
 use allo_sim_ir::transform::{self, Checked, Source, Tracking};
-use allo_sim_ir::{Design, MemoryId, StreamId, UnitId};
+use allo_sim_ir::{Design, MemoryId, StreamId, Type, UnitId};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::checks::{Checks, Races};
@@ -32,6 +32,8 @@ pub(crate) struct Plan {
     /// True if some memory is neither proved to be free of races, nor tagged.
     pub(crate) may_race: bool,
     pub(crate) claims: Vec<WatchedClaim>,
+    /// The streams whose tokens are kept, each with the type that it was written with.
+    pub(crate) traced: Vec<(StreamId, Type)>,
 }
 
 impl Plan {
@@ -70,8 +72,18 @@ impl Plan {
         }
         let may_race = !unproved.is_empty();
         let watched = if races == Races::Ignored { EntitySet::new() } else { unproved };
-        let observed = options.seed.is_some() || options.record || !watched.is_empty();
-        Self { checks, checked, may_race, observed, watched, ..Self::of_optimised(design, options) }
+        let traced = Vec::from_iter(options.trace.iter().map(|&id| (id, written.streams[id].ty)));
+        let observed =
+            options.seed.is_some() || options.record || !watched.is_empty() || !traced.is_empty();
+        Self {
+            checks,
+            checked,
+            may_race,
+            observed,
+            watched,
+            traced,
+            ..Self::of_optimised(design, options)
+        }
     }
 
     /// An observed run of a design that has [`Checks::NONE`] already.
@@ -105,6 +117,7 @@ impl Plan {
             watched: EntitySet::new(),
             may_race: true,
             claims: Vec::new(),
+            traced: Vec::new(),
         }
     }
 

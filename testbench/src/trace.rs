@@ -19,7 +19,7 @@ pub struct Trace {
 pub struct Tokens {
     /// A token of a stream of blocks is that many elements in a row.
     pub elements: Data,
-    /// For each token, the cycle of the call in which it was put. Empty if the run had no clock.
+    /// For each token, the cycle of the call in which it was put. With no clock, these only order the puts, or are empty.
     pub cycles: Vec<u64>,
     /// For each token, the `put` or `try_put` that sent it. Empty if that is not known.
     pub positions: Vec<Position>,

@@ -70,7 +70,7 @@ pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
     for (unit, position, access) in stopped.past_dimension.iter().filter(|it| seen.insert(it.1)) {
         diagnostics.push(faults::past_dimension(plan, *unit, *position, access));
     }
-    let StopState { fault, steps, log, leftovers, record, .. } = stopped;
+    let StopState { fault, steps, log, leftovers, mut record, .. } = stopped;
     if log.overflowed {
         let limit = RunLog::PRINTED_BYTES >> 20;
         let message = format!("the design printed more than {limit} MB; the rest is left out");
@@ -83,6 +83,7 @@ pub(crate) fn outcome(plan: &Plan, stopped: StopState) -> Outcome {
         steps,
         tokens,
         traffic,
+        trace: std::mem::take(&mut record.tracer).finish(),
         wait_cycles: causes,
         threads: log.threads.max(1),
         printed: log.printed,

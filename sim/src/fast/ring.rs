@@ -1,6 +1,6 @@
 //! A stream within one worker. Generated code reads and writes it directly, so its layout is fixed.
 
-use allo_sim_ir::{Failure, Stream};
+use allo_sim_ir::{Bits, Failure, Stream, Type};
 
 use crate::network::{Counts, End};
 use crate::queue::Task;
@@ -86,6 +86,12 @@ impl Ring {
     /// The words of the token that was put as number `count`.
     pub(super) fn token(&self, count: u64) -> impl Iterator<Item = u64> {
         self.words.read(self.slot(count)..self.slot(count) + self.token_words)
+    }
+
+    /// The same token, as `elements` of type `ty`.
+    pub(super) fn elements(&self, count: u64, ty: Type, elements: usize) -> Vec<Bits> {
+        let bytes: Vec<u8> = self.token(count).flat_map(u64::to_le_bytes).collect();
+        bytes.chunks(ty.bytes()).take(elements).map(Bits::from_le_bytes).collect()
     }
 
     pub(super) fn push(&self, token: impl IntoIterator<Item = u64>) {

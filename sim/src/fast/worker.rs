@@ -166,12 +166,12 @@ impl Network for Worker<'_> {
     }
 
     fn held(&self, stream: StreamId, ty: Type, elements: usize) -> Vec<Bits> {
-        let (ring, counts, mut all) = (self.ring(stream), self.counts(stream), Vec::new());
-        for count in counts.gets..counts.puts {
-            let bytes: Vec<u8> = ring.token(count).flat_map(u64::to_le_bytes).collect();
-            all.extend(bytes.chunks(ty.bytes()).take(elements).map(Bits::from_le_bytes));
-        }
-        all
+        let (ring, counts) = (self.ring(stream), self.counts(stream));
+        (counts.gets..counts.puts).flat_map(|count| ring.elements(count, ty, elements)).collect()
+    }
+
+    fn last_put(&self, _: UnitId, stream: StreamId, ty: Type, elements: usize) -> Vec<Bits> {
+        self.ring(stream).elements(self.counts(stream).puts - 1, ty, elements)
     }
 
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {

@@ -5,10 +5,11 @@ pub(crate) use dependences::{Dependence, FRESH, LoopAccess, ObservedDependences,
 mod dependences;
 mod race;
 mod shuffle;
+mod tracer;
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Position, StreamId, UnitId};
+use allo_sim_ir::{Position, StreamId, StreamOp, UnitId};
 use cranelift_entity::SecondaryMap;
 
 use crate::checks::Races;
@@ -17,6 +18,8 @@ use crate::plan::Plan;
 use crate::queue::Queue;
 
 pub(crate) struct RunObserver<'a> {
+    plan: &'a Plan,
+    tracer: tracer::Tracer,
     shuffler: Option<shuffle::Shuffler>,
     races: Option<race::Detector<'a>>,
     dependences: Vec<dependences::Monitor<'a>>,
@@ -32,6 +35,8 @@ pub(crate) struct Record {
     pub(crate) dependences: Vec<ObservedDependences>,
     /// The tokens of a replay.
     pub(crate) sent: BTreeMap<StreamId, Sent>,
+    /// The tokens of the streams that the options ask for.
+    pub(crate) tracer: tracer::Tracer,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -57,6 +62,8 @@ impl<'a> RunObserver<'a> {
     pub(crate) fn new(plan: &'a Plan, call: u64) -> Self {
         let units = plan.design.units.len();
         Self {
+            plan,
+            tracer: tracer::Tracer::new(plan),
             shuffler: plan.options.seed.map(|seed| shuffle::Shuffler::new(seed, call, units)),
             dependences: plan.claims.iter().map(dependences::Monitor::new).collect(),
             races: (plan.may_race && plan.checks.races != Races::Ignored)
@@ -84,6 +91,11 @@ impl<'a> RunObserver<'a> {
                 record.probes.push(Probe { unit, op, ready });
             }
         }
+        if let &Pause::Did { op, ready: true } = pause
+            && matches!(op.action, StreamOp::Put | StreamOp::TryPut)
+        {
+            self.tracer.put(self.plan, unit, op, net);
+        }
         if let &Pause::Access { memory, address, write } = pause {
             for monitor in self.dependences.iter_mut().filter(|it| it.claim.site.unit == unit) {
                 monitor.see(memory, address, write, net.place(unit).position);
@@ -94,7 +106,7 @@ impl<'a> RunObserver<'a> {
 
     pub(crate) fn finish(self) -> Record {
         let dependences = self.dependences.into_iter().map(dependences::Monitor::finish).collect();
-        Record { dependences, ..self.record.unwrap_or_default() }
+        Record { dependences, tracer: self.tracer, ..self.record.unwrap_or_default() }
     }
 
     /// Chooses the next unit to run, if there is a seed.

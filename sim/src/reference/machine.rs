@@ -22,6 +22,8 @@ pub(super) struct Machine<'a> {
     pub(super) probes: Vec<StreamAccess>,
     pub(super) past_dimension: BTreeMap<Position, BadAccess>,
     pub(super) script: Option<Script<'a>>,
+    /// The token of the last `put` or `try_put`, if any stream is traced.
+    pub(super) last_put: fifo::Token,
 }
 
 #[derive(Clone, Copy)]
@@ -54,9 +56,9 @@ impl From<Fault> for Halt {
 
 impl<'a> Machine<'a> {
     pub(super) fn new(unit: &'a Unit, script: Option<Script<'a>>) -> Self {
-        let (values, fuel, probes, past_dimension) = Default::default();
+        let (values, stack, fuel, probes, past_dimension, last_put) = Default::default();
         let place = Place { position: unit.position, waiting: None };
-        Self { unit, values, stack: Vec::new(), fuel, place, probes, past_dimension, script }
+        Self { unit, values, stack, fuel, place, probes, past_dimension, script, last_put }
     }
 
     /// Calls `moved` with the end that may have become ready, after each token.
@@ -271,6 +273,9 @@ impl<'a> Machine<'a> {
                 if let Some(script) = self.script.as_mut().filter(|_| fifo.is_ready(End::Producer))
                 {
                     script.log(it, &token);
+                }
+                if !shared.plan.traced.is_empty() {
+                    self.last_put.clone_from(&token);
                 }
                 fifo.try_put(token)
             }

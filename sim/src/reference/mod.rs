@@ -145,6 +145,11 @@ impl Network for Interpreters<'_> {
         words.chunks(ty.words()).map(|it| Bits::from_words(it.iter().copied())).collect()
     }
 
+    fn last_put(&self, unit: UnitId, _: StreamId, ty: Type, _: usize) -> Vec<Bits> {
+        let elements = self.machines[unit].last_put.chunks(ty.words());
+        elements.map(|words| Bits::from_words(words.iter().copied())).collect()
+    }
+
     fn set_waiter(&mut self, stream: StreamId, end: End, task: Task) {
         self.waiters[stream][end as usize] = task;
     }

@@ -1,0 +1,67 @@
+//! Keeps the tokens that a call puts on chosen streams.
+
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{Data, Position, StreamId, Type, UnitId, transform};
+use allo_sim_testbench::{Tokens, Trace};
+
+use crate::network::{Network, StreamAccess};
+use crate::plan::Plan;
+
+/// The most memory for the tokens of one call, which may never end. Later tokens are only counted.
+const MOST_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tracer {
+    streams: BTreeMap<StreamId, Puts>,
+    /// The number of tokens kept, over all streams.
+    count: u64,
+    bytes: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Puts {
+    /// The author's type. The plan's is wider if it tracks undefined values.
+    ty: Type,
+    /// The elements, in the layout of [`Data`].
+    bytes: Vec<u8>,
+    order: Vec<u64>,
+    positions: Vec<Position>,
+}
+
+impl Tracer {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let (bytes, order, positions) = Default::default();
+        let empty = Puts { ty: Type::BOOL, bytes, order, positions };
+        let streams = plan.traced.iter().map(|&(id, ty)| (id, Puts { ty, ..empty.clone() }));
+        Self { streams: streams.collect(), ..Self::default() }
+    }
+
+    /// Notes the token that `unit` has just put.
+    pub(super) fn put(&mut self, plan: &Plan, unit: UnitId, op: StreamAccess, net: &impl Network) {
+        let Some(puts) = self.streams.get_mut(&op.stream).filter(|_| self.bytes < MOST_BYTES)
+        else {
+            return;
+        };
+        let (stream, before) = (&plan.design.streams[op.stream], puts.bytes.len());
+        for mut element in net.last_put(unit, op.stream, stream.ty, stream.elements()) {
+            if stream.ty != puts.ty {
+                element = transform::split_token(&element, puts.ty).0;
+            }
+            let start = puts.bytes.len();
+            puts.bytes.resize(start + puts.ty.bytes(), 0);
+            element.write_le_bytes(&mut puts.bytes[start..]);
+        }
+        puts.order.push(self.count);
+        puts.positions.push(op.position);
+        self.count += 1;
+        self.bytes += puts.bytes.len() - before + size_of::<(u64, Position)>();
+    }
+
+    pub(crate) fn finish(self) -> Trace {
+        let tokens = |(id, Puts { ty, bytes, order, positions })| {
+            (id, Tokens { elements: Data::from_bytes(ty, bytes), cycles: order, positions })
+        };
+        Trace { streams: self.streams.into_iter().map(tokens).collect(), ..Trace::default() }
+    }
+}
