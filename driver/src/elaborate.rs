@@ -43,7 +43,14 @@ impl<'a> Elaborator<'a> {
         report: &mut Report,
     ) -> Result<Self, Failure> {
         report.text = Arc::clone(text);
-        let module = allo_sim_mlir::parse(text)?;
+        let module = allo_sim_mlir::parse(text).inspect_err(|failure| {
+            if let Failure::Invalid(error) = failure
+                && let Some(position) = error.position
+            {
+                let module = allo_sim_mlir::parse_location_of(text, position);
+                report.locations = source_map(&module, job.design.path());
+            }
+        })?;
         report.locations = source_map(&module, job.design.path());
         let signature = module.signature(job.top.as_deref())?;
         report.top = Some(signature.top.clone());
@@ -79,8 +86,12 @@ impl<'a> Elaborator<'a> {
         report.add(None, findings.diagnostics);
         let names: Vec<_> = self.signature.arguments.iter().map(|it| it.name.clone()).collect();
         let has_open_shape = self.signature.arguments.iter().any(|it| it.shape.contains(&None));
+        let mut slots = Slot::all(&design, &names);
+        for (slot, parameter) in slots.iter_mut().zip(&self.signature.arguments) {
+            slot.either_sign = parameter.either_sign;
+        }
         self.variants.push(Variant {
-            slots: Slot::all(&design, &names),
+            slots,
             design: Arc::new(design),
             declared_depths,
             is_dynamic: has_open_shape || !lowered.sized_by_value.is_empty(),

@@ -25,6 +25,16 @@ pub struct Target {
     render: Render,
 }
 
+impl std::str::FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let names = || Vec::from_iter(TARGETS.iter().map(|target| target.name));
+        let found = TARGETS.iter().find(|target| target.name == name);
+        found.copied().ok_or_else(|| allo_sim_ir::suggest(name, &names(), "targets"))
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Render {
     Text(Content, fn(&Plan, &mut Report) -> Result<String, Failure>),

@@ -220,7 +220,8 @@ fn stimulus(files: &CallFiles, parameters: &[Parameter], job: &Job) -> Result<St
 
 fn argument_slots(parameters: &[Parameter]) -> Vec<Slot> {
     let slot = |(k, it): (usize, &Parameter)| {
-        Slot::argument(k, it.name.clone(), it.element, it.shape.clone())
+        let slot = Slot::argument(k, it.name.clone(), it.element, it.shape.clone());
+        Slot { either_sign: it.either_sign, ..slot }
     };
     parameters.iter().enumerate().map(slot).collect()
 }

@@ -45,7 +45,7 @@ impl SourceFile {
     /// The file of `location` is where the design says, or else it has moved along with the design.
     fn find(location: &SourceLocation, folder: &Path, module: &Module) -> Option<Self> {
         let name = &*location.file;
-        let places = [folder.join(name), folder.join(name.rsplit(['/', '\\']).next()?)];
+        let places = [folder.join(name), folder.join(location.file_name())];
         let path = places.into_iter().find(|path| is_python_file(path))?;
         let lines = match location.text {
             Some(_) => BTreeMap::new(),

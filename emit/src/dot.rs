@@ -1,7 +1,7 @@
 //! The netlist in Graphviz's DOT language.
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Design, MemoryId, Storage, StreamId, Type, UnitId};
+use allo_sim_ir::{Design, Element, MemoryId, Storage, StreamId, UnitId};
 
 /// Units are boxes and nested regions are frames. A stream is a solid arrow from each unit that really
 /// puts on it to each that really gets. Ports, state and shared arrays hang on dashed arrows.
@@ -62,7 +62,7 @@ impl Graph<'_> {
                 format!("{{{}}}", units.join(" "))
             }
         });
-        let token = shaped(stream.ty, stream.block.as_deref().unwrap_or_default());
+        let token = shaped(stream.element(), stream.block.as_deref().unwrap_or_default());
         let text = label(&[&stream.name.short, &format!("{token}, depth {}", stream.depth)]);
         self.line(1, format!("{from} -> {to} [label={text}];"));
     }
@@ -79,7 +79,7 @@ impl Graph<'_> {
         if !shown {
             return;
         }
-        let text = label(&[&memory.name, &shaped(memory.ty, &memory.shape)]);
+        let text = label(&[&memory.name, &shaped(memory.element(), &memory.shape)]);
         self.line(1, format!("{id} [shape=cylinder, label={text}];"));
         for unit in &uses.users {
             let edge = match uses.writers.binary_search(unit) {
@@ -95,9 +95,9 @@ impl Graph<'_> {
     }
 }
 
-/// Such as `i8[4][4]`.
-pub fn shaped(ty: Type, shape: &[usize]) -> String {
-    shape.iter().fold(ty.to_string(), |text, size| format!("{text}[{size}]"))
+/// Such as `int8[4, 4]`.
+pub fn shaped(element: Element, shape: &[usize]) -> String {
+    if shape.is_empty() { element.to_string() } else { format!("{element}{shape:?}") }
 }
 
 /// A quoted string that Graphviz shows as these lines. It reads entities as well as backslashes.

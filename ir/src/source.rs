@@ -27,6 +27,11 @@ impl SourceLocation {
         self.text.as_deref().map(str::trim)
     }
 
+    /// The file without its folders, on whichever system the design was built.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
     /// `file:line`.
     pub fn file_and_line(&self) -> String {
         format!("{}:{}", self.file, self.line)
@@ -45,6 +50,14 @@ impl SourceMap {
     pub fn get(&self, position: Position) -> Option<&SourceLocation> {
         let line_start = Position { column: 0, ..position };
         self.0.range(line_start..=position).next_back().map(|(_, location)| location)
+    }
+
+    /// `position` in a few words for a sentence: `fir.py:12, IR line 40`, or else `line 40`.
+    pub fn cite(&self, position: Position) -> String {
+        match self.get(position) {
+            Some(at) => format!("{}:{}, IR line {}", at.file_name(), at.line, position.line),
+            None => format!("line {}", position.line),
+        }
     }
 
     /// Every entry, in the order of the IR.

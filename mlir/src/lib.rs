@@ -6,7 +6,7 @@
 
 pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
 pub use print::{print, print_for_circt};
-pub use syntax::{Heading, Module, parse};
+pub use syntax::{Heading, Module, parse, parse_location_of};
 
 mod lower;
 mod print;

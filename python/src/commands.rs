@@ -1,7 +1,7 @@
 //! The commands, for Python.
 
 use allo_sim_commands::{
-    CheckArgs, Command, CosimArgs, FuzzArgs, MutateArgs, Pages, RunArgs, SizeArgs, Task,
+    CheckArgs, Command, CosimArgs, EmitArgs, FuzzArgs, MutateArgs, Pages, RunArgs, SizeArgs, Task,
     from_keywords, tasks, usage,
 };
 use allo_sim_driver::{CallFiles, Job, Progress, Report};
@@ -35,6 +35,7 @@ pub(crate) fn perform(
             CosimArgs::NAME => prepare::<CosimArgs>(job, options),
             FuzzArgs::NAME => prepare::<FuzzArgs>(job, options),
             SizeArgs::NAME => prepare::<SizeArgs>(job, options),
+            EmitArgs::NAME => prepare::<EmitArgs>(job, options),
             CheckArgs::NAME => prepare::<CheckArgs>(job, options),
             _ => Err(Failure::Internal(format!("there is no command `{command}`"))),
         }?;

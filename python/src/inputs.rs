@@ -46,6 +46,8 @@ pub(crate) struct Port {
     /// The bytes of one element.
     size: usize,
     shape: Vec<Option<usize>>,
+    either_sign: bool,
+    same_as: Option<usize>,
 }
 
 /// The path of a campaign file, or an `allo_sim._campaign.InMemory`.
@@ -79,7 +81,7 @@ impl File {
 
 impl Port {
     pub(crate) fn new(key: String, parameter: &Parameter) -> Self {
-        let Parameter { name, element, shape, .. } = parameter.clone();
+        let Parameter { name, element, shape, either_sign, same_as, .. } = parameter.clone();
         let (kind, frac, signed) = match element {
             Element::Int { signed, .. } => ("int", 0, signed),
             Element::Fixed { frac, signed, .. } => ("fixed", frac, signed),
@@ -97,6 +99,8 @@ impl Port {
             signed,
             size,
             shape,
+            either_sign,
+            same_as,
         }
     }
 
@@ -169,7 +173,7 @@ fn values(arrays: &[Array]) -> Result<Vec<(Slot, Data)>, Failure> {
         let unfilled = || Failure::Internal(format!("the bytes of {key} do not fill its shape"));
         let data = data(element, shape, bytes).ok_or_else(unfilled)?;
         let shape = shape.iter().copied().map(Some).collect();
-        Ok((Slot { key, name: None, element, shape, role: Role::Array }, data))
+        Ok((Slot { key, name: None, element, shape, role: Role::Array, either_sign: false }, data))
     };
     arrays.iter().map(value).collect()
 }

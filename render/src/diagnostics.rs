@@ -1,12 +1,12 @@
-//! Findings as text, each beside its line of IR.
+//! Findings as text, each beside its line of Python and its line of IR.
 
 use std::collections::BTreeMap;
 
 use allo_sim_driver::{Finding, Report};
-use allo_sim_ir::{Position, Severity};
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use allo_sim_ir::{Note, Position, Severity, SourceLocation};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::text::printable;
+use crate::text::{one_line, printable};
 
 /// How many findings with one code a terminal shows.
 const REPEATS_SHOWN: usize = 5;
@@ -72,13 +72,7 @@ impl Listing<'_> {
             }));
         }
         for note in &diagnostic.notes {
-            let places = note.position.map(|at| format!("line {}", at.line)).into_iter();
-            let places: Vec<String> = places
-                .chain(self.report.location(note.position).map(|it| printable(&it.to_string())))
-                .collect();
-            let place =
-                if places.is_empty() { String::new() } else { format!(" ({})", places.join(", ")) };
-            group = group.element(Level::NOTE.message(printable(&note.message) + &place));
+            group = group.element(Level::NOTE.message(self.note(note)));
         }
         if !diagnostic.repair.is_empty() {
             group = group.element(Level::HELP.message(printable(&diagnostic.repair)));
@@ -86,9 +80,22 @@ impl Listing<'_> {
         group
     }
 
-    /// Adds the line at `position`, with the word there marked, and where it came from.
+    /// The message and its place, with the author's line beneath.
+    fn note(&self, Note { message, position }: &Note) -> String {
+        let Some(Position { line, .. }) = position else { return printable(message) };
+        let Some(location) = self.report.location(*position) else {
+            return printable(&format!("{message} (line {line})"));
+        };
+        let statement = location.statement().map(|text| format!("\n    {}", one_line(text)));
+        let place = one_line(&location.file_and_line());
+        format!("{} ({place}, IR line {line}){}", printable(message), statement.unwrap_or_default())
+    }
+
+    /// Adds the author's line, if its text is known, and then the line of IR at `position`.
     fn point(&self, group: Group<'static>, position: Option<Position>) -> Group<'static> {
         let Some(Position { line, column }) = position else { return group };
+        let location = self.report.location(position);
+        let group = group.elements(location.and_then(python_snippet));
         let Some(text) = self.lines.get((line as usize).wrapping_sub(1)) else {
             return group.element(Level::NOTE.message(format!("at {}:{line}", self.path())));
         };
@@ -101,8 +108,13 @@ impl Listing<'_> {
             defined.filter(|it| it.split(", ").all(|it| it.starts_with('%') && !it.contains(' ')));
         let word = start + defined.map_or(0, |results| results.len() + " = ".len());
         let end = text[word..].find([' ', '\t', '(', ',']).map_or(text.len(), |it| word + it);
-        let origin = self.report.location(position).map(|it| printable(&format!("from {it}")));
-        let mark = AnnotationKind::Primary.span(start..end).label(origin);
+        let mark = match location {
+            Some(SourceLocation { text: Some(_), .. }) => AnnotationKind::Context.span(start..end),
+            _ => {
+                let origin = location.map(|it| one_line(&format!("from {it}")));
+                AnnotationKind::Primary.span(start..end).label(origin)
+            }
+        };
         group.element(
             Snippet::source(text).line_start(line as usize).path(self.path()).annotation(mark),
         )
@@ -111,4 +123,30 @@ impl Listing<'_> {
     fn path(&self) -> String {
         printable(self.report.design.as_deref().unwrap_or_default())
     }
+}
+
+/// The author's line, with the expression or statement at `location` marked.
+fn python_snippet(location: &SourceLocation) -> Option<Snippet<'static, Annotation<'static>>> {
+    let line = location.text.as_deref()?;
+    let indentation = line.len() - line.trim_start().len();
+    let (before, rest) =
+        line.split_at(line.floor_char_boundary(location.column as usize).max(indentation));
+    let (before, rest) = (printable(before), printable(rest));
+    let mark = AnnotationKind::Primary.span(before.len()..before.len() + expression(&rest).len());
+    let snippet = Snippet::source(before + &rest).line_start(location.line as usize);
+    Some(snippet.path(one_line(&location.file)).annotation(mark))
+}
+
+/// The start of `code`, up to a comment or to the end of the argument or subscript that it is.
+fn expression(code: &str) -> &str {
+    let mut depth = 0;
+    let end = code.find(|character| {
+        match character {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth -= 1,
+            _ => {}
+        }
+        depth < 0 || character == '#' || depth == 0 && character == ',' && !code.starts_with("for ")
+    });
+    code[..end.unwrap_or(code.len())].trim_end()
 }

@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 
 use allo_sim_driver::{LoopSchedule, UnitResources};
-use allo_sim_ir::{arrays_of, grouped};
+use allo_sim_ir::{SourceLocation, SourceMap, arrays_of, grouped};
 
 use crate::table::Align::{Left, Right};
 use crate::table::render;
+use crate::text::one_line;
 
 const ROWS: usize = 40;
+/// The most characters of a line of source that a row has.
+const STATEMENT: usize = 40;
 
 /// Items that fare alike in the units of one array, each group as its first and the number of the others.
 struct Groups<'a, T> {
@@ -17,7 +20,7 @@ struct Groups<'a, T> {
 }
 
 /// An empty line follows the table.
-pub(crate) fn table(loops: &[LoopSchedule]) -> String {
+pub(crate) fn table(loops: &[LoopSchedule], locations: &SourceMap) -> String {
     let Some(first) = loops.first() else { return String::new() };
     let mut sorted: Vec<&LoopSchedule> = loops.iter().collect();
     sorted.sort_by_key(|it| Reverse(it.cycles));
@@ -29,7 +32,8 @@ pub(crate) fn table(loops: &[LoopSchedule]) -> String {
     let columns = [
         ("unit", Left),
         ("loop", Left),
-        ("line", Right),
+        (if locations.is_empty() { "" } else { "source" }, Left),
+        (if locations.is_empty() { "line" } else { "IR line" }, Right),
         ("runs", Right),
         ("trips", Right),
         ("II", Right),
@@ -38,7 +42,7 @@ pub(crate) fn table(loops: &[LoopSchedule]) -> String {
         ("share", Right),
         ("limited by", Left),
     ];
-    render(columns, shown.into_iter().map(loop_row), left_out)
+    render(columns, shown.into_iter().map(|group| loop_row(group, locations)), left_out)
 }
 
 /// A unit that takes nothing has no row.
@@ -82,7 +86,7 @@ impl<'a, T> Groups<'a, T> {
     }
 }
 
-fn loop_row((it, others): (&LoopSchedule, usize)) -> [String; 10] {
+fn loop_row((it, others): (&LoopSchedule, usize), locations: &SourceMap) -> [String; 11] {
     let stages = |value: Option<u32>| value.map_or("-".into(), |value| value.to_string());
     let count = |value: Option<u64>| value.map_or("?".into(), grouped);
     let mut name = it.nest.iter().flat_map(|outer| [outer, ", "]).collect::<String>() + &it.name;
@@ -102,6 +106,7 @@ fn loop_row((it, others): (&LoopSchedule, usize)) -> [String; 10] {
     [
         units(&it.unit, others),
         name,
+        locations.get(it.position).map(source_cell).unwrap_or_default(),
         it.position.line.to_string(),
         count(it.runs),
         trips,
@@ -111,6 +116,15 @@ fn loop_row((it, others): (&LoopSchedule, usize)) -> [String; 10] {
         it.share.map_or("?".into(), |share| format!("{:.0}%", 100.0 * share)),
         limit,
     ]
+}
+
+fn source_cell(location: &SourceLocation) -> String {
+    let statement = location.statement().unwrap_or_default();
+    let shown = match statement.char_indices().nth(STATEMENT) {
+        Some((end, _)) => format!("{}…", &statement[..end]),
+        None => statement.into(),
+    };
+    one_line(format!("{}:{} {shown}", location.file_name(), location.line).trim_end())
 }
 
 fn resource_row((it, others): (&UnitResources, usize)) -> [String; 6] {

@@ -1,7 +1,7 @@
 //! What a search found, or what it covered.
 
 use allo_sim_driver::{Change, FuzzReport, Report, SearchReport};
-use allo_sim_ir::{counted, grouped, listed};
+use allo_sim_ir::{SourceLocation, SourceMap, counted, grouped, listed};
 
 use crate::table::more;
 
@@ -11,7 +11,7 @@ const SHOWN: usize = 8;
 pub(crate) fn lines(report: &Report) -> Vec<String> {
     match &report.fuzzed {
         None => Vec::new(),
-        Some(fuzzed) if fuzzed.calls.is_empty() => coverage(&fuzzed.search),
+        Some(fuzzed) if fuzzed.calls.is_empty() => coverage(&fuzzed.search, &report.locations),
         Some(fuzzed) => witness(fuzzed),
     }
 }
@@ -53,7 +53,7 @@ fn witness(FuzzReport { search, calls, .. }: &FuzzReport) -> Vec<String> {
     lines
 }
 
-fn coverage(search: &SearchReport) -> Vec<String> {
+fn coverage(search: &SearchReport, locations: &SourceMap) -> Vec<String> {
     let longest = match search.longest_run {
         0 | 1 => String::new(),
         calls => format!(" of up to {calls} calls"),
@@ -68,10 +68,10 @@ fn coverage(search: &SearchReport) -> Vec<String> {
         lines.push(format!("branches that data decides: {taken} of {} taken", search.branches));
     }
     for it in search.untaken.iter().take(SHOWN) {
-        lines.push(format!(
-            "- never taken: the {} at line {}, in {}",
-            it.branch, it.position.line, it.unit
-        ));
+        let place = locations.cite(it.position);
+        lines.push(format!("- never taken: the {} at {place}, in {}", it.branch, it.unit));
+        let statement = locations.get(it.position).and_then(SourceLocation::statement);
+        lines.extend(statement.map(|statement| format!("      {statement}")));
     }
     lines.extend((search.untaken.len() > SHOWN).then(|| more(search.untaken.len() - SHOWN)));
     if !search.streams.is_empty() {

@@ -33,7 +33,8 @@ pub fn of_one(report: &Report, time: Option<Duration>) -> String {
         facts.extend(time.map(|time| format!("{:.2} s", time.as_secs_f64())));
     }
     let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };
-    let mut text = printable(&report.loops.as_deref().map(loops::table).unwrap_or_default());
+    let mut text =
+        printable(&loops::table(report.loops.as_deref().unwrap_or_default(), &report.locations));
     text += &printable(&report.resources.as_deref().map(loops::resources).unwrap_or_default());
     text += &printable(&timing::profile(report));
     text += &format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
@@ -118,6 +119,7 @@ fn claims(report: &Report) -> Vec<String> {
     const SHOWN: usize = 20;
     let mut tested: Vec<_> = report.claims.iter().filter_map(|it| Some((it, it.tested?))).collect();
     tested.sort_by_key(|(_, test)| (!test.harmful, !test.contradicted, test.exercised));
+    let locations = &report.locations;
     let line = |(report, test): &(&ClaimReport, ClaimTest)| {
         let harm = match (test.contradicted, test.harmful) {
             (true, true) => " and harmful",
@@ -130,8 +132,8 @@ fn claims(report: &Report) -> Vec<String> {
             (&report.judged, report.status(), distance.unwrap_or_default());
         let (unit, claim, window) = (&it.unit, &it.claim, test.window);
         format!(
-            "{status}{harm}: `{claim}` in {unit}, line {} ({distance}window {window})",
-            it.position.line
+            "{status}{harm}: `{claim}` in {unit}, {} ({distance}window {window})",
+            locations.cite(it.position)
         )
     };
     let rest = (tested.len() > SHOWN).then(|| more(tested.len() - SHOWN));
@@ -166,8 +168,11 @@ fn obligations(report: &Report) -> Vec<String> {
     let mut lines =
         vec![format!("{}, which no rule checks:", counted(owed.len() as u64, "obligation"))];
     for it in owed.iter().take(SHOWN) {
-        let line = it.position.map(|at| format!(" (line {})", at.line)).unwrap_or_default();
+        let line =
+            it.position.map(|at| format!(" ({})", report.locations.cite(at))).unwrap_or_default();
         lines.push(format!("- {}{line}", it.statement));
+        let statement = report.location(it.position).and_then(|it| it.statement());
+        lines.extend(statement.map(|statement| format!("      {statement}")));
         lines.extend(it.because.as_ref().map(|because| format!("  because {because}")));
     }
     lines.extend((owed.len() > SHOWN).then(|| more(owed.len() - SHOWN)));

@@ -6,15 +6,19 @@ pub(crate) enum Align {
     Right,
 }
 
-/// The table is indented, and says how many rows were `left_out`. An empty line follows it.
+/// The table is indented, and says how many rows were `left_out`. An empty line follows it. A column
+/// with no title is not shown.
 pub(crate) fn render<const N: usize>(
     columns: [(&str, Align); N],
     rows: impl IntoIterator<Item = [String; N]>,
     left_out: usize,
 ) -> String {
     let rows = rows.into_iter().map(|row| row.map(|cell| cell.replace('\n', "\\n")));
-    let rows: Vec<[String; N]> = [columns.map(|it| it.0.into())].into_iter().chain(rows).collect();
-    let mut text = aligned(&rows, "  ", |column| columns[column].1);
+    let shown: Vec<usize> = (0..N).filter(|&column| !columns[column].0.is_empty()).collect();
+    let rows = [columns.map(|it| it.0.into())].into_iter().chain(rows);
+    let rows: Vec<Vec<String>> =
+        rows.map(|row| shown.iter().map(|&column| row[column].clone()).collect()).collect();
+    let mut text = aligned(&rows, "  ", |column| columns[shown[column]].1);
     if left_out > 0 {
         text += &format!("  {}\n", more(left_out));
     }

@@ -215,10 +215,10 @@ impl Words<'_> {
                 _ => return None,
             },
         };
-        let line = graph.nodes[value].position.line;
+        let place = self.context.design.locations.cite(graph.nodes[value].position);
         Some(match latency {
-            0 | 1 => format!("{what} (line {line})"),
-            _ => format!("{what} (line {line}, {latency} cycles)"),
+            0 | 1 => format!("{what} ({place})"),
+            _ => format!("{what} ({place}, {latency} cycles)"),
         })
     }
 

@@ -78,7 +78,9 @@ impl Check {
         if matches!(values, Values::Packed(stored, data) if *stored == element && data == got) {
             return None;
         }
-        let differs = |&k: &usize| !tolerance.agrees(&got.get(k), &values.get(k), element);
+        let agrees = |k, element| tolerance.agrees(&got.get(k), &values.get(k), element);
+        let agrees_unsigned = |k| slot.either_sign && agrees(k, element.int_with_sign(false));
+        let differs = |&k: &usize| !agrees(k, element) && !agrees_unsigned(k);
         let mut differing = (0..got.len()).filter(differs);
         let first = differing.next()?;
         let distance = |k| Number::decode(&got.get(k), element).distance(&values.get(k));

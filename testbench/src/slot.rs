@@ -18,6 +18,8 @@ pub struct Slot {
     /// `None` is an extent that the call chooses.
     pub shape: Vec<Option<usize>>,
     pub role: Role,
+    /// True if the IR does not give the sign of its integers, so that values of either sign fit.
+    pub either_sign: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +54,14 @@ impl Slot {
         element: Element,
         shape: Vec<Option<usize>>,
     ) -> Self {
-        Self { key: format!("arg{index}"), name, element, shape, role: Role::Array }
+        Self {
+            key: format!("arg{index}"),
+            name,
+            element,
+            shape,
+            role: Role::Array,
+            either_sign: false,
+        }
     }
 
     /// Every argument of `design`, then every result. `names` has the arguments' names.
@@ -63,7 +72,7 @@ impl Slot {
         }
         let slot = |key, name, port: &Port, role| {
             let shape = design.memories[port.memory].shape.iter().copied().map(Some).collect();
-            Slot { key, name, element: port.element, shape, role }
+            Slot { key, name, element: port.element, shape, role, either_sign: false }
         };
         let arguments = design.arguments.iter().enumerate().map(|(index, port)| {
             let role = match (port.scalar, written.contains(&port.memory)) {

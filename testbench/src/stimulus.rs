@@ -138,7 +138,8 @@ fn convert(
     let mut first_rounded = None;
     for index in 0..values.len() {
         let number = values.get(index);
-        let Some(encoded) = number.encode(element) else {
+        let unsigned = || slot.either_sign.then(|| number.encode(element.int_with_sign(false)))?;
+        let Some(encoded) = number.encode(element).or_else(unsigned) else {
             let place = slot.element_name(&shape, index);
             return Err(invalid(
                 Code::ValueDoesNotFit,

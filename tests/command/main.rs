@@ -24,6 +24,7 @@ mod reports;
 mod rules;
 mod sized_file;
 mod solution;
+mod sources;
 mod stages;
 mod stalling;
 mod stored;

@@ -1,4 +1,4 @@
-//! The options of `emit`, which only the command line has.
+//! The options of `emit`.
 
 use std::path::PathBuf;
 
@@ -6,23 +6,29 @@ use allo_sim_driver::{CallFiles, EmitOptions, Input, Job, TARGETS, Target};
 use allo_sim_ir::Failure;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use serde::Deserialize;
 
 use super::common::SourceArgs;
+use crate::keywords::{many, one};
 use crate::values::expand;
-use crate::{Action, Command, Task};
+use crate::{Action, Command, Task, usage};
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
 pub struct EmitArgs {
     #[command(flatten)]
+    #[serde(flatten)]
     source: SourceArgs,
     /// The language to print
-    #[arg(long, value_parser = target(), help_heading = "Output")]
-    target: Target,
+    #[arg(long, required = true, value_parser = target(), help_heading = "Output")]
+    #[serde(deserialize_with = "one")]
+    target: Option<Target>,
     /// The file to write, or the folder for a target of several files [default: standard output]
     #[arg(short, long, value_name = "PATH", help_heading = "Output")]
     output: Option<PathBuf>,
     /// A call's arguments, which fix dynamic shapes; repeat it for the calls of an HLS testbench
     #[arg(long, short, value_name = "FILE", help_heading = "Design")]
+    #[serde(deserialize_with = "many")]
     input: Vec<PathBuf>,
 }
 
@@ -33,15 +39,16 @@ impl Command for EmitArgs {
         let path = |template: &PathBuf| expand(template, job.design.path());
         let call =
             |file| CallFiles { input: Some(Input::File(path(file))), ..CallFiles::default() };
-        let calls = self.input.iter().map(call).collect();
+        let calls = job.calls.iter().cloned().chain(self.input.iter().map(call)).collect();
+        let target =
+            self.target.ok_or_else(|| usage("no target was given", "name one, such as `vitis`"))?;
         let output = self.output.as_ref().filter(|path| path.as_os_str() != "-").map(path);
-        let action = Action::Emit(EmitOptions { target: self.target, output });
+        let action = Action::Emit(EmitOptions { target, output });
         Ok(Task { job: Job { calls, ..self.source.add_to(job) }, action })
     }
 }
 
 fn target() -> impl TypedValueParser<Value = Target> {
     let names = TARGETS.iter().map(|target| PossibleValue::new(target.name).help(target.about));
-    PossibleValuesParser::new(names)
-        .map(|name| *TARGETS.iter().find(|target| target.name == name).expect("one of the names"))
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Target>())
 }

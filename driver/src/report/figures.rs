@@ -70,7 +70,7 @@ fn netlist(design: &Design) -> Value {
     let streams = design.streams.iter().map(|(id, it)| {
         let stream = json!({
             "name": it.name.short,
-            "token": shaped(it.ty, it.block.as_deref().unwrap_or_default()),
+            "token": shaped(it.element(), it.block.as_deref().unwrap_or_default()),
             "bits": it.bits(),
             "depth": it.depth,
             "from": ends(&netlist.streams[id].producers),
@@ -89,7 +89,7 @@ fn netlist(design: &Design) -> Value {
             json!({
                 "name": it.name,
                 "key": key,
-                "type": shaped(it.ty, &it.shape),
+                "type": shaped(it.element(), &it.shape),
                 "writers": numbers(&uses.writers),
                 "users": numbers(&uses.users),
             })

@@ -31,7 +31,7 @@ pub fn check_calyx(design: &Design) -> Result<(), Failure> {
     }
     let repair = "compute in integers or fixed point";
     if let Some(memory) = design.memories.values().find(|it| matches!(it.ty, Type::Float(_))) {
-        let what = format!("floats, and {} holds {}", quote(&memory.name), memory.ty);
+        let what = format!("floats, and {} holds {}", quote(&memory.name), memory.element());
         return refuse(what, repair, memory.origin.position);
     }
     for unit in design.units.values() {

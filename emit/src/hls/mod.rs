@@ -140,7 +140,7 @@ pub fn hls(
 
     let mut files = BTreeMap::from([
         ("kernel.cpp".into(), kernel.emitted()),
-        ("kernel.h".into(), needs.header(&signature)),
+        ("kernel.h".into(), needs.header(&(text::fixed_point_ports(design) + &signature))),
         ("testbench.cpp".into(), main.emitted()),
         (HlsProject::TESTBENCH.0.into(), HlsProject::TESTBENCH.1.into()),
         script::script(cx, &hierarchy),

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
+use allo_sim_ir::{Design, Element};
+
 use super::{HlsTool, WIDEST};
+use crate::shaped;
 
 #[derive(Default)]
 pub(super) struct Text {
@@ -141,6 +144,24 @@ impl Needs {
         }
         out + &format!("\n{signature};\n\n#endif\n")
     }
+}
+
+/// A line of comment for each fixed-point port, whose type in C++ is only its raw integer.
+pub(super) fn fixed_point_ports(design: &Design) -> String {
+    let arguments = (0..).map(|index| format!("arg{index}")).zip(&design.arguments);
+    let results = (0..).map(|index| format!("ret{index}")).zip(&design.results);
+    let mut out = String::new();
+    for (key, port) in arguments.chain(results) {
+        if let Element::Fixed { frac, .. } = port.element {
+            let memory = &design.memories[port.memory];
+            let (name, ty) = (commented(&memory.name), shaped(port.element, &memory.shape));
+            _ = writeln!(
+                out,
+                "// {key}, {name}, is {ty}: each integer is the value times 2^{frac}."
+            );
+        }
+    }
+    out
 }
 
 /// The author's text in quotes, for a comment. The last quote keeps it from joining the next line.

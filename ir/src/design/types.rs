@@ -122,9 +122,12 @@ impl fmt::Display for Type {
 /// Prints the type as Allo's Python spells it.
 impl fmt::Display for Element {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Element::Int { width, signed: true } => write!(out, "int{width}"),
-            Element::Int { width, signed: false } => write!(out, "uint{width}"),
+        let has_alias = |width: u32| matches!(width, 1..=16 | 32 | 64 | 128 | 256 | 512);
+        match *self {
+            Element::Int { width, signed: true } if has_alias(width) => write!(out, "int{width}"),
+            Element::Int { width, signed: false } if has_alias(width) => write!(out, "uint{width}"),
+            Element::Int { width, signed: true } => write!(out, "Int({width})"),
+            Element::Int { width, signed: false } => write!(out, "UInt({width})"),
             Element::Fixed { width, frac, signed: true } => write!(out, "Fixed({width}, {frac})"),
             Element::Fixed { width, frac, signed: false } => write!(out, "UFixed({width}, {frac})"),
             Element::Float(Float::BF16) => write!(out, "bfloat16"),

@@ -6,11 +6,12 @@ use allo_sim_ir::{
     Binding, Code, Design, Diagnostic, Element, Failure, Port, Storage, Target, Type, quote,
     verify_after,
 };
+use cranelift_entity::SecondaryMap;
 
 use super::call::source_name;
 use super::lints::Linter;
 use super::{Builder, Item, Lowerer, names};
-use crate::syntax::{Attribute, Function, Module, Result, TypeId};
+use crate::syntax::{Attribute, Function, FunctionId, Module, Opcode, Result, TypeId};
 
 /// What a call of the top must supply, and what it gets back.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +30,10 @@ pub struct Parameter {
     pub shape: Vec<Option<usize>>,
     /// The parameter is passed by value.
     pub scalar: bool,
+    /// True for an integer whose sign the IR does not give. Allo marks a region's unused argument so.
+    pub either_sign: bool,
+    /// For a result that is one of the array arguments, the index of that argument.
+    pub same_as: Option<usize>,
 }
 
 /// What one call makes of one argument, as far as the sizes of arrays may depend on it.
@@ -52,9 +57,14 @@ pub struct Lowered {
 impl Module<'_> {
     /// The ports of the top. Without a name, the top is the one function that nothing calls.
     pub fn signature(&self, top: Option<&str>) -> Result<Signature> {
-        let function = &self.functions[self.top(top)?];
+        let top = self.top(top)?;
+        let function = &self.functions[top];
         let results = function.outputs.iter().enumerate();
-        let results = results.map(|(index, &ty)| self.parameter(function, ty, "otypes", index));
+        let returned = self.returned_arguments();
+        let results = results.map(|(index, &ty)| {
+            let same_as = returned[top].get(index).copied().flatten();
+            Ok(Parameter { same_as, ..self.parameter(function, ty, "otypes", index)? })
+        });
         Ok(Signature {
             top: function.name.to_string(),
             arguments: self.parameters(function)?,
@@ -93,6 +103,31 @@ impl Module<'_> {
         Ok(lowered)
     }
 
+    /// For each result of each function, the argument whose memory it is, also through calls.
+    fn returned_arguments(&self) -> SecondaryMap<FunctionId, Vec<Option<usize>>> {
+        let mut returned: SecondaryMap<FunctionId, Vec<Option<usize>>> = SecondaryMap::new();
+        for &id in &self.callees_first {
+            let function = &self.functions[id];
+            let (Some(body), [_, ..]) = (&function.body, &function.outputs[..]) else { continue };
+            let mut argument_of = SecondaryMap::new();
+            for (index, &param) in body.params.iter().enumerate() {
+                let shaped = self.types.shaped(function.values[param].ty);
+                argument_of[param] = shaped.is_some_and(|it| !it.tensor).then_some(index);
+            }
+            for call in body.operations.iter().filter(|op| op.code == Opcode::Call) {
+                let callee = call.attributes.text("callee").and_then(|name| self.function(name));
+                let places = callee.map_or(&[][..], |callee| &returned[callee]);
+                for (&result, place) in call.results.iter().zip(places) {
+                    argument_of[result] =
+                        place.and_then(|it| argument_of[*call.operands.get(it)?]);
+                }
+            }
+            let results = body.terminator().into_iter().flat_map(|end| &end.operands);
+            returned[id] = results.map(|&result| argument_of[result]).collect();
+        }
+        returned
+    }
+
     fn parameters(&self, function: &Function) -> Result<Vec<Parameter>> {
         let parameter = |(index, &param)| {
             let definition = &function.values[param];
@@ -119,9 +154,13 @@ impl Module<'_> {
         index: usize,
     ) -> Result<Parameter> {
         let shape = self.types.shaped(ty).map(|shaped| shaped.shape.to_vec());
+        let element = self.port(function, ty, letters, index)?;
+        let letter = function.attributes.text(letters).and_then(|text| text.as_bytes().get(index));
         Ok(Parameter {
             name: None,
-            element: self.port(function, ty, letters, index)?,
+            element,
+            either_sign: letter == Some(&b'?') && matches!(element, Element::Int { .. }),
+            same_as: None,
             scalar: shape.is_none(),
             shape: shape.unwrap_or_default(),
         })

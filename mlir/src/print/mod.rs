@@ -12,6 +12,9 @@ mod ops;
 mod pipeline;
 mod spell;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use allo_sim_ir::{Design, Storage};
 
 use interface::Interfaces;
@@ -59,5 +62,17 @@ fn module(design: &Design, reader: Reader) -> String {
     for unit in design.units.keys().skip(1).chain([Design::TOP]) {
         function::print(design, &interfaces, unit, reader, &mut text);
     }
-    text + "}\n"
+    text + "}\n" + &source_comments(design)
+}
+
+/// The text of the author's lines, as far as the design came with it.
+fn source_comments(design: &Design) -> String {
+    let locations = design.locations.iter().map(|(_, location)| location);
+    let lines: BTreeSet<_> =
+        locations.filter_map(|it| Some((&it.file, it.line, it.text.as_ref()?))).collect();
+    let comment = |(file, line, text): (&Arc<str>, u32, &Arc<str>)| {
+        // To MLIR's own parser, a carriage return would end the comment.
+        format!("// source {}:{line} {}\n", spell::string(file), text.replace('\r', " "))
+    };
+    lines.into_iter().map(comment).collect()
 }

@@ -40,6 +40,24 @@ impl Module<'_> {
     }
 }
 
+/// For a `text` that does not parse: a module with only the location at the end of `position`'s line.
+pub fn parse_location_of(text: &str, position: Position) -> Module<'_> {
+    let mut locations = Locations::default();
+    for line in text.lines().filter(|line| line.starts_with("#loc")) {
+        let mut parser = Parser::new(line);
+        if parser.alias().is_ok() {
+            locations.aliases.extend(parser.locations.aliases);
+        }
+    }
+    let line = text.lines().nth((position.line as usize).wrapping_sub(1)).unwrap_or_default();
+    let last = line.rfind(" loc(").filter(|_| line.ends_with(')'));
+    let location = last.and_then(|start| Parser::new(&line[start + 1..]).location().ok()?);
+    locations.uses.extend(location.map(|location| (position, location)));
+    let mut module = Module { locations: locations.resolve(), ..Module::default() };
+    complete(&mut module, text);
+    module
+}
+
 /// Gives each location the text that the comments in `text` have for it. A call that Allo made up, as
 /// of a kernel, gets the location of its callee.
 pub(super) fn complete(module: &mut Module, text: &str) {

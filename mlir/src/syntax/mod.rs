@@ -5,6 +5,7 @@ pub(crate) use affine::{AffineMap, Term};
 pub(crate) use attribute::{Attribute, Attributes};
 pub(crate) use catalog::*;
 pub(crate) use dense::Dense;
+pub use location::parse_location_of;
 pub use outline::Heading;
 pub(crate) use types::{Shaped, Space, TypeId, TypeKind, Types};
 

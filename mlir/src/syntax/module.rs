@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
         self.location().map(drop)
     }
 
-    fn alias(&mut self) -> Result<()> {
+    pub(super) fn alias(&mut self) -> Result<()> {
         let sigil = self.cursor.peek();
         let name = self.cursor.name(sigil, "an alias such as `#map`")?;
         self.cursor.expect("=")?;

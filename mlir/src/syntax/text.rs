@@ -40,6 +40,10 @@ pub(super) fn explain(text: &str, failure: Failure) -> Failure {
     };
     let repair = match code {
         Code::TextAroundModule => format!("delete them, or {REPRINT}"),
+        Code::PythonSource => format!(
+            "call `allo_sim.save(kernel, \"design.mlir\")` in it; or make `s = allo.customize(kernel)` \
+             or `s = df.customize(region)`, then {REPRINT}"
+        ),
         _ => format!(
             "make `s = allo.customize(kernel)` or `s = df.customize(region)`, then {REPRINT}"
         ),

@@ -88,8 +88,12 @@ fn each_form_of_location_gives_its_first_file_line_and_column() {
           %2 = arith.addi %a, %a : i32 loc(callsite("inner"("lib.py":7:1) at #first))
           %3 = arith.addi %a, %a : i32 loc(fused<"cse">[unknown, "k.py":5:2])
           %4 = arith.addi %a, %a : i32 loc(#circle)
+          %5 = arith.addi %a, %a : i32 loc("only a name")
+          %6 = arith.addi %a, %a : i32 loc(fused[#nowhere, #named, callsite(#nowhere at #later)])
           return loc(unknown)
         } loc(#first)
+        #nowhere = loc(unknown)
+        #named = loc("x"(#nowhere))
         #later = loc("C:\\work\\k.py":3:8)
         #circle = loc(#circle)"#;
     let lowered = lower(text).unwrap();
@@ -102,7 +106,8 @@ fn each_form_of_location_gives_its_first_file_line_and_column() {
             (3, "k.py:2:4"),
             (4, r"C:\work\k.py:3:8"),
             (5, "lib.py:7:1"),
-            (6, "k.py:5:2")
+            (6, "k.py:5:2"),
+            (9, r"C:\work\k.py:3:8")
         ]
     );
     assert!(print(&lowered.design).contains(r#"loc("C:\5Cwork\5Ck.py":3:8)"#));

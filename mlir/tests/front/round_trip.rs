@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Design, MemoryId, StreamId, Unit, UnitId, Value, transform};
+use allo_sim_ir::{Design, Memory, MemoryId, Stream, StreamId, Unit, UnitId, Value, transform};
 use allo_sim_mlir::print;
 
 use crate::{design, samples};
@@ -83,8 +83,15 @@ fn outline(design: &Design) -> Vec<String> {
 
 fn describe(design: &Design, unit: UnitId, kind: &str, index: u32) -> (UnitId, String) {
     match kind {
-        "memory" => (unit, format!("{:?}", design.memories[MemoryId::from_u32(index)])),
-        "stream" => (unit, format!("{:?}", design.streams[StreamId::from_u32(index)])),
+        // Only ports are printed as fixed point. The rest is raw integers.
+        "memory" => {
+            let memory = design.memories[MemoryId::from_u32(index)].clone();
+            (unit, format!("{:?}", Memory { fixed: None, ..memory }))
+        }
+        "stream" => {
+            let stream = design.streams[StreamId::from_u32(index)].clone();
+            (unit, format!("{:?}", Stream { fixed: None, ..stream }))
+        }
         "v" => (unit, format!("{:?}", design.units[unit].values[Value::from_u32(index)])),
         _ => {
             let id = UnitId::from_u32(index);

@@ -161,7 +161,9 @@ fn the_signature_names_arguments_as_their_users_do() {
             name: Some("pixels".into()),
             element,
             shape: vec![None, Some(2)],
-            scalar: false
+            scalar: false,
+            either_sign: false,
+            same_as: None
         }
     );
     assert!(signature.arguments[1].scalar);

@@ -1,4 +1,4 @@
-// The verdict, the diagnostics beside their lines of IR, and the first divergence.
+// The verdict, the diagnostics beside their lines of Python and IR, and the first divergence.
 
 const TONES = { finished: "good", accepted: "good", inconclusive: "warn" };
 const verdictBadge = (verdict) => h(`span.badge.${TONES[verdict] ?? "bad"}`, verdict);
@@ -52,26 +52,37 @@ function diagnosticsSection(design) {
   return section("Diagnostics", paged(h("div"), diagnostics, card, 6));
 }
 
+/** `file:line`, from a location that also has a column. */
+const fileAndLine = (location) => location.replace(/:\d+$/, "");
+
 function placeName({ line, location }) {
-  return [line && `line ${line}`, location].filter(Boolean).join(", ");
+  return location ? `${fileAndLine(location).replace(/.*[/\\]/, "")}, IR line ${line}` : line ? `line ${line}` : "";
 }
 
-/** `words`, which open to show the line of IR at `place`. */
+/** `words` and the author's line at `place`, which open to show the line of IR. */
 function placed(design, place, words) {
-  const where = h("span.place", placeName(place));
-  const lines = excerpt(design, place, 0);
+  const where = [h("span.place", placeName(place)), place.source && h("code.statement", place.source)];
+  const lines = irExcerpt(design, place, 0);
   return lines ? h("details.placed", h("summary", words, " ", where), lines) : h("div.placed", words, " ", where);
 }
 
-/** The line at a place, with `context` lines on each side. */
-function excerpt(design, { line, location }, context) {
+/** The author's line at a place, then its line of IR with `context` lines on each side. */
+function excerpt(design, place, context) {
+  const ir = irExcerpt(design, place, context);
+  if (!place.source) return ir;
+  const caption = fileAndLine(place.location);
+  const row = h("div.here", h("span.gutter", caption.match(/\d+$/)[0]), place.source);
+  return h("div", h("figure.source.python", h("figcaption", caption), h("pre", row)), ir);
+}
+
+function irExcerpt(design, { line, location, source }, context) {
   if (design.source?.[line] == null) return null;
   const numbers = Array.from({ length: 2 * context + 1 }, (_, at) => line - context + at);
   const known = numbers.filter((it) => design.source[it] != null);
   const indents = known.map((it) => design.source[it].search(/\S/)).filter((it) => it >= 0);
   const row = (number) => h(number === line ? "div.here" : "div",
     h("span.gutter", number), design.source[number].slice(Math.min(...indents)));
-  const caption = `${design.design}:${line}` + (location ? `, from ${location}` : "");
+  const caption = `${design.design}:${line}` + (location && !source ? `, from ${location}` : "");
   return h("figure.source", context > 0 && h("figcaption", caption), h("pre", known.map(row)));
 }
 

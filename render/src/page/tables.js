@@ -6,7 +6,11 @@ function sparseTable(columns, rows, first) {
 }
 
 const field = (name, title = name) => ({ title, value: (row) => row[name] });
-const PLACE = { title: "place", value: placeName };
+const PLACE = {
+  title: "place",
+  value: placeName,
+  show: (it) => [placeName(it), it.source && h("code.statement", it.source)],
+};
 
 function callsSection(design) {
   if (design.calls.length < 2) return null;

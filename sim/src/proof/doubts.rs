@@ -114,9 +114,9 @@ fn hop(design: &Design, hop: Hop) -> String {
     match hop {
         Hop::Memory(unit, memory) => quote(design.memory_name(unit, memory)),
         Hop::Stream(stream) => format!("stream {}", design.streams[stream].name.quoted()),
-        Hop::Branch(at) => format!("the branch at line {}", at.line),
-        Hop::Loop(at) => format!("the loop at line {}", at.line),
-        Hop::Division(at) => format!("the division by zero at line {}", at.line),
+        Hop::Branch(at) => format!("the branch at {}", design.locations.cite(at)),
+        Hop::Loop(at) => format!("the loop at {}", design.locations.cite(at)),
+        Hop::Division(at) => format!("the division by zero at {}", design.locations.cite(at)),
     }
 }
 

@@ -222,3 +222,19 @@ fn a_search_shows_its_witness_or_what_it_covered() {
         json!([["0"], "300", 2, true])
     );
 }
+
+#[test]
+fn a_fault_and_each_loop_show_their_python_before_their_ir() {
+    let folder = Folder::with_located();
+    folder.edit("design.mlir", "raw.put(src[index[i]])", "raw.put(src[index[i]])  # <b>far</b>");
+    folder.json("run design.mlir -i far.json --timed --report page.html", "fault");
+    let script = r#"return {
+        captions: texts(".diagnostic figcaption").slice(0, 2),
+        line: texts(".diagnostic .here")[0],
+        loops: rows("Loops").map((row) => row.at(-1)),
+    };"#;
+    let Some(found) = folder.browse(script) else { return };
+    assert_eq!(found["captions"], json!(["smooth.py:29", "design.mlir:12"]));
+    assert_eq!(found["line"], "29raw.put(src[index[i]])  # <b>far</b>");
+    assert_has(&found["loops"], "smooth.py:34, IR line 22for i in range(N):");
+}

@@ -99,10 +99,8 @@ fn check(
         )
     };
     if let Some(op) = loops[loops.len() - 1].body.ops.iter().find(|op| !is_plain(op)) {
-        let fault = format!(
-            "holds more than loads, stores and arithmetic, at line {}",
-            op.origin.position.line
-        );
+        let place = design.locations.cite(op.origin.position);
+        let fault = format!("holds more than loads, stores and arithmetic, at {place}");
         return refuse(fault, "move branches, further loops and stream operations out of the band");
     }
     let nest = Nest::of(loops[0], ranges, &Forms::of(&design.units[named.unit], ranges));
