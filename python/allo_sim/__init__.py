@@ -1,10 +1,12 @@
 """Simulate hardware accelerators written in Allo.
 
 `build` compiles a design into a `Module`, which is called as Allo's modules are. `install` makes
-Allo itself build such modules, as `pytest --allo-sim` does for a test suite.
+Allo itself build such modules, as `pytest --allo-sim` does for a test suite. `save` writes a design
+for the command line.
 """
 
 from ._campaign import mutate
+from ._design import customize
 from ._dropin import install
 from ._errors import (
     ArgumentError,
@@ -23,6 +25,7 @@ from ._errors import (
 from ._module import Module, build
 from ._native import __version__
 from ._report import Report
+from ._save import save
 from ._sweep import Sweep
 
 __all__ = [
@@ -43,8 +46,10 @@ __all__ = [
     "Sweep",
     "__version__",
     "build",
+    "customize",
     "install",
     "mutate",
+    "save",
 ]
 
 # Tracebacks and pickles then give the public names.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib
+import inspect
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -13,6 +15,7 @@ import numpy as np
 
 from . import _native
 from ._errors import bad_argument, error_of
+from ._locations import keeping_locations, located_text
 from ._report import read_report
 
 #: A path, the text of a directives file, or its tables as a dictionary.
@@ -47,13 +50,33 @@ def depth_entries(depths: Mapping[str, int]) -> list[str]:
     return [f"{stream}={depth}" for stream, depth in depths.items()]
 
 
+def customize(function: Any, **options: Any) -> Any:
+    """Allo's schedule for a kernel or a region, with the Python line of every operation.
+
+    The options are those of `allo.customize` or `allo.dataflow.customize`.
+    """
+    # Allo takes constants from the locals of every frame above it, unless that is named `build` or
+    # `customize`. So a caller in this package has one of those names, or has no function or number.
+    allo = importlib.import_module("allo")
+    is_kernel = inspect.isfunction(function) and not hasattr(function, "mappings")
+    if not is_kernel or not callable(getattr(allo, "customize", None)):
+        allo = importlib.import_module("allo.dataflow")
+    with keeping_locations():
+        return allo.customize(function, **options)
+
+
+def is_function(design: object) -> bool:
+    """Whether `design` is a kernel or a region, which Allo has still to compile."""
+    return callable(design) and not hasattr(design, "top_func_name")
+
+
 def read_ir(source: object) -> File:
     """From a path, from text, or from anything that prints as IR."""
     if isinstance(source, os.PathLike):
         return File.read(source)
     if isinstance(source, str) and source and "\n" not in source and "func.func" not in source:
         return File.read(source)
-    return File("<module>", source if isinstance(source, bytes) else str(source).encode())
+    return File("<module>", source if isinstance(source, bytes) else located_text(source).encode())
 
 
 def read_directives(source: Directives) -> File:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import inspect
 import os
 import sys
 import tempfile
@@ -19,7 +17,9 @@ from ._design import (
     Directives,
     Option,
     as_json,
+    customize,
     depth_entries,
+    is_function,
     read_directives,
     read_ir,
     toml,
@@ -58,10 +58,8 @@ def build(
     file of it. With `save`, the design and its calls are kept in that folder for the command line.
     The other options are those of `allo-sim run`, and hold for every method of the module.
     """
-    if callable(design) and not hasattr(design, "top_func_name"):
-        # Allo takes constants from the locals of every frame above it, unless that is named `build`
-        # or `customize`. So it must be called from here, where it cannot see `seed` or `workers`.
-        design = _front_end(design).customize(design)
+    if is_function(design):
+        design = customize(design)
     if hasattr(design, "top_func_name") and hasattr(design, "module"):
         design, top = design.module, top or design.top_func_name
     given = None if directives is None else read_directives(directives)
@@ -130,7 +128,7 @@ class Module:
             raise
         if raw:
             _warn_of(raw)
-        return ports.returned(outputs)
+        return ports.returned(outputs, args)
 
     def reset(self) -> None:
         """Give `Stateful` data its first values again, and take calls again after a failure."""
@@ -177,6 +175,18 @@ class Module:
             path = os.fspath(keep or Path(folder, "kernel.cpp"))
             _allo_cpp.emit(self.module, self.top_func_name, target, wrap_io, path)
             return self.cosim(*args, calls=calls, hls=path, **options)
+
+    def emit(
+        self, target: str, *args: Any, calls: Calls | None = None, **options: Option
+    ) -> Report:
+        """Print the design for `target`, to `output=` or else as `report["text"]`.
+
+        Any calls fix dynamic shapes, and are those of an HLS testbench. No array is changed.
+        """
+        __tracebackhide__ = True
+        listed = _calls(args, calls) if args or calls is not None else []
+        flags = _options.for_check(self._options, {"target": target, **options})
+        return self._command("emit", listed, flags, in_place=False)
 
     def size(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
         """Find the least FIFO depths at which every call finishes. No array is changed."""
@@ -291,22 +301,16 @@ class Module:
         if options.get("junit"):
             raise bad_argument("only `mutate` takes `junit`", "use pytest's --junitxml")
         raw = self._perform(name, calls, options)
-        if in_place and not self._is_random(calls, options):
-            for args, outputs in zip(calls, raw["outputs"], strict=False):
-                self._ports.write_back(args, outputs)
-        report = read_report(raw, tuple(map(self._ports.returned, raw["outputs"])))
+        updated = calls if in_place and not self._is_random(calls, options) else []
+        results = []
+        for index, outputs in enumerate(raw["outputs"]):
+            args = updated[index] if index < len(updated) else ()
+            self._ports.write_back(args, outputs)
+            results.append(self._ports.returned(outputs, args))
+        report = read_report(raw, tuple(results))
         if not report.ok:
             raise error_of(report)
         return report
-
-
-def _front_end(function: object) -> Any:
-    """The module of Allo whose `customize` takes `function`. A region has `mappings`."""
-    allo = importlib.import_module("allo")
-    is_kernel = inspect.isfunction(function) and not hasattr(function, "mappings")
-    if is_kernel and callable(getattr(allo, "customize", None)):
-        return allo
-    return importlib.import_module("allo.dataflow")
 
 
 def _calls(args: Sequence[Any], calls: Calls | None) -> list[Sequence[Any]]:

@@ -20,6 +20,10 @@ class PortSpec(TypedDict):
     signed: bool
     size: int
     shape: list[int | None]
+    #: The IR does not give the sign of its integers.
+    either_sign: bool
+    #: The argument that this result is.
+    same_as: int | None
 
 class RawReport(TypedDict):
     """A report as the command prints it, and the outputs of each call."""

@@ -129,6 +129,9 @@ class Port:
 
     def _convert(self, value: Any) -> bytes:
         array = np.asarray(value)
+        if self.spec["either_sign"] and array.dtype.kind in "ub":
+            unsigned: PortSpec = {**self.spec, "either_sign": False, "signed": False}
+            return Port(unsigned, self.drop_in).pack(value)
         if array.dtype.kind in "SUcmMT":
             message = f"{self.label} is {self.type}, but was given {array.dtype}"
             raise bad_argument(message, "pass real numbers")
@@ -228,15 +231,22 @@ class Ports:
         for index, raw, _ in arrays:
             self.arguments[index].write_back(args[index], raw)
 
-    def returned(self, outputs: list[Output]) -> Any:
-        """Nothing, one result bare, or several as a list. One that RTL does not show is None."""
+    def returned(self, outputs: list[Output], args: Sequence[Any] = ()) -> Any:
+        """Nothing, one result bare, or several as a list. One that RTL does not show is None.
+
+        A result that is one of `args` is that array itself, unless a conversion sets them apart.
+        """
         if not self.results or not outputs:
             return None
         first = len(self.arguments)
         results = [None] * len(self.results)
         for index, raw, shape in outputs:
             if index >= first:
-                results[index - first] = self.all[index].result(raw, shape)
+                port = self.all[index]
+                result, same_as = port.result(raw, shape), port.spec["same_as"]
+                if same_as is not None and args and _is_identical(args[same_as], result):
+                    result = args[same_as]
+                results[index - first] = result
         return results if len(results) > 1 else results[0]
 
     def arguments_of(self, contents: list[Output]) -> tuple[Any, ...]:
@@ -259,6 +269,12 @@ class Ports:
                 pair = f"{self.arguments[j].label} and {self.arguments[k].label}"
                 message = f"{pair} overlap and one is written, but each is a memory of its own"
                 raise bad_argument(message, "pass a copy for one of them")
+
+
+def _is_identical(given: Any, result: Any) -> bool:
+    result = np.asarray(result)
+    is_alike = isinstance(given, np.ndarray) and given.dtype == result.dtype
+    return is_alike and given.shape == result.shape and given.tobytes() == result.tobytes()
 
 
 def _owner(value: Any) -> int | None:

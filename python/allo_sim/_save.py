@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import itertools
 import json
+import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._design import Design, Option
+from ._design import Design, Option, customize, is_function, read_ir
+from ._locations import relative_to
 from ._ports import Ports
 
 if TYPE_CHECKING:
@@ -22,6 +24,19 @@ if TYPE_CHECKING:
 
 #: Later calls of one module are not kept, so that a long test cannot fill the disk.
 MOST_CALLS = 1000
+
+
+def save(design: Any, path: str | os.PathLike[str]) -> None:
+    """Write a design's IR for the command line, with the Python line of every operation.
+
+    `design` is a region, a kernel, a schedule, an MLIR module or a `Module`.
+    """
+    # Allo would take a function among this frame's locals for one of the design's.
+    held = [design]
+    del design
+    built = customize(held[0]) if is_function(held[0]) else held[0]
+    ir = read_ir(built.module if hasattr(built, "top_func_name") else built)
+    _write_whole(Path(path), relative_to(Path(path).parent, ir.data))
 
 
 class Saver:

@@ -1,6 +1,7 @@
 """`install` and the pytest plugin, against the stand-in for Allo."""
 
 import os
+import pickle
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import allo
 import allo.dataflow as df
 import numpy as np
 import pytest
+from allo.backend.llvm import LLVMModule
 from allo.customize import Schedule
 from designs import CORPUS, STUCK, TOTAL, copy
 
@@ -67,6 +69,68 @@ def test_install_replaces_the_names_until_it_is_undone():
             assert results() == [101] * 3
         assert results() == [101] * 3
     assert results() == ["ran on Allo"] * 3
+
+
+def test_a_module_is_an_instance_of_allos_class_however_that_was_imported():
+    class Doubling(LLVMModule):
+        def __call__(self, *args):
+            return 2 * super().__call__(*args)
+
+    with allo_sim.install():
+        plain, region = LLVMModule(TOTAL, "total"), df.LLVMOMPModule(TOTAL, "total")
+        doubling = Doubling(TOTAL, "total")
+        assert isinstance(plain, allo.LLVMModule) and not isinstance(plain, df.LLVMOMPModule)
+    modules = [plain, region, doubling]
+    assert all(isinstance(it, allo.LLVMModule) for it in modules)
+    assert all(isinstance(it, allo_sim.Module) for it in modules)
+    assert isinstance(region, df.LLVMOMPModule) and isinstance(doubling, Doubling)
+    assert [mod(np.ones(1, np.int32)) for mod in modules] == [101, 101, 202]
+    assert pickle.loads(pickle.dumps(plain))(np.ones(1, np.int32)) == 102
+
+
+def test_a_returned_argument_is_the_callers_own_array():
+    def passing(ty):
+        array = f"memref<2x{ty}>"
+        return allo_sim.build(f"""
+            func.func @second(%a: {array}, %b: {array}) -> {array} {{ return %b : {array} }}
+            func.func @top(%a: {array}, %b: {array}) -> ({array}, {array}, {array}) {{
+              %0 = call @second(%b, %a) : ({array}, {array}) -> {array}
+              %1 = memref.alloc() : {array}
+              memref.copy %b, %1 : {array} to {array}
+              return %b, %0, %1 : {array}, {array}, {array} }}""")
+
+    a, b = np.array([1, np.nan], "f4"), np.array([3, 4], "f4")
+    mod = passing("f32")
+    for results in (mod(a, b), mod.run(a, b).result):
+        assert results[0] is b and results[1] is a
+        assert results[2].tolist() == [3, 4] and not np.shares_memory(results[2], b)
+    # The design sees 0.3 as 0.25, and returns that.
+    exact, cut = np.array([0.25, 1]), np.array([0.3, 1])
+    results = passing("!allo.Fixed<8, 2>")(cut, exact)
+    assert results[0] is exact and results[1].tolist() == [0.25, 1] and cut[0] == 0.3
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_argument_that_allo_gives_no_sign_takes_either():
+    text = 'func.func @f(%a: memref<2xi8>) attributes {itypes = "?"} {\n return }'
+    with allo_sim.install():
+        modules = [Schedule(text, "f").build(), allo_sim.build(text)]
+    for mod in modules:
+        mod(np.full(2, 200, np.uint8))
+        mod(np.full(2, -100, np.int8))
+    with pytest.raises(allo_sim.ArgumentError):
+        allo_sim.build(text.replace("?", "s"))(np.full(2, 200, np.uint8))
+
+
+def test_a_module_emits_text_or_a_project_with_its_calls(tmp_path):
+    mod = allo_sim.build(STUCK, depths={"bypass": 12})
+    assert "depth 12" in mod.emit("dot")["text"]
+    a, b = np.arange(12, dtype=np.int32), np.zeros(12, np.int32)
+    mod.emit("vitis", calls=[(a, b), (a, b)], output=tmp_path / "project")
+    assert "variable=bypass depth=12" in (tmp_path / "project" / "kernel.cpp").read_text()
+    assert "csim_design" in (tmp_path / "project" / "run.tcl").read_text() and not b.any()
+    with pytest.raises(allo_sim.InvalidError, match="did you mean `vitis`"):
+        mod.emit("vitus")
 
 
 def test_what_only_allo_can_run_stays_on_allo_and_a_faulty_design_does_not():

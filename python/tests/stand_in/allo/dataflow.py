@@ -1,4 +1,7 @@
-from .customize import LLVMModule, schedule_of
+import functools
+
+from .backend.llvm import LLVMModule
+from .customize import schedule_of
 
 
 class LLVMOMPModule(LLVMModule):
@@ -7,8 +10,12 @@ class LLVMOMPModule(LLVMModule):
 
 def region():
     def mark(func):
-        func.mappings = {}
-        return func
+        @functools.wraps(func)
+        def wrapper():
+            raise NotImplementedError
+
+        wrapper.mappings = {}
+        return wrapper
 
     return mark
 
