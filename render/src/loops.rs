@@ -1,6 +1,7 @@
 //! The table of loops, the costly ones first, and the table of what each unit takes of a device.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use allo_sim_driver::{LoopSchedule, UnitResources};
 use allo_sim_ir::{SourceLocation, SourceMap, arrays_of, grouped};
@@ -24,11 +25,14 @@ pub(crate) fn table(loops: &[LoopSchedule], locations: &SourceMap) -> String {
     let Some(first) = loops.first() else { return String::new() };
     let mut sorted: Vec<&LoopSchedule> = loops.iter().collect();
     sorted.sort_by_key(|it| Reverse(it.cycles));
-    let Groups { shown, left_out } = Groups::of(sorted, |a, b| {
-        are_siblings(&a.unit, &b.unit)
-            && (&a.name, &a.trips, a.unrolled, a.ii, a.depth)
+    let Groups { shown, left_out } = Groups::of(
+        sorted,
+        |it| &it.unit,
+        |a, b| {
+            (&a.name, &a.trips, a.unrolled, a.ii, a.depth)
                 == (&b.name, &b.trips, b.unrolled, b.ii, b.depth)
-    });
+        },
+    );
     let columns = [
         ("unit", Left),
         ("loop", Left),
@@ -59,7 +63,7 @@ pub(crate) fn resources(units: &[UnitResources]) -> String {
         Reverse((operators, it.ram_bits + it.fifo_bits))
     });
     let Groups { shown, left_out } =
-        Groups::of(costly, |a, b| are_siblings(&a.unit, &b.unit) && counts(a) == counts(b));
+        Groups::of(costly, |it| &it.unit, |a, b| counts(a) == counts(b));
     let columns = [
         ("unit", Left),
         ("multipliers", Right),
@@ -73,11 +77,22 @@ pub(crate) fn resources(units: &[UnitResources]) -> String {
 }
 
 impl<'a, T> Groups<'a, T> {
-    fn of(items: Vec<&'a T>, are_alike: impl Fn(&T, &T) -> bool) -> Self {
+    /// A group has at most one item of each `unit`.
+    fn of(items: Vec<&'a T>, unit: fn(&T) -> &str, are_alike: impl Fn(&T, &T) -> bool) -> Self {
         let mut groups = Self { shown: Vec::new(), left_out: 0 };
+        let mut members = BTreeSet::new();
         for item in items {
-            match groups.shown.iter().position(|(first, _)| are_alike(first, item)) {
-                Some(group) => groups.shown[group].1 += 1,
+            let fits = |group: &usize| {
+                let first = groups.shown[*group].0;
+                are_siblings(unit(first), unit(item))
+                    && are_alike(first, item)
+                    && !members.contains(&(*group, unit(item)))
+            };
+            match (0..groups.shown.len()).find(fits) {
+                Some(group) => {
+                    groups.shown[group].1 += 1;
+                    members.insert((group, unit(item)));
+                }
                 None if groups.shown.len() < ROWS => groups.shown.push((item, 0)),
                 None => groups.left_out += 1,
             }

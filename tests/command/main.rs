@@ -21,6 +21,7 @@ mod page;
 mod process;
 mod proofs;
 mod reports;
+mod root_cause;
 mod rules;
 mod sized_file;
 mod solution;

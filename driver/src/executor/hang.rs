@@ -1,7 +1,8 @@
 //! The words for hardware that does not finish.
 
-use allo_sim_ir::{Code, Design, Diagnostic};
-use allo_sim_testbench::{Ending, WaitGraph};
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Code, Design, Diagnostic, Position, UnitId, counted, listed};
+use allo_sim_testbench::{Activity, Ending, Wait, WaitCycle, WaitGraph};
 
 use crate::report::SHOWN;
 
@@ -18,7 +19,10 @@ pub(super) fn reason(
     Some(match ending {
         Ending::Finished | Ending::Fault => return None,
         Ending::Deadlock => {
-            let message = format!("the hardware stops after cycle {cycles}, and will never finish");
+            let cause = causes(design, waits).first().and_then(|cause| summary(design, cause));
+            let cause = cause.map(|cause| cause + ", so ").unwrap_or_default();
+            let message =
+                format!("{cause}the hardware stops after cycle {cycles}, and will never finish");
             describe(design, waits, Diagnostic::error(Code::RtlDeadlock, message, SIZE_IT))
         }
         Ending::Livelock => {
@@ -46,29 +50,64 @@ pub(super) fn reason(
     })
 }
 
-/// Adds to `error` what each unit that has not finished is doing.
-pub(super) fn describe(design: &Design, waits: &WaitGraph, error: Diagnostic) -> Diagnostic {
-    let mut facts = Vec::new();
-    for unit in waits.looping_units().map(|unit| &design.units[unit]) {
-        facts.push((format!("`{}` goes round a loop for ever", unit.name), unit.position));
+/// Adds to `error` what each unit that has not finished is doing. The units of the root causes come first.
+pub(super) fn describe(design: &Design, waits: &WaitGraph, mut error: Diagnostic) -> Diagnostic {
+    let causes = causes(design, waits);
+    let roots = causes.iter().flat_map(|cause| &cause.units).map(|&unit| (unit, ""));
+    let behind = causes.iter().flat_map(|cause| &cause.behind);
+    let units = roots.chain(behind.map(|&unit| (unit, "stuck behind it: ")));
+    let units = units.map(|(unit, prefix)| (prefix, facts(design, waits, unit)));
+    let mut units = units.filter(|(_, facts)| !facts.is_empty());
+    for (prefix, facts) in units.by_ref().take(SHOWN) {
+        for (fact, position) in facts.into_iter().take(SHOWN) {
+            error.position.get_or_insert(position);
+            error.add_note(format!("{prefix}{fact}"), position);
+        }
     }
-    let mut all: Vec<_> = waits.waits().collect();
-    all.sort_by_key(|(_, wait)| wait.is_ready);
-    for (unit, wait) in all {
-        let (unit, stream) = (&design.units[unit].name, &design.streams[wait.stream]);
+    match units.count() {
+        0 => error,
+        more => error.with_note(format!("and {}", counted(more as u64, "more unit")), None),
+    }
+}
+
+fn causes(design: &Design, waits: &WaitGraph) -> Vec<WaitCycle> {
+    waits.clone().with_parents(design).cycles(design, &Netlist::of(design))
+}
+
+/// The root cause of a deadlock, in one clause.
+fn summary(design: &Design, cause: &WaitCycle) -> Option<String> {
+    let name = |unit: UnitId| &design.units[unit].name;
+    if cause.units.len() > 1 {
+        return Some(format!(
+            "{} wait for each other",
+            listed(cause.units.iter().map(|&it| name(it)))
+        ));
+    }
+    let edge = cause.edges.iter().find(|edge| cause.units.contains(&edge.unit))?;
+    let (unit, stream) = (name(edge.unit), &design.streams[edge.wait.stream].name);
+    Some(match edge.peer {
+        Some(peer) if peer == edge.unit => format!("`{unit}` waits for itself on `{stream}`"),
+        Some(peer) => {
+            format!("`{unit}` waits on `{stream}` for `{}`, which is not running", name(peer))
+        }
+        None => format!("`{unit}` waits on `{stream}`, which has no other end"),
+    })
+}
+
+/// A sentence for each thing that `unit` is doing.
+fn facts(design: &Design, waits: &WaitGraph, unit: UnitId) -> Vec<(String, Position)> {
+    let (activity, unit) = (&waits.units[unit], &design.units[unit]);
+    if let Activity::Looping(_) = activity {
+        return vec![(format!("`{}` goes round a loop for ever", unit.name), unit.position)];
+    }
+    let fact = |wait: &Wait| {
+        let (unit, stream) = (&unit.name, &design.streams[wait.stream]);
         let (verb, not) = if wait.is_ready { ("polls", "not ") } else { ("waits at", "") };
         let state = if wait.op.needs_room() { "full" } else { "empty" };
         let (op, name, depth) = (wait.op.name(), &stream.name, stream.depth);
         let fact =
             format!("`{unit}` {verb} `{op}` on `{name}`, which is {not}{state} (depth {depth})");
-        facts.push((fact, wait.position));
-    }
-    let mut error = error.at(facts.first().map(|(_, position)| *position));
-    for (fact, position) in facts.iter().take(SHOWN) {
-        error = error.with_note(fact, *position);
-    }
-    match facts.len().saturating_sub(SHOWN) {
-        0 => error,
-        more => error.with_note(format!("and {more} more"), None),
-    }
+        (fact, wait.position)
+    };
+    activity.waits().iter().map(fact).collect()
 }

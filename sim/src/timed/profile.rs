@@ -1,13 +1,17 @@
 //! Where the cycles of a call went.
+//!
+//! A profile covers as many cycles as are reported for the call, however that ended. A unit counts by its
+//! state in each cycle, and a FIFO by what it holds at the end of each.
 
 pub use events::EventProfiler;
 
 mod events;
+mod tally;
 
 use allo_sim_ir::{Design, StreamId, UnitId};
-use allo_sim_testbench::UnitState;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
+use self::tally::Tallies;
 use super::critical::Paths;
 use super::observer::{CycleEvent, CycleObserver, States};
 
@@ -60,10 +64,10 @@ pub enum Handoff {
 }
 
 pub(super) struct Profiler {
-    profile: Profile,
+    streams: PrimaryMap<StreamId, StreamProfile>,
     states: States,
-    /// Each unit's state and each FIFO's occupancy, with the cycle from which it has held.
-    units: SecondaryMap<UnitId, (UnitState, u64)>,
+    units: Tallies,
+    /// Each FIFO's occupancy, with the cycle from which it has held.
     fifos: SecondaryMap<StreamId, (usize, u64)>,
     paths: Paths,
 }
@@ -76,60 +80,45 @@ impl Profiler {
         held: impl Iterator<Item = (StreamId, usize)>,
     ) -> Self {
         let streams = depths.iter().map(|&depth| StreamProfile { depth, ..Default::default() });
-        let profile = Profile {
-            units: design.units.keys().map(|_| UnitProfile::default()).collect(),
-            streams: streams.collect(),
-            chain: Vec::new(),
-        };
-        let fifos = held.map(|(stream, tokens)| (stream, (tokens, 0))).collect();
-        let paths = Paths::new(design);
-        Self { profile, states: States::default(), units: SecondaryMap::new(), fifos, paths }
+        let mut fifos = SecondaryMap::with_default((0, 1));
+        for (stream, tokens) in held {
+            fifos[stream].0 = tokens;
+        }
+        let (units, paths) = (Tallies::new(design), Paths::new(design));
+        Self { streams: streams.collect(), states: States::default(), units, fifos, paths }
     }
 
     pub(super) fn finish(mut self, cycles: u64) -> Profile {
-        let Self { profile, units, states, .. } = &mut self;
-        states.flush(&mut |cycle, unit, state| profile.enter(units, cycle, unit, state));
-        for unit in profile.units.keys() {
-            profile.enter(units, cycles, unit, UnitState::Idle);
-        }
-        for stream in self.profile.streams.keys() {
-            self.occupy(stream, cycles, |it| it);
+        self.states.flush(&mut |cycle, unit, state| self.units.enter(cycle, unit, state));
+        for stream in self.streams.keys() {
+            self.hold_until(stream, cycles + 1);
             // A deadlock's count ends with its last move, before that shows in the FIFO.
-            let peak = &mut self.profile.streams[stream].peak;
+            let peak = &mut self.streams[stream].peak;
             *peak = self.fifos[stream].0.max(*peak);
         }
-        Profile { chain: self.paths.chain(), ..self.profile }
+        let units = self.units.before(cycles);
+        Profile { units, streams: self.streams, chain: self.paths.chain() }
     }
 
-    /// Changes the occupancy from `cycle` on. Only one that holds for a cycle counts.
-    fn occupy(&mut self, stream: StreamId, cycle: u64, change: impl Fn(usize) -> usize) {
-        let ((occupancy, since), it) = (self.fifos[stream], &mut self.profile.streams[stream]);
+    /// Puts or gets a token, which shows in the FIFO from the next cycle on.
+    fn move_token(&mut self, stream: StreamId, is_put: bool, cycle: u64) {
+        self.hold_until(stream, cycle + 1);
+        self.units.note_move(cycle);
+        self.streams[stream].tokens += u64::from(is_put);
+        let held = &mut self.fifos[stream].0;
+        *held = if is_put { *held + 1 } else { held.saturating_sub(1) };
+    }
+
+    /// Counts the occupancy in the cycles before `cycle`. Only one that holds for a cycle is a peak.
+    fn hold_until(&mut self, stream: StreamId, cycle: u64) {
+        let ((occupancy, since), profile) = (self.fifos[stream], &mut self.streams[stream]);
         let cycles = cycle.saturating_sub(since);
         if cycles > 0 {
-            it.peak = it.peak.max(occupancy);
-            it.token_cycles += cycles * occupancy as u64;
-            it.full += if occupancy == it.depth { cycles } else { 0 };
-            it.empty += if occupancy == 0 { cycles } else { 0 };
-        }
-        self.fifos[stream] = (change(occupancy), cycle);
-    }
-}
-
-impl Profile {
-    fn enter(
-        &mut self,
-        units: &mut SecondaryMap<UnitId, (UnitState, u64)>,
-        cycle: u64,
-        unit: UnitId,
-        state: UnitState,
-    ) {
-        let (left, since) = std::mem::replace(&mut units[unit], (state, cycle));
-        let (cycles, it) = (cycle.saturating_sub(since), &mut self.units[unit]);
-        match left {
-            UnitState::Idle => {}
-            UnitState::Busy => it.busy += cycles,
-            UnitState::Starved => it.starved += cycles,
-            UnitState::Blocked => it.blocked += cycles,
+            profile.peak = profile.peak.max(occupancy);
+            profile.token_cycles += cycles * occupancy as u64;
+            profile.full += if occupancy == profile.depth { cycles } else { 0 };
+            profile.empty += if occupancy == 0 { cycles } else { 0 };
+            self.fifos[stream].1 = cycle;
         }
     }
 }
@@ -137,17 +126,11 @@ impl Profile {
 impl CycleObserver for Profiler {
     fn cycle(&mut self, cycle: u64, events: &[(UnitId, CycleEvent<'_>)]) {
         self.paths.cycle(cycle, events, &self.states);
-        let Self { profile, units, .. } = self;
-        self.states.update(cycle, events, |at, unit, state| profile.enter(units, at, unit, state));
+        self.states.update(cycle, events, |at, unit, state| self.units.enter(at, unit, state));
         for &(_, event) in events {
             match event {
-                CycleEvent::Put(stream, _) => {
-                    self.profile.streams[stream].tokens += 1;
-                    self.occupy(stream, cycle + 1, |it| it + 1);
-                }
-                CycleEvent::Get(stream) => {
-                    self.occupy(stream, cycle + 1, |it| it.saturating_sub(1))
-                }
+                CycleEvent::Put(stream, _) => self.move_token(stream, true, cycle),
+                CycleEvent::Get(stream) => self.move_token(stream, false, cycle),
                 _ => {}
             }
         }

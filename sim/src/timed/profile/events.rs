@@ -8,6 +8,7 @@ use allo_sim_ir::{Design, StreamId, UnitId};
 use allo_sim_testbench::{Event, UnitState, Watcher};
 use cranelift_entity::SecondaryMap;
 
+use super::tally::Span;
 use super::{Profile, Profiler};
 use crate::timed::observer::{CycleEvent, States};
 
@@ -24,8 +25,9 @@ pub struct EventProfiler {
     moves: Vec<(StreamId, bool)>,
     /// The first cycle in which the consumer's and the producer's end could move again, after each last could not.
     ready_since: SecondaryMap<StreamId, [u64; 2]>,
-    /// True once the top has finished. A process may go on after that, which is no part of the call's cycles.
-    is_over: bool,
+    /// The cycle after the top's last, once that has finished. A process may go on, which is no part of the
+    /// call's cycles.
+    end: Option<u64>,
 }
 
 impl EventProfiler {
@@ -40,7 +42,7 @@ impl EventProfiler {
             states: Vec::new(),
             moves: Vec::new(),
             ready_since: SecondaryMap::new(),
-            is_over: false,
+            end: None,
         }
     }
 
@@ -54,43 +56,38 @@ impl EventProfiler {
         let (mut states, moves) =
             (std::mem::take(&mut self.states), std::mem::take(&mut self.moves));
         states.sort_by_key(|&(unit, _)| unit);
-        if !self.is_over {
+        if self.end.is_none() {
             self.start_and_finish(&states);
         }
-        if !self.is_over {
+        if self.end.is_none() {
             self.hand_over(&moves);
-            let Profiler { profile, units, .. } = &mut self.profiler;
-            states.iter().for_each(|&(unit, state)| profile.enter(units, self.cycle, unit, state));
+            for &(unit, state) in &states {
+                self.profiler.units.enter(self.cycle, unit, state);
+            }
         }
         for (stream, is_put) in moves {
             let (held, depth) = (self.profiler.fifos[stream].0, self.design.streams[stream].depth);
             if held == if is_put { 0 } else { depth } {
                 self.ready_since[stream][usize::from(!is_put)] = self.cycle + 1;
             }
-            self.profiler.profile.streams[stream].tokens += u64::from(is_put);
-            let change = |held: usize| if is_put { held + 1 } else { held.saturating_sub(1) };
-            self.profiler.occupy(stream, self.cycle + 1, change);
+            self.profiler.move_token(stream, is_put, self.end.unwrap_or(self.cycle));
         }
     }
 
     /// A unit whose state changes in this cycle was started, or finished, in the one before.
     fn start_and_finish(&mut self, states: &[(UnitId, UnitState)]) {
         let Some(before) = self.cycle.checked_sub(1) else { return };
-        let Profiler { profile, units, paths, .. } = &mut self.profiler;
-        let is_at_work = |unit: &UnitId| units[*unit].0 != UnitState::Idle;
+        let Profiler { units, paths, .. } = &mut self.profiler;
+        let is_at_work = |unit: &UnitId| units.current(*unit).state != UnitState::Idle;
         let idle = states.iter().filter(|it| it.1 == UnitState::Idle).map(|it| it.0);
-        self.is_over = idle.clone().any(|unit| unit == Design::TOP);
-        let finished: Vec<UnitId> = match self.is_over {
+        self.end = idle.clone().any(|unit| unit == Design::TOP).then_some(self.cycle);
+        let finished: Vec<UnitId> = match self.end.is_some() {
             true => self.design.units.keys().filter(is_at_work).collect(),
             false => idle.collect(),
         };
         let finishes = finished.iter().rev().map(|&unit| (unit, CycleEvent::Finish));
         paths.cycle(before, &Vec::from_iter(finishes), &States::default());
-        if self.is_over {
-            finished
-                .iter()
-                .for_each(|&unit| profile.enter(units, self.cycle, unit, UnitState::Idle));
-        } else {
+        if self.end.is_none() {
             let starts =
                 states.iter().filter(|it| !is_at_work(&it.0)).map(|it| (it.0, CycleEvent::Start));
             paths.cycle(before, &Vec::from_iter(starts), &States::default());
@@ -104,15 +101,16 @@ impl EventProfiler {
             let uses = &self.netlist.streams[stream];
             let users =
                 if is_put { &uses.producers } else { &uses.consumers }.iter().map(|it| it.0);
-            let Some(unit) = users.min_by_key(|&unit| units[unit].0 == UnitState::Idle) else {
+            let Some(unit) = users.min_by_key(|&unit| units.current(unit).state == UnitState::Idle)
+            else {
                 continue;
             };
             events.push((
                 unit,
                 if is_put { CycleEvent::Put(stream, &[]) } else { CycleEvent::Get(stream) },
             ));
-            let ((state, since), ready) =
-                (units[unit], self.ready_since[stream][usize::from(is_put)]);
+            let (Span { state, since, .. }, ready) =
+                (units.current(unit), self.ready_since[stream][usize::from(is_put)]);
             if state == if is_put { UnitState::Blocked } else { UnitState::Starved }
                 && ready > since
             {
@@ -144,7 +142,7 @@ impl Watcher for EventProfiler {
         let held = self.profiler.fifos.iter().map(|(stream, &(tokens, _))| (stream, tokens));
         let next = begin(&self.design, held);
         self.profiles.push(std::mem::replace(&mut self.profiler, next).finish(cycles));
-        (self.cycle, self.ready_since, self.is_over) = Default::default();
+        (self.cycle, self.ready_since, self.end) = Default::default();
     }
 }
 
