@@ -60,6 +60,11 @@ impl SourceMap {
         }
     }
 
+    /// The location of the last operation that starts on a line of the IR.
+    pub fn of_line(&self, line: u32) -> Option<&SourceLocation> {
+        self.get(Position { line, column: u32::MAX })
+    }
+
     /// Every entry, in the order of the IR.
     pub fn iter(&self) -> impl Iterator<Item = (Position, &SourceLocation)> {
         self.0.iter().map(|(position, location)| (*position, location))

@@ -1,5 +1,7 @@
 //! One mutant, and what it changes.
 
+use allo_sim_ir::SourceLocation;
+
 use crate::edit::Edit;
 use crate::program::Program;
 
@@ -12,6 +14,8 @@ pub(crate) struct Mutant {
     pub(crate) change: Change,
     pub(crate) function: Option<String>,
     pub(crate) line: Option<u32>,
+    /// Where in the author's source that line came from.
+    pub(crate) location: Option<SourceLocation>,
     /// A test reaches the mutant if it executes one of these lines of the original.
     pub(crate) lines: Vec<u32>,
 }
@@ -37,7 +41,16 @@ pub(crate) struct Patched {
 impl Mutant {
     /// A mutant that has no place in the design's text.
     pub(crate) fn new(name: String, kind: &'static str, what: String, change: Change) -> Self {
-        Self { name, kind, what, change, function: None, line: None, lines: Vec::new() }
+        Self {
+            name,
+            kind,
+            what,
+            change,
+            function: None,
+            line: None,
+            location: None,
+            lines: Vec::new(),
+        }
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {

@@ -27,9 +27,14 @@ pub struct Record {
     pub what: String,
     pub function: Option<String>,
     pub line: Option<u32>,
+    /// The author's `file:line:column` for that line of IR, and the statement there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     /// Whether any call executed the change, for a mutant that no stage caught.
     pub reach: Option<Reach>,
-    /// Why the campaign lists the mutant as equivalent.
+    /// Why the campaign lists the mutant as equivalent, or the proof that it is harmless.
     pub because: Option<String>,
     /// One entry for each stage of the campaign.
     #[serde(with = "by_stage")]
@@ -67,6 +72,9 @@ pub struct Evidence {
     pub code: Option<String>,
     pub message: Option<String>,
     pub line: Option<u32>,
+    /// The author's `file:line:column` for that line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
     /// The cycles of all calls, from a stage that counts them and passed them all.
     pub cycles: Option<u64>,
     /// A mutant has only the warnings that the control does not.
@@ -90,6 +98,12 @@ pub enum Outcome {
     Survived,
     /// The mutant survived, as the campaign says that it must.
     Equivalent,
+    /// The mutant is proved to do what the design does, on every input.
+    ProvedEquivalent,
+    /// The mutant only has smaller depths, and is proved to finish.
+    SafeDepth,
+    /// The mutant only changes claims, and those are proved.
+    TrueClaim,
     /// Nothing caught the mutant, and some stage gave no answer.
     Inconclusive,
     Unbuildable,
@@ -185,10 +199,25 @@ impl Evidence {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 6] = {
+    pub const ALL: [Self; 9] = {
         use Outcome::*;
-        [Caught, Survived, Equivalent, Inconclusive, Unbuildable, NotRun]
+        [
+            Caught,
+            Survived,
+            Equivalent,
+            ProvedEquivalent,
+            SafeDepth,
+            TrueClaim,
+            Inconclusive,
+            Unbuildable,
+            NotRun,
+        ]
     };
+
+    /// True if it is proved that no test can catch the mutant.
+    pub fn is_proved(self) -> bool {
+        matches!(self, Self::ProvedEquivalent | Self::SafeDepth | Self::TrueClaim)
+    }
 }
 
 impl StageResult {

@@ -53,6 +53,10 @@ fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Result
         let generated = generate::all(&campaign.design.text, &campaign.directives.text, design)?;
         mutants = choose(campaign, request, generated)?;
     }
+    for mutant in &mut mutants {
+        mutant.location =
+            mutant.line.and_then(|line| checked.check.locations.of_line(line)).cloned();
+    }
     header.total = mutants.len();
     let mut pending: Vec<_> =
         mutants.iter().enumerate().filter(|it| request.shard.has(it.0)).collect();

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::equations::{Bounds, Equation, Undecided, solve};
 use super::{Forms, Linear, Ranges};
-use crate::{Block, Direction, For, MemoryId, Op, OpKind, Position, Value};
+use crate::{Block, Claim, Direction, For, LoopId, MemoryId, Op, OpKind, Position, Value};
 
 /// Longer loops are taken to be this long.
 const MOST_TRIPS: i128 = 1 << 40;
@@ -142,6 +142,32 @@ impl<'a> Nest<'a> {
             }
         }
         if self.budget.get() == 0 { Err(Undecided) } else { answer }
+    }
+
+    /// True if it is proved that the array of `claim` has no dependence in its direction at `distances`, the
+    /// outermost loop's first.
+    pub(crate) fn excludes(&self, claim: &Claim, distances: &[Bounds]) -> bool {
+        let Some(memory) = claim.memory.filter(|&memory| !self.is_private(memory)) else {
+            return false;
+        };
+        let is_denied = |&(source, sink, in_order): &(&Site, &Site, bool)| {
+            claim.direction.is_none_or(|it| it == direction_of(source, sink))
+                && (!claim.intra || in_order || source.guarded || shared_levels(source, sink) > 1)
+        };
+        self.pairs(memory).filter(is_denied).all(|(source, sink, _)| {
+            matches!(self.meet(memory, source, sink, distances, |it| it.most), Ok(None))
+        }) && self.budget.get() > 0
+    }
+
+    /// The iterations of each of `loops`, if those are constant and the loops are around every access to `memory`.
+    pub(crate) fn trips_around(&self, memory: MemoryId, loops: &[LoopId]) -> Option<Vec<i128>> {
+        let level = |&id: &LoopId| self.levels.iter().position(|level| level.it.info.id == id);
+        let path: Vec<usize> = loops.iter().map(level).collect::<Option<_>>()?;
+        if !self.sites.get(&memory).into_iter().flatten().all(|site| site.path.starts_with(&path)) {
+            return None;
+        }
+        let levels = path.iter().map(|&level| &self.levels[level]);
+        levels.map(|level| level.most.filter(|&most| most == level.least && most > 0)).collect()
     }
 
     /// Each ordered pair with a write in it, and whether that is their order in the text.

@@ -3,6 +3,7 @@
 use cranelift_entity::{EntityRef, EntitySet};
 
 pub use cycles::cyclic_streams;
+pub use independence::{proves_claim, proves_claim_nearby};
 pub use initialised::maybe_uninitialised;
 pub use linear::{Forms, Linear};
 pub use netlist::{MemoryUse, Netlist, StreamUse, UnitUse};
@@ -20,6 +21,7 @@ mod cycles;
 mod dependence;
 mod equations;
 mod flow;
+mod independence;
 mod initialised;
 mod linear;
 mod netlist;

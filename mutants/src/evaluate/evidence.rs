@@ -37,6 +37,9 @@ pub(super) fn of(stage: &str, report: &Report, calls: &[CallFiles]) -> Evidence 
         code: Some(cause.map_or(report.verdict.to_string(), |cause| cause.code.to_string())),
         message: cause.map(|cause| cause.message.clone()),
         line: cause.and_then(|cause| Some(cause.position?.line)),
+        location: cause
+            .and_then(|cause| report.locations.get(cause.position?))
+            .map(ToString::to_string),
         ..evidence
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) use tested::DesignUnderTest;
 
 mod evidence;
+mod proof;
 mod tested;
 
 use std::sync::{Arc, OnceLock};
@@ -153,6 +154,13 @@ impl<'a> Evaluator<'a> {
             });
         }
         record.outcome = outcome(&record, is_endless);
+        if record.outcome == Outcome::Survived {
+            self.announce(&mutant.name, "looking for a proof");
+            let proved = proof::of(&mutant.change, &self.control, &tested, &self.progress.commands);
+            if let Some((outcome, reason)) = proved {
+                (record.outcome, record.because) = (outcome, Some(reason.into()));
+            }
+        }
         if matches!(record.outcome, Outcome::Survived | Outcome::Equivalent) {
             record.reach = self.reach(mutant, &tested);
         }
@@ -331,6 +339,8 @@ pub(crate) fn describe(campaign: &Campaign, index: usize, mutant: &Mutant) -> Re
         what: mutant.what.clone(),
         function: mutant.function.clone(),
         line: mutant.line,
+        location: mutant.location.as_ref().map(ToString::to_string),
+        source: mutant.location.as_ref().and_then(|it| it.statement()).map(String::from),
         outcome: Outcome::NotRun,
         stages: Vec::new(),
         reach: None,

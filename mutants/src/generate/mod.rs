@@ -13,7 +13,7 @@ mod values;
 use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_host::Digest;
-use allo_sim_ir::{Design, Expr, Failure, Op, OpKind, StreamId};
+use allo_sim_ir::{Design, Expr, Failure, Op, OpKind, Position, StreamId};
 use glob::Pattern;
 use toml_edit::DocumentMut;
 
@@ -112,7 +112,16 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
                 let lines =
                     lines.unwrap_or_else(|| Vec::from_iter(context.executed_line(statement)));
                 let (function, line) = (Some(function.into()), Some(statement.line()));
-                mutants.push(Mutant { name, kind, what, change, function, line, lines });
+                mutants.push(Mutant {
+                    name,
+                    kind,
+                    what,
+                    change,
+                    function,
+                    line,
+                    location: None,
+                    lines,
+                });
             }
         }
     }
@@ -147,6 +156,11 @@ impl Selection {
 impl Context<'_> {
     fn lowered(&self, statement: &Statement) -> impl Iterator<Item = &Op> {
         self.ops.get(&statement.line()).into_iter().flatten().copied()
+    }
+
+    /// Where `statement` is, for a sentence: in the author's source if that is known.
+    fn place(&self, statement: &Statement) -> String {
+        self.design.locations.cite(Position { line: statement.line(), column: u32::MAX })
     }
 
     /// Returns a line that is executed whenever `statement` is. Lowering folds some statements away, and

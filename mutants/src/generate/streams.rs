@@ -61,7 +61,7 @@ pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Candidate> {
     } else {
         None
     };
-    let what = format!("it trades places with the operation on line {}", second.line());
+    let what = format!("it trades places with the operation at {}", context.place(second));
     drafts.extend(edits.map(|edits| Candidate::new("order-swapped", what, edits)));
 
     let [a, b] = [first, second].map(|it| it.operands[0]);
@@ -75,7 +75,7 @@ pub(super) fn swaps(context: &Context, first: &Statement) -> Vec<Candidate> {
         && one != other
         && is_ready(b.definition)
     {
-        let what = format!("it trades streams with the operation on line {}", second.line());
+        let what = format!("it trades streams with the operation at {}", context.place(second));
         let edits = [source.replace_token(a.token, other), source.replace_token(b.token, one)];
         drafts.push(Candidate::new("streams-swapped", what, edits));
     }

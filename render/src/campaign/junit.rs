@@ -27,22 +27,33 @@ pub fn junit(results: &Results) -> Result<String, Failure> {
     )
 }
 
-/// A test passes when its mutant is caught.
+/// A test passes when its mutant is caught, or is proved to be harmless.
 fn case(header: &Header, mutant: &Record) -> TestCase {
     let status = match mutant.outcome {
         Outcome::Caught => TestCaseStatus::success(),
+        outcome if outcome.is_proved() => TestCaseStatus::success(),
         Outcome::Survived => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Outcome::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ if mutant.needs_correcting() => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ => TestCaseStatus::skipped(),
     };
     let mut case = TestCase::new(one_line(&mutant.name), status);
-    let message = one_line(&format!(
-        "{}: {}",
-        matrix::outcome(mutant),
-        mutant.because.as_ref().unwrap_or(&mutant.what)
-    ));
-    case.status.set_type(mutant.outcome.to_string()).set_message(message);
+    let why = mutant.because.as_ref().unwrap_or(&mutant.what);
+    let mut message = format!("{}: {why}", matrix::outcome(mutant));
+    let place = mutant.location.as_deref().map(matrix::file_and_line);
+    if let Some((file, line)) = place.and_then(|place| place.rsplit_once(':')) {
+        message += &format!(", at {file}:{line}");
+        message.extend(mutant.source.as_ref().map(|source| format!(": {source}")));
+        case.extra.extend([("file".into(), one_line(file).into()), ("line".into(), line.into())]);
+    }
+    case.status.set_type(mutant.outcome.to_string()).set_message(one_line(&message));
+    // A case that passes has no message.
+    if mutant.outcome.is_proved() {
+        case.add_properties([
+            ("outcome".into(), mutant.outcome.to_string()),
+            ("because".to_owned(), one_line(why)),
+        ]);
+    }
     case.set_classname(format!("allo-sim.{}", one_line(&mutant.kind)));
     case.set_system_out(matrix::details(header, mutant, usize::MAX));
     case

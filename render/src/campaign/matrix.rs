@@ -28,6 +28,14 @@ pub(super) fn table(header: &Header, mutants: &[Record]) -> String {
         row("(control)", &header.control, ""),
     ];
     rows.extend(mutants.iter().map(|it| row(&it.name, &it.stages, &outcome(it))));
+    if mutants.iter().any(|mutant| mutant.location.is_some()) {
+        let places = mutants.iter().map(|mutant| one_line(short_place(mutant).unwrap_or_default()));
+        for (row, place) in
+            rows.iter_mut().zip(["at".into(), String::new()].into_iter().chain(places))
+        {
+            row.insert(1, place);
+        }
+    }
     let key = if rows.iter().flatten().any(|it| it == "-") { "(- is not run)\n" } else { "" };
     aligned(&rows, "", |_| Align::Left) + key
 }
@@ -35,8 +43,10 @@ pub(super) fn table(header: &Header, mutants: &[Record]) -> String {
 /// A line for each mutant.
 pub fn list(results: &Results) -> String {
     let row = |it: &Record| {
-        let line = it.line.map(|line| format!("line {line}")).unwrap_or_default();
-        [&it.name, &it.kind, &line, &it.what].map(|it| one_line(it)).to_vec()
+        let line = short_place(it).map(String::from).or(it.line.map(|line| format!("line {line}")));
+        let statement = it.source.as_ref().map(|source| format!(", in `{source}`"));
+        let what = it.what.clone() + &statement.unwrap_or_default();
+        [&it.name, &it.kind, &line.unwrap_or_default(), &what].map(|it| one_line(it)).to_vec()
     };
     aligned(&results.mutants.iter().map(row).collect::<Vec<_>>(), "", |_| Align::Left)
 }
@@ -44,14 +54,23 @@ pub fn list(results: &Results) -> String {
 /// What a mutant changes, what each stage found, at most `diff_lines` of its diff, and how to run it again.
 pub(super) fn details(header: &Header, mutant: &Record, diff_lines: usize) -> String {
     let place = mutant.line.map(|line| format!(" ({}:{line})", header.design)).unwrap_or_default();
-    let mut lines =
-        vec![format!("{}: {}", mutant.name, outcome(mutant)), format!("  {}{place}", mutant.what)];
-    lines.extend(mutant.because.iter().map(|because| format!("  equivalent because {because}")));
+    let mut lines = vec![format!("{}: {}", mutant.name, outcome(mutant))];
+    if let Some(location) = mutant.location.as_deref().map(file_and_line) {
+        let statement = mutant.source.as_ref().map(|source| format!(": {source}"));
+        lines.push(format!("  {location}{}", statement.unwrap_or_default()));
+    }
+    lines.push(format!("  {}{place}", mutant.what));
+    let verdict = if mutant.outcome.is_proved() { "harmless" } else { "equivalent" };
+    lines.extend(mutant.because.iter().map(|because| format!("  {verdict} because {because}")));
     for found in &mutant.stages {
         let stage = &found.stage;
         if let Some(message) = found.message.as_ref().filter(|_| found.code.is_some()) {
             let call = found.call.as_ref().map(|call| format!(" in {call}")).unwrap_or_default();
-            let line = found.line.map(|line| format!(" (line {line})")).unwrap_or_default();
+            let line = match (&found.location, found.line) {
+                (Some(location), _) => format!(" ({})", file_and_line(location)),
+                (None, Some(line)) => format!(" (line {line})"),
+                (None, None) => String::new(),
+            };
             lines.push(format!("  {stage}: {}{call}: {message}{line}", found.result));
         }
         if found.result == StageResult::Passed {
@@ -75,6 +94,16 @@ pub(super) fn details(header: &Header, mutant: &Record, diff_lines: usize) -> St
         text += &format!("    and {rest} more lines\n");
     }
     text + &format!("  again: {}\n", one_line(&header.rerun(mutant)))
+}
+
+/// `file:line`, from a location that also has a column.
+pub(super) fn file_and_line(location: &str) -> &str {
+    location.rsplit_once(':').map_or(location, |(start, _)| start)
+}
+
+/// The mutant's `file:line`, without the file's folder.
+fn short_place(mutant: &Record) -> Option<&str> {
+    file_and_line(mutant.location.as_ref()?).rsplit(['/', '\\']).next()
 }
 
 fn suggestion(Suggestion { runs, wasted, how, failure, files, .. }: &Suggestion) -> String {

@@ -46,6 +46,7 @@ pub fn summary(results: &Results, asked: bool, time: Option<Duration>) -> String
     let mut lines = Vec::new();
     if !results.mutants.is_empty() {
         lines.extend(totals(header, results));
+        lines.extend(proofs(results));
         lines.extend(only_in_rtl(header, results));
     }
     lines.extend(results.report.written.iter().map(|file| format!("wrote {file}")));
@@ -68,6 +69,17 @@ fn suggested(results: &Results) -> Option<String> {
     (survivors > 0).then(|| {
         format!("tests were found for {found} of {}{advice}", counted(survivors, "survivor"))
     })
+}
+
+/// A line for each reason why mutants are harmless.
+fn proofs(results: &Results) -> Vec<String> {
+    let mut counts = BTreeMap::new();
+    for mutant in results.mutants.iter().filter(|mutant| mutant.outcome.is_proved()) {
+        *counts
+            .entry((mutant.outcome, mutant.because.as_deref().unwrap_or_default()))
+            .or_insert(0) += 1;
+    }
+    counts.iter().map(|((outcome, reason), count)| format!("{count} {outcome}: {reason}")).collect()
 }
 
 fn totals(header: &Header, results: &Results) -> Vec<String> {

@@ -3,8 +3,10 @@
 /** The tone of each outcome, in the order in which they need attention. */
 const OUTCOMES = new Map([
   ["survived", "bad"], ["inconclusive", "warn"], ["unbuildable", "warn"],
-  ["caught", "good"], ["equivalent", ""], ["not-run", ""],
+  ["caught", "good"], ["proved-equivalent", "good"], ["safe-depth", "good"], ["true-claim", "good"],
+  ["equivalent", ""], ["not-run", ""],
 ]);
+const PROVED = ["proved-equivalent", "safe-depth", "true-claim"];
 
 const evidenceOf = (stages, stage) => (Object.hasOwn(stages, stage) ? stages[stage] : { result: "not-run" });
 
@@ -29,9 +31,10 @@ function matrixSection(design) {
     const name = h("button.link", { type: "button", "aria-expanded": "false" }, mutant.name);
     const remark = mutant.reach?.replaceAll("-", " ") ?? (onlyInRtl.has(mutant.name) && "fails only in RTL");
     const line = h("tr.mutant", { onclick: toggle },
-      h("td", name, h("div.quiet.what", prose(mutant.what))),
+      h("td", name, authorsLine(mutant), h("div.quiet.what", prose(mutant.what))),
       stages.map((it) => cell(evidenceOf(mutant.stages, it), mutant.caught_by.includes(it))),
       h("td", outcomeBadge(mutant.outcome), remark && h("div.quiet.what", remark),
+        PROVED.includes(mutant.outcome) && h("div.quiet.what", prose(mutant.because)),
         mutant.suggestion?.how && h("div.quiet.what", "has a test to add")));
     return line;
   };
@@ -56,7 +59,7 @@ function matrixSection(design) {
     [`caught only by ${stage}`, (it) => it.caught_by.includes(stage) && it.caught_by.length === 1],
     [`passes ${stage}`, (it) => evidenceOf(it.stages, stage).result === "passed"],
   ]);
-  const search = (query) => filter("text", (it) => matches([it.name, it.what, it.function, it.diff].join("\n"), query));
+  const search = (query) => filter("text", (it) => matches([it.name, it.what, it.function, it.location, it.source, it.diff].join("\n"), query));
   search("");
 
   const title = (stage) => {
@@ -85,12 +88,18 @@ function matrixSection(design) {
 
 const outcomeBadge = (outcome) => h(`span.badge.${OUTCOMES.get(outcome)}`, outcome);
 
+/** The file and line of the mutant's Python, and the statement there. */
+function authorsLine({ location, source }) {
+  if (!location) return null;
+  return h("div.what", { title: location }, h("span.place", fileAndLine(location).replace(/.*[/\\]/, "")), " ", source && h("code", source));
+}
+
 function mutantStory(design, mutant) {
   const evidence = design.stages.flatMap((stage) => {
-    const { result, message, call, line, cycles, warnings = [] } = evidenceOf(mutant.stages, stage);
+    const { result, message, call, line, location, cycles, warnings = [] } = evidenceOf(mutant.stages, stage);
     const usual = evidenceOf(design.control, stage).cycles;
     const told = [
-      message && [result, call && ` in ${call}`, ": ", prose(message), line && h("span.place", ` line ${line}`)],
+      message && [result, call && ` in ${call}`, ": ", prose(message), line && h("span.place", " ", placeName({ line, location }))],
       cycles != null && usual != null && cycles !== usual && `${counted(cycles, "cycle")}, and unmutated ${grouped(usual)}`,
       ...warnings.map((it) => ["a new warning: ", prose(it.message)]),
     ];
@@ -103,7 +112,7 @@ function mutantStory(design, mutant) {
   const place = [mutant.kind, mutant.function && `in ${mutant.function}`, mutant.line && `at ${design.design}:${mutant.line}`];
   return [
     h("p", prose(mutant.what), " ", h("span.place", place.filter(Boolean).join(" "))),
-    mutant.because && h("p", "It is listed as equivalent because ", prose(mutant.because)),
+    mutant.because && h("p", `It is ${PROVED.includes(mutant.outcome) ? "harmless" : "listed as equivalent"} because `, prose(mutant.because)),
     h("dl.evidence", evidence),
     mutant.diff && h("figure.source", paged(h("pre"), diff, (it) => h(`div.${kindOf(it)}`, it || " "), 30)),
     mutant.suggestion && suggestedTest(mutant.suggestion),

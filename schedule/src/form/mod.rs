@@ -10,6 +10,7 @@ pub(crate) use layout::{Split, width_below};
 mod circuit;
 mod copies;
 mod layout;
+mod timing;
 
 use allo_sim_ir::{Claim, Design, MemoryId, Reported, StreamId, StreamOp, Type, UnitId, Value};
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};

@@ -4,6 +4,7 @@ mod examples;
 mod files;
 mod outcomes;
 mod programs;
+mod proofs;
 mod resuming;
 mod suggestions;
 

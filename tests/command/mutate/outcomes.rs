@@ -37,6 +37,7 @@ fn every_way_to_end_is_kept_apart() {
     folder.patch("garbled", "arith.muli", "arith.mull");
     folder.patch("huge", ZERO, "%all = memref.alloc() : memref<200000000xi32>");
     folder.patch("harmless", "cmpi sgt", "cmpi sge");
+    folder.patch("unnoticed", "muli", "divsi");
     let report = folder.json(&format!("mutate c.toml {SOFT}"), "survivors");
     let found = mutants(&report).iter().map(|it| {
         format!("{} {}: {}", it["name"].as_str().unwrap(), it["outcome"].as_str().unwrap(), row(it))
@@ -44,13 +45,14 @@ fn every_way_to_end_is_kept_apart() {
     let wanted = [
         "endless inconclusive: passed inconclusive inconclusive",
         "garbled unbuildable: unbuildable not-run not-run",
-        "harmless survived: passed passed passed",
+        "harmless proved-equivalent: passed passed passed",
         "huge unbuildable: unbuildable not-run not-run",
         "illegal caught: refusal not-run not-run",
         "overrun caught: passed fault fault",
         "spinning caught: passed livelock livelock",
         "starved caught: passed deadlock deadlock",
         "unclamped caught: passed passed mismatch",
+        "unnoticed survived: passed passed passed",
         "wrong caught: passed mismatch mismatch",
     ];
     assert_eq!(found.collect::<Vec<_>>(), wanted);
@@ -65,7 +67,7 @@ fn every_way_to_end_is_kept_apart() {
     folder.json(&format!("mutate c.toml {SOFT} --only endless"), "inconclusive");
     folder.json(&format!("mutate c.toml {SOFT} --only garbled --only wrong"), "inconclusive");
     folder.text(&format!("mutate c.toml {SOFT} --junit r.xml"), 1);
-    assert_has(folder.read("r.xml"), r#"tests="11" skipped="0" failures="1" errors="3""#);
+    assert_has(folder.read("r.xml"), r#"tests="12" skipped="0" failures="1" errors="3""#);
     assert_has(folder.read("r.xml"), "allo-sim mutate c.toml --only harmless");
 }
 
@@ -130,7 +132,7 @@ fn values_that_hold_only_with_the_hardwares_timing_need_no_plain_suite() {
 #[test]
 fn a_stage_that_cannot_run_neither_catches_nor_passes() {
     let folder = Folder::with_patches("");
-    folder.patch("harmless", "cmpi sgt", "cmpi sge");
+    folder.patch("harmless", "muli", "divsi");
     let without =
         |line| folder.command(line).env("ALLO_SIM_VERILATOR", folder.path("absent")).assert();
     let report = report(without("mutate c.toml --json"), "survivors");
@@ -190,7 +192,7 @@ fn a_campaign_runs_its_suites_with_its_engines_options_and_allows_its_codes() {
 fn a_survivor_was_never_reached_or_reached_without_effect() {
     let folder = Folder::with_campaign("patches = ['*.diff']", "[generate]");
     folder.patch("inside", "affine.store %limit,", "affine.store %gain,");
-    folder.patch("outside", "cmpi sgt", "cmpi sge");
+    folder.patch("outside", "muli", "divsi");
     let report = folder.json("mutate c.toml --stages weak", "survivors");
     for (name, reach) in [
         ("inside", "never-reached"),

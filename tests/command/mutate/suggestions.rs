@@ -10,14 +10,16 @@ fn survivors(report: &Value) -> Vec<&Value> {
 
 #[test]
 fn the_suggested_suites_catch_the_survivors_as_they_say() {
-    let folder =
-        Folder::with_campaign("", "[generate]\nkinds = ['constant', 'comparison', 'width']");
+    let folder = Folder::with_campaign(
+        "",
+        "[generate]\nkinds = ['constant', 'comparison', 'blocking', 'width']",
+    );
     let report = folder.json(&format!("{WEAK} --suggest more --runs 1000"), "survivors");
     let (found, left): (Vec<&Value>, Vec<&Value>) =
         survivors(&report).into_iter().partition(|it| !it["suggestion"]["how"].is_null());
     assert!(found.len() >= 4, "{report:#}");
-    // Clamping 100 to 100 changes nothing.
-    assert!(left.iter().any(|it| it["kind"] == "comparison" && it["suggestion"]["runs"] == 1000));
+    // `link` has room for every token.
+    assert!(left.iter().any(|it| it["kind"] == "blocking" && it["suggestion"]["runs"] == 1000));
     let suites: Vec<&str> =
         found.iter().map(|it| it["suggestion"]["suite"].as_str().unwrap()).collect();
     folder.write("c.toml", folder.read("c.toml") + &suites.concat());

@@ -139,7 +139,7 @@ fn the_kill_matrix_is_filtered_and_shows_evidence_and_diffs_as_text() {
     let campaign = "version = 1\ndesign = 'divide.mlir'\nstages = ['static', 'bench']\n\
                     patches = ['*.diff']\n[[suite]]\nname = 'bench'\ncalls = ['in.json']\n";
     folder.write("campaign.toml", campaign);
-    folder.json("mutate campaign.toml --fresh --report page.html", "survivors");
+    folder.json("mutate campaign.toml --fresh --report page.html", "finished");
     let script = r#"
         const names = () => texts(".mutant .link");
         const found = {all: rows("Mutants").map((it) => it.slice(1, 3))};
@@ -147,17 +147,18 @@ fn the_kill_matrix_is_filtered_and_shows_evidence_and_diffs_as_text() {
         press("wrong");
         Object.assign(found, {caught: names(), evidence: texts(".evidence dt")});
         choose("any stage");
-        choose("survived");
+        choose("proved-equivalent");
         press("same");
-        Object.assign(found, {survived: names(), added: texts(".added"), images: all("img").length});
+        Object.assign(found, {proved: names(), why: texts(".told p")[1], added: texts(".added"), images: all("img").length});
         type("Mutants", "constant 200");
         return {...found, both: names()};"#;
     let Some(found) = folder.browse(script) else { return };
     let wanted = json!({
-        "all": [["pass", "pass"], ["pass", "mismatch"]],
+        "all": [["pass", "mismatch"], ["pass", "pass"]],
         "caught": ["wrong"],
         "evidence": ["bench"],
-        "survived": ["same"],
+        "proved": ["same"],
+        "why": "It is harmless because on every input it sends the same tokens, writes the same values and has the same faults",
         "added": [format!("+  %hundred = arith.constant 100 : i32 // {AWKWARD_SHOWN}")],
         "images": 0,
         "both": [],
