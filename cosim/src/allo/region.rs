@@ -3,6 +3,9 @@
 //! Each call and each loop is a process, and so is each run of other work between them. As in Vitis, an
 //! array is a ping-pong buffer, whose reader starts when its writers have ended. Any other sharing of a
 //! variable may concern different elements, so it holds a process back only while another can move.
+//!
+//! The iterations of a `dataflow` loop run in turn, and an array with no initialiser starts as
+//! zeros.
 
 use std::collections::{BTreeMap, BTreeSet};
 

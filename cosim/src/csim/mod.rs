@@ -1,4 +1,8 @@
 //! Builds the C++ that is printed for an HLS tool, and makes calls on it with its units running together.
+//!
+//! One unit runs at a time, until it waits or a probe fails, so a run is repeatable. Units that
+//! keep polling are a deadlock if the simulator proves that call stuck. A call in which the
+//! simulator finds a fault or a livelock is not made.
 
 mod build;
 mod session;

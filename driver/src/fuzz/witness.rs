@@ -1,4 +1,7 @@
 //! The calls that a search found: how they differ from the user's, their verdict, and their files.
+//!
+//! Several calls get `.0`, `.1` and so on before the extension. Fixed point that a `float64` cannot
+//! hold is written as JSON.
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,7 @@
 //! A cell for each bank. Calyx's own memories have one port and no initial contents, so the file
 //! defines those that it needs.
+//!
+//! A scalar port is a memory of one word. Local arrays start as zeros, or with a global's contents.
 
 use std::collections::BTreeMap;
 

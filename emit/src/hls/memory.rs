@@ -1,4 +1,8 @@
 //! Arrays and variables: their declarations, and accesses to them.
+//!
+//! Fresh memory is set to zero, unless the first loop to touch it fills it. A subscript that may be
+//! out of range is tested if its unit may leave the value unselected. Any other is trusted to stay
+//! inside its dimension, which a run checks.
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{

@@ -1,4 +1,8 @@
 //! The directives of loops, arrays and ports, with the premises that they rest on.
+//!
+//! A dependence pragma spells out its type and its truth, and has no class. The two copies of an
+//! array between the processes of a `dataflow` loop are one array with `stream type=unsync`. A
+//! design that is too large to schedule has only its author's loop directives.
 
 use allo_sim_ir::{Buffering, Claim, LoopInfo, MemoryId, Op, OpKind, Partition, Position};
 

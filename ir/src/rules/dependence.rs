@@ -1,5 +1,15 @@
 //! A claim is legal if and only if the IR proves no dependence at a distance that it denies. The
 //! rule can refute a claim and never confirm one, so each that it accepts is an obligation.
+//!
+//! A proof sees through `affine.apply`, loop steps, arithmetic and casts that cannot wrap, inner
+//! loops, and offsets that are fixed during the loop. None is found where:
+//!
+//! - a subscript is loaded from memory, carried by the loop, or made with `mod` or a division;
+//! - the two subscripts move at different rates, as in `A[2*i] = A[i]`;
+//! - an access is in a branch, or in an inner loop that may make too few iterations;
+//! - the array is declared inside the loop, for an `inter` claim;
+//! - the claimed loop is a `while`, or an access copies a whole block or is made by another unit;
+//! - the search passes its budget, which grows with the number of accesses.
 
 use rustc_hash::FxHashSet;
 

@@ -1,5 +1,8 @@
 //! What one instruction word of a target can carry. A band is an affine loop with all that is in it.
 //! The rules pass over what lowering made, such as the loops of a `linalg` operation.
+//!
+//! A condition counts as changing if it comes from a loop variable, a loop-carried value, a stream,
+//! or memory that the band writes.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -2,6 +2,9 @@
 //!
 //! That is what an HLS tool makes of such units: the array becomes a buffer, whose reader waits until
 //! its writer has ended. A unit that updates the array waits in the same way for those that only write it.
+//!
+//! The units that streams join to a waiting one wait with it. Any other two that write one element
+//! race, as does a writer with an earlier reader.
 
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,4 +1,9 @@
 //! The functions that Allo declares without a body, and supplies when it runs a module.
+//!
+//! - `gelu_*` is 0.5x (1 + tanh(0.797885 (x + 0.044715x³))).
+//! - `layernorm_*` runs along the last axis, with the variance `E[x²] - E[x]²` and an epsilon of
+//!   1e-5.
+//! - `tril_*` is zero above the diagonal of the last two axes.
 
 use allo_sim_ir::FloatOp::{Add, Div, Mul, Sub};
 use allo_sim_ir::build::{Build, Definitions};

@@ -1,4 +1,7 @@
 //! The call graph: which function is the top, and whether what it calls can be expanded.
+//!
+//! An unknown operation is an error in any function, but types are checked in full only in those
+//! that the top reaches.
 
 use allo_sim_ir::analysis::set_of;
 use allo_sim_ir::{Code, Diagnostic, Failure, limits, listed, nearest, quote};

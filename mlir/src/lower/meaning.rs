@@ -3,6 +3,32 @@
 //! For each, Allo's HLS C++ and the author's Python agree with each other, and not with the operation
 //! as it is printed. The core operations that come out say exactly what is computed, so nothing after
 //! lowering knows of this.
+//!
+//! An integer is *marked* if its operation has the `unsigned` attribute, or if it is a scalar
+//! argument with `u` in `itypes`. Allo marks elements of arrays, tokens, casts and arithmetic.
+//!
+//! - `cmpi` with a signed predicate is unsigned if both operands are marked. If one is, it is
+//!   unsigned at 32 and 64 bits, and at any width if the other's top bit is sure to be clear.
+//! - `index_cast` to `index` zero-extends a marked operand of under 32 bits.
+//! - `divsi`, `floordivsi` and `remsi` read a marked operand as unsigned. The result wraps.
+//! - `extsi`, `sitofp`, `absi` and an unmarked `shrsi` read a marked operand as unsigned. Allo
+//!   prints nothing for `int()` of a `uint32`, so that keeps its value.
+//! - An unmarked `minsi` or `maxsi` is unsigned if both operands are marked.
+//! - `extui` of an unmarked `shli` sign-extends.
+//! - An `i1` in `extsi`, `sitofp`, `index_cast`, `int_to_fixed` or `cmpi` is 0 or 1, unless it is
+//!   read from an `Int(1)`.
+//! - `cmp_fixed` and `shr_fixed` take their sign from the type.
+//! - `int_to_fixed` extends a marked or a signed operand by its own sign, and an unmarked unsigned
+//!   one by the result's.
+//! - `fixed_to_int`, and such a `put`, cuts toward zero. A type with no integer bit rounds down.
+//! - `float_to_fixed`, and such a `put`, scales exactly and rounds down, as `ap_fixed` does: -1.3
+//!   becomes -1.375 in `Fixed(8, 3)`.
+//! - `cmpf one` is true for NaN, as `!=` is.
+//! - `maximumf`, `minimumf`, and `linalg`'s `max`, `min` and pools of floats give the first
+//!   operand, unless the second is strictly larger, or smaller.
+//!
+//! Allo folds constants by MLIR's rules before it emits, so `arith`'s casts of an expression of
+//! constants keep MLIR's meaning.
 
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Cast, Element, Expr, Float, FloatOp, IntOp, IntPredicate, MathOp, Type, Value};

@@ -1,5 +1,8 @@
 //! What only a simulation does: `allo.print`, which becomes one core operation for each number, and
 //! `cf.assert`.
+//!
+//! A conversion such as `%d` only marks where a number goes. The C++, Verilog, loopschedule and
+//! Calyx leave assertions out.
 
 use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Element, Float, OpKind, Print, Type};

@@ -3,6 +3,10 @@
 //! Each call and each loop nest of the body is a process, and all start together. Declarations, views and
 //! arithmetic between them are wiring, which the parent does first. Any other operation joins a process
 //! of straight-line code.
+//!
+//! In a region of kernels, the calls of a group start together at the last of them, and using a
+//! call's result ends its group. A call by which a kernel only passes on its own ports runs in
+//! program order.
 
 use allo_sim_ir::{MemoryId, Storage, Target};
 use cranelift_entity::EntityRef;

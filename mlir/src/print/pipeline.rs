@@ -1,4 +1,8 @@
 //! A scheduled loop as a `loopschedule.pipeline`.
+//!
+//! The name, style and claims go on the first stage, since a pipeline takes no attributes. The
+//! condition of a `while` may come from a stage past the II, since the next iteration starts early
+//! and is cancelled.
 
 use allo_sim_ir::{Block, Expr, For, LoopInfo, Op, OpKind, Value, While};
 use rustc_hash::{FxHashMap, FxHashSet};

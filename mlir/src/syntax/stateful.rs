@@ -2,6 +2,10 @@
 //!
 //! Allo marks neither its global, nor the `get_global`, nor the load of a scalar. So the sign is told
 //! from what is stored in the variable, and from the operations that Allo chose for what is read.
+//!
+//! It is unsigned if Allo stores a marked value in it or reads it with an unsigned operation. One
+//! bit is a `bool` unless it is used as an `Int(1)`. Any other is signed, as in the C++, and gets
+//! no warning about its sign.
 
 use allo_sim_ir::{Cast, Element};
 use cranelift_entity::SecondaryMap;

@@ -1,4 +1,10 @@
 //! How far back a false dependence claim can make a read stale.
+//!
+//! A read sees a write made `d` iterations earlier if `write < read + d * II`, in cycles with no
+//! stalls. The two are kept as close together as the II allows. A loop that is not pipelined has
+//! the window 0, and each inlined copy or piece of a loop has its own. In a partly unrolled loop,
+//! copies that start together keep their order, the iterations left over have the same timing, and
+//! the margin is one iteration of the unrolled loop.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,7 @@
 //! Hands the pin of an operation on to the nodes that carry it out.
+//!
+//! A pinned load or store is always made, even if it is redundant. Of the copies that unrolling
+//! makes, the first is in the pin's stage, and the others are there or later.
 
 use allo_sim_ir::{Op, OpKind, Value};
 

@@ -1,5 +1,9 @@
 //! Makes the body of each pipelined loop one list of operations, as the hardware has it. Arithmetic
 //! leaves its branch, and each access or stream operation gets a branch of its own.
+//!
+//! An array that was declared in a pipeline is declared before it, so a read of what an earlier
+//! iteration wrote is no longer a fault. Nor is an unused division by zero in a branch. A loop that
+//! constructs streams stays an `scf` loop.
 
 use allo_sim_ir::analysis::{Ranges, set_of};
 use allo_sim_ir::build::{Build, Definitions};

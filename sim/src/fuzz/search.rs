@@ -1,4 +1,8 @@
 //! The loop of the search: the seeds, then rounds of runs on all workers, then the witness.
+//!
+//! Work is counted from steps, tokens and bytes. The first few runs that are cut short are shrunk
+//! and given far more steps. If one still has not ended, and the design has a `while` loop, it is
+//! the witness.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,4 +1,7 @@
 //! One design, ready to make runs and to say how near each came to its goals.
+//!
+//! The goals of a FIFO are its peak, the tokens left in it and its longest burst. Those of a claim
+//! are its nearest dependence and its stale reads.
 
 use std::sync::Arc;
 

@@ -1,4 +1,7 @@
 //! Makes the calls of a new run from those of an old one. No value ever leaves its domain.
+//!
+//! Arguments that the design never reads keep their values, and so does a scalar that sizes an
+//! array. If the design keeps state, calls are also added, repeated and dropped.
 
 use std::ops::Range;
 use std::sync::Arc;

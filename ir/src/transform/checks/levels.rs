@@ -1,4 +1,8 @@
 //! Which checks to add to a design, and what adding them tells.
+//!
+//! Undefined values are followed first through variables, then through a unit's own arrays, then
+//! through streams. An array that is not proved to be written wherever it is read has a flag for
+//! each element.
 
 use cranelift_entity::EntitySet;
 

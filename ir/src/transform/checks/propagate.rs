@@ -1,5 +1,8 @@
 //! Which bits of a result are undefined, given those of the operands. The rules are exact for the
 //! operations that pack and mask fields, so a word may be filled slice by slice.
+//!
+//! A bit becomes defined when it is masked off, multiplied by an integer zero or overwritten by a
+//! slice. A comparison, a division or a float operation makes its whole result undefined.
 
 use super::{Shadow, Tracker, Tracking};
 use crate::build::Build;

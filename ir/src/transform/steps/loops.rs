@@ -1,4 +1,9 @@
 //! The steps on one loop.
+//!
+//! After a `split`, the outer loop gets what the claims imply for it: `inter false` stays, and a
+//! distance is divided by the factor, rounded down and at least 1. If the factor does not divide
+//! the trip count, the inner loop's bound depends on the outer loop's variable. New loops count
+//! from 0 in steps of 1.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
