@@ -1,6 +1,4 @@
 //! Affine maps and sets as integer arithmetic.
-//!
-//! `floordiv` rounds down, `ceildiv` rounds up, and `mod` takes the divisor's sign.
 
 use allo_sim_ir::build::Build;
 use allo_sim_ir::{IntOp, IntPredicate, Value};

@@ -1,12 +1,6 @@
 //! The `allo` dialect's values: fixed point, bits and structs.
 //!
-//! Outside the functions that Allo printed, `shr_fixed` is arithmetic even for `UFixed`,
-//! `cmp_fixed` compares the raw integers by the predicate as printed, and `int_to_fixed` extends by
-//! the sign of its result. `float_to_fixed` and `fixed_to_float` scale by 2^F in the float's own
-//! format. `div_fixed` shifts its dividend left by F in 2W bits.
-//!
-//! The ends of a slice may be run-time values. A read is filled with zeros, and a slice whose high
-//! end is below its low end is empty.
+//! `div_fixed` shifts its dividend left by F in 2W bits. A slice that is read is filled with zeros.
 
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Cast, Element, FloatOp, IntOp, Type, Value};

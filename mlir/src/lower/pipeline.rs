@@ -1,8 +1,7 @@
 //! A `loopschedule.pipeline` becomes a loop whose operations are pinned to their stages.
 //!
-//! The condition alone ends the loop, and `trip_count` is not used. A stage whose `when` is false
-//! does nothing, and registers zeros. With no iteration, a result is the initial value of the
-//! `iter_args` entry that it also feeds, or else zero.
+//! A stage whose `when` is false does nothing, and registers zeros. With no iteration, a result is
+//! the initial value of the `iter_args` entry that it also feeds, or else zero.
 
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Block, Cast, IntOp, IntPredicate, LoopInfo, OpKind, Type, Value, While};
