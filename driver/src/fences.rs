@@ -6,8 +6,9 @@
 use allo_sim_ir::analysis::{Netlist, cyclic_streams};
 use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_schedule::{Fence, schedule_unfenced};
-use allo_sim_sim::{Ending, Options, TimedCall, TimedWorkload};
+use allo_sim_sim::{Ending, Options, Retimer, TimedCall, TimedWorkload};
 
+use crate::executor::retimed;
 use crate::executor::timed::{TimedHardware, TimedOptions};
 use crate::plan::{Batch, Plan};
 use crate::report::{Report, SHOWN, Verdict};
@@ -47,6 +48,14 @@ pub(crate) fn warn_of_moved_gets(
     let cycles: u64 = report.cycle_cost.map_or(cycles, |cost| cost.cycles);
     // A hang is proved only some thousands of cycles after it has begun.
     let budget = cycles.saturating_mul(PATIENCE).max(1 << 20);
+    if let Some(Retimer { depths, .. }) = &hardware.retimer
+        && let Some(mut retimer) =
+            retimed::record_at(plan, unfenced.schedule(0), plan.calls.len(), depths, false)?
+        && let Some(last) = retimer.run(&hardware.depths, Some(budget), false)?.last()
+        && last.outcome.ending == Ending::Finished
+    {
+        return Ok(());
+    }
     let calls = unfenced.run(&hardware.depths, Some(budget), false)?;
     let Some((index, last)) = calls.into_iter().enumerate().next_back() else { return Ok(()) };
     if last.outcome.ending == Ending::Interrupted {

@@ -14,7 +14,10 @@ use crate::runner::Runner;
 /// The usual budget of each call of a reference run.
 pub(crate) const REFERENCE_STEPS: u64 = 200_000_000;
 
+#[derive(Clone)]
 pub(crate) struct ReferenceRun {
+    /// By stream.
+    pub(crate) depths: Vec<usize>,
     /// The calls that finished.
     finished: Vec<Outcome>,
     /// The next call, unless it was not made or ran out of steps.
@@ -42,7 +45,7 @@ impl ReferenceRun {
         wanted: impl Fn(usize) -> bool,
     ) -> Result<Self, Failure> {
         let mut runner = Runner::new(plan, options.clone());
-        runner.set(&Setting { depths, ..Setting::of(plan.design(), None) });
+        runner.set(&Setting { depths: depths.clone(), ..Setting::of(plan.design(), None) });
         let mut finished = Vec::new();
         while finished.len() < plan.calls.len() && wanted(finished.len()) {
             let outcome = runner.call(finished.len())?;
@@ -56,9 +59,9 @@ impl ReferenceRun {
                 Ending::Livelock => !Netlist::of(plan.design()).probes(),
                 Ending::Fault | Ending::Interrupted => true,
             };
-            return Ok(Self { finished, stop: Some(outcome), is_decisive });
+            return Ok(Self { depths, finished, stop: Some(outcome), is_decisive });
         }
-        Ok(Self { finished, stop: None, is_decisive: false })
+        Ok(Self { depths, finished, stop: None, is_decisive: false })
     }
 
     pub(crate) fn finished_calls(&self) -> usize {
@@ -67,6 +70,10 @@ impl ReferenceRun {
 
     pub(crate) fn finishes(&self, call: usize) -> bool {
         call < self.finished.len()
+    }
+
+    pub(crate) fn deadlocks(&self) -> bool {
+        self.stop.as_ref().is_some_and(|stop| stop.ending == Ending::Deadlock)
     }
 
     /// The outcome of `call`, if it was made and did not run out of steps.

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use allo_sim_host::files;
 use allo_sim_ir::{Code, Failure};
-use allo_sim_sim::{Ending, InHardware, Options, Sizing};
+use allo_sim_sim::{Ending, InHardware, Options, Retimer, Sizing};
 
 use crate::compare::execute_and_compare;
 use crate::conclude::conclude;
 use crate::directives::SizedFile;
+use crate::executor::retimed;
 use crate::executor::timed::{TimedHardware, TimedOptions};
 use crate::fences::warn_of_moved_gets;
 use crate::generalise::{explain_counts, generalise};
@@ -102,11 +103,12 @@ fn to_finish(
     options: &SizeOptions,
     report: &mut Report,
 ) -> Result<Vec<(usize, usize)>, Failure> {
+    let mut retimer = record_calls(plan, &options.engine)?;
     let Sizing { ending, depths, peaks, hardware, calls, diagnostics, .. } = {
         let plan = &*plan;
         let mut runner = Runner::new(plan, Options { record: true, ..options.engine.clone() });
-        let hardware = || TimedHardware::for_sizing(plan);
-        allo_sim_sim::size(plan.design(), runner.workload("sizing"), &hardware, options.shrink)?
+        let (workload, hardware) = (runner.workload("sizing"), || TimedHardware::for_sizing(plan));
+        allo_sim_sim::size(plan.design(), workload, &hardware, retimer.as_mut(), options.shrink)?
     };
     match hardware {
         InHardware::Stops(Ending::Interrupted) => {
@@ -136,10 +138,22 @@ fn to_finish(
     report.verdict = Verdict::from(ending).worse(report.verdict);
     if report.cycle_cost.is_some() {
         let mut hardware = TimedHardware::new(plan, &Options::default(), TimedOptions::default())?;
-        hardware.depths.clone_from(&depths);
+        (hardware.depths, hardware.retimer) = (depths.clone(), retimer);
         warn_of_moved_gets(plan, &hardware, report)?;
     }
     Ok(depths.into_iter().zip(peaks).collect())
+}
+
+/// Records the calls, if that can be done. The search says why a design has no hardware.
+fn record_calls(plan: &Plan, engine: &Options) -> Result<Option<Retimer>, Failure> {
+    if plan.design().streams.is_empty() {
+        return Ok(None);
+    }
+    let Some(reference) = retimed::reference_for_sizing(plan, engine, None)? else {
+        return Ok(None);
+    };
+    let Ok(scheduled) = plan.schedule(0) else { return Ok(None) };
+    retimed::record(plan, &Arc::new(scheduled), &reference, true)
 }
 
 /// Reports the calls as `run --timed` does, at `depths` with which only the hardware does not finish.

@@ -4,7 +4,7 @@ use allo_sim_ir::{Design, UnitId};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::{Repetition, Scheduled, Step};
+use crate::{LoopReport, Repetition, Scheduled, Step};
 
 /// How often a loop was entered, with its iterations and its cycles in all those runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,20 @@ struct Estimator<'a> {
     /// The place of each loop among all.
     places: SecondaryMap<UnitId, FxHashMap<Repetition, usize>>,
     loops: Vec<LoopCost>,
+}
+
+impl LoopCost {
+    /// The cost of the loop of `report`, as a run has counted it. `tests` are those of whether another
+    /// iteration follows, which need not be counted if the trips are known.
+    pub fn counted(report: &LoopReport, runs: u64, tests: u64, cycles: u64) -> Self {
+        let iterations = match report.trips {
+            Some(trips) => runs * trips as u64,
+            // The last test of each run ends it before another iteration.
+            None if report.tests_first => tests - runs,
+            None => tests,
+        };
+        Self { runs: Some(runs), iterations: Some(iterations), cycles: Some(cycles) }
+    }
 }
 
 impl Costs {

@@ -42,9 +42,10 @@ impl Scheduled {
 }
 
 impl Segment {
-    /// True if some get is not in a later stage than a put that comes before it.
-    pub(crate) fn crosses_a_fence(&self) -> bool {
-        self.fences.iter().any(|&(put, get)| self.is_crossed(put, get))
+    /// True if the stream operations of a stage act only when all of them can: in a loop that stalls, and
+    /// where no fence has kept a get in a later stage than a put before it.
+    pub(crate) fn acts_together(&self, unfenced: bool) -> bool {
+        self.stalls() || unfenced && self.fences.iter().any(|&(put, get)| self.is_crossed(put, get))
     }
 
     fn is_crossed(&self, put: Value, get: Value) -> bool {

@@ -18,6 +18,7 @@ pub use form::{
 };
 pub use graph::{Graph, Kind, Node};
 pub use library::Library;
+pub use paths::{Cue, Logger, Mark, Move, Path, Paths, Payload, Timetable};
 pub use prepare::{UNROLLED_BLOCK, choose_loops, token_type};
 pub use report::{ClaimedAccess, LoopReport, Pipelining};
 pub use resources::Resources;
@@ -31,6 +32,7 @@ mod graph;
 mod library;
 mod limits;
 mod modulo;
+mod paths;
 mod prepare;
 mod report;
 mod resources;
@@ -76,5 +78,5 @@ fn schedule_with(design: &Design, library: &Library, unfenced: bool) -> Result<S
         let circuit = control::circuit(&context, &steps, &segments, &variables, &listed);
         machines.push(Machine { steps, segments, variables, circuit });
     }
-    Ok(Scheduled { design, layouts, machines, loops })
+    Ok(Scheduled { design, layouts, machines, loops, unfenced })
 }

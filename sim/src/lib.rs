@@ -15,15 +15,17 @@ pub use options::{Control, Engine, Options};
 pub use outcome::{Outcome, Setting, Traffic, Workload};
 pub use proof::{ControlRun, Freedom, Imbalance, Proof, Subject, imbalances, is_closed};
 pub use replay::{Replayed, Replayer};
+pub use retime::{FinishedCalls, Retimer};
 pub use simulator::{Simulator, State};
 pub use size::{
-    CycleCost, InHardware, MakeHardware, Point, Sizing, Throughput, TimedWorkload, peak, size,
-    size_for_throughput, suggest_depths,
+    CycleCost, InHardware, MakeHardware, Point, Sizing, Throughput, TimedWorkload, far_deeper,
+    peak, size, size_for_throughput, suggest_depths,
 };
 pub use timed::{
     EventProfiler, Handoff, Link, Observe, Profile, StreamProfile, Timed, TimedCall, UnitProfile,
 };
 
+mod blocks;
 mod cache;
 mod checks;
 mod claims;
@@ -43,6 +45,7 @@ mod proof;
 mod queue;
 mod reference;
 mod replay;
+mod retime;
 mod scheduler;
 mod simulator;
 mod size;

@@ -14,6 +14,7 @@ use super::case::{Case, Kind};
 use super::generate::in_order;
 use super::record::{Log, Record};
 use crate::hardware::{Hardware, tools};
+use crate::retime;
 use crate::support::headers;
 
 /// Far more loop iterations or cycles than any case needs.
@@ -33,6 +34,8 @@ pub(super) enum Backend {
     Sanitized,
     Timed,
     Eager,
+    /// The re-timing engine, against the circuits of the same design with pipelines that stall.
+    Retimed,
     /// The timed engine's code that reports each event.
     Watched,
     EagerWatched,
@@ -56,7 +59,7 @@ impl Backend {
         match self {
             Front | Timed | Eager | Watched | EagerWatched | Verilator | Lint => true,
             Catapult => kind == Kind::Portable,
-            InOrder | Reference | Fast | Shuffled | Sanitized | Vitis | Disturbed => {
+            InOrder | Reference | Fast | Shuffled | Sanitized | Retimed | Vitis | Disturbed => {
                 kind != Kind::Racy
             }
         }
@@ -66,7 +69,7 @@ impl Backend {
     pub(super) fn peers(self) -> &'static [Backend] {
         use Backend::*;
         match self {
-            Front | InOrder | Lint => &[],
+            Front | InOrder | Retimed | Lint => &[],
             Reference | Fast | Shuffled | Sanitized | Timed | Vitis | Catapult | Disturbed => {
                 &[InOrder, Reference]
             }
@@ -164,6 +167,11 @@ impl<'a> Subject<'a> {
             Backend::Sanitized => self.simulate(&Options { sanitize: true, ..options }),
             Backend::Timed => self.time(&options, false, false),
             Backend::Eager => self.time(&options, true, false),
+            Backend::Retimed => {
+                let design = allo_sim_mlir::parse(&self.case.text)?.lower(None, &[])?.design;
+                retime::hold_to_circuits(&design, &self.library, &self.calls, &options);
+                Ok(Vec::new())
+            }
             Backend::Watched => self.time(&options, false, true),
             Backend::EagerWatched => self.time(&options, true, true),
             Backend::Vitis => self.compile(HlsTool::Vitis),

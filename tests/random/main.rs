@@ -9,6 +9,8 @@ mod hardware;
 mod lost_sign;
 mod nests;
 mod record;
+#[path = "../../sim/tests/engines/retime/circuits.rs"]
+mod retime;
 mod shrink;
 #[path = "../support/mod.rs"]
 mod support;
@@ -27,7 +29,7 @@ use crate::support::{files_under, have_headers, have_verilator, repository};
 /// The names by which a run chooses its back ends.
 const GROUPS: [(&str, &[Backend]); 5] = [
     ("fast", &[Fast]),
-    ("timed", &[Timed, Eager]),
+    ("timed", &[Timed, Eager, Retimed]),
     ("monitors", &[Shuffled, Sanitized, Watched, EagerWatched]),
     ("cpp", &[Vitis, Catapult]),
     ("verilator", &[Verilator, Disturbed, Lint]),

@@ -5,6 +5,7 @@
 
 pub(crate) mod allo_cpp;
 pub(crate) mod csim;
+pub(crate) mod retimed;
 pub(crate) mod rtl;
 pub(crate) mod timed;
 pub(crate) mod vendor;

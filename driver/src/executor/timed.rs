@@ -1,18 +1,19 @@
-//! `run --timed`: the timed engine, which does in every cycle what allo-sim's own RTL does.
+//! `run --timed`: what allo-sim's own RTL does in every cycle.
 //!
-//! It is fast enough for the reference run to matter, so that has a second thread. And it records no
-//! tokens unless its outputs leave a doubt: those calls are then made again, to be replayed.
+//! Calls that can be recorded are re-timed, and have the values of the reference run. All others run on the
+//! circuits, with the reference run on a second thread. Those record no tokens unless their outputs leave a
+//! doubt: the calls are then made again, to be replayed.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_ir::analysis::{Netlist, Ranges, contested, may_race, maybe_uninitialised};
 use allo_sim_ir::{Code, Design, Diagnostic, Failure};
-use allo_sim_schedule::{Costs, Scheduled};
-use allo_sim_sim::{Ending, Observe, Options, Setting, Timed, TimedCall, TimedWorkload};
+use allo_sim_schedule::Scheduled;
+use allo_sim_sim::{Ending, Observe, Options, Retimer, Setting, Timed, TimedCall, TimedWorkload};
 use allo_sim_testbench::{Tolerance, first_difference};
 
-use super::{Execution, Executor, REPORT_BUG, Timing, Traits, hang};
+use super::{Execution, Executor, REPORT_BUG, Timing, Traits, hang, retimed};
 use crate::plan::Plan;
 use crate::reference::{LazyReference, REFERENCE_STEPS, ReferenceRun, pipeline_room};
 use crate::report::Report;
@@ -36,8 +37,12 @@ pub(crate) struct TimedHardware<'a> {
     /// The engine's options, whose steps are cycles.
     engine: Options,
     options: TimedOptions,
-    /// The schedule and the engine of each variant of the plan.
-    variants: Vec<(Arc<Scheduled>, Timed)>,
+    /// The schedule of each variant of the plan.
+    schedules: Vec<Arc<Scheduled>>,
+    /// The engine of each, once circuits have been needed.
+    circuits: Vec<Timed>,
+    /// The calls, if they have been recorded.
+    pub(crate) retimer: Option<Retimer>,
     /// The depths at which the calls that are compared were made, by stream.
     pub(crate) depths: Vec<usize>,
     /// How often a search for depths has made the calls.
@@ -62,15 +67,17 @@ impl<'a> TimedHardware<'a> {
     ) -> Result<Self, Failure> {
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
-        let mut variants = Vec::new();
-        for variant in 0..plan.variants.len() {
-            let scheduled = Arc::new(schedule(variant)?);
-            let timed =
-                Timed::new(Arc::clone(&scheduled), engine, Arc::clone(&plan.progress.control))?;
-            variants.push((scheduled, timed));
-        }
-        let depths = Setting::of(plan.design(), None).depths;
-        Ok(Self { plan, engine: engine.clone(), options, variants, depths, trials: 0 })
+        let schedules = (0..plan.variants.len()).map(|variant| schedule(variant).map(Arc::new));
+        Ok(Self {
+            plan,
+            engine: engine.clone(),
+            options,
+            schedules: schedules.collect::<Result<_, _>>()?,
+            circuits: Vec::new(),
+            retimer: None,
+            depths: Setting::of(plan.design(), None).depths,
+            trials: 0,
+        })
     }
 
     /// The plan's hardware, for a search for depths.
@@ -79,8 +86,8 @@ impl<'a> TimedHardware<'a> {
     }
 
     /// The schedule of the hardware that serves call `index`.
-    pub(crate) fn schedule(&self, index: usize) -> &Scheduled {
-        &self.variants[self.plan.calls[index].variant].0
+    pub(crate) fn schedule(&self, index: usize) -> &Arc<Scheduled> {
+        &self.schedules[self.plan.calls[index].variant]
     }
 
     pub(crate) fn execution(&self, index: usize, call: TimedCall) -> Execution {
@@ -105,7 +112,7 @@ impl<'a> TimedHardware<'a> {
     pub(crate) fn record_timelines(&mut self, report: &mut Report) -> Result<(), Failure> {
         let plan = self.plan;
         let Some(mut recording) = WatchOptions::default().open(plan)? else { return Ok(()) };
-        self.restart();
+        self.restart()?;
         for index in 0..plan.calls.len() {
             let watcher = Some(recording.watcher(&[index]) as _);
             let call = self.call(index, Observe { watcher, ..Observe::default() })?;
@@ -120,14 +127,66 @@ impl<'a> TimedHardware<'a> {
     fn call(&mut self, index: usize, observe: Observe<'_>) -> Result<TimedCall, Failure> {
         self.plan.announce_call(index, ("sizing", self.trials));
         let call = &self.plan.calls[index];
-        self.variants[call.variant].1.call(&call.arguments, observe)
+        self.circuits()?[call.variant].call(&call.arguments, observe)
     }
 
     /// Has the next call start from fresh state.
-    fn restart(&mut self) {
-        for (_, timed) in &mut self.variants {
+    fn restart(&mut self) -> Result<(), Failure> {
+        self.circuits()?;
+        for timed in &mut self.circuits {
             timed.reset(&self.depths);
             timed.set_max_cycles(self.engine.max_steps);
+        }
+        Ok(())
+    }
+
+    fn circuits(&mut self) -> Result<&mut [Timed], Failure> {
+        for scheduled in &self.schedules[self.circuits.len()..] {
+            let control = Arc::clone(&self.plan.progress.control);
+            self.circuits.push(Timed::new(Arc::clone(scheduled), &self.engine, control)?);
+        }
+        Ok(&mut self.circuits)
+    }
+
+    /// Whether the calls may be re-timed. Only the circuits can be watched and profiled.
+    fn may_retime(&self) -> bool {
+        let is_observed = self.options.profile || self.options.watch.outputs().next().is_some();
+        !is_observed && !self.plan.job.figures && retimed::may_record(self.plan)
+    }
+
+    /// The calls, if they can be recorded and all finish. The circuits explain any other ending.
+    fn retime(
+        &mut self,
+        reference: &ReferenceRun,
+        report: &mut Report,
+    ) -> Result<Option<Vec<Execution>>, Failure> {
+        self.retimer = retimed::record(self.plan, &self.schedules[0], reference, false)?;
+        let Some(retimer) = &mut self.retimer else { return Ok(None) };
+        let budget = self.engine.max_steps;
+        let all_budgets = budget.map(|it| it.saturating_mul(self.plan.calls.len() as u64));
+        let calls = retimer.run(&self.depths, all_budgets, false)?;
+        let has_finished = |call: &TimedCall| {
+            call.outcome.ending == Ending::Finished && budget.is_none_or(|it| call.cycles <= it)
+        };
+        if !calls.iter().all(has_finished) {
+            return Ok(None);
+        }
+        self.report_costs(&calls, report);
+        let with_values = |(index, call)| {
+            let simulated = reference.outcome(index)?;
+            let (arguments, results) = (simulated.arguments.clone(), simulated.results.clone());
+            Some(Execution { arguments, results, ..self.execution(index, call) })
+        };
+        Ok(calls.into_iter().enumerate().map(with_values).collect())
+    }
+
+    /// Adds what the loops have cost in those of `calls` that are of the first variant.
+    fn report_costs(&self, calls: &[TimedCall], report: &mut Report) {
+        let first = calls.iter().zip(&self.plan.calls).filter(|(_, planned)| planned.variant == 0);
+        let mut costs = first.filter_map(|(call, _)| call.costs.as_ref());
+        if let Some(mut total) = costs.next().cloned() {
+            costs.for_each(|it| total.add(it));
+            report.set_costs(&self.schedules[0], &total);
         }
     }
 
@@ -140,25 +199,18 @@ impl<'a> TimedHardware<'a> {
     ) -> Result<Vec<Execution>, Failure> {
         let plan = self.plan;
         let unwritable = recording.as_ref().map(|it| it.failed.clone()).unwrap_or_default();
-        let (mut calls, mut total) = (Vec::<Execution>::new(), None::<Costs>);
+        let mut calls = Vec::<TimedCall>::new();
         for index in 0..plan.calls.len() {
             let abandon = || reference.rules_out(index) || unwritable.load(Relaxed);
-            if abandon() || calls.last().is_some_and(|call| !call.has_finished()) {
+            if abandon() || calls.last().is_some_and(|it| it.outcome.ending != Ending::Finished) {
                 break;
             }
             let watcher = recording.as_mut().map(|recording| recording.watcher(&[index]) as _);
             let profile = self.options.profile || plan.job.figures;
-            let call = self.call(index, Observe { watcher, profile, abandon: Some(&abandon) })?;
-            if let Some(costs) = call.costs.as_ref().filter(|_| plan.calls[index].variant == 0) {
-                match &mut total {
-                    Some(total) => total.add(costs),
-                    None => total = Some(costs.clone()),
-                }
-            }
-            calls.push(self.execution(index, call));
+            calls.push(self.call(index, Observe { watcher, profile, abandon: Some(&abandon) })?);
         }
-        total.inspect(|total| report.set_costs(&self.variants[0].0, total));
-        Ok(calls)
+        self.report_costs(&calls, report);
+        Ok(calls.into_iter().enumerate().map(|(index, call)| self.execution(index, call)).collect())
     }
 
     /// Takes the reference run as far as the hardware's `finished` calls, if more room or more steps
@@ -190,9 +242,9 @@ impl<'a> TimedHardware<'a> {
     /// Makes the first `count` calls again, which finished, and gives each its trace.
     fn add_traces(&mut self, calls: &mut Vec<Execution>, count: usize) -> Result<(), Failure> {
         self.plan.progress.enter("comparing the hardware with the simulator");
-        self.restart();
+        self.restart()?;
         for (index, call) in self.plan.calls[..count].iter().enumerate() {
-            calls[index].trace = self.variants[call.variant].1.trace(&call.arguments)?;
+            calls[index].trace = self.circuits()?[call.variant].trace(&call.arguments)?;
             if calls[index].trace.is_none() {
                 let message = "interrupted while the hardware was compared with the simulator";
                 let errors = vec![Diagnostic::error(Code::Interrupted, message, "let it run on")];
@@ -219,8 +271,11 @@ impl Executor for TimedHardware<'_> {
         }
     }
 
-    /// The reference run keeps to one core.
+    /// Beside the circuits, the reference run keeps to one core. Calls that are re-timed wait for it.
     fn reference_options(&self) -> Options {
+        if self.engine.max_steps.is_none() && self.may_retime() {
+            return self.engine.clone();
+        }
         Options { workers: 1, max_steps: Some(REFERENCE_STEPS), ..self.engine.clone() }
     }
 
@@ -230,7 +285,12 @@ impl Executor for TimedHardware<'_> {
         report: &mut Report,
     ) -> Result<Vec<Execution>, Failure> {
         let mut recording = self.options.watch.open(self.plan)?;
-        report.set_schedule(&self.variants[0].0);
+        report.set_schedule(&self.schedules[0]);
+        if self.may_retime()
+            && let Some(calls) = self.retime(reference.get()?, report)?
+        {
+            return Ok(calls);
+        }
         if self.options.watch.outputs().next().is_some() {
             // What is written to a file must not depend on which of two threads is ahead.
             reference.get()?;
@@ -287,12 +347,12 @@ impl TimedWorkload for TimedHardware<'_> {
         profile: bool,
     ) -> Result<Vec<TimedCall>, Failure> {
         self.trials += 1;
-        for (_, timed) in &mut self.variants {
+        for timed in self.circuits()? {
             timed.reset(depths);
         }
         let mut calls: Vec<TimedCall> = Vec::new();
         for (index, call) in self.plan.calls.iter().enumerate() {
-            self.variants[call.variant].1.set_max_cycles(budget.or(self.engine.max_steps));
+            self.circuits[call.variant].set_max_cycles(budget.or(self.engine.max_steps));
             calls.push(self.call(index, Observe { profile, ..Observe::default() })?);
             budget = budget.map(|it| it.saturating_sub(calls[index].cycles));
             if calls[index].outcome.ending != Ending::Finished {

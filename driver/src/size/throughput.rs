@@ -2,11 +2,11 @@
 
 use allo_sim_ir::analysis::{Netlist, contested};
 use allo_sim_ir::{Code, Diagnostic, Failure};
-use allo_sim_sim::{Options, Point, Throughput, peak, size_for_throughput};
+use allo_sim_sim::{Options, Point, Throughput, TimedWorkload, peak, size_for_throughput};
 
 use crate::compare::compare;
-use crate::executor::Executor;
 use crate::executor::timed::{TimedHardware, TimedOptions};
+use crate::executor::{Executor, retimed};
 use crate::fences::warn_of_moved_gets;
 use crate::plan::Plan;
 use crate::reference::ReferenceRun;
@@ -30,7 +30,14 @@ pub(super) fn size(
         report.verdict = stop.ending.into();
         return Ok(Vec::new());
     }
-    let (calls, sizes) = match size_for_throughput(design, &mut hardware)? {
+    let finished = retimed::reference_for_sizing(plan, &options, Some(&reference))?;
+    let record = |run| retimed::record(plan, hardware.schedule(0), run, false);
+    hardware.retimer = finished.as_ref().map(record).transpose()?.flatten();
+    let found = match &mut hardware.retimer {
+        Some(retimer) => size_for_throughput(design, retimer)?,
+        None => size_for_throughput(design, &mut hardware)?,
+    };
+    let (calls, sizes) = match found {
         Throughput::Unbounded(stream, depth) => {
             let stream = &design.streams[stream];
             let message = format!(
@@ -43,10 +50,11 @@ pub(super) fn size(
             report.verdict = Verdict::Inconclusive;
             return Ok(Vec::new());
         }
-        Throughput::Unfinished(calls) => (calls, Vec::new()),
-        Throughput::Reached { calls, trade, given_cycles } => {
+        Throughput::Unfinished(depths) => (hardware.run(&depths, None, true)?, Vec::new()),
+        Throughput::Reached { trade, given_cycles } => {
             let fastest = trade.last().expect("the trade ends with the depths that were found");
             hardware.depths.clone_from(&fastest.depths);
+            let calls = hardware.run(&fastest.depths, None, true)?;
             hardware.record_timelines(report)?;
             let cycles = fastest.cycles;
             let peaks = design.streams.keys().map(|stream| peak(&calls, stream));
@@ -77,6 +85,9 @@ pub(super) fn size(
             report.note(Code::FaultAtFullSpeed, message, repair);
             reference = again;
         }
+    }
+    if let Some(finished) = finished.filter(|_| reference.deadlocks()) {
+        reference = finished;
     }
     let calls = calls.into_iter().enumerate();
     let calls = calls.map(|(index, call)| hardware.execution(index, call)).collect();

@@ -14,7 +14,21 @@ impl Slice {
     /// A `for` loop is in this slice if and only if its count is. With `has_all_loops`, the slice also has
     /// what decides how long a call takes.
     pub fn of_control(design: &Design, has_all_loops: bool) -> Self {
+        Self::of_control_with(design, has_all_loops, &[])
+    }
+
+    /// The same without all loops, and with what decides the tokens of `outputs`.
+    pub fn of_control_and_tokens(design: &Design, outputs: &[StreamId]) -> Self {
+        Self::of_control_with(design, false, outputs)
+    }
+
+    fn of_control_with(design: &Design, has_all_loops: bool, outputs: &[StreamId]) -> Self {
         Self::solve(design, |unit, FirstFacts { memories, streams, values }, rules| {
+            if unit.parent.is_none() {
+                outputs
+                    .iter()
+                    .for_each(|it| rules.implies(Implications::TRUE, streams + it.index()));
+            }
             let ranges = Ranges::of(unit);
             let mut slicer = Slicer { ranges, rules, has_all_loops, memories, streams, values };
             slicer.block(&unit.body, Implications::TRUE);

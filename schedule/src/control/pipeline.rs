@@ -34,7 +34,7 @@ pub(super) fn build(context: &Context<'_>, segment: &Segment, parts: &mut Parts)
         ports: BTreeMap::new(),
         fresh: FxHashMap::default(),
         turns: Vec::new(),
-        acts_together: segment.stalls() || context.unfenced && segment.crosses_a_fence(),
+        acts_together: segment.acts_together(context.unfenced),
     };
     pipeline.survey();
     let mut stages = vec![Vec::new(); segment.depth as usize];

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use allo_sim_ir::{Design, Failure, MemoryId, Partition, RamKind, quote};
+use allo_sim_ir::{Data, Design, Failure, MemoryId, Partition, RamKind, quote};
 use cranelift_entity::PrimaryMap;
 
 use crate::limits::{self, BANKS};
@@ -138,6 +138,19 @@ impl Layout {
     /// Each bank is one register, which is read at once and needs no port for that.
     pub fn is_registers(&self) -> bool {
         self.words() == 1 && !self.external
+    }
+
+    /// The elements of `data`, bank after bank.
+    pub fn in_banks(&self, data: &Data) -> Data {
+        let mut banked = Data::zeros(data.ty(), self.banks() * self.words());
+        if self.banks() == 1 && data.len() == banked.len() {
+            return data.clone();
+        }
+        for (index, element) in data.iter().enumerate() {
+            let (bank, word) = self.locate(index);
+            banked.set(bank * self.words() + word, &element);
+        }
+        banked
     }
 
     /// The bank and the word that hold the element at a row-major `index`.

@@ -29,6 +29,8 @@ pub struct Scheduled {
     pub machines: PrimaryMap<UnitId, Machine>,
     /// Every loop that is left after unrolling, by unit and then in program order.
     pub loops: Vec<LoopReport>,
+    /// No fence keeps a get behind an earlier put.
+    pub(crate) unfenced: bool,
 }
 
 /// The hardware of one unit. One segment of it is at work at a time, or in a [`Step::Fork`] one of each branch.

@@ -7,6 +7,7 @@
 mod channel;
 mod codegen;
 mod frame;
+mod outlets;
 mod placement;
 mod reuse;
 mod ring;
@@ -105,8 +106,7 @@ impl Program {
         may_deepen: bool,
     ) -> Result<(StopState, bool), Failure> {
         let plan = scheduler.plan;
-        let ring = |(id, stream)| Ring::new(plan.depths[id], Ring::token_words(stream));
-        let rings: Vec<Ring> = plan.design.streams.iter().map(ring).collect::<Result<_, _>>()?;
+        let rings = rings(plan)?;
         let deeper = OnceCell::<Vec<(StreamId, Ring)>>::new();
         let mut worker = Worker::new(&mut self.units, &rings)?;
         let mut speedup = speedup::SpeedupProbe::new();
@@ -172,6 +172,11 @@ impl Backend for Program {
             repeated_calls: self.repeated_calls,
         }
     }
+}
+
+fn rings(plan: &Plan) -> Result<Vec<Ring>, Failure> {
+    let ring = |(id, stream)| Ring::new(plan.depths[id], Ring::token_words(stream));
+    plan.design.streams.iter().map(ring).collect()
 }
 
 fn memory_words(memory: &Memory) -> usize {

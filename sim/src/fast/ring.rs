@@ -107,6 +107,13 @@ impl Ring {
         self.token(gets)
     }
 
+    /// Takes every token, and adds its words to `words`.
+    pub(super) fn drain_into(&self, words: &mut Vec<u64>) {
+        let Counts { puts, gets } = self.counts();
+        (gets..puts).for_each(|count| words.extend(self.token(count)));
+        self.words.set(Self::GETS, puts);
+    }
+
     fn slot(&self, count: u64) -> usize {
         Self::SLOTS + (count & self.words.get(Self::MASK)) as usize * self.token_words
     }

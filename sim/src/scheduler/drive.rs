@@ -68,7 +68,8 @@ impl Scheduler<'_> {
         Ok(StopState::new(self, net, stop))
     }
 
-    fn run(&mut self, net: &mut impl Network, until: u64) -> Option<Stop> {
+    /// Lets units take turns until the call stops, or has made so many steps.
+    pub(crate) fn run(&mut self, net: &mut impl Network, until: u64) -> Option<Stop> {
         loop {
             match self.turn(net) {
                 Turn::Ticked | Turn::WhileBackEdge(_) if self.control.is_interrupted() => {

@@ -61,11 +61,7 @@ impl CycleCost {
         depths: &[usize],
         calls: &[TimedCall],
     ) -> Result<Self, Failure> {
-        let share = DEEPER_BYTES / depths.len();
-        let streams = design.streams.values().zip(depths);
-        let deeper =
-            streams.map(|(it, depth)| depth + (share / token_bytes(it).max(32)).min(DEEPER_TOKENS));
-        let again = hardware.run(&Vec::from_iter(deeper), Some(cycles(calls)), false)?;
+        let again = hardware.run(&far_deeper(design, depths), Some(cycles(calls)), false)?;
         let is_comparable = ending(&again) == Ending::Finished && agree(&again, calls);
         Ok(Self { cycles: cycles(calls), deeper_cycles: is_comparable.then(|| cycles(&again)) })
     }
@@ -85,6 +81,13 @@ impl fmt::Display for CycleCost {
             None => Ok(()),
         }
     }
+}
+
+/// Depths that few calls fill, and that fit in memory.
+pub fn far_deeper(design: &Design, depths: &[usize]) -> Vec<usize> {
+    let share = DEEPER_BYTES / depths.len().max(1);
+    let added = |stream| (share / token_bytes(stream).max(32)).min(DEEPER_TOKENS);
+    design.streams.values().zip(depths).map(|(stream, depth)| depth + added(stream)).collect()
 }
 
 /// For each root cause of a hang of the hardware, the streams of which one must grow if depth is to cure it.

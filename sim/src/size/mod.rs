@@ -5,10 +5,11 @@
 //! run that deadlocks proves a requirement. The search runs the cheapest depths that meet all those
 //! known, until a run finishes: nothing cheaper can. Nothing is reported that was not run.
 
-pub use hardware::{CycleCost, InHardware, MakeHardware, TimedWorkload};
+pub use hardware::{CycleCost, InHardware, MakeHardware, TimedWorkload, far_deeper};
 pub use throughput::{Point, Throughput, peak, size_for_throughput};
 
 mod hardware;
+mod parts;
 mod requirements;
 mod search;
 mod throughput;
@@ -17,8 +18,9 @@ use std::collections::BTreeMap;
 
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, Stream, StreamId, counted, listed};
 
+use self::parts::search_by_parts;
 use self::search::{Effort, Found, search, work};
-use crate::{Ending, Engine, Options, Outcome, Workload};
+use crate::{Ending, Engine, Options, Outcome, Retimer, Workload};
 
 const NOT_FOUND: &str = "no cure by depth was found";
 
@@ -40,15 +42,17 @@ pub struct Sizing {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// No stream goes below its declared depth, unless `shrink` lets it go down to 1.
+/// No stream goes below its declared depth, unless `shrink` lets it go down to 1. If the calls are
+/// `recorded`, the trials re-time them, and `workload` is run only at the depths that are found.
 pub fn size(
     design: &Design,
     workload: &mut dyn Workload,
     hardware: MakeHardware<'_>,
+    recorded: Option<&mut Retimer>,
     shrink: bool,
 ) -> Result<Sizing, Failure> {
     let floor = |stream: &Stream| if shrink { stream.depth.min(1) } else { stream.depth };
-    let floor = design.streams.values().map(floor).collect();
+    let floor: Vec<usize> = design.streams.values().map(floor).collect();
     let effort = Effort {
         cheapest_runs: 4000,
         cheapest_work: 2_000_000_000,
@@ -56,8 +60,11 @@ pub fn size(
         stream_elements: 1 << 22,
         added_bytes: 1 << 30,
     };
-    let Found { depths, calls, least, runs, hardware, .. } =
-        search(design, workload, hardware, None, floor, effort, None)?;
+    let by_parts = recorded.map(|it| search_by_parts(design, workload, it, &floor, effort));
+    let Found { depths, calls, least, runs, hardware, .. } = match by_parts.transpose()? {
+        Some(Some(found)) => found,
+        _ => search(design, workload, hardware, None, floor, effort, None)?,
+    };
     let ending = Outcome::last_ending(&calls);
     let peak =
         |stream: StreamId| calls.iter().map(|call| call.record.peaks[stream]).max().unwrap_or(0);

@@ -21,6 +21,7 @@ const CYCLE_WORK: u64 = 4;
 
 /// Bounds on [`work`] and on memory, so that no answer depends on a clock. The untimed search and the
 /// search in hardware each have this much.
+#[derive(Clone, Copy)]
 pub(super) struct Effort {
     /// With `cheapest_work`, for the search for the cheapest cure.
     pub(super) cheapest_runs: u64,
@@ -110,20 +111,7 @@ pub(super) fn search(
     effort: Effort,
     stuck: Option<&Outcome>,
 ) -> Result<Found, Failure> {
-    let mut search = Search {
-        design,
-        workload,
-        hardware: None,
-        seed,
-        floor,
-        effort,
-        bits: design.streams.values().map(|stream| stream.bits().max(1)).collect(),
-        probes: super::probes(design),
-        requirements: Requirements::default(),
-        best: None,
-        runs: 0,
-        work: 0,
-    };
+    let mut search = Search::new(design, workload, seed, floor, effort);
     // A design that only blocks would just end so again.
     let known = stuck.filter(|_| !search.probes).map(|it| vec![it.clone()]);
     let untimed = search.least(Setting::of(design, None).depths, known)?;
@@ -133,7 +121,40 @@ pub(super) fn search(
     search.in_hardware(untimed, hardware)
 }
 
-impl<'h> Search<'_, 'h> {
+/// The same with no hardware.
+pub(super) fn search_untimed(
+    design: &Design,
+    workload: &mut dyn Workload,
+    floor: Vec<usize>,
+    effort: Effort,
+) -> Result<Found, Failure> {
+    Search::new(design, workload, None, floor, effort).least(Setting::of(design, None).depths, None)
+}
+
+impl<'a, 'h> Search<'a, 'h> {
+    fn new(
+        design: &'a Design,
+        workload: &'a mut dyn Workload,
+        seed: Option<u64>,
+        floor: Vec<usize>,
+        effort: Effort,
+    ) -> Self {
+        Self {
+            design,
+            workload,
+            hardware: None,
+            seed,
+            floor,
+            effort,
+            bits: design.streams.values().map(|stream| stream.bits().max(1)).collect(),
+            probes: super::probes(design),
+            requirements: Requirements::default(),
+            best: None,
+            runs: 0,
+            work: 0,
+        }
+    }
+
     /// Searches from `start`, at which the calls may be `known` to end as they do.
     fn least(&mut self, start: Vec<usize>, known: Option<Vec<Outcome>>) -> Result<Found, Failure> {
         let prove = || {

@@ -23,15 +23,13 @@ const SLOWEST: u64 = 16;
 
 pub enum Throughput {
     Reached {
-        /// The calls at the least depths, with their profiles.
-        calls: Vec<TimedCall>,
-        /// From the least storage that was found to finish, up to those depths. Each is faster than the last.
+        /// From the least storage that was found to finish, up to the least depths. Each is faster than the last.
         trade: Vec<Point>,
         /// At the design's own depths, if it finishes with the same outputs.
         given_cycles: Option<u64>,
     },
-    /// The last of these calls does not finish, whatever the depths, or the search was interrupted.
-    Unfinished(Vec<TimedCall>),
+    /// A call does not finish even at these depths, or the search was interrupted.
+    Unfinished(Vec<usize>),
     /// It fills at every depth up to this one.
     Unbounded(StreamId, usize),
 }
@@ -68,14 +66,20 @@ pub fn size_for_throughput(
         }
     };
     if ending(&unbounded) != Ending::Finished {
-        return Ok(Throughput::Unfinished(unbounded));
+        return Ok(Throughput::Unfinished(depths));
     }
 
     // A stream that no unit touches has no FIFO, and keeps its depth.
     let netlist = Netlist::of(design);
     let used = netlist.units.values().flat_map(|unit| &unit.streams).map(|id| id.index());
-    let mut search =
-        Search { design, workload, unbounded, used: used.collect(), runs: 0, stop: None };
+    let mut search = Search {
+        design,
+        workload,
+        unbounded,
+        used: used.collect(),
+        runs: 0,
+        is_interrupted: false,
+    };
 
     depths.clone_from(&given);
     search.used.iter().for_each(|&it| depths[it] = peak(&search.unbounded, StreamId::new(it)) + 1);
@@ -83,20 +87,19 @@ pub fn size_for_throughput(
     let probes = netlist.probes();
     while search.lower(&mut depths)? && probes {}
 
-    let calls = search.workload.run(&depths, None, true)?;
-    let given_cycles = search.cycles(&given, SLOWEST * cycles(&calls))?;
-    let trade = search.trade(search.point(depths, cycles(&calls)))?;
-    Ok(match search.stop {
-        Some(calls) => Throughput::Unfinished(calls),
-        None if ending(&calls) != Ending::Finished => Throughput::Unfinished(calls),
-        None => Throughput::Reached { calls, trade, given_cycles },
+    let target = cycles(&search.unbounded);
+    let fastest = search.cycles(&depths, target)?.unwrap_or(target);
+    let given_cycles = search.cycles(&given, SLOWEST * fastest)?;
+    let trade = search.trade(search.point(depths.clone(), fastest))?;
+    Ok(match search.is_interrupted {
+        true => Throughput::Unfinished(depths),
+        false => Throughput::Reached { trade, given_cycles },
     })
 }
 
 /// The most tokens that a stream held in calls that were profiled.
 pub fn peak(calls: &[TimedCall], stream: StreamId) -> usize {
-    let profiles = calls.iter().filter_map(|call| call.profile.as_ref());
-    profiles.map(|profile| profile.streams[stream].peak).max().unwrap_or(0)
+    calls.iter().filter_map(|call| call.peaks.get(stream.index()).copied()).max().unwrap_or(0)
 }
 
 struct Search<'a> {
@@ -105,8 +108,8 @@ struct Search<'a> {
     unbounded: Vec<TimedCall>,
     used: BTreeSet<usize>,
     runs: u64,
-    /// The run that was interrupted. None is made after it.
-    stop: Option<Vec<TimedCall>>,
+    /// No run is made after one that was interrupted.
+    is_interrupted: bool,
 }
 
 impl Search<'_> {
@@ -176,14 +179,14 @@ impl Search<'_> {
 
     /// Nothing unless every call finishes within `budget`, with the outputs of unbounded FIFOs.
     fn cycles(&mut self, depths: &[usize], budget: u64) -> Result<Option<u64>, Failure> {
-        if self.stop.is_some() {
+        if self.is_interrupted {
             return Ok(None);
         }
         self.runs += 1;
         let calls = self.workload.run(depths, Some(budget), false)?;
         match ending(&calls) {
             Ending::Finished if agree(&calls, &self.unbounded) => return Ok(Some(cycles(&calls))),
-            Ending::Interrupted => self.stop = Some(calls),
+            Ending::Interrupted => self.is_interrupted = true,
             _ => {}
         }
         Ok(None)

@@ -43,11 +43,5 @@ pub(super) fn costs(state: &HardwareState, cycles: u64) -> Costs {
 fn cost(state: &HardwareState, unit: UnitId, place: usize, report: &LoopReport) -> LoopCost {
     let LoopCounters { runs, tests, cycles } = LoopCounters::at(place);
     let [runs, tests, cycles] = [runs, tests, cycles].map(|it| state.counter(unit, it));
-    let iterations = match report.trips {
-        Some(trips) => runs * trips as u64,
-        // The last test of each run ends it before another iteration.
-        None if report.tests_first => tests - runs,
-        None => tests,
-    };
-    LoopCost { runs: Some(runs), iterations: Some(iterations), cycles: Some(cycles) }
+    LoopCost::counted(report, runs, tests, cycles)
 }

@@ -90,6 +90,8 @@ pub struct TimedCall {
     /// What each unit does in a deadlock or a livelock.
     pub waits: WaitGraph,
     pub profile: Option<Profile>,
+    /// By stream, the most tokens that it held, if a profile was asked for.
+    pub peaks: Vec<usize>,
     /// What each loop cost, if the call finished.
     pub costs: Option<Costs>,
 }
@@ -162,6 +164,8 @@ impl Timed {
         let left = left.filter(|&(_, tokens)| tokens > 0 && ending == Ending::Finished);
         let diagnostics =
             left.map(|(id, tokens)| leftover_tokens(&design.streams[id], tokens, "")).collect();
+        let profile = observers.1.map(|profiler| profiler.finish(cycles));
+        let peaks = profile.iter().flat_map(|it| it.streams.values()).map(|it| it.peak).collect();
         Ok(TimedCall {
             outcome: Outcome {
                 ending,
@@ -174,7 +178,8 @@ impl Timed {
             },
             cycles,
             waits,
-            profile: observers.1.map(|profiler| profiler.finish(cycles)),
+            profile,
+            peaks,
             costs: (ending == Ending::Finished).then(|| counters::costs(state, cycles)),
         })
     }

@@ -10,6 +10,7 @@ mod networks;
 mod programs;
 mod proofs;
 mod replay;
+mod retime;
 mod scripts;
 mod sizing;
 mod slack;

@@ -10,6 +10,7 @@ use allo_sim_sim::{
 };
 use proptest::prelude::*;
 
+use crate::retime::record;
 use crate::scripts::{Network, Script, Step, Style, networks};
 use crate::{ENGINES, OneCall, on, run, zeros};
 
@@ -86,9 +87,16 @@ proptest! {
                 && hardware.run(depths, None, false).unwrap()[0].outcome.ending == Ending::Finished
         });
         let make = || Ok(Box::new(TimedOneCall::new(&design)) as _);
-        let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), &make, false).unwrap();
+        let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), &make, None, false).unwrap();
         let finishes = matches!(sizing.hardware, InHardware::Finishes(_));
         prop_assert_eq!(finishes.then(|| bits(&network, &sizing.depths)), least);
+        if least.is_some() {
+            // The parts of a recording need no hardware besides.
+            let (mut workload, mut recorded) = (OneCall::new(&design, Engine::Fast), record(&design));
+            let sizing = size(&design, &mut workload, &no_hardware, recorded.as_mut(), false).unwrap();
+            prop_assert!(matches!(sizing.hardware, InHardware::Finishes(_)) && sizing.least);
+            prop_assert_eq!(Some(bits(&network, &sizing.depths)), least);
+        }
     }
 }
 
@@ -102,7 +110,7 @@ proptest! {
     ) {
         network.depths.iter_mut().for_each(|depth| *depth = 1 + *depth / 3);
         let (design, floor) = (network.design(), if shrink { vec![1; network.depths.len()] } else { network.depths.clone() });
-        let sizing = size(&design, &mut OneCall::new(&design, Engine::Threads), &no_hardware, shrink).unwrap();
+        let sizing = size(&design, &mut OneCall::new(&design, Engine::Threads), &no_hardware, None, shrink).unwrap();
         let found = (sizing.ending == Ending::Finished).then(|| bits(&network, &sizing.depths));
         let finishes = |depths: &[usize]| network.verdict(depths) == Ending::Finished;
         prop_assert_eq!(found, least_bits(&network, &floor, finishes));
@@ -114,9 +122,11 @@ proptest! {
 fn sizing_keeps_declared_depths_unless_asked_to_shrink_and_reports_peaks_apart() {
     for (engine, style) in ENGINES.into_iter().zip([Style::Retry, Style::Block]) {
         let design = out_of_order(3, style).design();
-        let kept = size(&design, &mut OneCall::new(&design, engine), &no_hardware, false).unwrap();
+        let kept =
+            size(&design, &mut OneCall::new(&design, engine), &no_hardware, None, false).unwrap();
         assert_eq!((kept.depths, kept.peaks), (vec![3, 4], vec![3, 3]));
-        let shrunk = size(&design, &mut OneCall::new(&design, engine), &no_hardware, true).unwrap();
+        let shrunk =
+            size(&design, &mut OneCall::new(&design, engine), &no_hardware, None, true).unwrap();
         assert_eq!(shrunk.depths, [3, 1]);
     }
 }
@@ -132,7 +142,7 @@ fn a_deep_cure_takes_few_runs() {
     network.units[1].steps.remove(0);
     let design = network.design();
     let sizing =
-        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, false).unwrap();
+        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, None, false).unwrap();
     assert_eq!((sizing.depths[0], sizing.least), (49_999, true));
     assert!(sizing.runs < 100, "{} runs", sizing.runs);
 }
@@ -191,7 +201,7 @@ fn streams_that_are_short_each_for_its_own_reason_are_sized_together() {
     let design =
         Network { depths: vec![2; 16], widths: vec![32; 16], units: units.collect() }.design();
     let sizing =
-        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, false).unwrap();
+        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, None, false).unwrap();
     assert_eq!(
         (sizing.depths, sizing.least),
         ((0..8).flat_map(|it| [tokens(it), 2]).collect(), true)
@@ -251,6 +261,6 @@ fn depth_cures_a_deadlock_that_comes_of_dropped_tokens() {
     network.units[0].steps[..5].iter_mut().for_each(|step| step.style = Style::Once);
     let design = network.design();
     let sizing =
-        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, false).unwrap();
+        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, None, false).unwrap();
     assert_eq!((sizing.ending, sizing.depths), (Ending::Finished, vec![5, 4]));
 }

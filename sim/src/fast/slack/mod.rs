@@ -13,15 +13,14 @@
 
 mod pattern;
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{Block, Op, OpKind, StreamId, UnitId};
-use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ring::Ring;
+use crate::blocks::{Edge, blocks};
 use crate::plan::Plan;
 
 /// The most words in all deepened rings together, so that they stay in the processor's cache.
@@ -42,13 +41,6 @@ struct SlackProver<'a> {
 
 /// The work that the proofs may still take.
 struct ProofBudget(usize);
-
-#[derive(Clone, Copy)]
-struct Edge {
-    stream: StreamId,
-    /// The producer and the consumer.
-    ends: [UnitId; 2],
-}
 
 /// Whether any stream might be deepened. This test is cheap enough for every call.
 pub(super) fn is_conceivable(plan: &Plan) -> bool {
@@ -128,7 +120,7 @@ impl SlackProver<'_> {
             edges.extend((from != to).then_some(Edge { stream, ends: [*from, *to] }));
         }
         self.is_sequential(&members).then_some(())?;
-        for block in blocks(&edges, &mut self.budget)? {
+        for block in blocks(&edges, &mut || self.budget.spend(1))? {
             if block.len() == 1 || self.keeps_going(&block) == Some(true) {
                 self.proved.extend(block.iter().map(|edge| edge.stream));
             }
@@ -169,40 +161,4 @@ fn wrapped(plan: &Plan, unit: UnitId) -> Option<(&[Op], &[UnitId])> {
 
 fn opens(op: &Op) -> Option<StreamId> {
     if let OpKind::Open(stream) = op.kind { Some(stream) } else { None }
-}
-
-/// The biconnected blocks: each link outside a spanning forest joins those on the cycle that it closes.
-fn blocks(edges: &[Edge], budget: &mut ProofBudget) -> Option<Vec<Vec<Edge>>> {
-    let mut neighbours = BTreeMap::<UnitId, Vec<(usize, UnitId)>>::new();
-    for (index, &Edge { ends: [from, to], .. }) in edges.iter().enumerate() {
-        neighbours.entry(from).or_default().push((index, to));
-        neighbours.entry(to).or_default().push((index, from));
-    }
-    // Each unit's distance from its root, with the link and the unit that lead there.
-    let mut forest = FxHashMap::<UnitId, (usize, usize, UnitId)>::default();
-    for &root in neighbours.keys() {
-        let mut pending = VecDeque::from([(root, (0, usize::MAX, root))]);
-        while let Some((unit, way)) = pending.pop_front() {
-            if let Entry::Vacant(entry) = forest.entry(unit) {
-                entry.insert(way);
-                let onward = neighbours[&unit].iter();
-                pending.extend(onward.map(|&(edge, next)| (next, (way.0 + 1, edge, unit))));
-            }
-        }
-    }
-    let mut sets = UnionFind::new(edges.len());
-    for (index, &Edge { mut ends, .. }) in edges.iter().enumerate() {
-        while ends[0] != ends[1] {
-            budget.spend(1)?;
-            let deeper = usize::from(forest[&ends[0]].0 < forest[&ends[1]].0);
-            let (_, edge, parent) = forest[&ends[deeper]];
-            sets.union(index, edge);
-            ends[deeper] = parent;
-        }
-    }
-    let mut blocks = BTreeMap::<usize, Vec<Edge>>::new();
-    for (set, &edge) in sets.into_labeling().into_iter().zip(edges) {
-        blocks.entry(set).or_default().push(edge);
-    }
-    Some(blocks.into_values().collect())
 }

@@ -1,0 +1,151 @@
+//! The re-timing engine: the cycles of a design that only blocks, with no circuit and no values.
+//!
+//! Such a design's units take the same paths at any depths. So the paths are recorded once, and a move's
+//! cycle then follows from its unit's schedule and from the move that it waits for (Sarkar and Hao,
+//! "LightningSim"). **Every count is the one that the circuits give.**
+
+mod fifo;
+mod grammar;
+mod parts;
+mod record;
+mod repeats;
+mod solver;
+mod steady;
+mod traces;
+mod translate;
+
+use std::sync::Arc;
+
+use allo_sim_ir::{Data, Design, Failure, UnitId};
+use allo_sim_schedule::{Costs, LoopCost, Paths, Scheduled};
+
+use self::grammar::End;
+use self::record::{Draft, LoggerRun};
+use self::traces::{Timing, Traces};
+use crate::explain::leftover_tokens;
+use crate::{Control, Ending, Outcome, TimedCall, TimedWorkload};
+
+/// Recorded calls, which can be timed at any depths.
+pub struct Retimer {
+    scheduled: Arc<Scheduled>,
+    control: Arc<Control>,
+    hardware: Traces,
+    /// The same paths as an untimed engine takes them, if they were wanted.
+    program: Option<Traces>,
+    /// Depths at which the calls finish untimed.
+    pub depths: Vec<usize>,
+}
+
+/// Calls that finish untimed at `depths`, with no fault.
+pub struct FinishedCalls<'a> {
+    /// The arguments of each.
+    pub calls: Vec<&'a [Data]>,
+    pub depths: &'a [usize],
+}
+
+/// The order of a unit's moves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    Hardware,
+    Program,
+}
+
+/// The numbers of FIFOs: first the streams, and then two for each unit but the top.
+#[derive(Clone, Copy)]
+struct Numbering {
+    streams: u32,
+}
+
+/// The numbers of one loop's counters.
+struct LoopCounters {
+    runs: u32,
+    tests: u32,
+    cycles: u32,
+}
+
+impl Retimer {
+    /// Records `calls`. With `for_sizing`, they can also be run untimed, part by part. Returns nothing if the
+    /// hardware has no [`Paths`], those take too much room, or the recording is interrupted.
+    pub fn record(
+        scheduled: Arc<Scheduled>,
+        FinishedCalls { calls, depths }: FinishedCalls<'_>,
+        for_sizing: bool,
+        control: Arc<Control>,
+    ) -> Result<Option<Self>, Failure> {
+        let Some(paths) = Paths::of(&scheduled) else { return Ok(None) };
+        let orders = [Order::Hardware].into_iter().chain(for_sizing.then_some(Order::Program));
+        let mut drafts: Vec<_> = orders.map(|it| Draft::new(&scheduled, &paths, it)).collect();
+        let run = |logger| LoggerRun::new(&scheduled, &paths, logger, depths);
+        let mut logger = paths.logger.as_ref().map(run).transpose()?;
+        for arguments in calls {
+            if let Some(logger) = &mut logger
+                && !logger.call(arguments, &mut drafts, &control)?
+            {
+                return Ok(None);
+            }
+            drafts.iter_mut().for_each(Draft::end_call);
+        }
+        let mut traces = drafts.into_iter().map(|draft| draft.traces);
+        let (hardware, program) = (traces.next().unwrap_or_default(), traces.next());
+        Ok(Some(Self { scheduled, control, hardware, program, depths: depths.into() }))
+    }
+
+    /// A call with no values, and after a deadlock with no waits.
+    fn timed_call(&self, Timing { ending, cycles, fifos, counters, .. }: Timing) -> TimedCall {
+        let Scheduled { design, loops, .. } = &*self.scheduled;
+        let has_finished = ending == Ending::Finished;
+        let left = design.streams.values().zip(&fifos).filter(|it| has_finished && it.1.held > 0);
+        let diagnostics = left.map(|(it, fifo)| leftover_tokens(it, fifo.held, "")).collect();
+        let cost = |(place, report)| {
+            let LoopCounters { runs, tests, cycles } = Numbering::counters(place);
+            let [runs, tests, cycles] = [runs, tests, cycles].map(|it| counters[it as usize]);
+            LoopCost::counted(report, runs, tests, cycles)
+        };
+        let costs =
+            || Costs { loops: loops.iter().enumerate().map(cost).collect(), cycles: Some(cycles) };
+        let tokens = fifos.iter().map(|fifo| fifo.puts).sum();
+        TimedCall {
+            outcome: Outcome { ending, steps: cycles, tokens, diagnostics, ..Outcome::default() },
+            cycles,
+            waits: Default::default(),
+            profile: None,
+            peaks: fifos.iter().map(|fifo| fifo.peak.max(fifo.held)).collect(),
+            costs: has_finished.then(costs),
+        }
+    }
+}
+
+impl TimedWorkload for Retimer {
+    fn run(
+        &mut self,
+        depths: &[usize],
+        budget: Option<u64>,
+        profile: bool,
+    ) -> Result<Vec<TimedCall>, Failure> {
+        let budget = budget.unwrap_or(u64::MAX);
+        let timings = self.hardware.time(depths, budget, profile, &self.control);
+        Ok(timings.into_iter().map(|timing| self.timed_call(timing)).collect())
+    }
+}
+
+impl Numbering {
+    fn of(design: &Design) -> Self {
+        Self { streams: design.streams.len() as u32 }
+    }
+
+    /// An end of the FIFO that starts `unit`, unless that is the top.
+    fn start(self, unit: UnitId, is_put: bool) -> Option<End> {
+        Some(End { fifo: self.streams + 2 * unit.as_u32().checked_sub(1)?, is_put })
+    }
+
+    /// An end of the FIFO that says that `unit` has finished.
+    fn finish(self, unit: UnitId, is_put: bool) -> Option<End> {
+        self.start(unit, is_put).map(|end| End { fifo: end.fifo + 1, ..end })
+    }
+
+    /// The counters of the loop that has this place among all.
+    fn counters(place: usize) -> LoopCounters {
+        let first = 3 * place as u32;
+        LoopCounters { runs: first, tests: first + 1, cycles: first + 2 }
+    }
+}

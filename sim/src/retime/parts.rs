@@ -1,0 +1,163 @@
+//! Cuts recorded calls into parts that deadlock each on its own.
+//!
+//! A cycle of waits stays within one biconnected block of the netlist. So the calls finish if and only if
+//! they finish in each block, with the moves on all other streams left out.
+
+use std::ops::Range;
+
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Design, Failure, OpKind, StreamId, UnitId};
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use super::Retimer;
+use super::grammar::{Action, Body, End, Grammar, Item, Rule, append};
+use super::traces::{Link, Timing, Traces};
+use crate::blocks::{Edge, blocks};
+use crate::{Control, Ending, Outcome, Setting, Traffic, Workload};
+
+/// The streams of one block. As a workload, it has only those, and finishes a call only if that finishes both
+/// untimed and in hardware.
+pub(crate) struct Part<'a> {
+    pub(crate) streams: Vec<StreamId>,
+    program: Traces,
+    hardware: Traces,
+    control: &'a Control,
+}
+
+/// Copies paths with only the moves on some FIFOs.
+struct Projector<'a> {
+    from: &'a Grammar,
+    to: Grammar,
+    /// The new number of each FIFO that stays.
+    fifos: FxHashMap<u32, u32>,
+    rules: FxHashMap<Rule, Option<Rule>>,
+}
+
+impl Retimer {
+    /// The depth that each stream needs if it is on no cycle: a slot if it is used, and room for what calls
+    /// leave in it.
+    pub(crate) fn least_slots(&self) -> Vec<usize> {
+        let mut slots = vec![0; self.depths.len()];
+        let program = self.program.iter();
+        for call in program.flat_map(|it| it.time(&self.depths, u64::MAX, false, &self.control)) {
+            for (slots, fifo) in slots.iter_mut().zip(call.fifos) {
+                *slots = fifo.held.max(usize::from(fifo.puts > 0)).max(*slots);
+            }
+        }
+        slots
+    }
+
+    /// The blocks that have a cycle. Returns nothing if a unit's start or end may be part of one.
+    pub(crate) fn parts(&self) -> Option<impl Iterator<Item = Part<'_>>> {
+        let (design, program) = (&self.scheduled.design, self.program.as_ref()?);
+        let netlist = Netlist::of(design);
+        if !is_flat(design, &netlist) {
+            return None;
+        }
+        let edges = design.streams.keys().filter_map(|stream| {
+            let uses = &netlist.streams[stream];
+            Some(Edge { stream, ends: [uses.producer()?, uses.consumer()?] })
+        });
+        let blocks = blocks(&Vec::from_iter(edges), &mut || Some(()))?.into_iter();
+        let cyclic = blocks.filter(|it| it.len() > 1 || it[0].ends[0] == it[0].ends[1]);
+        Some(cyclic.map(|block| Part {
+            streams: block.iter().map(|edge| edge.stream).collect(),
+            program: project(program, &block),
+            hardware: project(&self.hardware, &block),
+            control: &self.control,
+        }))
+    }
+}
+
+/// True if each parent starts all its children together, once, and uses no stream itself.
+pub(super) fn is_flat(design: &Design, netlist: &Netlist) -> bool {
+    design.units.iter().all(|(id, unit)| {
+        let uses = &netlist.units[id];
+        let starts_all = |kind: &OpKind| matches!(kind, OpKind::Run(all) if *all == uses.children);
+        uses.children.is_empty()
+            || uses.streams.is_empty() && unit.body.ops.iter().any(|op| starts_all(&op.kind))
+    })
+}
+
+fn project(traces: &Traces, block: &[Edge]) -> Traces {
+    let mut units: Vec<UnitId> = block.iter().flat_map(|edge| edge.ends).collect();
+    units.sort_unstable();
+    units.dedup();
+    let link = |edge: &Edge| {
+        let [producer, consumer] = edge.ends.map(|unit| units.binary_search(&unit).ok());
+        Link { producer, consumer, ..traces.links[edge.stream.index()] }
+    };
+    let fifos = block.iter().map(|edge| edge.stream.as_u32()).zip(0..).collect();
+    let (to, rules) = Default::default();
+    let mut projector = Projector { from: &traces.grammar, to, fifos, rules };
+    let mut calls = Vec::new();
+    for paths in &traces.calls {
+        let copy = |unit: &UnitId| {
+            let items = projector.items(paths[unit.index()].clone());
+            projector.to.store(&items)
+        };
+        calls.push(units.iter().map(copy).collect());
+    }
+    Traces { grammar: projector.to, calls, links: block.iter().map(link).collect(), counters: 0 }
+}
+
+impl Projector<'_> {
+    fn items(&mut self, items: Range<usize>) -> Vec<Item> {
+        let mut kept = Vec::new();
+        for item in &self.from.items[items] {
+            self.rule(item.rule).inspect(|&rule| append(&mut kept, rule, item.count.into()));
+        }
+        kept
+    }
+
+    /// The copy of `rule`, unless it has no move.
+    fn rule(&mut self, rule: Rule) -> Option<Rule> {
+        if let Some(&copy) = self.rules.get(&rule) {
+            return copy;
+        }
+        let copy = match self.from.rules[rule].clone() {
+            Body::Linear(_) => None,
+            Body::Items(items) => {
+                Some(self.items(items)).filter(|it| !it.is_empty()).map(|it| self.to.sequence(it))
+            }
+            Body::Actions(first) => {
+                let moves = self.from.actions_from(first).filter_map(|it| self.action(it));
+                let actions: Vec<Action> = [Action::Pass(1)].into_iter().chain(moves).collect();
+                (actions.len() > 1).then(|| self.to.terminal(actions))
+            }
+        };
+        self.rules.insert(rule, copy);
+        copy
+    }
+
+    fn action(&self, action: Action) -> Option<Action> {
+        let renumber = |end: End| Some(End { fifo: *self.fifos.get(&end.fifo)?, ..end });
+        match action {
+            Action::Await(end) => renumber(end).map(Action::Await),
+            Action::Commit(end) => renumber(end).map(Action::Commit),
+            Action::Move(end) => renumber(end).map(Action::Move),
+            _ => None,
+        }
+    }
+}
+
+impl Workload for Part<'_> {
+    fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
+        let time = |traces: &Traces| traces.time(&setting.depths, u64::MAX, false, self.control);
+        let mut timings = time(&self.program);
+        if timings.last().is_none_or(|last| last.ending == Ending::Finished) {
+            timings = time(&self.hardware);
+        }
+        let streams = |list: Vec<usize>| list.into_iter().map(StreamId::new).collect();
+        let outcome = |Timing { ending, fifos, shortages, work, .. }| Outcome {
+            ending,
+            steps: work,
+            // The steps stand for all the work, so the tokens that were skipped count for none.
+            traffic: fifos.iter().map(|fifo| Traffic { tokens: 0, held: fifo.held }).collect(),
+            shortages: shortages.into_iter().map(streams).collect(),
+            ..Outcome::default()
+        };
+        Ok(timings.into_iter().map(outcome).collect())
+    }
+}
