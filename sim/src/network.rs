@@ -10,8 +10,8 @@ use crate::queue::{Queue, Task};
 /// The units, streams and memories of one call.
 ///
 /// A unit that must wait leaves itself at its end of the stream, and the next token to move at the
-/// other end queues it again. A unit whose probe finds a stream not ready goes to the back of the
-/// queue. Neither needs the scheduler.
+/// other end queues it again. A unit that only polls goes to the back of the queue.
+/// Neither needs the scheduler.
 pub(crate) trait Network {
     fn queue(&self) -> &Queue;
 
@@ -68,6 +68,8 @@ pub(crate) enum Pause {
         op: StreamAccess,
         ready: bool,
     },
+    /// The unit only polls, and gives way. Only observed runs of the fast engine pause for this.
+    Idle,
     /// The unit has accessed a watched memory.
     Access {
         memory: MemoryId,

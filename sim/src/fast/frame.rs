@@ -31,6 +31,7 @@ pub(super) struct Layout {
     /// True if some stream operation may be made often enough to pay for tuning the code.
     pub(super) streams_often: bool,
     pub(super) bursting_loops: usize,
+    pub(super) guarded_operations: usize,
     pub(super) unrolled_loops: usize,
     pub(super) vectorised_loops: usize,
     /// The first word of each value that is kept. For one that a loop carries, where a pause saves it.
@@ -51,7 +52,7 @@ pub(super) struct StopSite {
 
 /// The reason for a stop. Each `at` is the word where the unit leaves the details.
 pub(super) enum SiteKind {
-    /// The unit's start, or the point just after a failed probe.
+    /// The unit's start, or a point where it gave way.
     Ready,
     Waiting(StreamAccess),
     Pause(Pause),

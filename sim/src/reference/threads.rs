@@ -102,7 +102,9 @@ impl Threads<'_> {
                     goes_on = false;
                 }
                 Halt::OffScript
-                | Halt::Paused(Pause::Did { .. } | Pause::Access { .. } | Pause::Alarm) => {
+                | Halt::Paused(
+                    Pause::Did { .. } | Pause::Idle | Pause::Access { .. } | Pause::Alarm,
+                ) => {
                     unreachable!("an observed run takes turns")
                 }
             }

@@ -16,11 +16,11 @@ mod unit_states;
 use allo_sim_ir::{Bits, Data, Design, UnitId};
 use cranelift_entity::SecondaryMap;
 
-use crate::Control;
 use crate::network::{Fault, Fuel, Network, Pause};
 use crate::observe::RunObserver;
 use crate::plan::Plan;
 use crate::queue::Task;
+use crate::{Control, Engine, Options};
 
 /// A unit yields after this many iterations of `while` loops. `for` loops end, so they never yield.
 const WHILE_ITERS_PER_TURN: u64 = 256;
@@ -101,8 +101,13 @@ impl<'a> Scheduler<'a> {
         let task = Task::run(unit);
         let mut turn = Turn::Other;
         // A seed may pick another unit, but only at a stream operation or at the end of a turn.
-        let mut may_shuffle =
-            !matches!(pause, Pause::Tick | Pause::Open(_) | Pause::Print(_) | Pause::Access { .. });
+        let mut may_shuffle = !matches!(
+            pause,
+            Pause::Tick | Pause::Idle | Pause::Open(_) | Pause::Print(_) | Pause::Access { .. }
+        );
+        // Only the fast engine's default order lets a turn go on after a probe that failed.
+        let Options { engine, seed, .. } = self.plan.options;
+        let ends_at_a_miss = seed.is_some() || engine == Engine::Threads;
         match pause {
             Pause::Tick => {
                 self.collect_steps(unit, net);
@@ -128,8 +133,9 @@ impl<'a> Scheduler<'a> {
                 self.log.print(&text);
                 net.queue().push_front(task);
             }
-            Pause::Access { .. } | Pause::Did { ready: true, .. } => net.queue().push_front(task),
-            Pause::Did { ready: false, .. } => net.queue().push_back(task),
+            Pause::Did { ready: false, .. } if ends_at_a_miss => net.queue().push_back(task),
+            Pause::Idle if !ends_at_a_miss => net.queue().push_back(task),
+            Pause::Access { .. } | Pause::Did { .. } | Pause::Idle => net.queue().push_front(task),
             Pause::Run(children) => self
                 .unit_states
                 .fork(unit, &children, |next| net.queue().push_back(Task::run(next))),

@@ -15,6 +15,7 @@ mod scripts;
 mod sizing;
 mod slack;
 mod timed;
+mod turns;
 mod warm_up;
 
 use std::sync::Arc;

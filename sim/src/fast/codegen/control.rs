@@ -17,15 +17,17 @@ impl UnitEmitter<'_> {
         self.b.ins().brif(condition, blocks[0], &[], blocks[1], &[]);
         let (epoch, mut resumed) = (self.values.epoch, false);
         let is_prepaid = std::mem::take(&mut self.is_prepaid);
+        let (probed_before, mut probed_after) = (self.has_probed, false);
         for (block, arm) in blocks.into_iter().zip(arms) {
             self.b.switch_to_block(block);
-            self.values.epoch = epoch;
+            (self.values.epoch, self.has_probed) = (epoch, probed_before);
             self.ops(&arm.ops);
+            probed_after |= self.has_probed;
             let yields = self.get_all(&arm.yields);
             self.jump(join, &yields);
             resumed |= self.values.epoch != epoch;
         }
-        self.is_prepaid = is_prepaid;
+        (self.is_prepaid, self.has_probed) = (is_prepaid, probed_after);
         if resumed {
             self.values.new_epoch();
         }
@@ -33,6 +35,8 @@ impl UnitEmitter<'_> {
     }
 
     pub(super) fn for_loop(&mut self, op: &Op, it: &For) {
+        // A second iteration may come after an operation that the first has not seen.
+        self.answers.clear();
         let (stops, strategy) = (self.stops(op), self.strategy(op, it));
         let outer = (self.heat, self.is_tight, self.is_prepaid);
         self.is_tight |= strategy.is_some() || (!stops && self.is_hot(op));
@@ -52,7 +56,11 @@ impl UnitEmitter<'_> {
     }
 
     fn one_by_one(&mut self, op: &Op, it: &For, stops: bool) {
-        let is_short = self.is_short(op);
+        let (is_short, polls) = (self.is_short(op), self.tests_deeds(op));
+        if polls {
+            self.give_way_if_idle();
+        }
+        let probed_before = self.has_probed;
         self.counts.remove(&it.body.params[0]);
         let (body, exit) = (self.block_for(&it.body.params), self.block_for(&op.results));
         let head = if stops && self.can_burst(it) { self.block_for(&it.body.params) } else { body };
@@ -75,8 +83,14 @@ impl UnitEmitter<'_> {
             self.burst(it, head, body);
         }
         self.enter_loop(body, &it.body.params, stops);
-        self.ops(&it.body.ops);
-        self.position = op.origin.position;
+        if polls {
+            self.clear_deeds();
+            self.polling_loops += 1;
+            self.end_iteration(&it.body, op);
+        } else {
+            self.ops(&it.body.ops);
+        }
+        (self.position, self.has_probed) = (op.origin.position, probed_before);
         let next = [vec![self.next_count(it)], self.get_all(&it.body.yields)].concat();
         if is_short {
             test(self, &next);
@@ -103,6 +117,8 @@ impl UnitEmitter<'_> {
     }
 
     pub(super) fn while_loop(&mut self, op: &Op, it: &While) {
+        self.answers.clear();
+        self.give_way_if_idle();
         let heat = std::mem::replace(&mut self.heat, u128::MAX);
         let before = self.block_for(&it.before.params);
         let after = self.block_for(&it.after.params);
@@ -110,14 +126,15 @@ impl UnitEmitter<'_> {
         let initial = self.get_all(&it.initial);
         self.jump(before, &initial);
         self.enter_loop(before, &it.before.params, true);
+        self.clear_deeds();
+        self.polling_loops += 1;
         self.ops(&it.before.ops);
         let (condition, handed_on) =
             (self.scalar(it.before.yields[0]), arguments(&self.get_all(&it.before.yields[1..])));
         self.b.ins().brif(condition, after, &handed_on, exit, &handed_on);
-        let epoch = self.values.epoch;
+        let (epoch, has_probed) = (self.values.epoch, self.has_probed);
         self.enter(after, &it.after.params);
-        self.ops(&it.after.ops);
-        self.position = op.origin.position;
+        self.end_iteration(&it.after, op);
         let next = self.get_all(&it.after.yields);
         let one = self.b.word(1);
         self.fuelled_back_edge(
@@ -127,9 +144,16 @@ impl UnitEmitter<'_> {
             &next,
             |this, state| this.jump(before, state),
         );
-        self.values.epoch = epoch;
-        self.heat = heat;
+        (self.values.epoch, self.has_probed, self.heat) = (epoch, has_probed, heat);
         self.enter(exit, &op.results);
+    }
+
+    /// The last block of an iteration of `op`, which is a loop that tests the deeds.
+    fn end_iteration(&mut self, block: &Block, op: &Op) {
+        self.ops(&block.ops);
+        self.position = op.origin.position;
+        self.give_way_if_idle();
+        self.polling_loops -= 1;
     }
 
     fn enter_loop(&mut self, block: ir::Block, values: &[core::Value], stops: bool) {

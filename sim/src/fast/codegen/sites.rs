@@ -30,12 +30,14 @@ impl UnitEmitter<'_> {
         self.b.ins().return_(&[paused]);
     }
 
-    /// Stops here, and goes on when the unit is next run.
+    /// Pauses here for the scheduler, and goes on when the unit is next run.
     pub(super) fn pause(&mut self, kind: SiteKind) {
-        let (paused, resume) = (!matches!(kind, SiteKind::Ready), self.b.create_block());
-        let site = self.site(kind, resume);
-        self.leave(site, paused);
-        self.resume_at(resume);
+        self.keeping_deeds(|this| {
+            let resume = this.b.create_block();
+            let site = this.site(kind, resume);
+            this.leave(site, true);
+            this.resume_at(resume);
+        });
     }
 
     /// Faults if `condition` holds. A fault never resumes, so it does not end the epoch.

@@ -7,9 +7,10 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::UnitEmitter;
 use super::strips::HOT_STEPS;
+use super::turns::Deed;
 use crate::fast::frame::SiteKind;
 use crate::fast::ring::Ring;
-use crate::jit::{Registers, offset};
+use crate::jit::{Limbs, Registers, offset};
 use crate::network::{End, Pause, StreamAccess};
 use crate::queue::{Queue, Task};
 
@@ -17,6 +18,9 @@ impl UnitEmitter<'_> {
     pub(super) fn stream(&mut self, op: &Op) {
         let it = StreamAccess::of(op).expect("only stream operations come here");
         self.layout.streams_often |= self.heat >= HOT_STEPS;
+        if it.action.moves() {
+            self.answers.retain(|_, (probe, _)| probe.stream != it.stream);
+        }
         if it.action.waits() {
             self.blocking(op, it)
         } else {
@@ -36,9 +40,7 @@ impl UnitEmitter<'_> {
         let (ring, count) = self.test(it, ready, wait);
 
         self.b.switch_to_block(wait);
-        let me = self.own_task();
-        self.b.store_limbs(&[me], ring, Ring::waiter_word(it.end()));
-        self.leave(site, false);
+        self.wait(ring, it, site);
 
         self.b.switch_to_block(ready);
         let token = self.transfer(op, it, ring, count);
@@ -46,9 +48,39 @@ impl UnitEmitter<'_> {
         self.report(it, true);
     }
 
+    /// Leaves the unit at its end of the stream, to resume at `site`.
+    pub(super) fn wait(&mut self, ring: ir::Value, it: StreamAccess, site: usize) {
+        let me = self.own_task();
+        self.b.store_limbs(&[me], ring, Ring::waiter_word(it.end()));
+        self.leave(site, false);
+    }
+
     fn probe(&mut self, op: &Op, it: StreamAccess) {
         let flag = self.allocate(1);
         self.layout.probes.push((it, flag));
+        // Outside any loop, each probe is judged on its own.
+        let is_alone = self.polling_loops == 0;
+        if is_alone {
+            self.clear_deeds();
+        }
+        if it.action.moves() || self.plan.observed {
+            self.attempt(op, it, flag);
+        } else {
+            self.raise(flag);
+            let (_, is_unready, _) = self.readiness(it);
+            let answer = self.b.ins().uextend(I32, is_unready);
+            self.note(Deed::Missed, Some(answer));
+            self.define(op.results[0], Limbs::from_elem(answer, 1));
+            self.answers.insert(op.results[0], (it, false));
+        }
+        self.has_probed = true;
+        if is_alone {
+            self.give_way_if_idle();
+        }
+    }
+
+    /// A probe that branches on whether its stream is ready. It sets `flag` unless it moves a token.
+    fn attempt(&mut self, op: &Op, it: StreamAccess, flag: usize) {
         let (ready, miss, join) =
             (self.b.create_block(), self.b.create_block(), self.block_for(&op.results));
         let (ring, count) = self.test(it, ready, miss);
@@ -72,6 +104,7 @@ impl UnitEmitter<'_> {
         self.b.switch_to_block(miss);
         self.values.epoch = epoch;
         self.raise(flag);
+        self.note(Deed::Missed, None);
         if let Some(memory) = op.writes() {
             self.clear(memory);
         }
@@ -83,7 +116,9 @@ impl UnitEmitter<'_> {
         let results = [zeros, vec![answer(self, false)]].concat();
         self.jump(join, &results);
 
-        self.values.new_epoch();
+        if self.plan.observed {
+            self.values.new_epoch();
+        }
         self.enter(join, &op.results);
     }
 
@@ -99,6 +134,13 @@ impl UnitEmitter<'_> {
         ready: ir::Block,
         not_ready: ir::Block,
     ) -> (ir::Value, ir::Value) {
+        let (ring, is_unready, count) = self.readiness(it);
+        self.b.ins().brif(is_unready, not_ready, &[], ready, &[]);
+        (ring, count)
+    }
+
+    /// Returns the ring, whether it is not ready, and the count at the end that is tested.
+    fn readiness(&mut self, it: StreamAccess) -> (ir::Value, ir::Value, ir::Value) {
         let ring = self.ring(it.stream);
         let (puts, gets) = (self.b.load_word(ring, Ring::PUTS), self.b.load_word(ring, Ring::GETS));
         let (is_unready, count) = if it.end() == End::Producer {
@@ -108,8 +150,7 @@ impl UnitEmitter<'_> {
         } else {
             (self.b.ins().icmp(IntCC::Equal, puts, gets), gets)
         };
-        self.b.ins().brif(is_unready, not_ready, &[], ready, &[]);
-        (ring, count)
+        (ring, is_unready, count)
     }
 
     /// Moves token number `count` and wakes the other end. Returns the token, if it is a value that was got.
@@ -141,6 +182,7 @@ impl UnitEmitter<'_> {
             _ => token.extend(self.b.load_value(stream.ty, slot, 0)),
         }
         let next = self.b.ins().iadd_imm_u(count, 1);
+        self.note(Deed::Moved, None);
         self.publish(ring, it, next);
         token
     }
@@ -150,9 +192,15 @@ impl UnitEmitter<'_> {
         let end = op.end();
         let counter = if end == End::Producer { Ring::PUTS } else { Ring::GETS };
         self.b.store_limbs(&[count], ring, counter);
+        let waiter = self.b.load_word(ring, Ring::waiter_word(end.other()));
+        self.wake(ring, op, waiter);
+    }
+
+    /// Queues `waiter`, which is at the other end from `op`, unless it is nobody.
+    pub(super) fn wake(&mut self, ring: ir::Value, op: StreamAccess, waiter: ir::Value) {
         let (wake, done, word) =
-            (self.b.create_block(), self.b.create_block(), Ring::waiter_word(end.other()));
-        let (waiter, nobody) = (self.b.load_word(ring, word), self.b.word(Task::NOBODY.0 as usize));
+            (self.b.create_block(), self.b.create_block(), Ring::waiter_word(op.end().other()));
+        let nobody = self.b.word(Task::NOBODY.0 as usize);
         let waits = self.b.ins().icmp(IntCC::NotEqual, waiter, nobody);
         self.b.ins().brif(waits, wake, &[], done, &[]);
         // Where one end polls, the other mostly does too.
@@ -166,19 +214,14 @@ impl UnitEmitter<'_> {
         self.b.switch_to_block(done);
     }
 
-    /// Ends an operation: pauses for the observer if there is one, or else yields if the stream was not
-    /// ready.
+    /// Ends an operation: pauses for the observer, if there is one.
     fn report(&mut self, op: StreamAccess, ready: bool) {
         if self.plan.observed {
             self.pause(SiteKind::Pause(Pause::Did { op, ready }));
-        } else if !ready {
-            let me = self.own_task();
-            self.enqueue(me);
-            self.pause(SiteKind::Ready);
         }
     }
 
-    fn enqueue(&mut self, task: ir::Value) {
+    pub(super) fn enqueue(&mut self, task: ir::Value) {
         let tail = self.b.load_word(self.queue, Queue::TAIL);
         let slot = self.slot(self.queue, tail, Queue::MASK, 1);
         self.b.store_limbs(&[task], slot, Queue::SLOTS);
@@ -187,7 +230,13 @@ impl UnitEmitter<'_> {
     }
 
     /// Returns `base` plus the offset of entry `count`, in a ring whose mask is in word `mask`.
-    fn slot(&mut self, base: ir::Value, count: ir::Value, mask: usize, words: usize) -> ir::Value {
+    pub(super) fn slot(
+        &mut self,
+        base: ir::Value,
+        count: ir::Value,
+        mask: usize,
+        words: usize,
+    ) -> ir::Value {
         let mask = self.b.load_word(base, mask);
         let index = self.b.ins().band(count, mask);
         let bytes = self.b.ins().imul_imm_u(index, 8 * words as i64);
@@ -200,7 +249,7 @@ impl UnitEmitter<'_> {
         self.b.load_word(self.frame, word)
     }
 
-    fn own_task(&mut self) -> ir::Value {
+    pub(super) fn own_task(&mut self) -> ir::Value {
         self.b.word(Task::run(self.id).0 as usize)
     }
 }
