@@ -2,26 +2,39 @@
 
 import statistics
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from . import generated
 from .harness import DESIGNS, ROOT, Bench, Failed, duration, heading, memory, output, row
+from .networks import NETWORKS
 
 TITLES = ["design", "allo-sim", "SystemC", "speed", "allo-sim's memory", "SystemC's"]
 
 
 def systemc(bench: Bench) -> None:
     heading(*TITLES)
-    ratios = {name: against_peer(bench, name, *kept(bench, name, scale=1)) for name in DESIGNS}
+    ratios = {name: against_peer(bench, name, *files) for name, files in designs(bench, 1)}
     ratios["systolic32"] = against_peer(bench, "systolic32", *large_array(bench))
     print_mean(ratios)
 
 
 def tenfold(bench: Bench) -> None:
     heading(*TITLES)
-    print_mean({name: against_peer(bench, name, *kept(bench, name, 10), 1) for name in DESIGNS})
+    print_mean({name: against_peer(bench, name, *files, 1) for name, files in designs(bench, 10)})
+
+
+def designs(bench: Bench, scale: int) -> Iterator[tuple[str, tuple[Path, Path]]]:
+    """Each design's name, with its file and its input. The files last until the next is asked for."""
+    for name in DESIGNS:
+        yield name, kept(bench, name, scale)
+    for make, rounds in NETWORKS.items():
+        region, design, arrays = make(), bench.scratch / "design.mlir", bench.scratch / "in.npz"
+        design.write_text(region.text())
+        np.savez(arrays, arg0=np.array([rounds * scale], "i4"), arg1=np.zeros(region.outputs, "i4"))
+        yield make.__name__, (design, arrays)
 
 
 def kept(bench: Bench, name: str, scale: int) -> tuple[Path, Path]:
