@@ -24,6 +24,8 @@ pub(super) enum Location<'a> {
     FirstOf(Vec<Location<'a>>),
 }
 
+type FileAndLine = (Arc<str>, u32);
+
 /// A path is shown very often, so only this many characters of it are kept, from its end.
 const PATH_LENGTH: usize = 300;
 /// Only this many characters of a line of source are kept.
@@ -78,7 +80,7 @@ pub(super) fn complete(module: &mut Module, text: &str) {
 }
 
 /// The file and line that a comment names, and their text.
-fn source_comment(comment: &str) -> Option<((Arc<str>, u32), Arc<str>)> {
+fn source_comment(comment: &str) -> Option<(FileAndLine, Arc<str>)> {
     let (file, rest) = comment.strip_prefix("// source ")?.split_once("\":")?;
     let (line, text) = rest.split_once(' ')?;
     let quoted = format!("{file}\"");
