@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use allo_sim_driver::{
     Content, CosimOptions, EmitOptions, Job, RunOptions, SizeOptions, Subject, TimedOptions,
+    output_paths,
 };
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
@@ -49,7 +50,7 @@ fn sources(Task { job, action }: &Task) -> Vec<PathBuf> {
 
 /// The files that a task writes. The files in a folder are checked later, once their names are known.
 fn outputs(Task { job, action }: &Task) -> Vec<(PathBuf, Content)> {
-    let mut files = Vec::from_iter(job.calls.iter().map(|call| (&call.output, Content::ARRAYS)));
+    let mut files = vec![(&job.record.watch.trace, Content::TOKENS)];
     match action {
         Action::Cosim(CosimOptions { watch, .. })
         | Action::Run(RunOptions { timed: Some(TimedOptions { watch, .. }), .. }) => {
@@ -61,7 +62,14 @@ fn outputs(Task { job, action }: &Task) -> Vec<(PathBuf, Content)> {
         }
         _ => {}
     }
-    files.into_iter().filter_map(|(path, content)| Some((path.clone()?, content))).collect()
+    let arrays = job.calls.iter().flat_map(|call| &call.output).map(|path| (path, Content::ARRAYS));
+    let arrays = arrays.chain(job.record.files.iter().map(|path| (path, Content::STREAMS)));
+    let arrays = arrays.flat_map(|(list, content)| {
+        output_paths(list).into_iter().map(move |path| (path, content))
+    });
+    arrays
+        .chain(files.into_iter().filter_map(|(path, content)| Some((path.clone()?, content))))
+        .collect()
 }
 
 /// No two designs may share a folder.

@@ -37,9 +37,10 @@ impl Content {
     pub const ARRAYS: Self = Self {
         flag: "--output",
         what: "a call's arrays",
-        extensions: &["npz", "npy", "json", "zip"],
+        extensions: &["npz", "npy", "json", "zip", "txt", "dat", "csv", "hex", "mem"],
         is_text: false,
     };
+    pub const STREAMS: Self = Self { flag: "--record", what: "arrays of tokens", ..Self::ARRAYS };
     pub const JUNIT: Self = Self::text("--junit", "JUnit XML", &["xml"]);
     pub const PAGE: Self = Self::text("--report", "a page", &["html", "htm"]);
     pub const TOKENS: Self = Self::text("--trace", "a text log of tokens", &["txt", "log"]);

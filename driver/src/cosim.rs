@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use allo_sim_cosim::Tools;
 use allo_sim_ir::Failure;
 
+use crate::alone::count_outputs;
 use crate::compare::execute_and_compare;
 use crate::executor::Executor;
 use crate::executor::allo_cpp::{AlloCpp, AlloCppOptions};
@@ -45,7 +46,9 @@ pub enum Subject {
 /// Makes the calls on RTL or C++, and holds each to the simulator.
 pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
     job.perform(|report| {
-        let plan = &Plan::new(job, progress, Runs::AtLeastOnce, report)?;
+        let mut plan = Plan::new(job, progress, Runs::AtLeastOnce, report)?;
+        count_outputs(&mut plan, Default::default())?;
+        let plan = &plan;
         // Calls that no hardware can serve are refused before any is made.
         plan.batches(plan.calls.len())?;
         let scratch;

@@ -109,6 +109,13 @@ impl<'a> Elaborator<'a> {
 }
 
 impl Variant {
+    /// A design that was cut from another. It serves no sizes, since no call chooses it by those.
+    pub(crate) fn of_part(design: Design, slots: Vec<Slot>) -> Self {
+        let declared_depths = design.streams.values().map(|stream| stream.depth).collect();
+        let (design, (fifo_order, sizes, sized_by_value)) = (Arc::new(design), Default::default());
+        Self { design, slots, declared_depths, is_dynamic: true, fifo_order, sizes, sized_by_value }
+    }
+
     /// A warning for each FIFO that a call, which has had `ending`, reads in another order than it writes it.
     pub(crate) fn misread_fifos(
         &self,

@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock};
 use allo_sim_host::Digest;
 use allo_sim_host::files::{decode, display_name, read_at_most, read_file};
 use allo_sim_ir::{Data, Failure, limits};
-use allo_sim_testbench::{Arrays, Format, Role, Slot};
+use allo_sim_testbench::{Arrays, Role, Slot, stream_key};
+
+type IsKey<'a> = &'a dyn Fn(&str) -> bool;
 
 /// Messages call an input that is in memory by its `name`. If that is the path of the file that it was
 /// read from, no output may replace the file.
@@ -26,7 +28,7 @@ pub enum Input {
 
 /// The arrays of one call.
 pub enum CallArrays {
-    /// The contents of an .npz, .npy or JSON file, which are parsed when they are first used.
+    /// The contents of a file of arrays, which are parsed when they are first used.
     Saved { bytes: Vec<u8>, parsed: OnceLock<Arrays> },
     /// Arguments or outputs, laid out as the design has them.
     Values(Vec<(Slot, Data)>),
@@ -87,7 +89,7 @@ impl Input {
 
     /// The files that an input of arrays stands for.
     pub(crate) fn array_paths(&self) -> Vec<PathBuf> {
-        match keyed_parts(self.path()) {
+        match parts(self.path()) {
             Some(parts) => parts.into_iter().map(|(_, path)| path.into()).collect(),
             None => vec![self.path().into()],
         }
@@ -95,16 +97,27 @@ impl Input {
 
     /// A file with one unnamed array stands for the one of `slots` that it is named after, if any.
     pub(crate) fn arrays(&self, slots: &[Slot]) -> Result<Arrays, Failure> {
+        let is_key = |key: &str| Slot::find(slots, key).is_some();
+        self.arrays_named(slots, &is_key, &is_key)
+    }
+
+    /// The same, with the keys that a file may be named after if it is `alone`, and if it is `listed`.
+    pub(crate) fn arrays_named(
+        &self,
+        slots: &[Slot],
+        alone: IsKey<'_>,
+        listed: IsKey<'_>,
+    ) -> Result<Arrays, Failure> {
         let name = &self.name();
         let mut arrays = match self {
-            Self::File(path) => match keyed_parts(path) {
-                Some(parts) => join(name, parts)?,
+            Self::File(path) => match parts(path) {
+                Some(parts) => join(name, parts, listed)?,
                 None => Arrays::parse(name, read_file(path)?)?,
             },
             Self::Text { text, .. } => Arrays::parse(name, text.as_bytes().to_vec())?,
             Self::Arrays { arrays, .. } => arrays.get(name, slots)?,
         };
-        arrays.name_after(&self.path().file_stem().unwrap_or_default().to_string_lossy(), slots);
+        name_after(&mut arrays, self.path(), alone);
         Ok(arrays)
     }
 }
@@ -146,28 +159,39 @@ impl CallArrays {
     }
 }
 
-pub(crate) fn format_of(output: &Path) -> Format {
-    match output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("json") => Format::Json,
-        Some("npy") => Format::Npy,
-        _ => Format::Npz,
+/// Splits a list such as `arg0=a.npy,streams.npz` into its files and their keys, unless a file has that
+/// very name.
+pub(crate) fn parts(path: &Path) -> Option<Vec<(Option<&str>, &Path)>> {
+    let is_key = |key: &str| {
+        let name = key.strip_prefix(&stream_key("")).unwrap_or(key);
+        name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    let parts = path.to_str()?.split(',').map(|part| match part.split_once('=') {
+        Some((key, file)) if is_key(key) => (Some(key), Path::new(file)),
+        _ => (None, Path::new(part)),
+    });
+    let parts = Vec::from_iter(parts);
+    (!matches!(parts[..], [(None, _)]) && !path.exists()).then_some(parts)
+}
+
+/// Names the one array of a file after that file, if `is_key` takes the name.
+fn name_after(arrays: &mut Arrays, path: &Path, is_key: IsKey<'_>) {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    if is_key(&stem) {
+        arrays.name_after(&stem);
     }
 }
 
-/// Splits `arg0=a.npy,arg1=b.npy` into its parts, unless a file has that very name.
-fn keyed_parts(path: &Path) -> Option<Vec<(&str, &Path)>> {
-    let is_key = |key: &str| key.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let parts = path.to_str()?.split(',').map(|part| {
-        let (key, file) = part.split_once('=')?;
-        is_key(key).then(|| (key, Path::new(file)))
-    });
-    parts.collect::<Option<_>>().filter(|_| !path.exists())
-}
-
-fn join(name: &str, parts: Vec<(&str, &Path)>) -> Result<Arrays, Failure> {
+fn join(
+    name: &str,
+    parts: Vec<(Option<&str>, &Path)>,
+    is_key: IsKey<'_>,
+) -> Result<Arrays, Failure> {
     let mut parsed = Vec::new();
     for (key, path) in parts {
-        parsed.push((key.into(), Arrays::parse(&display_name(path), read_file(path)?)?));
+        let mut arrays = Arrays::parse(&display_name(path), read_file(path)?)?;
+        name_after(&mut arrays, path, is_key);
+        parsed.push((key.map(String::from), arrays));
     }
     Arrays::join(name, parsed)
 }

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use allo_sim_ir::{Code, Failure};
 use allo_sim_testbench::{Tolerance, ValueRange};
 
-use crate::{Depth, Input, Report, on_large_stack};
+use crate::{Depth, Input, RecordOptions, Report, on_large_stack};
 
 /// One design and its calls.
 #[derive(Clone, Default)]
 pub struct Job {
     pub design: Input,
     pub top: Option<String>,
+    /// The one unit that the calls run, in place of the whole design.
+    pub unit: Option<String>,
     pub directives: Option<Input>,
     /// The folder of a Vitis solution, whose schedule the hardware takes.
     pub schedule: Option<PathBuf>,
@@ -31,6 +33,7 @@ pub struct Job {
     pub tolerance: Tolerance,
     /// Keep the values that each finished call left, in [`CallReport`](crate::CallReport).
     pub keep_values: bool,
+    pub record: RecordOptions,
     /// Gather what [`Report::to_json_with_figures`] adds. Hardware is then watched and profiled.
     pub figures: bool,
 }

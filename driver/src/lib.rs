@@ -24,7 +24,9 @@ pub use fuzz::{Distinction, DistinguishOptions, FuzzOptions, distinguish, fuzz};
 pub use harmless::{Harmless, prove_harmless};
 pub use input::{CallArrays, Input};
 pub use job::{CallFiles, Job};
+pub use output::output_paths;
 pub use progress::Progress;
+pub use record::RecordOptions;
 pub use report::{
     CallReport, ChainLink, Change, ClaimReport, ClaimTest, Divergence, DivergencePlace, Finding,
     FuzzReport, LoopSchedule, ModelKind, ModelReport, ProfileReport, ProofReport, Report,
@@ -32,6 +34,7 @@ pub use report::{
     UnitUse, UntakenBranch, VendorPorts, Verdict, fill_locations, placed,
 };
 pub use run::{RunOptions, run};
+pub use scoreboard::WrongToken;
 pub use session::{Called, Session};
 pub use size::{SizeOptions, size};
 pub use sources::source_map;
@@ -42,6 +45,7 @@ pub use watch::WatchOptions;
 pub mod toml_file;
 
 mod allow;
+mod alone;
 mod check;
 mod claims;
 mod compare;
@@ -61,12 +65,15 @@ mod harmless;
 mod hls;
 mod input;
 mod job;
+mod output;
 mod plan;
 mod progress;
+mod record;
 mod reference;
 mod report;
 mod run;
 mod runner;
+mod scoreboard;
 mod session;
 mod size;
 mod solution;

@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
-use allo_sim_host::files;
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Data, Design, Diagnostic, Element, Failure, Memory, Storage};
 use allo_sim_mlir::{ArgumentSize, Parameter};
 use allo_sim_schedule::Scheduled;
-use allo_sim_testbench::{Domain, Expected, Fill, Slot, Stimulus, Tensor};
+use allo_sim_testbench::{Domain, Expected, Fill, Slot, Stimulus, Tensor, names_streams};
 
+use crate::alone::{Cut, Isolator};
+use crate::conclude::check_outputs;
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
-use crate::{CallFiles, Input, Job, Progress, Report, input};
+use crate::record::{self, Traced};
+use crate::{CallFiles, Job, Progress, Report};
 
 /// The extent of a dimension that the design leaves open, when no input chooses it.
 const OPEN_EXTENT: usize = 64;
@@ -23,6 +25,9 @@ pub(crate) struct Plan<'a> {
     pub(crate) variants: Vec<Variant>,
     /// There is at least one call, unless the command runs nothing.
     pub(crate) calls: Vec<Call>,
+    /// It is empty unless the job runs one unit alone.
+    pub(crate) cut: Cut,
+    pub(crate) traced: Traced,
 }
 
 /// What a command does with a job that lists no calls.
@@ -61,20 +66,35 @@ impl<'a> Plan<'a> {
         let text = job.design.text()?;
         let directives = Directives::read(job)?;
         let mut elaborator = Elaborator::new(&text, job, &directives, report)?;
-        if calls.is_empty() {
+        let mut isolator = None;
+        if calls.is_empty() || job.unit.is_some() {
             let parameters = elaborator.signature.arguments.iter();
             let sizes: Vec<_> =
                 parameters.map(|it| ArgumentSize { shape: open_shape(it), value: None }).collect();
             let slots = argument_slots(&elaborator.signature.arguments);
-            report.add(None, slots.iter().filter_map(open_shape_note));
+            report.add(None, slots.iter().filter(|_| calls.is_empty()).filter_map(open_shape_note));
             elaborator.variant(sizes, report)?;
+            let isolate = |name| Isolator::new(name, &elaborator.variants[0], slots);
+            isolator = job.unit.as_deref().map(isolate).transpose()?;
         }
-        let calls = calls.iter().enumerate();
-        let calls = calls.map(|(k, files)| Call::new(k, files, job, &mut elaborator, report));
+        let calls = calls.iter().enumerate().map(|(index, files)| {
+            Call::new(index, files, job, &mut elaborator, isolator.as_mut(), report)
+        });
         let calls: Vec<Call> = calls.collect::<Result<_, _>>()?;
         report.planned_calls = calls.len();
-        let variants = elaborator.into_variants();
-        Ok(Self { job, progress, directives, variants, calls })
+        let (cut, variants) = match isolator {
+            Some(isolator) => {
+                isolator.narrow(job.figures, report);
+                (isolator.cut(), isolator.variants)
+            }
+            None => (Cut::default(), elaborator.into_variants()),
+        };
+        let mut plan =
+            Self { job, progress, directives, variants, calls, cut, traced: Traced::default() };
+        plan.traced = Traced::new(&plan)?;
+        check_outputs(&plan)?;
+        record::check_files(&plan)?;
+        Ok(plan)
     }
 
     /// The design of the first call. Variants differ in the shapes of arrays, not in their streams.
@@ -147,10 +167,14 @@ impl Call {
         files: &CallFiles,
         job: &Job,
         elaborator: &mut Elaborator,
+        isolator: Option<&mut Isolator>,
         report: &mut Report,
     ) -> Result<Self, Failure> {
         let parameters = elaborator.signature.arguments.clone();
-        let Stimulus { arguments: given, warnings } = stimulus(files, &parameters, job)?;
+        let (Stimulus { arguments: given, warnings }, tokens) = match &isolator {
+            Some(isolator) => isolator.stimulus(files.input.as_ref(), job.random.is_some())?,
+            None => (stimulus(files, &parameters, job)?, Vec::new()),
+        };
         report.add(Some(index), warnings);
 
         let fill = job.random.map_or(Fill::Zeros, |seed| Fill::Random { seed, call: index as u32 });
@@ -162,20 +186,26 @@ impl Call {
             sizes.map(|(k, (parameter, given))| size(parameter, given.as_ref(), || filled(k, 1)));
         // Lowering refuses an array that is too large, so nothing is filled before it.
         let variant = elaborator.variant(sizes.collect(), report)?;
-        let Variant { design, slots, .. } = &elaborator.variants[variant];
+        let whole @ Variant { design, slots, .. } = &elaborator.variants[variant];
         let arguments =
             given.into_iter().zip(&design.arguments).enumerate().map(|(k, (given, port))| {
                 let length = design.memories[port.memory].elements();
                 given.map_or_else(|| filled(k, length), |tensor| tensor.data)
             });
 
-        let bind = |input: &Input| Expected::bind(input.arrays(slots)?, slots);
-        let mut expected = files.expect.as_ref().map(bind).transpose()?;
-        report.add(Some(index), expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
-        if let Some(output) = &files.output {
-            input::format_of(output).outputs(&files::display_name(output), slots)?;
+        let arguments = arguments.collect();
+        let mut call = Self { variant, arguments, expected: None, output: files.output.clone() };
+        if let Some(isolator) = isolator {
+            isolator.isolate(&mut call, whole, tokens, files.expect.as_ref())?;
+        } else if let Some(input) = &files.expect {
+            // A lone file such as `out.npy` is the design's output, even if a stream is called `out`.
+            let is_slot = |key: &str| Slot::find(slots, key).is_some();
+            let is_key = |key: &str| is_slot(key) || names_streams(design, key);
+            let arrays = input.arrays_named(slots, &is_slot, &is_key)?;
+            call.expected = Some(Expected::bind_with_streams(arrays, slots, design)?);
         }
-        Ok(Self { variant, arguments: arguments.collect(), expected, output: files.output.clone() })
+        report.add(Some(index), call.expected.iter_mut().flat_map(|it| it.warnings.drain(..)));
+        Ok(call)
     }
 }
 

@@ -4,6 +4,7 @@ use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Exploration, Options, Setting};
 
+use crate::alone::count_outputs;
 use crate::claims::Tester;
 use crate::compare::execute_and_compare;
 use crate::conclude::run_and_conclude;
@@ -11,6 +12,7 @@ use crate::executor::timed::{TimedHardware, TimedOptions};
 use crate::fences::warn_of_moved_gets;
 use crate::generalise::{explain_counts, generalise};
 use crate::plan::{Plan, Runs};
+use crate::record::PlainLog;
 use crate::report::{Report, Untested, Verdict};
 use crate::runner::Runner;
 use crate::{Job, Progress};
@@ -31,7 +33,11 @@ pub struct RunOptions {
 /// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
 pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
     job.perform(|report| {
-        let plan = &Plan::new(job, progress, Runs::AtLeastOnce, report)?;
+        let mut plan = Plan::new(job, progress, Runs::AtLeastOnce, report)?;
+        // The budget of hardware counts cycles.
+        let max_steps = options.engine.max_steps.filter(|_| options.timed.is_none());
+        count_outputs(&mut plan, Options { max_steps, ..options.engine.clone() })?;
+        let plan = &plan;
         let engine = Options { record: options.explore.is_some(), ..options.engine.clone() };
         let mut runner = Runner::new(plan, engine);
         let ending = if let Some(timed) = &options.timed {
@@ -44,7 +50,15 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
                 claims: !options.claims && !report.claims.is_empty(),
                 orders: options.explore.is_none() && Netlist::of(plan.design()).probes(),
             };
-            run_and_conclude(plan, &mut runner, |_, _| {}, report)?
+            let mut log = PlainLog::open(plan)?;
+            let ending = run_and_conclude(
+                plan,
+                &mut runner,
+                |index, call| log.add(index, &call.trace),
+                report,
+            )?;
+            log.finish(report)?;
+            ending
         };
         if options.claims && ending != Ending::Interrupted {
             test_claims(plan, ending, options, report)?;

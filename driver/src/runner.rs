@@ -64,7 +64,9 @@ impl<'a> Runner<'a> {
                 self.plan.progress.enter("compiling");
                 let design = Arc::clone(&self.plan.variants[call.variant].design);
                 let control = Arc::clone(&self.plan.progress.control);
-                empty.insert(Simulator::new(design, &self.options, control)?)
+                let options =
+                    Options { trace: self.plan.traced.all.clone(), ..self.options.clone() };
+                empty.insert(Simulator::new(design, &options, control)?)
             }
         };
         if let Some(setting) = self.setting.as_ref().filter(|_| self.are_set.insert(call.variant)) {

@@ -97,7 +97,7 @@ impl WatchOptions {
     }
 
     /// A unit brings the units inside it, and the streams that any of them is handed or declares.
-    fn select(&self, design: &Design) -> Result<Selection, Failure> {
+    pub(crate) fn select(&self, design: &Design) -> Result<Selection, Failure> {
         if self.names.is_empty() {
             return Ok(Selection::all(design));
         }
@@ -135,6 +135,11 @@ impl Recording {
         self.calls.truncate(self.timeline.as_ref().map_or(0, |it| it.calls.len()));
         self.calls.extend(calls);
         self
+    }
+
+    /// The same, for events whose cycles are not those of a clock.
+    pub(crate) fn without_timeline(self) -> Self {
+        Self { timeline: None, ..self }
     }
 
     /// The profiles of the calls that one piece of hardware has made, if they are wanted.

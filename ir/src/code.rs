@@ -144,6 +144,7 @@ codes! {
     UnknownArray = "unknown-array",
     UnknownOperator = "unknown-operator",
     UnknownName = "unknown-name",
+    UnitNotAlone = "unit-not-alone",
     AmbiguousStream = "ambiguous-stream",
     AmbiguousLoop = "ambiguous-loop",
     AmbiguousOperation = "ambiguous-operation",
@@ -191,6 +192,7 @@ codes! {
     NoClaims = "no-claims",
     Unexplained = "unexplained",
     NothingRecorded = "nothing-recorded",
+    StreamsUnseen = "streams-unseen" as Unchecked,
 
     // FIFO sizing
     AlwaysFull = "always-full",

@@ -26,6 +26,7 @@ from ._module import Module, build
 from ._native import __version__
 from ._report import Report
 from ._save import save
+from ._streams import Unit
 from ._sweep import Sweep
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "RefusedError",
     "Report",
     "Sweep",
+    "Unit",
     "__version__",
     "build",
     "customize",

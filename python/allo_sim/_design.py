@@ -22,7 +22,7 @@ from ._report import read_report
 Directives = str | os.PathLike[str] | Mapping[str, Any]
 #: The value of an option. None or False leaves it out, and a list stands for a repeated flag.
 #: `range` also takes the two ends of each argument.
-Option = str | int | float | os.PathLike[str] | Sequence[str] | Mapping[str, Sequence[Any]] | None
+Option = str | int | float | os.PathLike[str] | Sequence[Any] | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class FaultError(DesignError):
 
 
 class MismatchError(DesignError):
-    """The RTL, or another order of execution, gives other values."""
+    """Values differ from those expected, or RTL or another order of execution gives others."""
 
 
 class InvalidError(Error, ValueError):

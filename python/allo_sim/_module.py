@@ -29,6 +29,7 @@ from ._fuzz import fuzz
 from ._ports import Ports
 from ._report import Report, read_report
 from ._save import Saver
+from ._streams import Unit, perform, with_streams
 from ._sweep import Sweep, sweep
 
 if TYPE_CHECKING:
@@ -75,7 +76,8 @@ class Module:
     Calling it runs the design, and keeps `Stateful` data for the next call. After a call that
     failed, it must be `reset`. Every other method starts from fresh state and leaves the module's
     own alone. Those take the arguments of one call, or `calls=` with those of several, and their
-    command's flags as keywords.
+    command's flags as keywords. `expect` may be a dictionary of arrays, and `record=True` keeps
+    the tokens in the report.
     """
 
     def __init__(
@@ -188,6 +190,10 @@ class Module:
         flags = _options.for_check(self._options, {"target": target, **options})
         return self._command("emit", listed, flags, in_place=False)
 
+    def unit(self, name: str) -> Unit:
+        """One unit, to be tested alone on the tokens of its streams."""
+        return Unit(self._design, self._options, name)
+
     def size(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
         """Find the least FIFO depths at which every call finishes. No array is changed."""
         listed, flags = _calls(args, calls), _options.for_size(self._options, options)
@@ -278,7 +284,7 @@ class Module:
         self, name: str, calls: list[Sequence[Any]], options: Mapping[str, Option]
     ) -> RawReport:
         inputs = [] if self._is_random(calls, options) else self._inputs(calls)
-        return _native.perform(name, self._design, as_json(options), inputs, [])
+        return perform(name, self._design, options, inputs)
 
     def _run_plainly(
         self, calls: list[Sequence[Any]], options: Mapping[str, Option], raise_on: set[str]
@@ -300,6 +306,8 @@ class Module:
         __tracebackhide__ = True
         if options.get("junit"):
             raise bad_argument("only `mutate` takes `junit`", "use pytest's --junitxml")
+        if options.get("unit"):
+            raise bad_argument("a unit has arguments of its own", "use unit(NAME).run(inputs)")
         raw = self._perform(name, calls, options)
         updated = calls if in_place and not self._is_random(calls, options) else []
         results = []
@@ -307,7 +315,7 @@ class Module:
             args = updated[index] if index < len(updated) else ()
             self._ports.write_back(args, outputs)
             results.append(self._ports.returned(outputs, args))
-        report = read_report(raw, tuple(results))
+        report = with_streams(read_report(raw, tuple(results)), raw)
         if not report.ok:
             raise error_of(report)
         return report

@@ -5,6 +5,7 @@ from typing import TypeAlias, TypedDict, final
 
 from ._campaign import InMemory
 from ._design import Design
+from ._streams import Files
 
 __version__: str
 
@@ -33,6 +34,7 @@ class RawReport(TypedDict):
     summary: str
     outputs: list[list[Output]]
     witness: list[list[Output]]
+    recorded: list[list[Value]]
 
 #: An argument or an expected output: its description, its bytes and its shape.
 Value: TypeAlias = tuple[PortSpec, bytes, Sequence[int]]
@@ -78,6 +80,7 @@ def perform(
     options: str,
     calls: list[list[Value]],
     expected: list[list[Value]],
+    files: Files | None = None,
 ) -> RawReport: ...
 def mutate(
     campaign: str | InMemory, options: str, parts: list[str]

@@ -20,6 +20,8 @@ class Report:
     results: tuple[Any, ...] = ()
     #: The arguments of each call that `fuzz` found, fit for `calls=`.
     witness: tuple[tuple[Any, ...], ...] = ()
+    #: The tokens of each call by the name of their stream, with `record=True`.
+    recorded: tuple[dict[str, Any], ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -39,6 +41,11 @@ class Report:
     def result(self) -> Any:
         """What the last finished call returned."""
         return self.results[-1] if self.results else None
+
+    @property
+    def streams(self) -> dict[str, Any]:
+        """The tokens of the last call, with `record=True`: an array for each stream."""
+        return self.recorded[-1] if self.recorded else {}
 
     @property
     def cycles(self) -> int | None:

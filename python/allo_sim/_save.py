@@ -115,13 +115,13 @@ def _array_file(ports: Ports, contents: list[Output]) -> tuple[str, bytes]:
     held = [(ports.all[index], raw, shape) for index, raw, shape in contents]
     if any(port.element.is_rounded(raw) for port, raw, _ in held):
         lists = {port.key: port.for_json(raw, shape) for port, raw, shape in held}
-        return ".json", json.dumps(lists, default=_decimal).encode()
+        return ".json", json.dumps(lists, default=decimal).encode()
     arrays: dict[str, Any] = {port.key: port.for_file(raw, shape) for port, raw, shape in held}
     np.savez(buffer := io.BytesIO(), **arrays)
     return ".npz", buffer.getvalue()
 
 
-def _decimal(value: Fraction) -> str:
+def decimal(value: Fraction) -> str:
     """Every digit of a fixed-point number."""
     places = value.denominator.bit_length() - 1
     whole, part = divmod(abs(value.numerator) * 5**places, 10**places)

@@ -9,11 +9,11 @@ use allo_sim_ir::Failure;
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
-use crate::inputs::{self, Array, Campaign, Design};
+use crate::inputs::{self, Array, Campaign, Design, Files};
 use crate::report::RawReport;
 use crate::signals::Signals;
 
-#[pyfunction]
+#[pyfunction(signature = (command, design, options, calls, expected, files = None))]
 pub(crate) fn perform(
     py: Python<'_>,
     command: &str,
@@ -21,6 +21,7 @@ pub(crate) fn perform(
     options: &str,
     calls: Vec<Vec<Array>>,
     expected: Vec<Vec<Array>>,
+    files: Option<Files>,
 ) -> PyResult<RawReport> {
     let work = |progress: &Progress| {
         let mut job = design.job()?;
@@ -29,6 +30,9 @@ pub(crate) fn perform(
             let outputs = expected.get(k).map_or(&[][..], Vec::as_slice);
             let expect = inputs::expected(format!("<call {k} by default>"), outputs)?;
             job.calls.push(CallFiles { input, expect, output: None });
+        }
+        if let Some(files) = &files {
+            files.add_to(&mut job);
         }
         let (task, mut pages) = match command {
             RunArgs::NAME => prepare::<RunArgs>(job, options),

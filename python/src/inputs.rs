@@ -1,7 +1,7 @@
 //! Designs, arrays and options as Python gives them, and as the driver takes them.
 
 use allo_sim_commands::usage;
-use allo_sim_driver::{CallArrays, Input, Job};
+use allo_sim_driver::{CallArrays, CallFiles, Input, Job};
 use allo_sim_host::files::decode;
 use allo_sim_ir::{Data, Element, Failure, Float};
 use allo_sim_mlir::Parameter;
@@ -25,6 +25,14 @@ pub(crate) struct Design {
 struct File {
     name: String,
     data: PyBackedBytes,
+}
+
+/// An `allo_sim._streams.Files`.
+#[derive(FromPyObject)]
+pub(crate) struct Files {
+    inputs: Vec<PyBackedBytes>,
+    expected: Vec<PyBackedBytes>,
+    record: bool,
 }
 
 /// An argument or an output: its description, its bytes and its shape.
@@ -73,6 +81,25 @@ impl Design {
     }
 }
 
+impl Files {
+    /// The k-th file of each kind goes to call k of `job`.
+    pub(crate) fn add_to(&self, job: &mut Job) {
+        let input = |name: String, bytes: &PyBackedBytes| {
+            let saved = CallArrays::Saved { bytes: bytes.to_vec(), parsed: Default::default() };
+            Some(Input::from_arrays(name, saved))
+        };
+        let count = job.calls.len().max(self.inputs.len()).max(self.expected.len());
+        job.calls.resize_with(count, CallFiles::default);
+        for (k, bytes) in self.inputs.iter().enumerate() {
+            job.calls[k].input = input(format!("<call {k}>"), bytes);
+        }
+        for (k, bytes) in self.expected.iter().enumerate() {
+            job.calls[k].expect = input(format!("<expect {k}>"), bytes);
+        }
+        job.record.keep = self.record;
+    }
+}
+
 impl File {
     fn input(&self) -> Input {
         Input::from_text(&self.name, decode(&self.data))
@@ -102,6 +129,12 @@ impl Port {
             either_sign,
             same_as,
         }
+    }
+
+    pub(crate) fn of_slot(slot: &Slot) -> Self {
+        let Slot { key, name, element, shape, either_sign, .. } = slot.clone();
+        let (scalar, same_as) = (shape.is_empty(), None);
+        Self::new(key, &Parameter { name, element, shape, scalar, either_sign, same_as })
     }
 
     fn element(&self) -> Element {

@@ -9,6 +9,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde_json::Value;
 
+use crate::inputs::Port;
+
 /// A report as the command prints it, and each call's outputs.
 #[derive(IntoPyObject)]
 pub(crate) struct RawReport {
@@ -18,10 +20,14 @@ pub(crate) struct RawReport {
     outputs: Vec<Vec<Output>>,
     /// The arguments of each call that `fuzz` found.
     witness: Vec<Vec<Output>>,
+    /// The arrays that each call recorded, each with its own description.
+    recorded: Vec<Vec<Described>>,
 }
 
 /// The index of a slot that a call wrote, its contents and its shape.
 pub(crate) type Output = (usize, Py<PyBytes>, Vec<usize>);
+
+type Described = (Port, Py<PyBytes>, Vec<usize>);
 
 impl RawReport {
     pub(crate) fn of(py: Python<'_>, report: &Report) -> Self {
@@ -30,6 +36,11 @@ impl RawReport {
             let mut outputs = outputs(py, call.values.iter().map(|(slot, data)| (slot, data)));
             outputs.retain(|(index, ..)| !report.unknown_outputs().contains(index));
             raw.outputs.push(outputs);
+            let described = |(slot, data): &(Slot, Data)| {
+                let (_, bytes, shape) = contents(py, 0, slot, data);
+                (Port::of_slot(slot), bytes, shape)
+            };
+            raw.recorded.push(call.recorded.iter().map(described).collect());
         }
         for call in report.fuzzed.iter().flat_map(|fuzzed| &fuzzed.calls) {
             let arguments = call
@@ -48,6 +59,7 @@ impl RawReport {
             summary: unstyled(summary),
             outputs: Vec::new(),
             witness: Vec::new(),
+            recorded: Vec::new(),
         }
     }
 }

@@ -21,8 +21,7 @@ pub struct Outcome {
     pub tokens: u64,
     /// By stream. Hardware gives none.
     pub traffic: Vec<Traffic>,
-    /// The tokens of the streams that the options ask for. Their cycles only order the puts. Of a very
-    /// long call, these are the first tokens, and `traffic` has the count.
+    /// The tokens of the streams that the options ask for. Their cycles only order the puts.
     pub trace: Trace,
     /// The causes of a deadlock or livelock.
     pub wait_cycles: Vec<WaitCycle>,

@@ -61,7 +61,7 @@ pub fn first_divergence(
         let index = (0..common).find(differs).or(is_short.then_some(common))?;
         let token = index / stream.elements().max(1);
         let [shown_hardware, shown_simulated] =
-            sides.map(|tokens| at(tokens, index).map(|bits| show(&bits, element_of(stream))));
+            sides.map(|tokens| at(tokens, index).map(|bits| show(&bits, stream.element())));
         let cycles = sides[0].map_or(&[][..], |tokens| &tokens.cycles);
         Some(Divergence {
             stream: id,

@@ -107,7 +107,7 @@ impl Slot {
             _ => Err(invalid(
                 Code::AmbiguousArray,
                 format!("{file} has room for one array, and {}", Slot::list_outputs(slots)),
-                "use an .npz or .json file, in which each array has a key",
+                "say which it is, as in arg1=FILE, or use an .npz or .json file, which has keys",
             )),
         }
     }

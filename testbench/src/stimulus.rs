@@ -33,6 +33,16 @@ pub struct Stimulus {
 impl Stimulus {
     /// Converts `arrays` to the types of `slots`. Unless `partial`, every argument must be there.
     pub fn bind(arrays: Arrays, slots: &[Slot], partial: bool) -> Result<Self, Failure> {
+        Self::bind_needed(arrays, slots, |_| true, partial)
+    }
+
+    /// The same, where only the arguments that `is_needed` accepts can be missing.
+    pub fn bind_needed(
+        arrays: Arrays,
+        slots: &[Slot],
+        is_needed: impl Fn(usize) -> bool,
+        partial: bool,
+    ) -> Result<Self, Failure> {
         let Arrays { file, entries } = arrays;
         let held = list(entries.iter().map(Entry::label));
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
@@ -49,8 +59,8 @@ impl Stimulus {
             }
         }
         let entries = assign(&file, slots, known)?;
-        let missing = slots.iter().zip(&entries).filter(|(_, entry)| entry.is_none());
-        let missing: Vec<_> = missing.map(|(slot, _)| format!("{slot}: {}", slot.ty())).collect();
+        let missing = (0..slots.len()).filter(|&k| entries[k].is_none() && is_needed(k));
+        let missing: Vec<_> = missing.map(|k| format!("{}: {}", slots[k], slots[k].ty())).collect();
         if !partial && !missing.is_empty() {
             return Err(invalid(
                 Code::MissingArray,
@@ -123,13 +133,19 @@ fn is_result(key: &str) -> bool {
     key.strip_prefix("ret").is_some_and(|index| index.parse::<usize>().is_ok())
 }
 
-fn convert(
-    Array { shape, values }: Array,
+pub(crate) fn convert(
+    array: Array,
     file: &str,
     slot: &Slot,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Tensor, Failure> {
-    let element = slot.element;
+    if let Some(index) = array.first_unknown() {
+        let place = slot.element_name(&array.shape, index);
+        let message = format!("{file} leaves bits of {place} unknown, and an input needs them all");
+        let repair = "replace each x or z with a digit, and skip no address";
+        return Err(invalid(Code::ValueDoesNotFit, message, repair));
+    }
+    let (Array { shape, values, .. }, element) = (array, slot.element);
     let values = match values {
         Values::Packed(stored, data) if stored == element => return Ok(Tensor { shape, data }),
         values => values,

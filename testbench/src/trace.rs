@@ -10,7 +10,7 @@ pub struct Trace {
     pub streams: BTreeMap<StreamId, Tokens>,
     /// A pair that never probed may be absent.
     pub probes: BTreeMap<(UnitId, StreamId), Answers>,
-    /// The streams that could not be watched, whose tokens are not compared.
+    /// The streams that could not be watched, or not to the end. Their tokens are not compared with a replay's.
     pub unseen: BTreeSet<StreamId>,
 }
 

@@ -1,5 +1,6 @@
 //! The `allo-sim` binary, driven as users drive it.
 
+mod alone;
 mod calls;
 mod checks;
 mod claims;
@@ -23,6 +24,7 @@ mod proofs;
 mod reports;
 mod root_cause;
 mod rules;
+mod scoreboard;
 mod sized_file;
 mod solution;
 mod sources;
@@ -32,6 +34,7 @@ mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 mod timed;
+mod vectors;
 mod vendor;
 mod waves;
 mod wrappers;

@@ -3,8 +3,9 @@
 use super::*;
 
 /// Each command line ends with its flag. Then come names that it refuses, and names that it takes.
-const FLAGS: [(&str, &[&str], &[&str]); 13] = [
-    ("run divide.mlir -i in.json --output", &["a.csv", "a.txt", "a.MAT"], &["a.NPZ", "a.npy", "a"]),
+const FLAGS: [(&str, &[&str], &[&str]); 14] = [
+    ("run stuck.mlir --depth bypass=12 --record", &["a.vcd", "a.log"], &["a.npz", "a.json"]),
+    ("run divide.mlir -i in.json --output", &["a.tsv", "a.log", "a.MAT"], &["a.NPZ", "a.npy", "a"]),
     ("run divide.mlir -i in.json --junit", &["a.json", "a.html"], &["a.xml", "a.txt"]),
     ("run divide.mlir -i in.json --report", &["a.pdf"], &["a.html"]),
     ("run divide.mlir -i in.json --timed --wave", &["a.ghw"], &["a.vcd", "a.fst"]),

@@ -45,15 +45,15 @@ pub(super) struct CallArgs {
     #[serde(flatten)]
     source: SourceArgs,
 
-    /// One call's arguments: .npz, .npy or JSON. Repeat for more calls
+    /// One call's arguments: .npz, .npy, .json, .txt, .dat, .csv, .hex or .mem. Repeat for more calls
     #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
     #[serde(deserialize_with = "many")]
     input: Vec<PathBuf>,
-    /// What the k-th call's outputs should be
+    /// What the k-th call's outputs and streams should be
     #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
     #[serde(deserialize_with = "many")]
     expect: Vec<PathBuf>,
-    /// Write the k-th call's arrays and results: .npz, .npy or .json
+    /// Write the k-th call's arrays and results, in the format that the name tells
     #[arg(long, value_name = "FILE", help_heading = "Calls")]
     #[serde(deserialize_with = "many")]
     pub(super) output: Vec<PathBuf>,
@@ -108,7 +108,7 @@ pub(super) struct EngineArgs {
     pub(super) max_steps: Option<Count>,
 }
 
-/// The options for waveforms and token logs.
+/// The options for waveforms, token logs and arrays of tokens.
 #[derive(Args, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct WatchArgs {
@@ -121,6 +121,10 @@ pub(super) struct WatchArgs {
     /// Add the cycles of each token's put and get to the trace
     #[arg(long, help_heading = "Waveforms")]
     trace_cycles: bool,
+    /// Write the k-th call's tokens as an array for each stream
+    #[arg(long, value_name = "FILE", help_heading = "Waveforms")]
+    #[serde(deserialize_with = "many")]
+    record: Vec<PathBuf>,
     /// Record only these streams and units, where * is any text [default: all]
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Waveforms")]
     #[serde(deserialize_with = "with_commas")]
@@ -217,13 +221,33 @@ impl WatchArgs {
         [("--wave", self.wave.is_some()), ("--trace", self.trace.is_some())]
     }
 
-    pub(super) fn options(&self, design: &Path) -> Result<WatchOptions, Failure> {
-        let [wave, trace] = self.recorders();
-        only_with(trace, &[("--trace-cycles", self.trace_cycles)])?;
+    /// Adds what is recorded as arrays to `job`, which has its calls.
+    pub(super) fn add_to(&self, mut job: Job) -> Result<Job, Failure> {
+        let records = self.recorders().iter().any(|flag| flag.1) || !self.record.is_empty();
         only_with(
-            ("--wave or --trace", wave.1 || trace.1),
+            ("--wave, --trace or --record", records || job.record.keep),
             &[("--watch", !self.watch.is_empty())],
         )?;
+        if self.record.len() > job.calls.len().max(1) {
+            let message = format!("there are {} of --record, and fewer calls", self.record.len());
+            return Err(usage(
+                message,
+                "the k-th --record belongs to call k: give each call its --input",
+            ));
+        }
+        job.record.files = self.record.iter().map(|path| expand(path, job.design.path())).collect();
+        job.record.watch.names.clone_from(&self.watch);
+        Ok(job)
+    }
+
+    /// The flags that need a clock.
+    pub(super) fn clocked(&self) -> [Flag; 2] {
+        [("--wave", self.wave.is_some()), ("--trace-cycles", self.trace_cycles)]
+    }
+
+    pub(super) fn options(&self, design: &Path) -> Result<WatchOptions, Failure> {
+        let [_, trace] = self.recorders();
+        only_with(trace, &[("--trace-cycles", self.trace_cycles)])?;
         Ok(WatchOptions {
             wave: self.wave.as_ref().map(|path| expand(path, design)),
             trace: self.trace.as_ref().map(|path| expand(path, design)),

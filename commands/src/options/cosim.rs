@@ -22,6 +22,9 @@ pub struct CosimArgs {
     #[command(flatten)]
     #[serde(flatten)]
     calls: CallArgs,
+    /// Run only this unit. Its streams are given and expected under their own names
+    #[arg(long, value_name = "NAME", help_heading = "Calls")]
+    unit: Option<String>,
 
     /// Hold back stream operations at random
     #[arg(long, value_name = "SEED", help_heading = "RTL")]
@@ -94,6 +97,7 @@ impl Command for CosimArgs {
         only_with(rtl, &[("--memory-latency", self.memory_latency.is_some())])?;
         let hls = ("--hls", self.hls.is_some());
         never_with(hls, &[csim])?;
+        never_with(("--unit", self.unit.is_some()), &[rtl, hls])?;
         let csim = if self.hls.is_some() { hls } else { csim };
         only_with(csim, &[("--hls-include", !self.hls_include.is_empty())])?;
         never_with(csim, &self.watch.recorders())?;
@@ -116,7 +120,8 @@ impl Command for CosimArgs {
             profile: self.profile,
             subject: self.subject(design),
         };
-        Ok(Task { job: self.calls.add_to(job)?, action: Action::Cosim(options) })
+        let job = self.calls.add_to(Job { unit: self.unit.clone(), ..job })?;
+        Ok(Task { job: self.watch.add_to(job)?, action: Action::Cosim(options) })
     }
 
     fn page(&self) -> Option<&Path> {

@@ -19,6 +19,9 @@ pub struct RunArgs {
     #[command(flatten)]
     #[serde(flatten)]
     calls: CallArgs,
+    /// Run only this unit. Its streams are given and expected under their own names
+    #[arg(long, value_name = "NAME", help_heading = "Calls")]
+    unit: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
     engine: EngineArgs,
@@ -64,14 +67,14 @@ pub struct RunArgs {
 impl Command for RunArgs {
     const NAME: &str = "run";
 
-    fn task(&self, job: Job) -> Result<Task, Failure> {
+    fn task(&self, mut job: Job) -> Result<Task, Failure> {
         let timed = ("--timed", self.timed);
         let max_cycles = ("--max-cycles", self.max_cycles.is_some());
         only_with(("--claims", self.claims), &[("--window", self.window.is_some())])?;
         only_with(timed, &[("--profile", self.profile), max_cycles])?;
         let scheduled = ("--timed or --claims", self.timed || self.claims);
         only_with(scheduled, &[("--schedule", self.schedule.is_some())])?;
-        only_with(timed, &self.watch.recorders())?;
+        only_with(timed, &self.watch.clocked())?;
         never_with(
             timed,
             &[("--seed", self.seed.is_some()), ("--explore", self.explore.is_some())],
@@ -80,6 +83,9 @@ impl Command for RunArgs {
         self.engine.require_fast(timed)?;
 
         let watch = self.watch.options(job.design.path())?;
+        if !self.timed {
+            job.record.watch = watch.clone();
+        }
         let engine = self.engine.options();
         let max_steps = self.max_cycles.map(|count| count.0).or(engine.max_steps);
         let options = RunOptions {
@@ -90,7 +96,8 @@ impl Command for RunArgs {
             timed: self.timed.then_some(TimedOptions { profile: self.profile, watch }),
         };
         let schedule = self.schedule.as_ref().map(|path| expand(path, job.design.path()));
-        Ok(Task { job: self.calls.add_to(Job { schedule, ..job })?, action: Action::Run(options) })
+        let job = self.calls.add_to(Job { schedule, unit: self.unit.clone(), ..job })?;
+        Ok(Task { job: self.watch.add_to(job)?, action: Action::Run(options) })
     }
 
     fn page(&self) -> Option<&Path> {

@@ -3,7 +3,7 @@
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Diagnostic, Failure, Severity};
 use allo_sim_sim::{Ending, Options, Outcome};
-use allo_sim_testbench::WaitGraph;
+use allo_sim_testbench::{Trace, WaitGraph};
 
 use super::mismatch::Difference;
 use super::{blame, style, subnormals};
@@ -56,6 +56,7 @@ impl Explainer<'_> {
             outcome.stale.clone_from(&simulated.stale);
             outcome.traffic.clone_from(&simulated.traffic);
         }
+        outcome.trace = self.tokens(index, &mut call, replay.as_ref());
         outcome.diagnostics = self.errors(index, &mut call, difference.as_ref());
         let cure = (call.ending == Ending::Deadlock)
             .then(|| self.repair_deadlock(index, &call.waits, &mut outcome.diagnostics))
@@ -92,6 +93,23 @@ impl Explainer<'_> {
         }
         report.add(Some(index), cure);
         Ok(())
+    }
+
+    /// The tokens of `call` that the plan needs, each with the `put` that sends it in the `replay`.
+    fn tokens(&self, index: usize, call: &mut Execution, replay: Option<&Outcome>) -> Trace {
+        let wanted = &self.plan.traced.all;
+        let Some(mut trace) = call.trace.take() else {
+            // Hardware that hangs where the simulator does may have given no trace of its own.
+            let stuck = self.reference.stop_in(index).filter(|_| call.ending.is_hang());
+            let unseen = || Trace { unseen: wanted.iter().copied().collect(), ..Trace::default() };
+            return stuck.map_or_else(unseen, |stuck| stuck.trace.clone());
+        };
+        for (id, tokens) in trace.streams.iter_mut().filter(|(_, it)| it.positions.is_empty()) {
+            if let Some(replayed) = replay.and_then(|replay| replay.trace.streams.get(id)) {
+                tokens.positions.clone_from(&replayed.positions);
+            }
+        }
+        trace
     }
 
     /// Looks for the repairs of a call that deadlocked with `waits`. A style that is the cause goes first in

@@ -61,9 +61,12 @@ impl<'a> Replays<'a> {
                 entry.insert(Replayer::new(Arc::clone(&variant.design), &self.options, control)?)
             }
         };
-        let replayed = replayer.call(&planned.arguments, trace, call.stopped_at)?;
+        let mut replayed = replayer.call(&planned.arguments, trace, call.stopped_at)?;
         self.is_cut_short = replayed.outcome.ending == Ending::OutOfSteps;
         let difference = difference(variant, call, trace, &replayed, self.leeway);
+        if !self.plan.traced.all.is_empty() {
+            replayed.outcome.trace = replayed.trace;
+        }
         Ok(Some((replayed.outcome, difference)))
     }
 

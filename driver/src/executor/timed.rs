@@ -1,8 +1,8 @@
 //! `run --timed`: what allo-sim's own RTL does in every cycle.
 //!
 //! Calls that can be recorded are re-timed, and have the values of the reference run. All others run on the
-//! circuits, with the reference run on a second thread. Those record no tokens unless their outputs leave a
-//! doubt: the calls are then made again, to be replayed.
+//! circuits, with the reference run on a second thread. Those record no tokens unless the plan needs them or
+//! their outputs leave a doubt: the calls are then made again, to be replayed.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -148,10 +148,13 @@ impl<'a> TimedHardware<'a> {
         Ok(&mut self.circuits)
     }
 
-    /// Whether the calls may be re-timed. Only the circuits can be watched and profiled.
+    /// Whether the calls may be re-timed. Only the circuits can be watched, traced and profiled.
     fn may_retime(&self) -> bool {
         let is_observed = self.options.profile || self.options.watch.outputs().next().is_some();
-        !is_observed && !self.plan.job.figures && retimed::may_record(self.plan)
+        !is_observed
+            && !self.plan.job.figures
+            && self.plan.traced.all.is_empty()
+            && retimed::may_record(self.plan)
     }
 
     /// The calls, if they can be recorded and all finish. The circuits explain any other ending.
@@ -317,16 +320,18 @@ impl Executor for TimedHardware<'_> {
         }
         // The hardware's order of events may meet a fault that the reference run's does not.
         let may_fault = probes && plan.variants.iter().any(|variant| may_fault(&variant.design));
+        let is_traced = !plan.traced.all.is_empty();
         let needs_replay = |&index: &usize| match reference.outcome(index) {
             Some(simulated) if reference.finishes(index) => {
                 let pairs = calls[index].values().zip(simulated.values());
                 let mut outputs = self.plan.variant(index).slots.iter().zip(pairs);
-                may_fault
+                is_traced
+                    || may_fault
                     || outputs.any(|(slot, (ours, theirs))| {
                         first_difference(ours, theirs, slot.element, Tolerance::default()).is_some()
                     })
             }
-            _ => probes,
+            _ => is_traced || probes,
         };
         match (0..reference.calls_to_execute(finished).min(finished)).rfind(needs_replay) {
             Some(last) => self.add_traces(calls, last + 1),

@@ -56,6 +56,10 @@ impl Report {
     pub(crate) fn draw(&mut self, design: &Design) {
         self.figures.netlist.get_or_insert_with(|| netlist(design));
     }
+
+    pub(crate) fn redraw(&mut self, design: &Design) {
+        self.figures.netlist = Some(netlist(design));
+    }
 }
 
 fn netlist(design: &Design) -> Value {

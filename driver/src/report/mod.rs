@@ -38,6 +38,7 @@ use allo_sim_testbench::{CallTimeline, Slot};
 use serde::Serialize;
 
 use self::hang::HangCause;
+use crate::WrongToken;
 
 /// The most notes of one kind that a diagnostic has.
 pub(crate) const SHOWN: usize = 12;
@@ -108,7 +109,7 @@ pub struct CallReport {
     pub verdict: Verdict,
     pub steps: u64,
     pub tokens: u64,
-    /// The keys of the outputs that were compared.
+    /// The keys of the outputs and streams that were compared.
     pub checked: Vec<String>,
     /// What the design printed.
     pub printed: String,
@@ -119,6 +120,11 @@ pub struct CallReport {
     pub profile: Option<ProfileReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub divergence: Option<Divergence>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_wrong: Option<WrongToken>,
+    /// The tokens of each stream, if the job keeps them. Of a unit alone, these are all its outputs.
+    #[serde(skip)]
+    pub recorded: Vec<(Slot, Data)>,
     /// The arguments, then the results, if the call finished and the job keeps them.
     #[serde(skip)]
     pub values: Vec<(Slot, Data)>,

@@ -12,6 +12,7 @@ pub use checks::{
     guard_masked, split_token,
 };
 pub use emitter::Emitter;
+pub use isolate::Part;
 pub use order::order_readers;
 pub use owners::check_owners;
 pub use passes::{Optimiser, Treatment, optimise};
@@ -26,6 +27,7 @@ pub use unselected::skip_unselected_loads;
 
 mod checks;
 mod emitter;
+mod isolate;
 mod narrow;
 mod order;
 mod owners;

@@ -1,6 +1,6 @@
 //! Keeps the tokens that a call puts on chosen streams.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_ir::{Data, Position, StreamId, Type, UnitId, transform};
 use allo_sim_testbench::{Tokens, Trace};
@@ -8,7 +8,7 @@ use allo_sim_testbench::{Tokens, Trace};
 use crate::network::{Network, StreamAccess};
 use crate::plan::Plan;
 
-/// The most memory for the tokens of one call, which may never end. Later tokens are only counted.
+/// The most memory for the tokens of one call, which may never end. Later tokens are dropped.
 const MOST_BYTES: usize = 1 << 30;
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,7 @@ pub(crate) struct Tracer {
     /// The number of tokens kept, over all streams.
     count: u64,
     bytes: usize,
+    cut_short: BTreeSet<StreamId>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,10 +40,11 @@ impl Tracer {
 
     /// Notes the token that `unit` has just put.
     pub(super) fn put(&mut self, plan: &Plan, unit: UnitId, op: StreamAccess, net: &impl Network) {
-        let Some(puts) = self.streams.get_mut(&op.stream).filter(|_| self.bytes < MOST_BYTES)
-        else {
+        let Some(puts) = self.streams.get_mut(&op.stream) else { return };
+        if self.bytes >= MOST_BYTES {
+            self.cut_short.insert(op.stream);
             return;
-        };
+        }
         let (stream, before) = (&plan.design.streams[op.stream], puts.bytes.len());
         for mut element in net.last_put(unit, op.stream, stream.ty, stream.elements()) {
             if stream.ty != puts.ty {
@@ -62,6 +64,7 @@ impl Tracer {
         let tokens = |(id, Puts { ty, bytes, order, positions })| {
             (id, Tokens { elements: Data::from_bytes(ty, bytes), cycles: order, positions })
         };
-        Trace { streams: self.streams.into_iter().map(tokens).collect(), ..Trace::default() }
+        let streams = self.streams.into_iter().map(tokens).collect();
+        Trace { streams, unseen: self.cut_short, ..Trace::default() }
     }
 }

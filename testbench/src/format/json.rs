@@ -6,7 +6,7 @@ use allo_sim_ir::Data;
 use num_bigint::BigInt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::{Array, Content, Entry, Values};
+use super::{Array, Content, Contents, Values};
 use crate::Slot;
 use crate::dyadic::Dyadic;
 use crate::number::Number;
@@ -14,7 +14,7 @@ use crate::number::Number;
 /// Far more than the widest integer has. Reading digits takes quadratic time.
 const DIGITS: usize = 50_000;
 
-pub(super) fn entries(bytes: &[u8]) -> Result<Vec<Entry>, String> {
+pub(super) fn contents(bytes: &[u8]) -> Result<Contents, String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = quote_literals(&text);
     let mut reader = serde_json::Deserializer::from_str(&text);
@@ -31,7 +31,7 @@ pub(super) fn entries(bytes: &[u8]) -> Result<Vec<Entry>, String> {
 
 pub(super) fn write(outputs: &[(&Slot, &Data)]) -> String {
     let lines = outputs.iter().map(|(slot, data)| {
-        let mut line = format!("\n  \"{}\": ", slot.key);
+        let mut line = format!("\n  {}: ", serde_json::Value::from(&*slot.key));
         let mut numbers = data.iter().map(|bits| Number::decode(&bits, slot.element));
         write_nested(&mut line, &slot.fixed_shape(), &mut numbers);
         line
@@ -80,24 +80,24 @@ fn quote_literals(text: &str) -> String {
 fn read_entry<E>(
     key: Option<String>,
     read: impl FnOnce(Nested) -> Result<Vec<usize>, E>,
-) -> Result<Entry, E> {
+) -> Result<(Option<String>, Content), E> {
     let mut numbers = Vec::new();
     let mut shape =
         read(Nested { key: key.as_deref().unwrap_or("the array"), numbers: &mut numbers })?;
     shape.reverse();
-    Ok(Entry { key, content: Content::Unpacked(Array { shape, values: Values::Text(numbers) }) })
+    Ok((key, Content::Unpacked(Array::new(shape, Values::Text(numbers)))))
 }
 
 struct Object;
 
 impl<'de> Visitor<'de> for Object {
-    type Value = Vec<Entry>;
+    type Value = Contents;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<Entry>, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Contents, A::Error> {
         let mut entries = Vec::new();
         while let Some(key) = map.next_key()? {
             entries.push(read_entry(Some(key), |nested| map.next_value_seed(nested))?);

@@ -8,7 +8,7 @@ use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::{Content, Entry, npy};
+use super::{Content, Contents, npy};
 use crate::Slot;
 
 /// One file of an archive, still packed.
@@ -24,18 +24,18 @@ impl Member {
     }
 }
 
-pub(super) fn entries(bytes: Vec<u8>) -> Result<Vec<Entry>, String> {
+pub(super) fn contents(bytes: Vec<u8>) -> Result<Contents, String> {
     let broken = |error| format!("the archive is damaged or cut short ({error})");
     let archive = ZipArchive::new(Cursor::new(Arc::from(bytes))).map_err(broken)?;
     let mut entries = Vec::new();
     for (index, name) in archive.file_names().enumerate() {
         let name = name.map_err(broken)?;
-        // A folder of .npy files that was zipped by hand has paths, and the archiver's own files.
-        let name = name.rsplit('/').next().unwrap_or_default();
-        if !name.is_empty() && !name.starts_with('.') {
-            let key = Some(name.strip_suffix(".npy").unwrap_or(name).into());
+        // A folder of .npy files that was zipped has the archiver's own files.
+        let own = name.rsplit('/').next().unwrap_or_default();
+        if !own.is_empty() && !own.starts_with('.') {
+            let key = Some(name.strip_suffix(".npy").unwrap_or(&name).into());
             let content = Content::Member(Member { archive: archive.clone(), index });
-            entries.push(Entry { key, content });
+            entries.push((key, content));
         }
     }
     Ok(entries)
