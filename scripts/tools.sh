@@ -31,6 +31,7 @@ for tool in python3 g++ make verilator yosys iverilog; do
 done
 have chromium || have chromium-browser || have google-chrome || missing+=(chromium)
 have tclsh || missing+=(tcl)
+have genhtml || missing+=(lcov)
 if [ "$(uname)" = Linux ]; then
     { have prlimit && have setpriv && have setsid; } || missing+=(util-linux)
     have script || missing+=(bsdutils)

@@ -26,6 +26,7 @@ pub fn tasks(
     }
     let mut written = Vec::from_iter(junit.map(|path| (path.into(), Content::JUNIT)));
     written.extend(pages.outputs().into_iter().map(|path| (path, Content::PAGE)));
+    written.extend(pages.tracefiles.outputs().into_iter().map(|path| (path, Content::LCOV)));
     written.extend(tasks.iter().flat_map(outputs));
     Content::check_outputs(&read, &written)?;
     check_folders(&tasks)?;

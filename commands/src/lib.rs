@@ -22,5 +22,6 @@ mod keywords;
 mod options;
 mod pages;
 mod task;
+mod tracefiles;
 mod usage;
 mod values;

@@ -12,6 +12,7 @@ use allo_sim_render::page::{self, with_source};
 use serde_json::Value;
 
 use crate::Command;
+use crate::tracefiles::Tracefiles;
 use crate::values::expand;
 
 /// The pages of a command that takes designs. Each is written when its last design is done.
@@ -20,13 +21,15 @@ pub struct Pages {
     /// The page of each design that is still to come, the next one last.
     pending: Vec<PathBuf>,
     designs: BTreeMap<PathBuf, (Verdict, Vec<Value>)>,
+    pub(crate) tracefiles: Tracefiles,
 }
 
 impl Pages {
     /// The pages that `command` writes for `jobs`, even if it cannot start.
     pub fn new<C: Command>(command: &C, jobs: &[Job]) -> Self {
         let paths = jobs.iter().filter_map(|job| Some(expand(command.page()?, job.design.path())));
-        Self { command: C::NAME, pending: paths.rev().collect(), designs: BTreeMap::new() }
+        let (pending, tracefiles) = (paths.rev().collect(), Tracefiles::new(command, jobs));
+        Self { command: C::NAME, pending, designs: BTreeMap::new(), tracefiles }
     }
 
     /// The pages that are still to be written, each once.
@@ -34,8 +37,9 @@ impl Pages {
         self.pending.iter().cloned().collect()
     }
 
-    /// Takes the next design's report, and adds to it what became of its page.
+    /// Takes the next design's report, and adds to it what became of its page and its coverage.
     pub fn add(&mut self, report: &mut Report) {
+        self.tracefiles.add(report);
         let Some(path) = self.pending.pop() else { return };
         let (verdict, designs) = self.designs.entry(path.clone()).or_default();
         *verdict = verdict.worse(report.verdict);

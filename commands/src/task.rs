@@ -20,6 +20,11 @@ pub trait Command: clap::Args {
     fn page(&self) -> Option<&Path> {
         None
     }
+
+    /// The value of `--coverage`.
+    fn coverage(&self) -> Option<&Path> {
+        None
+    }
 }
 
 pub struct Task {

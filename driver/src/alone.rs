@@ -10,7 +10,7 @@ use allo_sim_ir::{
 use allo_sim_sim::{Ending, Options};
 use allo_sim_testbench::{Arrays, Expected, Slot, Stimulus, Tensor, names_streams, stream_key};
 
-use crate::elaborate::Variant;
+use crate::elaborate::{Alone, Variant};
 use crate::plan::{Call, Plan};
 use crate::runner::Runner;
 use crate::{Input, Report};
@@ -157,7 +157,7 @@ impl Isolator {
                 (slot.key, slot.name) = (slots[place].key.clone(), slots[place].name.clone());
             }
         }
-        Ok(Variant::of_part(design, own))
+        Ok(Variant::of_part(design, own, whole, Alone { unit: self.unit, tokens: tokens.into() }))
     }
 
     fn named(&self, slots: &[Slot]) -> Vec<Slot> {

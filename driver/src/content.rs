@@ -43,6 +43,7 @@ impl Content {
     pub const STREAMS: Self = Self { flag: "--record", what: "arrays of tokens", ..Self::ARRAYS };
     pub const JUNIT: Self = Self::text("--junit", "JUnit XML", &["xml"]);
     pub const PAGE: Self = Self::text("--report", "a page", &["html", "htm"]);
+    pub const LCOV: Self = Self::text("--coverage", "LCOV", &["info", "lcov"]);
     pub const TOKENS: Self = Self::text("--trace", "a text log of tokens", &["txt", "log"]);
     /// Its name chooses its format, and gets a stricter check when it is opened.
     pub const WAVE: Self = Self::text("--wave", "a waveform", FORMATS);

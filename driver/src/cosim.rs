@@ -16,6 +16,7 @@ use crate::executor::timed::TimedHardware;
 use crate::executor::vendor::{VendorOptions, VendorRtl};
 use crate::fences::warn_of_moved_gets;
 use crate::generalise::explain_counts;
+use crate::measure::blame_overflow;
 use crate::plan::{Plan, Runs};
 use crate::report::Report;
 use crate::watch::WatchOptions;
@@ -85,6 +86,7 @@ pub fn cosim(job: &Job, options: &CosimOptions, progress: &Progress) -> Report {
             warn_of_moved_gets(plan, &hardware, report)?;
         }
         explain_counts(plan, report);
+        blame_overflow(plan, &Default::default(), report);
         Ok(())
     })
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use allo_sim_ir::{Data, Design, Diagnostic, Failure};
+use allo_sim_ir::transform::Part;
+use allo_sim_ir::{Data, Design, Diagnostic, Failure, UnitId};
 use allo_sim_mlir::{ArgumentSize, Module, Signature};
 use allo_sim_sim::Ending;
 use allo_sim_testbench::Slot;
@@ -30,9 +31,16 @@ pub(crate) struct Variant {
     /// True if the shapes or the values of a call's arguments chose some of its sizes.
     pub(crate) is_dynamic: bool,
     fifo_order: Option<FifoOrder>,
-    sizes: Vec<ArgumentSize>,
+    pub(crate) sizes: Vec<ArgumentSize>,
     /// The scalar arguments whose values size an array.
     pub(crate) sized_by_value: Vec<usize>,
+    alone: Option<Alone>,
+}
+
+/// A unit that runs alone, and the number of tokens that each of its inputs has.
+pub(crate) struct Alone {
+    pub(crate) unit: UnitId,
+    pub(crate) tokens: Vec<usize>,
 }
 
 impl<'a> Elaborator<'a> {
@@ -98,6 +106,7 @@ impl<'a> Elaborator<'a> {
             fifo_order: lowered.order_check.map(FifoOrder::new),
             sizes,
             sized_by_value: lowered.sized_by_value,
+            alone: None,
         });
         Ok(self.variants.len() - 1)
     }
@@ -109,11 +118,30 @@ impl<'a> Elaborator<'a> {
 }
 
 impl Variant {
-    /// A design that was cut from another. It serves no sizes, since no call chooses it by those.
-    pub(crate) fn of_part(design: Design, slots: Vec<Slot>) -> Self {
-        let declared_depths = design.streams.values().map(|stream| stream.depth).collect();
-        let (design, (fifo_order, sizes, sized_by_value)) = (Arc::new(design), Default::default());
-        Self { design, slots, declared_depths, is_dynamic: true, fifo_order, sizes, sized_by_value }
+    /// The `design` of one unit, which was cut from `whole`. No call chooses it by its sizes.
+    pub(crate) fn of_part(design: Design, slots: Vec<Slot>, whole: &Self, alone: Alone) -> Self {
+        Self {
+            declared_depths: design.streams.values().map(|stream| stream.depth).collect(),
+            design: Arc::new(design),
+            slots,
+            is_dynamic: true,
+            fifo_order: None,
+            sizes: whole.sizes.clone(),
+            sized_by_value: Vec::new(),
+            alone: Some(alone),
+        }
+    }
+
+    /// Cuts another lowering for the same sizes as this design was cut, and gives it the same depths. The
+    /// steps of the directives are left out: they change no value, and would blur the author's lines.
+    pub(crate) fn conform(&self, mut design: Design) -> Result<Design, Failure> {
+        if let Some(Alone { unit, tokens }) = &self.alone {
+            design = Part::around(&design, *unit)?.isolate(&design, tokens);
+        }
+        for (stream, own) in design.streams.values_mut().zip(self.design.streams.values()) {
+            stream.depth = own.depth;
+        }
+        Ok(design)
     }
 
     /// A warning for each FIFO that a call, which has had `ending`, reads in another order than it writes it.

@@ -28,18 +28,20 @@ pub use output::output_paths;
 pub use progress::Progress;
 pub use record::RecordOptions;
 pub use report::{
-    CallReport, ChainLink, Change, ClaimReport, ClaimTest, Divergence, DivergencePlace, Finding,
-    FuzzReport, LoopSchedule, ModelKind, ModelReport, ProfileReport, ProofReport, Report,
-    SearchReport, StreamPeak, StreamSize, StreamUse, ThroughputReport, TradePoint, UnitResources,
-    UnitUse, UntakenBranch, VendorPorts, Verdict, fill_locations, placed,
+    BranchCoverage, CallReport, ChainLink, Change, ClaimReport, ClaimTest, Coverage,
+    CoverageReport, Divergence, DivergencePlace, Finding, FuzzReport, LineCoverage, LoopSchedule,
+    ModelKind, ModelReport, ProbeCoverage, ProfileReport, ProofReport, Report, SearchReport,
+    StreamCoverage, StreamPeak, StreamSize, StreamUse, Tally, ThroughputReport, TradePoint,
+    UnitResources, UnitUse, UntakenBranch, VariableRange, VendorPorts, Verdict, fill_locations,
+    placed,
 };
 pub use run::{RunOptions, run};
 pub use scoreboard::WrongToken;
-pub use session::{Called, Session};
+pub use session::{Called, Measures, Session};
 pub use size::{SizeOptions, size};
 pub use sources::source_map;
 pub use threads::{on_large_stack, panic_message};
-pub use trial::{Coverage, Trial, TrialOptions, coverage, trial};
+pub use trial::{ExecutedLines, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
 
 pub mod toml_file;
@@ -65,6 +67,7 @@ mod harmless;
 mod hls;
 mod input;
 mod job;
+mod measure;
 mod output;
 mod plan;
 mod progress;

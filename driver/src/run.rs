@@ -11,6 +11,7 @@ use crate::conclude::run_and_conclude;
 use crate::executor::timed::{TimedHardware, TimedOptions};
 use crate::fences::warn_of_moved_gets;
 use crate::generalise::{explain_counts, generalise};
+use crate::measure::measure;
 use crate::plan::{Plan, Runs};
 use crate::record::PlainLog;
 use crate::report::{Report, Untested, Verdict};
@@ -28,6 +29,10 @@ pub struct RunOptions {
     pub window: Option<u64>,
     /// Run the hardware, cycle for cycle. The engine's steps are then cycles.
     pub timed: Option<TimedOptions>,
+    /// Make a fault of a value that does not fit where it goes, and report each variable's range.
+    pub overflow: bool,
+    /// Count the lines and branches that the calls execute.
+    pub coverage: bool,
 }
 
 /// Makes the calls in order. A mismatch does not stop the later ones; any other ending does.
@@ -73,7 +78,8 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
         }
         explain_counts(plan, report);
         let depths = Setting::of(plan.design(), None).depths;
-        generalise(&plan.variants[0], progress, &depths, options.timed.is_some(), report)
+        generalise(&plan.variants[0], progress, &depths, options.timed.is_some(), report)?;
+        measure(plan, ending, options, report)
     })
 }
 

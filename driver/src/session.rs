@@ -1,5 +1,8 @@
 //! A design that is compiled once, and then called as often as its owner likes.
 
+pub use meters::Measures;
+
+mod meters;
 mod retry;
 
 use std::collections::BTreeSet;
@@ -11,15 +14,17 @@ use allo_sim_mlir::{ArgumentSize, Signature};
 use allo_sim_sim::{Ending, Options, Outcome, Setting, Simulator, State};
 use allo_sim_testbench::{Slot, Tensor};
 
+use self::meters::Meters;
 use self::retry::{Retry, TimedRetry};
 use crate::check::BUDGET;
 use crate::counts::lead_with_counts;
 use crate::directives::Directives;
 use crate::elaborate::{Elaborator, Variant};
 use crate::generalise::generalise;
+use crate::measure::Subject;
 use crate::plan::{given_size, state_of};
 use crate::runner::depths_note;
-use crate::{CallReport, Job, Progress, Report, panic_message};
+use crate::{CallReport, Job, Progress, Report, Verdict, panic_message};
 
 /// How many sets of shapes stay compiled. The one that has gone unused longest is dropped.
 const VARIANTS_KEPT: usize = 16;
@@ -39,6 +44,7 @@ pub struct Session {
     restored: Option<State>,
     /// The warnings that calls have given. Each is given once.
     warned: BTreeSet<(Code, Option<Position>)>,
+    meters: Meters,
 }
 
 /// What a call that finished left behind.
@@ -72,7 +78,12 @@ struct Compiled {
 impl Session {
     /// Reads the job's design and applies the rules, whose findings are in the report. The job's
     /// calls are not made. A design with dynamic shapes is compiled when it is first called.
-    pub fn open(job: Job, options: Options, progress: Progress) -> (Option<Self>, Report) {
+    pub fn open(
+        job: Job,
+        options: Options,
+        measures: Measures,
+        progress: Progress,
+    ) -> (Option<Self>, Report) {
         job.clone().produce(|report| {
             let text = job.design.text()?;
             let directives = Directives::read(&job)?;
@@ -89,7 +100,18 @@ impl Session {
             let compiled = Vec::from_iter(compiled.transpose()?);
             let warned = report.findings.iter().map(|it| key(&it.diagnostic)).collect();
             let (fresh, needs_reset) = (true, false);
-            Ok(Self { inputs, signature, compiled, fresh, needs_reset, restored: None, warned })
+            let subject = Subject::new(&inputs.job, &inputs.options, &inputs.progress, report);
+            let meters = Meters::new(measures, subject)?;
+            Ok(Self {
+                inputs,
+                signature,
+                compiled,
+                fresh,
+                needs_reset,
+                restored: None,
+                warned,
+                meters,
+            })
         })
     }
 
@@ -105,6 +127,7 @@ impl Session {
         }
         (self.fresh, self.needs_reset) = (true, false);
         self.restored = None;
+        self.meters.restore(None);
     }
 
     /// True if calls are refused until [`Session::reset`].
@@ -126,6 +149,7 @@ impl Session {
     /// Takes over what another session of the same design has [saved](Session::save).
     pub fn restore(&mut self, state: State) {
         self.fresh = false;
+        self.meters.restore(Some(&state));
         match self.compiled.last_mut() {
             Some(current) => current.simulator.set_state(&state),
             None => self.restored = Some(state),
@@ -145,6 +169,7 @@ impl Session {
         let sizes = parameters.zip(&arguments).map(|(it, given)| given_size(it, given)).collect();
         let mut found = self.select(sizes)?;
         let arguments: Vec<Data> = arguments.into_iter().map(|it| it.data).collect();
+        found.extend(self.measure(&arguments).inspect_err(|_| self.needs_reset = true)?);
         let current = self.compiled.last_mut().expect("one was selected");
         let (fresh, holds_tokens) =
             (std::mem::take(&mut self.fresh), current.simulator.holds_tokens());
@@ -174,6 +199,22 @@ impl Session {
             report
         });
         Ok(Called { slots: Arc::clone(&current.slots), values, printed, report })
+    }
+
+    /// Has the meters make the call. An overflow fails it, unless that is allowed and so is a warning.
+    fn measure(&mut self, arguments: &[Data]) -> Result<Option<Diagnostic>, Box<Report>> {
+        let current = self.compiled.last().expect("one was selected");
+        match self.meters.call(&current.variant, arguments).map_err(Report::failed)? {
+            Some(overflow) if overflow.is_error() => {
+                let (mut report, verdict) = (Box::new(current.blank.clone()), Verdict::Fault);
+                (report.verdict, report.planned_calls) = (verdict, 1);
+                report.calls.push(CallReport { verdict, ..Default::default() });
+                report.ranges = self.meters.ranges();
+                report.add(Some(0), [overflow]);
+                Err(report)
+            }
+            warning => Ok(warning),
+        }
     }
 
     /// Makes the variant for `sizes` the current one, and moves the state to it. Returns what

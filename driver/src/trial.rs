@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_sim::Options;
-pub use coverage::{Coverage, coverage};
+pub use coverage::{ExecutedLines, coverage};
 
 use crate::conclude::conclude;
 use crate::plan::{Plan, Runs};

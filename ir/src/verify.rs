@@ -225,7 +225,7 @@ impl<'d> Verifier<'d> {
                 self.stream(stream).map(|_| results == [Type::BOOL])?
             }
             OpKind::Assert { .. } => operands == [Type::BOOL] && results.is_empty(),
-            OpKind::Check { .. } => {
+            OpKind::Check { .. } if op.mark().is_none() => {
                 matches!(operands, [Type::Int(_), Type::Int(_)]) && results.is_empty()
             }
             _ => results.is_empty(),

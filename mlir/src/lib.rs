@@ -4,7 +4,9 @@
 //! public only so that the other crates of the workspace can use them.
 #![doc(hidden)]
 
-pub use lower::{ArgumentSize, Lowered, Parameter, Signature};
+pub use lower::{
+    ArgumentSize, Branch, BranchKind, FunctionOutline, Lowered, Parameter, Point, Signature,
+};
 pub use print::{print, print_for_circt};
 pub use syntax::{Heading, Module, parse, parse_location_of};
 

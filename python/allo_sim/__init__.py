@@ -6,6 +6,7 @@ for the command line.
 """
 
 from ._campaign import mutate
+from ._coverage import Coverage
 from ._design import customize
 from ._dropin import install
 from ._errors import (
@@ -32,6 +33,7 @@ from ._sweep import Sweep
 __all__ = [
     "ArgumentError",
     "ConversionWarning",
+    "Coverage",
     "DeadlockError",
     "DesignError",
     "DesignWarning",

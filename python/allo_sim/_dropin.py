@@ -45,6 +45,7 @@ def install(
     workers: int | None = None,
     seed: int | None = None,
     sanitize: bool = False,
+    overflow: bool = False,
     max_steps: int | None = None,
     allow: str | Iterable[str] = (),
     save: str | os.PathLike[str] | None = None,
@@ -54,7 +55,7 @@ def install(
     The options are as in `build`. The result undoes this at the end of a `with` block,
     or through `uninstall()`.
     """
-    options = build_options(engine, workers, seed, sanitize, max_steps, allow)
+    options = build_options(engine, workers, seed, sanitize, overflow, max_steps, allow)
     return Installation(None if save is None else Path(save).absolute(), options)
 
 

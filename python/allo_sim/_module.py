@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _allo_cpp, _native, _options
 from ._campaign import InMemory, run_campaign
+from ._coverage import current_counts
 from ._design import (
     Design,
     Directives,
@@ -49,6 +50,7 @@ def build(
     workers: int | None = None,
     seed: int | None = None,
     sanitize: bool = False,
+    overflow: bool = False,
     max_steps: int | None = None,
     allow: str | Iterable[str] = (),
     save: str | os.PathLike[str] | None = None,
@@ -64,7 +66,7 @@ def build(
     if hasattr(design, "top_func_name") and hasattr(design, "module"):
         design, top = design.module, top or design.top_func_name
     given = None if directives is None else read_directives(directives)
-    options = _options.build_options(engine, workers, seed, sanitize, max_steps, allow)
+    options = _options.build_options(engine, workers, seed, sanitize, overflow, max_steps, allow)
     folder = None if save is None else Path(save)
     entries = depth_entries(depths or {})
     return Module(Design(read_ir(design), top, given, entries), options, save=folder)
@@ -89,7 +91,8 @@ class Module:
     ) -> None:
         self._design, self._options, self._drop_in = design, dict(options), drop_in
         self._saver = None if save is None else Saver(save, design, options)
-        session, raw = _native.open(design, as_json(options))
+        self._coverage = current_counts()
+        session, raw = _native.open(design, as_json(options), self._coverage)
         if session is None:
             raise error_of(read_report(raw))
         _warn_of(raw)
@@ -154,7 +157,7 @@ class Module:
         """Run RTL under Verilator, against the simulator. Arrays are updated in place."""
         listed = _calls(args, calls)
         # Any other ending than a fault is for the hardware to confirm.
-        if self._options.get("sanitize"):
+        if self._options.get("sanitize") or self._options.get("overflow"):
             self._run_plainly(listed, options, raise_on={"fault"})
         return self._command("cosim", listed, _options.for_cosim(self._options, options))
 
@@ -198,8 +201,9 @@ class Module:
         """Find the least FIFO depths at which every call finishes. No array is changed."""
         listed, flags = _calls(args, calls), _options.for_size(self._options, options)
         report = self._command("size", listed, flags, in_place=False)
-        # The search takes neither option, so a run at the depths that it found applies them.
-        if self._options.get("sanitize") or self._options.get("seed") is not None:
+        # The search takes none of these options, so a run at the depths that it found applies them.
+        checks = self._options.get("sanitize") or self._options.get("overflow")
+        if checks or self._options.get("seed") is not None:
             hangs = set() if options.get("throughput") else {"deadlock", "livelock"}
             depth = depth_entries(report.depths)
             self._run_plainly(listed, {**options, "depth": depth}, raise_on={"fault", *hangs})
@@ -284,7 +288,7 @@ class Module:
         self, name: str, calls: list[Sequence[Any]], options: Mapping[str, Option]
     ) -> RawReport:
         inputs = [] if self._is_random(calls, options) else self._inputs(calls)
-        return perform(name, self._design, options, inputs)
+        return perform(name, self._design, options, inputs, coverage=self._coverage)
 
     def _run_plainly(
         self, calls: list[Sequence[Any]], options: Mapping[str, Option], raise_on: set[str]

@@ -1,6 +1,7 @@
 """The native module. `options` are a command's flags as keywords, in JSON."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TypeAlias, TypedDict, final
 
 from ._campaign import InMemory
@@ -44,6 +45,19 @@ Output: TypeAlias = tuple[int, bytes, list[int]]
 State: TypeAlias = tuple[dict[str, bytes], dict[int, list[bytes]]]
 
 @final
+class Coverage:
+    """The counts of lines and branches. A report that is returned says why a step failed."""
+
+    def to_json(self) -> str: ...
+    def add_json(self, json: str) -> None: ...
+    def files(self) -> list[str]: ...
+    def remove(self, file: str) -> None: ...
+    def totals(self) -> str: ...
+    @staticmethod
+    def check_path(path: Path) -> RawReport | None: ...
+    def write(self, path: Path) -> RawReport | None: ...
+
+@final
 class Narrow:
     """An integer type of up to 64 bits. Encoding gives `None` if a value is out of range."""
 
@@ -73,7 +87,9 @@ class Session:
 
     def restore(self, state: State) -> None: ...
 
-def open(design: Design, options: str) -> tuple[Session | None, RawReport]: ...
+def open(
+    design: Design, options: str, coverage: Coverage | None
+) -> tuple[Session | None, RawReport]: ...
 def perform(
     command: str,
     design: Design,
@@ -81,6 +97,7 @@ def perform(
     calls: list[list[Value]],
     expected: list[list[Value]],
     files: Files | None = None,
+    coverage: Coverage | None = None,
 ) -> RawReport: ...
 def mutate(
     campaign: str | InMemory, options: str, parts: list[str]

@@ -15,6 +15,7 @@ def build_options(
     workers: int | None,
     seed: int | None,
     sanitize: bool,
+    overflow: bool,
     max_steps: int | None,
     allow: str | Iterable[str],
 ) -> dict[str, Option]:
@@ -24,6 +25,7 @@ def build_options(
         "workers": workers,
         "seed": seed,
         "sanitize": sanitize,
+        "overflow": overflow,
         "max_steps": max_steps,
         "allow": _codes(allow),
     }
@@ -39,7 +41,8 @@ def for_run(built: Options, given: Options) -> Options:
 
 def for_timed(built: Options, given: Options) -> Options:
     """Hardware has one engine and one order, and its steps are cycles."""
-    return _joined(built, ["workers", "sanitize"], {"timed": True, **_in_cycles(built, given)})
+    kept = ["workers", "sanitize", "overflow"]
+    return _joined(built, kept, {"timed": True, **_in_cycles(built, given)})
 
 
 def for_cosim(built: Options, given: Options) -> Options:

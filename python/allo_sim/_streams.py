@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _native, _options
+from ._coverage import current_counts
 from ._design import Design, Option, as_json
 from ._errors import bad_argument, error_of
 from ._ports import Port
@@ -82,7 +83,7 @@ class Unit:
             repair = 'name each array, as in {"main": tokens, "arg2": weights}'
             raise bad_argument("a unit takes a dictionary for each call", repair)
         given = {**flags(self._options, options), "unit": self.name}
-        raw = perform(name, self._design, given, [], listed)
+        raw = perform(name, self._design, given, [], listed, current_counts())
         report = with_streams(read_report(raw), raw)
         report = dataclasses.replace(report, results=report.recorded)
         if not report.ok:
@@ -96,6 +97,7 @@ def perform(
     options: Mapping[str, Any],
     calls: list[list[Value]],
     named: list[Named] | None = None,
+    coverage: _native.Coverage | None = None,
 ) -> RawReport:
     """Make `calls`, or those of a unit, which are `named`. Two options may be other than files:
     `expect` a dictionary of arrays or a list of those, and `record` true.
@@ -109,7 +111,7 @@ def perform(
         del flags["record"]
     inputs = list(map(_file, named or []))
     files = Files(inputs, list(map(_file, expected)), keeps or named is not None)
-    return _native.perform(command, design, as_json(flags), calls, [], files)
+    return _native.perform(command, design, as_json(flags), calls, [], files, coverage)
 
 
 def with_streams(report: Report, raw: RawReport) -> Report:

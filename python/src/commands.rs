@@ -1,19 +1,21 @@
 //! The commands, for Python.
 
 use allo_sim_commands::{
-    CheckArgs, Command, CosimArgs, EmitArgs, FuzzArgs, MutateArgs, Pages, RunArgs, SizeArgs, Task,
-    from_keywords, tasks, usage,
+    Action, CheckArgs, Command, CosimArgs, EmitArgs, FuzzArgs, MutateArgs, Pages, RunArgs,
+    SizeArgs, Task, from_keywords, tasks, usage,
 };
 use allo_sim_driver::{CallFiles, Job, Progress, Report};
 use allo_sim_ir::Failure;
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
+use crate::coverage::Coverage;
 use crate::inputs::{self, Array, Campaign, Design, Files};
 use crate::report::RawReport;
 use crate::signals::Signals;
 
-#[pyfunction(signature = (command, design, options, calls, expected, files = None))]
+#[allow(clippy::too_many_arguments, reason = "these are the parameters of a Python function")]
+#[pyfunction(signature = (command, design, options, calls, expected, files = None, coverage = None))]
 pub(crate) fn perform(
     py: Python<'_>,
     command: &str,
@@ -22,6 +24,7 @@ pub(crate) fn perform(
     calls: Vec<Vec<Array>>,
     expected: Vec<Vec<Array>>,
     files: Option<Files>,
+    coverage: Option<&Coverage>,
 ) -> PyResult<RawReport> {
     let work = |progress: &Progress| {
         let mut job = design.job()?;
@@ -34,7 +37,7 @@ pub(crate) fn perform(
         if let Some(files) = &files {
             files.add_to(&mut job);
         }
-        let (task, mut pages) = match command {
+        let (mut task, mut pages) = match command {
             RunArgs::NAME => prepare::<RunArgs>(job, options),
             CosimArgs::NAME => prepare::<CosimArgs>(job, options),
             FuzzArgs::NAME => prepare::<FuzzArgs>(job, options),
@@ -43,7 +46,13 @@ pub(crate) fn perform(
             CheckArgs::NAME => prepare::<CheckArgs>(job, options),
             _ => Err(Failure::Internal(format!("there is no command `{command}`"))),
         }?;
+        if let Action::Run(options) = &mut task.action {
+            options.coverage |= coverage.is_some();
+        }
         let mut report = progress.attend(|| task.perform(progress));
+        if let Some((total, measured)) = coverage.zip(report.coverage.as_ref()) {
+            total.0.lock().add(measured.files.clone());
+        }
         pages.add(&mut report);
         Ok(report)
     };

@@ -3,6 +3,7 @@
 #![doc(hidden)]
 
 mod commands;
+mod coverage;
 mod inputs;
 mod numbers;
 mod report;
@@ -20,6 +21,7 @@ use crate::report::RawReport;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<coverage::Coverage>()?;
     module.add_class::<numbers::Narrow>()?;
     module.add_class::<session::Session>()?;
     module.add_function(wrap_pyfunction!(session::open, module)?)?;

@@ -15,6 +15,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::commands::prepare;
+use crate::coverage::Coverage;
 use crate::inputs::{Design, Port, data};
 use crate::report::{Output, RawReport, outputs};
 use crate::signals::Signals;
@@ -32,11 +33,18 @@ pub(crate) struct Session {
 }
 
 #[pyfunction]
-pub(crate) fn open(py: Python<'_>, design: Design, options: &str) -> (Option<Session>, RawReport) {
+pub(crate) fn open(
+    py: Python<'_>,
+    design: Design,
+    options: &str,
+    coverage: Option<&Coverage>,
+) -> (Option<Session>, RawReport) {
     let (signals, progress) = Signals::new();
     let (session, report) = match design.job().and_then(|job| prepare::<RunArgs>(job, options)) {
         Ok((Task { job, action: Action::Run(options) }, _)) => {
-            py.detach(|| driver::Session::open(job, options.engine, progress))
+            let coverage = coverage.map(|total| Arc::clone(&total.0));
+            let measures = driver::Measures { overflow: options.overflow, coverage };
+            py.detach(|| driver::Session::open(job, options.engine, measures, progress))
         }
         Ok(_) => unreachable!("the options of `run` make a run"),
         Err(failure) => (None, driver::Report::failed(failure)),

@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 pub mod campaign;
+pub mod coverage;
 pub mod diagnostics;
 pub mod junit;
 pub mod page;
@@ -12,6 +13,7 @@ pub mod summary;
 pub mod text;
 
 mod loops;
+mod ranges;
 mod search;
 mod table;
 mod timing;

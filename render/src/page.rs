@@ -24,6 +24,7 @@ const SCRIPT: &str = concat!(
     include_str!("page/timeline.js"),
     include_str!("page/sizing.js"),
     include_str!("page/search.js"),
+    include_str!("page/coverage.js"),
     include_str!("page/campaign.js"),
     include_str!("page/main.js"),
 );

@@ -11,7 +11,7 @@ use anstyle::AnsiColor;
 use crate::table::Align::{Left, Right};
 use crate::table::{self, more};
 use crate::text::printable;
-use crate::{loops, search, timing};
+use crate::{coverage, loops, ranges, search, timing};
 
 /// The summary of one design. A failure that concerns no one design has none: its diagnostic says it all.
 pub fn of_one(report: &Report, time: Option<Duration>) -> String {
@@ -37,12 +37,14 @@ pub fn of_one(report: &Report, time: Option<Duration>) -> String {
         printable(&loops::table(report.loops.as_deref().unwrap_or_default(), &report.locations));
     text += &printable(&report.resources.as_deref().map(loops::resources).unwrap_or_default());
     text += &printable(&timing::profile(report));
+    text += &printable(&report.ranges.as_deref().map(ranges::table).unwrap_or_default());
     text += &format!("{}: {}{facts}\n", styled(report.verdict), printable(design));
     let lines = agreement(report).into_iter().chain(comparison(report)).chain(claims(report));
     let lines = lines.chain(report.cycle_cost.map(|cost| cost.to_string()));
     let lines = lines.chain(report.proof.as_ref().map(|proof| proof.summary.clone()));
     let lines = search::lines(report).into_iter().chain(lines);
     let lines = lines
+        .chain(report.coverage.iter().flat_map(coverage::lines))
         .chain(written(report))
         .chain(search::replay(report))
         .chain(obligations(report))

@@ -73,6 +73,16 @@ impl Outcome {
         self.arguments.iter().chain(&self.results)
     }
 
+    /// The most tokens that `stream` held, in a run that keeps a [record](crate::Options::record).
+    pub fn peak(&self, stream: StreamId) -> usize {
+        self.record.peaks[stream]
+    }
+
+    /// Whether the last token of `stream` was ever taken, in such a run.
+    pub fn has_emptied(&self, stream: StreamId) -> bool {
+        self.record.emptied[stream]
+    }
+
     /// The reasons for the ending.
     pub fn errors(&self) -> impl Iterator<Item = Diagnostic> {
         self.diagnostics.iter().filter(|it| it.severity == Severity::Error).cloned()

@@ -139,7 +139,8 @@ fn a_design_with_no_hardware_is_sized_untimed_and_told_so() {
 fn the_cure_that_a_session_offers_finishes_in_hardware_too() {
     let design = Input::File(repository().join("tests/designs/two-bursts.mlir"));
     let job = Job { design, ..Job::default() };
-    let mut session = Session::open(job, Default::default(), Default::default()).0.unwrap();
+    let mut session =
+        Session::open(job, Default::default(), Default::default(), Default::default()).0.unwrap();
     let zeros = || Tensor { shape: vec![6], data: Data::zeros(Type::Int(32), 6) };
     let report = session.call(vec![zeros(), zeros()]).err().unwrap().to_json();
     assert_eq!(found(&report, "depth-cure")[0]["repair"], "--depth early=6");

@@ -38,6 +38,13 @@ pub struct RunArgs {
     #[serde(deserialize_with = "one")]
     seed: Option<u64>,
 
+    /// Make a fault of a value that does not fit where it is stored or sent, and give each variable's range
+    #[arg(long, help_heading = "Debugging")]
+    overflow: bool,
+    /// Write the lines and branches that the calls execute, as LCOV
+    #[arg(long, value_name = "FILE", help_heading = "Debugging")]
+    coverage: Option<PathBuf>,
+
     /// Test each dependence claim against the calls and the schedule, with no RTL
     #[arg(long, help_heading = "Claims")]
     claims: bool,
@@ -93,6 +100,8 @@ impl Command for RunArgs {
             explore: self.explore.map(|count| count.0),
             claims: self.claims,
             window: self.window,
+            overflow: self.overflow,
+            coverage: self.coverage.is_some(),
             timed: self.timed.then_some(TimedOptions { profile: self.profile, watch }),
         };
         let schedule = self.schedule.as_ref().map(|path| expand(path, job.design.path()));
@@ -102,5 +111,9 @@ impl Command for RunArgs {
 
     fn page(&self) -> Option<&Path> {
         self.calls.page()
+    }
+
+    fn coverage(&self) -> Option<&Path> {
+        self.coverage.as_deref()
     }
 }

@@ -1,6 +1,9 @@
 //! What a command found, in a form that any front end can show. The fields are the keys of the JSON.
 
 pub use claims::{ClaimReport, ClaimTest};
+pub use coverage::{
+    BranchCoverage, Coverage, CoverageReport, LineCoverage, ProbeCoverage, StreamCoverage, Tally,
+};
 pub use finding::Finding;
 pub(crate) use finding::{reason, unexplained};
 pub use hardware::{Divergence, DivergencePlace, ModelKind, ModelReport, VendorPorts};
@@ -8,11 +11,13 @@ pub use loops::{LoopSchedule, UnitResources};
 pub use place::{fill_locations, placed};
 pub use profile::{ChainLink, ProfileReport, StreamUse, UnitUse};
 pub use proof::ProofReport;
+pub use ranges::VariableRange;
 pub use search::{Change, FuzzReport, SearchReport, StreamPeak, UntakenBranch};
 pub use sizing::{StreamSize, ThroughputReport, TradePoint};
 pub use verdict::Verdict;
 
 mod claims;
+mod coverage;
 mod figures;
 mod finding;
 mod hang;
@@ -22,6 +27,7 @@ mod loops;
 mod place;
 mod profile;
 mod proof;
+mod ranges;
 mod search;
 mod sizing;
 mod verdict;
@@ -86,6 +92,11 @@ pub struct Report {
     pub sizes: Option<Vec<StreamSize>>,
     #[serde(flatten)]
     pub fuzzed: Option<FuzzReport>,
+    /// Every variable that was given a value, from a run that looks for overflow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ranges: Option<Vec<VariableRange>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<CoverageReport>,
 
     /// The IR that positions refer to.
     #[serde(skip)]
@@ -210,6 +221,14 @@ impl Report {
             }
             self.findings.push(Finding { diagnostic, calls: call.into_iter().collect() });
         }
+    }
+
+    /// Adds a finding of one call, before any error that it may have caused.
+    pub(crate) fn lead_with(&mut self, call: usize, diagnostic: Diagnostic) {
+        let first_error = self.findings.iter().position(|it| it.diagnostic.is_error());
+        let place = first_error.unwrap_or(self.findings.len());
+        self.findings.insert(place, Finding { diagnostic, calls: vec![call] });
+        self.seen.values_mut().filter(|index| **index >= place).for_each(|index| *index += 1);
     }
 
     /// Takes back the findings that have `code`.

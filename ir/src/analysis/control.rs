@@ -23,7 +23,7 @@ impl Slice {
     }
 
     fn of_control_with(design: &Design, has_all_loops: bool, outputs: &[StreamId]) -> Self {
-        Self::solve(design, |unit, FirstFacts { memories, streams, values }, rules| {
+        Self::solve(design, |_, unit, FirstFacts { memories, streams, values }, rules| {
             if unit.parent.is_none() {
                 outputs
                     .iter()

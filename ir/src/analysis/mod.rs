@@ -22,6 +22,7 @@ mod dependence;
 mod equations;
 mod flow;
 mod independence;
+mod influence;
 mod initialised;
 mod linear;
 mod netlist;

@@ -25,6 +25,7 @@ pub fn contested(design: &Design, netlist: &Netlist) -> EntitySet<MemoryId> {
         uses.writers.iter().any(|writer| rivals.contains(writer))
     };
     let shared = netlist.memories.iter().filter(|(_, uses)| uses.is_shared());
+    let shared = shared.filter(|&(memory, _)| !design.memories[memory].is_gauge);
     set_of(shared.filter(|(_, uses)| is_contested(uses)).map(|(memory, _)| memory))
 }
 

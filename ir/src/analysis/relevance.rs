@@ -12,7 +12,7 @@ use crate::{Block, Design, MemoryId, OpKind, StreamId, Token, Value};
 
 impl Slice {
     pub fn of_endings(design: &Design) -> Self {
-        Self::solve(design, |unit, FirstFacts { memories, streams, values }, rules| {
+        Self::solve(design, |_, unit, FirstFacts { memories, streams, values }, rules| {
             let ranges = Ranges::of(unit);
             let mut slicer = Slicer { design, ranges, rules, memories, streams, values };
             slicer.block(&unit.body, Implications::TRUE);

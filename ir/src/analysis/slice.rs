@@ -1,5 +1,5 @@
-//! A backward slice across units (Weiser, "Program Slicing"): the values, memories and tokens that some
-//! operations depend on.
+//! A slice across units (Weiser, "Program Slicing"): the values, memories and tokens that some operations
+//! depend on, or that depend on them.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
@@ -38,7 +38,7 @@ impl Slice {
     /// The slice that follows from the rules that `state` gives for each unit.
     pub(super) fn solve(
         design: &Design,
-        state: impl Fn(&Unit, FirstFacts, &mut Implications),
+        state: impl Fn(UnitId, &Unit, FirstFacts, &mut Implications),
     ) -> Self {
         let mut rules = Implications::new();
         let (memories, streams) =
@@ -47,7 +47,7 @@ impl Slice {
         for (id, unit) in &design.units {
             let values = rules.facts(unit.values.len());
             first_values[id] = values;
-            state(unit, FirstFacts { memories, streams, values }, &mut rules);
+            state(id, unit, FirstFacts { memories, streams, values }, &mut rules);
         }
         Self { members: rules.solve(), memories, streams, values: first_values }
     }

@@ -117,6 +117,8 @@ pub struct Memory {
     pub partition: Vec<Partition>,
     pub ram: Option<Ram>,
     pub buffering: Buffering,
+    /// Instrumentation keeps its measurements here. An undefined value is not stored, and no access races.
+    pub is_gauge: bool,
     pub origin: Origin,
 }
 
@@ -276,8 +278,20 @@ impl Memory {
         origin: Origin,
     ) -> Self {
         let (partition, ram, buffering) = (Vec::new(), None, Buffering::None);
-        let (unsigned, fixed) = (true, None);
-        Self { name, ty, shape, unsigned, fixed, storage, partition, ram, buffering, origin }
+        let (unsigned, fixed, is_gauge) = (true, None, false);
+        Self {
+            name,
+            ty,
+            shape,
+            unsigned,
+            fixed,
+            storage,
+            partition,
+            ram,
+            buffering,
+            is_gauge,
+            origin,
+        }
     }
 
     /// The type of its elements, as the author wrote it.

@@ -160,6 +160,9 @@ pub enum CheckKind {
     Overlap,
     /// A loop is given a negative step, which is the details, and a bound below its start.
     BackwardStep,
+    /// No check, but a numbered place that lowering has marked. A transform puts instrumentation there, so no
+    /// engine meets one. The operands may have any type.
+    Mark(u32),
 }
 
 /// What an undefined value must not reach.
@@ -404,6 +407,16 @@ impl Op {
             OpKind::Empty(_) => StreamOp::Empty,
             _ => return None,
         })
+    }
+
+    /// The number and the two operands of a [`CheckKind::Mark`].
+    pub fn mark(&self) -> Option<(usize, Value, Value)> {
+        match self.kind {
+            OpKind::Check { failed, details, kind: CheckKind::Mark(number) } => {
+                Some((number as usize, failed, details))
+            }
+            _ => None,
+        }
     }
 
     /// True if the operation asks about a stream without waiting, so that its answer can depend on timing.

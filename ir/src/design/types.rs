@@ -88,6 +88,11 @@ impl Element {
         }
     }
 
+    /// The number of bits after the point, which only fixed point has.
+    pub fn frac(self) -> u32 {
+        if let Element::Fixed { frac, .. } = self { frac } else { 0 }
+    }
+
     /// True for a signed integer or fixed-point number.
     pub fn is_signed(self) -> bool {
         matches!(self, Element::Int { signed: true, .. } | Element::Fixed { signed: true, .. })

@@ -11,9 +11,14 @@ pub use checks::{
     Checked, Checks, Source, SourceKind, Tolerated, Tracking, add_checks, follow_wrong_value,
     guard_masked, split_token,
 };
+pub use counters::{Counter, add_counters};
 pub use emitter::Emitter;
+pub use gauges::{Gauge, blank_gauges};
 pub use isolate::Part;
 pub use order::order_readers;
+pub use overflow::{
+    Destination, DestinationKind, Misfit, RangeReading, RangeSensor, Site, add_range_sensors,
+};
 pub use owners::check_owners;
 pub use passes::{Optimiser, Treatment, optimise};
 pub use sensors::{Branch, Operands, Sensor, Sensors, add_sensors};
@@ -26,10 +31,13 @@ pub use unroll::unroll_marked;
 pub use unselected::skip_unselected_loads;
 
 mod checks;
+mod counters;
 mod emitter;
+mod gauges;
 mod isolate;
 mod narrow;
 mod order;
+mod overflow;
 mod owners;
 mod promote;
 mod prune;

@@ -7,7 +7,8 @@
 use cranelift_entity::EntitySet;
 
 use super::emitter::Emitter;
-use super::tracing::{element, global};
+use super::gauges::Gauge;
+use super::tracing::global;
 use crate::analysis::Ranges;
 use crate::build::{Build, Definitions};
 use crate::{
@@ -225,10 +226,10 @@ impl Sensing<'_> {
             operands: Some(operands),
         });
         let zero = out.constant(0, WORD);
-        let (nearness, best) = (out.int(IntOp::Sub, zero, distance), self.load(word, out));
+        let (nearness, best) = (out.int(IntOp::Sub, zero, distance), self.gauge(word).load(out));
         let is_nearer = out.compare(IntPredicate::Ugt, nearness, best);
         for (word, value) in [(word, nearness), (kept, a), (kept + 1, b)] {
-            self.update(word, out, |old, out| out.select(is_nearer, value, old));
+            self.gauge(word).update(out, |old, out| out.select(is_nearer, value, old));
         }
         operands
     }
@@ -236,21 +237,21 @@ impl Sensing<'_> {
     /// Measures the most tokens that the unit moves on `stream` before it turns to another, which a FIFO may
     /// have to hold. The two words at `state` are the last stream and its tokens so far.
     fn burst(&mut self, stream: StreamId, state: usize, out: &mut Emitter<'_>) {
-        let (this, last) = (out.constant(stream.as_u32().into(), WORD), self.load(state, out));
+        let (this, last) =
+            (out.constant(stream.as_u32().into(), WORD), self.gauge(state).load(out));
         let goes_on = out.compare(IntPredicate::Eq, this, last);
-        self.update(state, out, |_, _| this);
-        let tokens = self.update(state + 1, out, |old, out| {
+        self.gauge(state).update(out, |_, _| this);
+        let tokens = self.gauge(state + 1).update(out, |old, out| {
             let zero = out.constant(0, WORD);
             let before = out.select(goes_on, old, zero);
             out.with(IntOp::Add, before, 1)
         });
         let word = self.counter(None, None, out);
-        self.update(word, out, |old, out| out.int(IntOp::MaxU, old, tokens));
+        self.gauge(word).update(out, |old, out| out.int(IntOp::MaxU, old, tokens));
     }
 
     fn count(&self, word: usize, condition: Value, out: &mut Emitter<'_>) {
-        let one = out.resize(condition, 64, Cast::ExtU);
-        self.update(word, out, |old, out| out.int(IntOp::Add, old, one));
+        self.gauge(word).count(condition, out);
     }
 
     fn counter(
@@ -278,20 +279,7 @@ impl Sensing<'_> {
         self.used - count
     }
 
-    fn load(&self, word: usize, out: &mut Emitter<'_>) -> Value {
-        let at = out.constant(word as i128, Type::INDEX);
-        out.value(OpKind::Load(element(self.memory, at)), WORD)
-    }
-
-    fn update(
-        &self,
-        word: usize,
-        out: &mut Emitter<'_>,
-        change: impl FnOnce(Value, &mut Emitter<'_>) -> Value,
-    ) -> Value {
-        let new = change(self.load(word, out), out);
-        let at = out.constant(word as i128, Type::INDEX);
-        out.effect(OpKind::Store(element(self.memory, at), new));
-        new
+    fn gauge(&self, word: usize) -> Gauge {
+        Gauge { memory: self.memory, word, ty: WORD }
     }
 }

@@ -76,6 +76,7 @@ impl<'m> Lowerer<'m> {
             ArrayOp::Insert => {
                 let (to, at) =
                     (self.writable(op.operand(1)?, result, true)?, self.subscripts(op, 2)?);
+                self.offer(op.operands[0], result)?;
                 self.store(&to, &at, self.scalar(op.operands[0])?, false).map(|()| to)
             }
             ArrayOp::InsertSlice => {

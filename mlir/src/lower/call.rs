@@ -75,6 +75,7 @@ impl<'m> Lowerer<'m> {
                 let frame = Frame { facts, is_kernel_region, ..Frame::new(function, inlined) };
                 let caller = std::mem::replace(&mut self.frame, frame);
                 self.check_function_attributes();
+                self.mark_start(function.position);
                 let order = if function.dataflow && !is_kernel_region {
                     Order::Dataflow
                 } else {
@@ -187,7 +188,7 @@ impl<'m> Lowerer<'m> {
     }
 
     /// Makes a unit of the call `op`.
-    pub(super) fn spawn(&mut self, op: &Operation, batch: &mut Batch) -> Result<()> {
+    pub(super) fn spawn(&mut self, op: &Operation<'m>, batch: &mut Batch) -> Result<()> {
         let mut alone = Batch::default();
         let batch = if self.is_concurrent(op) { batch } else { &mut alone };
         let reach =
@@ -208,8 +209,13 @@ impl<'m> Lowerer<'m> {
     }
 
     /// Makes the unit of the call `op`, and returns it with the call's results.
-    pub(super) fn child(&mut self, op: &Operation, batch: &Batch) -> Result<(UnitId, Vec<Parcel>)> {
+    pub(super) fn child(
+        &mut self,
+        op: &Operation<'m>,
+        batch: &Batch,
+    ) -> Result<(UnitId, Vec<Parcel>)> {
         let callee = self.callee(op)?;
+        self.mark_before(op)?;
         let names: Vec<_> =
             callee.params().iter().map(|&param| callee.values[param].name.as_deref()).collect();
         let invoke = |this: &mut Self, arguments| this.invoke(callee, arguments, false);

@@ -6,7 +6,7 @@ use allo_sim_ir::{Element, MathOp, Type, Value, limits};
 use super::view::{Shape, dimensions};
 use super::{Builder, Item, Lowerer, View};
 use crate::syntax::{
-    AffineMap, Arithmetic, Attribute, LinalgOp, Operation, Result, ScalarOp, Term,
+    AffineMap, Arithmetic, Attribute, LinalgOp, Operation, Region, Result, ScalarOp, Term,
 };
 
 impl<'m> Lowerer<'m> {
@@ -96,7 +96,11 @@ impl<'m> Lowerer<'m> {
                 });
             }
             let results = match body {
-                None => vec![Item::Scalar(this.named_body(op, linalg, values)?)],
+                None => {
+                    let result = this.named_body(op, linalg, values.clone())?;
+                    this.offer_element(op, linalg, &values, result)?;
+                    vec![Item::Scalar(result)]
+                }
                 Some(body) => {
                     // The body of `linalg.map` may or may not take the output.
                     if linalg == LinalgOp::Map {
@@ -119,6 +123,9 @@ impl<'m> Lowerer<'m> {
                         op.malformed("a body that does not yield one number for each output")
                     );
                 };
+                if let Some(end) = body.and_then(Region::terminator) {
+                    this.offer(end.operands[index - inputs], op.operands[index])?;
+                }
                 let at = this.evaluate(maps[index], counts)?;
                 this.store(to, &at, value, true)
             })

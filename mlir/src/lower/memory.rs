@@ -75,6 +75,7 @@ impl Lowerer<'_> {
             partition: partition.filter(|it| it.len() == shape.len()).unwrap_or_default(),
             ram: self.ram_of(value),
             buffering: Buffering::None,
+            is_gauge: false,
             origin: Origin::generated(self.b.position),
         })
     }

@@ -3,6 +3,7 @@
 //! Lowering is an abstract run of the top function, in which each source value stands for an
 //! [`Item`]. Types are checked on the way, so ill-typed IR is reported with its position.
 
+pub use marks::{Branch, BranchKind, FunctionOutline, Point};
 pub use top::{ArgumentSize, Lowered, Parameter, Signature};
 
 mod affine;
@@ -17,6 +18,7 @@ mod facts;
 mod graph;
 mod linalg;
 mod lints;
+mod marks;
 mod meaning;
 mod memory;
 mod names;
@@ -95,6 +97,7 @@ struct Lowerer<'m> {
     /// The warnings about what has no effect here, by position and message.
     ignored: BTreeMap<(Position, String), &'static str>,
     reached: FxHashMap<&'m str, Reached<'m>>,
+    marks: marks::Marks<'m>,
 }
 
 /// A function that the top calls, or the top.
@@ -117,6 +120,10 @@ struct Frame<'m> {
     counts: Vec<Value>,
     /// The function's arrays by name, once a dependence claim has asked for one.
     arrays: Option<FxHashMap<&'m str, Vec<Ssa>>>,
+    /// The exact values that a search for overflow follows, each with the unit that has it.
+    exact: FxHashMap<Ssa, (UnitId, Value)>,
+    /// Likewise for each signed `<<`. Only a store of it asks: further arithmetic may be packing.
+    shifted: FxHashMap<Ssa, (UnitId, Value)>,
 }
 
 impl<'m> Frame<'m> {
@@ -130,12 +137,14 @@ impl<'m> Frame<'m> {
             is_kernel_region: false,
             counts,
             arrays: None,
+            exact: FxHashMap::default(),
+            shifted: FxHashMap::default(),
         }
     }
 }
 
 impl<'m> Lowerer<'m> {
-    fn new(module: &'m Module<'m>, top: &'m Function<'m>) -> Self {
+    fn new(module: &'m Module<'m>, top: &'m Function<'m>, marking: marks::Marking) -> Self {
         Self {
             module,
             design: Design { locations: module.locations.clone(), ..Design::default() },
@@ -149,6 +158,7 @@ impl<'m> Lowerer<'m> {
             printed_processes: Vec::new(),
             ignored: BTreeMap::new(),
             reached: FxHashMap::default(),
+            marks: marks::Marks::new(marking),
         }
     }
 
@@ -178,9 +188,13 @@ impl<'m> Lowerer<'m> {
         for (&param, item) in region.params.iter().zip(params) {
             self.bind(param, item)?;
         }
+        self.mark_region(region);
         match order {
             Order::Written => self.operations(region)?,
             _ => self.processes(region, order == Order::DataflowLoop)?,
+        }
+        if let Some(end) = region.terminator().filter(|end| end.code == Opcode::Return) {
+            self.mark_return(end)?;
         }
         let yielded = region.terminator().map_or(&[][..], |end| &end.operands);
         self.b.position = position;
@@ -203,6 +217,7 @@ impl<'m> Lowerer<'m> {
     }
 
     fn operation(&mut self, op: &'m Operation<'m>) -> Result<()> {
+        self.mark_before(op)?;
         let (ops, values) = (self.b.ops.len(), self.b.values.len());
         self.b.spend(1 + op.operands.len() / 8);
         let results = match op.code {
@@ -240,7 +255,7 @@ impl<'m> Lowerer<'m> {
             }
             self.bind(result, item)?;
         }
-        Ok(())
+        self.mark_after(op)
     }
 
     /// Whether the last core operation that `op` gives is `op` itself, and not part of an expansion.

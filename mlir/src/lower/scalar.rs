@@ -54,6 +54,9 @@ impl<'m> Lowerer<'m> {
         if let Some(result) = self.as_meant(op, operands)? {
             return Ok(smallvec![result]);
         }
+        if let (Opcode::Scalar(ScalarOp::Select), &[condition, ..]) = (op.code, operands) {
+            self.mark_choice(op, condition);
+        }
         let to = self.element_of(op.result()?)?.ty();
         let b = &mut self.b;
         let result = match (op.code, operands) {
@@ -230,7 +233,7 @@ impl Builder {
         self.expr(Expr::CompareFloat(predicate, a, b), Type::BOOL)
     }
 
-    fn compare_magnitude(&mut self, predicate: &str, value: Value, bound: f64) -> Value {
+    pub(super) fn compare_magnitude(&mut self, predicate: &str, value: Value, bound: f64) -> Value {
         let (magnitude, bound) = (self.math(MathOp::Abs, value), self.like(bound, value));
         self.compare_floats(predicate, magnitude, bound)
     }

@@ -15,8 +15,7 @@ impl Lowerer<'_> {
         let flag = if blocking { &[][..] } else { &[Type::BOOL] };
         let results = match kind {
             StreamOp::Put | StreamOp::TryPut => {
-                let [port, value] = op.exactly()?;
-                let token = self.token(stream, self.stream_type(port)?.0, value)?;
+                let token = self.token(op, stream)?;
                 self.b.emit(OpKind::Put { stream, token, blocking }, flag)
             }
             StreamOp::Get | StreamOp::TryGet => {
@@ -64,8 +63,10 @@ impl Lowerer<'_> {
         self.module.stream_token(self.ty(value)).ok_or_else(|| self.misplaced(value, "a stream"))
     }
 
-    /// Allo does not cast what it puts, so this converts `value` by its own sign.
-    fn token(&mut self, stream: StreamId, token: TypeId, value: Ssa) -> Result<Token> {
+    /// Allo does not cast what it puts, so this converts the value of `put` by its own sign.
+    fn token(&mut self, put: &Operation, stream: StreamId) -> Result<Token> {
+        let [port, value] = put.exactly()?;
+        let token = self.stream_type(port)?.0;
         let (from, to) = (self.element_of(value)?, self.element(token)?);
         let (is_unsigned, convert): (bool, fn(&mut Builder, _, _, _) -> _) = match &self.frame.facts
         {
@@ -73,7 +74,10 @@ impl Lowerer<'_> {
             None => (self.definition(value).unsigned, Builder::convert),
         };
         let from = from.int_with_sign(from.is_signed() && from.ty() != Type::BOOL && !is_unsigned);
-        let convert = |this: &mut Self, value: Value| Ok(convert(&mut this.b, value, from, to));
+        let convert = |this: &mut Self, value: Value| {
+            let token = convert(&mut this.b, value, from, to);
+            this.mark_put(put, stream, value, token).map(|()| token)
+        };
         let Stream { ty, ref block, unsigned, .. } = self.design.streams[stream];
         let Some(shape) = block.clone() else {
             let value = convert(self, self.scalar(value)?)?;

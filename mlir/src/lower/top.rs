@@ -10,6 +10,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::call::source_name;
 use super::lints::Linter;
+use super::marks::{Marking, Marks};
 use super::{Builder, Item, Lowerer, names};
 use crate::syntax::{Attribute, Function, FunctionId, Module, Opcode, Result, TypeId};
 
@@ -74,13 +75,23 @@ impl Module<'_> {
 
     /// `sizes` has an entry for each argument. Any size or value that it lacks is taken to be 1.
     pub fn lower(&self, top: Option<&str>, sizes: &[ArgumentSize]) -> Result<Lowered> {
+        Ok(self.lower_marking(top, sizes, Marking::None)?.0)
+    }
+
+    pub(super) fn lower_marking(
+        &self,
+        top: Option<&str>,
+        sizes: &[ArgumentSize],
+        marking: Marking,
+    ) -> Result<(Lowered, Marks<'_>)> {
         let top = self.top(top)?;
         self.check_expansion(top)?;
         self.check_kernels_are_called(top)?;
         let function = &self.functions[top];
         let parameters = self.parameters(function)?;
-        let attempt = |fixed: &[usize]| Lowerer::new(self, function).top(&parameters, sizes, fixed);
-        let mut lowered = match attempt(&[]) {
+        let attempt =
+            |fixed: &[usize]| Lowerer::new(self, function, marking).top(&parameters, sizes, fixed);
+        let (mut lowered, marks) = match attempt(&[]) {
             Err(Failure::Invalid(error)) if error.code == Code::RunTimeSize => {
                 // Fix every integer, then free again each that no size needs.
                 let is_integer =
@@ -90,7 +101,7 @@ impl Module<'_> {
                 let mut best = attempt(&integers)?;
                 for &spare in integers.iter().take(32) {
                     let fewer: Vec<usize> =
-                        best.sized_by_value.iter().copied().filter(|&it| it != spare).collect();
+                        best.0.sized_by_value.iter().copied().filter(|&it| it != spare).collect();
                     best = attempt(&fewer).unwrap_or(best);
                 }
                 best
@@ -100,7 +111,7 @@ impl Module<'_> {
         allo_sim_ir::transform::order_readers(&mut lowered.design);
         lowered.design.number_loops();
         verify_after("lowering", &lowered.design)?;
-        Ok(lowered)
+        Ok((lowered, marks))
     }
 
     /// For each result of each function, the argument whose memory it is, also through calls.
@@ -206,13 +217,13 @@ impl Module<'_> {
     }
 }
 
-impl Lowerer<'_> {
+impl<'m> Lowerer<'m> {
     fn top(
         mut self,
         parameters: &[Parameter],
         sizes: &[ArgumentSize],
         fixed: &[usize],
-    ) -> Result<Lowered> {
+    ) -> Result<(Lowered, Marks<'m>)> {
         let function = self.frame.function;
         self.add_unit(source_name(function), None, Vec::new());
         let (mut arguments, mut streams, mut fifos) = (Vec::new(), Vec::new(), Vec::new());
@@ -261,7 +272,8 @@ impl Lowerer<'_> {
             warnings
                 .push(Diagnostic::warning(Code::IgnoredAttribute, message, repair).at(position));
         }
-        Ok(Lowered { design: self.design, warnings, order_check, sized_by_value: fixed.to_vec() })
+        let (design, sized_by_value) = (self.design, fixed.to_vec());
+        Ok((Lowered { design, warnings, order_check, sized_by_value }, self.marks))
     }
 
     /// Each function that runs is examined once, however many units run it.

@@ -77,6 +77,7 @@ impl Lowerer<'_> {
             )));
         }
         let access = self.access(view, at, affine)?;
+        self.mark_store(view.memory, value);
         self.b.emit(OpKind::Store(access, value), &[]);
         Ok(())
     }

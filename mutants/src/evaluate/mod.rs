@@ -9,8 +9,8 @@ mod tested;
 use std::sync::{Arc, OnceLock};
 
 use allo_sim_driver::{
-    Coverage, DistinguishOptions, Engine, Job, Options, Report, RunOptions, Subject, TimedOptions,
-    Trial, TrialOptions, Verdict, distinguish,
+    DistinguishOptions, Engine, ExecutedLines, Job, Options, Report, RunOptions, Subject,
+    TimedOptions, Trial, TrialOptions, Verdict, distinguish,
 };
 use allo_sim_ir::{Code, Diagnostic, Failure};
 
@@ -38,7 +38,7 @@ pub(crate) struct Evaluator<'a> {
     /// How the suites are run. The control sets the budgets in it.
     options: TrialOptions,
     max_cycles: Option<u64>,
-    coverage: OnceLock<Option<Coverage>>,
+    coverage: OnceLock<Option<ExecutedLines>>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -265,7 +265,7 @@ impl<'a> Evaluator<'a> {
     /// tells whether it ever does. Only the lines that a patch adds need a run of their own.
     fn reach(&self, mutant: &Mutant, tested: &DesignUnderTest) -> Option<Reach> {
         let measure = |it: &DesignUnderTest| it.coverage(&self.options, &self.progress.commands);
-        let any = |coverage: &Coverage, lines: &[u32]| {
+        let any = |coverage: &ExecutedLines, lines: &[u32]| {
             lines.iter().filter_map(|it| coverage.get(it)).max().copied()
         };
         let mut reached = match mutant.change {

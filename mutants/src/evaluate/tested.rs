@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use allo_sim_driver::{
-    CallFiles, Coverage, Input, Job, Options, Progress, Trial, TrialOptions, coverage, trial,
+    CallFiles, ExecutedLines, Input, Job, Options, Progress, Trial, TrialOptions, coverage, trial,
 };
 use allo_sim_ir::Failure;
 
@@ -67,7 +67,11 @@ impl DesignUnderTest {
         done
     }
 
-    pub(crate) fn coverage(&self, options: &TrialOptions, progress: &Progress) -> Option<Coverage> {
+    pub(crate) fn coverage(
+        &self,
+        options: &TrialOptions,
+        progress: &Progress,
+    ) -> Option<ExecutedLines> {
         // The units are all instrumented, and would only push others out of the cache.
         let engine = Options { cache: None, sanitize: false, ..options.engine.clone() };
         coverage(&self.job_of(self.calls()), &self.counts(), &engine, progress)

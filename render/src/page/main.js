@@ -16,6 +16,8 @@ function showDesign(design) {
     diagnosticsSection(design),
     witnessSection(design),
     coverageSection(design),
+    rangesSection(design),
+    executionSection(design),
     divergenceSection(design),
     matrixSection(design),
     depthsSection(design),

@@ -31,6 +31,8 @@ pub(crate) struct Record {
     /// The first [`Record::PROBES`] probes, in the order in which they were made.
     pub(crate) probes: Vec<Probe>,
     pub(crate) peaks: SecondaryMap<StreamId, usize>,
+    /// True for a stream whose last token was taken at some time.
+    pub(crate) emptied: SecondaryMap<StreamId, bool>,
     /// The dependences seen for each claim of the plan.
     pub(crate) dependences: Vec<ObservedDependences>,
     /// The tokens of a replay.
@@ -86,7 +88,9 @@ impl<'a> RunObserver<'a> {
         net: &impl Network,
     ) -> Result<(), Box<Fault>> {
         if let (Some(record), &Pause::Did { op, ready }) = (&mut self.record, pause) {
-            record.peaks[op.stream] = record.peaks[op.stream].max(net.counts(op.stream).held());
+            let held = net.counts(op.stream).held();
+            record.peaks[op.stream] = record.peaks[op.stream].max(held);
+            record.emptied[op.stream] |= ready && op.action.moves() && held == 0;
             if !op.action.waits() && record.probes.len() < Record::PROBES {
                 record.probes.push(Probe { unit, op, ready });
             }

@@ -239,3 +239,25 @@ fn a_fault_and_each_loop_show_their_python_before_their_ir() {
     assert_eq!(found["line"], "29raw.put(src[index[i]])  # <b>far</b>");
     assert_has(&found["loops"], "smooth.py:34, IR line 22for i in range(N):");
 }
+
+#[test]
+fn coverage_shows_the_gaps_in_the_python_beside_the_streams_and_ranges_show_the_overflow() {
+    let folder = Folder::with_lanes();
+    folder.write_lanes("wide.json", [[257; 4]; 3], [4, 0]);
+    let line = "run lanes.mlir -i wide.json --overflow --coverage out.info --report page.html";
+    folder.json(line, "fault");
+    let script = r#"return {
+        missed: texts(".listing .removed .gutter:first-child"),
+        arms: texts(".listing .partial .arms"),
+        lists: texts(within("Coverage", "h3")),
+        range: rows("Ranges")[0],
+    };"#;
+    let Some(found) = folder.browse(script) else { return };
+    let wanted = json!({
+        "missed": ["21", "24"],
+        "arms": ["true 0, false 12", "true 12, false 0", "body 0, exit 12"],
+        "lists": ["Streams that never filled"],
+        "range": ["value", "lane_0 and 2 more", "int8", "257", "257", "int10", "12"],
+    });
+    assert_eq!(found, wanted);
+}

@@ -137,6 +137,15 @@ impl Tracker<'_> {
         }
     }
 
+    /// Leaves the element as it is if any bit of `value` is undefined.
+    pub(super) fn store_if_defined(&mut self, access: &Access, mut value: Value) {
+        if let Some(Shadow { poison, .. }) = self.shadows[value] {
+            let (is_undefined, old) = (self.nonzero(poison), self.load(access.memory, access));
+            value = self.out.select(is_undefined, old, value);
+        }
+        self.store(access.memory, access, value);
+    }
+
     /// Loads the element of `memory` that is in the place of another's.
     pub(super) fn load(&mut self, memory: MemoryId, place: &Access) -> Value {
         self.out.value(OpKind::Load(Access { memory, ..place.clone() }), self.memories[memory].ty)

@@ -172,6 +172,9 @@ impl Tracker<'_> {
                 self.check(&access.subscripts, Usage::Address(access.memory));
                 return self.read(op);
             }
+            &mut OpKind::Store(ref access, value) if self.memories[access.memory].is_gauge => {
+                return self.store_if_defined(access, value);
+            }
             &mut OpKind::Store(ref access, value) => {
                 let access = access.clone();
                 self.check(&access.subscripts, Usage::Address(access.memory));

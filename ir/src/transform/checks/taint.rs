@@ -28,6 +28,7 @@ impl Policy {
                 && design.results.iter().all(|port| port.memory != id)
         };
         match self.tracking {
+            _ if memory.is_gauge => false,
             Tracking::Values => memory.shape.is_empty() && is_private(),
             Tracking::Arrays => is_private(),
             Tracking::Streams => !matches!(memory.storage, Storage::Global { .. }),

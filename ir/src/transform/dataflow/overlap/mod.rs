@@ -27,6 +27,8 @@ const COPIES: usize = 2;
 /// A `dataflow` loop whose iterations may overlap.
 struct Loop {
     parent: UnitId,
+    /// The process that takes over the marks among the wiring.
+    first_process: UnitId,
     origin: Origin,
     info: LoopInfo,
     count: Value,
@@ -107,7 +109,7 @@ impl Loop {
             matches!(
                 op.kind,
                 OpKind::Expr(_) | OpKind::Declare(_) | OpKind::Open(_) | OpKind::Store(..)
-            )
+            ) || op.mark().is_some()
         };
         // The parent loads what each process returns, whether or not it uses that.
         let is_idle = |op: &Op| matches!(op.kind, OpKind::Expr(_) | OpKind::Load(_));
@@ -162,6 +164,7 @@ impl Loop {
         let (info, count, wiring) = (it.info.clone(), it.body.params[0], wiring.to_vec());
         Ok(Some(Self {
             parent,
+            first_process: region.processes[0],
             origin,
             info,
             count,

@@ -44,7 +44,9 @@ impl ProcessLoop<'_> {
             });
         }
         for op in &of.wiring {
-            if op.declares().or(op.writes()).is_some_and(|it| of.owners.get(&it) == Some(&process))
+            let memory = op.declares().or(op.writes());
+            if memory.is_some_and(|it| of.owners.get(&it) == Some(&process))
+                || op.mark().is_some() && process == of.first_process
             {
                 let mut op = op.clone();
                 op.operands_mut().into_iter().for_each(|operand| *operand = self.import(*operand));
