@@ -72,13 +72,13 @@ def merge() -> Region:
         k = region.kernel(f"merge_{node}")
         children = [f"node_{2 * node + side}" for side in (0, 1)]
         heads = [k.variable(k.get(child)) for child in children]
-        with k.repeat(k.arith("muli", k.rounds(), leaves >> (node.bit_length() - 1))):
-            with k.when(k.compare("sle", k.read(heads[0]), k.read(heads[1]))):
-                k.put(f"node_{node}", k.read(heads[0]))
-                k.set(heads[0], k.get(children[0]))
-                k.otherwise()
-                k.put(f"node_{node}", k.read(heads[1]))
-                k.set(heads[1], k.get(children[1]))
+        tokens = k.arith("muli", k.rounds(), leaves >> (node.bit_length() - 1))
+        with k.repeat(tokens), k.when(k.compare("sle", k.read(heads[0]), k.read(heads[1]))):
+            k.put(f"node_{node}", k.read(heads[0]))
+            k.set(heads[0], k.get(children[0]))
+            k.otherwise()
+            k.put(f"node_{node}", k.read(heads[1]))
+            k.set(heads[1], k.get(children[1]))
         k.put(f"node_{node}", k.value(last))
     k = region.kernel("sink")
     total = k.variable(0)
@@ -123,7 +123,7 @@ def sparse() -> Region:
 
 
 def cnn() -> Region:
-    """Frames of 224x224 pass three line-buffered filters, each with a bypass, and are pooled twice."""
+    """Frames of 224x224 pass three line-buffered filters with bypasses, and are pooled twice."""
     names = [f"{name}_{layer}" for layer in range(3) for name in ("in", "main", "filtered", "sum")]
     region = Region(1, dict.fromkeys(names, 2) | {f"bypass_{layer}": 512 for layer in range(3)})
     k, side = region.kernel("camera"), 224

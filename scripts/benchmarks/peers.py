@@ -27,7 +27,7 @@ def tenfold(bench: Bench) -> None:
 
 
 def designs(bench: Bench, scale: int) -> Iterator[tuple[str, tuple[Path, Path]]]:
-    """Each design's name, with its file and its input. The files last until the next is asked for."""
+    """Each design's name, its file and its input. The files last until the next is asked for."""
     for name in DESIGNS:
         yield name, kept(bench, name, scale)
     for make, rounds in NETWORKS.items():

@@ -52,7 +52,7 @@ class Kernel:
         return number
 
     def array(self, size: int) -> Callable[[str, Operand | None], str]:
-        """An array of zeros. The function loads an element, and then stores a value if given one."""
+        """An array of zeros. The function loads an element, and then stores the value, if any."""
         ty = f"memref<{size}xi32>"
         array = self.op(f"memref.alloc() : {ty}")
         self.lines.append(f"linalg.fill ins({self.value(0)} : i32) outs({array} : {ty})")
