@@ -6,7 +6,7 @@
 use allo_sim_ir::analysis::{Netlist, cyclic_streams};
 use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_schedule::{Fence, schedule_unfenced};
-use allo_sim_sim::{Ending, Options, Retimer, TimedCall, TimedWorkload};
+use allo_sim_sim::{Ending, Options, Purpose, Retimer, TimedCall, TimedWorkload};
 
 use crate::executor::retimed;
 use crate::executor::timed::{TimedHardware, TimedOptions};
@@ -49,8 +49,13 @@ pub(crate) fn warn_of_moved_gets(
     // A hang is proved only some thousands of cycles after it has begun.
     let budget = cycles.saturating_mul(PATIENCE).max(1 << 20);
     if let Some(Retimer { depths, .. }) = &hardware.retimer
-        && let Some(mut retimer) =
-            retimed::record_at(plan, unfenced.schedule(0), plan.calls.len(), depths, false)?
+        && let Some(mut retimer) = retimed::record_at(
+            plan,
+            unfenced.schedule(0),
+            plan.calls.len(),
+            depths,
+            Purpose::Throughput,
+        )?
         && let Some(last) = retimer.run(&hardware.depths, Some(budget), false)?.last()
         && last.outcome.ending == Ending::Finished
     {

@@ -72,6 +72,11 @@ impl ReferenceRun {
         call < self.finished.len()
     }
 
+    /// The steps of the calls that finished.
+    pub(crate) fn steps(&self) -> u64 {
+        self.finished.iter().map(|call| call.steps).sum()
+    }
+
     pub(crate) fn deadlocks(&self) -> bool {
         self.stop.as_ref().is_some_and(|stop| stop.ending == Ending::Deadlock)
     }

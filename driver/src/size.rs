@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use allo_sim_host::files;
 use allo_sim_ir::{Code, Failure};
-use allo_sim_sim::{Ending, InHardware, Options, Retimer, Sizing};
+use allo_sim_sim::{Ending, InHardware, Options, Purpose, Retimer, Sizing};
 
 use crate::compare::execute_and_compare;
 use crate::conclude::conclude;
@@ -153,7 +153,7 @@ fn record_calls(plan: &Plan, engine: &Options) -> Result<Option<Retimer>, Failur
         return Ok(None);
     };
     let Ok(scheduled) = plan.schedule(0) else { return Ok(None) };
-    retimed::record(plan, &Arc::new(scheduled), &reference, true)
+    retimed::record(plan, &Arc::new(scheduled), &reference, Purpose::Sizing)
 }
 
 /// Reports the calls as `run --timed` does, at `depths` with which only the hardware does not finish.

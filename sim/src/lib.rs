@@ -15,7 +15,7 @@ pub use options::{Control, Engine, Options};
 pub use outcome::{Outcome, Setting, Traffic, Workload};
 pub use proof::{ControlRun, Freedom, Imbalance, Proof, Subject, imbalances, is_closed};
 pub use replay::{Replayed, Replayer};
-pub use retime::{FinishedCalls, Retimer};
+pub use retime::{FinishedCalls, Purpose, Retimer};
 pub use simulator::{Simulator, State};
 pub use size::{
     CycleCost, InHardware, MakeHardware, Point, Sizing, Throughput, TimedWorkload, far_deeper,

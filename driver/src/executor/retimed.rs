@@ -8,7 +8,7 @@ use std::sync::Arc;
 use allo_sim_ir::Failure;
 use allo_sim_ir::analysis::{Netlist, contested, may_race};
 use allo_sim_schedule::{Paths, Scheduled};
-use allo_sim_sim::{FinishedCalls, Options, Retimer, Setting, far_deeper};
+use allo_sim_sim::{FinishedCalls, Options, Purpose, Retimer, Setting, TimedCall, far_deeper};
 
 use crate::plan::Plan;
 use crate::reference::ReferenceRun;
@@ -23,13 +23,13 @@ pub(crate) fn record(
     plan: &Plan,
     scheduled: &Arc<Scheduled>,
     reference: &ReferenceRun,
-    for_sizing: bool,
+    purpose: Purpose,
 ) -> Result<Option<Retimer>, Failure> {
     let count = reference.calls_to_execute(plan.calls.len());
     if reference.finished_calls() < count || reference.allowed_fault(count).is_some() {
         return Ok(None);
     }
-    record_at(plan, scheduled, count, &reference.depths, for_sizing)
+    record_at(plan, scheduled, count, &reference.depths, purpose)
 }
 
 /// Records the first `count` calls, which finish untimed at `depths`.
@@ -38,12 +38,26 @@ pub(crate) fn record_at(
     scheduled: &Arc<Scheduled>,
     count: usize,
     depths: &[usize],
-    for_sizing: bool,
+    purpose: Purpose,
 ) -> Result<Option<Retimer>, Failure> {
     plan.progress.enter("timing the calls");
     let calls = plan.calls[..count].iter().map(|call| &call.arguments[..]).collect();
     let control = Arc::clone(&plan.progress.control);
-    Retimer::record(Arc::clone(scheduled), FinishedCalls { calls, depths }, for_sizing, control)
+    Retimer::record(Arc::clone(scheduled), FinishedCalls { calls, depths }, purpose, control)
+}
+
+/// Gives calls that were re-timed the values that they have in `reference`.
+pub(crate) fn with_values(
+    calls: Vec<TimedCall>,
+    reference: &ReferenceRun,
+) -> impl Iterator<Item = TimedCall> {
+    calls.into_iter().enumerate().map(|(index, mut call)| {
+        if let Some(simulated) = reference.outcome(index) {
+            call.outcome.arguments.clone_from(&simulated.arguments);
+            call.outcome.results.clone_from(&simulated.results);
+        }
+        call
+    })
 }
 
 /// A reference run that finishes every call, and would give the same values at any other depths that finish.

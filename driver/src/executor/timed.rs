@@ -10,7 +10,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use allo_sim_ir::analysis::{Netlist, Ranges, contested, may_race, maybe_uninitialised};
 use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_schedule::Scheduled;
-use allo_sim_sim::{Ending, Observe, Options, Retimer, Setting, Timed, TimedCall, TimedWorkload};
+use allo_sim_sim::{
+    Ending, Observe, Options, Purpose, Retimer, Setting, Timed, TimedCall, TimedWorkload,
+};
 use allo_sim_testbench::{Tolerance, first_difference};
 
 use super::{Execution, Executor, REPORT_BUG, Timing, Traits, hang, retimed};
@@ -163,7 +165,8 @@ impl<'a> TimedHardware<'a> {
         reference: &ReferenceRun,
         report: &mut Report,
     ) -> Result<Option<Vec<Execution>>, Failure> {
-        self.retimer = retimed::record(self.plan, &self.schedules[0], reference, false)?;
+        let purpose = Purpose::Timing { steps: reference.steps() };
+        self.retimer = retimed::record(self.plan, &self.schedules[0], reference, purpose)?;
         let Some(retimer) = &mut self.retimer else { return Ok(None) };
         let budget = self.engine.max_steps;
         let all_budgets = budget.map(|it| it.saturating_mul(self.plan.calls.len() as u64));
@@ -175,12 +178,8 @@ impl<'a> TimedHardware<'a> {
             return Ok(None);
         }
         self.report_costs(&calls, report);
-        let with_values = |(index, call)| {
-            let simulated = reference.outcome(index)?;
-            let (arguments, results) = (simulated.arguments.clone(), simulated.results.clone());
-            Some(Execution { arguments, results, ..self.execution(index, call) })
-        };
-        Ok(calls.into_iter().enumerate().map(with_values).collect())
+        let calls = retimed::with_values(calls, reference).enumerate();
+        Ok(Some(calls.map(|(index, call)| self.execution(index, call)).collect()))
     }
 
     /// Adds what the loops have cost in those of `calls` that are of the first variant.

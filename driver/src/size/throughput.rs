@@ -2,7 +2,7 @@
 
 use allo_sim_ir::analysis::{Netlist, contested};
 use allo_sim_ir::{Code, Diagnostic, Failure};
-use allo_sim_sim::{Options, Point, Throughput, TimedWorkload, peak, size_for_throughput};
+use allo_sim_sim::{Options, Point, Purpose, Throughput, TimedWorkload, peak, size_for_throughput};
 
 use crate::compare::compare;
 use crate::executor::timed::{TimedHardware, TimedOptions};
@@ -31,7 +31,7 @@ pub(super) fn size(
         return Ok(Vec::new());
     }
     let finished = retimed::reference_for_sizing(plan, &options, Some(&reference))?;
-    let record = |run| retimed::record(plan, hardware.schedule(0), run, false);
+    let record = |run| retimed::record(plan, hardware.schedule(0), run, Purpose::Throughput);
     hardware.retimer = finished.as_ref().map(record).transpose()?.flatten();
     let found = match &mut hardware.retimer {
         Some(retimer) => size_for_throughput(design, retimer)?,
@@ -54,7 +54,15 @@ pub(super) fn size(
         Throughput::Reached { trade, given_cycles } => {
             let fastest = trade.last().expect("the trade ends with the depths that were found");
             hardware.depths.clone_from(&fastest.depths);
-            let calls = hardware.run(&fastest.depths, None, true)?;
+            // The page shows a profile, which only the circuits give.
+            let mut calls = match hardware.retimer.as_mut().zip(finished.as_ref()) {
+                Some((retimer, finished)) if !plan.job.figures => {
+                    let calls = retimer.run(&fastest.depths, None, true)?;
+                    retimed::with_values(calls, finished).collect()
+                }
+                _ => hardware.run(&fastest.depths, None, true)?,
+            };
+            calls.iter_mut().for_each(|call| _ = call.profile.take_if(|_| !plan.job.figures));
             hardware.record_timelines(report)?;
             let cycles = fastest.cycles;
             let peaks = design.streams.keys().map(|stream| peak(&calls, stream));

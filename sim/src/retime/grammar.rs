@@ -20,23 +20,26 @@ pub(super) enum Action {
     Pass(u64),
     /// Waits until the end is ready.
     Await(End),
-    /// Moves a token at an end that is ready.
-    Commit(End),
-    /// Both of those.
+    /// The same, and moves a token there.
     Move(End),
-    /// Adds to a counter.
-    Add(u32, u64),
-    /// Subtracts the clock from a counter.
-    StartWatch(u32),
-    /// Adds the clock to a counter.
-    StopWatch(u32),
-    Fork,
-    /// Sets the clock back to the fork.
+    /// Adds `gain` to a counter, and the clock so many times. So -1 starts a stopwatch, and 1 stops it.
+    Count {
+        counter: u32,
+        gain: u64,
+        clock: i8,
+    },
+    Fork(Forking),
+    /// Ends the actions of a rule.
+    Return,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Forking {
+    Begin,
+    /// Sets the clock back for the next branch.
     Branch,
     /// Sets the clock to the end of the longest branch.
     Join,
-    /// Ends the actions of a rule.
-    Return,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +57,7 @@ pub(super) struct Item {
 pub(super) enum Body {
     /// The actions from this one to the next `Return`.
     Actions(usize),
-    /// The same, if they are only `Pass` and `Add`, so that a repeat is a multiplication.
+    /// The same, if they are only `Pass`, and `Count` without the clock, so that a repeat is a multiplication.
     Linear(usize),
     /// At least one item.
     Items(Range<usize>),
@@ -89,8 +92,9 @@ impl Grammar {
         *self.by_actions.entry(actions).or_insert_with_key(|actions| {
             let first = self.actions.len();
             self.actions.extend(actions.iter().chain([&Action::Return]));
-            let is_linear =
-                actions.iter().all(|it| matches!(it, Action::Pass(_) | Action::Add(..)));
+            let is_linear = actions
+                .iter()
+                .all(|it| matches!(it, Action::Pass(_) | Action::Count { clock: 0, .. }));
             self.rules.push(if is_linear { Body::Linear(first) } else { Body::Actions(first) })
         })
     }
@@ -132,26 +136,24 @@ impl Grammar {
                 _ => return None,
             };
             for action in self.actions_from(first) {
-                let (counter, gain, watches) = match action {
-                    Action::Add(counter, gain) => (counter, gain * u64::from(item.count), 0),
-                    Action::StartWatch(counter) => (counter, clock.now.wrapping_neg(), 1),
-                    Action::StopWatch(counter) => (counter, clock.now, -1),
-                    Action::Pass(cycles) => {
-                        clock.now += cycles * u64::from(item.count);
-                        continue;
+                match action {
+                    Action::Pass(cycles) => clock.now += cycles * u64::from(item.count),
+                    Action::Count { counter, gain, clock: times } => {
+                        let (sum, watches) = counters.entry(counter).or_default();
+                        *sum = clock.count(*sum, gain * u64::from(item.count), times);
+                        *watches += i64::from(times);
                     }
-                    Action::Fork | Action::Branch | Action::Join => {
-                        clock.follow(action)?;
-                        continue;
-                    }
+                    Action::Fork(step) => clock.follow(step)?,
                     _ => return None,
-                };
-                let sums = counters.entry(counter).or_default();
-                *sums = (sums.0.wrapping_add(gain), sums.1 + watches);
+                }
             }
         }
         let is_balanced = clock.forks.is_empty() && counters.values().all(|it| it.1 == 0);
-        let gains = counters.into_iter().map(|(counter, (gain, _))| Action::Add(counter, gain));
+        let gains = counters.into_iter().map(|(counter, (gain, _))| Action::Count {
+            counter,
+            gain,
+            clock: 0,
+        });
         is_balanced.then(|| [Action::Pass(clock.now)].into_iter().chain(gains).collect())
     }
 }
@@ -169,15 +171,21 @@ pub(super) fn append(items: &mut Vec<Item>, rule: Rule, mut times: u64) {
 }
 
 impl Clock {
-    /// Carries out `Fork`, `Branch` or `Join`. Returns nothing if there is no fork to go on with.
-    pub(super) fn follow(&mut self, action: Action) -> Option<()> {
-        if action == Action::Fork {
+    /// What an [`Action::Count`] makes of `counter`.
+    #[inline]
+    pub(super) fn count(&self, counter: u64, gain: u64, times: i8) -> u64 {
+        counter.wrapping_add(gain).wrapping_add(self.now.wrapping_mul(times as u64))
+    }
+
+    /// Returns nothing if there is no fork to go on with.
+    pub(super) fn follow(&mut self, step: Forking) -> Option<()> {
+        if step == Forking::Begin {
             self.forks.push(Fork { start: self.now, end: self.now });
             return Some(());
         }
         let fork = self.forks.last_mut()?;
         (fork.end, self.now) = (fork.end.max(self.now), fork.start);
-        if action == Action::Join {
+        if step == Forking::Join {
             self.now = self.forks.pop()?.end;
         }
         Some(())

@@ -25,6 +25,13 @@ use self::traces::{Timing, Traces};
 use crate::explain::leftover_tokens;
 use crate::{Control, Ending, Outcome, TimedCall, TimedWorkload};
 
+/// Paths that take more items than this, at eight bytes each, are given up.
+const MOST_ITEMS: u64 = 1 << 25;
+/// So many items are timed sooner than circuits are compiled.
+const FEW_ITEMS: u64 = 1 << 17;
+/// The circuits make about this many steps in the time that an item takes to record and to time.
+const STEPS_FOR_AN_ITEM: u64 = 64;
+
 /// Recorded calls, which can be timed at any depths.
 pub struct Retimer {
     scheduled: Arc<Scheduled>,
@@ -41,6 +48,17 @@ pub struct FinishedCalls<'a> {
     /// The arguments of each.
     pub calls: Vec<&'a [Data]>,
     pub depths: &'a [usize],
+}
+
+/// What calls are recorded for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// One timed run, of calls that have taken so many steps untimed.
+    Timing { steps: u64 },
+    /// Many timed runs.
+    Throughput,
+    /// Many runs of each part, timed and untimed.
+    Sizing,
 }
 
 /// The order of a unit's moves.
@@ -64,18 +82,24 @@ struct LoopCounters {
 }
 
 impl Retimer {
-    /// Records `calls`. With `for_sizing`, they can also be run untimed, part by part. Returns nothing if the
-    /// hardware has no [`Paths`], those take too much room, or the recording is interrupted.
+    /// Records `calls`. Returns nothing if the hardware has no [`Paths`], if those are too irregular to pay,
+    /// or if the recording is interrupted.
     pub fn record(
         scheduled: Arc<Scheduled>,
         FinishedCalls { calls, depths }: FinishedCalls<'_>,
-        for_sizing: bool,
+        purpose: Purpose,
         control: Arc<Control>,
     ) -> Result<Option<Self>, Failure> {
         let Some(paths) = Paths::of(&scheduled) else { return Ok(None) };
-        let orders = [Order::Hardware].into_iter().chain(for_sizing.then_some(Order::Program));
+        let orders = [Order::Hardware]
+            .into_iter()
+            .chain((purpose == Purpose::Sizing).then_some(Order::Program));
         let mut drafts: Vec<_> = orders.map(|it| Draft::new(&scheduled, &paths, it)).collect();
-        let run = |logger| LoggerRun::new(&scheduled, &paths, logger, depths);
+        let room = match purpose {
+            Purpose::Timing { steps } => (steps / STEPS_FOR_AN_ITEM).clamp(FEW_ITEMS, MOST_ITEMS),
+            Purpose::Throughput | Purpose::Sizing => MOST_ITEMS,
+        };
+        let run = |logger| LoggerRun::new(&scheduled, &paths, logger, depths, room as usize);
         let mut logger = paths.logger.as_ref().map(run).transpose()?;
         for arguments in calls {
             if let Some(logger) = &mut logger
@@ -94,8 +118,8 @@ impl Retimer {
     fn timed_call(&self, Timing { ending, cycles, fifos, counters, .. }: Timing) -> TimedCall {
         let Scheduled { design, loops, .. } = &*self.scheduled;
         let has_finished = ending == Ending::Finished;
-        let left = design.streams.values().zip(&fifos).filter(|it| has_finished && it.1.held > 0);
-        let diagnostics = left.map(|(it, fifo)| leftover_tokens(it, fifo.held, "")).collect();
+        let left = design.streams.values().zip(&fifos).filter(|it| has_finished && it.1.held() > 0);
+        let diagnostics = left.map(|(it, fifo)| leftover_tokens(it, fifo.held(), "")).collect();
         let cost = |(place, report)| {
             let LoopCounters { runs, tests, cycles } = Numbering::counters(place);
             let [runs, tests, cycles] = [runs, tests, cycles].map(|it| counters[it as usize]);
@@ -103,13 +127,13 @@ impl Retimer {
         };
         let costs =
             || Costs { loops: loops.iter().enumerate().map(cost).collect(), cycles: Some(cycles) };
-        let tokens = fifos.iter().map(|fifo| fifo.puts).sum();
+        let tokens = fifos.iter().map(|fifo| fifo.puts()).sum();
         TimedCall {
             outcome: Outcome { ending, steps: cycles, tokens, diagnostics, ..Outcome::default() },
             cycles,
             waits: Default::default(),
             profile: None,
-            peaks: fifos.iter().map(|fifo| fifo.peak.max(fifo.held)).collect(),
+            peaks: fifos.iter().map(|fifo| fifo.peak.max(fifo.held())).collect(),
             costs: has_finished.then(costs),
         }
     }

@@ -42,7 +42,7 @@ impl Retimer {
         let program = self.program.iter();
         for call in program.flat_map(|it| it.time(&self.depths, u64::MAX, false, &self.control)) {
             for (slots, fifo) in slots.iter_mut().zip(call.fifos) {
-                *slots = fifo.held.max(usize::from(fifo.puts > 0)).max(*slots);
+                *slots = fifo.held().max(usize::from(fifo.puts() > 0)).max(*slots);
             }
         }
         slots
@@ -135,7 +135,6 @@ impl Projector<'_> {
         let renumber = |end: End| Some(End { fifo: *self.fifos.get(&end.fifo)?, ..end });
         match action {
             Action::Await(end) => renumber(end).map(Action::Await),
-            Action::Commit(end) => renumber(end).map(Action::Commit),
             Action::Move(end) => renumber(end).map(Action::Move),
             _ => None,
         }
@@ -154,7 +153,7 @@ impl Workload for Part<'_> {
             ending,
             steps: work,
             // The steps stand for all the work, so the tokens that were skipped count for none.
-            traffic: fifos.iter().map(|fifo| Traffic { tokens: 0, held: fifo.held }).collect(),
+            traffic: fifos.iter().map(|fifo| Traffic { tokens: 0, held: fifo.held() }).collect(),
             shortages: shortages.into_iter().map(streams).collect(),
             ..Outcome::default()
         };

@@ -18,8 +18,6 @@ use crate::scheduler::{Leftovers, Scheduler};
 use crate::simulator::Backend;
 use crate::{Control, Ending, Options, explain};
 
-/// Paths that take more items than this, at eight bytes each, are given up.
-const MOST_ITEMS: usize = 1 << 25;
 /// The tokens that each stream of the logger gains, so that its units switch less often.
 const SLACK: usize = 255;
 
@@ -40,6 +38,8 @@ pub(super) struct LoggerRun<'a> {
     plan: Plan,
     program: Program,
     leftovers: Leftovers,
+    /// The items that the paths may still take.
+    room: usize,
 }
 
 impl<'a> Draft<'a> {
@@ -88,13 +88,13 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Returns nothing if the paths are given up.
-    fn read(&mut self, log: usize, tokens: &[u64], items: &mut usize) -> Option<()> {
-        let reader = &mut self.readers[log].1;
-        let before = reader.path.len();
-        reader.read(&mut self.traces.grammar, tokens)?;
-        *items += reader.path.len() - before;
-        (*items + self.traces.grammar.items.len() <= MOST_ITEMS).then_some(())
+    /// Takes the items that it adds out of `room`. Returns nothing if the paths are given up.
+    fn read(&mut self, log: usize, tokens: &[u64], room: &mut usize) -> Option<()> {
+        let (reader, grammar) = (&mut self.readers[log].1, &mut self.traces.grammar);
+        let before = reader.path.len() + grammar.items.len();
+        reader.read(grammar, tokens)?;
+        *room = room.checked_sub(reader.path.len() + grammar.items.len() - before)?;
+        Some(())
     }
 
     pub(super) fn end_call(&mut self) {
@@ -114,6 +114,7 @@ impl<'a> LoggerRun<'a> {
         paths: &Paths,
         logger: &'a Logger,
         depths: &[usize],
+        room: usize,
     ) -> Result<Self, Failure> {
         let options = Options { max_steps: Some(u64::MAX), ..Options::default() };
         let mut plan = Plan::new(&logger.design, &options, Checks::NONE, &[]);
@@ -133,7 +134,7 @@ impl<'a> LoggerRun<'a> {
             Path::Fixed(_) => None,
         });
         let (logs, leftovers) = (logs.collect(), Leftovers::default());
-        Ok(Self { scheduled, logger, logs, plan, program, leftovers })
+        Ok(Self { scheduled, logger, logs, plan, program, leftovers, room })
     }
 
     /// Makes one call, and gives its logs to each of `drafts`. Says whether it got to its end.
@@ -148,9 +149,8 @@ impl<'a> LoggerRun<'a> {
             self.program.store(port.memory, &banked);
         }
         let scheduler = Scheduler::new(&self.plan, control, &self.leftovers, 0);
-        let mut items = 0;
         let stopped = self.program.run_and_read(scheduler, &self.logs, &mut |log, tokens| {
-            drafts.iter_mut().all(|draft| draft.read(log, tokens, &mut items).is_some())
+            drafts.iter_mut().all(|draft| draft.read(log, tokens, &mut self.room).is_some())
         })?;
         let outcome = explain::outcome(&self.plan, stopped);
         self.leftovers = outcome.leftovers;

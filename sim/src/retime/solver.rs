@@ -110,55 +110,71 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// The tests follow the usual order of actions. One `match` would be a jump through a table, which some
+    /// processors guess wrong nearly every time.
     fn run(&mut self, unit: u32) {
-        let Self { grammar, fifos, counters, ready, measures_peaks, .. } = self;
-        let cursor = &mut self.units[unit as usize];
-        let mut commit = |fifo: &mut Fifo, is_put, now| {
-            if *measures_peaks {
-                fifo.measure(is_put, now);
-            }
-            fifo.commit(is_put, now);
-            if let Some(waiter) = fifo.waiter.take() {
-                ready.push_back(waiter);
-            }
-        };
+        let Self { grammar, fifos, counters, ready, .. } = self;
+        let (cursor, actions) = (&mut self.units[unit as usize], &grammar.actions[..]);
         loop {
-            let (action, now) = (grammar.actions[cursor.action], &mut cursor.clock.now);
-            self.work += 1;
-            match action {
-                Action::Pass(cycles) => *now += cycles,
-                Action::Await(end) | Action::Move(end) => {
+            let (mut now, mut next) = (cursor.clock.now, cursor.action);
+            let is_stuck = 'actions: loop {
+                if let Action::Pass(cycles) = actions[next] {
+                    (now, next) = (now + cycles, next + 1);
+                }
+                let first = next;
+                while let action @ (Action::Await(end) | Action::Move(end)) = actions[next] {
                     let fifo = &mut fifos[end.fifo as usize];
                     let Some(cycle) = fifo.ready(end.is_put) else {
                         fifo.waiter = Some(unit);
-                        return;
+                        break 'actions true;
                     };
-                    *now = cycle.max(*now);
+                    (now, next) = (now.max(cycle), next + 1);
                     if matches!(action, Action::Move(_)) {
-                        commit(fifo, end.is_put, *now);
+                        if self.measures_peaks {
+                            fifo.measure(end.is_put, now);
+                        }
+                        fifo.commit(end.is_put, now);
+                        if let Some(waiter) = fifo.waiter.take() {
+                            ready.push_back(waiter);
+                        }
                     }
                 }
-                Action::Commit(end) => commit(&mut fifos[end.fifo as usize], end.is_put, *now),
-                Action::Add(counter, gain) => add(counters, counter, gain),
-                Action::StartWatch(counter) => add(counters, counter, now.wrapping_neg()),
-                Action::StopWatch(counter) => add(counters, counter, *now),
-                Action::Fork | Action::Branch | Action::Join => _ = cursor.clock.follow(action),
-                Action::Return => {
-                    if !cursor.end_round(grammar, counters) {
-                        return;
-                    }
-                    if cursor.clock.now >= self.horizon {
-                        return self.resting.push(unit);
-                    }
-                    continue;
+                if next == first || !matches!(actions[next], Action::Pass(_)) {
+                    break false;
                 }
+            };
+            self.work += (next - cursor.action + 1) as u64;
+            (cursor.clock.now, cursor.action) = (now, next);
+            if is_stuck {
+                return;
+            } else if !matches!(actions[next], Action::Return) {
+                cursor.keep_books(actions, counters);
+            } else if !cursor.end_round(grammar, counters) {
+                return;
+            } else if cursor.clock.now >= self.horizon {
+                return self.resting.push(unit);
             }
-            cursor.action += 1;
         }
     }
 }
 
 impl Cursor {
+    /// Carries out the next actions, as long as those are counts and forks.
+    #[inline(never)]
+    fn keep_books(&mut self, actions: &[Action], counters: &mut [u64]) {
+        loop {
+            match actions[self.action] {
+                Action::Count { counter, gain, clock } => {
+                    let counter = &mut counters[counter as usize];
+                    *counter = self.clock.count(*counter, gain, clock);
+                }
+                Action::Fork(step) => _ = self.clock.follow(step),
+                _ => return,
+            }
+            self.action += 1;
+        }
+    }
+
     /// Ends a round of the innermost item, and finds the next actions. Returns false at the end of the path.
     #[inline]
     fn end_round(&mut self, grammar: &Grammar, counters: &mut [u64]) -> bool {
@@ -197,8 +213,11 @@ impl Cursor {
                     for action in grammar.actions_from(first) {
                         match action {
                             Action::Pass(cycles) => self.clock.now += cycles * rounds,
-                            Action::Add(counter, gain) => add(counters, counter, gain * rounds),
-                            _ => unreachable!("a linear rule only passes and adds"),
+                            Action::Count { counter, gain, .. } => {
+                                let counter = &mut counters[counter as usize];
+                                *counter = counter.wrapping_add(gain * rounds);
+                            }
+                            _ => unreachable!("a linear rule only passes and counts"),
                         }
                     }
                     break;
@@ -212,10 +231,4 @@ impl Cursor {
         let (left, began) = (grammar.items[items.start].count, self.clock.now);
         self.frames.push(Frame { item: items.start, end: items.end, left, began, period: 0 });
     }
-}
-
-#[inline]
-fn add(counters: &mut [u64], counter: u32, gain: u64) {
-    let counter = &mut counters[counter as usize];
-    *counter = counter.wrapping_add(gain);
 }

@@ -97,7 +97,11 @@ impl Solver<'_> {
         for fifo in &self.fifos {
             let first = times.len();
             times.extend(fifo.live_times());
-            fifos.push(FifoState { puts: fifo.puts, held: fifo.held, times: first..times.len() });
+            fifos.push(FifoState {
+                puts: fifo.puts(),
+                held: fifo.held(),
+                times: first..times.len(),
+            });
         }
         let (units, counters) = (self.units.clone(), self.counters.clone());
         Snapshot { horizon: self.horizon, units, fifos, times, counters }
@@ -111,7 +115,7 @@ impl Solver<'_> {
             units.map(|(now, then)| now.progress_since(then, span)).collect::<Option<_>>()?;
         let is_steady = self.fifos.iter().zip(&before.fifos).all(|(now, then)| {
             let times = before.times[then.times.clone()].iter().map(|time| time + span);
-            now.held == then.held && (now.puts == then.puts || now.live_times().eq(times))
+            now.held() == then.held && (now.puts() == then.puts || now.live_times().eq(times))
         });
         is_steady.then_some(progress)
     }
@@ -137,9 +141,8 @@ impl Solver<'_> {
             }
         }
         for (fifo, then) in self.fifos.iter_mut().zip(&before.fifos) {
-            if fifo.puts != then.puts {
-                fifo.puts += spans * (fifo.puts - then.puts);
-                fifo.delay(cycles);
+            if fifo.puts() != then.puts {
+                fifo.skip(cycles, spans * (fifo.puts() - then.puts));
             }
         }
         for (counter, &then) in self.counters.iter_mut().zip(&before.counters) {

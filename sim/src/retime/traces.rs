@@ -58,7 +58,7 @@ impl Traces {
     ) -> Vec<Timing> {
         let mut timings: Vec<Timing> = Vec::new();
         for paths in &self.calls {
-            let held = |stream: usize| timings.last().map_or(0, |it| it.fifos[stream].held);
+            let held = |stream: usize| timings.last().map_or(0, |it| it.fifos[stream].held());
             let fifos = self.links.iter().enumerate().map(|(index, link)| match link.kind {
                 LinkKind::Stream => Fifo::new(depths[index], held(index), 1),
                 LinkKind::Start => Fifo::new(1, 0, 0),

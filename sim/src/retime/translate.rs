@@ -10,7 +10,7 @@ use allo_sim_schedule::{Cue, Mark, Move, Payload, SegmentId, Timetable};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::grammar::{Action, Body, End, Grammar, Item, Rule, append};
+use super::grammar::{Action, Body, End, Forking, Grammar, Item, Rule, append};
 use super::repeats::Folder;
 use super::{Numbering, Order};
 
@@ -127,7 +127,7 @@ impl<'a> Automaton<'a> {
 impl Writer<'_> {
     fn cue(&mut self, cue: &Cue) {
         let Translator { unit, timetables, numbering, order } = self.translator;
-        let counters = |place: usize| Numbering::counters(place);
+        let count = |counter, gain, clock| Action::Count { counter, gain, clock };
         match *cue {
             Cue::Start => self.actions.extend(numbering.start(unit, false).map(Action::Move)),
             Cue::Finish => match numbering.finish(unit, true) {
@@ -148,14 +148,14 @@ impl Writer<'_> {
             }
             Cue::Drain(_) => {}
             Cue::Enter(place) => {
-                let it = counters(place);
-                self.actions.extend([Action::Add(it.runs, 1), Action::StartWatch(it.cycles)]);
+                let it = Numbering::counters(place);
+                self.actions.extend([count(it.runs, 1, 0), count(it.cycles, 0, -1)]);
             }
-            Cue::Test(place) => self.actions.push(Action::Add(counters(place).tests, 1)),
-            Cue::Leave(place) => self.actions.push(Action::StopWatch(counters(place).cycles)),
-            Cue::Fork => self.actions.push(Action::Fork),
-            Cue::Branch => self.actions.push(Action::Branch),
-            Cue::Join => self.actions.push(Action::Join),
+            Cue::Test(place) => self.actions.push(count(Numbering::counters(place).tests, 1, 0)),
+            Cue::Leave(place) => self.actions.push(count(Numbering::counters(place).cycles, 0, 1)),
+            Cue::Fork => self.actions.push(Action::Fork(Forking::Begin)),
+            Cue::Branch => self.actions.push(Action::Fork(Forking::Branch)),
+            Cue::Join => self.actions.push(Action::Fork(Forking::Join)),
             Cue::Repeat(ref cues, times) => self.repeat(cues, times),
         }
     }
@@ -205,7 +205,7 @@ impl Writer<'_> {
             self.pass(tick + 1 - passed);
             self.actions.extend(others.iter().map(|it| Action::Await(it.1)));
             self.actions.push(Action::Move(last));
-            self.actions.extend(others.iter().map(|it| Action::Commit(it.1)));
+            self.actions.extend(others.iter().map(|it| Action::Move(it.1)));
             passed = tick + 1;
         }
         self.pass(count - passed);

@@ -115,27 +115,46 @@ struct Search<'a> {
 impl Search<'_> {
     /// One pass over the streams. Says whether any became shallower.
     fn lower(&mut self, depths: &mut Vec<usize>) -> Result<bool, Failure> {
-        let (before, target) = (depths.clone(), cycles(&self.unbounded));
-        let widths = self.groups(|stream| Reverse(self.bits(stream)));
-        let alone = |group: &Vec<usize>| group.iter().map(|&it| vec![it]).collect::<Vec<_>>();
-        for group in &widths {
-            let singles = if group.len() > 1 { alone(group) } else { Vec::new() };
-            for group in [group].into_iter().chain(&singles) {
-                // `fails` is too little. Most FIFOs need few slots, so it doubles before it bisects.
-                let (mut fails, mut works) =
-                    (0, group.iter().map(|&it| depths[it]).fold(0, usize::max));
-                while fails + 1 < works {
-                    let limit = (2 * fails + 2).min(fails.midpoint(works));
-                    let mut trial = depths.clone();
-                    group.iter().for_each(|&it| trial[it] = trial[it].min(limit));
-                    match self.cycles(&trial, target)? {
-                        Some(_) => (*depths, works) = (trial, limit),
-                        None => fails = limit,
-                    }
-                }
+        let before = depths.clone();
+        for group in self.groups(|stream| Reverse(self.bits(stream))) {
+            self.lower_together(depths, &group, false)?;
+            // Streams that need equal depths so far often do the same job.
+            let mut alike = BTreeMap::<usize, Vec<usize>>::new();
+            group.iter().for_each(|&it| alike.entry(depths[it]).or_default().push(it));
+            for streams in alike.values().filter(|it| (2..group.len()).contains(&it.len())) {
+                self.lower_together(depths, streams, false)?;
+            }
+            for &stream in group.iter().filter(|_| group.len() > 1) {
+                self.lower_together(depths, &[stream], true)?;
             }
         }
         Ok(*depths != before)
+    }
+
+    /// Finds the least limit on the depths of `streams` that costs no cycle. If they `may_be_least` already,
+    /// one less is tried first.
+    fn lower_together(
+        &mut self,
+        depths: &mut Vec<usize>,
+        streams: &[usize],
+        mut may_be_least: bool,
+    ) -> Result<(), Failure> {
+        let target = cycles(&self.unbounded);
+        let (mut fails, mut works) = (0, streams.iter().map(|&it| depths[it]).fold(0, usize::max));
+        while fails + 1 < works {
+            // Most FIFOs need few slots, so the limit doubles before it bisects.
+            let limit = match std::mem::take(&mut may_be_least) {
+                true => works - 1,
+                false => (2 * fails + 2).min(fails.midpoint(works)),
+            };
+            let mut trial = depths.clone();
+            streams.iter().for_each(|&it| trial[it] = trial[it].min(limit));
+            match self.cycles(&trial, target)? {
+                Some(_) => (*depths, works) = (trial, limit),
+                None => fails = limit,
+            }
+        }
+        Ok(())
     }
 
     /// Comes down from `fastest`, each time by the step that loses the fewest cycles for the bits it saves.

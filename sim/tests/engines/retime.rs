@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Bits, Data, Design, Type};
 use allo_sim_schedule::{Library, schedule};
-use allo_sim_sim::{Ending, Engine, FinishedCalls, Retimer, TimedWorkload, far_deeper};
+use allo_sim_sim::{Ending, Engine, FinishedCalls, Purpose, Retimer, TimedWorkload, far_deeper};
 use proptest::prelude::*;
 
 use self::circuits::hold_to_circuits;
@@ -207,7 +207,7 @@ pub(crate) fn record(design: &Design) -> Option<Retimer> {
     let given = Vec::from_iter(design.streams.values().map(|it| it.depth));
     let (arguments, depths) = (zeros(design), far_deeper(design, &given));
     let calls = FinishedCalls { calls: vec![&arguments], depths: &depths };
-    Retimer::record(scheduled, calls, true, Arc::default()).unwrap()
+    Retimer::record(scheduled, calls, Purpose::Sizing, Arc::default()).unwrap()
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use allo_sim_ir::{Data, Design};
 use allo_sim_schedule::{Library, Paths, schedule, schedule_unfenced};
 use allo_sim_sim::{
-    Ending, FinishedCalls, Observe, Options, Retimer, Simulator, Timed, TimedCall, TimedWorkload,
-    far_deeper,
+    Ending, FinishedCalls, Observe, Options, Purpose, Retimer, Simulator, Timed, TimedCall,
+    TimedWorkload, far_deeper,
 };
 
 /// Compares the two at several depths, with fences and without. Returns false if `design` has no paths.
@@ -42,7 +42,8 @@ pub(crate) fn hold_to_circuits(
         let scheduled = Arc::new(scheduled);
         let finished =
             FinishedCalls { calls: calls.iter().map(|it| &it[..]).collect(), depths: &deep };
-        let recorded = Retimer::record(Arc::clone(&scheduled), finished, false, Arc::default());
+        let recorded =
+            Retimer::record(Arc::clone(&scheduled), finished, Purpose::Throughput, Arc::default());
         let Some(mut retimer) = recorded.unwrap() else {
             assert!(Paths::of(&scheduled).is_none(), "the recording was given up");
             return false;
