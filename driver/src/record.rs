@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use allo_sim_ir::{Code, Data, Diagnostic, Failure, StreamId, listed};
+use allo_sim_sim::{Ending, Outcome};
 use allo_sim_testbench::{Event, Slot, Trace};
 
 use crate::plan::Plan;
-use crate::watch::{Recording, WatchOptions};
+use crate::watch::{MadeCall, Recording, WatchOptions};
 use crate::{Report, output};
 
 #[derive(Clone, Default)]
@@ -33,9 +34,11 @@ impl Traced {
         let (design, RecordOptions { files, keep, watch }) = (plan.design(), &plan.job.record);
         let has_arrays = *keep || !files.is_empty();
         let mut all = BTreeSet::new();
-        let mut recorded = Vec::new();
+        let (mut recorded, mut replays) = (Vec::new(), false);
         if has_arrays || watch.trace.is_some() {
-            all.extend(watch.select(design)?.streams);
+            let selection = watch.select(design)?;
+            all.extend(selection.streams);
+            replays = !selection.variables.is_empty();
         }
         if has_arrays {
             // The tokens of a stream that is an argument are that argument's array.
@@ -46,6 +49,10 @@ impl Traced {
                 stream.hands_over.is_none()
                     && (plan.job.unit.is_some() || !ports.contains(&&stream.name.path))
             }));
+        }
+        // The replay that gives the variables needs the answers to the probes.
+        if replays {
+            all.extend(design.all_ops().filter(|op| op.is_probe()).filter_map(|op| op.stream()));
         }
         for call in &plan.calls {
             all.extend(call.expected.iter().flat_map(|expected| expected.streams.keys()));
@@ -131,6 +138,7 @@ pub(crate) struct PlainLog<'a> {
     plan: &'a Plan<'a>,
     recording: Option<Recording>,
     warnings: Vec<Diagnostic>,
+    failure: Option<Failure>,
 }
 
 impl<'a> PlainLog<'a> {
@@ -141,11 +149,12 @@ impl<'a> PlainLog<'a> {
             plan,
             recording: recording.map(Recording::without_timeline),
             warnings: Vec::new(),
+            failure: None,
         })
     }
 
     /// Adds the tokens of call `index`. The log is in the order of the streams, so each gets a cycle of its own.
-    pub(crate) fn add(&mut self, index: usize, trace: &Trace) {
+    pub(crate) fn add(&mut self, index: usize, Outcome { trace, ending, steps, .. }: &Outcome) {
         let Some(recording) = &mut self.recording else { return };
         let (design, watcher, mut cycle) = (self.plan.design(), recording.watcher(&[index]), 0);
         for (&id, tokens) in &trace.streams {
@@ -156,12 +165,24 @@ impl<'a> PlainLog<'a> {
             }
         }
         watcher.end_call(cycle);
+        if *ending != Ending::Interrupted && self.failure.is_none() {
+            let stopped_at = match ending {
+                Ending::Finished => None,
+                Ending::Livelock | Ending::OutOfSteps => Some(*steps),
+                // The replay has another order, and other units may run on beside those that have stopped.
+                _ => Some(steps.saturating_mul(4).max(1 << 16)),
+            };
+            self.failure = recording
+                .add_variables(self.plan, MadeCall { trace, stopped_at, has_clock: false })
+                .err();
+        }
         self.warnings
             .extend(not_recorded(trace.unseen.iter().map(|&id| &*design.streams[id].name.short)));
     }
 
     pub(crate) fn finish(self, report: &mut Report) -> Result<(), Failure> {
         report.add(None, self.warnings);
+        self.failure.map_or(Ok(()), Err)?;
         self.recording.map_or(Ok(()), |recording| recording.finish(report))
     }
 }

@@ -56,12 +56,8 @@ pub fn run(job: &Job, options: &RunOptions, progress: &Progress) -> Report {
                 orders: options.explore.is_none() && Netlist::of(plan.design()).probes(),
             };
             let mut log = PlainLog::open(plan)?;
-            let ending = run_and_conclude(
-                plan,
-                &mut runner,
-                |index, call| log.add(index, &call.trace),
-                report,
-            )?;
+            let ending =
+                run_and_conclude(plan, &mut runner, |index, call| log.add(index, call), report)?;
             log.finish(report)?;
             ending
         };

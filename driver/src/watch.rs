@@ -1,17 +1,23 @@
 //! What watches hardware: the files of `--wave` and `--trace`, and the timelines of a page.
 
+pub(crate) use variables::MadeCall;
+
+mod variables;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use allo_sim_host::files::{self, Draft};
+use allo_sim_ir::transform::Variable;
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, Name, Target, arrays_of, suggest};
 use allo_sim_sim::{EventProfiler, Profile};
 use allo_sim_testbench::{
     Event, RecordError, Recorder, Selection, Timeline, TokenLog, Watcher, WaveFormat, Waveform,
 };
 
+use self::variables::VariableWatch;
 use crate::plan::Plan;
 use crate::report::Report;
 
@@ -29,7 +35,8 @@ pub struct WatchOptions {
     pub trace: Option<PathBuf>,
     /// The token log gives the cycles of each token's `put` and `get`.
     pub trace_cycles: bool,
-    /// The streams and units to record, where `*` stands for any text. With none, all are recorded.
+    /// The streams, units and variables to record, where `*` stands for any text. With none, all streams and
+    /// units are recorded.
     pub names: Vec<String>,
 }
 
@@ -37,6 +44,8 @@ pub struct WatchOptions {
 pub(crate) struct Recording {
     /// What writes the files, which take their names in [`Recording::finish`], and not otherwise.
     recorder: Option<Recorder>,
+    /// What stands between the calls and the recorder, if variables are watched.
+    variables: Option<VariableWatch>,
     wave: Option<Draft>,
     trace: Option<Draft>,
     timeline: Option<Timeline>,
@@ -93,15 +102,19 @@ impl WatchOptions {
         });
         let (log, trace) = trace.transpose()?.unzip();
         let recorder = Some(Recorder::new(design, &selection, waveform, log));
-        Ok(Some(Recording { recorder, wave, trace, ..recording }))
+        let variables =
+            Some(selection.variables).filter(|it| !it.is_empty()).map(VariableWatch::new);
+        Ok(Some(Recording { recorder, variables, wave, trace, ..recording }))
     }
 
-    /// A unit brings the units inside it, and the streams that any of them is handed or declares.
+    /// A unit brings the units inside it, and the streams that any of them is handed or declares. Only
+    /// a pattern that names no unit or stream is tried on variables.
     pub(crate) fn select(&self, design: &Design) -> Result<Selection, Failure> {
         if self.names.is_empty() {
             return Ok(Selection::all(design));
         }
         let (mut units, mut streams) = (BTreeSet::new(), BTreeSet::new());
+        let (known, mut chosen) = (Variable::all(design), BTreeSet::new());
         for pattern in &self.names {
             let is_named = |name: &Name| spellings(name).any(|it| matches(pattern, it));
             let named_units = design.units.iter().filter(|it| is_named(&it.1.name));
@@ -109,7 +122,12 @@ impl WatchOptions {
             let named_units: Vec<_> = named_units.map(|it| it.0).collect();
             let named_streams: Vec<_> = named_streams.map(|it| it.0).collect();
             if named_units.is_empty() && named_streams.is_empty() {
-                return Err(unknown(design, pattern));
+                let is_named = |&at: &usize| names_variable(pattern, design, &known[at]);
+                let named = Vec::from_iter((0..known.len()).filter(is_named));
+                if named.is_empty() {
+                    return Err(unknown(design, &known, pattern));
+                }
+                chosen.extend(named);
             }
             units.extend(named_units);
             streams.extend(named_streams);
@@ -123,7 +141,12 @@ impl WatchOptions {
                 }));
             }
         }
-        Ok(Selection { units: units.into_iter().collect(), streams: streams.into_iter().collect() })
+        let variables = chosen.into_iter().map(|at| known[at].clone()).collect();
+        Ok(Selection {
+            units: units.into_iter().collect(),
+            streams: streams.into_iter().collect(),
+            variables,
+        })
     }
 }
 
@@ -131,6 +154,9 @@ impl Recording {
     /// Where the events of `calls` go. They must be made in that order, but may stop short.
     pub(crate) fn watcher(&mut self, calls: &[usize]) -> &mut (dyn Watcher + Send) {
         self.recorder.iter_mut().for_each(|it| it.number_calls(calls));
+        if let Some(variables) = &mut self.variables {
+            variables.numbers = calls.iter().copied().collect();
+        }
         // An earlier batch may have stopped short, and its other calls are dropped.
         self.calls.truncate(self.timeline.as_ref().map_or(0, |it| it.calls.len()));
         self.calls.extend(calls);
@@ -142,6 +168,17 @@ impl Recording {
         Self { timeline: None, ..self }
     }
 
+    /// True if each call must be given to [`Recording::add_variables`].
+    pub(crate) fn has_variables(&self) -> bool {
+        self.variables.is_some()
+    }
+
+    /// Records the oldest call that still lacks the writes to its variables, if any are watched.
+    pub(crate) fn add_variables(&mut self, plan: &Plan, made: MadeCall) -> Result<(), Failure> {
+        let both = self.variables.as_mut().zip(self.recorder.as_mut());
+        both.map_or(Ok(()), |(variables, recorder)| variables.release(plan, made, recorder))
+    }
+
     /// The profiles of the calls that one piece of hardware has made, if they are wanted.
     pub(crate) fn take_profiles(&mut self) -> Vec<Profile> {
         self.profiler.as_mut().map(EventProfiler::take).unwrap_or_default()
@@ -149,10 +186,11 @@ impl Recording {
 
     /// Publishes the files. It is called however the calls ended, and soon: an interrupted command has little time left.
     pub(crate) fn finish(self, report: &mut Report) -> Result<(), Failure> {
-        let Self { recorder, wave, trace, timeline, calls, .. } = self;
+        let Self { recorder, variables, wave, trace, timeline, calls, .. } = self;
         let timelines = timeline.map(|it| it.calls).unwrap_or_default();
         report.figures.timelines.extend(calls.into_iter().zip(timelines));
-        let Some(recorder) = recorder else { return Ok(()) };
+        let Some(mut recorder) = recorder else { return Ok(()) };
+        variables.map_or(Ok(()), |variables| variables.finish(&mut recorder))?;
         if !recorder.has_calls() {
             let message = "no call reached the hardware, so no waveform or token log was written";
             let repair = "remove what stopped the first call";
@@ -171,7 +209,11 @@ impl Recording {
     }
 
     fn each(&mut self, mut tell: impl FnMut(&mut dyn Watcher)) {
-        self.recorder.iter_mut().for_each(|it| tell(it));
+        match (&mut self.variables, &mut self.recorder) {
+            (Some(variables), _) => tell(variables),
+            (None, Some(recorder)) => tell(recorder),
+            (None, None) => {}
+        }
         self.timeline.iter_mut().for_each(|it| tell(it));
         self.profiler.iter_mut().for_each(|it| tell(it));
     }
@@ -180,7 +222,9 @@ impl Recording {
 impl Watcher for Recording {
     fn event(&mut self, cycle: u64, event: Event<'_>) {
         self.each(|it| it.event(cycle, event));
-        if self.recorder.as_ref().is_some_and(Recorder::has_failed) {
+        if self.recorder.as_ref().is_some_and(Recorder::has_failed)
+            || self.variables.as_ref().is_some_and(VariableWatch::is_full)
+        {
             self.failed.store(true, Relaxed);
         }
     }
@@ -214,6 +258,13 @@ fn spellings(name: &Name) -> impl Iterator<Item = &str> {
     [&*name.path, own].into_iter().flat_map(|it| [it].into_iter().chain(arrays_of(it)))
 }
 
+/// True if `pattern` fits the variable's name, or is `UNIT/NAME` and fits both.
+fn names_variable(pattern: &str, design: &Design, variable: &Variable) -> bool {
+    let (unit, name) = pattern.rsplit_once(['/', '.']).unwrap_or(("*", pattern));
+    matches(name, &variable.name)
+        && spellings(&design.units[variable.unit].name).any(|it| matches(unit, it))
+}
+
 fn matches(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
@@ -223,11 +274,20 @@ fn matches(pattern: &str, name: &str) -> bool {
     inside.and_then(after).is_some()
 }
 
-fn unknown(design: &Design, pattern: &str) -> Failure {
+fn unknown(design: &Design, variables: &[Variable], pattern: &str) -> Failure {
     let names = design.streams.values().map(|it| &it.name);
     let names = names.chain(design.units.values().map(|it| &it.name));
-    let known: Vec<&str> = names.map(|name| &*name.short).collect();
-    let message = format!("--watch: the design has no stream or unit `{}`", pattern.escape_debug());
+    let spell = |it: &Variable| match pattern.contains(['/', '.']) {
+        true => format!("{}/{}", design.units[it.unit].name, it.name),
+        false => it.name.clone(),
+    };
+    let variables = BTreeSet::from_iter(variables.iter().map(spell));
+    let known: Vec<&str> =
+        names.map(|name| &*name.short).chain(variables.iter().map(String::as_str)).collect();
+    let message = format!(
+        "--watch: the design has no stream or unit `{}`, and writes no such variable",
+        pattern.escape_debug()
+    );
     Diagnostic::error(Code::UnknownName, message, suggest(pattern, &known, "names")).invalid()
 }
 

@@ -62,6 +62,12 @@ impl Replayer {
         Ok(Self { design, simulator, race_finder, max_steps, keeps_depths })
     }
 
+    /// Gives the streams no more room than the design does, to replay an untimed run.
+    #[must_use]
+    pub fn at_own_depths(self) -> Self {
+        Self { keeps_depths: true, ..self }
+    }
+
     /// Makes one call as `hardware` did. Globals keep what it writes. If the hardware was `stopped_at`
     /// a cycle, the replay need not go much further, and may never end if it tried.
     pub fn call(
@@ -73,7 +79,17 @@ impl Replayer {
         let needed = |cycles: u64| {
             cycles.saturating_mul(self.design.units.len() as u64).saturating_add(SPARE_STEPS)
         };
-        let max_steps = stopped_at.map_or(self.max_steps, needed).min(self.max_steps);
+        self.call_within(arguments, hardware, stopped_at.map(needed))
+    }
+
+    /// The same, with a budget of steps.
+    pub fn call_within(
+        &mut self,
+        arguments: &[Data],
+        hardware: &Trace,
+        steps: Option<u64>,
+    ) -> Result<Replayed, Failure> {
+        let max_steps = steps.unwrap_or(u64::MAX).min(self.max_steps);
         self.simulator.plan.options.max_steps = Some(max_steps);
         let depth = |(id, stream): (_, &allo_sim_ir::Stream)| {
             let elements = hardware.streams.get(&id).map_or(0, |tokens| tokens.elements.len());

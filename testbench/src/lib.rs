@@ -18,8 +18,8 @@ pub use tolerance::Tolerance;
 pub use trace::{Answers, Tokens, Trace};
 pub use waits::{Activity, Wait, WaitCycle, WaitEdge, WaitGraph};
 pub use watch::{
-    CallTimeline, Event, RecordError, Recorder, Selection, StreamTimeline, Timeline, TokenLog,
-    UnitState, UnitTimeline, Watcher, WaveFormat, Waveform,
+    Assignment, CallTimeline, Event, History, RecordError, Recorder, Selection, StreamTimeline,
+    Timeline, TokenLog, UnitState, UnitTimeline, Watcher, WaveFormat, Waveform,
 };
 
 mod divergence;

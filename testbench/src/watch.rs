@@ -4,14 +4,17 @@
 //! Their order within a cycle is not specified, so nothing that a [`Watcher`] writes may depend on it.
 
 pub use dump::WaveFormat;
+pub use history::{Assignment, History};
 pub use log::TokenLog;
 pub use recorder::{RecordError, Recorder, Selection};
 pub use timeline::{CallTimeline, StreamTimeline, Timeline, UnitTimeline};
 pub use wave::Waveform;
 
 mod dump;
+mod history;
 mod log;
 mod recorder;
+mod signals;
 mod timeline;
 mod wave;
 

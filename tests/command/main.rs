@@ -36,6 +36,7 @@ mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 mod timed;
+mod variables;
 mod vectors;
 mod vendor;
 mod waves;

@@ -125,7 +125,7 @@ pub(super) struct WatchArgs {
     #[arg(long, value_name = "FILE", help_heading = "Waveforms")]
     #[serde(deserialize_with = "many")]
     record: Vec<PathBuf>,
-    /// Record only these streams and units, where * is any text [default: all]
+    /// Record only these streams, units and variables, where * is any text [default: all but variables]
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Waveforms")]
     #[serde(deserialize_with = "with_commas")]
     watch: Vec<String>,

@@ -10,7 +10,7 @@ use super::{Execution, Executor, REPORT_BUG, Timing, Traits, by_batch, verilator
 use crate::plan::{Batch, Plan};
 use crate::reference::{LazyReference, ReferenceRun};
 use crate::report::{ModelKind, Report};
-use crate::watch::{Recording, WatchOptions};
+use crate::watch::{MadeCall, Recording, WatchOptions};
 
 pub(crate) struct OwnRtl<'a> {
     pub(crate) plan: &'a Plan<'a>,
@@ -81,6 +81,15 @@ impl OwnRtl<'_> {
         progress.enter("running the RTL");
         let watcher = recording.as_mut().map(|recording| recording.watcher(&batch.calls) as _);
         let calls = model.watch(&plan.arguments(batch), &self.options, &interrupted, watcher)?;
+        if let Some(recording) = &mut recording {
+            for call in calls.iter().take_while(|call| call.ending != Ending::Interrupted) {
+                let stopped_at = (call.ending != Ending::Finished).then_some(call.cycles);
+                recording.add_variables(
+                    plan,
+                    MadeCall { trace: &call.trace, stopped_at, has_clock: true },
+                )?;
+            }
+        }
         let mut profiles = recording.into_iter().flat_map(Recording::take_profiles);
         let calls = batch.calls.iter().zip(calls).map(|(&index, mut call)| {
             // The RTL's ports do not tell a loop that never ends from one that watches a stream.

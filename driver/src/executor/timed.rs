@@ -20,7 +20,7 @@ use crate::plan::Plan;
 use crate::reference::{LazyReference, REFERENCE_STEPS, ReferenceRun, pipeline_room};
 use crate::report::Report;
 use crate::threads::on_large_stack;
-use crate::watch::{Recording, WatchOptions};
+use crate::watch::{MadeCall, Recording, WatchOptions};
 
 /// More iterations than unrolling lets one unit make in a cycle.
 const STEPS_IN_A_CYCLE: u64 = 1 << 16;
@@ -212,7 +212,35 @@ impl<'a> TimedHardware<'a> {
             calls.push(self.call(index, Observe { watcher, profile, abandon: Some(&abandon) })?);
         }
         self.report_costs(&calls, report);
-        Ok(calls.into_iter().enumerate().map(|(index, call)| self.execution(index, call)).collect())
+        let calls = calls.into_iter().enumerate().map(|(index, call)| self.execution(index, call));
+        let calls: Vec<Execution> = calls.collect();
+        if let Some(recording) =
+            recording.filter(|it| it.has_variables() && !unwritable.load(Relaxed))
+        {
+            self.record_variables(&calls, recording)?;
+        }
+        Ok(calls)
+    }
+
+    /// Makes the calls again for their traces, whose replays give the variables.
+    fn record_variables(
+        &mut self,
+        calls: &[Execution],
+        recording: &mut Recording,
+    ) -> Result<(), Failure> {
+        self.restart()?;
+        let made = calls.iter().take_while(|call| call.ending != Ending::Interrupted);
+        for (planned, call) in self.plan.calls.iter().zip(made) {
+            let Some(trace) = self.circuits()?[planned.variant].trace(&planned.arguments)? else {
+                break;
+            };
+            let stopped_at = call.cycles.filter(|_| !call.has_finished());
+            recording.add_variables(
+                self.plan,
+                MadeCall { trace: &trace, stopped_at, has_clock: true },
+            )?;
+        }
+        Ok(())
     }
 
     /// Takes the reference run as far as the hardware's `finished` calls, if more room or more steps

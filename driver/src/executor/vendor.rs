@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use allo_sim_cosim::{Mapping, Probes, Sources, Tools, Vendor, VendorCall, Wired};
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Code, Data, Design, Failure};
+use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options};
 use allo_sim_testbench::Selection;
 
@@ -88,8 +88,14 @@ impl Executor for VendorRtl<'_> {
         let visible = Selection {
             units: inside.units().map(|(unit, _)| unit).collect(),
             streams: inside.streams().map(|(stream, _)| stream).collect(),
+            variables: Vec::new(),
         };
         let mut recording = options.watch.open_for(plan, design, &visible, options.profile)?;
+        if recording.as_ref().is_some_and(Recording::has_variables) {
+            let message = "--watch: a vendor's RTL shows its streams and units, and no variables";
+            let repair = "watch variables with `run --timed`, which takes the vendor's timing from --schedule";
+            return Err(Diagnostic::error(Code::Usage, message, repair).invalid());
+        }
         let mut tally = Tally::default();
         let calls = self.run(&options.rtl, reference.get()?, recording.as_mut(), &mut tally);
 

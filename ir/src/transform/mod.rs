@@ -26,6 +26,7 @@ pub use skeleton::skeleton;
 pub use steps::{
     Action, Banking, Intrinsic, Operand, Scope, Step, Verb, apply_steps, default_style, keep_nests,
 };
+pub use taps::{LoopTicks, Milestone, TICKS, Tap, Tapped, Taps, Variable, add_taps};
 pub use tracing::{ClaimedLoop, Mark, StaleReads, make_reads_stale, mark_claimed_loops};
 pub use unroll::unroll_marked;
 pub use unselected::skip_unselected_loads;
@@ -46,6 +47,7 @@ mod sensors;
 mod simplify;
 mod skeleton;
 mod steps;
+mod taps;
 mod tracing;
 mod unroll;
 mod unselected;

@@ -91,7 +91,8 @@ const outcomeBadge = (outcome) => h(`span.badge.${OUTCOMES.get(outcome)}`, outco
 /** The file and line of the mutant's Python, and the statement there. */
 function authorsLine({ location, source }) {
   if (!location) return null;
-  return h("div.what", { title: location }, h("span.place", fileAndLine(location).replace(/.*[/\\]/, "")), " ", source && h("code", source));
+  const place = fileAndLine(location).replace(/.*[/\\]/, "");
+  return h("div.what", { title: location }, h("code", source ? `${place}: ${source}` : place));
 }
 
 function mutantStory(design, mutant) {

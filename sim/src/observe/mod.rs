@@ -95,6 +95,11 @@ impl<'a> RunObserver<'a> {
                 record.probes.push(Probe { unit, op, ready });
             }
         }
+        if let &Pause::Did { op, ready } = pause
+            && !op.action.waits()
+        {
+            self.tracer.probe(unit, op.stream, ready);
+        }
         if let &Pause::Did { op, ready: true } = pause
             && matches!(op.action, StreamOp::Put | StreamOp::TryPut)
         {

@@ -1,9 +1,9 @@
-//! Keeps the tokens that a call puts on chosen streams.
+//! Keeps the tokens that a call puts on chosen streams, and the answers to its probes of those.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_ir::{Data, Position, StreamId, Type, UnitId, transform};
-use allo_sim_testbench::{Tokens, Trace};
+use allo_sim_testbench::{Answers, Tokens, Trace};
 
 use crate::network::{Network, StreamAccess};
 use crate::plan::Plan;
@@ -14,6 +14,7 @@ const MOST_BYTES: usize = 1 << 30;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tracer {
     streams: BTreeMap<StreamId, Puts>,
+    probes: BTreeMap<(UnitId, StreamId), Answers>,
     /// The number of tokens kept, over all streams.
     count: u64,
     bytes: usize,
@@ -60,11 +61,20 @@ impl Tracer {
         self.bytes += puts.bytes.len() - before + size_of::<(u64, Position)>();
     }
 
+    pub(super) fn probe(&mut self, unit: UnitId, stream: StreamId, ready: bool) {
+        if self.streams.contains_key(&stream) && self.bytes < MOST_BYTES {
+            let answers = self.probes.entry((unit, stream)).or_default();
+            let before = size_of_val(answers.runs());
+            answers.push(ready, 1);
+            self.bytes += size_of_val(answers.runs()) - before;
+        }
+    }
+
     pub(crate) fn finish(self) -> Trace {
         let tokens = |(id, Puts { ty, bytes, order, positions })| {
             (id, Tokens { elements: Data::from_bytes(ty, bytes), cycles: order, positions })
         };
         let streams = self.streams.into_iter().map(tokens).collect();
-        Trace { streams, unseen: self.cut_short, ..Trace::default() }
+        Trace { streams, probes: self.probes, unseen: self.cut_short }
     }
 }

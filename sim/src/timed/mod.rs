@@ -184,8 +184,7 @@ impl Timed {
         })
     }
 
-    /// Makes a call that is known to finish, and gives its tokens and the answers to its probes. Gives
-    /// nothing if it is interrupted.
+    /// Makes a call, and gives its tokens and the answers to its probes. Gives nothing if it is interrupted.
     pub fn trace(&mut self, arguments: &[Data]) -> Result<Option<Trace>, Failure> {
         let scheduled = Arc::clone(self.state.scheduled());
         let mut tracer = Tracer::new(&scheduled);
@@ -193,7 +192,7 @@ impl Timed {
         // A unit that sleeps would leave its probes untold.
         let (ending, ..) = self.run(Some(&mut tracer), &|| false, false)?;
         self.finished = Some(ending == Ending::Finished);
-        Ok((ending == Ending::Finished).then(|| tracer.finish()))
+        Ok((ending != Ending::Interrupted).then(|| tracer.finish()))
     }
 
     fn begin(&mut self, arguments: &[Data]) -> Result<(), Failure> {

@@ -31,8 +31,19 @@ pub(super) struct Scope {
 pub(super) struct Signal {
     /// Signals are numbered from 0, in any order.
     pub(super) index: usize,
-    pub(super) name: &'static str,
+    /// Any text.
+    pub(super) name: String,
     pub(super) width: u32,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Kind {
+    #[default]
+    Bits,
+    Signed,
+    /// The value is the bits of an `f64`.
+    Real,
 }
 
 pub(super) struct Dump {
@@ -52,13 +63,14 @@ enum Body {
 #[derive(Clone, Default)]
 struct Level {
     width: u32,
+    kind: Kind,
     value: Vec<u64>,
     written: Option<Vec<u64>>,
 }
 
 enum Declaration<'a> {
     Enter(String),
-    Signal(&'a Signal),
+    Signal(String, &'a Signal),
     Leave,
 }
 
@@ -73,8 +85,9 @@ impl Dump {
         root.declare(&mut declarations);
         let mut levels = vec![Level::default(); signals];
         for declaration in &declarations {
-            if let Declaration::Signal(signal) = declaration {
-                levels[signal.index].width = signal.width;
+            if let Declaration::Signal(_, signal) = declaration {
+                (levels[signal.index].width, levels[signal.index].kind) =
+                    (signal.width, signal.kind);
             }
         }
         let out = BufWriter::with_capacity(1 << 16, file);
@@ -99,13 +112,20 @@ impl Dump {
         touched.sort_unstable();
         let mut is_first = true;
         for signal in touched.drain(..) {
-            let Level { width, value, written } = &mut levels[signal];
+            let Level { width, kind, value, written } = &mut levels[signal];
             if written.as_ref() == Some(value) {
                 continue;
             }
             written.get_or_insert_default().clone_from(value);
             if std::mem::take(&mut is_first) {
                 body.time(time)?;
+            }
+            if *kind == Kind::Real {
+                body.change_real(
+                    signal,
+                    value.first().map_or(f64::NAN, |&bits| f64::from_bits(bits)),
+                )?;
+                continue;
             }
             let digit = |bit: usize| match value.get(bit / 64) {
                 Some(word) => b'0' + (word >> (bit % 64) & 1) as u8,
@@ -140,6 +160,15 @@ impl Body {
         }
     }
 
+    fn change_real(&mut self, signal: usize, value: f64) -> io::Result<()> {
+        match self {
+            Body::Vcd(out, codes) => writeln!(out, "r{value:?} {}", codes[signal]),
+            Body::Fst(out, ids) => {
+                out.signal_change(ids[signal], &value.to_le_bytes()).map_err(plain)
+            }
+        }
+    }
+
     fn change(&mut self, signal: usize, digits: &[u8]) -> io::Result<()> {
         match self {
             Body::Vcd(out, codes) => {
@@ -159,25 +188,35 @@ impl Body {
 
 impl Scope {
     fn declare<'a>(&'a self, all: &mut Vec<Declaration<'a>>) {
-        all.extend(self.signals.iter().map(Declaration::Signal));
-        let is_plain = |it: char| it.is_alphanumeric() || it == '_';
-        let mut taken: BTreeSet<String> = self.scopes.keys().cloned().collect();
-        for (given, scope) in &self.scopes {
-            let letters = given.chars().take(LONGEST_NAME);
-            let base: String = letters.map(|it| if is_plain(it) { it } else { '_' }).collect();
-            let mut name = base.clone();
-            if name != *given || name.is_empty() {
-                let numbered = (1..).map(|number| format!("{base}_{number}"));
-                let mut candidates = [name].into_iter().chain(numbered);
-                name = candidates
-                    .find(|it| taken.insert(it.clone()))
-                    .expect("there are enough numbers");
-            }
+        let names = plain_names(self.signals.iter().map(|signal| &*signal.name));
+        all.extend(
+            names.into_iter().zip(&self.signals).map(|(name, it)| Declaration::Signal(name, it)),
+        );
+        let names = plain_names(self.scopes.keys().map(String::as_str));
+        for (name, scope) in names.into_iter().zip(self.scopes.values()) {
             all.push(Declaration::Enter(name));
             scope.declare(all);
             all.push(Declaration::Leave);
         }
     }
+}
+
+/// A distinct identifier for each of the `given` names. One that is an identifier already is kept.
+fn plain_names<'a>(given: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    let is_plain = |it: char| it.is_alphanumeric() || it == '_';
+    let (mut taken, mut kept) =
+        (BTreeSet::from_iter(given.clone().map(String::from)), BTreeSet::new());
+    let rename = |given: &'a str| {
+        let letters = given.chars().take(LONGEST_NAME);
+        let base: String = letters.map(|it| if is_plain(it) { it } else { '_' }).collect();
+        if base == given && !base.is_empty() && kept.insert(given) {
+            return base;
+        }
+        let numbered = (1..).map(|number| format!("{base}_{number}"));
+        let mut candidates = [base.clone()].into_iter().chain(numbered);
+        candidates.find(|it| taken.insert(it.clone())).expect("there are enough numbers")
+    };
+    given.map(rename).collect()
 }
 
 fn vcd_header(mut out: BufWriter<File>, declarations: &[Declaration<'_>]) -> io::Result<Body> {
@@ -187,8 +226,13 @@ fn vcd_header(mut out: BufWriter<File>, declarations: &[Declaration<'_>]) -> io:
     for declaration in declarations {
         match declaration {
             Declaration::Enter(name) => header.add_module(name)?,
-            Declaration::Signal(it) => {
-                codes.insert(it.index, header.add_wire(it.width, it.name)?.to_string());
+            Declaration::Signal(name, it) => {
+                let ty = match it.kind {
+                    Kind::Bits => vcd::VarType::Wire,
+                    Kind::Signed => vcd::VarType::Integer,
+                    Kind::Real => vcd::VarType::Real,
+                };
+                codes.insert(it.index, header.add_var(ty, it.width, name, None)?.to_string());
             }
             Declaration::Leave => header.upscope()?,
         }
@@ -209,9 +253,13 @@ fn fst_header(out: BufWriter<File>, declarations: &[Declaration<'_>]) -> fst_wri
     for declaration in declarations {
         match declaration {
             Declaration::Enter(name) => header.scope(name, "", FstScopeType::Module)?,
-            Declaration::Signal(it) => {
-                let (ty, direction) = (FstSignalType::bit_vec(it.width), FstVarDirection::Implicit);
-                ids.insert(it.index, header.var(it.name, ty, FstVarType::Wire, direction, None)?);
+            Declaration::Signal(name, it) => {
+                let (ty, kind) = match it.kind {
+                    Kind::Bits => (FstSignalType::bit_vec(it.width), FstVarType::Wire),
+                    Kind::Signed => (FstSignalType::bit_vec(it.width), FstVarType::Integer),
+                    Kind::Real => (FstSignalType::real(), FstVarType::Real),
+                };
+                ids.insert(it.index, header.var(name, ty, kind, FstVarDirection::Implicit, None)?);
             }
             Declaration::Leave => header.up_scope()?,
         }

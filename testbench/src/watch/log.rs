@@ -1,4 +1,5 @@
-//! The token log: a line for each token, by call, then by stream, then in order.
+//! The token log: a line for each token, by call, then by stream, then in order. A call's tokens are followed
+//! by the writes to each watched variable.
 //!
 //! Tokens come in the order of time, which must not show. So each stream's lines are set aside
 //! until the call ends, in a chain of chunks in a scratch file once they outgrow memory.
@@ -7,20 +8,23 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
-use allo_sim_ir::{Bits, Design, Element};
+use allo_sim_ir::{Bits, Design, Element, subscripts_of};
 
-use super::Selection;
 use super::recorder::Cycle;
+use super::{Assignment, Selection};
 use crate::divergence::element_of;
 
-const HEADING: &str = "# allo-sim token log, version 1";
+const HEADING: &str = "# allo-sim token log, version";
 const BUFFERED_BYTES: usize = 4 << 20;
 
 pub struct TokenLog {
     out: BufWriter<File>,
     scratch: File,
     with_cycles: bool,
+    /// Those of the streams, and then those of the variables.
     lanes: Vec<Lane>,
+    /// The shape of each variable.
+    shapes: Vec<Vec<usize>>,
     buffered: usize,
 }
 
@@ -47,18 +51,22 @@ impl TokenLog {
         with_cycles: bool,
         [out, scratch]: [File; 2],
     ) -> io::Result<Self> {
-        let lanes = selection.streams.iter().map(|&id| &design.streams[id]).map(|stream| Lane {
-            name: stream.name.short.escape_debug().to_string().replace(' ', "\\u{20}"),
-            element: element_of(stream),
-            block: stream.block.as_ref().map(|_| stream.elements()),
-            held: VecDeque::new(),
-            inherited: 0,
-            lines: Vec::new(),
-            chunks: None,
-        });
+        let mut lanes = Vec::new();
+        for stream in selection.streams.iter().map(|&id| &design.streams[id]) {
+            let block = stream.block.as_ref().map(|_| stream.elements());
+            lanes.push(Lane::new(&stream.name.short, element_of(stream), block));
+        }
         let mut out = BufWriter::new(out);
-        writeln!(out, "{HEADING}")?;
-        Ok(Self { out, scratch, with_cycles, lanes: lanes.collect(), buffered: 0 })
+        // Version 2 adds variables, so a log without them stays as readers know it.
+        writeln!(out, "{HEADING} {}", if selection.variables.is_empty() { 1 } else { 2 })?;
+        for variable in &selection.variables {
+            let name = format!("{}/{}", design.units[variable.unit].name, variable.name);
+            let lane = Lane::new(&name, variable.element, None);
+            writeln!(out, "# {}: {}{}", lane.name, lane.element, brackets(&variable.shape))?;
+            lanes.push(lane);
+        }
+        let shapes = selection.variables.iter().map(|variable| variable.shape.clone()).collect();
+        Ok(Self { out, scratch, with_cycles, lanes, shapes, buffered: 0 })
     }
 
     pub(super) fn begin_call(&mut self, number: usize) -> io::Result<()> {
@@ -83,6 +91,15 @@ impl TokenLog {
                     false => writeln!(lane.lines, "{} {value}", lane.name)?,
                 }
             }
+            self.buffered += lane.lines.len() - before;
+        }
+        let streams = self.lanes.len() - self.shapes.len();
+        for Assignment { variable, element, value } in &events.assignments {
+            let lane = &mut self.lanes[streams + variable];
+            let subscripts = brackets(&subscripts_of(&self.shapes[*variable], *element));
+            let (value, before) = (crate::show(value, lane.element), lane.lines.len());
+            let time = if self.with_cycles { format!(" at={cycle}") } else { String::new() };
+            writeln!(lane.lines, "{}{subscripts} = {value}{time}", lane.name)?;
             self.buffered += lane.lines.len() - before;
         }
         if self.buffered > BUFFERED_BYTES {
@@ -117,6 +134,19 @@ impl TokenLog {
 }
 
 impl Lane {
+    fn new(name: &str, element: Element, block: Option<usize>) -> Self {
+        let name = name.escape_debug().to_string().replace(' ', "\\u{20}");
+        Self {
+            name,
+            element,
+            block,
+            held: VecDeque::new(),
+            inherited: 0,
+            lines: Vec::new(),
+            chunks: None,
+        }
+    }
+
     fn show(&self, token: &[u64]) -> String {
         let width = self.element.ty().width() as usize;
         let element =
@@ -142,4 +172,10 @@ impl Lane {
         self.chunks = Some((self.chunks.map_or(chunk, |chunks| chunks.0), chunk));
         Ok(())
     }
+}
+
+/// Subscripts or a shape, such as `[1,2]`. A scalar has none.
+fn brackets(numbers: &[usize]) -> String {
+    let listed = Vec::from_iter(numbers.iter().map(usize::to_string)).join(",");
+    if numbers.is_empty() { listed } else { format!("[{listed}]") }
 }

@@ -3,15 +3,17 @@
 use std::collections::VecDeque;
 use std::io;
 
+use allo_sim_ir::transform::Variable;
 use allo_sim_ir::{Design, StreamId, UnitId};
 
-use super::{Event, TokenLog, UnitState, Watcher, Waveform};
+use super::{Assignment, Event, TokenLog, UnitState, Watcher, Waveform};
 
 /// What is recorded, each in ascending order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selection {
     pub units: Vec<UnitId>,
     pub streams: Vec<StreamId>,
+    pub variables: Vec<Variable>,
 }
 
 /// Writes a run to files as it happens. Memory use is that of the FIFOs and of some buffers, however long
@@ -48,6 +50,8 @@ pub(super) struct Cycle {
     /// The streams that have a strobe.
     pub(super) streams: Vec<usize>,
     pub(super) states: Vec<(usize, UnitState)>,
+    /// Those of one variable are in program order.
+    pub(super) assignments: Vec<Assignment>,
 }
 
 #[derive(Clone, Default)]
@@ -59,8 +63,10 @@ pub(super) struct Strobes {
 }
 
 impl Selection {
+    /// Every unit and stream. Variables are recorded only if they are named.
     pub fn all(design: &Design) -> Self {
-        Self { units: design.units.keys().collect(), streams: design.streams.keys().collect() }
+        let (units, streams) = (design.units.keys().collect(), design.streams.keys().collect());
+        Self { units, streams, variables: Vec::new() }
     }
 }
 
@@ -72,7 +78,7 @@ impl Recorder {
         wave: Option<Waveform>,
         log: Option<TokenLog>,
     ) -> Self {
-        let Selection { units, streams } = selection;
+        let Selection { units, streams, .. } = selection;
         let strobes = |&id: &StreamId| {
             let words = design.streams[id].bits().div_ceil(64).max(1);
             Strobes { token: vec![0; words as usize], ..Strobes::default() }
@@ -83,7 +89,12 @@ impl Recorder {
             writers: Writers { wave, log, error: None },
             unit_places: design.units.keys().map(|id| units.binary_search(&id).ok()).collect(),
             stream_places: stream_places.collect(),
-            gathered: Cycle { strobes, streams: Vec::new(), states: Vec::new() },
+            gathered: Cycle {
+                strobes,
+                streams: Vec::new(),
+                states: Vec::new(),
+                assignments: Vec::new(),
+            },
             cycle: None,
             numbers: VecDeque::new(),
             calls: 0,
@@ -93,6 +104,14 @@ impl Recorder {
     /// Gives the numbers of the calls that come next. Otherwise calls are counted from 0.
     pub fn number_calls(&mut self, numbers: &[usize]) {
         self.numbers = numbers.iter().copied().collect();
+    }
+
+    /// Records a write to a variable, among the events of its cycle.
+    pub fn assign(&mut self, cycle: u64, assignment: Assignment) {
+        if self.cycle != Some(cycle) {
+            self.advance(cycle);
+        }
+        self.gathered.assignments.push(assignment);
     }
 
     /// Whether any call has begun.
@@ -137,6 +156,7 @@ impl Recorder {
             (strobes.put, strobes.get) = (false, false);
         }
         gathered.states.clear();
+        gathered.assignments.clear();
     }
 }
 

@@ -6,11 +6,12 @@ use std::io;
 
 use allo_sim_ir::{Design, Name};
 
-use super::dump::{Dump, Scope, Signal, WaveFormat};
+use super::dump::{Dump, Kind, Scope, Signal, WaveFormat};
 use super::recorder::Cycle;
+use super::signals::VariableSignals;
 use super::{Selection, UnitState};
 
-/// Signal 0 is the number of the call. Then come those of each unit, then those of each stream.
+/// Signal 0 is the number of the call. Then come those of each unit, of each stream and of each variable.
 const UNIT_SIGNALS: [&str; 4] = ["state", "busy", "starved", "blocked"];
 const STREAM_SIGNALS: [&str; 6] = ["data", "valid", "ready", "occupancy", "put", "get"];
 
@@ -18,6 +19,7 @@ pub struct Waveform {
     dump: Dump,
     units: usize,
     fifos: Vec<FifoContents>,
+    variables: Vec<VariableSignals>,
     /// When the call's cycle 0 is.
     origin: u64,
     /// The time at which signals are being set.
@@ -43,10 +45,14 @@ impl Waveform {
         let mut top = Scope::default();
         let mut count = 0;
         let mut declare = |name: Option<&Name>, names: &[&'static str], widths: &[u32]| {
-            let path = name.into_iter().flat_map(|name| name.path.split('/'));
-            let scope = path.fold(&mut top, |it, part| it.scopes.entry(part.into()).or_default());
+            let scope = scope_of(&mut top, name);
             for (&name, &width) in names.iter().zip(widths) {
-                scope.signals.push(Signal { index: count, name, width });
+                scope.signals.push(Signal {
+                    index: count,
+                    name: name.into(),
+                    width,
+                    kind: Kind::Bits,
+                });
                 count += 1;
             }
         };
@@ -66,10 +72,23 @@ impl Waveform {
                 held: VecDeque::new(),
             });
         }
+        let mut variables = Vec::new();
+        for variable in &selection.variables {
+            let unit =
+                Some(&design.units[variable.unit].name).filter(|_| variable.unit != Design::TOP);
+            // A variable may have the name of one of its unit's own signals.
+            let scope = scope_of(&mut top, unit).scopes.entry("variables".into()).or_default();
+            variables.push(VariableSignals::new(variable, |name, width, kind| {
+                scope.signals.push(Signal { index: count, name, width, kind });
+                count += 1;
+                count - 1
+            }));
+        }
         let scopes = BTreeMap::from([(design.units[Design::TOP].function.clone(), top)]);
         let dump = Dump::new(format, file, &Scope { scopes, signals: Vec::new() }, count)?;
         let units = selection.units.len();
-        let mut wave = Self { dump, units, fifos, origin: 0, now: 0, strobed: Vec::new() };
+        let mut wave =
+            Self { dump, units, fifos, variables, origin: 0, now: 0, strobed: Vec::new() };
         (0..wave.fifos.len()).for_each(|place| wave.show_fifo(place));
         Ok(wave)
     }
@@ -96,6 +115,9 @@ impl Waveform {
             if strobes.put {
                 held.extend(&strobes.token);
             }
+        }
+        for assignment in &events.assignments {
+            self.variables[assignment.variable].show(assignment, &mut self.dump);
         }
         self.strobed.extend(&events.streams);
         Ok(())
@@ -147,4 +169,10 @@ impl Waveform {
     fn first_of_stream(&self, place: usize) -> usize {
         1 + self.units * UNIT_SIGNALS.len() + place * STREAM_SIGNALS.len()
     }
+}
+
+/// The scope of a unit or stream, or with no name that of the top.
+fn scope_of<'a>(top: &'a mut Scope, name: Option<&Name>) -> &'a mut Scope {
+    let path = name.into_iter().flat_map(|name| name.path.split('/'));
+    path.fold(top, |scope, part| scope.scopes.entry(part.into()).or_default())
 }
