@@ -11,7 +11,7 @@ function modelOf(design, index) {
   const { timeline, profile, traffic } = call;
   const units = design.netlist.units.map((it, at) => {
     const row = timeline?.units[at];
-    const totals = row?.totals ?? (profile && STATES.map((state) => profile.units[at][state]));
+    const totals = profile ? STATES.map((state) => profile.units[at][state]) : row?.totals;
     return { ...it, kind: "unit", row, totals, streams: [], arrays: [], waits: [] };
   });
   const named = (numbers) => numbers.map((at) => units[at]);
@@ -33,6 +33,8 @@ function modelOf(design, index) {
 
   const byName = (parts) => Map.prototype.get.bind(new Map(parts.map((it) => [it.name, it])));
   const listeners = [];
+  // Units settle into their waits after the last token has moved, which ends a deadlock's count.
+  const cycles = (call.verdict === "deadlock" && timeline?.cycles) || call.cycles;
   const model = {
     design,
     call,
@@ -42,8 +44,9 @@ function modelOf(design, index) {
     arrays: arrays.filter((it) => it.users.length),
     unit: byName(units),
     stream: byName(streams),
-    // Units settle into their waits after the last token has moved, which ends a deadlock's count.
-    cycles: (call.verdict === "deadlock" && timeline?.cycles) || call.cycles,
+    cycles,
+    // What the totals of a unit add up to.
+    totalCycles: profile ? call.cycles : cycles,
     stuck: (design.stuck ?? []).filter((it) => it.call === index || it.call >= design.calls.length),
     chain: profile?.chain ?? [],
     listen: (listener) => listeners.push(listener),
@@ -114,7 +117,7 @@ function factsOf(model, part) {
     return [title, `${part.token}, depth ${grouped(part.depth)}`, `${names(part.from)} → ${names(part.to)}`,
       traffic.filter(Boolean).join(", ")];
   }
-  return [title, part.totals && shares(part.totals, model.cycles),
+  return [title, part.totals && shares(part.totals, model.totalCycles),
     ...part.waits.map((it) => `waits in ${it.op} on ${it.stream}`),
     part.arrays.length > 0 && `arrays: ${names(part.arrays)}`];
 }

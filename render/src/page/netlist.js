@@ -123,7 +123,7 @@ function clipped(name) {
 function nodeShape(model, { part, name, status, box: { x, y, width, height } }) {
   let at = 4;
   const bar = part.totals?.map((cycles, state) => {
-    const length = ((width - 8) * cycles) / (model.cycles || 1);
+    const length = ((width - 8) * cycles) / (model.totalCycles || 1);
     at += length;
     return length > 0 && svg(`rect.${STATES[state]}`, { x: at - length, y: height - 7, width: length, height: 3.5 });
   });

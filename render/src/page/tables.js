@@ -29,12 +29,12 @@ function callsSection(design) {
 function unitsSection(model) {
   const units = model.units.filter((it) => it.totals);
   if (!units.length) return null;
-  const bar = (it) => meter(STATES.map((state, at) => [state, it.totals[at]]), model.cycles);
+  const bar = (it) => meter(STATES.map((state, at) => [state, it.totals[at]]), model.totalCycles);
   return section("Units", table([
     { ...field("name", "unit"), show: (it) => partLink(model, it) },
     { title: "cycles", value: (it) => String(it.totals[0]), show: bar },
     ...STATES.map((title, at) => ({ title, value: (it) => it.totals[at] })),
-    { title: "idle", value: (it) => Math.max(0, model.cycles - sum(it.totals)) },
+    { title: "idle", value: (it) => Math.max(0, model.totalCycles - sum(it.totals)) },
   ], units.sort((a, b) => b.totals[0] - a.totals[0])));
 }
 
