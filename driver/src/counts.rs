@@ -1,6 +1,9 @@
 //! Leads the report of a deadlock with the counts of a stream whose ends disagree.
 //!
 //! A wrong count often shows as a cycle of waits on other streams, which deeper FIFOs only move elsewhere.
+//!
+//! The counts are what each end would move in the first call if nothing held it up. They are left
+//! out if the call probes, or if working them out takes too long.
 
 use allo_sim_ir::{Code, Data, Design, Diagnostic, Note, UnitId, counted, grouped};
 use allo_sim_sim::{Imbalance, imbalances};

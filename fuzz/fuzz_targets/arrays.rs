@@ -1,4 +1,10 @@
 //! Any bytes as a file of arrays: it is read or refused, and what is read survives being written.
+//!
+//! ```sh
+//! mkdir -p fuzz/corpus/arrays
+//! cp --backup=numbered examples/*/*.npz examples/*/*.json fuzz/corpus/arrays
+//! cargo fuzz run -s none -a arrays -- -max_len=2048 -max_total_time=600
+//! ```
 #![no_main]
 
 use allo_sim_ir::{Element, Float};

@@ -1,4 +1,12 @@
 //! Any bytes are either refused or lowered, and what is lowered prints as text that lowers again.
+//!
+//! ```sh
+//! mkdir -p fuzz/corpus/ir
+//! for file in tests/filetests/run/*.mlir; do
+//!     csplit -sz -f "fuzz/corpus/ir/$(basename "$file")" "$file" '/^\/\/ -----/' '{*}'
+//! done
+//! cargo +nightly fuzz run -s none -a ir -- -max_len=4096 -max_total_time=600
+//! ```
 #![no_main]
 
 use allo_sim_ir::{Code, Failure};

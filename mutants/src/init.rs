@@ -1,4 +1,6 @@
 //! A campaign to start from.
+//!
+//! Its calls are the pairs of `in` and `out` files beside the design, or in one folder below.
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,9 @@
 //! The test that a search found for a survivor, and its files.
 //!
 //! A record holds the text of the files, so that a merge can write the suggestions of shards that ran elsewhere.
+//!
+//! A test of several calls has `.0`, `.1` and so on in its names. A file that holds something else
+//! is kept, and the test gets another name.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,15 @@
 //! How long each operator takes, as Vitis builds it for an UltraScale+ part at a given clock.
+//!
+//! A float core takes most of its first cycle and of its last, so a chain of them takes one more
+//! cycle for each. The other delays are these, in nanoseconds at a width of w bits:
+//!
+//! | operator | delay |
+//! |---|---|
+//! | `logic`, `select`, `shift` | 0.2, or 0.12 for one bit; 0.38; 1.05 |
+//! | `compare`, `add` | 0.58 and 0.62, plus 0.008 w |
+//! | `mul` | 0.5 + 0.09 w up to 32 bits, and 0.02 for each further bit |
+//! | an access to a RAM | 1.25, or 0.7 up to 64 words |
+//! | a stream operation | 1.42, or half the usable period if that is less |
 
 use std::collections::BTreeMap;
 

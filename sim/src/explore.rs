@@ -1,4 +1,6 @@
 //! Tries other legal orders, to see whether a design's outputs or its ending depend on timing.
+//!
+//! The first probe that got another answer is sought among the first million of a call.
 
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, UnitId, counted};
 use allo_sim_testbench::show;

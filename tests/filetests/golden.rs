@@ -1,5 +1,7 @@
 //! The tests whose whole output is held to a golden file, so that a change of structure can show that
 //! it changes nothing. Paths start at the root of the repository.
+//!
+//! With no `DESIGN`, the design is the test's own file. `FILE` is beside the test's file.
 
 use std::fmt::Write;
 use std::fs;

@@ -1,5 +1,6 @@
 //! The file tests. Each line `// test KIND ...` in a file under this folder is a test.
-//! `docs/testing.md` describes the kinds.
+//! A file that no test uses is an error. In `run` and `diagnostics` files, `// -----` separates
+//! designs, and their expectations are never rewritten.
 //!
 //! `ALLO_SIM_BLESS=1` rewrites golden files and reports, to be read before they are committed.
 

@@ -1,5 +1,7 @@
 //! `// test report FLAGS`: how a call with zero arguments ends, and what is said of it. Both untimed
 //! engines must give the report that the file's `// >` lines have.
+//!
+//! The flags are `--sanitize`, `--allow=CODE`, `--max-steps=N` and `--engine=fast`.
 
 use std::fmt::Write;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! Random designs, on which every engine and compiler must agree. `docs/random-designs.md` says how
+//! Random designs, on which every engine and compiler must agree. `docs/testing.md` says how
 //! to make a large run. Each file in `found/` is a case that once failed.
 
 mod case;

@@ -2,6 +2,8 @@
 //!
 //! The proof shows that no input decides a stream operation or how long anything takes. The hardware then
 //! does the same in each cycle of every call, so the timed engine need only make those calls with zeros.
+//!
+//! With a budget of N operations, the hardware gets 4N cycles, divided by the number of its units.
 
 use allo_sim_ir::{Failure, counted};
 use allo_sim_sim::{CycleCost, Ending, Freedom, Options, Proof, Subject, TimedWorkload};

@@ -1,4 +1,7 @@
 //! Searches for a test that tells a mutant from its design.
+//!
+//! The search starts from the suites' calls, and shrinks what it finds towards them. It compares
+//! outputs under the campaign's tolerances, and tests claims if `claims` is a stage.
 
 use allo_sim_ir::{Code, Data, Failure};
 use allo_sim_sim::{Budget, FuzzSetup, Options, Setting, Workload};

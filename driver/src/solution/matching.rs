@@ -2,6 +2,9 @@
 //!
 //! A loop whose labels and trip count fit just one nest is that nest. The others are aligned with the
 //! remaining nests in program order, by a beam search for the alignment that explains the most.
+//!
+//! The last number of a label such as `VITIS_LOOP_12_3` decides between loops that are otherwise
+//! alike.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

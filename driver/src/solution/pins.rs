@@ -2,6 +2,9 @@
 //!
 //! Allo's C++ drops the names of streams and arguments. Where names do not decide, both sides are taken in
 //! program order, which for the vendor is that of the lines of C++, and within a line that of the stages.
+//!
+//! Up to 2022.1 the reports give no line for a stream operation, so several unnamed gets are taken
+//! to have kept their order, and so are several puts.
 
 use std::collections::BTreeMap;
 

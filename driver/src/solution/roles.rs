@@ -1,4 +1,7 @@
 //! What Vitis made of each loop of a design, and whether the solution is of that design at all.
+//!
+//! It is not if labels fit but the nesting or a trip count does not, if half of its loops have no
+//! partner, or if two of the top's name, its number of arguments and its loops' labels differ.
 
 use std::collections::{BTreeMap, BTreeSet};
 

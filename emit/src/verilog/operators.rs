@@ -1,5 +1,7 @@
 //! The operators that are modules of their own. A float operator is a black box to synthesis, and
 //! a C++ model to simulation.
+//!
+//! An operator with a latency is logic followed by the registers that carry its result.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

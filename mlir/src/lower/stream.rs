@@ -1,4 +1,7 @@
 //! Streams and their six operations.
+//!
+//! `unsigned` on a `put` describes the stream, not the value. The index that Allo prints on a
+//! stream operation is ignored.
 
 use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{Element, Memory, OpKind, Stream, StreamId, StreamOp, Token, Type, Value};

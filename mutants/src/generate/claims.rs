@@ -1,6 +1,10 @@
 //! Faults in what a design promises its scheduler: claims that are added, widened or turned.
 //!
 //! No software simulation can notice one of these, unless a static rule refutes it.
+//!
+//! A loop gains `inter false` on an array. A claim is widened to a greater distance, to `false` or
+//! to every direction, or is turned to another direction or from `intra` to `inter`. A claim that a
+//! step made is mutated in the directives.
 
 use allo_sim_ir::{Claim, Direction, Op};
 use toml_edit::{DocumentMut, TableLike, Value};

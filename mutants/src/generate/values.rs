@@ -1,4 +1,7 @@
 //! Faults in what is computed: operators, comparisons, constants and widths.
+//!
+//! An integer constant goes up or down by one, a float is halved or goes from 0 to 1, and a boolean
+//! is negated. An integer that is stored or sent loses its top bit, or above 16 bits its top half.
 
 use allo_sim_ir::{OpKind, Type};
 

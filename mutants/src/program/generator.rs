@@ -1,4 +1,8 @@
 //! The command that writes a program's calls.
+//!
+//! The command may use the terminal, as to ask for a passphrase. So at a terminal, what it leaves
+//! running is not killed. Otherwise that is killed when the command ends. The folder above `{out}`
+//! is the command's own too.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;

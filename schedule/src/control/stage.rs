@@ -1,6 +1,9 @@
 //! One stage of a pipeline. Its stream operations take effect in program order, each as soon as it
 //! can and only once. Everything else takes effect when the stage fires. In the `stall` style the
 //! stream operations do too.
+//!
+//! No stream operation waits for a later one. A `get` comes at least a cycle after a `put` before
+//! it, and never in the first stage of a counted loop.
 
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{StreamId, Type, Value};

@@ -1,4 +1,7 @@
 //! Which arrays Vitis copies to gain read ports. Every copy takes each write, so one port is left for those.
+//!
+//! Only a local array is copied, and only if no pipeline stores to it twice. An array that passes
+//! between processes is neither copied nor partitioned unasked.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,6 +2,8 @@
 //!
 //! Division by a constant follows Granlund and Montgomery, "Division by Invariant Integers using
 //! Multiplication".
+//!
+//! A multiplication by a constant becomes at most three shifted terms where it can.
 
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::{Bits, Cast, Expr, IntOp, IntPredicate, MathOp, Type, Value};

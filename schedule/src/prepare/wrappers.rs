@@ -2,6 +2,9 @@
 //!
 //! One loop makes all the loads of a unit, and one all its stores. The loop counts cycles, and each copy
 //! is at work in a window of them. The buffer keeps the array's number, and the port gets a new one.
+//!
+//! In a dataflow top, a process waits only for its own arrays. The Verilog has a plain memory port
+//! in place of the bus.
 
 use std::collections::BTreeMap;
 

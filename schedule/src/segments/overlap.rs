@@ -4,6 +4,10 @@
 //! dependences allow. It waits for all modules that started together before it goes on. So each
 //! operation gets the earliest *phase* that it can have: an odd one if it is such a loop, and an even
 //! one otherwise.
+//!
+//! The loops of different called functions overlap too. A loop that probes, or touches an element
+//! that another unit shares, runs alone. Starting a pipeline takes one cycle, or two if its unit
+//! has other loops.
 
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::{Block, MemoryId, Op, OpKind, Unit, Value};

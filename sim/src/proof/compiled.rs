@@ -1,4 +1,7 @@
 //! Runs the skeleton on the fast engine: to decide a design that no input steers, and to show a hang.
+//!
+//! With a budget of N operations, the compiled skeleton gets up to 2N steps. An operation that
+//! decides nothing costs nothing.
 
 use std::sync::Arc;
 

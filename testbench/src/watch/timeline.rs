@@ -1,4 +1,7 @@
 //! What each unit did and how full each FIFO was, in a bounded number of buckets of cycles.
+//!
+//! There are as few as 32 buckets when there are thousands of rows or calls. Shares within a bucket
+//! are rounded to 32nds, and never to zero.
 
 use allo_sim_ir::Design;
 

@@ -7,6 +7,17 @@
 //!
 //! Each [part](Writer::part) of a design has random numbers of its own, and may be left out. What
 //! remains is still well formed and hardly changes, which is all that shrinking needs.
+//!
+//! Six seeds in eight give a general design. One is portable: it has no probe and no float that
+//! Catapult lacks, and only those go through Catapult's C++. One is racy: it keeps the answers of
+//! probes, drops tokens, reads memory unguarded and has pipelines that stall, so only the timed
+//! engine and Verilator run it. Loops that name no style are made to drain.
+//!
+//! The designs have integers of 1 to 200 bits, fixed point and floats; nested loops, branches and
+//! calls; up to four units, with feedback, retries and block tokens; processes over FIFOs of `to`;
+//! partitions, tables and `Stateful`s; undefined values; directives and true claims; and stretches
+//! long enough for the engines to optimise. They have no faults, views, structs, tensors, results
+//! or pins, and no `linalg` but `fill`.
 
 pub(super) use processes::in_order;
 

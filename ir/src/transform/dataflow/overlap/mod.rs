@@ -2,6 +2,10 @@
 //!
 //! Each array between the processes gets two copies, which the iterations use in turn. Besides the
 //! handshakes that order one iteration, its last users hand each copy back to its first users.
+//!
+//! The iterations stay in turn if the bounds are not constants, the loop carries a value, an
+//! array's declaration needs a process's result, the processes share a written array that outlives
+//! an iteration, or an iteration is not proved to write all that it reads.
 
 mod process;
 
