@@ -1,11 +1,11 @@
 //! The units that are awake, in a linked list for each class, and the code that runs those lists.
 //!
-//! Each class has a general function, which serves any state. Once some of its states prove common, it joins
-//! other such classes in a special function with code for just those, which calls the general one for the
-//! rest. A call costs about as much as a small unit's cycle, so the fewer functions there are, the better.
+//! A class has no code until it has been interpreted for long enough. It then gets a general function, which
+//! serves any state. Once some of its states prove common, it joins other such classes in a special function
+//! with code for just those, which calls the general one for the rest. A call costs about as much as a small
+//! unit's cycle, so the fewer functions there are, the better.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use allo_sim_ir::{Failure, UnitId};
 use cranelift_entity::SecondaryMap;
@@ -21,11 +21,12 @@ const SIGNALS_OF_A_FUNCTION: usize = 4000;
 
 #[derive(Default)]
 pub(super) struct ActiveLists {
-    /// The compiled functions. The general ones come first, by class.
     functions: Vec<Compiled>,
-    /// The general functions that have been compiled, by whether they are watched. A search for depths
-    /// changes to watched code at each deadlock, and back.
-    general: BTreeMap<bool, Vec<CycleFunction>>,
+    /// The general functions that have been compiled, by their class and whether they are watched. A search
+    /// for depths changes to watched code at each deadlock, and back.
+    general: BTreeMap<(usize, bool), CycleFunction>,
+    /// The classes that have a unit to run, and no code.
+    interpreted: BTreeSet<usize>,
     /// A call for each function that has a unit to run, with the index of that function.
     calls: Vec<(CycleCall, usize)>,
     /// Each class's list.
@@ -52,9 +53,10 @@ struct ListPosition {
 struct ActiveList {
     /// The units, each with the first word of its frame. The frames are linked in this order.
     units: Vec<(UnitId, usize)>,
+    /// The index of the class's general function.
+    general: Option<usize>,
     /// The index of the function that runs them, and which of its heads is theirs.
-    function: usize,
-    head: usize,
+    head: Option<(usize, usize)>,
 }
 
 /// Some processors, and many under a hypervisor, guess that an indirect call goes where it went last
@@ -72,39 +74,42 @@ macro_rules! run_each {
 }
 
 impl ActiveLists {
-    /// Makes empty lists. Nothing can run until they are compiled.
     pub(super) fn new(classes: usize) -> Self {
         Self { lists: vec![ActiveList::default(); classes], ..Self::default() }
     }
 
-    /// Gives each class its general function, and drops all special code.
+    /// Drops all special code. Each class keeps a general function only if it has one that is `watched` as
+    /// asked.
+    pub(super) fn watch(&mut self, watched: bool, frames: &Words) -> Result<(), Failure> {
+        self.calls.clear();
+        self.functions.clear();
+        for class in 0..self.lists.len() {
+            (self.lists[class].general, self.lists[class].head) = (None, None);
+            self.set_head(class, self.lists[class].address(0, frames));
+        }
+        (0..self.lists.len()).try_for_each(|class| self.install(class, watched, frames))
+    }
+
+    /// Gives each of the `chosen` classes, which have no code, a general function.
     pub(super) fn compile(
         &mut self,
         classes: &[Class],
+        chosen: &[usize],
         watched: bool,
         workers: usize,
         frames: &Words,
     ) -> Result<(), Failure> {
-        let general = match self.general.entry(watched) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(CycleFunction::compile(
-                &vec![1; classes.len()],
-                workers,
-                |class, jit| codegen::general(&classes[class].logic, watched, jit),
-            )?),
-        };
-        let empty =
-            |it: &CycleFunction| Ok(Compiled { function: it.with_empty_lists()?, filled_lists: 0 });
-        self.functions = general.iter().map(empty).collect::<Result<_, Failure>>()?;
-        self.calls.clear();
-        for class in 0..classes.len() {
-            (self.lists[class].function, self.lists[class].head) = (class, 0);
-            self.set_head(class, self.lists[class].address(0, frames));
+        let functions = CycleFunction::compile(&vec![1; chosen.len()], workers, |index, jit| {
+            codegen::general(&classes[chosen[index]].logic, watched, jit)
+        })?;
+        for (function, &class) in functions.into_iter().zip(chosen) {
+            self.general.insert((class, watched), function);
+            self.install(class, watched, frames)?;
         }
         Ok(())
     }
 
-    /// Moves the `chosen` classes to new functions, with code for their hot states.
+    /// Moves the `chosen` classes, which have general functions, to new functions, with code for their hot states.
     pub(super) fn specialise(
         &mut self,
         classes: &[Class],
@@ -126,7 +131,7 @@ impl ActiveLists {
             let member = |&class: &usize| SpecialClass {
                 logic: &classes[class].logic,
                 hot: classes[class].hot(),
-                general: self.functions[class].function.address(),
+                general: self.general[&(class, watched)].address(),
             };
             let members: Vec<_> = groups[group].iter().map(member).collect();
             codegen::special(&members, watched, jit)
@@ -134,10 +139,7 @@ impl ActiveLists {
         for (function, group) in functions.into_iter().zip(groups) {
             self.functions.push(Compiled { function, filled_lists: 0 });
             for (head, &class) in group.iter().enumerate() {
-                self.set_head(class, 0);
-                (self.lists[class].function, self.lists[class].head) =
-                    (self.functions.len() - 1, head);
-                self.set_head(class, self.lists[class].address(0, frames));
+                self.move_list(class, head, frames);
             }
         }
         Ok(())
@@ -147,7 +149,20 @@ impl ActiveLists {
         &self.awake
     }
 
-    /// Takes every unit that is awake through the cycle `now`.
+    pub(super) fn has_code(&self, class: usize) -> bool {
+        self.lists[class].general.is_some()
+    }
+
+    pub(super) fn has_interpreted(&self) -> bool {
+        !self.interpreted.is_empty()
+    }
+
+    /// The units that are awake and have no code.
+    pub(super) fn interpreted(&self) -> impl Iterator<Item = UnitId> {
+        self.interpreted.iter().flat_map(|&class| &self.lists[class].units).map(|&(unit, _)| unit)
+    }
+
+    /// Takes every unit that is awake and has code through the cycle `now`.
     ///
     /// # Safety
     /// Each frame that was added must be fit for [`CycleCall::run`], as one of the class that it was added to.
@@ -157,13 +172,14 @@ impl ActiveLists {
         run_each!(calls, now: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
     }
 
-    /// Takes one frame of `class` through a cycle, whether or not its unit is awake.
+    /// Takes one frame of `class`, which has code, through a cycle, whether or not its unit is awake.
     ///
     /// # Safety
     /// The frame must be of that class, and fit for [`CycleCall::run`].
     pub(super) unsafe fn run_alone(&self, class: usize, frame: usize, now: u64, frames: &Words) {
+        let general = &self.functions[self.lists[class].general.expect("the class has code")];
         // SAFETY: the function is borrowed, and the caller vouches for the frame.
-        unsafe { self.functions[class].function.call().run(now, frames.address() + 8 * frame) };
+        unsafe { general.function.call().run(now, frames.address() + 8 * frame) };
     }
 
     /// Adds a unit to the list of its class. `frame` is the first word of its own frame among `frames`.
@@ -207,8 +223,32 @@ impl ActiveLists {
         }
     }
 
+    /// Gives a class its general function, if that has been compiled.
+    fn install(&mut self, class: usize, watched: bool, frames: &Words) -> Result<(), Failure> {
+        if let Some(general) = self.general.get(&(class, watched)) {
+            self.lists[class].general = Some(self.functions.len());
+            self.functions
+                .push(Compiled { function: general.with_empty_lists()?, filled_lists: 0 });
+            self.move_list(class, 0, frames);
+        }
+        Ok(())
+    }
+
+    /// Hands a class's list over to one `head` of the newest function.
+    fn move_list(&mut self, class: usize, head: usize, frames: &Words) {
+        self.set_head(class, 0);
+        self.lists[class].head = Some((self.functions.len() - 1, head));
+        self.set_head(class, self.lists[class].address(0, frames));
+    }
+
     fn set_head(&mut self, class: usize, address: u64) {
-        let ActiveList { function: index, head, .. } = self.lists[class];
+        let Some((index, head)) = self.lists[class].head else {
+            match address {
+                0 => self.interpreted.remove(&class),
+                _ => self.interpreted.insert(class),
+            };
+            return;
+        };
         let Compiled { function, filled_lists } = &mut self.functions[index];
         let before = *filled_lists;
         *filled_lists =

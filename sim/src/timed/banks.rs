@@ -47,7 +47,7 @@ impl Banks {
     }
 
     /// Writes one element. `data` must have no bit above the element's width.
-    pub(super) fn write(&mut self, bank: usize, index: usize, data: &[u64]) {
+    pub(super) fn write(&self, bank: usize, index: usize, data: &[u64]) {
         let (byte, bytes) = (bank * self.stride + index * self.ty.bytes(), self.ty.bytes());
         if bytes >= 8 {
             return self.words.write(byte / 8, data.iter().copied());

@@ -4,7 +4,7 @@
 //! the time at which it was filled. One comparison then says whether a slot was ready *before* this
 //! cycle, so the two ends may take their turns in either order.
 
-use allo_sim_ir::Failure;
+use allo_sim_ir::{Bits, Failure};
 
 use crate::words::Words;
 
@@ -66,6 +66,29 @@ impl StampedFifo {
         self.is_full(self.slot(frames, is_producer)) != is_producer
     }
 
+    /// Whether an end was ready as the cycle `now` began.
+    pub(super) fn was_ready(&self, frames: &Words, is_producer: bool, now: u64) -> bool {
+        let stamp = self.slots.get(self.slot(frames, is_producer) + Self::STAMP);
+        if is_producer { stamp < now } else { stamp > !now }
+    }
+
+    /// The oldest token, or anything if there is none.
+    pub(super) fn oldest(&self, frames: &Words) -> Bits {
+        let slot = self.slot(frames, false);
+        Bits::from_words(self.slots.read(slot + Self::TOKEN..slot + self.stride))
+    }
+
+    /// Puts `token` in the cycle `now`, or gets one if there is none. Returns true if the other end must be
+    /// woken.
+    pub(super) fn move_at(&self, frames: &Words, token: Option<&[u64]>, now: u64) -> bool {
+        let slot = self.slot(frames, token.is_some());
+        self.slots.write(slot + Self::TOKEN, token.into_iter().flatten().copied());
+        self.advance(frames, token.is_some(), now);
+        let link = self.slots.get(slot + Self::LINK);
+        self.slots.set(slot + Self::LINK, link & !Self::AWAITED);
+        link & Self::AWAITED != 0
+    }
+
     /// Asks for one end to be woken when it becomes ready. This does nothing if it is ready now.
     pub(super) fn await_change(&self, frames: &Words, is_producer: bool) {
         let slot = self.slot(frames, is_producer);
@@ -77,18 +100,18 @@ impl StampedFifo {
     /// Puts a token in a shared FIFO, between cycles.
     pub(super) fn put(&self, frames: &Words, token: &[u64]) {
         self.slots.write(self.slot(frames, true) + Self::TOKEN, token.iter().copied());
-        self.advance(frames, true);
+        self.advance(frames, true, 0);
     }
 
     /// Takes a token from a shared FIFO, between cycles.
     pub(super) fn get(&self, frames: &Words) {
-        self.advance(frames, false);
+        self.advance(frames, false, 0);
     }
 
-    /// Moves one end past its slot, which is stamped as changed long ago.
-    fn advance(&self, frames: &Words, is_producer: bool) {
+    /// Moves one end past its slot, which is stamped as changed at `time`.
+    fn advance(&self, frames: &Words, is_producer: bool, time: u64) {
         let slot = self.slot(frames, is_producer);
-        self.slots.set(slot + Self::STAMP, if is_producer { !0 } else { 0 });
+        self.slots.set(slot + Self::STAMP, if is_producer { !time } else { time });
         let next = self.slots.address() + 8 * ((slot + self.stride) % self.slots.len());
         frames.set(self.cursors[usize::from(is_producer)], next as u64);
     }

@@ -3,6 +3,7 @@
 
 use allo_sim_ir::{Expr, Type, Value};
 use cranelift_entity::PrimaryMap;
+use smallvec::{SmallVec, smallvec};
 
 /// The words with which every frame begins. The flags follow, 64 to a word.
 pub(super) mod header {
@@ -120,14 +121,24 @@ pub(super) enum Action {
 }
 
 impl Action {
-    pub(super) fn operands(&self) -> Vec<Value> {
+    pub(super) fn operands(&self) -> SmallVec<[Value; 2]> {
         match *self {
             Action::Move { token, .. } => token.into_iter().collect(),
-            Action::Log { ref payload, .. } => payload.clone(),
-            Action::Read { address, .. } => vec![address],
-            Action::Write { address, data, .. } => vec![address, data],
-            Action::Keep { next, .. } => vec![next],
-            Action::Count(_) | Action::Time { .. } => Vec::new(),
+            Action::Log { ref payload, .. } => payload[..].into(),
+            Action::Read { address, .. } => smallvec![address],
+            Action::Write { address, data, .. } => smallvec![address, data],
+            Action::Keep { next, .. } => smallvec![next],
+            Action::Count(_) | Action::Time { .. } => smallvec![],
+        }
+    }
+
+    /// The turn of the action at `index` in a cycle. RAMs are read before they are written, and written in
+    /// the order of their ports.
+    pub(super) fn rank(&self, index: usize) -> (u8, usize) {
+        match self {
+            Action::Move { .. } | Action::Read { .. } => (0, 0),
+            Action::Write { .. } | Action::Log { .. } => (1, index),
+            Action::Keep { .. } | Action::Count(_) | Action::Time { .. } => (2, 0),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The timed engine: it executes the circuits that the Verilog prints, cycle for cycle.
 //!
-//! Units that are alike form a class, whose compiled code takes all of them that are awake through one
-//! cycle. It runs on one thread, since in hardware every unit can affect its neighbours in every cycle.
+//! Units that are alike form a class. A class is interpreted at first, and if it runs for long it gets compiled
+//! code, which takes all its units that are awake through one cycle. The engine runs on one thread, since in
+//! hardware every unit can affect its neighbours in every cycle.
 
 pub use profile::{EventProfiler, Handoff, Link, Profile, StreamProfile, UnitProfile};
 
@@ -17,6 +18,7 @@ mod fifo;
 #[allow(unsafe_code)]
 mod function;
 mod hang;
+mod interpreter;
 mod logic;
 mod observer;
 mod profile;
@@ -121,7 +123,7 @@ impl Timed {
         })
     }
 
-    /// Specialises the code almost at once, so that a short test reaches what a long run would.
+    /// Compiles at once and specialises the code almost at once, so that a short test reaches what a long run would.
     pub fn eager(self) -> Self {
         Self { is_eager: true, ..self }
     }
@@ -218,7 +220,8 @@ impl Timed {
         abandon: &dyn Fn() -> bool,
         lets_sleep: bool,
     ) -> Result<(Ending, u64, WaitGraph), Failure> {
-        self.state.compile(observer.is_some(), self.workers)?;
+        self.state.watch(observer.is_some())?;
+        self.state.compile(self.is_eager, self.workers)?;
         let mut clock = Clock::start(&mut self.state, &mut observer);
         let (gap, patience) = if self.is_eager { (1, 0) } else { (SAMPLE_CYCLES, PATIENCE) };
         // Samples come at random, or they would keep meeting the same cycle of an II.
@@ -242,6 +245,7 @@ impl Timed {
             if now == review {
                 review += Sleepers::INTERVAL;
                 self.control.count(Sleepers::INTERVAL);
+                clock.state.compile(false, self.workers)?;
                 if lets_sleep {
                     clock.sleepers.review(clock.state);
                 }
@@ -267,7 +271,8 @@ impl Timed {
         let state = &*clock.state;
         let moved = state.units().map(|unit| state.get(unit, header::MOVED)).max();
         let (moved, proved) = (moved.unwrap_or(0).saturating_sub(clock.origin), clock.cycle());
-        clock.state.compile(true, self.workers)?;
+        clock.state.watch(true)?;
+        clock.state.compile(self.is_eager, self.workers)?;
         let waits = hang::classify(&mut clock, period.max(Sleepers::INTERVAL), &probes);
         let is_livelock = waits.looping_units().next().is_some();
         Ok(if is_livelock {

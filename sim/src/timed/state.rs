@@ -1,7 +1,7 @@
 //! Everything that generated code reads and writes, and which units are awake.
 //!
-//! Frames, FIFOs and the log hold addresses that generated code follows without a check. Only this module
-//! can change those words, which is what makes its safe methods sound.
+//! Frames, FIFOs and the log hold addresses that generated code follows without a check. Only this module,
+//! and the interpreter that it calls, can change those words, which is what makes its safe methods sound.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,10 +15,14 @@ use super::banks::Banks;
 use super::classes::{self, Class, classify};
 use super::counters;
 use super::fifo::StampedFifo;
+use super::interpreter::{Interpreter, Surroundings};
 use super::logic::{Action, Logic, header};
 use super::sharing::Sharing;
 use super::translate::{Note, Wiring};
 use crate::words::Words;
+
+/// When a class is compiled, so is each other that has paid one part in so many of its own price.
+const COMPANIONS: u64 = 4;
 
 pub(super) struct HardwareState {
     /// The cycle that comes next. It only grows, and starts above the stamp of a fresh slot.
@@ -26,14 +30,18 @@ pub(super) struct HardwareState {
     scheduled: Arc<Scheduled>,
     sharing: Sharing,
     classes: Vec<Class>,
+    /// The interpreter of each class.
+    interpreters: Vec<Interpreter>,
+    /// True if some class without code has become worth compiling.
+    is_code_due: bool,
     units: PrimaryMap<UnitId, UnitFrame>,
     /// The units' frames, then two cursors for each FIFO, which serve the ends that have none in a frame.
     frames: Words,
     fifos: PrimaryMap<StreamId, StampedFifo>,
     memories: PrimaryMap<MemoryId, Banks>,
     active: ActiveLists,
-    /// Whether the code reports all that happens. `None` before there is any code.
-    is_watched: Option<bool>,
+    /// True if the units report all that happens.
+    is_watched: bool,
     /// True once a reset has put the addresses in the frames.
     is_connected: bool,
     /// The address of the log's end, then room for the notes of one cycle.
@@ -76,7 +84,9 @@ impl HardwareState {
             memories: banks.collect::<Result<_, _>>()?,
             now: 1,
             active: ActiveLists::new(classes.len()),
-            is_watched: None,
+            interpreters: classes.iter().map(|class| Interpreter::new(&class.logic)).collect(),
+            is_code_due: false,
+            is_watched: false,
             is_connected: false,
             log: Words::zeroed(1 + notes)?,
             logged: Vec::new(),
@@ -137,14 +147,30 @@ impl HardwareState {
         Ok(())
     }
 
-    /// Does nothing if there is code that is `watched` as asked.
-    pub(super) fn compile(&mut self, watched: bool, workers: usize) -> Result<(), Failure> {
-        if self.is_watched != Some(watched) {
-            self.active.compile(&self.classes, watched, workers, &self.frames)?;
+    /// Says whether the units are to report all that happens.
+    pub(super) fn watch(&mut self, watched: bool) -> Result<(), Failure> {
+        if self.is_watched != watched {
+            self.is_watched = watched;
             self.classes.iter_mut().for_each(Class::cool);
-            self.is_watched = Some(watched);
+            self.active.watch(watched, &self.frames)?;
         }
         Ok(())
+    }
+
+    /// Compiles the classes that have been interpreted for long enough, or else `all` that have no code.
+    pub(super) fn compile(&mut self, all: bool, workers: usize) -> Result<(), Failure> {
+        if !std::mem::take(&mut self.is_code_due) && !all {
+            return Ok(());
+        }
+        let is_chosen = |&class: &usize| {
+            !self.active.has_code(class) && (all || self.interpreters[class].has_paid(COMPANIONS))
+        };
+        let chosen: Vec<usize> = (0..self.classes.len()).filter(is_chosen).collect();
+        if chosen.is_empty() {
+            return Ok(());
+        }
+        chosen.iter().for_each(|&class| self.interpreters[class].forget_saving());
+        self.active.compile(&self.classes, &chosen, self.is_watched, workers, &self.frames)
     }
 
     /// Counts the state of each unit that is awake, and compiles what that makes worthwhile.
@@ -157,22 +183,24 @@ impl HardwareState {
         let units = self.active.awake().iter().map(|&it| &self.units[it]);
         let missed =
             units.filter(|it| self.classes[it.class].sample(&self.frames, it.frame, weight));
-        let missed = missed.map(|it| it.class).collect();
+        let missed = missed.map(|it| it.class).filter(|&it| self.active.has_code(it)).collect();
         let chosen = classes::reconsider(&mut self.classes, missed, patience);
         if chosen.is_empty() {
             return Ok(());
         }
-        let watched = self.is_watched == Some(true);
-        self.active.specialise(&self.classes, &chosen, watched, workers, &self.frames)
+        self.active.specialise(&self.classes, &chosen, self.is_watched, workers, &self.frames)
     }
 
     /// Runs cycles up to `until`. Returns true if it stopped in a cycle that left notes, which must be ended.
     pub(super) fn run(&mut self, until: u64) -> bool {
         self.assert_runnable();
-        let start = self.log_start();
+        let (start, interprets) = (self.log_start(), self.active.has_interpreted());
         while self.now < until {
             // SAFETY: `activate` adds each frame to its own class, the frames are connected, and the log is empty.
             unsafe { self.active.run(self.now) };
+            if interprets {
+                self.interpret(None);
+            }
             if self.log.get(0) != start {
                 return true;
             }
@@ -371,12 +399,32 @@ impl HardwareState {
     fn run_alone(&mut self, unit: UnitId) {
         self.assert_runnable();
         let UnitFrame { class, frame, .. } = self.units[unit];
+        if !self.active.has_code(class) {
+            return self.interpret(Some(unit));
+        }
         // SAFETY: the frame is of that class, the frames are connected, and the log is empty.
         unsafe { self.active.run_alone(class, frame, self.now, &self.frames) };
     }
 
+    /// Interprets one cycle of `only` one unit, or else of all that are awake and have no code.
+    #[inline(never)]
+    fn interpret(&mut self, only: Option<UnitId>) {
+        let (now, frames, log) = (self.now, &self.frames, &self.log);
+        let (fifos, memories) = (&self.fifos, &self.memories);
+        let mut cycle = |unit: UnitId| {
+            let UnitFrame { class, frame, ref wiring } = self.units[unit];
+            let unit = Surroundings { now, frames, frame, wiring, fifos, memories, log };
+            self.interpreters[class].cycle(&self.classes[class].logic, &unit, self.is_watched);
+            self.is_code_due |= self.interpreters[class].has_paid(1);
+        };
+        match only {
+            Some(unit) => cycle(unit),
+            None => self.active.interpreted().for_each(cycle),
+        }
+    }
+
     fn assert_runnable(&self) {
-        assert!(self.is_connected && self.is_watched.is_some(), "reset and compile come first");
+        assert!(self.is_connected, "a reset comes first");
         assert_eq!(self.log.get(0), self.log_start(), "the log has room for only one cycle");
     }
 

@@ -20,6 +20,9 @@ pub(super) struct Wiring {
     pub(super) ends: BTreeMap<(StreamId, bool), FifoEnd>,
     /// The word that holds each bank's address.
     pub(super) banks: BTreeMap<Bank, usize>,
+    /// The same two, by the word.
+    pub(super) end_at: FxHashMap<usize, (StreamId, bool)>,
+    pub(super) bank_at: FxHashMap<usize, Bank>,
     /// The word that says that a child is idle.
     pub(super) children: BTreeMap<UnitId, usize>,
     /// The words of each RAM output, and of each register that is not a flag.
@@ -302,11 +305,13 @@ impl Translator<'_> {
             FifoEnd { word: self.allocate(1), shared: self.sharing.is_shared(stream), token_words };
         self.wiring.listens |= end.shared;
         self.wiring.ends.insert((stream, is_producer), end);
+        self.wiring.end_at.insert(end.word, (stream, is_producer));
         end
     }
 
     fn bank(&mut self, bank: Bank) -> usize {
         let word = self.wiring.banks.get(&bank).copied().unwrap_or_else(|| self.allocate(1));
+        self.wiring.bank_at.insert(word, bank);
         *self.wiring.banks.entry(bank).or_insert(word)
     }
 }

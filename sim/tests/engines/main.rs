@@ -5,6 +5,7 @@ mod cache;
 mod checks;
 mod claims;
 mod expressions;
+mod large;
 mod loops;
 mod networks;
 mod programs;

@@ -2,7 +2,7 @@
 //!
 //! In hardware everything is read before anything changes. Here a signal that only one group needs
 //! is computed inside that group, unless an earlier one overwrites what it reads. All others are
-//! computed first.
+//! computed first. A large cycle is cut into [pieces](super::pieces).
 
 use std::collections::BTreeMap;
 
@@ -12,6 +12,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use rustc_hash::FxHashMap;
 
 use super::known_bits::{KnownBits, Term};
+use super::pieces::{GROUP, LARGE};
 use super::{CycleEmitter, Scope};
 use crate::jit::Registers;
 use crate::timed::logic::{Action, Kind, header};
@@ -21,17 +22,40 @@ struct ActionGroup<'a> {
     actions: Vec<&'a Action>,
 }
 
+/// What a cycle stores last.
+struct Ending {
+    /// Each word of flags that changes, with its next value.
+    flags: Vec<(usize, ir::Value)>,
+    waiting: Option<ir::Value>,
+}
+
+impl ActionGroup<'_> {
+    fn split(&self) -> impl Iterator<Item = Self> {
+        self.actions
+            .chunks(GROUP)
+            .map(|actions| Self { guard: self.guard, actions: actions.into() })
+    }
+}
+
 impl<'a> CycleEmitter<'_, 'a> {
     /// Ends the current block.
     pub(super) fn cycle(&mut self, mut scope: Scope<'a>) {
-        let groups = self.groups(&mut scope.facts);
-        let words = 0..self.logic.flags.len();
-        let flags: Vec<_> = words.map(|word| self.next_flags(&mut scope, word)).collect();
-        let waiting = self.watched.then(|| self.waiting(&mut scope));
-        for value in self.early(&mut scope.facts, &groups) {
+        let mut groups = self.groups(&mut scope.facts);
+        let is_large = self.logic.nodes.len() > LARGE
+            && self.early(&mut scope.facts, &groups, true).len() > LARGE;
+        let mut ending = None;
+        if is_large {
+            groups = groups.iter().flat_map(ActionGroup::split).collect();
+            self.begin_pieces();
+        } else {
+            ending = Some(self.ending(&mut scope));
+        }
+        for value in self.early(&mut scope.facts, &groups, is_large) {
+            self.cut();
             self.signal(&mut scope, value);
         }
         for ActionGroup { guard, actions } in groups {
+            self.cut();
             let Term::Same(guard) = guard else {
                 self.act(&mut scope, &actions);
                 continue;
@@ -46,38 +70,56 @@ impl<'a> CycleEmitter<'_, 'a> {
             self.b.ins().jump(after, &[]);
             self.b.switch_to_block(after);
         }
-        for (word, flags) in flags.into_iter().enumerate() {
-            self.b.store_limbs(flags.as_slice(), self.frame, header::FLAGS + word);
+        let Ending { flags, waiting } = ending.unwrap_or_else(|| self.ending(&mut scope));
+        for (word, flags) in flags {
+            let flags = self.within_piece(flags);
+            self.b.store_limbs(&[flags], self.frame, header::FLAGS + word);
         }
         if let Some(waiting) = waiting {
             self.report_waiting(waiting);
         }
         self.next_unit();
+        self.end_pieces();
     }
 
-    /// Groups the actions by guard. RAMs are read before they are written, and written in the order of
-    /// their ports.
+    fn ending(&mut self, scope: &mut Scope<'_>) -> Ending {
+        let words = 0..self.logic.flags.len();
+        let flags = words.filter_map(|word| Some((word, self.next_flags(scope, word)?))).collect();
+        Ending { flags, waiting: self.watched.then(|| self.waiting(scope)) }
+    }
+
+    /// Groups the actions by guard, in the order of their ranks.
     fn groups(&self, facts: &mut KnownBits<'_>) -> Vec<ActionGroup<'a>> {
         let reports = self.logic.reports.iter().filter(|_| self.watched);
         let mut groups = BTreeMap::<_, Vec<&Action>>::new();
         for (index, (guard, action)) in self.logic.actions.iter().chain(reports).enumerate() {
-            let rank = match *action {
-                Action::Move { .. } | Action::Read { .. } => (0, 0),
-                Action::Write { .. } | Action::Log { .. } => (1, index),
-                Action::Keep { .. } | Action::Count(_) | Action::Time { .. } => (2, 0),
-            };
             match facts.term(*guard) {
                 Term::Bit(false) => {}
-                guard => groups.entry((rank, guard)).or_default().push(action),
+                guard => groups.entry((action.rank(index), guard)).or_default().push(action),
             }
         }
         groups.into_iter().map(|((_, guard), actions)| ActionGroup { guard, actions }).collect()
     }
 
-    /// The signals that must be computed before any group acts, in order.
-    fn early(&self, facts: &mut KnownBits<'_>, groups: &[ActionGroup<'_>]) -> Vec<Value> {
+    /// The signals that must be computed before any group acts, in order. In a cycle that `is_cut`, these are
+    /// all but the registers that a group only copies.
+    fn early(
+        &self,
+        facts: &mut KnownBits<'_>,
+        groups: &[ActionGroup<'_>],
+        is_cut: bool,
+    ) -> Vec<Value> {
         /// The one group that needs each signal, or `None`.
         type Owners = BTreeMap<Value, Option<usize>>;
+        let mut last = Vec::new();
+        if is_cut {
+            let flags = self.logic.flags.iter().flatten();
+            let is_next = |&&(flag, next): &&(Value, Value)| {
+                facts.state.is_some() || facts.term(flag) != facts.term(next)
+            };
+            last.extend(flags.filter(is_next).map(|&(_, next)| next));
+            last.extend(self.logic.waits.iter().filter(|_| self.watched).map(|&(waits, _)| waits));
+        }
         let mut need = |owners: &mut Owners, value: Value, owner: Option<usize>| {
             if let Term::Same(value) = facts.term(value) {
                 let current = owners.entry(value).or_insert(owner);
@@ -85,6 +127,7 @@ impl<'a> CycleEmitter<'_, 'a> {
             }
         };
         let (mut owners, mut overwritten) = (Owners::new(), FxHashMap::default());
+        last.into_iter().for_each(|value| need(&mut owners, value, None));
         for (index, group) in groups.iter().enumerate() {
             if let Term::Same(guard) = group.guard {
                 need(&mut owners, guard, None);
@@ -99,7 +142,7 @@ impl<'a> CycleEmitter<'_, 'a> {
         let mut early = Vec::new();
         while let Some((value, owner)) = owners.pop_last() {
             let can_wait = |group: usize| match self.logic.nodes[value].kind {
-                Kind::Expr(_) | Kind::Flag { .. } => true,
+                Kind::Expr(_) | Kind::Flag { .. } => !is_cut,
                 Kind::Kept(word) => overwritten.get(&word).is_none_or(|&by| by >= group),
                 _ => false,
             };
@@ -135,6 +178,7 @@ impl<'a> CycleEmitter<'_, 'a> {
         if !changes {
             return None;
         }
+        self.cut();
         let mut flags = self.b.ins().iconst(I64, set as i64);
         if kept != 0 {
             let old = self.b.load_word(self.frame, header::FLAGS + word);
@@ -157,6 +201,8 @@ impl<'a> CycleEmitter<'_, 'a> {
         sites.retain(|(_, (waits, _))| scope.facts.term(*waits) != Term::Bit(false));
         let none = self.b.word(0);
         sites.into_iter().fold(none, |other, (index, &(waits, _))| {
+            self.cut();
+            let other = self.within_piece(other);
             let (waits, this) = (self.signal(scope, waits)[0], self.b.word(index + 1));
             self.b.ins().select(waits, this, other)
         })

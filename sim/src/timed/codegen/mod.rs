@@ -8,6 +8,7 @@
 mod actions;
 mod cycle;
 mod known_bits;
+mod pieces;
 mod signals;
 
 use allo_sim_ir::Value;
@@ -18,6 +19,7 @@ use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
 
 use self::known_bits::{KnownBits, Term};
+use self::pieces::Piece;
 use super::classes::FlagState;
 use super::logic::{Logic, header};
 use crate::jit::{Helpers, Jit, Limbs, Registers};
@@ -41,6 +43,10 @@ struct CycleEmitter<'f, 'a> {
     /// The block that takes a frame through the cycle, and the one that follows the last.
     unit: ir::Block,
     exit: ir::Block,
+    /// The current piece, in a cycle that is cut.
+    piece: Option<Piece>,
+    /// The place on the stack of each value that another piece needs.
+    spills: FxHashMap<ir::Value, ir::StackSlot>,
 }
 
 /// One class of a special function.
@@ -93,8 +99,21 @@ fn function<'l>(
     let entry = b.current_block().expect("the builder is in the entry block");
     // Each list of frames replaces these.
     let (frame, mask, unit, exit) = (only, None, entry, entry);
-    let mut emitter =
-        CycleEmitter { b, helpers, logic, watched, frame, now, not_now, mask, unit, exit };
+    let (piece, spills) = Default::default();
+    let mut emitter = CycleEmitter {
+        b,
+        helpers,
+        logic,
+        watched,
+        frame,
+        now,
+        not_now,
+        mask,
+        unit,
+        exit,
+        piece,
+        spills,
+    };
     body(&mut emitter, [heads, only]);
     let mut b = emitter.b;
     b.ins().return_(&[]);

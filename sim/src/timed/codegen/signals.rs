@@ -19,7 +19,7 @@ impl CycleEmitter<'_, '_> {
             Term::Same(value) => value,
         };
         if let Some(limbs) = scope.computed.get(&value) {
-            return limbs.clone();
+            return limbs.iter().map(|&limb| self.within_piece(limb)).collect();
         }
         let node = &self.logic.nodes[value];
         let limbs = match node.kind {
@@ -85,10 +85,11 @@ impl CycleEmitter<'_, '_> {
     }
 
     pub(super) fn slot(&mut self, scope: &mut Scope<'_>, end: FifoEnd) -> ir::Value {
-        *scope.slots.entry(end.word).or_insert_with(|| {
+        let slot = *scope.slots.entry(end.word).or_insert_with(|| {
             let address = self.b.load_word(self.frame, end.word);
             if end.shared { self.b.load_word(address, 0) } else { address }
-        })
+        });
+        self.within_piece(slot)
     }
 
     /// The comparison that says whether the end of a FIFO that `flag` is about is ready.
