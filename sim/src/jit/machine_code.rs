@@ -16,6 +16,9 @@ use parking_lot::Mutex;
 
 use super::arithmetic::{Helpers, SlowPathExprs};
 
+/// A function with more blocks than this is not optimised, which would take time in the square of that number.
+const OPTIMISED_BLOCKS: usize = 50_000;
+
 /// Generates functions, and compiles them together.
 pub(crate) struct Jit {
     isa: OwnedTargetIsa,
@@ -38,7 +41,11 @@ struct Compiled {
 
 impl Jit {
     pub(crate) fn new() -> Result<Self, Failure> {
-        Ok(Self { isa: host()?, slow_paths: Default::default(), scratch: Default::default() })
+        Ok(Self {
+            isa: host("speed")?,
+            slow_paths: Default::default(),
+            scratch: Default::default(),
+        })
     }
 
     pub(crate) fn frontend_config(&self) -> TargetFrontendConfig {
@@ -98,11 +105,11 @@ impl Drop for MachineCode {
     }
 }
 
-fn host() -> Result<OwnedTargetIsa, Failure> {
+fn host(opt_level: &str) -> Result<OwnedTargetIsa, Failure> {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [
-        ("opt_level", "speed"),
+        ("opt_level", opt_level),
         ("enable_verifier", verify),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
@@ -153,7 +160,9 @@ fn compile_one(
     context: &mut Context,
     isa: &dyn TargetIsa,
 ) -> Result<Compiled, Failure> {
-    let compiled = context.compile(isa, &mut ControlPlane::default());
+    let is_huge = context.func.dfg.num_blocks() > OPTIMISED_BLOCKS;
+    let plain = is_huge.then(|| host("none")).transpose()?;
+    let compiled = context.compile(plain.as_deref().unwrap_or(isa), &mut ControlPlane::default());
     compiled.map_err(|error| failed(format!("{:?}", error.inner)))?;
     let buffer = &context.compiled_code().ok_or_else(|| failed("no code came out"))?.buffer;
     let relocate = |relocation| ModuleReloc::from_mach_reloc(relocation, &context.func, id);

@@ -1,8 +1,10 @@
 //! Counts the steps of loops, and pauses a unit whose fuel is spent.
 
-use allo_sim_ir::{self as core, For, Op, OpKind};
+use allo_sim_ir::analysis::Ranges;
+use allo_sim_ir::{self as core, For, Op, OpKind, Unit};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
+use rustc_hash::FxHashMap;
 
 use super::UnitEmitter;
 use super::values::arguments;
@@ -159,16 +161,38 @@ impl UnitEmitter<'_> {
 
     /// The most steps that `op` can take.
     pub(super) fn steps(&self, op: &Op) -> u128 {
-        let inside = op.blocks().into_iter().flat_map(|block| &block.ops).map(|op| self.steps(op));
-        let inside = inside.fold(0, u128::saturating_add);
         match &op.kind {
-            OpKind::For(it) => self.most_trips(it).saturating_mul(inside.saturating_add(1)),
-            OpKind::While(_) => u128::MAX,
-            _ => inside,
+            OpKind::For(it) => self.loop_steps[&it.body.params[0]],
+            _ => count_steps(op, &self.ranges, &mut |op| self.steps(op)),
         }
     }
 
     pub(super) fn is_short(&self, op: &Op) -> bool {
         self.steps(op) <= SHORT_STEPS
+    }
+}
+
+/// The most steps that each counted loop of `unit` can take, by its count.
+pub(super) fn loop_steps(unit: &Unit, ranges: &Ranges) -> FxHashMap<core::Value, u128> {
+    fn visit(op: &Op, ranges: &Ranges, loops: &mut FxHashMap<core::Value, u128>) -> u128 {
+        let steps = count_steps(op, ranges, &mut |op| visit(op, ranges, loops));
+        loops.extend(op.as_for().map(|it| (it.body.params[0], steps)));
+        steps
+    }
+    let mut loops = FxHashMap::default();
+    unit.body.ops.iter().for_each(|op| _ = visit(op, ranges, &mut loops));
+    loops
+}
+
+/// The most steps of `op`, given those of each operation in its blocks.
+fn count_steps(op: &Op, ranges: &Ranges, inner: &mut dyn FnMut(&Op) -> u128) -> u128 {
+    let inside = op.blocks().into_iter().flat_map(|block| &block.ops).map(inner);
+    let inside = inside.fold(0, u128::saturating_add);
+    match &op.kind {
+        OpKind::For(it) => {
+            ranges.max_trips(it).unwrap_or(u128::MAX).saturating_mul(inside.saturating_add(1))
+        }
+        OpKind::While(_) => u128::MAX,
+        _ => inside,
     }
 }

@@ -8,11 +8,15 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use super::UnitEmitter;
 use crate::fast::frame::{Frame, SiteKind, Subscripts};
 use crate::fast::memory_words;
-use crate::jit::{Registers, offset, runtime};
+use crate::jit::{Registers, TRUSTED, offset, runtime};
 use crate::network::Pause;
 
 /// The most words that are copied or cleared without a call.
 const INLINE_WORDS: usize = 16;
+
+/// Past this many memories, only a tight loop keeps an address in a register. Register allocation takes time
+/// in the square of what is live at once.
+const KEPT_BASES: usize = 64;
 
 impl UnitEmitter<'_> {
     pub(super) fn declare(&mut self, memory: MemoryId) {
@@ -48,7 +52,13 @@ impl UnitEmitter<'_> {
     pub(super) fn base(&mut self, memory: MemoryId) -> ir::Value {
         let word = self.layout.memories.get(&memory).copied().unwrap_or_else(|| self.allocate(1));
         self.layout.memories.insert(memory, word);
-        self.b.ins().load(I64, Frame::FIXED, self.frame, offset(word))
+        let is_kept = self.is_tight || self.layout.memories.len() <= KEPT_BASES;
+        self.b.ins().load(
+            I64,
+            if is_kept { Frame::FIXED } else { TRUSTED },
+            self.frame,
+            offset(word),
+        )
     }
 
     pub(super) fn clear(&mut self, memory: MemoryId) {

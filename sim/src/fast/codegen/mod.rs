@@ -47,6 +47,8 @@ struct UnitEmitter<'a> {
     id: UnitId,
     unit: &'a Unit,
     ranges: Ranges,
+    /// The most steps of each counted loop, by its count.
+    loop_steps: FxHashMap<core::Value, u128>,
     /// The analyses that hot loops need, made on first use.
     facts: OnceCell<LoopFacts>,
     erratic: OnceCell<EntitySet<core::Value>>,
@@ -92,6 +94,7 @@ pub(super) fn translate_unit(jit: &mut Jit, plan: &Plan, id: UnitId) -> (Functio
     let (mut b, helpers, [frame, queue]) = jit.begin(&mut function);
     b.ensure_inserted_block();
     let unit = &plan.design.units[id];
+    let ranges = Ranges::of(unit);
     let mut emitter = UnitEmitter {
         frame,
         queue,
@@ -100,7 +103,8 @@ pub(super) fn translate_unit(jit: &mut Jit, plan: &Plan, id: UnitId) -> (Functio
         plan,
         id,
         unit,
-        ranges: Ranges::of(unit),
+        loop_steps: fuel::loop_steps(unit, &ranges),
+        ranges,
         layout: Layout { words: Frame::HEADER, ..Layout::default() },
         resumes: Vec::new(),
         values: Values::default(),
@@ -146,6 +150,7 @@ impl UnitEmitter<'_> {
     fn ops(&mut self, ops: &[Op]) {
         for op in ops {
             self.position = op.origin.position;
+            self.end_long_epoch();
             match &op.kind {
                 OpKind::Expr(expr) => self.expr(expr, op),
                 OpKind::Declare(memory) => self.declare(*memory),

@@ -12,11 +12,17 @@ use rustc_hash::FxHashSet;
 use super::UnitEmitter;
 use crate::jit::{Limbs, Registers, TRUSTED, offset, register};
 
+/// Outside loops, an epoch ends after about this many instructions. That bounds what is live at once, and so
+/// the time of register allocation.
+const LONGEST_EPOCH: usize = 4000;
+
 #[derive(Default)]
 pub(super) struct Values {
     locations: SecondaryMap<core::Value, Location>,
     pub(super) epoch: u32,
     epochs: u32,
+    /// The instructions that there were when an epoch last ended for its length.
+    last_cut: usize,
     /// The stores to be inserted after definitions, with the first word of each.
     stores: Vec<(Definition, usize)>,
 }
@@ -85,6 +91,14 @@ impl Values {
 }
 
 impl UnitEmitter<'_> {
+    pub(super) fn end_long_epoch(&mut self) {
+        let emitted = self.b.func.dfg.num_insts();
+        if emitted >= self.values.last_cut + LONGEST_EPOCH && self.heat == 1 && !self.is_tight {
+            self.values.last_cut = emitted;
+            self.values.new_epoch();
+        }
+    }
+
     pub(super) fn define(&mut self, value: core::Value, limbs: Limbs) {
         let block = self.b.current_block().expect("the emitter is always in a block");
         let definition = Definition { limbs, block, after: self.b.func.layout.last_inst(block) };
