@@ -66,8 +66,9 @@ fn schedule_with(design: &Design, library: &Library, unfenced: bool) -> Result<S
     for unit in design.units.keys() {
         let (cut, limits) = unit::schedule(&context, unit)?;
         let segments::Segmented { steps, segments, variables, loops: listed, .. } = cut;
+        let written = written.units[unit].loops_by_id();
         for (listed, limits) in listed.iter().zip(limits) {
-            let mut report = LoopReport::new(written, unit, listed);
+            let mut report = LoopReport::new(&written, unit, listed);
             if let Some(segment) = listed.segment.map(|id| &segments[id]) {
                 let words =
                     report::Words { context: &context, unit, variables: &variables, segment };

@@ -3,9 +3,9 @@
 mod pins;
 mod window;
 
-use allo_sim_ir::{
-    Design, Direction, LoopId, MemoryId, Op, Position, StreamId, UnitId, Value, quote,
-};
+use std::collections::BTreeMap;
+
+use allo_sim_ir::{Direction, LoopId, MemoryId, Op, Position, StreamId, UnitId, Value, quote};
 use cranelift_entity::PrimaryMap;
 
 use crate::library::operator;
@@ -66,15 +66,15 @@ pub struct ClaimedAccess {
 }
 
 impl LoopReport {
-    /// The report of a loop that is not pipelined. `written` is the design before unrolling.
-    pub(crate) fn new(written: &Design, unit: UnitId, it: &Loop) -> Self {
-        let original = written.units[unit].find_loop(it.info.id).and_then(Op::loop_info);
+    /// The report of a loop that is not pipelined. `written` has the unit's loops before unrolling.
+    pub(crate) fn new(written: &BTreeMap<LoopId, &Op>, unit: UnitId, it: &Loop) -> Self {
+        let original = written.get(&it.info.id).and_then(|op| op.loop_info());
         // A remainder has another name, and a loop that could not be unrolled keeps its mark.
         let grouped = original.filter(|info| info.name == it.info.name && it.info.unroll.is_none());
         let unrolled = grouped.and_then(|info| info.unroll).unwrap_or(1).max(1);
         // In a design that was flattened before it was given, the outer loops are gone.
         let name_of = |&id: &LoopId| {
-            let info = written.units[unit].find_loop(id)?.loop_info()?;
+            let info = written.get(&id)?.loop_info()?;
             Some(info.name.clone().unwrap_or_else(|| "for".into()))
         };
         let limit = match it.info.pipeline_ii {

@@ -1,6 +1,7 @@
 //! Identifiers made from the author's names.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use crate::identifier::stem;
 
@@ -38,6 +39,8 @@ const RESERVED: &str = "\
     synchronized template thread_local throw transaction_safe transaction_safe_dynamic true try \
     type_info typeid typename uint16_t uint32_t uint8_t using vector volatile wchar_t xor_eq";
 
+static RESERVED_WORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| RESERVED.split(' ').collect());
+
 /// One scope. Its names differ by more than case, since some become the names of files.
 #[derive(Default)]
 pub(crate) struct Names {
@@ -54,7 +57,7 @@ impl Names {
     /// A new identifier, as much like `hint` as can be.
     pub(crate) fn claim(&mut self, hint: &str) -> String {
         let mut base = stem(hint);
-        if RESERVED.split(' ').any(|word| word == base) {
+        if RESERVED_WORDS.contains(&*base) {
             base += "_r";
         }
         let suffix = self.suffixes.entry(base.to_ascii_lowercase()).or_default();

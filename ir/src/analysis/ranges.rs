@@ -28,17 +28,20 @@ impl Ranges {
         for (value, info) in &unit.values {
             ranges.0[value] = Range::of_type(info.ty);
         }
-        unit.body.walk(&mut |op| {
-            let (value, range) = match &op.kind {
-                OpKind::Expr(expr) => (op.results[0], ranges.of_expr(expr, op.results[0], unit)),
-                OpKind::For(it) => (it.body.params[0], ranges.of_count(it)),
-                _ => return,
-            };
-            if let Some(range) = range.filter(|range| range.bits() <= unit.ty(value).width()) {
-                ranges.0[value] = Some(range);
-            }
-        });
+        unit.body.walk(&mut |op| ranges.learn(op, unit));
         ranges
+    }
+
+    /// Takes in the result of an expression or the count of a loop, which may be new to `unit`.
+    pub fn learn(&mut self, op: &Op, unit: &Unit) {
+        let (value, range) = match &op.kind {
+            OpKind::Expr(expr) => (op.results[0], self.of_expr(expr, op.results[0], unit)),
+            OpKind::For(it) => (it.body.params[0], self.of_count(it)),
+            _ => return,
+        };
+        let ty = unit.ty(value);
+        let range = range.filter(|range| range.bits() <= ty.width());
+        self.0[value] = range.or_else(|| Range::of_type(ty));
     }
 
     /// `None` for a float, and for an integer that may not fit 128 bits.

@@ -18,6 +18,8 @@ mod ram;
 mod transfer;
 mod types;
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use crate::{Data, Position, SourceMap};
@@ -265,6 +267,17 @@ impl Unit {
     /// The first loop that has this id.
     pub fn find_loop(&self, id: LoopId) -> Option<&Op> {
         self.body.all_ops().find(|op| op.loop_info().is_some_and(|info| info.id == id))
+    }
+
+    /// What [`Self::find_loop`] gives for each id.
+    pub fn loops_by_id(&self) -> BTreeMap<LoopId, &Op> {
+        let mut loops = BTreeMap::new();
+        self.body.walk(&mut |op| {
+            if let Some(info) = op.loop_info() {
+                loops.entry(info.id).or_insert(op);
+            }
+        });
+        loops
     }
 }
 

@@ -3,11 +3,12 @@
 use cranelift_entity::PrimaryMap;
 
 use super::rewrite::{Index, Rewriter, is_copyable, replace_loops};
+use super::{Emitter, Substitution};
 use crate::analysis::Ranges;
 use crate::build::Build;
 use crate::{
     Block, Claim, Design, Failure, For, IntOp, IntPredicate, LoopInfo, Memory, MemoryId, Op,
-    OpKind, Position, Value, limits,
+    OpKind, Position, Type, Unit, Value, limits,
 };
 
 /// The most copies that fully unroll a loop whose trip count is known only at run time.
@@ -23,6 +24,9 @@ pub fn unroll_marked(design: &mut Design) -> Result<(), Failure> {
     for unit in design.units.keys() {
         let is_marked = |op: &Op| op.loop_info().is_some_and(|info| info.unroll.is_some());
         let mut again = design.units[unit].body.all_ops().any(is_marked);
+        if again {
+            splice_single_trips(&mut design.units[unit]);
+        }
         // One level at a time, so that an inner bound is a constant once the outer count is.
         while std::mem::take(&mut again) {
             replace_loops(design, unit, |this, it| {
@@ -39,6 +43,35 @@ pub fn unroll_marked(design: &mut Design) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// Replaces each marked loop that makes one iteration by its body. That takes no copy, so a nest of any depth
+/// goes in one pass.
+fn splice_single_trips(unit: &mut Unit) {
+    let (ranges, mut same) = (Ranges::of(unit), Substitution::new());
+    let is_single = |it: &For| {
+        let plan = it.info.unroll.map(|factor| Unrolling::of(it, factor, &ranges));
+        matches!(plan, Some(Ok(Unrolling::Full(1))))
+    };
+    Emitter::rewrite(unit, |op, out| match op.kind {
+        OpKind::For(mut it) if is_single(&it) => {
+            let lower = ranges.constant(it.lower).expect("the bounds are constants");
+            let arguments = [out.constant(lower, Type::INDEX)].into_iter().chain(it.initial);
+            let olds = it.body.params.into_iter().chain(op.results);
+            olds.zip(arguments.chain(it.body.yields)).for_each(|(old, new)| same[old] = Some(new));
+            out.ops.append(&mut it.body.ops);
+        }
+        _ => out.ops.push(op),
+    });
+    let resolve = |value: &mut Value| {
+        while let Some(new) = same[*value] {
+            *value = new;
+        }
+    };
+    unit.body.walk_mut(&mut |op| {
+        op.operands_mut().into_iter().for_each(resolve);
+        op.blocks_mut().into_iter().flat_map(|block| &mut block.yields).for_each(resolve);
+    });
 }
 
 #[derive(Clone, Copy)]

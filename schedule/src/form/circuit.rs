@@ -25,6 +25,7 @@ pub struct Circuit {
     /// Each child, with its [`Source::Start`].
     pub starts: Vec<(UnitId, Value)>,
     pub streams: Vec<StreamPort>,
+    /// The ports, in the order of their banks and numbers.
     pub memories: Vec<MemoryPort>,
     /// The stream operations. Where several act in one cycle, they are in program order.
     pub sites: Vec<Site>,
@@ -168,8 +169,10 @@ impl Circuit {
                 smallvec![self.registers[id].enable, self.registers[id].next]
             }
             Kind::Leaf(Source::ReadData(bank, port)) => {
-                let own = self.memories.iter().filter(|it| (it.bank, it.port) == (bank, port));
-                own.flat_map(|it| [it.enable, it.address]).collect()
+                let own =
+                    self.memories.binary_search_by_key(&(bank, port), |it| (it.bank, it.port));
+                let own = own.ok().map(|index| &self.memories[index]);
+                own.into_iter().flat_map(|it| [it.enable, it.address]).collect()
             }
             Kind::Leaf(_) => smallvec![],
         }

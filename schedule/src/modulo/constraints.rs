@@ -9,8 +9,10 @@ use allo_sim_ir::build::Definitions;
 use allo_sim_ir::{
     Bits, Cast, Claim, Direction, Expr, IntOp, IntPredicate, LoopInfo, StreamId, Value,
 };
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap};
+use rustc_hash::FxHashMap;
 
+use super::pairs::{self, Operation};
 use super::{Cause, Edge, Guard, Problem, Task};
 use crate::fences::needs_fence;
 use crate::form::Ports;
@@ -32,6 +34,7 @@ pub(super) fn problem(
     let mut builder =
         Builder { context, segment, problem: Problem { least_ii, ..Problem::default() } };
     builder.tasks();
+    builder.drop_uncontested_facts();
     builder.variables();
     builder.memories();
     builder.streams();
@@ -44,7 +47,7 @@ pub(super) fn problem(
     builder.problem
 }
 
-/// How many pairs of operations [`problem`] has to look at.
+/// How many pairs of operations [`problem`] may have to look at.
 pub(super) fn pairs(segment: &Segment) -> usize {
     // For each bank, and for all streams together: the operations, and those that change something.
     let mut groups = BTreeMap::<Option<Bank>, (usize, usize)>::new();
@@ -86,6 +89,18 @@ impl Builder<'_> {
             for from in node.kind.operands().into_iter().filter(|&it| graph.bits(it).is_none()) {
                 self.operand(from, value);
             }
+        }
+    }
+
+    fn drop_uncontested_facts(&mut self) {
+        let (mut first, mut contested) = (FxHashMap::default(), EntitySet::new());
+        for &(value, test, number) in self.problem.tasks.values().flat_map(|task| &task.guard.0) {
+            if *first.entry(value).or_insert((test, number)) != (test, number) {
+                contested.insert(value);
+            }
+        }
+        for task in self.problem.tasks.values_mut() {
+            task.guard.0.retain(|&(value, ..)| contested.contains(value));
         }
     }
 
@@ -154,8 +169,15 @@ impl Builder<'_> {
             }
         }
         for (bank, accesses) in banks {
-            for &store in accesses.iter().filter(|it| it.1.action.is_store()) {
-                for &other in accesses.iter().filter(|it| it.0 != store.0) {
+            let residues = Place::residues(accesses.iter().map(|it| it.1.place.as_deref()));
+            let mut alike = FxHashMap::<i128, Vec<_>>::default();
+            for (&access, &residue) in accesses.iter().zip(&residues) {
+                alike.entry(residue).or_default().push(access);
+            }
+            let stores =
+                accesses.into_iter().zip(residues).filter(|(it, _)| it.1.action.is_store());
+            for (store, residue) in stores {
+                for &other in alike[&residue].iter().filter(|it| it.0 != store.0) {
                     self.dependence(bank, store, other);
                     if !other.1.action.is_store() {
                         self.dependence(bank, other, store);
@@ -210,8 +232,9 @@ impl Builder<'_> {
             _ => None,
         };
         let uses: Vec<StreamUse> = self.segment.effects().filter_map(on_stream).collect();
-        for &a in &uses {
-            uses.iter().filter(|b| a.0 != b.0).for_each(|&b| self.stream_order(a, b));
+        let operations: Vec<_> = uses.iter().map(|&it| self.operation(it)).collect();
+        for (from, to) in pairs::to_order(&operations) {
+            self.stream_order(uses[from], uses[to]);
         }
         for (access, effect) in self.segment.effects() {
             let memory = effect.action.bank().map(|bank| bank.memory);
@@ -231,6 +254,14 @@ impl Builder<'_> {
                 }
             }
         }
+    }
+
+    fn operation(&self, (value, stream, op): StreamUse) -> Operation {
+        let may_overtake = self.context.unfenced && op == StreamOp::Get
+            || self.segment.pins[value].is_some()
+            || !self.problem.tasks[value].guard.is_empty();
+        let is_plain = op.waits() && !self.context.probed.contains(stream) && !may_overtake;
+        Operation { stream, op, position: self.segment.operations.nodes[value].position, is_plain }
     }
 
     fn stream_order(&mut self, (from, first, a): StreamUse, (to, second, b): StreamUse) {

@@ -6,6 +6,7 @@ pub(crate) use limits::Limit;
 mod check;
 mod constraints;
 mod limits;
+mod pairs;
 mod solve;
 
 use allo_sim_ir::{
@@ -48,7 +49,8 @@ struct Task {
     pin: Option<Pin>,
 }
 
-/// Facts that hold whenever an operation takes effect: a value equals a constant, or does not.
+/// Facts that hold whenever an operation takes effect: a value equals a constant, or does not. Only those
+/// that another operation may contradict are kept.
 #[derive(Clone, Debug, Default)]
 struct Guard(Vec<(Value, IntPredicate, u128)>);
 
@@ -193,6 +195,11 @@ impl Task {
 }
 
 impl Guard {
+    /// True if it excludes nothing.
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether the two never hold in the same iteration.
     fn excludes(&self, other: &Guard) -> bool {
         self.0.iter().any(|&(value, test, number)| {

@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+use std::ops::Range;
 
 use allo_sim_ir::Value;
 use cranelift_entity::SecondaryMap;
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Cause, Edge, Limit, Obstacle, Problem, Solution};
 use crate::Bank;
+use crate::form::Ports;
 use crate::library::CYCLE;
 
 const PERIOD: i64 = CYCLE as i64;
@@ -73,7 +75,8 @@ pub(super) fn port_limits(problem: &Problem, least: u32) -> Vec<Limit> {
     for (value, task) in &problem.tasks {
         let Some(bank) = task.ram else { continue };
         let together = banks.entry(bank).or_default();
-        if !together.iter().any(|&other| task.guard.excludes(&problem.tasks[other].guard)) {
+        let excludes = |&other: &Value| task.guard.excludes(&problem.tasks[other].guard);
+        if task.guard.is_empty() || !together.iter().any(excludes) {
             together.push(value);
         }
     }
@@ -200,6 +203,8 @@ impl<'a> Constraints<'a> {
         // For each port and each cycle modulo the II, those who use it.
         let mut table = FxHashMap::<(Bank, u8, i64), Vec<Value>>::default();
         let mut placed = SecondaryMap::<Value, Option<(i64, u8)>>::new();
+        // For some ports of a bank, a stretch of cycles in which all of them are in use.
+        let mut full = FxHashMap::<Bank, BTreeMap<Ports, Range<i64>>>::default();
         while let Some(Reverse((_, queued, value, bank))) = waiting.pop() {
             let earliest = times.starts[value] / PERIOD;
             if queued < earliest {
@@ -213,7 +218,15 @@ impl<'a> Constraints<'a> {
                         && tasks[user].guard.excludes(&tasks[value].guard)
                 })
             };
-            let cycles = earliest..earliest + i64::from(ii);
+            let mut passed = earliest..earliest;
+            let stretch = match tasks[value].guard.is_empty() {
+                true => full.entry(bank).or_default().entry(tasks[value].ports).or_default(),
+                false => &mut passed,
+            };
+            if !stretch.contains(&earliest) {
+                *stretch = earliest..earliest;
+            }
+            let cycles = stretch.end..earliest + i64::from(ii);
             // A read leaves the port that can write for last.
             let mut ports = Vec::from_iter(tasks[value].ports.numbers());
             if tasks[value].spares_first_port {
@@ -223,6 +236,7 @@ impl<'a> Constraints<'a> {
             let choice = choices.find(is_free).filter(|_| budget > 0);
             let (cycle, port) = choice.ok_or(Obstacle::Crowded(bank))?;
             budget -= 1;
+            stretch.end = cycle;
             table.entry((bank, port, cycle % i64::from(ii))).or_default().push(value);
             placed[value] = Some((cycle, port));
             if cycle == earliest {
@@ -240,6 +254,7 @@ impl<'a> Constraints<'a> {
                     let users = table.entry((bank, port, cycle % i64::from(ii))).or_default();
                     users.retain(|&user| user != moved);
                     placed[moved] = None;
+                    full.remove(&bank);
                     waiting.push(entry(now, moved, bank));
                 }
             }

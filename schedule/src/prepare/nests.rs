@@ -4,12 +4,13 @@
 //! remainder of that. What stood before the inner loop is done again in every iteration, and what
 //! stood after it is done in the last of each run.
 
+use std::cell::LazyCell;
+
 use allo_sim_ir::analysis::Ranges;
 use allo_sim_ir::build::{Build, Definitions};
 use allo_sim_ir::transform::Emitter;
 use allo_sim_ir::{
-    Block, Expr, For, IntOp, IntPredicate, MemoryId, Op, OpKind, Origin, StreamOp, Type, Unit,
-    Value,
+    Block, Expr, For, IntOp, IntPredicate, Op, OpKind, Origin, StreamOp, Type, Unit, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,18 +22,20 @@ const MOST_TRIPS: u128 = 1 << 40;
 
 pub(super) fn flatten(unit: &mut Unit, sharing: &Sharing) {
     let is_nest = |op: &Op| op.as_for().is_some() && op.inner_ops().any(is_pipelined);
-    let mut again = unit.body.all_ops().any(is_nest);
-    // One level at a time, since the ranges know nothing of the bounds that a merge makes.
-    while std::mem::take(&mut again) {
-        let ranges = Ranges::of(unit);
-        Emitter::rewrite(unit, |op, out| match Nest::of(&op, &ranges, sharing) {
-            Some(nest) => {
-                again = true;
-                nest.merge(op, &ranges, out);
-            }
-            None => out.ops.push(op),
-        });
+    if !unit.body.all_ops().any(is_nest) {
+        return;
     }
+    let (mut ranges, mut last_merged) = (Ranges::of(unit), None);
+    Emitter::rewrite(unit, |op, out| match Nest::of(&op, last_merged, &ranges, sharing) {
+        Some(nest) => {
+            let first = out.ops.len();
+            nest.merge(op, &ranges, out);
+            // The loop around this one may be merged with it next, which takes its new bounds.
+            out.ops[first..].iter().for_each(|op| ranges.learn(op, out.unit));
+            last_merged = out.ops.last().and_then(Op::as_for).map(|it| it.body.params[0]);
+        }
+        None => out.ops.push(op),
+    });
 }
 
 /// A counted loop that can be merged with the one pipelined loop in its body.
@@ -44,11 +47,14 @@ struct Nest {
 }
 
 impl Nest {
-    fn of(op: &Op, ranges: &Ranges, sharing: &Sharing) -> Option<Self> {
+    /// `last_merged` is the count of a loop that is known to be a pipeline with no fence.
+    fn of(op: &Op, last_merged: Option<Value>, ranges: &Ranges, sharing: &Sharing) -> Option<Self> {
         let outer = op.as_for().filter(|outer| outer.info.pipeline_ii != Some(0))?;
         let place = outer.body.ops.iter().position(|op| op.loop_info().is_some())?;
         let (before, [pipeline, after @ ..]) = outer.body.ops.split_at(place) else { return None };
-        let inner = pipeline.as_for().filter(|_| is_pipelined(pipeline))?;
+        let is_plain = || is_pipelined(pipeline) && !sharing.is_fence(pipeline);
+        let inner =
+            pipeline.as_for().filter(|it| Some(it.body.params[0]) == last_merged || is_plain())?;
         let between = || before.iter().chain(after).flat_map(Op::with_inner_ops);
         let is_counted = |it: &For| {
             ranges.constant(it.step).is_some_and(|step| step > 0)
@@ -63,13 +69,13 @@ impl Nest {
             && is_counted(inner)
             && ranges.max_trips(outer)? * ranges.max_trips(inner)? < 1 << 62
             && [inner.lower, inner.upper].iter().all(is_fixed)
-            && !sharing.is_fence(op)
+            && !before.iter().chain(after).any(|op| sharing.is_fence(op))
             && !between().any(|op| op.loop_info().is_some() || matches!(op.kind, OpKind::Open(_)));
         if !is_possible {
             return None;
         }
 
-        let written: FxHashSet<MemoryId> = op.inner_ops().filter_map(Op::writes).collect();
+        let written = LazyCell::new(|| FxHashSet::from_iter(op.inner_ops().filter_map(Op::writes)));
         let is_pure = |op: &Op| match &op.kind {
             OpKind::Load(access) => {
                 !written.contains(&access.memory) && sharing.is_private(access.memory)
@@ -237,15 +243,24 @@ fn carried_straight_through(
     before: &[Op],
     after: &[Op],
 ) -> FxHashMap<usize, usize> {
-    let mut uses = FxHashMap::<Value, usize>::default();
-    let ops = before.iter().chain(&inner.body.ops).chain(after);
-    for op in ops.flat_map(Op::with_inner_ops) {
-        let yields = op.blocks().into_iter().flat_map(|block| block.yields.iter().copied());
-        op.operands().into_iter().chain(yields).for_each(|it| *uses.entry(it).or_default() += 1);
-    }
-    for &value in inner.initial.iter().chain(&inner.body.yields).chain(&outer.body.yields) {
-        *uses.entry(value).or_default() += 1;
-    }
+    let mut uses: FxHashMap<Value, usize> = inner.initial.iter().map(|&it| (it, 0)).collect();
+    let mut count = |value: Value| {
+        if let Some(uses) = uses.get_mut(&value) {
+            *uses += 1;
+        }
+    };
+    let mut visit = |op: &Op| {
+        op.operands().into_iter().for_each(&mut count);
+        op.blocks().into_iter().flat_map(|block| &block.yields).for_each(|&it| count(it));
+    };
+    before.iter().chain(after).flat_map(Op::with_inner_ops).for_each(&mut visit);
+    inner.body.walk(&mut visit);
+    inner
+        .initial
+        .iter()
+        .chain(&inner.body.yields)
+        .chain(&outer.body.yields)
+        .for_each(|&it| count(it));
     let column = |k: usize| {
         let column = outer.body.params[1..].iter().position(|&it| it == inner.initial[k])?;
         let is_straight = outer.body.yields[column] == results[k] && uses[&inner.initial[k]] == 1;

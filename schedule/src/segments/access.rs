@@ -157,9 +157,10 @@ impl Segmenter<'_> {
             let along = self.graph().resize(along, width, Cast::ExtU);
             address = self.scale_and_add(address, split.words as i128, along);
             let known = self.graph().bits(across).map(|bits| bits.word(0) as usize);
-            let possible =
-                |&bank: &usize| known.map_or(subscript.may_be(bank, split), |it| it == bank);
-            let possible: Vec<usize> = (0..split.banks).filter(possible).collect();
+            let possible: Vec<usize> = match known {
+                Some(bank) => Vec::from_iter((bank < split.banks).then_some(bank)),
+                None => (0..split.banks).filter(|&bank| subscript.may_be(bank, split)).collect(),
+            };
             let graph = self.graph();
             let mut refined = Vec::new();
             for (outer, chosen) in banks {

@@ -118,6 +118,20 @@ impl Place {
         a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| a.meets(b))
     }
 
+    /// A number for each of `places`, such that two with different numbers never touch one element, in any
+    /// iterations.
+    pub(crate) fn residues<'p>(
+        places: impl Iterator<Item = Option<&'p Place>> + Clone,
+    ) -> Vec<i128> {
+        let first = places.clone().flatten().next();
+        let modulus = places.clone().fold(0, |modulus: i128, place| match first.zip(place) {
+            Some((first, place)) => modulus.gcd(&place.stride).gcd(&first.slack(place, true)),
+            None => 1,
+        });
+        let constants = places.map(|place| place.map_or(0, |place| place.constant));
+        constants.map(|it| it.checked_rem_euclid(modulus).unwrap_or(it)).collect()
+    }
+
     /// Whether the two can be one element within an iteration.
     fn meets(&self, other: &Place) -> bool {
         let gap = self.constant - other.constant;
@@ -209,6 +223,8 @@ mod tests {
             };
             let found = (1..=8).find(meet).map(|distance| distance as u128);
             assert_eq!(a.distance_to(b), found, "{a:?} then {b:?}");
+            let residues = Place::residues([Some(a), Some(b)].into_iter());
+            assert!(residues[0] == residues[1] || found.is_none() && !a.meets(b), "{a:?}, {b:?}");
         }
     }
 }
