@@ -62,8 +62,9 @@ impl Tester<'_> {
             let op = design.units[unit].find_loop(id).expect("a claim is on a loop of its unit");
             let loop_name = op.loop_info().and_then(|info| info.name.as_ref());
             let same = |ClaimReport { judged, .. }: &&mut ClaimReport| {
-                (&judged.unit, judged.position, judged.loop_name.as_ref(), judged.claim.to_string())
-                    == (name, op.origin.position, loop_name, claim.to_string())
+                (judged.position, &judged.unit, judged.loop_name.as_ref())
+                    == (op.origin.position, name, loop_name)
+                    && judged.claim.to_string() == claim.to_string()
             };
             report.claims.iter_mut().filter(same).for_each(|it| it.learn(&check));
             let subject = format!("the claim `{claim}` of `{name}`");
@@ -85,7 +86,9 @@ impl Tester<'_> {
     ) -> Timing {
         let is_exact = !self.allows_margin || has_vendors_stages(&design.units[unit], id, memory);
         let window_kind = if is_exact { WindowKind::Exact } else { WindowKind::Predicted };
-        let pieces = self.scheduled.loops.iter().filter(|it| (it.unit, it.id) == (unit, id));
+        let from_unit =
+            &self.scheduled.loops[self.scheduled.loops.partition_point(|it| it.unit < unit)..];
+        let pieces = from_unit.iter().take_while(|it| it.unit == unit).filter(|it| it.id == id);
         let timings = pieces.filter_map(|it| {
             let Pipelining { ii, claimed, .. } = it.pipelining.as_ref()?;
             let claimed: Vec<_> = claimed.iter().filter(|it| it.memory == memory).collect();

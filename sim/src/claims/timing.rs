@@ -76,6 +76,11 @@ impl Timing {
         } else {
             [offsets.clone().min()?, offsets.max()?]
         };
-        Some(span.map(|offset| event.iteration / copies * self.ii + offset))
+        Some(span.map(|offset| self.start(event.iteration) + offset))
+    }
+
+    /// The cycle in which an iteration starts.
+    pub(crate) fn start(&self, iteration: u64) -> u64 {
+        iteration / self.copies.max(1) * self.ii
     }
 }

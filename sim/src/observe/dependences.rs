@@ -4,6 +4,7 @@ use allo_sim_ir::transform::{ClaimedLoop, Mark};
 use allo_sim_ir::{Direction, MemoryId, Position};
 use rustc_hash::FxHashMap;
 
+use super::history::{History, LoopAccess};
 use crate::Timing;
 
 /// The entry of a load that is not stale. A greater distance than fits is entered as one less than this.
@@ -43,15 +44,6 @@ pub(crate) struct Dependence {
     pub(crate) sink: LoopAccess,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LoopAccess {
-    /// The loop's iteration, counted from 0 each time that it, or its flattened nest, is entered.
-    pub(crate) iteration: u64,
-    pub(crate) position: Position,
-    /// How many loads came before.
-    reads: u64,
-}
-
 pub(super) struct Monitor<'a> {
     pub(super) claim: &'a WatchedClaim,
     /// The current iteration, or `None` outside the loop.
@@ -59,20 +51,11 @@ pub(super) struct Monitor<'a> {
     /// True if an outer loop of the nest has begun the current iteration, and the claimed loop has not yet.
     is_begun_outside: bool,
     first_to_touch: Option<u64>,
-    /// The reads and the writes of each element, since the loop was entered.
-    cells: FxHashMap<usize, [Recent; 2]>,
+    /// The accesses since the loop was entered.
+    history: History,
     /// The elements whose writes landed in the wrong order.
     wrong: FxHashMap<usize, Dependence>,
     observed: ObservedDependences,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Recent {
-    latest: Option<LoopAccess>,
-    /// The latest access of an iteration before that of `latest`.
-    earlier: Option<LoopAccess>,
-    /// The access that the pipeline makes last, with its cycle.
-    slowest: Option<(u64, LoopAccess)>,
 }
 
 impl Dependence {
@@ -83,13 +66,13 @@ impl Dependence {
 
 impl<'a> Monitor<'a> {
     pub(super) fn new(claim: &'a WatchedClaim) -> Self {
-        let (cells, wrong, observed) = Default::default();
+        let (history, wrong, observed) = Default::default();
         Self {
             claim,
             iteration: None,
             is_begun_outside: false,
             first_to_touch: None,
-            cells,
+            history,
             wrong,
             observed,
         }
@@ -103,7 +86,7 @@ impl<'a> Monitor<'a> {
         position: Position,
     ) {
         if memory == self.claim.site.marks && address == Mark::Boundary as usize {
-            (self.iteration, self.is_begun_outside, self.first_to_touch, self.cells) =
+            (self.iteration, self.is_begun_outside, self.first_to_touch, self.history) =
                 Default::default();
         } else if memory == self.claim.site.marks {
             if !self.is_begun_outside {
@@ -137,10 +120,7 @@ impl<'a> Monitor<'a> {
         let claim = &self.claim.site.claim;
         self.observed.exercised |=
             claim.intra || *self.first_to_touch.get_or_insert(sink.iteration) != sink.iteration;
-        let cell = self.cells.entry(address).or_default();
-        let [reads, writes] = *cell;
-        cell[usize::from(write)]
-            .push(sink, self.claim.timing.cycles(sink, write).map_or(0, |it| it[1]));
+        let [reads, writes] = self.history.push(address, write, sink, &self.claim.timing);
         let candidates =
             [(Direction::Raw, writes), (Direction::War, reads), (Direction::Waw, writes)];
         for (direction, recent) in candidates {
@@ -181,17 +161,6 @@ impl<'a> Monitor<'a> {
             && cited.is_none_or(|(first, old)| (read, cause.distance()) < (first, old.distance()))
         {
             *cited = Some((read, cause));
-        }
-    }
-}
-
-impl Recent {
-    fn push(&mut self, event: LoopAccess, cycle: u64) {
-        self.slowest = self.slowest.filter(|it| it.0 > cycle).or(Some((cycle, event)));
-        if let Some(latest) =
-            self.latest.replace(event).filter(|it| it.iteration != event.iteration)
-        {
-            self.earlier = Some(latest);
         }
     }
 }

@@ -1,15 +1,17 @@
 //! What watches an observed run, in which units pause after each stream operation and watched access.
 
-pub(crate) use dependences::{Dependence, FRESH, LoopAccess, ObservedDependences, WatchedClaim};
+pub(crate) use dependences::{Dependence, FRESH, ObservedDependences, WatchedClaim};
+pub(crate) use history::LoopAccess;
 
 mod dependences;
+mod history;
 mod race;
 mod shuffle;
 mod tracer;
 
 use std::collections::BTreeMap;
 
-use allo_sim_ir::{Position, StreamId, StreamOp, UnitId};
+use allo_sim_ir::{MemoryId, Position, StreamId, StreamOp, UnitId};
 use cranelift_entity::SecondaryMap;
 
 use crate::checks::Races;
@@ -23,6 +25,8 @@ pub(crate) struct RunObserver<'a> {
     shuffler: Option<shuffle::Shuffler>,
     races: Option<race::Detector<'a>>,
     dependences: Vec<dependences::Monitor<'a>>,
+    /// The places among those of the monitors that watch each memory.
+    watchers: SecondaryMap<MemoryId, Vec<usize>>,
     record: Option<Record>,
 }
 
@@ -63,8 +67,17 @@ impl Record {
 impl<'a> RunObserver<'a> {
     pub(crate) fn new(plan: &'a Plan, call: u64) -> Self {
         let units = plan.design.units.len();
+        let mut watchers = SecondaryMap::<_, Vec<_>>::new();
+        for (place, WatchedClaim { site, .. }) in plan.claims.iter().enumerate() {
+            site.claim
+                .memory
+                .into_iter()
+                .chain([site.marks])
+                .for_each(|it| watchers[it].push(place));
+        }
         Self {
             plan,
+            watchers,
             tracer: tracer::Tracer::new(plan),
             shuffler: plan.options.seed.map(|seed| shuffle::Shuffler::new(seed, call, units)),
             dependences: plan.claims.iter().map(dependences::Monitor::new).collect(),
@@ -106,8 +119,11 @@ impl<'a> RunObserver<'a> {
             self.tracer.put(self.plan, unit, op, net);
         }
         if let &Pause::Access { memory, address, write } = pause {
-            for monitor in self.dependences.iter_mut().filter(|it| it.claim.site.unit == unit) {
-                monitor.see(memory, address, write, net.place(unit).position);
+            for &place in &self.watchers[memory] {
+                let monitor = &mut self.dependences[place];
+                if monitor.claim.site.unit == unit {
+                    monitor.see(memory, address, write, net.place(unit).position);
+                }
             }
         }
         self.races.as_mut().map_or(Ok(()), |races| races.see(unit, net.place(unit).position, pause))

@@ -16,19 +16,19 @@ fn check(
     let design = crate::lower(&format!(
         "func.func @top(%reads: {list}, %uses: {list}, %writes: {list}, %out: memref<index>) {{
            %zero = arith.constant 0 : index
-           %cells = memref.alloc() {{name = \"cells\"}} : memref<9xindex>
+           %cells = memref.alloc() {{name = \"cells\"}} : memref<4096xindex>
            affine.for %i = 0 to {} {{
              %from = affine.load %reads[%i] : {list}
              %use = affine.load %uses[%i] : {list}
              %to = affine.load %writes[%i] : {list}
-             %old = memref.load %cells[%from] : memref<9xindex>
+             %old = memref.load %cells[%from] : memref<4096xindex>
              %used = arith.cmpi ne, %use, %zero : index
              scf.if %used {{
                %sum = affine.load %out[] : memref<index>
                %more = arith.addi %sum, %old : index
                affine.store %more, %out[] : memref<index>
              }}
-             memref.store %i, %cells[%to] : memref<9xindex>
+             memref.store %i, %cells[%to] : memref<4096xindex>
            }} {{dependence = [{{variable = \"cells\", {claim}}}]}}
            return
          }}",
@@ -87,6 +87,21 @@ fn a_dependence_harms_only_inside_the_window() {
     assert_eq!(summary(&check(RAW, TWO_BACK, [0, 2], None)), (true, true, Some(2)));
     assert_eq!(summary(&check(RAW, TWO_BACK, [0, 1], Some(2))), (true, true, Some(2)));
     assert_eq!(summary(&check(RAW, TWO_BACK, [0, 5], Some(1))), (true, false, Some(2)));
+}
+
+#[test]
+fn a_dependence_is_found_across_thousands_of_other_elements() {
+    // The last iteration reads what iteration 5 wrote, and the first reads what iteration 2,000 writes.
+    let mut reads = [4095; 3000];
+    (reads[0], reads[2999]) = (2000, 5);
+    let accesses: [&[u64]; 3] = [&reads, &[1; 3000], &Vec::from_iter(0..3000)];
+    for (store, harms) in [(2, false), (2993, false), (2994, true)] {
+        assert_eq!(summary(&check(RAW, accesses, [0, store], None)), (true, harms, Some(2994)));
+    }
+    for (load, harms) in [(2, false), (2000, false), (2001, true)] {
+        let war = check("direction = \"WAR\"", accesses, [load, 0], None);
+        assert_eq!(summary(&war), (true, harms, Some(2000)));
+    }
 }
 
 #[test]
