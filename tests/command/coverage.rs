@@ -143,3 +143,23 @@ fn genhtml_reads_the_file_and_finds_the_same_totals() {
         assert_has(&summary, total);
     }
 }
+
+#[test]
+fn the_counters_do_not_change_when_a_unit_that_polls_is_parked() {
+    let folder = Folder::new();
+    folder.copy("tests/designs/parked.mlir", "design.mlir");
+    let double = |k| {
+        format!(
+            "%a{k} = affine.load %h[] : memref<i32>
+             %w{k} = arith.extsi %a{k} : i32 to i33
+             %b{k} = arith.addi %w{k}, %w{k} : i33
+             %t{k} = arith.trunci %b{k} : i33 to i32
+             affine.store %t{k}, %h[] : memref<i32>\n"
+        )
+    };
+    folder.edit("design.mlir", "// PADDING", &(0..30).map(double).collect::<String>());
+    folder.json("run design.mlir --random 1 --output out.json --coverage out.info", "finished");
+    let text = folder.read("design.mlir");
+    let branch = text.lines().position(|line| line.contains("scf.if %e2")).unwrap() as u32 + 1;
+    assert_eq!(folder.counts([branch + 1]), [folder.read_json("out.json")["arg0"][0].as_u64()]);
+}

@@ -24,6 +24,7 @@ mod page;
 mod process;
 mod proofs;
 mod reports;
+mod retimed;
 mod root_cause;
 mod rules;
 mod scoreboard;

@@ -8,7 +8,7 @@ const TOKENS: u64 = 40;
 
 /// `source` counts into `ahead`, `relay` passes that on to `behind`, and `sink` stores it. The loops
 /// have these IIs.
-fn line(iis: [u32; 3], depth: usize) -> Folder {
+pub(super) fn line(iis: [u32; 3], depth: usize) -> Folder {
     let ([source, relay, sink], stream) = (iis, format!("!allo.stream<i32, {depth}>"));
     let array = format!("memref<{TOKENS}xi32>");
     let folder = Folder::new();

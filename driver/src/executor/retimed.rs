@@ -15,7 +15,7 @@ use crate::reference::ReferenceRun;
 
 /// Whether the plan's calls may be recorded, as far as can be told before they are made.
 pub(crate) fn may_record(plan: &Plan) -> bool {
-    plan.variants.len() == 1 && Paths::are_conceivable(plan.design())
+    plan.variants.len() == 1 && Paths::may_exist(plan.design())
 }
 
 /// Records the calls that `reference` gives hardware to make, if it has finished all those.

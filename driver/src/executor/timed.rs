@@ -211,7 +211,12 @@ impl<'a> TimedHardware<'a> {
             let profile = self.options.profile || plan.job.figures;
             calls.push(self.call(index, Observe { watcher, profile, abandon: Some(&abandon) })?);
         }
-        self.report_costs(&calls, report);
+        // A call that faults may have finished before the reference run got to it.
+        reference.stop_after(calls.len());
+        self.report_costs(
+            &calls[..reference.get()?.calls_to_execute(calls.len()).min(calls.len())],
+            report,
+        );
         let calls = calls.into_iter().enumerate().map(|(index, call)| self.execution(index, call));
         let calls: Vec<Execution> = calls.collect();
         if let Some(recording) =

@@ -30,7 +30,11 @@ pub(super) fn size(
         report.verdict = stop.ending.into();
         return Ok(Vec::new());
     }
-    let finished = retimed::reference_for_sizing(plan, &options, Some(&reference))?;
+    // Only the circuits keep each call to a budget of cycles.
+    let finished = match engine.max_steps {
+        Some(_) => None,
+        None => retimed::reference_for_sizing(plan, &options, Some(&reference))?,
+    };
     let record = |run| retimed::record(plan, hardware.schedule(0), run, Purpose::Throughput);
     hardware.retimer = finished.as_ref().map(record).transpose()?.flatten();
     let found = match &mut hardware.retimer {

@@ -86,7 +86,7 @@ impl Mark {
 impl Paths {
     /// Whether a design may have paths, as far as can be told before it is scheduled. A probe makes a path
     /// depend on timing, and a claim or a pin may make the hardware's values other than the design's.
-    pub fn are_conceivable(design: &Design) -> bool {
+    pub fn may_exist(design: &Design) -> bool {
         let has_claim = |op: &Op| op.loop_info().is_some_and(|info| !info.claims.is_empty());
         let netlist = Netlist::of(design);
         netlist.streams.values().all(|it| it.producers.len() <= 1 && it.consumers.len() <= 1)
@@ -97,7 +97,7 @@ impl Paths {
 
     /// Returns nothing unless each unit uses its streams in an order that no timing can change.
     pub fn of(scheduled: &Scheduled) -> Option<Self> {
-        if !Self::are_conceivable(&scheduled.design) {
+        if !Self::may_exist(&scheduled.design) {
             return None;
         }
         let mut timetables = PrimaryMap::new();

@@ -57,8 +57,6 @@ pub(crate) struct Program {
 pub struct Optimisations {
     /// Loops that move tokens with no test between them, when their streams allow.
     pub bursting_loops: usize,
-    /// Stream operations in branches that have no jump.
-    pub guarded_operations: usize,
     pub unrolled_loops: usize,
     pub vectorised_loops: usize,
     /// Jumps that go past a test whose answer they know.
@@ -168,7 +166,6 @@ impl Backend for Program {
             threaded_jumps: tunings().map(|it| it.threaded_jumps).sum(),
             forwarded_words: tunings().map(|it| it.forwarded_words).sum(),
             bursting_loops: layouts().map(|it| it.bursting_loops).sum(),
-            guarded_operations: layouts().map(|it| it.guarded_operations).sum(),
             unrolled_loops: layouts().map(|it| it.unrolled_loops).sum(),
             vectorised_loops: layouts().map(|it| it.vectorised_loops).sum(),
             deepened_streams: self.slack.as_ref().map_or(0, |it| it.1.len()),

@@ -21,10 +21,10 @@ impl Ring {
     const WAITERS: usize = 4;
     pub(super) const SLOTS: usize = 6;
 
-    /// Makes an empty ring. One spare slot is for a token from another worker, which the consumer has been
-    /// handed but has yet to take. Another is for a guarded put, which writes its token even if it sends none.
+    /// Makes an empty ring. Its spare slot is for a token from another worker, which the consumer has been
+    /// handed but has yet to take.
     pub(super) fn new(depth: usize, token_words: usize) -> Result<Self, Failure> {
-        let slots = (depth + 2).next_power_of_two();
+        let slots = (depth + 1).next_power_of_two();
         let words = Words::zeroed(slots.saturating_mul(token_words).saturating_add(Self::SLOTS))?;
         words.write(Self::DEPTH, [depth as u64, slots as u64 - 1, Task::NOBODY.0, Task::NOBODY.0]);
         Ok(Self { words, token_words })
@@ -171,12 +171,12 @@ mod tests {
 
     #[test]
     fn generated_code_finds_the_counts_the_depth_the_mask_the_waiters_and_the_slots() {
-        let ring = Ring::new(2, 2).unwrap();
+        let ring = Ring::new(3, 2).unwrap();
         ring.set_counts(Counts { puts: 5, gets: 5 });
         ring.push([11, 12]);
-        ring.set_depth(1);
+        ring.set_depth(2);
         ring.replace_waiter(End::Consumer, Task(7));
-        let expected = [6, 5, 1, 3, Task::NOBODY.0, 7, 0, 0, 11, 12, 0, 0, 0, 0];
+        let expected = [6, 5, 2, 3, Task::NOBODY.0, 7, 0, 0, 11, 12, 0, 0, 0, 0];
         assert_eq!(ring.words.all().collect::<Vec<_>>(), expected);
         assert_eq!(ring.address(), ring.words.cells().as_ptr().addr());
     }

@@ -106,7 +106,9 @@ impl Projector<'_> {
     fn items(&mut self, items: Range<usize>) -> Vec<Item> {
         let mut kept = Vec::new();
         for item in &self.from.items[items] {
-            self.rule(item.rule).inspect(|&rule| append(&mut kept, rule, item.count.into()));
+            if let Some(rule) = self.rule(item.rule) {
+                append(&mut kept, rule, item.count.into());
+            }
         }
         kept
     }
@@ -152,7 +154,7 @@ impl Workload for Part<'_> {
         let outcome = |Timing { ending, fifos, shortages, work, .. }| Outcome {
             ending,
             steps: work,
-            // The steps stand for all the work, so the tokens that were skipped count for none.
+            // A search counts tokens as work, but `steps` has all the work that a re-timing does.
             traffic: fifos.iter().map(|fifo| Traffic { tokens: 0, held: fifo.held() }).collect(),
             shortages: shortages.into_iter().map(streams).collect(),
             ..Outcome::default()

@@ -97,7 +97,9 @@ impl<'a> Automaton<'a> {
                     None => self.add_transition(grammar, mark, token)?,
                 };
                 let taken = if next == self.state { times } else { 1 };
-                rule.inspect(|&rule| self.path.push(grammar, rule, taken));
+                if let Some(rule) = rule {
+                    self.path.push(grammar, rule, taken);
+                }
                 (self.state, times) = (next, times - taken);
             }
         }

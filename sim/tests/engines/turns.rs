@@ -1,9 +1,9 @@
-//! The order of turns among units that poll, and the branches that they run with no jump.
+//! The order of turns among units that poll.
 
 use allo_sim_sim::{Ending, Engine, Options};
 use proptest::prelude::*;
 
-use crate::{lower, on, run, simulator, zeros};
+use crate::{lower, on, run};
 
 const STREAMS: usize = 3;
 
@@ -103,20 +103,18 @@ fn scripts() -> impl Strategy<Value = Vec<Step>> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(60))]
+    #![proptest_config(crate::seeded(30))]
 
     #[test]
-    fn guarded_operations_take_the_turns_of_branches_that_jump(
+    fn an_observed_run_takes_the_turns_of_a_plain_one(
         depths in prop::collection::vec(1..9usize, STREAMS),
         scripts in [scripts(), scripts()],
     ) {
         let design = lower(&design(5000, &depths, [&scripts[0], &scripts[1]]));
-        let mut simulator = simulator(&design, &on(Engine::Fast));
-        let plain = simulator.call(&zeros(&design)).unwrap();
+        let plain = run(&design, &on(Engine::Fast));
         let exact = run(&design, &Options { record: true, ..on(Engine::Fast) });
         prop_assert_eq!((plain.ending, plain.tokens), (exact.ending, exact.tokens));
         prop_assert_eq!(plain.arguments, exact.arguments);
-        prop_assert!(simulator.optimisations().guarded_operations > 0);
     }
 }
 

@@ -35,8 +35,6 @@ impl UnitEmitter<'_> {
     }
 
     pub(super) fn for_loop(&mut self, op: &Op, it: &For) {
-        // A second iteration may come after an operation that the first has not seen.
-        self.answers.clear();
         let (stops, strategy) = (self.stops(op), self.strategy(op, it));
         let outer = (self.heat, self.is_tight, self.is_prepaid);
         self.is_tight |= strategy.is_some() || (!stops && self.is_hot(op));
@@ -56,7 +54,7 @@ impl UnitEmitter<'_> {
     }
 
     fn one_by_one(&mut self, op: &Op, it: &For, stops: bool) {
-        let (is_short, polls) = (self.is_short(op), self.tests_deeds(op));
+        let (is_short, polls) = (self.is_short(op), self.tests_activity(op));
         if polls {
             self.give_way_if_idle();
         }
@@ -84,7 +82,7 @@ impl UnitEmitter<'_> {
         }
         self.enter_loop(body, &it.body.params, stops);
         if polls {
-            self.clear_deeds();
+            self.clear_activity();
             self.polling_loops += 1;
             self.end_iteration(&it.body, op);
         } else {
@@ -117,7 +115,6 @@ impl UnitEmitter<'_> {
     }
 
     pub(super) fn while_loop(&mut self, op: &Op, it: &While) {
-        self.answers.clear();
         self.give_way_if_idle();
         let heat = std::mem::replace(&mut self.heat, u128::MAX);
         let before = self.block_for(&it.before.params);
@@ -126,7 +123,7 @@ impl UnitEmitter<'_> {
         let initial = self.get_all(&it.initial);
         self.jump(before, &initial);
         self.enter_loop(before, &it.before.params, true);
-        self.clear_deeds();
+        self.clear_activity();
         self.polling_loops += 1;
         self.ops(&it.before.ops);
         let (condition, handed_on) =
@@ -148,7 +145,7 @@ impl UnitEmitter<'_> {
         self.enter(exit, &op.results);
     }
 
-    /// The last block of an iteration of `op`, which is a loop that tests the deeds.
+    /// The last block of an iteration of `op`, which is a loop that tests the activity.
     fn end_iteration(&mut self, block: &Block, op: &Op) {
         self.ops(&block.ops);
         self.position = op.origin.position;

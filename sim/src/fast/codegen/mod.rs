@@ -11,7 +11,6 @@ mod control;
 mod extension;
 mod fuel;
 mod memory;
-mod predication;
 mod sites;
 mod stream;
 mod strips;
@@ -27,17 +26,16 @@ use allo_sim_ir::{
 };
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, AbiParam, Function, InstBuilder};
-use cranelift_entity::EntitySet;
 use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
 
 use self::extension::Unmasked;
 use self::strips::{HOT_STEPS, LoopFacts};
-use self::turns::Deeds;
+use self::turns::Activity;
 use self::values::Values;
 use super::frame::{Frame, Layout, SiteKind};
 use crate::jit::{Helpers, Jit, Limbs, Operand, translate};
-use crate::network::{Fault, Pause, StreamAccess};
+use crate::network::{Fault, Pause};
 use crate::plan::Plan;
 
 struct UnitEmitter<'a> {
@@ -51,7 +49,6 @@ struct UnitEmitter<'a> {
     loop_steps: FxHashMap<core::Value, u128>,
     /// The analyses that hot loops need, made on first use.
     facts: OnceCell<LoopFacts>,
-    erratic: OnceCell<EntitySet<core::Value>>,
     /// The function's two arguments.
     frame: ir::Value,
     queue: ir::Value,
@@ -67,14 +64,11 @@ struct UnitEmitter<'a> {
     /// The most times that the enclosing loops can run that operation.
     heat: u128,
     /// Absent in a unit that does not probe.
-    deeds: Option<Deeds>,
-    /// True if a probe may have been made since the deeds were last tested.
+    activity: Option<Activity>,
+    /// True if a probe may have been made since the activity was last tested.
     has_probed: bool,
-    /// The loops around the operation that test the deeds.
+    /// The loops around the operation that test the activity.
     polling_loops: usize,
-    /// The values that say whether a stream is ready, with no operation on it since. Each has its probe, and
-    /// what it is if the stream is ready.
-    answers: FxHashMap<core::Value, (StreamAccess, bool)>,
     /// True inside a hot loop that cannot stop.
     is_tight: bool,
     /// True if the enclosing loop has paid for the steps of each loop with constant bounds in this block.
@@ -112,12 +106,10 @@ pub(super) fn translate_unit(jit: &mut Jit, plan: &Plan, id: UnitId) -> (Functio
         mailbox: (0, 0),
         position: unit.position,
         facts: OnceCell::new(),
-        erratic: OnceCell::new(),
         heat: 1,
-        deeds: None,
+        activity: None,
         has_probed: false,
         polling_loops: 0,
-        answers: FxHashMap::default(),
         is_tight: false,
         is_prepaid: false,
         counts: FxHashMap::default(),
@@ -135,7 +127,7 @@ pub(super) fn translate_unit(jit: &mut Jit, plan: &Plan, id: UnitId) -> (Functio
 impl UnitEmitter<'_> {
     fn body(&mut self) {
         let (dispatch, start) = (self.b.create_block(), self.b.create_block());
-        self.track_deeds();
+        self.track_activity();
         self.b.ins().jump(dispatch, &[]);
         self.site(SiteKind::Ready, start);
         self.resume_at(start);
@@ -158,19 +150,13 @@ impl UnitEmitter<'_> {
                 OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
                     self.stream(op)
                 }
-                OpKind::If { condition, .. } if self.is_worth_predicating(op, *condition) => {
-                    self.predicated(op, &[])
-                }
                 OpKind::If { condition, then, otherwise } => {
                     self.branch(op, *condition, [then, otherwise])
                 }
                 OpKind::For(it) => self.for_loop(op, it),
                 OpKind::While(it) => self.while_loop(op, it),
                 OpKind::Open(stream) => self.pause(SiteKind::Pause(Pause::Open(*stream))),
-                OpKind::Run(children) => {
-                    self.answers.clear();
-                    self.pause(SiteKind::Pause(Pause::Run(children.clone())));
-                }
+                OpKind::Run(children) => self.pause(SiteKind::Pause(Pause::Run(children.clone()))),
                 OpKind::Print(print) => {
                     let (ty, limbs) = (self.unit.ty(print.value), self.get(print.value));
                     let at = self.post(&limbs);
@@ -195,7 +181,6 @@ impl UnitEmitter<'_> {
 
     fn expr(&mut self, expr: &Expr, op: &Op) {
         let (result, ty) = (op.results[0], self.unit.ty(op.results[0]));
-        self.follow_answer(expr, result);
         if let Some(bits) = self.is_tight.then(|| self.folded(expr, ty)).flatten() {
             return self.values.define_constant(result, bits);
         }

@@ -32,7 +32,7 @@ impl UnitEmitter<'_> {
 
     /// Pauses here for the scheduler, and goes on when the unit is next run.
     pub(super) fn pause(&mut self, kind: SiteKind) {
-        self.keeping_deeds(|this| {
+        self.keeping_activity(|this| {
             let resume = this.b.create_block();
             let site = this.site(kind, resume);
             this.leave(site, true);

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::UnitEmitter;
 use super::strips::HOT_STEPS;
-use super::turns::Deed;
+use super::turns::{MISSED, MOVED};
 use crate::fast::frame::SiteKind;
 use crate::fast::ring::Ring;
 use crate::jit::{Limbs, Registers, offset};
@@ -18,9 +18,6 @@ impl UnitEmitter<'_> {
     pub(super) fn stream(&mut self, op: &Op) {
         let it = StreamAccess::of(op).expect("only stream operations come here");
         self.layout.streams_often |= self.heat >= HOT_STEPS;
-        if it.action.moves() {
-            self.answers.retain(|_, (probe, _)| probe.stream != it.stream);
-        }
         if it.action.waits() {
             self.blocking(op, it)
         } else {
@@ -40,19 +37,14 @@ impl UnitEmitter<'_> {
         let (ring, count) = self.test(it, ready, wait);
 
         self.b.switch_to_block(wait);
-        self.wait(ring, it, site);
+        let me = self.own_task();
+        self.b.store_limbs(&[me], ring, Ring::waiter_word(it.end()));
+        self.leave(site, false);
 
         self.b.switch_to_block(ready);
         let token = self.transfer(op, it, ring, count);
         op.results.iter().for_each(|&result| self.define(result, token[..].into()));
         self.report(it, true);
-    }
-
-    /// Leaves the unit at its end of the stream, to resume at `site`.
-    pub(super) fn wait(&mut self, ring: ir::Value, it: StreamAccess, site: usize) {
-        let me = self.own_task();
-        self.b.store_limbs(&[me], ring, Ring::waiter_word(it.end()));
-        self.leave(site, false);
     }
 
     fn probe(&mut self, op: &Op, it: StreamAccess) {
@@ -61,7 +53,7 @@ impl UnitEmitter<'_> {
         // Outside any loop, each probe is judged on its own.
         let is_alone = self.polling_loops == 0;
         if is_alone {
-            self.clear_deeds();
+            self.clear_activity();
         }
         if it.action.moves() || self.plan.observed {
             self.attempt(op, it, flag);
@@ -69,9 +61,8 @@ impl UnitEmitter<'_> {
             self.raise(flag);
             let (_, is_unready, _) = self.readiness(it);
             let answer = self.b.ins().uextend(I32, is_unready);
-            self.note(Deed::Missed, Some(answer));
+            self.note(answer);
             self.define(op.results[0], Limbs::from_elem(answer, 1));
-            self.answers.insert(op.results[0], (it, false));
         }
         self.has_probed = true;
         if is_alone {
@@ -104,7 +95,7 @@ impl UnitEmitter<'_> {
         self.b.switch_to_block(miss);
         self.values.epoch = epoch;
         self.raise(flag);
-        self.note(Deed::Missed, None);
+        self.note_always(MISSED);
         if let Some(memory) = op.writes() {
             self.clear(memory);
         }
@@ -182,7 +173,7 @@ impl UnitEmitter<'_> {
             _ => token.extend(self.b.load_value(stream.ty, slot, 0)),
         }
         let next = self.b.ins().iadd_imm_u(count, 1);
-        self.note(Deed::Moved, None);
+        self.note_always(MOVED);
         self.publish(ring, it, next);
         token
     }
@@ -192,15 +183,9 @@ impl UnitEmitter<'_> {
         let end = op.end();
         let counter = if end == End::Producer { Ring::PUTS } else { Ring::GETS };
         self.b.store_limbs(&[count], ring, counter);
-        let waiter = self.b.load_word(ring, Ring::waiter_word(end.other()));
-        self.wake(ring, op, waiter);
-    }
-
-    /// Queues `waiter`, which is at the other end from `op`, unless it is nobody.
-    pub(super) fn wake(&mut self, ring: ir::Value, op: StreamAccess, waiter: ir::Value) {
         let (wake, done, word) =
-            (self.b.create_block(), self.b.create_block(), Ring::waiter_word(op.end().other()));
-        let nobody = self.b.word(Task::NOBODY.0 as usize);
+            (self.b.create_block(), self.b.create_block(), Ring::waiter_word(end.other()));
+        let (waiter, nobody) = (self.b.load_word(ring, word), self.b.word(Task::NOBODY.0 as usize));
         let waits = self.b.ins().icmp(IntCC::NotEqual, waiter, nobody);
         self.b.ins().brif(waits, wake, &[], done, &[]);
         // Where one end polls, the other mostly does too.
@@ -230,13 +215,7 @@ impl UnitEmitter<'_> {
     }
 
     /// Returns `base` plus the offset of entry `count`, in a ring whose mask is in word `mask`.
-    pub(super) fn slot(
-        &mut self,
-        base: ir::Value,
-        count: ir::Value,
-        mask: usize,
-        words: usize,
-    ) -> ir::Value {
+    fn slot(&mut self, base: ir::Value, count: ir::Value, mask: usize, words: usize) -> ir::Value {
         let mask = self.b.load_word(base, mask);
         let index = self.b.ins().band(count, mask);
         let bytes = self.b.ins().imul_imm_u(index, 8 * words as i64);

@@ -16,59 +16,62 @@ use crate::network::Pause;
 
 /// What a unit has done since the last test, or since it last waited.
 #[derive(Clone, Copy)]
-pub(super) struct Deeds {
-    /// It has a bit for each [`Deed`].
+pub(super) struct Activity {
+    /// It has the bits [`MISSED`] and [`MOVED`].
     variable: Variable,
     /// The word of the frame that keeps it during a pause.
     word: usize,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Deed {
-    Missed = 1,
-    Moved = 2,
-}
+/// The bit for a probe that found its stream not ready. It is what `empty` or `full` then gives.
+pub(super) const MISSED: i64 = 1;
+/// The bit for a token that was put or got.
+pub(super) const MOVED: i64 = 2;
 
 impl UnitEmitter<'_> {
     /// Call this in the entry block, which every resumption goes through.
-    pub(super) fn track_deeds(&mut self) {
+    pub(super) fn track_activity(&mut self) {
         if self.plan.netlist.units[self.id].probes {
-            self.deeds = Some(Deeds { variable: self.b.declare_var(I32), word: self.allocate(1) });
-            self.clear_deeds();
+            self.activity =
+                Some(Activity { variable: self.b.declare_var(I32), word: self.allocate(1) });
+            self.clear_activity();
         }
     }
 
-    /// Notes a deed, or with a `condition` of 0 or 1 notes it if that is set.
-    pub(super) fn note(&mut self, deed: Deed, condition: Option<ir::Value>) {
-        let Some(Deeds { variable, .. }) = self.deeds else { return };
-        let bit = match condition {
-            Some(condition) => self.b.ins().imul_imm_u(condition, deed as i64),
-            None => self.b.ins().iconst(I32, deed as i64),
-        };
+    /// Adds `bits` to the activity.
+    pub(super) fn note(&mut self, bits: ir::Value) {
+        let Some(Activity { variable, .. }) = self.activity else { return };
         let before = self.b.use_var(variable);
-        let after = self.b.ins().bor(before, bit);
+        let after = self.b.ins().bor(before, bits);
         self.b.def_var(variable, after);
     }
 
-    /// Whether the deeds are tested where `op`, a loop, begins and goes round. Every `while` clears them, so
-    /// that they are no part of the state at its back edge.
-    pub(super) fn tests_deeds(&self, op: &Op) -> bool {
-        self.deeds.is_some()
+    pub(super) fn note_always(&mut self, bit: i64) {
+        if self.activity.is_some() {
+            let bit = self.b.ins().iconst(I32, bit);
+            self.note(bit);
+        }
+    }
+
+    /// Whether the activity is tested where `op`, a loop, begins and goes round. Every `while` clears it, so
+    /// that it is no part of the state at its back edge.
+    pub(super) fn tests_activity(&self, op: &Op) -> bool {
+        self.activity.is_some()
             && (matches!(op.kind, OpKind::While(_)) || op.inner_ops().any(Op::is_probe))
     }
 
     pub(super) fn give_way_if_idle(&mut self) {
-        let Some(Deeds { variable, .. }) = self.deeds else { return };
+        let Some(Activity { variable, .. }) = self.activity else { return };
         if std::mem::take(&mut self.has_probed) {
-            let (deeds, idle, go_on) =
+            let (activity, idle, go_on) =
                 (self.b.use_var(variable), self.b.create_block(), self.b.create_block());
-            let is_idle = self.b.ins().icmp_imm_u(IntCC::Equal, deeds, Deed::Missed as i64);
+            let is_idle = self.b.ins().icmp_imm_u(IntCC::Equal, activity, MISSED);
             self.b.ins().brif(is_idle, idle, &[], go_on, &[]);
             self.b.switch_to_block(idle);
             self.give_way(go_on);
             self.resume_at(go_on);
         }
-        self.clear_deeds();
+        self.clear_activity();
     }
 
     /// Goes to the back of the queue, and resumes at `block`.
@@ -82,20 +85,20 @@ impl UnitEmitter<'_> {
         self.leave(site, self.plan.observed);
     }
 
-    pub(super) fn clear_deeds(&mut self) {
-        if let Some(Deeds { variable, .. }) = self.deeds {
+    pub(super) fn clear_activity(&mut self) {
+        if let Some(Activity { variable, .. }) = self.activity {
             let none = self.b.ins().iconst(I32, 0);
             self.b.def_var(variable, none);
         }
     }
 
-    /// Keeps the deeds through `pause`, since no pause may change the order of turns.
-    pub(super) fn keeping_deeds(&mut self, pause: impl FnOnce(&mut Self)) {
-        let Some(Deeds { variable, word }) = self.deeds else { return pause(self) };
-        let deeds = self.b.use_var(variable);
-        self.b.ins().store(TRUSTED, deeds, self.frame, offset(word));
+    /// Keeps the activity through `pause`, since no pause may change the order of turns.
+    pub(super) fn keeping_activity(&mut self, pause: impl FnOnce(&mut Self)) {
+        let Some(Activity { variable, word }) = self.activity else { return pause(self) };
+        let activity = self.b.use_var(variable);
+        self.b.ins().store(TRUSTED, activity, self.frame, offset(word));
         pause(self);
-        let deeds = self.b.ins().load(I32, TRUSTED, self.frame, offset(word));
-        self.b.def_var(variable, deeds);
+        let activity = self.b.ins().load(I32, TRUSTED, self.frame, offset(word));
+        self.b.def_var(variable, activity);
     }
 }

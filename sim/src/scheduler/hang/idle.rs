@@ -115,7 +115,8 @@ impl Scheduler<'_> {
         }
         let memory_words = memories.iter().map(|&id| &plan.design.memories[id]);
         let memory_words = memory_words.map(|memory| memory.elements() * memory.ty.words());
-        let words = plan.design.units[unit].values.len() + memory_words.sum::<usize>();
+        // The unit's own values do not count. Instrumentation adds to those, and must not delay its parking.
+        let words: usize = memory_words.sum();
         // A sample takes at most a word for each step, and fewer as the unit keeps proving to be busy.
         let stride = (words / steps_in_turn.max(1) + 1)
             .next_power_of_two()

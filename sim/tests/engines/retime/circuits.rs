@@ -16,7 +16,7 @@ pub(crate) fn hold_to_circuits(
     calls: &[Vec<Data>],
     options: &Options,
 ) -> bool {
-    if !Paths::are_conceivable(design) {
+    if !Paths::may_exist(design) {
         return false;
     }
     let given: Vec<usize> = design.streams.values().map(|it| it.depth).collect();
