@@ -45,8 +45,8 @@ struct CycleEmitter<'f, 'a> {
     exit: ir::Block,
     /// The current piece, in a cycle that is cut.
     piece: Option<Piece>,
-    /// The place on the stack of each value that another piece needs.
-    spills: FxHashMap<ir::Value, ir::StackSlot>,
+    /// The word on the stack of each value that another piece needs.
+    spills: FxHashMap<ir::Value, usize>,
 }
 
 /// One class of a special function.

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, ValueDef};
 
 use super::CycleEmitter;
-use crate::jit::{Registers, TRUSTED};
+use crate::jit::{Registers, TRUSTED, offset};
 
 /// A cycle that computes more signals than this is cut.
 pub(super) const LARGE: usize = 3000;
@@ -24,12 +24,22 @@ pub(super) struct Piece {
     first_value: usize,
     /// The frame, the time and its complement, as they were before the first piece.
     arguments: [ir::Value; 3],
+    /// The room for spilled values, whose first word is its own address.
+    stack: ir::StackSlot,
+    /// That address, which each piece loads anew. Cranelift would hoist a computed one out of the loop over
+    /// frames.
+    base: ir::Value,
 }
 
 impl CycleEmitter<'_, '_> {
     pub(super) fn begin_pieces(&mut self) {
         let arguments = [self.frame, self.now, self.not_now];
-        self.piece = Some(Piece { first_value: 0, arguments });
+        let stack = StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3);
+        let stack = self.b.create_sized_stack_slot(stack);
+        let base = self.b.ins().stack_addr(I64, stack, 0);
+        self.b.store_limbs(&[base], base, 0);
+        self.spills.clear();
+        self.piece = Some(Piece { first_value: 0, arguments, stack, base });
     }
 
     /// Ends the piece if it is full. The current block must dominate the rest of the cycle.
@@ -38,7 +48,8 @@ impl CycleEmitter<'_, '_> {
         let Some(full) = self.piece.filter(|it| first_value >= it.first_value + PIECE) else {
             return;
         };
-        self.piece = Some(Piece { first_value, ..full });
+        let stack = self.b.ins().stack_addr(I64, full.stack, 0);
+        self.piece = Some(Piece { first_value, base: self.b.load_word(stack, 0), ..full });
         [self.frame, self.now, self.not_now] = full.arguments.map(|it| self.within_piece(it));
     }
 
@@ -50,24 +61,22 @@ impl CycleEmitter<'_, '_> {
 
     /// `limb` itself, or a copy from the stack if an earlier piece has defined it.
     pub(super) fn within_piece(&mut self, limb: ir::Value) -> ir::Value {
-        if self.piece.is_none_or(|piece| limb.as_u32() as usize >= piece.first_value) {
-            return limb;
-        }
-        let function = &mut *self.b.func;
-        let slot = *self.spills.entry(limb).or_insert_with(|| {
-            let word = StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3);
-            let (slot, definition) =
-                (function.create_sized_stack_slot(word), function.dfg.value_def(limb));
+        let is_earlier = |piece: &Piece| (limb.as_u32() as usize) < piece.first_value;
+        let Some(Piece { stack, base, .. }) = self.piece.filter(is_earlier) else { return limb };
+        let (function, word) = (&mut *self.b.func, 1 + self.spills.len());
+        let word = *self.spills.entry(limb).or_insert_with(|| {
+            function.sized_stack_slots[stack].size += 8;
+            let definition = function.dfg.value_def(limb);
             let mut cursor = FuncCursor::new(function);
             match definition {
                 ValueDef::Result(inst, _) => cursor.goto_after_inst(inst),
                 _ => cursor.goto_first_insertion_point(definition.unwrap_block()),
             }
-            let address = cursor.ins().stack_addr(I64, slot, 0);
-            cursor.ins().store(TRUSTED, limb, address, 0);
-            slot
+            let address = cursor.ins().stack_addr(I64, stack, 0);
+            cursor.ins().store(TRUSTED, limb, address, offset(word));
+            word
         });
-        let (ty, address) = (self.b.type_of(limb), self.b.ins().stack_addr(I64, slot, 0));
-        self.b.ins().load(ty, TRUSTED, address, 0)
+        let ty = self.b.type_of(limb);
+        self.b.ins().load(ty, TRUSTED, base, offset(word))
     }
 }
