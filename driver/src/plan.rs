@@ -198,7 +198,7 @@ impl Call {
         if let Some(isolator) = isolator {
             isolator.isolate(&mut call, whole, tokens, files.expect.as_ref())?;
         } else if let Some(input) = &files.expect {
-            // A lone file such as `out.npy` is the design's output, even if a stream is called `out`.
+            // A lone file such as `out.npy` may be the design's output, even if a stream is called `out`.
             let is_slot = |key: &str| Slot::find(slots, key).is_some();
             let is_key = |key: &str| is_slot(key) || names_streams(design, key);
             let arrays = input.arrays_named(slots, &is_slot, &is_key)?;

@@ -36,6 +36,7 @@ impl Expected {
         design: &Design,
     ) -> Result<Self, Failure> {
         let mut warnings = arrays.shadowed_streams(design, slots);
+        warnings.extend(arrays.settle_lone_array(design, slots));
         let mut streams = arrays.take_streams(design, slots)?;
         streams.retain(|_, tokens| !tokens.array.is_all_unknown());
         let Arrays { file, entries } = arrays;

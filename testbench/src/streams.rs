@@ -1,6 +1,7 @@
 //! Streams as files name them, and their tokens as arrays.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, Stream, StreamId, counted};
@@ -81,6 +82,26 @@ impl Arrays {
             }
         }
         Ok(taken)
+    }
+
+    /// Settles what a lone array is for, if its file is named after a stream. It is the design's only output
+    /// if it fits that, as `out.npy` may beside a stream `out`, and then there is a note. Otherwise it is the stream.
+    pub(crate) fn settle_lone_array(
+        &mut self,
+        design: &Design,
+        slots: &[Slot],
+    ) -> Option<Diagnostic> {
+        let [entry @ Entry { key: None, .. }] = &mut self.entries[..] else { return None };
+        let file = &self.file;
+        let stem = Path::new(file).file_stem()?.to_str().filter(|it| names_streams(design, it))?;
+        let output = Slot::sole_output(slots, file).ok().map(|place| &slots[place]);
+        let Some(output) = output.filter(|slot| entry.clone().read(file, slot).is_ok()) else {
+            entry.key = Some(stem.into());
+            return None;
+        };
+        let message = format!("{file} stands for {output}, and not for the stream `{stem}`");
+        let repair = format!("give {stem}={file} for the stream, or {}={file}", output.key);
+        Some(Diagnostic::note(Code::AmbiguousArray, message, repair))
     }
 
     /// A note for each key that names both an argument and a stream that is not that argument.

@@ -1,5 +1,7 @@
 //! Test vectors in text, in and out. `testbench/tests` has the forms that they are read in.
 
+use serde_json::json;
+
 use super::*;
 
 #[test]
@@ -35,4 +37,18 @@ fn a_list_gives_each_array_a_file() {
     ] {
         assert_eq!(folder.invalid(&format!("run divide.mlir {flags}"))["code"], code, "{flags}");
     }
+}
+
+#[test]
+fn a_file_that_is_named_after_a_stream_is_read_back_as_that_unless_it_fits_the_output() {
+    let folder = Folder::with_network();
+    folder.json("run design.mlir -i in0.npz --record c1.hex", "finished");
+    let report = folder.json("run design.mlir -i in0.npz -e c1.hex", "finished");
+    assert_eq!(report["calls"][0]["checked"], json!(["c1"]));
+
+    let folder = Folder::with_streams();
+    folder.write("ahead.txt", "1 4 11 26");
+    let report = folder.json("run echo.mlir -i call.json -e ahead.txt", "mismatch");
+    assert_has(found(&report, "ambiguous-array")[0], "give ahead=ahead.txt for the stream");
+    folder.json("run echo.mlir -i call.json -e ahead=ahead.txt", "finished");
 }
