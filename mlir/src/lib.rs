@@ -5,7 +5,7 @@
 #![doc(hidden)]
 
 pub use lower::{
-    ArgumentSize, Branch, BranchKind, FunctionOutline, Lowered, Parameter, Point, Signature,
+    ArgumentSize, Branch, BranchKind, FunctionOutline, Lowered, Parameter, Point, Signature, Start,
 };
 pub use print::{print, print_for_circt};
 pub use syntax::{Heading, Module, parse, parse_location_of};

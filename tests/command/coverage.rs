@@ -53,6 +53,7 @@ fn the_lines_and_branches_of_the_python_add_up_over_instances_and_calls() {
     let folder = Folder::with_lanes();
     let (summary, _) = folder.text("run lanes.mlir -i lanes.json --coverage out.info", 0);
     assert_eq!(folder.counts([16, 19, 21, 22, 24, 27, 32]), [3, 12, 0, 12, 0, 1, 4].map(Some));
+    assert_eq!(folder.counts([13]), [Some(1)], "an array of streams is declared once");
     let text = folder.read("out.info");
     let python = folder.path("lanes.py").canonicalize().unwrap();
     assert_has(&text, &format!("SF:{}\n", python.display()));
@@ -69,6 +70,36 @@ fn the_lines_and_branches_of_the_python_add_up_over_instances_and_calls() {
     assert_eq!(folder.counts([19, 21]), [24, 12].map(Some));
     folder.json("run lanes.mlir lanes.mlir -i lanes.json --coverage out.info", "finished");
     assert_eq!(folder.counts([19, 21]), [24, 0].map(Some));
+}
+
+#[test]
+fn the_copies_of_a_line_add_up_and_the_loops_or_stores_of_one_line_do_not() {
+    let folder = Folder::new();
+    let copy = r#"    %v = affine.load %a[%i] : memref<4xi32> loc("k.py":3:15)
+    %w = arith.addi %v, %v : i32 loc("k.py":3:8)
+    %x = arith.addi %w, %v : i32 loc("k.py":3:8)
+    affine.store %x, %a[%i] : memref<4xi32> loc("k.py":3:8)
+"#;
+    let copies = String::from_iter(["%p", "%q", "%r"].map(|prefix| {
+        ["v", "w", "x"].iter().fold(copy.to_string(), |text, name| {
+            text.replace(&format!("%{name}"), &format!("{prefix}{name}"))
+        })
+    }));
+    let design = format!(
+        r#"func.func @top(%a: memref<4xi32>) {{
+  affine.for %i = 0 to 4 {{
+{copies}    affine.store %pv, %a[0] {{to = "x"}} : memref<4xi32> loc("k.py":4:8)
+    affine.store %pv, %a[1] {{to = "y"}} : memref<4xi32> loc("k.py":4:8)
+    affine.for %j = 0 to 2 {{
+    }} loc("k.py":2:4)
+  }} loc("k.py":2:4)
+  return
+}} loc("k.py":1:0)
+"#
+    );
+    folder.write("copies.mlir", design);
+    folder.json("run copies.mlir --coverage out.info", "finished");
+    assert_eq!(folder.counts([1, 2, 3, 4]), [1, 4, 12, 4].map(Some));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use allo_sim_ir::transform::{Gauge, add_counters};
 use allo_sim_ir::{Data, Design, Failure, Position, SourceLocation, StreamId};
-use allo_sim_mlir::{Branch, BranchKind, FunctionOutline, Point};
+use allo_sim_mlir::{Branch, BranchKind, FunctionOutline, Point, Start};
 use allo_sim_sim::{Ending, State};
 
 use super::rerun::{Build, Rerun, Subject};
@@ -68,7 +68,7 @@ impl CoverageMeter {
     /// Whether anything on each line of the IR was executed. A line that does no work has no entry.
     pub(crate) fn executed_ir_lines(&self) -> BTreeMap<u32, bool> {
         let mut lines = BTreeMap::new();
-        for &position in self.functions.iter().flat_map(|function| &function.starts) {
+        for &Start { position, .. } in self.functions.iter().flat_map(|function| &function.starts) {
             *lines.entry(position.line).or_default() |= self.count(position, None) > 0;
         }
         lines
@@ -101,14 +101,21 @@ impl CoverageMeter {
         self.counts.get(&Point { position, arm }).copied().unwrap_or(0)
     }
 
-    /// A line has many operations, and counts as often as the busiest.
+    /// A line has many operations, and counts as often as the busiest. Where Allo has copied the line, as a
+    /// `meta_for` does, every operation occurs several times, and the copies add up.
     fn lines_of(&self, function: &FunctionOutline) -> Coverage {
+        let mut by_line = BTreeMap::new();
+        for Start { position, name, depth } in &function.starts {
+            let Some(place) = self.places.get(position) else { continue };
+            let count = self.count(*position, None);
+            let (_, busiest, sums) =
+                by_line.entry((&place.file, place.line)).or_insert((place, 0, BTreeMap::new()));
+            *busiest = count.max(*busiest);
+            *sums.entry((place.column, name, depth)).or_insert(0_u64) += count;
+        }
         let mut lines = Coverage::default();
-        for &position in &function.starts {
-            if let Some(place) = self.places.get(&position) {
-                let line = lines.line_mut(place);
-                line.count = line.count.max(self.count(position, None));
-            }
+        for (place, busiest, sums) in by_line.into_values() {
+            lines.line_mut(place).count = sums.into_values().min().unwrap_or(0).max(busiest);
         }
         for &Branch { position, kind, arms } in &function.branches {
             let kind = match kind {
@@ -158,7 +165,7 @@ fn places(subject: &Subject, functions: &[FunctionOutline]) -> BTreeMap<Position
     let absolute = |path: &std::path::Path| -> Arc<str> {
         std::path::absolute(path).unwrap_or_else(|_| path.into()).to_string_lossy().into()
     };
-    let positions = functions.iter().flat_map(|function| &function.starts).copied();
+    let positions = functions.iter().flat_map(|function| &function.starts).map(|it| it.position);
     if subject.locations.is_empty() {
         let (file, lines) = (absolute(&subject.path), Vec::from_iter(subject.text.lines()));
         let in_ir = |Position { line, column }| {

@@ -3,7 +3,7 @@
 //! Lowering is an abstract run of the top function, in which each source value stands for an
 //! [`Item`]. Types are checked on the way, so ill-typed IR is reported with its position.
 
-pub use marks::{Branch, BranchKind, FunctionOutline, Point};
+pub use marks::{Branch, BranchKind, FunctionOutline, Point, Start};
 pub use top::{ArgumentSize, Lowered, Parameter, Signature};
 
 mod affine;

@@ -3,7 +3,7 @@
 //! The core IR has no fixed point, no signs, and nothing of an operation that was folded away. So lowering marks
 //! the places that matter in the author's terms, and a transform in `ir` then measures at those.
 
-pub use points::{Branch, BranchKind, FunctionOutline, Point};
+pub use points::{Branch, BranchKind, FunctionOutline, Point, Start};
 
 mod exact;
 mod points;

@@ -20,8 +20,17 @@ pub struct Point {
 #[derive(Default)]
 pub struct FunctionOutline {
     /// The function itself, and each operation that does work.
-    pub starts: Vec<Position>,
+    pub starts: Vec<Start>,
     pub branches: Vec<Branch>,
+}
+
+/// A function or an operation. The copies that Allo makes of one, as for a `meta_for`, share a name and a depth.
+pub struct Start {
+    pub position: Position,
+    /// With what it writes or declares, since `x, y = 1, 2` and an array of streams are several at one place.
+    pub name: String,
+    /// The number of regions around it.
+    pub depth: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,14 +58,24 @@ impl Module<'_> {
         let bodies =
             self.functions.values().filter_map(|it| Some((it.position, it.body.as_ref()?)));
         let outline = |(position, body): (Position, &Region)| {
-            let mut outline = FunctionOutline { starts: vec![position], branches: Vec::new() };
-            body.walk(&mut |op| {
-                outline.starts.extend(self.does_work(op).then_some(op.position));
-                outline.branches.extend(branch(op));
-            });
+            let starts = vec![Start { position, name: "func.func".into(), depth: 0 }];
+            let mut outline = FunctionOutline { starts, branches: Vec::new() };
+            self.outline_region(body, 1, &mut outline);
             outline
         };
         bodies.map(outline).collect()
+    }
+
+    fn outline_region(&self, region: &Region, depth: usize, outline: &mut FunctionOutline) {
+        for op in &region.operations {
+            if self.does_work(op) {
+                let target = op.attributes.text("to").or(op.attributes.text("name"));
+                let name = format!("{} {}", op.name, target.unwrap_or_default());
+                outline.starts.push(Start { position: op.position, name, depth });
+            }
+            outline.branches.extend(branch(op));
+            op.regions.iter().for_each(|inner| self.outline_region(inner, depth + 1, outline));
+        }
     }
 
     fn does_work(&self, op: &Operation) -> bool {
