@@ -29,14 +29,17 @@ MOST_CALLS = 1000
 def save(design: Any, path: str | os.PathLike[str]) -> None:
     """Write a design's IR for the command line, with the Python line of every operation.
 
-    `design` is a region, a kernel, a schedule, an MLIR module or a `Module`.
+    `design` is a region, a kernel, a schedule, an MLIR module or a `Module`. `path` ends in .mlir,
+    so that a slip cannot replace the Python itself.
     """
+    if Path(path).suffix.lower() != ".mlir":
+        raise ValueError(f"save writes MLIR text: end the name {os.fspath(path)} in .mlir")
     # Allo would take a function among this frame's locals for one of the design's.
     held = [design]
     del design
     built = customize(held[0]) if is_function(held[0]) else held[0]
     ir = read_ir(built.module if hasattr(built, "top_func_name") else built)
-    _write_whole(Path(path), relative_to(Path(path).parent, ir.data))
+    _write_whole(Path(path).resolve(), relative_to(Path(path).parent, ir.data))
 
 
 class Saver:

@@ -119,6 +119,17 @@ def test_a_saved_design_has_its_lines_and_names_the_files_in_its_folder_relative
     assert f'loc("{folder.parent}/' in (folder / "out" / "top.mlir").read_text()
 
 
+def test_saving_replaces_no_other_kind_of_file_and_follows_a_link(kernels, folder):
+    python = (folder / "kernels.py").read_text()
+    with pytest.raises(ValueError, match=r"end the name .*kernels\.py in \.mlir"):
+        allo_sim.save(kernels.top, folder / "kernels.py")
+    assert (folder / "kernels.py").read_text() == python
+    (folder / "link.mlir").symlink_to("real.mlir")
+    allo_sim.save(kernels.top, folder / "link.mlir")
+    assert (folder / "link.mlir").is_symlink()
+    assert "func.func" in (folder / "real.mlir").read_text()
+
+
 def test_a_notebook_cell_has_no_file_and_keeps_its_lines(monkeypatch, tmp_path):
     name, cell = "<ipython-input-3-abc>", "def kernel():\n    in_cell = 1\n"
     monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(True), name))
