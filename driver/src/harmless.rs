@@ -3,6 +3,8 @@
 //! The change is of depths, of claims or of operations, and each has a proof for the untimed design. The
 //! hardware must then keep its timing, or be proved to finish with its new timing.
 
+use std::cell::OnceCell;
+
 use allo_sim_ir::analysis::{Netlist, Ranges, proves_claim, proves_claim_nearby};
 use allo_sim_ir::transform::{Tolerated, optimise, passes};
 use allo_sim_ir::{
@@ -27,11 +29,17 @@ pub enum Harmless {
 
 /// One version of the design.
 struct Version<'a> {
-    job: &'a Job,
+    plan: Plan<'a>,
     /// The design with no positions, which an edit moves.
     design: Design,
-    /// A design may have no hardware.
-    scheduled: Option<Scheduled>,
+    scheduled: OnceCell<Option<Scheduled>>,
+}
+
+impl Version<'_> {
+    /// The schedule, if the design has hardware. Most proofs fail before they need it.
+    fn scheduled(&self) -> Option<&Scheduled> {
+        self.scheduled.get_or_init(|| self.plan.schedule(0).ok()).as_ref()
+    }
 }
 
 /// Tries to prove that `changed` ends as `original` does, with the same values, on every input. The jobs have
@@ -45,10 +53,10 @@ pub fn prove_harmless(original: &Job, changed: &Job, progress: &Progress) -> Opt
                 || Netlist::of(plan.design()).probes()
                 || job.allow.contains(&Code::Race);
             let design = without_positions(plan.design());
-            Ok((!is_open).then(|| Version { job, design, scheduled: plan.schedule(0).ok() }))
+            Ok((!is_open).then(|| Version { plan, design, scheduled: OnceCell::new() }))
         };
-        let versions = version(original)?.zip(version(changed)?);
-        Ok(versions.and_then(|(old, new)| harmless(&old, &new, progress)))
+        let Some(new) = version(changed)? else { return Ok(None) };
+        Ok(version(original)?.and_then(|old| harmless(&old, &new, progress)))
     };
     changed.produce(prove).0.flatten()
 }
@@ -60,7 +68,7 @@ fn harmless(old: &Version, new: &Version, progress: &Progress) -> Option<Harmles
     let is_reordered =
         matches!(found, Harmless::SmallerDepths | Harmless::Equivalent(Equivalence::Reordered));
     let mut is_retimed = is_reordered;
-    match (&old.scheduled, &new.scheduled) {
+    match (old.scheduled(), new.scheduled()) {
         (None, None) => {}
         (Some(before), Some(after)) => {
             for unit in new.design.units.keys() {
@@ -75,12 +83,13 @@ fn harmless(old: &Version, new: &Version, progress: &Progress) -> Option<Harmles
         _ => return None,
     }
     let finishes = |timed| {
-        let report = check(new.job, &CheckOptions { timed, ..CheckOptions::default() }, progress);
+        let report =
+            check(new.plan.job, &CheckOptions { timed, ..CheckOptions::default() }, progress);
         report.proof.is_some_and(|proof| proof.deadlock_freedom == Freedom::Proved.name())
             && report.findings.iter().all(|finding| finding.diagnostic.code != Code::GetBeforePut)
     };
     let is_safe = (!is_reordered || finishes(false))
-        && (!is_retimed || new.scheduled.is_none() || finishes(true));
+        && (!is_retimed || new.scheduled().is_none() || finishes(true));
     is_safe.then_some(found)
 }
 
@@ -112,7 +121,7 @@ fn prove_claims<'a>(
     let (mut design, mut is_flattened) = (version.design.clone(), false);
     optimise(&mut design, passes::ANALYSIS);
     for (unit, info) in loops {
-        let pieces = version.scheduled.iter().flat_map(|scheduled| &scheduled.loops);
+        let pieces = version.scheduled().into_iter().flat_map(|scheduled| &scheduled.loops);
         let nests: Vec<&LoopReport> = pieces
             .filter(|it| (it.unit, it.id) == (unit, info.id) && !it.nest.is_empty())
             .collect();
@@ -140,7 +149,7 @@ fn equivalent(old: &Version, new: &Version) -> Option<Harmless> {
     }
     // A read past a dimension is a fault under `--sanitize`, and otherwise gives an element of the next row.
     let prove = |past_dimension| {
-        let allows = |code| new.job.allow.contains(&code);
+        let allows = |code| new.plan.job.allow.contains(&code);
         let tolerated = Tolerated {
             uninitialised: allows(Code::Uninitialised),
             out_of_bounds: allows(Code::OutOfBounds),
