@@ -26,7 +26,7 @@ def tenfold(bench: Bench) -> None:
     print_mean({name: against_peer(bench, name, *files, 1) for name, files in designs(bench, 10)})
 
 
-def designs(bench: Bench, scale: int) -> Iterator[tuple[str, tuple[Path, Path]]]:
+def designs(bench: Bench, scale: float) -> Iterator[tuple[str, tuple[Path, Path]]]:
     """Each design's name, its file and its input. The files last until the next is asked for."""
     for name in DESIGNS:
         yield name, kept(bench, name, scale)
@@ -37,11 +37,11 @@ def designs(bench: Bench, scale: int) -> Iterator[tuple[str, tuple[Path, Path]]]
         yield make.__name__, (design, arrays)
 
 
-def kept(bench: Bench, name: str, scale: int) -> tuple[Path, Path]:
+def kept(bench: Bench, name: str, scale: float) -> tuple[Path, Path]:
     """A design in `bench/` and its input. The first argument of each counts its rounds."""
     folder, scaled = ROOT / "bench" / name, bench.scratch / "in.npz"
     arrays = dict(np.load(folder / "in.npz"))
-    arrays["arg0"] *= scale
+    arrays["arg0"] = (arrays["arg0"] * scale).astype("i4")
     np.savez(scaled, **arrays)
     return folder / "design.mlir", scaled
 

@@ -8,17 +8,15 @@ BLOCKING = ["chain", "systolic", "layers", "merge", "sparse", "cnn"]
 
 
 def retiming(bench: Bench) -> None:
-    heading("design", "`run`", "`--timed`", "ratio", "memory", "`size --throughput`", "timed runs")
-    for name, (design, arrays) in designs(bench, 1):
+    compare(bench, 1, ["run"], ["run", "--timed"])
+    compare(bench, 0.1, ["run", "--timed"], ["size", "--throughput"])
+
+
+def compare(bench: Bench, scale: float, first: list[str], second: list[str]) -> None:
+    heading("design", *[f"`{' '.join(words)}`" for words in (first, second)], "ratio", "memory")
+    for name, (design, arrays) in designs(bench, scale):
         if name in BLOCKING:
             files: Command = [design, "-i", arrays]
-            race = bench.race(
-                [bench.binary, "run", *files], [bench.binary, "run", *files, "--timed"]
-            )
-            plain, timed = race.first, race.second
-            sized = bench.once([bench.binary, "size", *files, "--throughput"])
-            row(
-                name,
-                *[duration(plain), duration(timed), f"{race.ratio:.1f}", memory(timed)],
-                *[duration(sized), f"{sized.seconds / timed.seconds:.0f}"],
-            )
+            race = bench.race([bench.binary, *first, *files], [bench.binary, *second, *files])
+            times = duration(race.first), duration(race.second)
+            row(name, *times, f"{race.ratio:.1f}", memory(race.second))
