@@ -296,7 +296,7 @@ fn calyx_refuses_streams_and_floats_by_name() {
     for (design, said) in [
         ("stuck", "no streams, and `bypass` is one"),
         ("cast", "`top` computes in f32"),
-        ("softmax", "holds f32"),
+        ("softmax", "holds float32"),
     ] {
         let report =
             folder.json(&format!("emit {design}.mlir --target calyx -o out.futil"), "refused");

@@ -32,7 +32,7 @@ fn a_stream_is_an_arrow_from_its_producer_to_its_consumer() {
     for line in [
         r#"unit1 [label="source"];"#,
         r#"unit2 [label="sink"];"#,
-        r#"unit1 -> unit2 [label="pipe\ni8, depth 3"];"#,
+        r#"unit1 -> unit2 [label="pipe\nint8, depth 3"];"#,
         "unit2 -> memory0 [style=dashed];",
     ] {
         assert!(graph.contains(line), "{line} is not in {graph}");
@@ -55,5 +55,5 @@ fn an_unread_stream_ends_in_a_dot() {
 #[test]
 fn a_name_stays_text() {
     let graph = graph(r"a\22]\\N&lt;\1B", SINK);
-    assert!(graph.contains(r#"label="a\"]\\N&amp;lt;\\u{1b}\ni8"#), "{graph}");
+    assert!(graph.contains(r#"label="a\"]\\N&amp;lt;\\u{1b}\nint8"#), "{graph}");
 }
