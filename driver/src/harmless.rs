@@ -165,15 +165,8 @@ fn equivalent(old: &Version, new: &Version) -> Option<Harmless> {
     if has_faults {
         found = found.max(prove(false)?);
     }
-    (found == Equivalence::Exact || !shares_memory(&new.design))
+    (found == Equivalence::Exact || !Netlist::of(&new.design).shares_memory(&new.design))
         .then_some(Harmless::Equivalent(found))
-}
-
-/// True if units that run together share written memory, so that the order of tokens may be what guards it.
-fn shares_memory(design: &Design) -> bool {
-    let netlist = Netlist::of(design);
-    let mut shared = netlist.memories.values().filter(|uses| uses.is_shared());
-    shared.any(|uses| !netlist.concurrent(design, uses.users.iter().copied()).is_empty())
 }
 
 /// The cycle of each access that a claim of `unit` speaks of, and whether it writes.

@@ -333,7 +333,9 @@ impl Executor for TimedHardware<'_> {
         std::thread::scope(|scope| {
             let join_reference = on_large_stack(scope, || reference.get().map(drop));
             let calls = self.make_calls(reference, recording.as_mut(), report);
-            reference.stop_after(calls.as_ref().map_or(0, Vec::len));
+            if calls.is_err() {
+                reference.stop_after(0);
+            }
             let recorded = recording.map_or(Ok(()), |recording| recording.finish(report));
             recorded.and(join_reference()).and(calls)
         })

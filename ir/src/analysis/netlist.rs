@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::{Design, MemoryId, OpKind, Position, StreamId, UnitId};
+use crate::{Design, MemoryId, Op, OpKind, Position, StreamId, UnitId};
 
 /// Every list is in the order of unit numbers, or of first use, and has no repeats.
 #[derive(Clone, Debug, Default)]
@@ -117,6 +117,21 @@ impl Netlist {
         units: impl Iterator<Item = UnitId> + Clone,
     ) -> FxHashSet<UnitId> {
         self.concurrent_in(design, units, |child| !design.units[child].is_process)
+    }
+
+    /// True if a memory is written, and units that touch it can run at the same time.
+    pub fn shares_memory(&self, design: &Design) -> bool {
+        let mut shared = self.memories.values().filter(|uses| uses.is_shared());
+        shared.any(|uses| !self.concurrent(design, uses.users.iter().copied()).is_empty())
+    }
+
+    /// The operations before the region, if `unit` only wraps one: it uses no stream itself, and starts all
+    /// its children together, once.
+    pub fn before_wrapped_region<'d>(&self, design: &'d Design, unit: UnitId) -> Option<&'d [Op]> {
+        let (uses, ops) = (&self.units[unit], &design.units[unit].body.ops);
+        let starts_all = |op: &Op| matches!(&op.kind, OpKind::Run(all) if *all == uses.children);
+        let region = ops.iter().position(starts_all)?;
+        uses.streams.is_empty().then(|| &ops[..region])
     }
 
     /// `unit` and all that it starts, directly or not.

@@ -77,10 +77,7 @@ pub(super) fn make(
 fn cut_down(design: &Design, logs: &[StreamId]) -> (Design, bool) {
     let slice = Slice::of_control_and_tokens(design, logs);
     let mut design = skeleton(design, &slice);
-    let netlist = Netlist::of(&design);
-    let shares = netlist.memories.values().any(|uses| {
-        uses.is_shared() && !netlist.concurrent(&design, uses.users.iter().copied()).is_empty()
-    });
+    let shares = Netlist::of(&design).shares_memory(&design);
     if !shares {
         // A token that steers nothing only makes its units take turns.
         let is_needed = |op: &Op| op.stream().is_none_or(|stream| slice.stream(stream));

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Design, Failure, OpKind, StreamId, UnitId};
+use allo_sim_ir::{Design, Failure, StreamId, UnitId};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
@@ -72,11 +72,9 @@ impl Retimer {
 
 /// True if each parent starts all its children together, once, and uses no stream itself.
 pub(super) fn is_flat(design: &Design, netlist: &Netlist) -> bool {
-    design.units.iter().all(|(id, unit)| {
-        let uses = &netlist.units[id];
-        let starts_all = |kind: &OpKind| matches!(kind, OpKind::Run(all) if *all == uses.children);
-        uses.children.is_empty()
-            || uses.streams.is_empty() && unit.body.ops.iter().any(|op| starts_all(&op.kind))
+    design.units.keys().all(|unit| {
+        netlist.units[unit].children.is_empty()
+            || netlist.before_wrapped_region(design, unit).is_some()
     })
 }
 

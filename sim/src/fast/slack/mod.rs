@@ -98,10 +98,10 @@ impl SlackProver<'_> {
         let netlist = &self.plan.netlist;
         let (mut members, mut pending) = (FxHashSet::default(), children.to_vec());
         while let Some(unit) = pending.pop() {
-            match wrapped(self.plan, unit) {
-                Some((before, children)) => {
+            match netlist.before_wrapped_region(&self.plan.design, unit) {
+                Some(before) => {
                     fresh.extend(before.iter().filter_map(opens));
-                    pending.extend(children);
+                    pending.extend(&netlist.units[unit].children);
                 }
                 None => _ = members.insert(unit),
             }
@@ -145,18 +145,6 @@ impl ProofBudget {
         self.0 = self.0.checked_sub(work)?;
         Some(())
     }
-}
-
-/// The operations that come before `unit` starts its children, and those children, if it only starts one
-/// region.
-fn wrapped(plan: &Plan, unit: UnitId) -> Option<(&[Op], &[UnitId])> {
-    let (uses, ops) = (&plan.netlist.units[unit], &plan.design.units[unit].body.ops);
-    ops.iter().enumerate().find_map(|(at, op)| match &op.kind {
-        OpKind::Run(children) if uses.streams.is_empty() && *children == uses.children => {
-            Some((&ops[..at], &children[..]))
-        }
-        _ => None,
-    })
 }
 
 fn opens(op: &Op) -> Option<StreamId> {
