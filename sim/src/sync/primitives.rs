@@ -10,7 +10,7 @@ mod real {
     pub(crate) use std::sync::Arc;
     pub(crate) use std::sync::atomic::{AtomicBool, AtomicUsize, fence};
 
-    pub(crate) use crossbeam::utils::CachePadded;
+    pub(crate) use crossbeam_utils::CachePadded;
     pub(crate) use parking_lot::{Condvar, Mutex, MutexGuard};
 
     pub(crate) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
@@ -44,7 +44,7 @@ mod real {
 
 #[cfg(loom)]
 mod modelled {
-    pub(crate) use crossbeam::utils::CachePadded;
+    pub(crate) use crossbeam_utils::CachePadded;
     pub(crate) use loom::cell::UnsafeCell;
     pub(crate) use loom::sync::atomic::{AtomicBool, AtomicUsize, fence};
     pub(crate) use loom::sync::{Arc, Condvar, Mutex, MutexGuard};

@@ -89,7 +89,7 @@ impl<T> Shared<T> {
 
 #[cfg(all(test, not(loom)))]
 mod tests {
-    use crossbeam::queue::ArrayQueue;
+    use crossbeam_queue::ArrayQueue;
     use proptest::prelude::*;
 
     proptest! {

@@ -1,9 +1,10 @@
 //! numpy's format for one array: a magic string, a Python dictionary, then the elements.
 
 use std::io::Read;
+use std::sync::LazyLock;
 
 use allo_sim_ir::{Data, Element, Float};
-use npyz::{DType, NpyHeader, Order};
+use regex_lite::Regex;
 
 use crate::Slot;
 use crate::number::Number;
@@ -15,7 +16,12 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const HEADER_BYTES: usize = 1 << 16;
 /// No argument is larger. This bounds an array whose extents the design leaves open.
 const DATA_BYTES: usize = 1 << 32;
-const STRUCTURED: &str = "it has a structured dtype; pack the fields into one integer";
+
+/// One of the three entries of the header's dictionary. Its value is a string, a word, a tuple, or the start of a list.
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+    let value = r#"['"](?<string>[^'"]*)['"]|(?<word>\w+)|\((?<tuple>[^()]*)\)|(?<list>\[)"#;
+    Regex::new(&format!(r#"['"](?<key>\w+)['"]\s*:\s*(?:{value})"#)).expect("a fixed pattern")
+});
 
 pub(super) struct Header {
     pub(super) element: Element,
@@ -27,18 +33,31 @@ pub(super) struct Header {
 
 impl Header {
     pub(super) fn read(reader: &mut dyn Read) -> Result<Self, String> {
-        let header = NpyHeader::from_reader(&bounded_header(reader)?[..])
-            .map_err(|_| "its header is not a valid one of a numpy array")?;
-        let DType::Plain(descr) = header.dtype() else { return Err(STRUCTURED.into()) };
-        let descr = descr.to_string();
-        let (order, code) = descr.split_at(1);
-        let extent = |&extent: &u64| usize::try_from(extent).unwrap_or(usize::MAX);
+        let text = header_text(reader)?;
+        let entries = Vec::from_iter(ENTRY.captures_iter(&text).take(3));
+        let value = |key: &str, kind: &str| {
+            let entry = entries.iter().find(|entry| &entry["key"] == key)?;
+            Some(entry.name(kind)?.as_str())
+        };
+        let invalid = || "its header is not a valid one of a numpy array".to_owned();
+        if value("descr", "list").is_some() {
+            return Err("it has a structured dtype; pack the fields into one integer".into());
+        }
+        let descr = value("descr", "string").ok_or_else(invalid)?;
+        let code = descr.strip_prefix(['<', '>', '|', '=']).ok_or_else(invalid)?;
+        let fortran_order = match value("fortran_order", "word") {
+            Some("True") => true,
+            Some("False") => false,
+            _ => return Err(invalid()),
+        };
+        let extents = value("shape", "tuple").ok_or_else(invalid)?.trim().split_terminator(',');
+        let shape = extents.map(|extent| extent.trim().parse()).collect::<Result<_, _>>();
         Ok(Self {
+            shape: shape.map_err(|_| invalid())?,
             element: element(code)?,
-            shape: header.shape().iter().map(extent).collect(),
             boolean: code == "b1",
-            big_endian: order == ">",
-            fortran_order: header.order() == Order::Fortran,
+            big_endian: descr.starts_with('>'),
+            fortran_order,
         })
     }
 
@@ -66,25 +85,19 @@ impl Header {
     }
 }
 
-/// The bytes up to the elements. `npyz` allocates whatever length a header claims, and its time and
-/// stack grow with the nesting of brackets, so both are bounded here.
-fn bounded_header(reader: &mut dyn Read) -> Result<Vec<u8>, String> {
-    let start = read_exactly(reader, 8)?;
-    let size = match start.strip_prefix(MAGIC) {
+/// Reads up to the elements, and returns the dictionary.
+fn header_text(reader: &mut dyn Read) -> Result<String, String> {
+    let size = match read_exactly(reader, 8)?.strip_prefix(MAGIC) {
         Some([1, _]) => read_exactly(reader, 2)?,
-        Some(_) => read_exactly(reader, 4)?,
-        None => return Err("it is not a numpy array".into()),
+        Some([2 | 3, _]) => read_exactly(reader, 4)?,
+        Some([major, ..]) => return Err(format!("version {major} of .npy is not known")),
+        _ => return Err("it is not a numpy array".into()),
     };
     let length = size.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
     if length > HEADER_BYTES {
         return Err(format!("its header claims to be {length} bytes long"));
     }
-    let text = read_exactly(reader, length)?;
-    // A plain array has one for its dictionary, one for its shape, and perhaps one for a unit of time.
-    if text.iter().filter(|byte| b"{([".contains(byte)).count() > 3 {
-        return Err(STRUCTURED.into());
-    }
-    Ok([start, size, text].concat())
+    Ok(String::from_utf8_lossy(&read_exactly(reader, length)?).into_owned())
 }
 
 pub(super) fn write(slot: &Slot, data: &Data) -> Vec<u8> {

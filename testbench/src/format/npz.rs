@@ -29,11 +29,10 @@ pub(super) fn contents(bytes: Vec<u8>) -> Result<Contents, String> {
     let archive = ZipArchive::new(Cursor::new(Arc::from(bytes))).map_err(broken)?;
     let mut entries = Vec::new();
     for (index, name) in archive.file_names().enumerate() {
-        let name = name.map_err(broken)?;
         // A folder of .npy files that was zipped has the archiver's own files.
         let own = name.rsplit('/').next().unwrap_or_default();
         if !own.is_empty() && !own.starts_with('.') {
-            let key = Some(name.strip_suffix(".npy").unwrap_or(&name).into());
+            let key = Some(name.strip_suffix(".npy").unwrap_or(name).into());
             let content = Content::Member(Member { archive: archive.clone(), index });
             entries.push((key, content));
         }

@@ -177,7 +177,7 @@ fn a_header_that_promises_too_much_is_refused_before_anything_is_allocated() {
         ("(0, 18446744073709551615)", "past the limit"),
         ("(1000, 1000)", "cut short"),
         ("(-1, 2)", "not a valid one"),
-        (&"(".repeat(60_000), "structured dtype"),
+        (&"(".repeat(60_000), "not a valid one"),
         (&format!("({})", "2, ".repeat(20_000)), "has shape"),
     ] {
         let found = error(bind(npy("<i8", "False", shape, &[]), &open));
@@ -196,11 +196,35 @@ fn a_file_that_is_binary_or_not_utf8_is_refused_with_its_reason() {
         (b"[1, \xff]", "at line 1"),
         (b"PK\x03\x04\xff", "the archive is damaged"),
         (b"\x93NUMPY\x01\0\x02\0\xff\xfe", "not a valid one"),
-        (b"\x93NUMPY\x09\0\0\0\0\0", "not a valid one"),
+        (b"\x93NUMPY\x09\0\0\0\0\0", "version 9"),
     ] {
         let found = error(bind(file, &[slot(0, int(8), &[2])]));
         assert_eq!(found.code.name(), "unreadable-arrays");
         assert!(found.message.contains(reason) && found.repair.contains("np.savez"), "{found:?}");
+    }
+}
+
+#[test]
+fn a_header_is_read_in_any_order_and_spacing_and_a_structured_one_is_refused() {
+    let file = |header: &str| {
+        let length = (header.len() as u16).to_le_bytes();
+        [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), &[1, 2, 3, 4]].concat()
+    };
+    let slots = [slot(0, uint(8), &[2, 2])];
+    for (header, wanted) in [
+        (r#"{"shape":(2,2),"fortran_order":False,"descr":"|u1"}"#, [1, 2, 3, 4]),
+        ("{ 'fortran_order' : True, 'descr' : '<u1',\n 'shape' : ( 2, 2, ) }", [1, 3, 2, 4]),
+    ] {
+        let arguments = bind(file(header), &slots).unwrap().arguments;
+        assert_eq!(arguments[0].as_ref().unwrap().data.bytes(), wanted, "{header}");
+    }
+    for (header, reason) in [
+        ("{'descr': [('a', '|u1')], 'fortran_order': False, 'shape': (2, 2)}", "structured"),
+        ("{'descr': '|u1', 'shape': (2, 2)}", "not a valid one"),
+        ("{'descr': '|u1', 'fortran_order': 0, 'shape': (2, 2)}", "not a valid one"),
+        ("{'descr': '|u1', 'fortran_order': False, 'shape': (2,, 2)}", "not a valid one"),
+    ] {
+        assert!(error(bind(file(header), &slots)).message.contains(reason), "{header}");
     }
 }
 
