@@ -10,10 +10,11 @@ mod progress;
 mod signals;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use allo_sim_commands::supervise::{self, grace};
-use allo_sim_commands::{Command, Pages, tasks, usage};
+use allo_sim_commands::{Command, Pages, Task, tasks, usage};
 use allo_sim_driver::{Input, Job, Report, Verdict};
 use allo_sim_host::files::write_whole;
 use allo_sim_ir::Failure;
@@ -76,15 +77,25 @@ fn answer(words: Vec<OsString>, asks_for_json: bool, signals: &Signals) -> Verdi
 
 fn execute(request: OnDesigns<impl Command>, json: bool, signals: &Signals) -> Verdict {
     let OnDesigns { designs, command, junit } = request;
-    let mut printer = Printer::new(json, designs.len() > 1);
+    let printer = Printer::new(json, designs.len() > 1);
     let job = |path| Job { design: Input::File(path), ..Job::default() };
     let jobs: Vec<Job> = designs.into_iter().map(job).collect();
-    let mut pages = Pages::new(&command, &jobs);
-    let tasks = match tasks(&command, jobs, &pages, junit.as_deref()) {
-        Ok(tasks) => tasks,
+    let pages = Pages::new(&command, &jobs);
+    match tasks(&command, jobs, &pages, junit.as_deref()) {
+        Ok(tasks) => perform(tasks, pages, junit, printer, signals),
         // No JUnit file is written: its path may be the very thing that is wrong.
-        Err(failure) => return printer.finish_with(pages.refuse(failure)),
-    };
+        Err(failure) => printer.finish_with(pages.refuse(failure)),
+    }
+}
+
+/// Does the tasks in turn, and reports each as it ends.
+fn perform(
+    tasks: Vec<Task>,
+    mut pages: Pages,
+    junit: Option<PathBuf>,
+    mut printer: Printer,
+    signals: &Signals,
+) -> Verdict {
     let mut times = Vec::new();
     for task in tasks {
         let (start, design) = (Instant::now(), task.job.design.name());

@@ -58,24 +58,26 @@ pub fn wait<T: Send + 'static>(
     grace: Duration,
     mut tick: impl FnMut() -> bool,
 ) -> Result<Option<T>, Failure> {
-    let (sender, receiver) = mpsc::channel();
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    let thread = thread.spawn(move || _ = sender.send(work()));
+    // The channel carries nothing: it closes when the work returns or panics.
+    let (alive, running) = mpsc::channel::<()>();
+    // With a box, the code that starts a thread is compiled once for each type of result.
+    let work: Box<dyn FnOnce() -> T + Send> = Box::new(move || {
+        let _alive = alive;
+        work()
+    });
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
     let thread = thread.map_err(|it| Failure::Internal(format!("cannot start a thread: {it}")))?;
     // Ticks are counted, and not time, so that a process that is suspended loses none of its grace.
     let mut waited = Duration::ZERO;
     while waited < grace {
-        match receiver.recv_timeout(TICK) {
-            Ok(result) => return Ok(Some(result)),
-            Err(RecvTimeoutError::Timeout) => {
-                if tick() || !waited.is_zero() {
-                    waited += TICK;
-                }
-            }
-            Err(RecvTimeoutError::Disconnected) => {
-                let panic = thread.join().expect_err("only a panic sends no result");
-                return Err(Failure::Internal(panic_message(&*panic)));
-            }
+        if running.recv_timeout(TICK) == Err(RecvTimeoutError::Disconnected) {
+            return thread
+                .join()
+                .map(Some)
+                .map_err(|panic| Failure::Internal(panic_message(&*panic)));
+        }
+        if tick() || !waited.is_zero() {
+            waited += TICK;
         }
     }
     Ok(None)

@@ -48,8 +48,15 @@ struct Covered {
 
 impl Default for FuzzOptions {
     fn default() -> Self {
-        let (engine, seed, runs, window, output) = Default::default();
-        Self { engine, seed, runs, max_calls: 512, is_guided: true, window, output }
+        Self {
+            engine: Options::default(),
+            seed: 0,
+            runs: None,
+            max_calls: 512,
+            is_guided: true,
+            window: None,
+            output: None,
+        }
     }
 }
 
@@ -121,9 +128,7 @@ fn search(
         engine: subject.engine(&options.engine),
         deny_warnings: plan.job.deny_warnings,
         seed: options.seed,
-        budget: options
-            .runs
-            .map_or(Budget::Work(WORK / batches), |runs| Budget::Runs(runs.div_ceil(batches))),
+        budget: budget(options.runs, WORK, batches),
         max_calls: options.max_calls,
         is_guided: options.is_guided,
     };
@@ -132,6 +137,11 @@ fn search(
         plan.progress
             .enter(format!("searching, {percent}% of the budget, {}", counted(runs, "run")));
     })
+}
+
+/// One of so many equal `shares` of the `runs` that were asked for, or else of `work`.
+fn budget(runs: Option<u64>, work: u64, shares: u64) -> Budget {
+    runs.map_or(Budget::Work(work / shares), |runs| Budget::Runs(runs.div_ceil(shares)))
 }
 
 /// Has the report say of each claim what the `nearest` calls of the search showed.
@@ -145,8 +155,7 @@ fn learn_claims(
     let (variant, seeds) = (batch.variant, std::mem::take(&mut plan.calls));
     nearest.dedup();
     for calls in nearest {
-        let call = |arguments| Call { variant, arguments, expected: None, output: None };
-        plan.calls = calls.into_iter().map(call).collect();
+        plan.set_calls(variant, calls);
         let batch = Batch { variant, calls: (0..plan.calls.len()).collect() };
         if let Some(tester) =
             Subject::new(plan, variant, true)?.tester(options.window, &options.engine)

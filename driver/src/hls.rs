@@ -61,8 +61,7 @@ pub(crate) fn files(
         return Err(Diagnostic::error(Code::Usage, message, repair).invalid());
     }
     let (design, mut files) = (plan.design(), project(plan, 0, tool, report)?.files);
-    let memories = design.arguments.iter().map(|port| &design.memories[port.memory]);
-    let zeros: Vec<Data> = memories.map(|it| Data::zeros(it.ty, it.elements())).collect();
+    let zeros = plan.zeros();
     let mut calls = Vec::new();
     let keep = |index: usize, outcome: &Outcome| {
         let expected = Some(outcome.values().cloned().collect());

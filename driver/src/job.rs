@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use allo_sim_ir::{Code, Failure};
 use allo_sim_testbench::{Tolerance, ValueRange};
 
-use crate::{Depth, Input, RecordOptions, Report, on_large_stack};
+use crate::{Depth, Input, RecordOptions, Report, with_large_stack};
 
 /// One design and its calls.
 #[derive(Clone, Default)]
@@ -74,7 +74,7 @@ impl Job {
         command: impl FnOnce(&mut Report) -> Result<T, Failure> + Send,
     ) -> (Option<T>, Report) {
         let mut report = Report::of(self.design.name());
-        let result = std::thread::scope(|scope| on_large_stack(scope, || command(&mut report))());
+        let result = with_large_stack(|| command(&mut report));
         let value = result.map_err(|failure| report.fail(failure)).ok();
         self.deny_all(&mut report);
         (value, report)

@@ -40,7 +40,7 @@ pub use scoreboard::WrongToken;
 pub use session::{Called, Measures, Session};
 pub use size::{SizeOptions, size};
 pub use sources::source_map;
-pub use threads::{on_large_stack, panic_message};
+pub use threads::{panic_message, with_large_stack};
 pub use trial::{ExecutedLines, Trial, TrialOptions, coverage, trial};
 pub use watch::WatchOptions;
 

@@ -128,13 +128,21 @@ impl<'a> Plan<'a> {
         batch.calls.iter().map(|&call| self.calls[call].arguments.clone()).collect()
     }
 
-    /// Replaces the calls with `count` of the first variant, whose arguments are zeros.
-    pub(crate) fn call_with_zeros(&mut self, count: usize) {
+    /// Arguments for the first variant, which are all zeros.
+    pub(crate) fn zeros(&self) -> Vec<Data> {
         let design = self.design();
         let memories = design.arguments.iter().map(|port| &design.memories[port.memory]);
-        let zeros: Vec<Data> = memories.map(|it| Data::zeros(it.ty, it.elements())).collect();
-        let call = |_| Call { variant: 0, arguments: zeros.clone(), expected: None, output: None };
-        self.calls = (0..count).map(call).collect();
+        memories.map(|memory| Data::zeros(memory.ty, memory.elements())).collect()
+    }
+
+    /// Replaces the calls with one of `variant` for each list of arguments. None has a file.
+    pub(crate) fn set_calls(&mut self, variant: usize, calls: Vec<Vec<Data>>) {
+        let call = |arguments| Call { variant, arguments, expected: None, output: None };
+        self.calls = calls.into_iter().map(call).collect();
+    }
+
+    pub(crate) fn call_with_zeros(&mut self, count: usize) {
+        self.set_calls(0, vec![self.zeros(); count]);
     }
 
     /// The variant of the design that serves call `index`.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use allo_sim_ir::{Code, Data, Diagnostic, Failure, StreamId, listed};
+use allo_sim_ir::{Bits, Code, Data, Diagnostic, Failure, StreamId, listed};
 use allo_sim_sim::{Ending, Outcome};
 use allo_sim_testbench::{Event, Slot, Trace};
 
@@ -160,7 +160,9 @@ impl<'a> PlainLog<'a> {
         for (&id, tokens) in &trace.streams {
             let size = design.streams[id].elements().max(1);
             for first in (0..tokens.elements.len()).step_by(size) {
-                watcher.event(cycle, Event::Put(id, &packed(&tokens.elements, first, size)));
+                let token = (first..first + size).map(|index| tokens.elements.get(index));
+                let words = Bits::pack(token, tokens.elements.ty().width() as usize);
+                watcher.event(cycle, Event::Put(id, &words));
                 cycle += 1;
             }
         }
@@ -185,22 +187,6 @@ impl<'a> PlainLog<'a> {
         self.failure.map_or(Ok(()), Err)?;
         self.recording.map_or(Ok(()), |recording| recording.finish(report))
     }
-}
-
-/// `count` elements from `first` on, as hardware has a token: with no gaps, and the first in the lowest bits.
-fn packed(elements: &Data, first: usize, count: usize) -> Vec<u64> {
-    let (ty, width) = (elements.ty(), elements.ty().width() as usize);
-    let mut words = vec![0; (count * width).div_ceil(64) + 1];
-    for index in 0..count {
-        let bits = elements.get(first + index);
-        for word in 0..ty.words() {
-            let low = index * width + 64 * word;
-            let shifted = u128::from(bits.word(word)) << (low % 64);
-            words[low / 64] |= shifted as u64;
-            words[low / 64 + 1] |= (shifted >> 64) as u64;
-        }
-    }
-    words
 }
 
 fn not_recorded<'a>(streams: impl Iterator<Item = &'a str>) -> Option<Diagnostic> {

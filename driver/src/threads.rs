@@ -14,8 +14,21 @@ pub fn panic_message(payload: &(dyn Any + Send)) -> String {
     format!("allo-sim panicked: {}", text.unwrap_or("no reason was given"))
 }
 
+/// Does `work` on another thread, and waits for its result.
+pub fn with_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Failure> + Send,
+) -> Result<T, Failure> {
+    /// With a box, the code that starts a thread is compiled once for all commands.
+    fn run(work: Box<dyn FnOnce() -> Result<(), Failure> + Send + '_>) -> Result<(), Failure> {
+        std::thread::scope(|scope| on_large_stack(scope, work)())
+    }
+    let mut result = None;
+    run(Box::new(|| work().map(|value| result = Some(value))))?;
+    Ok(result.expect("the work has succeeded"))
+}
+
 /// Starts `work` on another thread, and gives the function that waits for its result.
-pub fn on_large_stack<'s, T: Send + 's>(
+pub(crate) fn on_large_stack<'s, T: Send + 's>(
     scope: &'s Scope<'s, '_>,
     work: impl FnOnce() -> Result<T, Failure> + Send + 's,
 ) -> impl FnOnce() -> Result<T, Failure> + 's {

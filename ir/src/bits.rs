@@ -70,6 +70,20 @@ impl Bits {
         }
     }
 
+    /// `elements` of `width` bits each as 64-bit words, with no gaps and the first in the lowest bits.
+    pub fn pack(elements: impl ExactSizeIterator<Item = Self>, width: usize) -> Vec<u64> {
+        let mut words = vec![0; (elements.len() * width).div_ceil(64) + 1];
+        for (index, element) in elements.enumerate() {
+            for part in 0..width.div_ceil(64) {
+                let low = index * width + 64 * part;
+                let shifted = u128::from(element.word(part)) << (low % 64);
+                words[low / 64] |= shifted as u64;
+                words[low / 64 + 1] |= (shifted >> 64) as u64;
+            }
+        }
+        words
+    }
+
     /// The `width` bits of `words` from bit `low` up.
     pub fn field(words: &[u64], low: usize, width: usize) -> Self {
         let at = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use allo_sim_driver::{Job, TrialOptions, Verdict, on_large_stack, trial};
+use allo_sim_driver::{Job, TrialOptions, Verdict, trial, with_large_stack};
 use allo_sim_ir::{Code, Diagnostic, Failure, nearest};
 use glob::Pattern;
 use parking_lot::Mutex;
@@ -19,9 +19,7 @@ const LIST: &str = "`--list` names the campaign's mutants";
 
 /// Runs the campaign, or the shard of it that `request` names. Every failure is a verdict.
 pub fn run(request: &Request, progress: &CampaignProgress) -> Results {
-    let results =
-        std::thread::scope(|scope| on_large_stack(scope, || run_campaign(request, progress))());
-    results.unwrap_or_else(Results::failed)
+    with_large_stack(|| run_campaign(request, progress)).unwrap_or_else(Results::failed)
 }
 
 fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Results, Failure> {

@@ -46,7 +46,7 @@ impl Matching {
             }
             unmatched.retain(|&id| {
                 let stream = &design.streams[id];
-                let name = stream.name.path.rsplit('/').next().unwrap_or_default();
+                let name = stream.name.own();
                 let kind = (Some(stream.ty), stream.elements(), key(name));
                 let number = free.get_mut(&kind).and_then(VecDeque::pop_front);
                 number.inspect(|&number| streams[number] = Some(id)).is_none()

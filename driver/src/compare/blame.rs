@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Diagnostic, Failure, UnitId};
+use allo_sim_ir::{Diagnostic, Failure, Target, UnitId};
 use allo_sim_sim::Options;
 
 use crate::claims::{Contradiction, Tester};
@@ -81,19 +81,14 @@ pub(super) fn add_notes(error: &mut Diagnostic, suspects: &[&Contradiction], ind
 }
 
 /// The units whose data can flow to `place`, through streams and memories.
-fn upstream(Variant { design, slots, .. }: &Variant, place: &DivergencePlace) -> BTreeSet<UnitId> {
-    let netlist = Netlist::of(design);
+fn upstream(variant: &Variant, place: &DivergencePlace) -> BTreeSet<UnitId> {
+    let netlist = Netlist::of(&variant.design);
     let producers = |stream| netlist.streams[stream].producers.iter().map(|it| it.0);
     let writers = |memory| netlist.memories[memory].writers.iter().copied();
-    let mut pending: Vec<UnitId> = match place {
-        DivergencePlace::Stream { stream: name, .. } => {
-            let streams = design.streams.iter();
-            streams.filter(|it| it.1.name.short == *name).flat_map(|it| producers(it.0)).collect()
-        }
-        DivergencePlace::Array { key } => {
-            let ports = design.ports().zip(slots);
-            ports.filter(|it| it.1.key == *key).flat_map(|it| writers(it.0.memory)).collect()
-        }
+    let mut pending: Vec<UnitId> = match place.target(variant) {
+        Some(Target::Stream(stream)) => producers(stream).collect(),
+        Some(Target::Memory(memory)) => writers(memory).collect(),
+        None => Vec::new(),
     };
     let mut found = BTreeSet::new();
     while let Some(unit) = pending.pop() {

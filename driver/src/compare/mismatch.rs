@@ -110,13 +110,5 @@ fn diverged(
 
 /// The places where `memory` is written.
 fn stores(design: &Design, memory: MemoryId) -> BTreeSet<Position> {
-    let mut found = BTreeSet::new();
-    for unit in design.units.values() {
-        unit.body.walk(&mut |op| {
-            if op.writes() == Some(memory) {
-                found.insert(op.origin.position);
-            }
-        });
-    }
-    found
+    design.all_ops().filter(|op| op.writes() == Some(memory)).map(|op| op.origin.position).collect()
 }

@@ -22,7 +22,7 @@ impl<'a> StreamNames<'a> {
     pub(super) fn new(design: &'a Design) -> Self {
         let mut names = BTreeMap::new();
         for (id, stream) in &design.streams {
-            let (path, own) = (stream.name.path.as_str(), split(&stream.name.path).1);
+            let (path, own) = (stream.name.path.as_str(), stream.name.own());
             let arrays = arrays_of(path).map(|name| (name, NameKind::ArrayPath));
             let arrays = arrays.chain(arrays_of(own).map(|name| (name, NameKind::Array)));
             for (name, kind) in
@@ -49,7 +49,9 @@ impl<'a> StreamNames<'a> {
             let repair = suggest(name, &known, "streams");
             return Err(Diagnostic::error(Code::UnknownStream, message, repair).invalid());
         };
-        let region = |id: &StreamId| split(&self.design.streams[*id].name.path).0;
+        let region = |id: &StreamId| {
+            self.design.streams[*id].name.path.rsplit_once('/').map_or("", |(region, _)| region)
+        };
         let first = region(&found[0]);
         let Some(other) = found.iter().map(region).find(|other| *other != first) else {
             return Ok(found);
@@ -58,9 +60,4 @@ impl<'a> StreamNames<'a> {
         let repair = format!("give its path, such as `{first}/{name}` or `{other}/{name}`");
         Err(Diagnostic::error(Code::AmbiguousStream, message, repair).invalid())
     }
-}
-
-/// The region of a path, and the name in it.
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }

@@ -55,8 +55,7 @@ pub fn distinguish(
             distinction.runs += fuzzed.runs;
             distinction.wasted += fuzzed.unfit + fuzzed.cut_short;
             if let Some(witness) = fuzzed.witness {
-                let call = |arguments| Call { variant, arguments, expected: None, output: None };
-                plan.calls = witness.calls.into_iter().map(call).collect();
+                plan.set_calls(variant, witness.calls);
                 (distinction.code, distinction.calls) =
                     (Some(witness.code), test(&plan, &options.engine)?);
                 break;
@@ -99,9 +98,7 @@ fn search(
         engine: design.engine(&options.engine),
         deny_warnings: false,
         seed: 0,
-        budget: options
-            .runs
-            .map_or(Budget::Work(MUTANT_WORK / shares), |runs| Budget::Runs(runs.div_ceil(shares))),
+        budget: super::budget(options.runs, MUTANT_WORK, shares),
         max_calls: FuzzOptions::default().max_calls,
         is_guided: true,
     };

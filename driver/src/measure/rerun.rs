@@ -132,6 +132,6 @@ impl<S: Send> Rerun<S> {
             let simulator = Simulator::new(Arc::clone(&design), options, Arc::clone(control))?;
             Ok(Build { design, sensors, plain: Arc::clone(&variant.design), simulator })
         };
-        std::thread::scope(|scope| crate::on_large_stack(scope, compile)())
+        crate::with_large_stack(compile)
     }
 }

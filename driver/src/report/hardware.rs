@@ -1,11 +1,12 @@
 //! What a report says of hardware: the model that was run, and where that first differed.
 
 use allo_sim_emit::HlsTool;
-use allo_sim_ir::Position;
+use allo_sim_ir::{Position, Target};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::place;
+use crate::elaborate::Variant;
 
 /// The RTL or C++ that a command has built and run.
 #[derive(Clone, Debug)]
@@ -65,6 +66,23 @@ pub enum DivergencePlace {
         #[serde(rename = "array")]
         key: String,
     },
+}
+
+impl DivergencePlace {
+    /// The stream, or the memory of the port, in the design that was compared.
+    pub(crate) fn target(&self, Variant { design, slots, .. }: &Variant) -> Option<Target> {
+        match self {
+            Self::Stream { stream: name, .. } => {
+                let (id, _) =
+                    design.streams.iter().find(|(_, stream)| stream.name.short == *name)?;
+                Some(Target::Stream(id))
+            }
+            Self::Array { key } => {
+                let (port, _) = design.ports().zip(slots).find(|(_, slot)| slot.key == *key)?;
+                Some(Target::Memory(port.memory))
+            }
+        }
+    }
 }
 
 impl ModelReport {

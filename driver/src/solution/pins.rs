@@ -30,7 +30,7 @@ pub(super) fn are_wanted(nest: &Op) -> bool {
 pub(super) fn find(design: &Design, unit: UnitId, nest: &Op, staged: &[Staged]) -> (Pins, bool) {
     let (mut pins, mut is_whole) = (Pins::new(), true);
     let name = |target| match target {
-        Target::Stream(id) => design.streams[id].name.path.rsplit('/').next().unwrap_or_default(),
+        Target::Stream(id) => design.streams[id].name.own(),
         Target::Memory(id) => design.memory_name(unit, id),
     };
     for verb in Verb::all().filter(|verb| matches!(verb, Verb::Stream(_))) {

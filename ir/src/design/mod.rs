@@ -366,6 +366,11 @@ pub fn subscripts_of(shape: &[usize], mut index: usize) -> Vec<usize> {
 }
 
 impl Name {
+    /// The last part of the path.
+    pub fn own(&self) -> &str {
+        self.path.rsplit_once('/').map_or(&self.path, |(_, own)| own)
+    }
+
     /// The short name as a message shows it.
     pub fn quoted(&self) -> String {
         crate::quote(&self.short)

@@ -66,7 +66,7 @@ impl Printer<'_> {
                 let (stream, name) = (&design.streams[id], self.name(Target::Stream(id)));
                 let marks = marks
                     .text("hands_over", stream.hands_over.as_ref())
-                    .text("name", stream.name.path.rsplit('/').next())
+                    .text("name", Some(stream.name.own()))
                     .flag("unsigned", stream.unsigned);
                 let ty = spell::stream(stream);
                 match self.reader {

@@ -82,8 +82,8 @@ pub(crate) fn all(text: &str, directives: &str, design: &Design) -> Result<Vec<M
     let module = allo_sim_mlir::parse(text)?;
     let source = SourceText::new(text, &module.outline());
     let mut ops = BTreeMap::<u32, Vec<&Op>>::new();
-    for unit in design.units.values() {
-        unit.body.walk(&mut |op| ops.entry(op.origin.position.line).or_default().push(op));
+    for op in design.all_ops() {
+        ops.entry(op.origin.position.line).or_default().push(op);
     }
     let mut uses = BTreeMap::<StreamId, Vec<u32>>::new();
     for (&line, ops) in &ops {
@@ -185,7 +185,7 @@ impl Context<'_> {
         let written = keys.into_iter().find_map(|key| self.source.attribute(statement, key));
         let stream = || {
             let stream = self.lowered(statement).find_map(Op::stream)?;
-            self.design.streams[stream].name.short.rsplit('/').next()
+            Some(self.design.streams[stream].name.own())
         };
         written.or_else(stream).map(String::from)
     }

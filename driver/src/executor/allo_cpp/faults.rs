@@ -89,18 +89,9 @@ impl Known<'_> {
         divergence: &Divergence,
         arguments: &[Data],
     ) {
-        let Variant { design, slots, .. } = self.variant;
-        let (wrong, place) = match &divergence.place {
-            DivergencePlace::Stream { stream, .. } => {
-                let found = design.streams.iter().find(|it| it.1.name.short == *stream);
-                (found.map(|it| Target::Stream(it.0)), None)
-            }
-            DivergencePlace::Array { key } => {
-                let mut ports = design.ports().zip(slots).enumerate();
-                let found = ports.find(|(_, (_, slot))| slot.key == *key);
-                found.map(|(place, (port, _))| (Target::Memory(port.memory), place)).unzip()
-            }
-        };
+        let design = &self.variant.design;
+        let wrong = divergence.place.target(self.variant);
+        let place = design.ports().position(|port| wrong == Some(Target::Memory(port.memory)));
         let slice =
             wrong.map(|it| slice::backward(design, it, &self.kernel.unseen)).unwrap_or_default();
         let lost =
