@@ -7,7 +7,9 @@
 
 pub use allo::{AlloKernel, BadKernel, KERNEL_FILE, Wrappers};
 pub use csim::{CppCall, CppModel, OtherWait, Program};
-pub use vendor::{Inside, Mapping, Match, Probes, Sources, Traffic, Vendor, VendorCall, Wired};
+pub use vendor::{
+    Inside, Mapping, Match, Probes, SolutionData, Sources, Traffic, Vendor, VendorCall, Wired,
+};
 
 mod allo;
 mod bench;

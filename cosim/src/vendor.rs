@@ -7,6 +7,7 @@
 pub use inside::{Inside, Probes};
 pub use matching::{Mapping, Match};
 pub use observer::VendorCall;
+pub use solution_data::SolutionData;
 
 mod addresses;
 mod bench;
@@ -25,6 +26,7 @@ mod power_up;
 mod registers;
 mod reshape;
 mod solution;
+mod solution_data;
 mod tokens;
 
 use std::collections::BTreeMap;

@@ -1,8 +1,9 @@
-//! Reads `<solution>_data.json`, in which Vitis HLS sums up what it has synthesised.
+//! The clock, the modules and the loops of a solution, from its [`SolutionData`].
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use allo_sim_cosim::SolutionData;
 use allo_sim_host::files;
 use allo_sim_ir::{Code, Diagnostic, Failure, Flow, listed, quote};
 use serde::Deserialize;
@@ -48,8 +49,6 @@ struct Data {
     clock_info: ClockInfo,
     #[serde(default)]
     hls_solution: Settings,
-    #[serde(default)]
-    args: BTreeMap<String, Argument>,
     module_info: ModuleInfo,
 }
 
@@ -63,19 +62,6 @@ struct ClockInfo {
 #[serde(default, rename_all = "PascalCase")]
 struct Settings {
     flow_target: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Argument {
-    index: String,
-    hw_refs: Vec<HardwareReference>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct HardwareReference {
-    interface: String,
 }
 
 #[derive(Deserialize)]
@@ -128,22 +114,17 @@ impl Summary {
     pub(super) fn read(folder: &Path) -> Result<Self, Failure> {
         let path = find(folder)?;
         let text = files::decode(&files::read_file(&path)?);
-        let data = serde_json::from_str(&text).map_err(|error| error.to_string());
-        let summary = data.and_then(|data| Self::of(data, path.with_file_name("")));
+        let data = SolutionData::parse(&text).map_err(|error| error.to_string());
+        let summary = data.and_then(|data| Self::of(&data, path.with_file_name("")));
         summary.map_err(|fault| damaged(&path, &fault))
     }
 
-    fn of(data: Data, folder: PathBuf) -> Result<Self, String> {
+    fn of(whole: &SolutionData, folder: PathBuf) -> Result<Self, String> {
+        let data = Data::deserialize(&whole.json).map_err(|error| error.to_string())?;
         let period = &data.clock_info.clock_period;
         let clock_mhz = period.parse().map(|nanoseconds: f64| (1000.0 / nanoseconds).round());
         let Some(clock_mhz) = clock_mhz.ok().filter(|rate| (1.0..=10_000.0).contains(rate)) else {
             return Err(format!("the clock period {} is not from 0.1 to 1000 ns", quote(period)));
-        };
-        let mut arguments: Vec<Argument> = data.args.into_values().collect();
-        arguments.sort_by_key(|argument| argument.index.parse::<usize>().ok());
-        let bundle = |argument: Argument| {
-            let mut interfaces = argument.hw_refs.into_iter().map(|port| port.interface);
-            interfaces.find(|interface| interface.starts_with("m_axi"))
         };
         let mut summary = Self {
             folder,
@@ -154,7 +135,7 @@ impl Summary {
             } else {
                 Flow::Vivado
             },
-            bundles: arguments.into_iter().map(bundle).collect(),
+            bundles: whole.bundles(),
             parents: BTreeMap::new(),
             latencies: BTreeMap::new(),
             loops: Vec::new(),
@@ -163,7 +144,7 @@ impl Summary {
         for (module, metrics) in data.module_info.metrics {
             let within = |fault: String| format!("in module {}, {fault}", quote(&module));
             let Metrics { latency, loops } =
-                serde_json::from_value(metrics).map_err(|error| within(error.to_string()))?;
+                Metrics::deserialize(&metrics).map_err(|error| within(error.to_string()))?;
             summary.add_loops(&module, &loops, &mut 0).map_err(within)?;
             if let Ok(cycles) = latency.latency_worst.parse()
                 && latency.latency_best == latency.latency_worst
@@ -221,13 +202,16 @@ fn number<N: std::str::FromStr>(text: &str) -> Result<Option<N>, N::Err> {
 
 fn find(folder: &Path) -> Result<PathBuf, Failure> {
     let name = folder.display();
-    let at_depth = |depth: usize| -> Vec<PathBuf> {
-        let root = glob::Pattern::escape(&folder.to_string_lossy());
-        let paths = glob::glob(&format!("{root}/{}*_data.json", "*/".repeat(depth)));
-        paths.into_iter().flatten().flatten().filter(|path| path.is_file()).collect()
-    };
-    let found = (0..=DEEPEST).map(at_depth).find(|paths| !paths.is_empty());
-    let message = match found.as_deref().unwrap_or_default() {
+    let (mut level, mut found) = (vec![folder.to_owned()], SolutionData::files_in(folder));
+    for _ in 0..DEEPEST {
+        if found.is_empty() {
+            let entries = level.iter().flat_map(std::fs::read_dir).flatten().flatten();
+            level = entries.map(|entry| entry.path()).collect();
+            found.extend(level.iter().flat_map(|inner| SolutionData::files_in(inner)));
+        }
+    }
+    found.sort();
+    let message = match &found[..] {
         [only] => return Ok(only.clone()),
         [] if folder.is_dir() => format!("{name} has no `<solution>_data.json`"),
         [] => format!("{name} is not a folder"),

@@ -255,6 +255,14 @@ fn a_solution_of_another_design_is_invalid() {
 }
 
 #[test]
+fn a_solution_that_was_copied_is_read_from_the_file_of_its_own_name() {
+    let folder = gemm(flat_gemm());
+    let alone = folder.json(RUN, "finished");
+    folder.write("out.prj/sol/original_data.json", "{}");
+    assert_eq!(folder.json(RUN, "finished")["calls"], alone["calls"]);
+}
+
+#[test]
 fn a_damaged_or_missing_solution_gets_an_error_that_says_what_is_wrong() {
     let folder = gemm(flat_gemm());
     let refuses = |line: &str, reason: &str| {
