@@ -16,7 +16,7 @@ use allo_sim_ir::{Code, Data, Failure, Position, counted};
 use allo_sim_sim::{Budget, FuzzSetup, Fuzzed, Options, Witness};
 
 use self::subject::Subject;
-use crate::plan::{Batch, Call, Plan, Runs};
+use crate::plan::{Batch, Plan, Runs};
 use crate::report::{FuzzReport, SearchReport, StreamPeak, UntakenBranch};
 use crate::{Input, Job, Progress, Report};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use allo_sim_emit::{HlsOptions, HlsProject, HlsTool, TestbenchCall};
 use allo_sim_ir::analysis::Netlist;
-use allo_sim_ir::{Code, Data, Design, Diagnostic, Failure};
+use allo_sim_ir::{Code, Design, Diagnostic, Failure};
 use allo_sim_sim::{Ending, Options, Outcome};
 
 use crate::conclude::run_and_conclude;

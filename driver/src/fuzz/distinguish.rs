@@ -4,12 +4,12 @@
 //! outputs under the campaign's tolerances, and tests claims if `claims` is a stage.
 
 use allo_sim_ir::{Code, Data, Failure};
-use allo_sim_sim::{Budget, FuzzSetup, Options, Setting, Workload};
+use allo_sim_sim::{FuzzSetup, Options, Setting, Workload};
 use allo_sim_testbench::{Format, Role, Slot};
 
 use super::subject::{Subject, confine_calls};
 use super::{FuzzOptions, WORK};
-use crate::plan::{Call, Plan, Runs};
+use crate::plan::{Plan, Runs};
 use crate::runner::Runner;
 use crate::{Job, Progress, Report};
 
