@@ -45,6 +45,9 @@ fn sources(Task { job, action }: &Task) -> Vec<PathBuf> {
         Action::Cosim(CosimOptions { subject: Subject::VendorRtl(vendor), .. }) => {
             [job.sources(), vendor.sources()].concat()
         }
+        Action::Cosim(CosimOptions { subject: Subject::AlloCpp(cpp), .. }) => {
+            [job.sources(), vec![cpp.file.clone()]].concat()
+        }
         _ => job.sources(),
     }
 }

@@ -16,10 +16,14 @@ _PLATFORMS = {"vitis_hls": "vitis_hls", "vhls": "vivado_hls"}
 _EMITTER = """
 import sys
 path, top, platform, wrap_io, *sys.path[:] = sys.argv[1:]
-from allo.backend.hls import HLSModule
+from allo.backend.hls import HLSModule, postprocess_hls_code
 module = HLSModule(sys.stdin.read(), top, platform=platform, func_args={}, wrap_io=bool(wrap_io))
+code = module.hls_code
+if platform == "vitis_hls":
+    # Allo does this only as it writes a project. It makes pointers of the top's arrays.
+    code = postprocess_hls_code(code, top)
 with open(path, "w", encoding="utf-8") as file:
-    file.write(module.hls_code)
+    file.write(code)
 """
 
 

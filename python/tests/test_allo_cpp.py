@@ -25,6 +25,12 @@ def test_one_call_emits_the_cpp_and_checks_it(tmp_path):
     assert kept.read_text().startswith("// vivado_hls, wrap_io=False\n")
 
 
+def test_the_cpp_for_vitis_is_that_of_allos_project(tmp_path):
+    kept = tmp_path / "kernel.cpp"
+    allo_sim.build(RELAY).cosim_hls(*arrays(), keep=kept)
+    assert kept.read_text().startswith("// the project of relay\n// vitis_hls, wrap_io=True\n")
+
+
 def test_cpp_that_differs_from_the_design_raises():
     other = RELAY.read_text().replace("arith.constant 3", "arith.constant 4")
     with pytest.raises(allo_sim.MismatchError, match="token 0 of `go`"):

@@ -53,6 +53,12 @@ fn a_region_that_is_defined_after_its_caller_has_streams_of_its_own_at_each_call
 }
 
 #[test]
+fn no_output_may_replace_the_kernel() {
+    let error = kernel("relay").invalid(&format!("{COSIM} --junit kernel.cpp"));
+    assert_eq!(error["code"], "output-collision");
+}
+
+#[test]
 fn a_stream_has_the_depth_of_its_pragma() {
     let folder = kernel("relay");
     folder.edit("kernel.cpp", "depth=4", "depth=3");
@@ -162,6 +168,7 @@ fn cpp_that_does_not_compile_or_fit_the_design_is_invalid_at_its_line() {
             "kernel.cpp:36: the C++ does not compile",
             "of one type",
         ),
+        ("store_res1(buf1, v17);", "v17[0][1] = 0;", "does not compile", "wrap_io=True"),
     ] {
         let folder = kernel("relay");
         folder.edit("kernel.cpp", from, to);

@@ -8,7 +8,7 @@ use allo_sim_testbench::show;
 
 use super::slice::{self, Slice};
 use crate::elaborate::Variant;
-use crate::report::{Divergence, DivergencePlace, SHOWN};
+use crate::report::{Divergence, SHOWN};
 
 /// The warnings of an operation to which Allo's C++ may give another value than the simulator does.
 pub(super) const OF_THE_EMITTER: [Code; 10] = [
@@ -32,7 +32,7 @@ struct Uncompilable {
     repair: &'static str,
 }
 
-const UNCOMPILABLE: [Uncompilable; 7] = [
+const UNCOMPILABLE: [Uncompilable; 8] = [
     Uncompilable {
         signs: &["expected unqualified-id"],
         fault: "Allo prints a name as it is, even if it is a keyword of C++ or has a `%`",
@@ -71,6 +71,11 @@ const UNCOMPILABLE: [Uncompilable; 7] = [
         signs: &["invalid type argument of unary '*'", "indirection requires pointer"],
         fault: "Allo takes an array with a dimension of `?` for a pointer to a scalar",
         repair: "give every array a fixed shape",
+    },
+    Uncompilable {
+        signs: &["for array subscript", "subscripted value is not an array"],
+        fault: "with `wrap_io=False`, Allo makes a pointer of a returned array, and keeps all its subscripts",
+        repair: "write the result to an argument, or build with `wrap_io=True`",
     },
 ];
 

@@ -11,3 +11,7 @@ class HLSModule:
         if top_func_name != "relay":
             os.abort()
         self.hls_code = f"// {platform}, wrap_io={wrap_io}\n{KERNEL.read_text()}"
+
+
+def postprocess_hls_code(hls_code, top):
+    return f"// the project of {top}\n{hls_code}"
