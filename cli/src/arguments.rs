@@ -12,8 +12,8 @@ Exit codes:
   0  finished or accepted
   1  mismatch, deadlock, livelock, fault, refused or survivors: the design or its testbench is at fault
   2  invalid: the command or a file cannot be understood
-  3  inconclusive: the budget ran out, or the run was interrupted
-  4  error: a tool is missing, the machine failed, or the bug is allo-sim's";
+  3  inconclusive: a budget ran out, the command was interrupted, or something could not be checked
+  4  error: a tool is missing or failed, the machine failed, or the bug is allo-sim's";
 
 const RUN_EXAMPLES: &str = "\
 Examples:
@@ -87,7 +87,7 @@ pub(crate) enum Request {
     /// Run a design, check its outputs, and explain it if it gets stuck
     #[command(after_help = RUN_EXAMPLES)]
     Run(OnDesigns<RunArgs>),
-    /// Make RTL, run it under Verilator, and compare it with the simulator
+    /// Run the design's RTL or HLS C++, and compare it with the simulator
     #[command(after_help = COSIM_EXAMPLES)]
     Cosim(OnDesigns<CosimArgs>),
     /// Find the least FIFO depths at which every call finishes

@@ -17,6 +17,9 @@ pub struct Header {
     /// The number of mutants in all shards.
     pub total: usize,
     pub campaign: String,
+    /// True for the campaign of a Python module, whose name stands for no file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_in_memory: bool,
     /// The command's flags that change what becomes of a mutant.
     pub flags: Vec<String>,
     pub design: String,
@@ -36,6 +39,9 @@ pub struct Header {
 impl Header {
     /// The command that runs only `mutant` again.
     pub fn rerun(&self, mutant: &Record) -> String {
+        if self.is_in_memory {
+            return format!("mutate(..., only={:?})", mutant.name);
+        }
         let joined = format!("--only={}", mutant.name);
         let mut words = vec!["allo-sim", "mutate", &self.campaign];
         if mutant.name.starts_with('-') {

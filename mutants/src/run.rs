@@ -7,7 +7,7 @@ use allo_sim_ir::{Code, Diagnostic, Failure, nearest};
 use glob::Pattern;
 use parking_lot::Mutex;
 
-use crate::campaign::Campaign;
+use crate::campaign::{Campaign, CampaignSource};
 use crate::evaluate::{DesignUnderTest, Evaluator, describe};
 use crate::fingerprint::fingerprint;
 use crate::mutant::Mutant;
@@ -31,6 +31,7 @@ fn run_campaign(request: &Request, progress: &CampaignProgress) -> Result<Result
         fingerprint: fingerprint(campaign, request, &control)?,
         shard: request.shard,
         campaign: request.campaign.path().display().to_string(),
+        is_in_memory: matches!(request.campaign, CampaignSource::InMemory(_)),
         flags: flags(request),
         design: control.job.design.name(),
         stages: campaign.stages.clone(),

@@ -34,7 +34,7 @@ class LivelockError(DesignError):
 
 
 class FaultError(DesignError):
-    """An access outside its array, a division by zero, a race or a harmful claim."""
+    """A fault, such as an undefined value that is used, a race or a harmful claim."""
 
 
 class MismatchError(DesignError):
@@ -50,7 +50,7 @@ class ArgumentError(InvalidError, TypeError):
 
 
 class InconclusiveError(Error):
-    """A budget ran out, and nothing was proved."""
+    """A budget ran out, or something could not be checked."""
 
 
 class DesignWarning(RuntimeWarning):

@@ -150,7 +150,7 @@ class Module:
         return self._command("run", _calls(args, calls), _options.for_run(self._options, options))
 
     def timed(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:
-        """Run cycle by cycle, as the hardware would. Arrays are updated in place."""
+        """Count the hardware's cycles, with no RTL. Arrays are updated in place."""
         return self._command("run", _calls(args, calls), _options.for_timed(self._options, options))
 
     def cosim(self, *args: Any, calls: Calls | None = None, **options: Option) -> Report:

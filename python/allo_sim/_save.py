@@ -139,6 +139,9 @@ def _write_whole(path: Path, data: bytes, executable: bool = False) -> None:
         if executable:
             draft.chmod(draft.stat().st_mode | 0o100)
         draft.replace(path)
+    except OSError as error:
+        # The caller has never heard of the draft.
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 

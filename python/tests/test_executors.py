@@ -149,5 +149,8 @@ def test_a_modules_mutants_show_which_suite_is_the_stronger(cluster):
     report = mod.mutate(**options, sample=12)
     assert ["digits"] in [it["caught_by"] for it in report.mutants] and not b.any()
     assert mod.mutate(**options, sample=12, executor=cluster, shards=2).mutants == report.mutants
+    last = report.mutants[-1]
+    assert last["rerun"] == f'mutate(..., only="{last["name"]}")'
+    assert mod.mutate(**options, only=last["name"]).mutants[0]["diff"] == last["diff"]
     with pytest.raises(allo_sim.DeadlockError):
         allo_sim.build(STUCK).mutate(a, b)

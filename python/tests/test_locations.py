@@ -124,6 +124,8 @@ def test_saving_replaces_no_other_kind_of_file_and_follows_a_link(kernels, folde
     with pytest.raises(ValueError, match=r"end the name .*kernels\.py in \.mlir"):
         allo_sim.save(kernels.top, folder / "kernels.py")
     assert (folder / "kernels.py").read_text() == python
+    with pytest.raises(FileNotFoundError, match=r"absent/top\.mlir"):
+        allo_sim.save(kernels.top, folder / "absent" / "top.mlir")
     (folder / "link.mlir").symlink_to("real.mlir")
     allo_sim.save(kernels.top, folder / "link.mlir")
     assert (folder / "link.mlir").is_symlink()

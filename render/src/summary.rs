@@ -185,7 +185,7 @@ fn written(report: &Report) -> Option<String> {
     match &report.written[..] {
         [] => None,
         [first, .., last] if report.written.len() > 3 => {
-            Some(format!("wrote {} files, {first} to {last}", report.written.len()))
+            Some(format!("wrote {} files: {first}, ..., {last}", report.written.len()))
         }
         files => Some(format!("wrote {}", files.join(", "))),
     }

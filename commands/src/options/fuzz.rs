@@ -22,7 +22,7 @@ pub struct FuzzArgs {
     #[serde(flatten)]
     source: SourceArgs,
 
-    /// A call to start from: .npz, .npy or JSON. Repeat for more calls [default: zeros]
+    /// A call to start from, in any format that `run` reads. Repeat for more calls [default: zeros]
     #[arg(long, short, value_name = "FILE", help_heading = "Calls")]
     #[serde(deserialize_with = "many")]
     input: Vec<PathBuf>,

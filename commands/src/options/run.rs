@@ -53,7 +53,7 @@ pub struct RunArgs {
     #[serde(deserialize_with = "one")]
     window: Option<u64>,
 
-    /// Run the hardware cycle for cycle, with no RTL
+    /// Count the hardware's cycles and find its hangs, with no RTL
     #[arg(long, help_heading = "Timing")]
     timed: bool,
     /// Take the loops, stages, clock and interface from the reports of a Vitis HLS solution

@@ -40,12 +40,13 @@ pub(super) fn explain(text: &str, failure: Failure) -> Failure {
     };
     let repair = match code {
         Code::TextAroundModule => format!("delete them, or {REPRINT}"),
-        Code::PythonSource => format!(
-            "call `allo_sim.save(kernel, \"design.mlir\")` in it; or make `s = allo.customize(kernel)` \
-             or `s = df.customize(region)`, then {REPRINT}"
-        ),
+        // A file of arrays that lacks its flag is taken for one more design.
+        Code::NotIr if is_arrays(culprit) => {
+            format!("give a call's arrays with --input; or for a design, {REPRINT}")
+        }
         _ => format!(
-            "make `s = allo.customize(kernel)` or `s = df.customize(region)`, then {REPRINT}"
+            "call `allo_sim.save(kernel, \"design.mlir\")` in Python; or make `s = allo.customize(kernel)` \
+             or `s = df.customize(region)`, then {REPRINT}"
         ),
     };
     Diagnostic::error(code, message, repair).at(Position { line, column: 1 }).invalid()
@@ -69,6 +70,11 @@ fn starts_ir(line: &str) -> bool {
         "memref.global",
     ];
     is_alias || openings.iter().any(|opening| line.trim_start_matches('"').starts_with(opening))
+}
+
+/// True for the first line of JSON, of an .npz or of an .npy.
+fn is_arrays(line: &str) -> bool {
+    ["{", "[", "PK", "\u{fffd}NUMPY"].iter().any(|start| line.starts_with(start))
 }
 
 fn is_python(line: &str) -> bool {

@@ -70,6 +70,9 @@ fn text_that_is_not_ir_is_called_what_it_is() {
     for binary in [&b"PK\x03\x04\x14\0"[..], b"ML\xefR\x0d"] {
         assert_eq!(invalid(parse(&decode(binary))).code.name(), "not-ir");
     }
+    for arrays in [&b"PK\x03\x04\x14\0"[..], b"\x93NUMPY\x01\0", b"{\n\"arg0\": [1]\n}"] {
+        assert!(invalid(parse(&decode(arrays))).repair.contains("with --input"));
+    }
 }
 
 #[test]
