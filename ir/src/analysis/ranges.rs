@@ -44,6 +44,11 @@ impl Ranges {
         self.0[value] = range.or_else(|| Range::of_type(ty));
     }
 
+    /// Narrows `value`, for a caller that looks at only some executions. What follows must be learnt again.
+    pub fn assume(&mut self, value: Value, range: Range) {
+        self.0[value] = Some(range);
+    }
+
     /// `None` for a float, and for an integer that may not fit 128 bits.
     pub fn get(&self, value: Value) -> Option<Range> {
         self.0[value]

@@ -6,6 +6,7 @@
 
 mod fifo;
 mod grammar;
+mod liveness;
 mod parts;
 mod record;
 mod repeats;
@@ -18,6 +19,8 @@ use std::sync::Arc;
 
 use allo_sim_ir::{Data, Design, Failure, UnitId};
 use allo_sim_schedule::{Costs, LoopCost, Paths, Scheduled};
+
+pub(crate) use self::liveness::{Channel, Pattern, Patterns};
 
 use self::grammar::End;
 use self::record::{Draft, LoggerRun};

@@ -17,10 +17,14 @@ pub(super) struct Solver<'a> {
     /// A unit whose clock has reached this cycle rests at the end of its actions.
     pub(super) horizon: u64,
     /// The units that rest.
-    resting: Vec<u32>,
+    pub(super) resting: Vec<u32>,
     ready: VecDeque<u32>,
     /// The actions that have been carried out, which is the measure of cost.
     pub(super) work: u64,
+    /// The work at which a run with skips is given up.
+    pub(super) most_work: u64,
+    /// True once a steady state has been found that only the end of some unit's path can end.
+    pub(super) recurs: bool,
     measures_peaks: bool,
 }
 
@@ -39,7 +43,7 @@ pub(super) struct Frame {
     /// The place of the item in the grammar.
     pub(super) item: usize,
     /// The end of the items of which it is one.
-    end: usize,
+    pub(super) end: usize,
     /// The rounds of the item that are left, with the present one.
     pub(super) left: u32,
     /// The cycle at which the present round began.
@@ -77,6 +81,8 @@ impl<'a> Solver<'a> {
             resting,
             ready,
             work: 0,
+            most_work: u64::MAX,
+            recurs: false,
             measures_peaks,
         }
     }

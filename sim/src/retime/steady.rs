@@ -43,19 +43,24 @@ enum Progress {
 impl Solver<'_> {
     /// Runs until the run is over, the horizon is `until`, or `control` interrupts.
     pub(super) fn advance(&mut self, until: u64, control: &Control) {
-        let mut rounds = 1;
+        let (mut rounds, mut longest, mut may_drop) = (1, 0, true);
         let mut cost = LEAST_WORK + (self.units.len() + self.fifos.len()) as u64;
         loop {
             self.step(until, PATIENCE * cost * rounds);
-            if self.is_over() || self.horizon >= until || control.is_interrupted() {
+            if self.has_stopped() || self.horizon >= until || control.is_interrupted() {
                 return;
             }
-            let mut has_skipped = false;
-            if let Some(period) = self.longest_period((until - self.horizon) / 4) {
+            let most = (until - self.horizon) / 4;
+            let (mut has_skipped, mut is_dropped) = (false, false);
+            if let Some(period) = self.longest_period(most) {
+                // That shorter spans have failed says nothing of this one.
+                if period / 2 > longest {
+                    (rounds, longest) = (1, period);
+                }
                 let before = self.snapshot();
                 cost = LEAST_WORK + before.size();
                 for _ in 0..rounds {
-                    if self.is_over() || until - self.horizon < 2 * period {
+                    if self.has_stopped() || until - self.horizon < 2 * period {
                         break;
                     }
                     self.advance(self.horizon + period, control);
@@ -63,10 +68,25 @@ impl Solver<'_> {
                         has_skipped = self.skip(&before, &progress, until);
                         break;
                     }
+                    // A first round is often longer than the rest. But rounds may also differ for ever, so
+                    // every other try goes to its end.
+                    is_dropped = may_drop && self.longest_period(most) != Some(period);
+                    if is_dropped {
+                        break;
+                    }
                 }
             }
-            rounds = if has_skipped { rounds.div_ceil(2) } else { MOST_ROUNDS.min(2 * rounds) };
+            may_drop = !is_dropped;
+            rounds = match (has_skipped, is_dropped) {
+                (true, _) => rounds.div_ceil(2),
+                (_, true) => rounds,
+                _ => MOST_ROUNDS.min(2 * rounds),
+            };
         }
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.is_over() || self.work > self.most_work
     }
 
     /// Does about so much work with no skip, but takes the horizon no further than `until`.
@@ -128,6 +148,7 @@ impl Solver<'_> {
             Progress::None => None,
         });
         let Some(limit) = limits.min() else { return false };
+        self.recurs |= self.is_final(progress);
         let spans = u64::from(limit).min((until - self.horizon) / span.max(1));
         let cycles = spans * span;
         for ((unit, then), progress) in self.units.iter_mut().zip(&before.units).zip(progress) {
@@ -150,6 +171,18 @@ impl Solver<'_> {
         }
         self.horizon += cycles;
         spans > 0
+    }
+
+    /// Whether each unit has made rounds of the last item of its path, or else cannot go on.
+    fn is_final(&self, progress: &[Progress]) -> bool {
+        let is_last = |(unit, progress): (&Cursor, &Progress)| match *progress {
+            Progress::Rounds { frame, .. } => {
+                frame == 0 && unit.frames[0].item + 1 == unit.frames[0].end
+            }
+            Progress::None => true,
+        };
+        self.units.iter().zip(progress).all(is_last)
+            && self.resting.iter().all(|&unit| !matches!(progress[unit as usize], Progress::None))
     }
 }
 

@@ -170,3 +170,105 @@ fn units_that_share_an_element_keep_their_order_and_those_with_one_each_need_not
         assert_eq!(compare(&design, 1), (Ending::Finished, is_deepened, false));
     }
 }
+
+/// Frames of `side` x `side` pixels pass a filter that drops a border of two, and a bypass that drops it too.
+/// `frames` is the bound of the outer loops, and `keeps` says whether the filter keeps a pixel.
+fn residual(side: usize, depth: usize, frames: &str, keeps: &str) -> Arc<Design> {
+    let (short, long) = ("!allo.stream<i32, 2>", format!("!allo.stream<i32, {depth}>"));
+    let parameters =
+        format!("%out: memref<2xi32>, %main: {short}, %filtered: {short}, %bypass: {long}");
+    let unit = |name: &str, side: usize, body: &str| {
+        format!(
+            "func.func @{name}({parameters}) attributes {{df.kernel}} {{
+               %c0 = arith.constant 0 : index
+               %c1 = arith.constant 1 : index
+               %c2 = arith.constant 2 : index
+               %three = arith.constant 3 : index
+               %loaded = affine.load %out[1] : memref<2xi32>
+               %zero = arith.index_cast %loaded : i32 to index
+               %unknown = arith.addi %zero, %three : index
+               affine.for %wait = 0 to {PRELUDE} {{
+               }}
+               scf.for %frame = %c0 to {frames} step %c1 {{
+                 affine.for %row = 0 to {side} {{
+                   affine.for %column = 0 to {side} {{
+                     {body}
+                   }}
+                 }}
+               }}
+               return
+             }}\n"
+        )
+    };
+    let split = format!(
+        "%pixel = arith.index_cast %column : index to i32
+         allo.stream_put(%main, [], %pixel) : {short} contains i32
+         %last = arith.constant {} : index
+         %further = arith.maxsi %row, %column : index
+         %inside = arith.cmpi slt, %further, %last : index
+         scf.if %inside {{
+           allo.stream_put(%bypass, [], %pixel) : {long} contains i32
+         }}",
+        side - 2
+    );
+    let filter = format!(
+        "%pixel = allo.stream_get(%main, []) : {short} -> i32
+         {keeps}
+         scf.if %keeps {{
+           allo.stream_put(%filtered, [], %pixel) : {short} contains i32
+         }}"
+    );
+    let add = format!(
+        "%a = allo.stream_get(%filtered, []) : {short} -> i32
+         %b = allo.stream_get(%bypass, []) : {long} -> i32
+         %old = affine.load %out[0] : memref<2xi32>
+         %product = arith.muli %a, %b : i32
+         %new = arith.addi %old, %product : i32
+         affine.store %new, %out[0] : memref<2xi32>"
+    );
+    let call = |name: &str| {
+        format!(
+            "call @{name}(%out, %main, %filtered, %bypass) : (memref<2xi32>, {short}, {short}, {long}) -> ()"
+        )
+    };
+    let top = format!(
+        "func.func @top(%out: memref<2xi32>) attributes {{dataflow}} {{
+           %main = allo.stream_construct() : {short}
+           %filtered = allo.stream_construct() : {short}
+           %bypass = allo.stream_construct() : {long}
+           {}
+           return
+         }}",
+        ["split", "filter", "add"].map(call).join("\n")
+    );
+    let units =
+        [unit("split", side, &split), unit("filter", side, &filter), unit("add", side - 2, &add)];
+    crate::lower(&(units.concat() + &top))
+}
+
+#[test]
+fn a_bypass_round_a_line_buffer_is_deepened_if_and_only_if_it_is_deep_enough() {
+    let both = "%low = arith.cmpi sge, %row, %c2 : index
+                %right = arith.cmpi sge, %column, %c2 : index
+                %keeps = arith.andi %low, %right : i1";
+    let neither = "%high = arith.cmpi slt, %row, %c2 : index
+                   %left = arith.cmpi slt, %column, %c2 : index
+                   %border = arith.ori %high, %left : i1
+                   %true = arith.constant true
+                   %keeps = arith.xori %border, %true : i1";
+    for (side, frames, keeps) in [(9, "%three", both), (70, "%unknown", neither)] {
+        // The filter's first pixel needs the third of the third row. The bypass has had all before that.
+        let least = 2 * (side - 2) + 2;
+        let at = |depth| compare(&residual(side, depth, frames, keeps), 1);
+        assert_eq!(at(least - 1), (Ending::Deadlock, false, false));
+        assert_eq!(at(least), (Ending::Finished, true, false));
+    }
+}
+
+#[test]
+fn a_bypass_round_a_filter_that_data_steers_keeps_its_depth() {
+    let keeps = "%first = arith.addi %c2, %zero : index
+                 %nearer = arith.minsi %row, %column : index
+                 %keeps = arith.cmpi sge, %nearer, %first : index";
+    assert_eq!(compare(&residual(9, 20, "%three", keeps), 1), (Ending::Finished, false, false));
+}

@@ -40,7 +40,7 @@ struct SlackProver<'a> {
 }
 
 /// The work that the proofs may still take.
-struct ProofBudget(usize);
+struct ProofBudget(u64);
 
 /// Whether any stream might be deepened. This test is cheap enough for every call.
 pub(super) fn is_conceivable(plan: &Plan) -> bool {
@@ -57,7 +57,7 @@ pub(super) fn depths(plan: &Plan) -> Deeper {
     let mut prover = SlackProver {
         plan,
         ranges: FxHashMap::default(),
-        budget: ProofBudget((1 << 17) + 4096 * units),
+        budget: ProofBudget((1 << 20) + 8192 * units as u64),
         proved: BTreeSet::new(),
     };
     if !is_conceivable(plan) || order_can_be_seen(plan) {
@@ -141,7 +141,7 @@ impl SlackProver<'_> {
 }
 
 impl ProofBudget {
-    fn spend(&mut self, work: usize) -> Option<()> {
+    fn spend(&mut self, work: u64) -> Option<()> {
         self.0 = self.0.checked_sub(work)?;
         Some(())
     }

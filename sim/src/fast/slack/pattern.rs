@@ -1,176 +1,150 @@
-//! The order of a unit's stream operations, where no data can change it, and whether such orders fit
-//! together. This is the liveness test of cyclo-static dataflow.
+//! The order of a unit's stream operations, where no data can change it.
+//!
+//! A branch or a bound may depend on the counts of loops, as at the border of an image. Such a loop is halved
+//! until the ranges of its parts decide those.
 
 use std::collections::BTreeSet;
 
-use allo_sim_ir::analysis::Ranges;
-use allo_sim_ir::{Block, OpKind, StreamId, UnitId};
+use allo_sim_ir::analysis::{Range, Ranges};
+use allo_sim_ir::{Bits, Block, Expr, For, IntOp, Op, OpKind, StreamId, Unit, UnitId, Value, eval};
 use rustc_hash::FxHashMap;
 
 use super::{Edge, ProofBudget, SlackProver};
+use crate::retime::{Channel, Pattern, Patterns};
 
-/// The order of a unit's accesses: `prefix`, then `period` a whole number of times.
-#[derive(Default, PartialEq)]
-struct AccessPattern {
-    prefix: Vec<Access>,
-    period: Vec<Access>,
-    /// How often the period is repeated, or `None` if data decides.
-    times: Option<u128>,
-}
+/// What an operation costs here, in the solver's work.
+const COST: u64 = 4;
 
-#[derive(Clone, Copy, PartialEq)]
-struct Access {
-    /// The index of the stream among the edges of its block.
-    edge: usize,
-    put: bool,
-}
-
-/// Finds a unit's pattern of accesses to `edges`, and ignores its other streams.
+/// Finds a unit's pattern of moves on `edges`, and ignores its other streams.
 struct PatternFinder<'a> {
+    unit: &'a Unit,
     edges: &'a FxHashMap<StreamId, usize>,
-    ranges: &'a Ranges,
+    /// They hold for the iterations that are being looked at.
+    ranges: &'a mut Ranges,
+    patterns: &'a mut Patterns,
     budget: &'a mut ProofBudget,
 }
 
 impl SlackProver<'_> {
-    /// Whether each unit of `block` can make all its accesses at the declared depths, however many periods
-    /// it has. The patterns are simulated until their state recurs, which Brent's method finds.
+    /// Whether each unit of `block` can make all its moves at the declared depths.
     pub(super) fn keeps_going(&mut self, block: &[Edge]) -> Option<bool> {
         let edges = block.iter().enumerate().map(|(index, edge)| (edge.stream, index)).collect();
-        let units: BTreeSet<UnitId> = block.iter().flat_map(|edge| edge.ends).collect();
-
-        let find_pattern = |unit: UnitId| {
-            let code = &self.plan.design.units[unit];
-            let ranges = self.ranges.entry(unit).or_insert_with(|| Ranges::of(code));
-            PatternFinder { edges: &edges, ranges, budget: &mut self.budget }.block(&code.body)
+        let units = Vec::from_iter(BTreeSet::from_iter(block.iter().flat_map(|edge| edge.ends)));
+        let mut patterns = Patterns::default();
+        let find_pattern = |&id: &UnitId| {
+            let (unit, budget) = (&self.plan.design.units[id], &mut self.budget);
+            let ranges = self.ranges.entry(id).or_insert_with(|| Ranges::of(unit));
+            PatternFinder { unit, edges: &edges, ranges, patterns: &mut patterns, budget }
+                .block(&unit.body)
         };
-        let patterns: Vec<AccessPattern> =
-            units.into_iter().map(find_pattern).collect::<Option<_>>()?;
-
-        let (mut made, mut held) = (vec![0; patterns.len()], vec![0; block.len()]);
-        let mut anchor = (made.clone(), held.clone());
-        for round in 1u64.. {
-            for (pattern, made) in patterns.iter().zip(&mut made) {
-                self.budget.spend(1)?;
-                while let Some(Access { edge, put }) = pattern.access(*made)
-                    && if put {
-                        held[edge] < self.plan.depths[block[edge].stream]
-                    } else {
-                        held[edge] > 0
-                    }
-                {
-                    self.budget.spend(1)?;
-                    held[edge] = if put { held[edge] + 1 } else { held[edge] - 1 };
-                    *made += 1;
-                }
-            }
-            let mut progress = patterns.iter().zip(made.iter().zip(&anchor.0));
-            if held == anchor.1
-                && progress.clone().all(|(it, (&now, &then))| it.place(now) == it.place(then))
-            {
-                return Some(progress.all(|(it, (&now, &then))| now > then || it.is_over(now)));
-            }
-            if round.is_power_of_two() {
-                anchor = (made.clone(), held.clone());
-            }
-        }
-        None
-    }
-}
-
-impl AccessPattern {
-    /// The index of the access that follows `made` others, if the period is repeated for ever.
-    fn place(&self, made: usize) -> usize {
-        let beyond = made.saturating_sub(self.prefix.len());
-        made - beyond + beyond.checked_rem(self.period.len()).unwrap_or(0)
-    }
-
-    fn access(&self, made: usize) -> Option<Access> {
-        self.prefix.iter().chain(&self.period).nth(self.place(made)).copied()
-    }
-
-    fn is_over(&self, made: usize) -> bool {
-        self.accesses().is_some_and(|accesses| made as u128 >= accesses)
-    }
-
-    fn accesses(&self) -> Option<u128> {
-        let times = if self.period.is_empty() { 0 } else { self.times? };
-        times.checked_mul(self.period.len() as u128)?.checked_add(self.prefix.len() as u128)
-    }
-
-    fn is_empty(&self) -> bool {
-        self.prefix.is_empty() && self.period.is_empty()
+        let found = units.iter().map(find_pattern).collect::<Option<_>>()?;
+        let channel = |edge: &Edge| {
+            let [producer, consumer] = edge.ends.map(|end| units.partition_point(|&it| it < end));
+            Channel { producer, consumer, depth: self.plan.depths[edge.stream] }
+        };
+        let channels = Vec::from_iter(block.iter().map(channel));
+        Some(patterns.are_live(found, &channels, &mut self.budget.0))
     }
 }
 
 impl PatternFinder<'_> {
-    fn block(&mut self, block: &Block) -> Option<AccessPattern> {
-        let mut pattern = AccessPattern::default();
-        for op in &block.ops {
-            self.budget.spend(1)?;
-            let next = match &op.kind {
-                OpKind::For(it) => {
-                    let body = self.block(&it.body)?;
-                    self.repeat(body, self.ranges.trips(it))?
+    fn block(&mut self, block: &Block) -> Option<Pattern> {
+        block.ops.iter().try_fold(Pattern::default(), |pattern, op| pattern.then(self.op(op)?))
+    }
+
+    fn op(&mut self, op: &Op) -> Option<Pattern> {
+        self.budget.spend(COST)?;
+        self.ranges.learn(op, self.unit);
+        match &op.kind {
+            OpKind::Expr(expr) => {
+                if let Some(range) = self.sharper(expr, op.results[0]) {
+                    self.ranges.assume(op.results[0], range);
                 }
-                OpKind::While(it) => {
-                    self.block(&it.before).filter(AccessPattern::is_empty)?;
-                    let body = self.block(&it.after)?;
-                    self.repeat(body, None)?
-                }
-                OpKind::If { condition, then, .. } if self.ranges.is_nonzero(*condition) => {
-                    self.block(then)?
-                }
-                OpKind::If { then, otherwise, .. } => {
-                    match [self.block(then)?, self.block(otherwise)?] {
-                        [a, b] if a == b => a,
-                        [empty, only] | [only, empty] if empty.is_empty() => {
-                            self.repeat(only, None)?
-                        }
-                        _ => return None,
+                Some(Pattern::default())
+            }
+            OpKind::For(it) => {
+                let trips = self.ranges.trips(it);
+                let whole = self.block(&it.body).and_then(|body| self.patterns.repeat(body, trips));
+                match trips.and_then(|it| i128::try_from(it).ok()) {
+                    Some(trips @ 2..) if !whole.as_ref().is_some_and(Pattern::is_exact) => {
+                        self.in_parts(it, trips).or(whole)
                     }
+                    _ => whole,
                 }
-                kind => {
-                    let edge = op.stream().and_then(|stream| self.edges.get(&stream));
-                    let access =
-                        edge.map(|&edge| Access { edge, put: matches!(kind, OpKind::Put { .. }) });
-                    AccessPattern { prefix: Vec::from_iter(access), ..AccessPattern::default() }
+            }
+            OpKind::While(it) => {
+                self.block(&it.before).filter(Pattern::is_empty)?;
+                let body = self.block(&it.after)?;
+                self.patterns.repeat(body, None)
+            }
+            OpKind::If { condition, then, otherwise } => match self.ranges.constant(*condition) {
+                Some(bit) => self.block(if bit == 0 { otherwise } else { then }),
+                None => match [self.block(then)?, self.block(otherwise)?] {
+                    [a, b] if a == b => Some(a),
+                    [empty, only] | [only, empty] if empty.is_empty() => {
+                        self.patterns.repeat(only, None)
+                    }
+                    _ => None,
+                },
+            },
+            kind => Some(match op.stream().and_then(|stream| self.edges.get(&stream)) {
+                Some(&edge) => self.patterns.single(edge, matches!(kind, OpKind::Put { .. })),
+                None => Pattern::default(),
+            }),
+        }
+    }
+
+    /// The exact pattern of a loop with constant bounds. A part is twice as long as the one before it, or is
+    /// halved until its iterations are alike.
+    fn in_parts(&mut self, it: &For, trips: i128) -> Option<Pattern> {
+        let (lower, step) = (self.ranges.constant(it.lower)?, self.ranges.constant(it.step)?);
+        let (mut pattern, mut done, mut length) = (Pattern::default(), 0, 1);
+        while done < trips {
+            length = length.min(trips - done);
+            let (min, max) = (lower + done * step, lower + (done + length - 1) * step);
+            self.ranges.assume(it.body.params[0], Range { min, max });
+            match self.block(&it.body).filter(Pattern::is_exact) {
+                Some(body) => {
+                    pattern = pattern.then(self.patterns.repeat(body, Some(length as u128))?)?;
+                    (done, length) = (done + length, 2 * length);
                 }
-            };
-            pattern = self.join(pattern, next)?;
+                None if length > 1 => length /= 2,
+                None => return None,
+            }
         }
         Some(pattern)
     }
 
-    fn join(&mut self, first: AccessPattern, second: AccessPattern) -> Option<AccessPattern> {
-        if second.is_empty() {
-            return Some(first);
-        }
-        if second.prefix.is_empty() && first.period == second.period {
-            let times = first.times.zip(second.times).and_then(|(a, b)| a.checked_add(b));
-            return Some(AccessPattern { times, ..first });
-        }
-        let mut prefix = self.unroll(first)?;
-        prefix.extend(second.prefix);
-        Some(AccessPattern { prefix, ..second })
-    }
-
-    fn repeat(&mut self, body: AccessPattern, times: Option<u128>) -> Option<AccessPattern> {
-        if body.is_empty() {
-            Some(AccessPattern::default())
-        } else if body.prefix.is_empty() {
-            let times = body.times.zip(times).and_then(|(a, b)| a.checked_mul(b));
-            Some(AccessPattern { times, ..body })
-        } else {
-            Some(AccessPattern { prefix: Vec::new(), period: self.unroll(body)?, times })
-        }
-    }
-
-    fn unroll(&mut self, pattern: AccessPattern) -> Option<Vec<Access>> {
-        let accesses = usize::try_from(pattern.accesses()?).ok()?;
-        let AccessPattern { mut prefix, period, .. } = pattern;
-        self.budget.spend(accesses - prefix.len())?;
-        prefix.extend(period.into_iter().cycle().take(accesses - prefix.len()));
-        Some(prefix)
+    /// What [`Ranges`] leaves open, and a condition needs.
+    fn sharper(&self, expr: &Expr, result: Value) -> Option<Range> {
+        let (ranges, ty) = (&*self.ranges, self.unit.ty(result));
+        let number = match *expr {
+            Expr::Const(_) => return None,
+            Expr::Compare(predicate, a, b) if let Some(holds) = ranges.decide(predicate, a, b) => {
+                -i128::from(holds)
+            }
+            Expr::Select(condition, a, b) => {
+                return ranges.get(if ranges.constant(condition)? == 0 { b } else { a });
+            }
+            Expr::Int(IntOp::Or, a, b)
+                if [a, b].iter().any(|&it| ranges.constant(it) == Some(-1)) =>
+            {
+                -1
+            }
+            _ => {
+                let bits = |value: Value| {
+                    let ty = self.unit.ty(value);
+                    Some((value, Bits::from_signed(ranges.constant(value)?, ty.width()), ty))
+                };
+                ranges.get(result)?;
+                let known: Vec<_> = expr.operands().into_iter().map(bits).collect::<Option<_>>()?;
+                let operand = |value: Value| {
+                    let (_, bits, ty) = known.iter().find(|it| it.0 == value).expect("an operand");
+                    (bits, *ty)
+                };
+                eval::evaluate(expr, ty, operand).ok()?.to_i128(ty.width())?
+            }
+        };
+        Some(Range { min: number, max: number })
     }
 }
