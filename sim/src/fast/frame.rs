@@ -31,6 +31,7 @@ pub(super) struct Layout {
     /// True if some stream operation may be made often enough to pay for tuning the code.
     pub(super) streams_often: bool,
     pub(super) bursting_loops: usize,
+    pub(super) demultiplexers: usize,
     pub(super) unrolled_loops: usize,
     pub(super) vectorised_loops: usize,
     /// The first word of each value that is kept. For one that a loop carries, where a pause saves it.

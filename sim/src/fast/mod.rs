@@ -57,6 +57,8 @@ pub(crate) struct Program {
 pub struct Optimisations {
     /// Loops that move tokens with no test between them, when their streams allow.
     pub bursting_loops: usize,
+    /// Branches that choose a stream for a token, and are made as one `put`.
+    pub demultiplexers: usize,
     pub unrolled_loops: usize,
     pub vectorised_loops: usize,
     /// Jumps that go past a test whose answer they know.
@@ -166,6 +168,7 @@ impl Backend for Program {
             threaded_jumps: tunings().map(|it| it.threaded_jumps).sum(),
             forwarded_words: tunings().map(|it| it.forwarded_words).sum(),
             bursting_loops: layouts().map(|it| it.bursting_loops).sum(),
+            demultiplexers: layouts().map(|it| it.demultiplexers).sum(),
             unrolled_loops: layouts().map(|it| it.unrolled_loops).sum(),
             vectorised_loops: layouts().map(|it| it.vectorised_loops).sum(),
             deepened_streams: self.slack.as_ref().map_or(0, |it| it.1.len()),

@@ -12,6 +12,7 @@ mod programs;
 mod proofs;
 mod replay;
 mod retime;
+mod routers;
 mod scripts;
 mod sizing;
 mod slack;

@@ -8,6 +8,7 @@
 
 mod burst;
 mod control;
+mod demultiplex;
 mod extension;
 mod fuel;
 mod memory;
@@ -140,41 +141,52 @@ impl UnitEmitter<'_> {
     }
 
     fn ops(&mut self, ops: &[Op]) {
-        for op in ops {
-            self.position = op.origin.position;
-            self.end_long_epoch();
-            match &op.kind {
-                OpKind::Expr(expr) => self.expr(expr, op),
-                OpKind::Declare(memory) => self.declare(*memory),
-                OpKind::Load(access) | OpKind::Store(access, _) => self.access(op, access),
-                OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
-                    self.stream(op)
-                }
-                OpKind::If { condition, then, otherwise } => {
-                    self.branch(op, *condition, [then, otherwise])
-                }
-                OpKind::For(it) => self.for_loop(op, it),
-                OpKind::While(it) => self.while_loop(op, it),
-                OpKind::Open(stream) => self.pause(SiteKind::Pause(Pause::Open(*stream))),
-                OpKind::Run(children) => self.pause(SiteKind::Pause(Pause::Run(children.clone()))),
-                OpKind::Print(print) => {
-                    let (ty, limbs) = (self.unit.ty(print.value), self.get(print.value));
-                    let at = self.post(&limbs);
-                    self.pause(SiteKind::Print { print: print.clone(), ty, at });
-                }
-                OpKind::Assert { condition, message } => {
-                    let holds = self.nonzero(*condition);
-                    let fails = self.b.ins().icmp_imm_u(ir::condcodes::IntCC::Equal, holds, 0);
-                    let fault = Box::new(Fault::Assertion(message.clone()));
-                    self.fault_if(fails, |_| SiteKind::Pause(Pause::Fault(fault)));
-                }
-                &OpKind::Check { failed, details, kind } => {
-                    let failed = self.nonzero(failed);
-                    self.fault_if(failed, |this| {
-                        let details = this.get(details);
-                        SiteKind::Check { kind, at: this.post(&details), words: details.len() }
-                    });
-                }
+        let mut at = 0;
+        while let Some(op) = ops.get(at) {
+            if let Some(it) = self.demultiplexer(ops, at) {
+                self.demultiplex(&it);
+                at += it.ops.len();
+            } else {
+                self.op(op);
+                at += 1;
+            }
+        }
+    }
+
+    fn op(&mut self, op: &Op) {
+        self.position = op.origin.position;
+        self.end_long_epoch();
+        match &op.kind {
+            OpKind::Expr(expr) => self.expr(expr, op),
+            OpKind::Declare(memory) => self.declare(*memory),
+            OpKind::Load(access) | OpKind::Store(access, _) => self.access(op, access),
+            OpKind::Put { .. } | OpKind::Get { .. } | OpKind::Empty(_) | OpKind::Full(_) => {
+                self.stream(op)
+            }
+            OpKind::If { condition, then, otherwise } => {
+                self.branch(op, *condition, [then, otherwise])
+            }
+            OpKind::For(it) => self.for_loop(op, it),
+            OpKind::While(it) => self.while_loop(op, it),
+            OpKind::Open(stream) => self.pause(SiteKind::Pause(Pause::Open(*stream))),
+            OpKind::Run(children) => self.pause(SiteKind::Pause(Pause::Run(children.clone()))),
+            OpKind::Print(print) => {
+                let (ty, limbs) = (self.unit.ty(print.value), self.get(print.value));
+                let at = self.post(&limbs);
+                self.pause(SiteKind::Print { print: print.clone(), ty, at });
+            }
+            OpKind::Assert { condition, message } => {
+                let holds = self.nonzero(*condition);
+                let fails = self.b.ins().icmp_imm_u(ir::condcodes::IntCC::Equal, holds, 0);
+                let fault = Box::new(Fault::Assertion(message.clone()));
+                self.fault_if(fails, |_| SiteKind::Pause(Pause::Fault(fault)));
+            }
+            &OpKind::Check { failed, details, kind } => {
+                let failed = self.nonzero(failed);
+                self.fault_if(failed, |this| {
+                    let details = this.get(details);
+                    SiteKind::Check { kind, at: this.post(&details), words: details.len() }
+                });
             }
         }
     }

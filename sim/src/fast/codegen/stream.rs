@@ -133,15 +133,19 @@ impl UnitEmitter<'_> {
     /// Returns the ring, whether it is not ready, and the count at the end that is tested.
     fn readiness(&mut self, it: StreamAccess) -> (ir::Value, ir::Value, ir::Value) {
         let ring = self.ring(it.stream);
+        let (is_unready, count) = self.readiness_of(ring, it.end());
+        (ring, is_unready, count)
+    }
+
+    pub(super) fn readiness_of(&mut self, ring: ir::Value, end: End) -> (ir::Value, ir::Value) {
         let (puts, gets) = (self.b.load_word(ring, Ring::PUTS), self.b.load_word(ring, Ring::GETS));
-        let (is_unready, count) = if it.end() == End::Producer {
+        if end == End::Producer {
             let depth = self.b.load_word(ring, Ring::DEPTH);
             let most = self.b.ins().iadd(gets, depth);
             (self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, puts, most), puts)
         } else {
             (self.b.ins().icmp(IntCC::Equal, puts, gets), gets)
-        };
-        (ring, is_unready, count)
+        }
     }
 
     /// Moves token number `count` and wakes the other end. Returns the token, if it is a value that was got.
@@ -154,8 +158,7 @@ impl UnitEmitter<'_> {
     ) -> Vec<ir::Value> {
         let stream = &self.plan.design.streams[it.stream];
         let (words, end) = (Ring::token_words(stream), it.end());
-        let slot = self.slot(ring, count, Ring::MASK, words);
-        let slot = self.b.ins().iadd_imm_u(slot, i64::from(offset(Ring::SLOTS)));
+        let slot = self.token_slot(it, ring, count);
         let mut token = Vec::new();
         match (&op.kind, it.block) {
             (OpKind::Put { token: Token::Value(value), .. }, _) => {
@@ -172,10 +175,27 @@ impl UnitEmitter<'_> {
             }
             _ => token.extend(self.b.load_value(stream.ty, slot, 0)),
         }
+        self.advance(it, ring, count);
+        token
+    }
+
+    /// The address of token number `count`.
+    pub(super) fn token_slot(
+        &mut self,
+        it: StreamAccess,
+        ring: ir::Value,
+        count: ir::Value,
+    ) -> ir::Value {
+        let words = Ring::token_words(&self.plan.design.streams[it.stream]);
+        let slot = self.slot(ring, count, Ring::MASK, words);
+        self.b.ins().iadd_imm_u(slot, i64::from(offset(Ring::SLOTS)))
+    }
+
+    /// Counts token number `count` as moved.
+    pub(super) fn advance(&mut self, it: StreamAccess, ring: ir::Value, count: ir::Value) {
         let next = self.b.ins().iadd_imm_u(count, 1);
         self.note_always(MOVED);
         self.publish(ring, it, next);
-        token
     }
 
     /// Sets the count of tokens moved at the end of `op`, and wakes the other end.
