@@ -9,10 +9,10 @@ use allo_sim_ir::{Allowance, Code, Failure, grouped};
 use allo_sim_sim::{ControlRun, Ending, Freedom, Options, Proof, Setting, Subject, Workload};
 
 use crate::counts::lead_with_counts;
-use crate::executor::timed::TimedHardware;
 use crate::plan::{Plan, Runs};
 use crate::report::ProofReport;
 use crate::runner::depths_note;
+use crate::size::LazyHardware;
 use crate::{Job, Progress, Report, Verdict};
 
 /// The operations that a proof may interpret, unless it is told otherwise.
@@ -116,9 +116,9 @@ fn show_hang(
     {
         plan.call_with_zeros(calls);
         plan.progress.enter("looking for depths that cure the deadlock");
-        let hardware = || TimedHardware::for_sizing(plan);
+        let mut hardware = LazyHardware::new(plan, &Options::default());
         let mut cure =
-            depths_note(plan.design(), &mut control, &hardware, &Options::default(), &last);
+            depths_note(plan.design(), &mut control, &mut hardware, &Options::default(), &last);
         if cure.code == Code::DepthCure {
             cure.add_note("those calls had zeros: `check` at these depths tries every input", None);
         }

@@ -14,7 +14,6 @@ use crate::runner::Runner;
 /// The usual budget of each call of a reference run.
 pub(crate) const REFERENCE_STEPS: u64 = 200_000_000;
 
-#[derive(Clone)]
 pub(crate) struct ReferenceRun {
     /// By stream.
     pub(crate) depths: Vec<usize>,

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use allo_sim_ir::{Design, Diagnostic, Failure};
-use allo_sim_sim::{Ending, MakeHardware, Options, Outcome, Setting, Simulator, Workload};
+use allo_sim_sim::{Ending, Options, Outcome, Setting, Simulator, TimedWorkload, Workload};
 
-use crate::executor::timed::TimedHardware;
 use crate::plan::Plan;
 use crate::report::unexplained;
+use crate::size::LazyHardware;
 
 pub(crate) struct Runner<'a> {
     plan: &'a Plan<'a>,
@@ -83,7 +83,8 @@ impl<'a> Runner<'a> {
     pub(crate) fn suggest_depths(&mut self, last: &Outcome) -> Diagnostic {
         let (plan, options) = (self.plan, self.options.clone());
         let workload = self.workload("looking for depths that cure the deadlock");
-        depths_note(plan.design(), workload, &|| TimedHardware::for_sizing(plan), &options, last)
+        let mut hardware = LazyHardware::new(plan, &Options::default());
+        depths_note(plan.design(), workload, &mut hardware, &options, last)
     }
 }
 
@@ -105,7 +106,7 @@ impl Workload for Runner<'_> {
 pub(crate) fn depths_note(
     design: &Design,
     workload: &mut dyn Workload,
-    hardware: MakeHardware<'_>,
+    hardware: &mut dyn TimedWorkload,
     options: &Options,
     last: &Outcome,
 ) -> Diagnostic {
@@ -137,8 +138,8 @@ mod tests {
         let plan = Plan::new(&job, &progress, Runs::AtLeastOnce, &mut Report::default()).unwrap();
         let stuck = Runner::new(&plan, options.clone()).call(0).unwrap();
         assert_eq!(stuck.ending, Ending::Deadlock);
-        let hardware = || TimedHardware::for_sizing(&plan);
-        let note = depths_note(plan.design(), &mut Failing, &hardware, &options, &stuck);
+        let mut hardware = LazyHardware::new(&plan, &options);
+        let note = depths_note(plan.design(), &mut Failing, &mut hardware, &options, &stuck);
         assert_eq!((note.code, note.severity), (Code::Unexplained, Severity::Note));
     }
 }

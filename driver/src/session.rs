@@ -289,8 +289,9 @@ impl Compiled {
             let design = &self.variant.design;
             if ending == Ending::Deadlock && is_repeatable {
                 let mut retry = Retry { simulator: &mut self.simulator, arguments };
-                let hardware = || TimedRetry::boxed(design, arguments, inputs);
-                let note = depths_note(design, &mut retry, &hardware, &inputs.options, &outcome);
+                let mut hardware = TimedRetry { design, arguments, inputs, timed: None };
+                let note =
+                    depths_note(design, &mut retry, &mut hardware, &inputs.options, &outcome);
                 report.add(Some(0), [note]);
                 lead_with_counts(design, Some(arguments), BUDGET, &inputs.progress, report);
                 self.simulator.restart(&Setting::of(design, inputs.options.seed));

@@ -1,5 +1,8 @@
 //! The `size` command.
 
+pub(crate) use hardware::LazyHardware;
+
+mod hardware;
 mod throughput;
 
 use std::path::{Path, PathBuf};
@@ -7,12 +10,11 @@ use std::sync::Arc;
 
 use allo_sim_host::files;
 use allo_sim_ir::{Code, Failure};
-use allo_sim_sim::{Ending, InHardware, Options, Purpose, Retimer, Sizing};
+use allo_sim_sim::{Ending, InHardware, Options, Sizing};
 
 use crate::compare::execute_and_compare;
 use crate::conclude::conclude;
 use crate::directives::SizedFile;
-use crate::executor::retimed;
 use crate::executor::timed::{TimedHardware, TimedOptions};
 use crate::fences::warn_of_moved_gets;
 use crate::generalise::{explain_counts, generalise};
@@ -103,12 +105,10 @@ fn to_finish(
     options: &SizeOptions,
     report: &mut Report,
 ) -> Result<Vec<(usize, usize)>, Failure> {
-    let mut retimer = record_calls(plan, &options.engine)?;
+    let mut lazy = LazyHardware::new(plan, &options.engine);
     let Sizing { ending, depths, peaks, hardware, calls, diagnostics, .. } = {
-        let plan = &*plan;
         let mut runner = Runner::new(plan, Options { record: true, ..options.engine.clone() });
-        let (workload, hardware) = (runner.workload("sizing"), || TimedHardware::for_sizing(plan));
-        allo_sim_sim::size(plan.design(), workload, &hardware, retimer.as_mut(), options.shrink)?
+        allo_sim_sim::size(plan.design(), runner.workload("sizing"), &mut lazy, options.shrink)?
     };
     match hardware {
         InHardware::Stops(Ending::Interrupted) => {
@@ -116,6 +116,7 @@ fn to_finish(
             return Ok(Vec::new());
         }
         InHardware::Stops(_) => {
+            drop(lazy);
             explain_hardware(plan, &depths, report)?;
             report.add(None, diagnostics);
             return Ok(Vec::new());
@@ -137,23 +138,11 @@ fn to_finish(
     report.add(None, diagnostics);
     report.verdict = Verdict::from(ending).worse(report.verdict);
     if report.cycle_cost.is_some() {
-        let mut hardware = TimedHardware::new(plan, &Options::default(), TimedOptions::default())?;
-        (hardware.depths, hardware.retimer) = (depths.clone(), retimer);
-        warn_of_moved_gets(plan, &hardware, report)?;
+        let hardware = lazy.get()?;
+        hardware.depths.clone_from(&depths);
+        warn_of_moved_gets(plan, hardware, report)?;
     }
     Ok(depths.into_iter().zip(peaks).collect())
-}
-
-/// Records the calls, if that can be done. The search says why a design has no hardware.
-fn record_calls(plan: &Plan, engine: &Options) -> Result<Option<Retimer>, Failure> {
-    if plan.design().streams.is_empty() {
-        return Ok(None);
-    }
-    let Some(reference) = retimed::reference_for_sizing(plan, engine, None)? else {
-        return Ok(None);
-    };
-    let Ok(scheduled) = plan.schedule(0) else { return Ok(None) };
-    retimed::record(plan, &Arc::new(scheduled), &reference, Purpose::Sizing)
 }
 
 /// Reports the calls as `run --timed` does, at `depths` with which only the hardware does not finish.

@@ -3,7 +3,8 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
-use allo_sim_ir::{StreamId, UnitId};
+use allo_sim_ir::analysis::Netlist;
+use allo_sim_ir::{Design, StreamId, UnitId};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
@@ -12,6 +13,17 @@ pub(crate) struct Edge {
     pub(crate) stream: StreamId,
     /// The producer and the consumer.
     pub(crate) ends: [UnitId; 2],
+}
+
+/// The blocks of the design's streams that have a cycle, in either direction.
+pub(crate) fn cyclic_blocks(design: &Design, netlist: &Netlist) -> Vec<Vec<Edge>> {
+    let edges = design.streams.keys().filter_map(|stream| {
+        let uses = &netlist.streams[stream];
+        Some(Edge { stream, ends: [uses.producer()?, uses.consumer()?] })
+    });
+    let mut blocks = blocks(&Vec::from_iter(edges), &mut || Some(())).unwrap_or_default();
+    blocks.retain(|it| it.len() > 1 || it[0].ends[0] == it[0].ends[1]);
+    blocks
 }
 
 /// Each link outside a spanning forest joins those on the cycle that it closes. `spend` is asked before each

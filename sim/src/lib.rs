@@ -18,8 +18,8 @@ pub use replay::{Replayed, Replayer};
 pub use retime::{FinishedCalls, Purpose, Retimer};
 pub use simulator::{Simulator, State};
 pub use size::{
-    CycleCost, InHardware, MakeHardware, Point, Sizing, Throughput, TimedWorkload, far_deeper,
-    peak, size, size_for_throughput, suggest_depths,
+    CycleCost, InHardware, Point, Sizing, Throughput, TimedWorkload, far_deeper, peak, size,
+    size_for_throughput, suggest_depths,
 };
 pub use timed::{
     EventProfiler, Handoff, Link, Observe, Profile, StreamProfile, Timed, TimedCall, UnitProfile,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use allo_sim_ir::Failure;
 use allo_sim_ir::analysis::{Netlist, contested, may_race};
 use allo_sim_schedule::{Paths, Scheduled};
-use allo_sim_sim::{FinishedCalls, Options, Purpose, Retimer, Setting, TimedCall, far_deeper};
+use allo_sim_sim::{FinishedCalls, Options, Purpose, Retimer, TimedCall, far_deeper};
 
 use crate::plan::Plan;
 use crate::reference::ReferenceRun;
@@ -60,27 +60,28 @@ pub(crate) fn with_values(
     })
 }
 
-/// A reference run that finishes every call, and would give the same values at any other depths that finish.
-/// If `given`, the run at the design's depths, deadlocks, it is made again with far deeper FIFOs.
-pub(crate) fn reference_for_sizing(
-    plan: &Plan,
-    options: &Options,
-    given: Option<&ReferenceRun>,
-) -> Result<Option<ReferenceRun>, Failure> {
+/// Whether the plan's calls may be recorded, and give the same values at all depths that finish.
+pub(crate) fn may_size(plan: &Plan) -> bool {
     let design = plan.design();
     let netlist = Netlist::of(design);
-    if !may_record(plan)
-        || !may_race(design, &netlist, &contested(design, &netlist), |_| false).is_empty()
-    {
-        return Ok(None);
+    may_record(plan)
+        && may_race(design, &netlist, &contested(design, &netlist), |_| false).is_empty()
+}
+
+/// Replaces a `reference` that deadlocks by one with far deeper FIFOs, if that finishes. Says whether it then
+/// finishes every call.
+pub(crate) fn finish_with_room(
+    plan: &Plan,
+    options: &Options,
+    reference: &mut ReferenceRun,
+) -> Result<bool, Failure> {
+    let last = plan.calls.len() - 1;
+    if reference.deadlocks() {
+        let depths = far_deeper(plan.design(), &reference.depths);
+        let deeper = ReferenceRun::new(plan, options, depths, |_| true)?;
+        if deeper.finishes(last) {
+            *reference = deeper;
+        }
     }
-    let run_at = |depths| ReferenceRun::new(plan, options, depths, |_| true);
-    let mut run = match given {
-        Some(given) => given.clone(),
-        None => run_at(Setting::of(design, None).depths)?,
-    };
-    if run.deadlocks() {
-        run = run_at(far_deeper(design, &run.depths))?;
-    }
-    Ok(run.finishes(plan.calls.len() - 1).then_some(run))
+    Ok(reference.finishes(last))
 }

@@ -82,11 +82,6 @@ impl<'a> TimedHardware<'a> {
         })
     }
 
-    /// The plan's hardware, for a search for depths.
-    pub(crate) fn for_sizing(plan: &'a Plan<'a>) -> Result<Box<dyn TimedWorkload + 'a>, Failure> {
-        Ok(Box::new(Self::new(plan, &Options::default(), TimedOptions::default())?))
-    }
-
     /// The schedule of the hardware that serves call `index`.
     pub(crate) fn schedule(&self, index: usize) -> &Arc<Scheduled> {
         &self.schedules[self.plan.calls[index].variant]
@@ -168,13 +163,9 @@ impl<'a> TimedHardware<'a> {
         let purpose = Purpose::Timing { steps: reference.steps() };
         self.retimer = retimed::record(self.plan, &self.schedules[0], reference, purpose)?;
         let Some(retimer) = &mut self.retimer else { return Ok(None) };
-        let budget = self.engine.max_steps;
-        let all_budgets = budget.map(|it| it.saturating_mul(self.plan.calls.len() as u64));
-        let calls = retimer.run(&self.depths, all_budgets, false)?;
-        let has_finished = |call: &TimedCall| {
-            call.outcome.ending == Ending::Finished && budget.is_none_or(|it| call.cycles <= it)
-        };
-        if !calls.iter().all(has_finished) {
+        retimer.max_cycles = self.engine.max_steps;
+        let calls = retimer.run(&self.depths, None, false)?;
+        if calls.iter().any(|call| call.outcome.ending != Ending::Finished) {
             return Ok(None);
         }
         self.report_costs(&calls, report);

@@ -16,29 +16,17 @@ pub(super) struct Retry<'a> {
 }
 
 pub(super) struct TimedRetry<'a> {
-    timed: Timed,
-    arguments: &'a [Data],
+    pub(super) design: &'a Design,
+    pub(super) arguments: &'a [Data],
+    pub(super) inputs: &'a SessionInputs,
+    /// The design is scheduled only if the search comes to need it.
+    pub(super) timed: Option<Timed>,
 }
 
 impl Workload for Retry<'_> {
     fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
         self.simulator.restart(setting);
         Ok(vec![self.simulator.call(self.arguments)?])
-    }
-}
-
-impl<'a> TimedRetry<'a> {
-    pub(super) fn boxed(
-        design: &Design,
-        arguments: &'a [Data],
-        inputs: &SessionInputs,
-    ) -> Result<Box<dyn TimedWorkload + 'a>, Failure> {
-        let scheduled = Arc::new(schedule(design, &inputs.directives.library)?);
-        let control = Arc::clone(&inputs.progress.control);
-        Ok(Box::new(Self {
-            timed: Timed::new(scheduled, &Options::default(), control)?,
-            arguments,
-        }))
     }
 }
 
@@ -49,8 +37,16 @@ impl TimedWorkload for TimedRetry<'_> {
         budget: Option<u64>,
         profile: bool,
     ) -> Result<Vec<TimedCall>, Failure> {
-        self.timed.reset(depths);
-        self.timed.set_max_cycles(budget);
-        Ok(vec![self.timed.call(self.arguments, Observe { profile, ..Observe::default() })?])
+        let timed = match &mut self.timed {
+            Some(timed) => timed,
+            empty => {
+                let scheduled = Arc::new(schedule(self.design, &self.inputs.directives.library)?);
+                let control = Arc::clone(&self.inputs.progress.control);
+                empty.insert(Timed::new(scheduled, &Options::default(), control)?)
+            }
+        };
+        timed.reset(depths);
+        timed.set_max_cycles(budget);
+        Ok(vec![timed.call(self.arguments, Observe { profile, ..Observe::default() })?])
     }
 }

@@ -30,15 +30,15 @@ pub(super) fn size(
         report.verdict = stop.ending.into();
         return Ok(Vec::new());
     }
-    // Only the circuits keep each call to a budget of cycles.
-    let finished = match engine.max_steps {
-        Some(_) => None,
-        None => retimed::reference_for_sizing(plan, &options, Some(&reference))?,
-    };
-    let record = |run| retimed::record(plan, hardware.schedule(0), run, Purpose::Throughput);
-    hardware.retimer = finished.as_ref().map(record).transpose()?.flatten();
+    if retimed::may_size(plan) && retimed::finish_with_room(plan, &options, &mut reference)? {
+        let recorded = retimed::record(plan, hardware.schedule(0), &reference, Purpose::Throughput);
+        hardware.retimer = recorded?;
+    }
     let found = match &mut hardware.retimer {
-        Some(retimer) => size_for_throughput(design, retimer)?,
+        Some(retimer) => {
+            retimer.max_cycles = engine.max_steps;
+            size_for_throughput(design, retimer)?
+        }
         None => size_for_throughput(design, &mut hardware)?,
     };
     let (calls, sizes) = match found {
@@ -59,10 +59,10 @@ pub(super) fn size(
             let fastest = trade.last().expect("the trade ends with the depths that were found");
             hardware.depths.clone_from(&fastest.depths);
             // The page shows a profile, which only the circuits give.
-            let mut calls = match hardware.retimer.as_mut().zip(finished.as_ref()) {
-                Some((retimer, finished)) if !plan.job.figures => {
+            let mut calls = match &mut hardware.retimer {
+                Some(retimer) if !plan.job.figures => {
                     let calls = retimer.run(&fastest.depths, None, true)?;
-                    retimed::with_values(calls, finished).collect()
+                    retimed::with_values(calls, &reference).collect()
                 }
                 _ => hardware.run(&fastest.depths, None, true)?,
             };
@@ -97,9 +97,6 @@ pub(super) fn size(
             report.note(Code::FaultAtFullSpeed, message, repair);
             reference = again;
         }
-    }
-    if let Some(finished) = finished.filter(|_| reference.deadlocks()) {
-        reference = finished;
     }
     let calls = calls.into_iter().enumerate();
     let calls = calls.map(|(index, call)| hardware.execution(index, call)).collect();

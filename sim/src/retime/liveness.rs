@@ -3,7 +3,7 @@
 
 use super::fifo::Fifo;
 use super::grammar::{Action, Body, End, Grammar, Item, Rule, append};
-use super::solver::Solver;
+use super::solver::{Measure, Solver};
 use crate::Control;
 
 /// The rounds of a period. The solver stops well before they run out.
@@ -109,7 +109,7 @@ impl Patterns {
         };
         let paths = Vec::from_iter(units.into_iter().map(path));
         let fifos = channels.iter().map(|it| Fifo::new(it.depth, 0, 1)).collect();
-        let mut solver = Solver::new(&self.0, &paths, fifos, 0, false);
+        let mut solver = Solver::new(&self.0, &paths, fifos, 0, Measure::Nothing);
         solver.most_work = *budget;
         solver.advance(u64::from(ENDLESS / 2), &Control::default());
         *budget = budget.saturating_sub(solver.work);

@@ -10,6 +10,7 @@ mod liveness;
 mod parts;
 mod record;
 mod repeats;
+mod slack;
 mod solver;
 mod steady;
 mod traces;
@@ -24,7 +25,8 @@ pub(crate) use self::liveness::{Channel, Pattern, Patterns};
 
 use self::grammar::End;
 use self::record::{Draft, LoggerRun};
-use self::traces::{Timing, Traces};
+use self::solver::Measure;
+use self::traces::{Budget, Timing, Traces};
 use crate::explain::leftover_tokens;
 use crate::{Control, Ending, Outcome, TimedCall, TimedWorkload};
 
@@ -44,6 +46,10 @@ pub struct Retimer {
     program: Option<Traces>,
     /// Depths at which the calls finish untimed.
     pub depths: Vec<usize>,
+    /// The budget of each call, in a run that is given none for all.
+    pub max_cycles: Option<u64>,
+    /// The actions that all its timed runs have carried out.
+    pub work: u64,
 }
 
 /// Calls that finish untimed at `depths`, with no fault.
@@ -114,7 +120,8 @@ impl Retimer {
         }
         let mut traces = drafts.into_iter().map(|draft| draft.traces);
         let (hardware, program) = (traces.next().unwrap_or_default(), traces.next());
-        Ok(Some(Self { scheduled, control, hardware, program, depths: depths.into() }))
+        let depths = depths.into();
+        Ok(Some(Self { scheduled, control, hardware, program, depths, max_cycles: None, work: 0 }))
     }
 
     /// A call with no values, and after a deadlock with no waits.
@@ -149,9 +156,15 @@ impl TimedWorkload for Retimer {
         budget: Option<u64>,
         profile: bool,
     ) -> Result<Vec<TimedCall>, Failure> {
-        let budget = budget.unwrap_or(u64::MAX);
-        let timings = self.hardware.time(depths, budget, profile, &self.control);
+        let [all, each] = [budget, budget.or(self.max_cycles)].map(|it| it.unwrap_or(u64::MAX));
+        let measure = if profile { Measure::Peaks } else { Measure::Nothing };
+        let timings = self.hardware.time(depths, Budget { all, each }, measure, &self.control);
+        self.work += timings.iter().map(|timing| timing.work).sum::<u64>();
         Ok(timings.into_iter().map(|timing| self.timed_call(timing)).collect())
+    }
+
+    fn recording(&mut self, _: Option<u64>) -> Result<Option<&mut Retimer>, Failure> {
+        Ok(Some(self))
     }
 }
 

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::Retimer;
 use super::grammar::{Action, Body, End, Grammar, Item, Rule, append};
 use super::traces::{Link, Timing, Traces};
-use crate::blocks::{Edge, blocks};
+use crate::blocks::{Edge, cyclic_blocks};
 use crate::{Control, Ending, Outcome, Setting, Traffic, Workload};
 
 /// The streams of one block. As a workload, it has only those, and finishes a call only if that finishes both
@@ -24,6 +24,9 @@ pub(crate) struct Part<'a> {
     hardware: Traces,
     control: &'a Control,
 }
+
+/// A block with more streams than this costs too many runs for [`Retimer::raise_by_deadlocks`].
+const SMALL_BLOCK: usize = 16;
 
 /// Copies paths with only the moves on some FIFOs.
 struct Projector<'a> {
@@ -40,7 +43,7 @@ impl Retimer {
     pub(crate) fn least_slots(&self) -> Vec<usize> {
         let mut slots = vec![0; self.depths.len()];
         let program = self.program.iter();
-        for call in program.flat_map(|it| it.time(&self.depths, u64::MAX, false, &self.control)) {
+        for call in program.flat_map(|it| it.time_fully(&self.depths, &self.control)) {
             for (slots, fifo) in slots.iter_mut().zip(call.fifos) {
                 *slots = fifo.held().max(usize::from(fifo.puts() > 0)).max(*slots);
             }
@@ -50,23 +53,40 @@ impl Retimer {
 
     /// The blocks that have a cycle. Returns nothing if a unit's start or end may be part of one.
     pub(crate) fn parts(&self) -> Option<impl Iterator<Item = Part<'_>>> {
-        let (design, program) = (&self.scheduled.design, self.program.as_ref()?);
-        let netlist = Netlist::of(design);
-        if !is_flat(design, &netlist) {
-            return None;
-        }
-        let edges = design.streams.keys().filter_map(|stream| {
-            let uses = &netlist.streams[stream];
-            Some(Edge { stream, ends: [uses.producer()?, uses.consumer()?] })
-        });
-        let blocks = blocks(&Vec::from_iter(edges), &mut || Some(()))?.into_iter();
-        let cyclic = blocks.filter(|it| it.len() > 1 || it[0].ends[0] == it[0].ends[1]);
-        Some(cyclic.map(|block| Part {
+        let program = self.program.as_ref()?;
+        Some(self.blocks()?.into_iter().map(|block| Part {
             streams: block.iter().map(|edge| edge.stream).collect(),
             program: project(program, &block),
             hardware: project(&self.hardware, &block),
             control: &self.control,
         }))
+    }
+
+    /// Raises the floor of each stream of a small block until the hardware of that block does not deadlock,
+    /// when its other streams have `depths`. The calls must finish at those.
+    pub(crate) fn raise_by_deadlocks(&self, floors: &mut [usize], depths: &[usize]) {
+        for block in self.blocks().iter().flatten().filter(|it| it.len() <= SMALL_BLOCK) {
+            let traces = project(&self.hardware, block);
+            let given = Vec::from_iter(block.iter().map(|edge| depths[edge.stream.index()]));
+            for (place, edge) in block.iter().enumerate() {
+                let (floor, mut enough) = (&mut floors[edge.stream.index()], given[place]);
+                let mut trial = given.clone();
+                trial[place] = *floor;
+                while *floor < enough {
+                    match traces.time_fully(&trial, &self.control).last() {
+                        Some(last) if last.ending == Ending::Deadlock => *floor = trial[place] + 1,
+                        _ => enough = trial[place],
+                    }
+                    trial[place] = floor.midpoint(enough);
+                }
+            }
+        }
+    }
+
+    fn blocks(&self) -> Option<Vec<Vec<Edge>>> {
+        let design = &self.scheduled.design;
+        let netlist = Netlist::of(design);
+        is_flat(design, &netlist).then(|| cyclic_blocks(design, &netlist))
     }
 }
 
@@ -143,7 +163,7 @@ impl Projector<'_> {
 
 impl Workload for Part<'_> {
     fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
-        let time = |traces: &Traces| traces.time(&setting.depths, u64::MAX, false, self.control);
+        let time = |traces: &Traces| traces.time_fully(&setting.depths, self.control);
         let mut timings = time(&self.program);
         if timings.last().is_none_or(|last| last.ending == Ending::Finished) {
             timings = time(&self.hardware);

@@ -25,7 +25,17 @@ pub(super) struct Solver<'a> {
     pub(super) most_work: u64,
     /// True once a steady state has been found that only the end of some unit's path can end.
     pub(super) recurs: bool,
-    measures_peaks: bool,
+    measure: Measure,
+    /// By FIFO, the cycle of each `get`, if those are measured.
+    pub(super) gets: Vec<Vec<u32>>,
+}
+
+/// What a run finds besides its cycles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Measure {
+    Nothing,
+    Peaks,
+    Gets,
 }
 
 /// A unit's place on its path.
@@ -59,7 +69,7 @@ impl<'a> Solver<'a> {
         paths: &[Range<usize>],
         fifos: Vec<Fifo>,
         counters: usize,
-        measures_peaks: bool,
+        measure: Measure,
     ) -> Self {
         let (mut counters, mut resting) = (vec![0; counters], Vec::new());
         let mut units = vec![Cursor::default(); paths.len()];
@@ -72,6 +82,7 @@ impl<'a> Solver<'a> {
             }
         }
         let ready = VecDeque::new();
+        let gets = vec![Vec::new(); if measure == Measure::Gets { fifos.len() } else { 0 }];
         Self {
             grammar,
             units,
@@ -83,8 +94,14 @@ impl<'a> Solver<'a> {
             work: 0,
             most_work: u64::MAX,
             recurs: false,
-            measures_peaks,
+            measure,
+            gets,
         }
+    }
+
+    /// The latest clock.
+    pub(super) fn cycles(&self) -> u64 {
+        self.units.iter().map(|unit| unit.clock.now).max().unwrap_or(0)
     }
 
     /// The earliest clock of a unit that can go on. There is none once all have finished or are stuck.
@@ -136,8 +153,10 @@ impl<'a> Solver<'a> {
                     };
                     (now, next) = (now.max(cycle), next + 1);
                     if matches!(action, Action::Move(_)) {
-                        if self.measures_peaks {
+                        if self.measure == Measure::Peaks {
                             fifo.measure(end.is_put, now);
+                        } else if self.measure == Measure::Gets && !end.is_put {
+                            self.gets[end.fifo as usize].push(now as u32);
                         }
                         fifo.commit(end.is_put, now);
                         if let Some(waiter) = fifo.waiter.take() {

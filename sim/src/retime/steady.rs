@@ -16,6 +16,7 @@ const LEAST_LEFT: u32 = 4;
 const PATIENCE: u64 = 2;
 /// A try is never worth less work than this.
 const LEAST_WORK: u64 = 32;
+const WORK_BETWEEN_POLLS: u64 = 1 << 20;
 
 /// The state of a run at a horizon.
 struct Snapshot {
@@ -87,6 +88,13 @@ impl Solver<'_> {
 
     fn has_stopped(&self) -> bool {
         self.is_over() || self.work > self.most_work
+    }
+
+    /// Times every move, until the run is over or `control` interrupts.
+    pub(super) fn run_without_skips(&mut self, control: &Control) {
+        while !self.is_over() && !control.is_interrupted() {
+            self.step(u64::MAX, WORK_BETWEEN_POLLS);
+        }
     }
 
     /// Does about so much work with no skip, but takes the horizon no further than `until`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::fifo::Fifo;
 use super::grammar::{End, Grammar};
-use super::solver::Solver;
+use super::solver::{Measure, Solver};
 use crate::{Control, Ending};
 
 #[derive(Default)]
@@ -47,28 +47,34 @@ pub(super) struct Timing {
     pub(super) work: u64,
 }
 
+/// The most cycles of all the calls together, and of each.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub(super) all: u64,
+    pub(super) each: u64,
+}
+
 impl Traces {
-    /// Times the calls in order, up to the first that does not finish. `budget` is for the cycles of all.
+    /// Times the calls with no budget, and measures nothing else.
+    pub(super) fn time_fully(&self, depths: &[usize], control: &Control) -> Vec<Timing> {
+        self.time(depths, Budget { all: u64::MAX, each: u64::MAX }, Measure::Nothing, control)
+    }
+
+    /// Times the calls in order, up to the first that does not finish.
     pub(super) fn time(
         &self,
         depths: &[usize],
-        mut budget: u64,
-        measures_peaks: bool,
+        Budget { mut all, each }: Budget,
+        measure: Measure,
         control: &Control,
     ) -> Vec<Timing> {
         let mut timings: Vec<Timing> = Vec::new();
         for paths in &self.calls {
             let held = |stream: usize| timings.last().map_or(0, |it| it.fifos[stream].held());
-            let fifos = self.links.iter().enumerate().map(|(index, link)| match link.kind {
-                LinkKind::Stream => Fifo::new(depths[index], held(index), 1),
-                LinkKind::Start => Fifo::new(1, 0, 0),
-                // A child may finish again before the slot that it last filled shows as free.
-                LinkKind::Finish => Fifo::new(2, 0, 1),
-            });
-            let mut solver =
-                Solver::new(&self.grammar, paths, fifos.collect(), self.counters, measures_peaks);
+            let (fifos, budget) = (self.fifos(depths, held), all.min(each));
+            let mut solver = Solver::new(&self.grammar, paths, fifos, self.counters, measure);
             solver.advance(budget.saturating_add(1), control);
-            let cycles = solver.units.iter().map(|unit| unit.clock.now).max().unwrap_or(0);
+            let cycles = solver.cycles();
             let is_stuck = |unit: usize| {
                 solver.awaited(unit).is_some_and(|it| self.link(it).kind != LinkKind::Start)
             };
@@ -92,9 +98,20 @@ impl Traces {
             if ending != Ending::Finished {
                 break;
             }
-            budget -= cycles;
+            all -= cycles;
         }
         timings
+    }
+
+    /// The FIFOs at the start of a call, when each stream has `held` tokens.
+    pub(super) fn fifos(&self, depths: &[usize], held: impl Fn(usize) -> usize) -> Vec<Fifo> {
+        let fifos = self.links.iter().enumerate().map(|(index, link)| match link.kind {
+            LinkKind::Stream => Fifo::new(depths[index], held(index), 1),
+            LinkKind::Start => Fifo::new(1, 0, 0),
+            // A child may finish again before the slot that it last filled shows as free.
+            LinkKind::Finish => Fifo::new(2, 0, 1),
+        });
+        fifos.collect()
     }
 
     fn link(&self, end: End) -> Link {

@@ -10,7 +10,7 @@ use allo_sim_ir::{Design, Failure, Op, StreamId, counted, grouped};
 use allo_sim_testbench::{WaitCycle, WaitGraph};
 
 use super::search::token_bytes;
-use crate::{Ending, TimedCall};
+use crate::{Ending, Retimer, TimedCall};
 
 /// The most tokens that are added to one FIFO, to learn the cycles of deeper ones.
 const DEEPER_TOKENS: usize = 1 << 16;
@@ -20,17 +20,19 @@ const DEEPER_BYTES: usize = 1 << 28;
 /// A design's hardware with its calls, which can be run again and again.
 pub trait TimedWorkload {
     /// Makes the calls in order from fresh state, and stops after the first that does not finish.
-    /// `budget` is for the cycles of all of them.
+    /// `budget` is for the cycles of all of them. Fails if the design has no hardware.
     fn run(
         &mut self,
         depths: &[usize],
         budget: Option<u64>,
         profile: bool,
     ) -> Result<Vec<TimedCall>, Failure>;
-}
 
-/// Schedules the design. A search calls it only once it has depths that finish untimed.
-pub type MakeHardware<'a> = &'a dyn Fn() -> Result<Box<dyn TimedWorkload + 'a>, Failure>;
+    /// The calls as a recording, if they have one. To make it, each may take `max_steps` untimed.
+    fn recording(&mut self, _max_steps: Option<u64>) -> Result<Option<&mut Retimer>, Failure> {
+        Ok(None)
+    }
+}
 
 /// What the hardware does at the depths that a search found.
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@
 //! run that deadlocks proves a requirement. The search runs the cheapest depths that meet all those
 //! known, until a run finishes: nothing cheaper can. Nothing is reported that was not run.
 
-pub use hardware::{CycleCost, InHardware, MakeHardware, TimedWorkload, far_deeper};
+pub use hardware::{CycleCost, InHardware, TimedWorkload, far_deeper};
 pub use throughput::{Point, Throughput, peak, size_for_throughput};
 
 mod hardware;
@@ -16,13 +16,17 @@ mod throughput;
 
 use std::collections::BTreeMap;
 
+use allo_sim_ir::analysis::Netlist;
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, Stream, StreamId, counted, listed};
 
 use self::parts::search_by_parts;
 use self::search::{Effort, Found, search, work};
-use crate::{Ending, Engine, Options, Outcome, Retimer, Workload};
+use crate::blocks::cyclic_blocks;
+use crate::{Ending, Engine, Options, Outcome, Setting, Workload};
 
 const NOT_FOUND: &str = "no cure by depth was found";
+/// A run may show the deadlock of only one block. From so many on, a recording costs less than those runs.
+const MANY_BLOCKS: usize = 8;
 
 pub struct Sizing {
     /// `Finished` if the calls finish untimed at these depths. Otherwise, how the run ends that depth cannot help.
@@ -42,13 +46,12 @@ pub struct Sizing {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// No stream goes below its declared depth, unless `shrink` lets it go down to 1. If the calls are
-/// `recorded`, the trials re-time them, and `workload` is run only at the depths that are found.
+/// No stream goes below its declared depth, unless `shrink` lets it go down to 1. If `hardware` has a
+/// recording of the calls, the trials re-time them, and `workload` is run only at the depths that are found.
 pub fn size(
     design: &Design,
     workload: &mut dyn Workload,
-    hardware: MakeHardware<'_>,
-    recorded: Option<&mut Retimer>,
+    hardware: &mut dyn TimedWorkload,
     shrink: bool,
 ) -> Result<Sizing, Failure> {
     let floor = |stream: &Stream| if shrink { stream.depth.min(1) } else { stream.depth };
@@ -60,10 +63,10 @@ pub fn size(
         stream_elements: 1 << 22,
         added_bytes: 1 << 30,
     };
-    let by_parts = recorded.map(|it| search_by_parts(design, workload, it, &floor, effort));
-    let Found { depths, calls, least, runs, hardware, .. } = match by_parts.transpose()? {
-        Some(Some(found)) => found,
-        _ => search(design, workload, hardware, None, floor, effort, None)?,
+    let by_parts = search_by_parts(design, workload, hardware, &floor, effort)?;
+    let Found { depths, calls, least, runs, hardware, .. } = match by_parts {
+        Some(found) => found,
+        None => search(design, workload, hardware, None, floor, effort, None)?,
     };
     let ending = Outcome::last_ending(&calls);
     let peak =
@@ -104,11 +107,11 @@ pub fn size(
 pub fn suggest_depths(
     design: &Design,
     workload: &mut dyn Workload,
-    hardware: MakeHardware<'_>,
+    hardware: &mut dyn TimedWorkload,
     options: &Options,
     last: &Outcome,
 ) -> Result<Diagnostic, Failure> {
-    let floor = design.streams.values().map(|stream| stream.depth).collect();
+    let floor = Setting::of(design, None).depths;
     let slowness = match options {
         Options { engine: Engine::Threads, .. } => 64,
         Options { seed: None, record: false, .. } => 1,
@@ -123,8 +126,14 @@ pub fn suggest_depths(
         added_bytes: 1 << 28,
     };
     let stuck = Some(last).filter(|it| it.ending != Ending::Finished);
-    let Found { depths, calls, trimmed, hardware, .. } =
-        search(design, workload, hardware, options.seed, floor, effort, stuck)?;
+    let by_parts = match cyclic_blocks(design, &Netlist::of(design)).len() {
+        MANY_BLOCKS.. => search_by_parts(design, workload, hardware, &floor, effort)?,
+        _ => None,
+    };
+    let Found { depths, calls, trimmed, hardware, .. } = match by_parts {
+        Some(found) => found,
+        None => search(design, workload, hardware, options.seed, floor, effort, stuck)?,
+    };
     if Outcome::last_ending(&calls) != Ending::Finished {
         return Ok(no_cure(design, &depths, &calls));
     }
@@ -256,5 +265,5 @@ fn deepened<'a>(design: &'a Design, depths: &[usize]) -> Vec<(&'a Stream, usize)
 }
 
 fn probes(design: &Design) -> bool {
-    allo_sim_ir::analysis::Netlist::of(design).probes()
+    Netlist::of(design).probes()
 }

@@ -5,17 +5,22 @@ use cranelift_entity::EntityRef;
 
 use super::hardware::{self, CycleCost, InHardware, TimedWorkload};
 use super::search::{Effort, Found, search_untimed};
-use crate::{Ending, Outcome, Retimer, Setting, Workload};
+use crate::{Ending, Outcome, Setting, Workload};
 
-/// The cheapest depths from `floor` up, at which `workload` is then run. Returns nothing if the design has no
-/// parts, or some part has no cure.
+/// About how often a search runs each part.
+const RUNS_OF_A_PART: u64 = 16;
+
+/// The cheapest depths from `floor` up, at which `workload` is then run. Returns nothing if the calls have no
+/// recording, the design has no parts, or some part has no cure.
 pub(super) fn search_by_parts(
     design: &Design,
     workload: &mut dyn Workload,
-    retimer: &mut Retimer,
+    hardware: &mut dyn TimedWorkload,
     floor: &[usize],
     effort: Effort,
 ) -> Result<Option<Found>, Failure> {
+    let max_steps = effort.all_work.map(|all| all / RUNS_OF_A_PART);
+    let Some(retimer) = hardware.recording(max_steps)? else { return Ok(None) };
     let Some(parts) = retimer.parts() else { return Ok(None) };
     let slots = retimer.least_slots().into_iter().zip(floor);
     let mut depths: Vec<usize> = slots.map(|(slots, &floor)| slots.max(floor)).collect();

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use allo_sim_ir::{Design, Failure, Stream, StreamId, limits};
 use cranelift_entity::EntityRef;
 
-use super::hardware::{self, CycleCost, InHardware, MakeHardware, TimedWorkload};
+use super::hardware::{self, CycleCost, InHardware, TimedWorkload};
 use super::requirements::Requirements;
 use crate::{Ending, Outcome, Setting, TimedCall, Workload};
 
@@ -17,7 +17,7 @@ const SETUP_WORK: usize = 256;
 /// What a word that is left in a stream takes besides, as it is in fresh memory.
 const HELD_WORK: u64 = 4;
 /// What one unit of hardware takes for one cycle.
-const CYCLE_WORK: u64 = 4;
+pub(super) const CYCLE_WORK: u64 = 4;
 
 /// Bounds on [`work`] and on memory, so that no answer depends on a clock. The untimed search and the
 /// search in hardware each have this much.
@@ -46,11 +46,11 @@ pub(super) struct Found {
     pub(super) hardware: InHardware,
 }
 
-struct Search<'a, 'h> {
+struct Search<'a> {
     design: &'a Design,
     workload: &'a mut dyn Workload,
     /// The hardware, once the untimed search is over.
-    hardware: Option<Box<dyn TimedWorkload + 'h>>,
+    hardware: Option<&'a mut dyn TimedWorkload>,
     seed: Option<u64>,
     floor: Vec<usize>,
     effort: Effort,
@@ -105,7 +105,7 @@ pub(super) fn work(design: &Design, call: &Outcome) -> u64 {
 pub(super) fn search(
     design: &Design,
     workload: &mut dyn Workload,
-    hardware: MakeHardware<'_>,
+    hardware: &mut dyn TimedWorkload,
     seed: Option<u64>,
     floor: Vec<usize>,
     effort: Effort,
@@ -131,7 +131,7 @@ pub(super) fn search_untimed(
     Search::new(design, workload, None, floor, effort).least(Setting::of(design, None).depths, None)
 }
 
-impl<'a, 'h> Search<'a, 'h> {
+impl<'a> Search<'a> {
     fn new(
         design: &'a Design,
         workload: &'a mut dyn Workload,
@@ -176,14 +176,17 @@ impl<'a, 'h> Search<'a, 'h> {
     }
 
     /// Holds the depths that finish `untimed` to the hardware, and deepens them if that needs it.
-    fn in_hardware(&mut self, untimed: Found, make: MakeHardware<'h>) -> Result<Found, Failure> {
-        self.hardware = match make() {
-            Ok(hardware) => Some(hardware),
+    fn in_hardware(
+        &mut self,
+        untimed: Found,
+        hardware: &'a mut dyn TimedWorkload,
+    ) -> Result<Found, Failure> {
+        (self.hardware, self.runs, self.work) = (Some(hardware), 0, 0);
+        let timed = match self.time(&untimed.depths) {
+            Ok(timed) => timed,
             Err(failure @ Failure::Internal(_)) => return Err(failure),
             Err(failure) => return Ok(Found { hardware: InHardware::Missing(failure), ..untimed }),
         };
-        (self.runs, self.work) = (0, 0);
-        let timed = self.time(&untimed.depths)?;
         if hardware::ending(&timed) == Ending::Finished {
             return Ok(Found {
                 hardware: self.cost_in_cycles(&untimed.depths, &timed)?,

@@ -5,9 +5,12 @@ mod circuits;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use allo_sim_ir::{Bits, Data, Design, Type};
+use allo_sim_ir::{Bits, Data, Design, Failure, Type};
 use allo_sim_schedule::{Library, schedule};
-use allo_sim_sim::{Ending, Engine, FinishedCalls, Purpose, Retimer, TimedWorkload, far_deeper};
+use allo_sim_sim::{
+    Ending, Engine, FinishedCalls, Purpose, Retimer, Throughput, TimedCall, TimedWorkload,
+    far_deeper, size_for_throughput,
+};
 use proptest::prelude::*;
 
 use self::circuits::hold_to_circuits;
@@ -191,22 +194,63 @@ proptest! {
         tables in prop::collection::vec(prop::collection::vec(0..6u64, TABLE), 1..3),
     ) {
         let design = scanners.design();
-        let call = |table: Vec<u64>| {
-            let mut arguments = zeros(&design);
-            arguments[0] = Data::from_elements(Type::Int(32), table.into_iter().map(Bits::from));
-            arguments
-        };
-        let calls = Vec::from_iter(tables.into_iter().map(call));
+        let calls = calls_with(&design, tables);
         prop_assert!(hold_to_circuits(&design, &Library::default(), &calls, &on(Engine::Fast)));
+    }
+
+    #[test]
+    fn floors_change_no_depth_that_sizing_for_throughput_finds(
+        mut scanners in scanners(),
+        tables in prop::collection::vec(prop::collection::vec(0..6u64, TABLE), 1..3),
+    ) {
+        scanners.shape[0] = 1;
+        let design = scanners.design();
+        let mut retimer = record_calls(&design, &calls_with(&design, tables)).unwrap();
+        let with_floors = fastest_depths(&design, &mut retimer);
+        prop_assert_eq!(with_floors, fastest_depths(&design, &mut OnlyRuns(retimer)));
+    }
+}
+
+fn calls_with(design: &Design, tables: Vec<Vec<u64>>) -> Vec<Vec<Data>> {
+    let call = |table: Vec<u64>| {
+        let mut arguments = zeros(design);
+        arguments[0] = Data::from_elements(Type::Int(32), table.into_iter().map(Bits::from));
+        arguments
+    };
+    tables.into_iter().map(call).collect()
+}
+
+/// Hides a recording, so that a search learns from its trials alone.
+pub(crate) struct OnlyRuns(pub(crate) Retimer);
+
+impl TimedWorkload for OnlyRuns {
+    fn run(
+        &mut self,
+        depths: &[usize],
+        budget: Option<u64>,
+        profile: bool,
+    ) -> Result<Vec<TimedCall>, Failure> {
+        self.0.run(depths, budget, profile)
+    }
+}
+
+pub(crate) fn fastest_depths(design: &Design, workload: &mut dyn TimedWorkload) -> Vec<usize> {
+    match size_for_throughput(design, workload).unwrap() {
+        Throughput::Reached { mut trade, .. } => trade.pop().unwrap().depths,
+        _ => panic!("the calls finish with deep FIFOs"),
     }
 }
 
 /// Records a call with zero arguments, which finishes if the FIFOs are deep.
 pub(crate) fn record(design: &Design) -> Option<Retimer> {
+    record_calls(design, &[zeros(design)])
+}
+
+fn record_calls(design: &Design, calls: &[Vec<Data>]) -> Option<Retimer> {
     let scheduled = Arc::new(schedule(design, &Library::default()).unwrap());
     let given = Vec::from_iter(design.streams.values().map(|it| it.depth));
-    let (arguments, depths) = (zeros(design), far_deeper(design, &given));
-    let calls = FinishedCalls { calls: vec![&arguments], depths: &depths };
+    let depths = far_deeper(design, &given);
+    let calls = FinishedCalls { calls: calls.iter().map(Vec::as_slice).collect(), depths: &depths };
     Retimer::record(scheduled, calls, Purpose::Sizing, Arc::default()).unwrap()
 }
 

@@ -10,7 +10,7 @@ use allo_sim_sim::{
 };
 use proptest::prelude::*;
 
-use crate::retime::record;
+use crate::retime::{OnlyRuns, fastest_depths, record};
 use crate::scripts::{Network, Script, Step, Style, networks};
 use crate::{ENGINES, OneCall, on, run, zeros};
 
@@ -45,8 +45,12 @@ fn out_of_order(tokens: usize, style: Style) -> Network {
     Network { depths: vec![2, 4], widths: vec![32, 32], units }
 }
 
-fn no_hardware() -> Result<Box<dyn TimedWorkload>, Failure> {
-    Err(Failure::Refused(Vec::new()))
+struct NoHardware;
+
+impl TimedWorkload for NoHardware {
+    fn run(&mut self, _: &[usize], _: Option<u64>, _: bool) -> Result<Vec<TimedCall>, Failure> {
+        Err(Failure::Refused(Vec::new()))
+    }
 }
 
 /// One call with zero arguments, in hardware.
@@ -86,14 +90,13 @@ proptest! {
             network.verdict(depths) == Ending::Finished
                 && hardware.run(depths, None, false).unwrap()[0].outcome.ending == Ending::Finished
         });
-        let make = || Ok(Box::new(TimedOneCall::new(&design)) as _);
-        let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), &make, None, false).unwrap();
+        let sizing = size(&design, &mut OneCall::new(&design, Engine::Fast), &mut hardware, false).unwrap();
         let finishes = matches!(sizing.hardware, InHardware::Finishes(_));
         prop_assert_eq!(finishes.then(|| bits(&network, &sizing.depths)), least);
         if least.is_some() {
             // The parts of a recording need no hardware besides.
-            let (mut workload, mut recorded) = (OneCall::new(&design, Engine::Fast), record(&design));
-            let sizing = size(&design, &mut workload, &no_hardware, recorded.as_mut(), false).unwrap();
+            let (mut workload, mut recorded) = (OneCall::new(&design, Engine::Fast), record(&design).unwrap());
+            let sizing = size(&design, &mut workload, &mut recorded, false).unwrap();
             prop_assert!(matches!(sizing.hardware, InHardware::Finishes(_)) && sizing.least);
             prop_assert_eq!(Some(bits(&network, &sizing.depths)), least);
         }
@@ -110,7 +113,7 @@ proptest! {
     ) {
         network.depths.iter_mut().for_each(|depth| *depth = 1 + *depth / 3);
         let (design, floor) = (network.design(), if shrink { vec![1; network.depths.len()] } else { network.depths.clone() });
-        let sizing = size(&design, &mut OneCall::new(&design, Engine::Threads), &no_hardware, None, shrink).unwrap();
+        let sizing = size(&design, &mut OneCall::new(&design, Engine::Threads), &mut NoHardware, shrink).unwrap();
         let found = (sizing.ending == Ending::Finished).then(|| bits(&network, &sizing.depths));
         let finishes = |depths: &[usize]| network.verdict(depths) == Ending::Finished;
         prop_assert_eq!(found, least_bits(&network, &floor, finishes));
@@ -123,10 +126,10 @@ fn sizing_keeps_declared_depths_unless_asked_to_shrink_and_reports_peaks_apart()
     for (engine, style) in ENGINES.into_iter().zip([Style::Retry, Style::Block]) {
         let design = out_of_order(3, style).design();
         let kept =
-            size(&design, &mut OneCall::new(&design, engine), &no_hardware, None, false).unwrap();
+            size(&design, &mut OneCall::new(&design, engine), &mut NoHardware, false).unwrap();
         assert_eq!((kept.depths, kept.peaks), (vec![3, 4], vec![3, 3]));
         let shrunk =
-            size(&design, &mut OneCall::new(&design, engine), &no_hardware, None, true).unwrap();
+            size(&design, &mut OneCall::new(&design, engine), &mut NoHardware, true).unwrap();
         assert_eq!(shrunk.depths, [3, 1]);
     }
 }
@@ -142,13 +145,17 @@ fn a_deep_cure_takes_few_runs() {
     network.units[1].steps.remove(0);
     let design = network.design();
     let sizing =
-        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, None, false).unwrap();
+        size(&design, &mut OneCall::new(&design, Engine::Fast), &mut NoHardware, false).unwrap();
     assert_eq!((sizing.depths[0], sizing.least), (49_999, true));
     assert!(sizing.runs < 100, "{} runs", sizing.runs);
 }
 
 /// Also gives the steps of each run that the search made.
 fn cure_with_runs(network: &Network) -> (Diagnostic, Vec<u64>) {
+    cure_in(network, &mut NoHardware)
+}
+
+fn cure_in(network: &Network, hardware: &mut dyn TimedWorkload) -> (Diagnostic, Vec<u64>) {
     struct Counting(OneCall, Vec<u64>);
     impl Workload for Counting {
         fn run(&mut self, setting: &Setting) -> Result<Vec<Outcome>, Failure> {
@@ -158,7 +165,7 @@ fn cure_with_runs(network: &Network) -> (Diagnostic, Vec<u64>) {
     let (design, options) = (network.design(), Options { record: true, ..on(Engine::Fast) });
     let mut workload = Counting(OneCall::new(&design, Engine::Fast), Vec::new());
     (
-        suggest_depths(&design, &mut workload, &no_hardware, &options, &run(&design, &options))
+        suggest_depths(&design, &mut workload, hardware, &options, &run(&design, &options))
             .unwrap(),
         workload.1,
     )
@@ -201,12 +208,50 @@ fn streams_that_are_short_each_for_its_own_reason_are_sized_together() {
     let design =
         Network { depths: vec![2; 16], widths: vec![32; 16], units: units.collect() }.design();
     let sizing =
-        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, None, false).unwrap();
+        size(&design, &mut OneCall::new(&design, Engine::Fast), &mut NoHardware, false).unwrap();
     assert_eq!(
         (sizing.depths, sizing.least),
         ((0..8).flat_map(|it| [tokens(it), 2]).collect(), true)
     );
     assert!(sizing.runs < 32, "{} runs", sizing.runs);
+}
+
+/// Blocks in a row. In each, `tokens` wait in a bypass while a buffer fills. Stream `4 * k + 1` is that of block `k`.
+fn bypasses(blocks: usize, tokens: usize) -> Network {
+    let step = |stream, put| Step { stream, put, style: Style::Block };
+    let each = |steps: Vec<Step>| Script { steps, rounds: Some(tokens), work: 0 };
+    let mut units = vec![each(vec![step(0, true)]), each(vec![step(4 * blocks, false)])];
+    for first in (0..4 * blocks).step_by(4) {
+        let [input, bypass, early, late, output] = [0, 1, 2, 3, 4].map(|it| first + it);
+        let steps = [step(early, false), step(late, true)].map(|it| vec![it; tokens]).concat();
+        units.extend([
+            each(vec![step(input, false), step(bypass, true), step(early, true)]),
+            Script { steps, rounds: Some(1), work: 0 },
+            each(vec![step(late, false), step(bypass, false), step(output, true)]),
+        ]);
+    }
+    Network { depths: vec![2; 4 * blocks + 1], widths: vec![32; 4 * blocks + 1], units }
+}
+
+#[test]
+fn blocks_that_deadlock_one_behind_another_are_cured_in_one_run() {
+    let network = bypasses(12, 9);
+    let (note, runs) = cure_in(&network, &mut record(&network.design()).unwrap());
+    let flags = Vec::from_iter((0..12).map(|block| format!("--depth s{}=9", 4 * block + 1)));
+    assert_eq!((&*note.repair, runs.len()), (&*flags.join(" "), 1));
+}
+
+#[test]
+fn ten_times_the_blocks_are_sized_for_throughput_with_about_ten_times_the_work() {
+    let work = |blocks: usize| {
+        let design = bypasses(blocks, 9).design();
+        let mut retimer = record(&design).unwrap();
+        let (depths, work) = (fastest_depths(&design, &mut retimer), retimer.work);
+        assert_eq!(depths, fastest_depths(&design, &mut OnlyRuns(retimer)));
+        work
+    };
+    let (few, many) = (work(4), work(40));
+    assert!(many < 15 * few, "{few} and {many}");
 }
 
 #[test]
@@ -261,6 +306,6 @@ fn depth_cures_a_deadlock_that_comes_of_dropped_tokens() {
     network.units[0].steps[..5].iter_mut().for_each(|step| step.style = Style::Once);
     let design = network.design();
     let sizing =
-        size(&design, &mut OneCall::new(&design, Engine::Fast), &no_hardware, None, false).unwrap();
+        size(&design, &mut OneCall::new(&design, Engine::Fast), &mut NoHardware, false).unwrap();
     assert_eq!((sizing.ending, sizing.depths), (Ending::Finished, vec![5, 4]));
 }
