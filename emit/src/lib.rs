@@ -19,3 +19,9 @@ mod dot;
 mod hls;
 mod identifier;
 mod verilog;
+
+/// Two spaces for each level, up to a limit that keeps the text of a deep nest linear in its size.
+fn indentation(depth: usize) -> &'static str {
+    const SPACES: &str = "                                                                ";
+    &SPACES[..SPACES.len().min(2 * depth)]
+}

@@ -9,8 +9,10 @@ mod memories;
 use std::collections::BTreeSet;
 
 use allo_sim_ir::{Code, Design, Diagnostic, Failure, OpKind, Type, UnitId, quote};
-use allo_sim_schedule::{Piece, Scheduled, Segment, Step};
+use allo_sim_schedule::{Piece, Pieces, Scheduled, Segment, Step};
+use cranelift_entity::PrimaryMap;
 
+use crate::indentation;
 use crate::verilog::names::{Names, commented};
 use logic::Logic;
 use memories::Memories;
@@ -48,24 +50,26 @@ pub fn check_calyx(design: &Design) -> Result<(), Failure> {
 
 /// The design must have passed [`check_calyx`].
 pub fn calyx(scheduled: &Scheduled) -> String {
-    let mut component = Component::new(scheduled);
+    let pieces = scheduled.pieces();
+    let mut component = Component::new(scheduled, &pieces);
     let control = component.unit(Design::TOP);
     let Component { mut cells, wires, groups, memories, operators, .. } = component;
     let (primitives, mut all) = memories.finish(scheduled);
     all.append(&mut cells);
     let parts =
         [block("cells", all), block("wires", [groups, wires].concat()), block("control", control)];
-    let main = block("component main() -> ()", parts.concat()).join("\n");
+    let main = print(&block("component main() -> ()", parts.concat()));
     let top = commented(&scheduled.design.units[Design::TOP].function);
     let primitives: String = operators.into_iter().chain(primitives).collect();
-    format!("// {top}, as allo-sim scheduled it.\n{IMPORTS}\n{primitives}{main}\n")
+    format!("// {top}, as allo-sim scheduled it.\n{IMPORTS}\n{primitives}{main}")
 }
 
-/// Lines of text, without their outermost indentation.
+/// Lines of text, with no indentation.
 type Lines = Vec<String>;
 
 struct Component<'a> {
     scheduled: &'a Scheduled,
+    pieces: &'a PrimaryMap<UnitId, Pieces>,
     names: Names,
     cells: Lines,
     /// The continuous assignments.
@@ -77,10 +81,10 @@ struct Component<'a> {
 }
 
 impl<'a> Component<'a> {
-    fn new(scheduled: &'a Scheduled) -> Self {
+    fn new(scheduled: &'a Scheduled, pieces: &'a PrimaryMap<UnitId, Pieces>) -> Self {
         let (names, cells, wires, groups, operators) = Default::default();
         let memories = Memories::new(scheduled);
-        Self { scheduled, names, cells, wires, groups, memories, operators }
+        Self { scheduled, pieces, names, cells, wires, groups, memories, operators }
     }
 
     /// Calyx makes a wire of each cell's name and port. A name that ends in its `kind` is none of those.
@@ -98,8 +102,8 @@ impl<'a> Component<'a> {
     }
 
     fn unit(&mut self, unit: UnitId) -> Lines {
-        let (scheduled, pieces) = (self.scheduled, self.scheduled.pieces(unit));
-        let mut logic = Logic::new(self, unit, &pieces);
+        let (scheduled, pieces) = (self.scheduled, &self.pieces[unit]);
+        let mut logic = Logic::new(self, unit, pieces);
         let control = logic.steps(&scheduled.machines[unit].steps);
         logic.finish();
         control
@@ -128,7 +132,8 @@ impl Logic<'_, '_> {
                 let again = self.register(pieces.variables[*again]);
                 let enter =
                     self.component.group(&format!("{again}_enter"), set(&again, "1'd1").into());
-                [enter, block(&format!("while {again}.out"), self.steps(body))].concat()
+                let repeat = block(&format!("while {again}.out"), self.steps(body));
+                enter.into_iter().chain(repeat).collect()
             }
             Step::Fork(branches) => {
                 block("par", branches.iter().flat_map(|branch| self.steps(branch)).collect())
@@ -180,7 +185,19 @@ fn store(register: &str, value: &str, enable: &str) -> [String; 2] {
     [format!("{register}.in = {value};"), format!("{register}.write_en = {enable};")]
 }
 
-fn block(head: &str, lines: Lines) -> Lines {
-    let inner = lines.into_iter().map(|line| format!("  {line}"));
-    [format!("{head} {{")].into_iter().chain(inner).chain(["}".into()]).collect()
+fn block(head: &str, mut lines: Lines) -> Lines {
+    lines.insert(0, format!("{head} {{"));
+    lines.push("}".into());
+    lines
+}
+
+/// Indents each line by the braces that are open.
+fn print(lines: &[String]) -> String {
+    let (mut text, mut depth) = (String::new(), 0);
+    for line in lines {
+        depth -= usize::from(line.starts_with('}'));
+        text.extend([indentation(depth), line, "\n"]);
+        depth += usize::from(line.ends_with('{'));
+    }
+    text
 }

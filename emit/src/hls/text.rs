@@ -185,7 +185,7 @@ fn print<'a>(lines: impl Iterator<Item = &'a Line>) -> String {
     for line in lines {
         for piece in line.text.split('\n') {
             let depth = if piece.is_empty() { 0 } else { line.depth };
-            _ = writeln!(out, "{:indent$}{piece}", "", indent = 2 * depth);
+            out.extend([crate::indentation(depth), piece, "\n"]);
         }
     }
     out

@@ -7,7 +7,9 @@ use cranelift_entity::PrimaryMap;
 
 use super::{Parts, pipeline};
 use crate::prepare::Context;
-use crate::{Graph, Library, MemoryPort, Register, Scheduled, SegmentId, Source, VariableId};
+use crate::{
+    Graph, Library, Machine, MemoryPort, Register, Scheduled, SegmentId, Source, VariableId,
+};
 
 /// The [`Circuit`](crate::Circuit) of a unit with no streams, without what leads from step to step.
 #[derive(Clone, Debug)]
@@ -31,20 +33,26 @@ pub struct Piece {
 }
 
 impl Scheduled {
-    pub fn pieces(&self, unit: UnitId) -> Pieces {
+    pub fn pieces(&self) -> PrimaryMap<UnitId, Pieces> {
         // The segments have their latencies, so the library is not asked.
-        let (machine, library) = (&self.machines[unit], Library::default());
+        let library = Library::default();
         let context = Context::new(&self.design, &self.layouts, &library);
+        self.machines.values().map(|machine| Pieces::of(&context, machine)).collect()
+    }
+}
+
+impl Pieces {
+    fn of(context: &Context<'_>, machine: &Machine) -> Self {
         let (mut parts, mut segments) = (Parts::new(&machine.variables), BTreeMap::new());
         for (id, segment) in machine.segments.iter().filter(|(_, segment)| segment.depth > 0) {
             let first = parts.registers.len();
-            let ends = pipeline::build(&context, segment, &mut parts);
+            let ends = pipeline::build(context, segment, &mut parts);
             parts.drive_flag(ends.valid[0], ends.refill);
             let mut loads = parts.registers.values().as_slice()[first..].to_vec();
             loads.extend(parts.variable_loads());
             let memories = parts.memories();
             segments.insert(id, Piece { start: ends.valid[0], done: ends.done, loads, memories });
         }
-        Pieces { signals: parts.signals, variables: parts.variables, segments }
+        Self { signals: parts.signals, variables: parts.variables, segments }
     }
 }
