@@ -225,7 +225,9 @@ fn ops_in(blocks: SmallVec<[&Block; 2]>) -> impl Iterator<Item = &Op> {
     std::iter::from_fn(move || {
         loop {
             if let Some(op) = open.last_mut()?.next() {
-                open.extend(op.blocks().iter().rev().map(|block| block.ops.iter()));
+                if matches!(op.kind, OpKind::If { .. } | OpKind::For(_) | OpKind::While(_)) {
+                    open.extend(op.blocks().iter().rev().map(|block| block.ops.iter()));
+                }
                 return Some(op);
             }
             open.pop();

@@ -81,8 +81,11 @@ impl Promoter<'_> {
 
     /// Makes a branch or loop carry each outer variable that it changes.
     fn carry_through(&mut self, op: &mut Op) {
-        let written = op.inner_ops().filter_map(Op::writes);
-        let mut changed: Vec<_> = written.filter(|it| self.contents.contains_key(it)).collect();
+        let mut changed = Vec::new();
+        if !self.contents.is_empty() {
+            let written = op.inner_ops().filter_map(Op::writes);
+            changed.extend(written.filter(|it| self.contents.contains_key(it)));
+        }
         changed.sort_unstable();
         changed.dedup();
         let on_entry = self.current(&changed);

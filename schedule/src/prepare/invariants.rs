@@ -60,20 +60,18 @@ struct Mover<'a> {
 
 impl Mover<'_> {
     fn hoist(&self, op: &mut Op, memories: &Memories, out: &mut Emitter<'_>) {
-        if op.as_for().is_none_or(|it| it.info.scheduled) {
-            return;
-        }
-        let is_fenced = self.sharing.is_fence(op);
-        let changed: FxHashSet<_> =
-            op.inner_ops().filter_map(|op| op.writes().or(op.declares())).collect();
+        let Some(it) = op.as_for().filter(|it| !it.info.scheduled) else { return };
+        // Only a load needs a look into the inner loops, which each loop of a nest would repeat.
+        let has_load = it.body.ops.iter().any(|op| matches!(op.kind, OpKind::Load(_)));
+        let changed: Option<FxHashSet<_>> = (has_load && !self.sharing.is_fence(op))
+            .then(|| op.inner_ops().filter_map(|op| op.writes().or(op.declares())).collect());
         let OpKind::For(it) = &mut op.kind else { return };
         let mut moving: FxHashSet<Value> = it.body.params.iter().copied().collect();
         for op in std::mem::take(&mut it.body.ops) {
             let may_move = match &op.kind {
                 OpKind::Expr(expr) => expr.divisor().is_none_or(|it| self.ranges.is_nonzero(it)),
                 OpKind::Load(access) => {
-                    !is_fenced
-                        && !changed.contains(&access.memory)
+                    changed.as_ref().is_some_and(|it| !it.contains(&access.memory))
                         && self.may_precede(access, it, memories)
                 }
                 _ => false,
@@ -90,9 +88,7 @@ impl Mover<'_> {
 
     /// The elements that can live in registers during the loop `op`, each with the origin of its store.
     fn accumulators(&self, op: &Op, memories: &Memories) -> Vec<(Access, Origin)> {
-        let Some(it) = op.as_for().filter(|_| !self.sharing.is_fence(op)) else {
-            return Vec::new();
-        };
+        let Some(it) = op.as_for() else { return Vec::new() };
         let results = it.body.ops.iter().flat_map(|op| &op.results);
         let moving: FxHashSet<&Value> = it.body.params.iter().chain(results).collect();
         let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
@@ -112,6 +108,9 @@ impl Mover<'_> {
             {
                 found.push((element.clone(), store.origin));
             }
+        }
+        if !found.is_empty() && self.sharing.is_fence(op) {
+            found.clear();
         }
         found
     }

@@ -69,8 +69,8 @@ impl Nest {
             && is_counted(inner)
             && ranges.max_trips(outer)? * ranges.max_trips(inner)? < 1 << 62
             && [inner.lower, inner.upper].iter().all(is_fixed)
-            && !before.iter().chain(after).any(|op| sharing.is_fence(op))
-            && !between().any(|op| op.loop_info().is_some() || matches!(op.kind, OpKind::Open(_)));
+            && !between().any(|op| op.loop_info().is_some() || matches!(op.kind, OpKind::Open(_)))
+            && !before.iter().chain(after).any(|op| sharing.is_fence(op));
         if !is_possible {
             return None;
         }
@@ -108,7 +108,7 @@ impl Nest {
         let OpKind::For(mut outer) = op.kind else { unreachable!("a nest is a counted loop") };
         let after = outer.body.ops.split_off(self.place + 1);
         let pipeline = outer.body.ops.pop().expect("a nest has an inner loop");
-        let OpKind::For(mut inner) = pipeline.kind else { unreachable!("it is a counted loop") };
+        let OpKind::For(inner) = pipeline.kind else { unreachable!("it is a counted loop") };
         let mut before = std::mem::take(&mut outer.body.ops);
         out.origin = Origin::generated(pipeline.origin.position);
         // A memory that is declared between the loops must outlive an iteration of the new one.
@@ -126,24 +126,30 @@ impl Nest {
         outer_bounds.define(outer.body.params[0], quotient, out);
         inner_bounds.define(inner.body.params[0], remainder, out);
         let mut carried = Carried::default();
-        if self.guards_prologue {
+        // Each iteration of such a loop is the first of its run, so nothing is carried from one to the next.
+        let runs_once = ranges.trips(&inner) == Some(1);
+        if self.guards_prologue && !runs_once {
             guard_prologue(before, is_first, &mut carried, out);
         } else {
             out.ops.append(&mut before);
         }
-        let straight =
-            carried_straight_through(&outer, &inner, &pipeline.results, &out.ops, &after);
+        let straight = match runs_once {
+            true => FxHashMap::default(),
+            false => carried_straight_through(&outer, &inner, &pipeline.results, &out.ops, &after),
+        };
         let mut ends = Vec::new();
         for (k, (&param, &initial)) in inner.body.params[1..].iter().zip(&inner.initial).enumerate()
         {
-            let held = match straight.get(&k) {
-                Some(_) => initial,
-                None => carried.add(param, inner.body.yields[k], out),
+            let held = match runs_once || straight.contains_key(&k) {
+                true => initial,
+                false => carried.add(param, inner.body.yields[k], out),
             };
             define(param, Expr::Select(is_first, initial, held), out);
             ends.push((pipeline.results[k], inner.body.yields[k]));
         }
-        out.ops.append(&mut inner.body.ops);
+        // The inner body may hold many levels by now, so it keeps its storage.
+        let prologue = std::mem::replace(&mut out.ops, inner.body.ops);
+        out.ops.splice(..0, prologue);
         for (result, value) in ends {
             define(result, Expr::Select(is_last, value, value), out);
         }

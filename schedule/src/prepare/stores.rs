@@ -58,6 +58,7 @@ impl Forwarder<'_> {
                 let before = latest.insert(access.memory, stored)?;
                 return before.unread.filter(|_| before.access.subscripts == access.subscripts);
             }
+            _ if latest.is_empty() => {}
             _ if self.sharing.is_fence(op) => latest.clear(),
             _ => {
                 for inner in op.with_inner_ops() {

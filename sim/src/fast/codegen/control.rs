@@ -90,7 +90,10 @@ impl UnitEmitter<'_> {
         }
         (self.position, self.has_probed) = (op.origin.position, probed_before);
         let next = [vec![self.next_count(it)], self.get_all(&it.body.yields)].concat();
-        if is_short {
+        if is_short && self.most_trips(it) <= 1 {
+            // Cranelift's time for each instruction grows with the loops around it.
+            self.jump(exit, &next[1..]);
+        } else if is_short {
             test(self, &next);
         } else {
             let steps = match limit {
