@@ -288,3 +288,53 @@ fn an_addition_between_a_get_and_a_put_takes_more_stages_at_a_faster_clock() {
     // The first stage tests the count.
     assert_eq!((depths("%x"), depths("%y")), ([2, 2, 2], [2, 3, 4]));
 }
+
+/// The II and the depth of a loop whose body has `count` copies of `step`, in each of which `#` is its number.
+fn with_copies(count: u32, step: &str) -> [u32; 2] {
+    let steps = (0..count).map(|it| step.replace('#', &it.to_string()));
+    let body = format!("%key = affine.load %a[%i] : A\n{}", String::from_iter(steps));
+    let pipelining = report(&kernel(&body, ASKED), &Library::default()).pipelining.unwrap();
+    [pipelining.ii, pipelining.depth]
+}
+
+#[test]
+fn each_of_many_updates_at_unknown_places_adds_what_each_of_a_few_does() {
+    let update = "%salt# = arith.constant # : i32
+        %mixed# = arith.xori %key, %salt# : i32
+        %bin# = arith.index_cast %mixed# : i32 to index
+        %old# = memref.load %b[%bin#] : A
+        %new# = arith.muli %old#, %key : i32
+        memref.store %new#, %b[%bin#] : A\n";
+    let [few, more, many] = [10, 11, 110].map(|count| with_copies(count, update));
+    assert!(more[0] > few[0]);
+    assert_eq!(many, [0, 1].map(|it| few[it] + 100 * (more[it] - few[it])));
+}
+
+#[test]
+fn many_arms_of_a_switch_take_no_longer_than_a_few() {
+    let arm = |effect: &str| {
+        format!(
+            "%case# = arith.constant # : i32
+             %is# = arith.cmpi eq, %key, %case# : i32
+             scf.if %is# {{\n{effect}\n}}\n"
+        )
+    };
+    for effect in
+        ["affine.store %case#, %b[%i] : A", "allo.stream_put(%out, [], %case#) : S contains i32"]
+    {
+        assert_eq!(with_copies(200, &arm(effect)), with_copies(3, &arm(effect)), "{effect}");
+    }
+}
+
+#[test]
+fn a_read_of_one_of_many_registers_goes_through_a_tree_and_not_a_chain() {
+    let body = "%registers = memref.alloc() : memref<1024xi32, affine_map<(d0) -> (d0, 0)>>
+        %key = affine.load %a[%i] : A
+        %from = arith.index_cast %key : i32 to index
+        %word = memref.load %registers[%from] : memref<1024xi32, affine_map<(d0) -> (d0, 0)>>
+        memref.store %key, %registers[%from] : memref<1024xi32, affine_map<(d0) -> (d0, 0)>>
+        affine.store %word, %b[%i] : A";
+    // A chain of seven selects and seven levels of the tree take 5.3 ns, or three cycles.
+    let depth = report(&kernel(body, ASKED), &Library::default()).pipelining.unwrap().depth;
+    assert!((4..=7).contains(&depth), "{depth}");
+}

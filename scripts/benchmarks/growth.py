@@ -12,6 +12,7 @@ KINDS: list[tuple[Callable[[int], str], int]] = [
     (kinds.unrolled, 400),
     (kinds.partitioned, 400),
     (kinds.histogram, 200),
+    (kinds.scatter, 200),
     (kinds.fir, 100),
     (kinds.matvec, 1440),
     (kinds.loops, 200),

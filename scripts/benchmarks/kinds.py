@@ -84,6 +84,19 @@ def histogram(n: int) -> str:
     return function("k", {"%keys": keys, "%bins": bins}, loop("%i", 64, body))
 
 
+def scatter(n: int) -> str:
+    """`n` updates of one RAM at run-time indices, unrolled fully."""
+    keys, bins = array(n), array(256)
+    body = f"""%key = affine.load %keys[%i] : {keys}
+        %mask = arith.constant 255 : i32
+        %low = arith.andi %key, %mask : i32
+        %bin = arith.index_cast %low : i32 to index
+        %old = memref.load %bins[%bin] : {bins}
+        %new = arith.addi %old, %key : i32
+        memref.store %new, %bins[%bin] : {bins}"""
+    return function("k", {"%keys": keys, "%bins": bins}, loop("%i", n, body, attributes=UNROLL))
+
+
 def fir(n: int) -> str:
     """A pipelined filter of `n` taps, on 256 samples."""
     samples, taps = array(256), array(n, COMPLETE)

@@ -7,6 +7,9 @@ use allo_sim_ir::{Expr, IntOp, Position, Type, Value, is_well_typed};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+/// The most choices in one chain of a tree of selects.
+const LONGEST_CHAIN: usize = 8;
+
 /// An operand always has a smaller number than its user.
 #[derive(Clone, Debug)]
 pub struct Graph<L> {
@@ -101,5 +104,25 @@ impl<L> Graph<L> {
     pub(crate) fn choose(&mut self, choices: &[(Value, Value)]) -> Value {
         let rest = choices[1..].iter();
         rest.fold(choices[0].1, |other, &(condition, value)| self.select(condition, value, other))
+    }
+
+    /// The same by a tree of short chains, whose delay grows with the logarithm of the number of choices.
+    pub(crate) fn choose_by_tree(&mut self, choices: &[(Value, Value)]) -> Value {
+        if choices.len() <= LONGEST_CHAIN {
+            return self.choose(choices);
+        }
+        let (first, second) = choices.split_at(choices.len() / 2);
+        let (other, value) = (self.choose_by_tree(first), self.choose_by_tree(second));
+        let is_second = self.any_chosen(second);
+        self.select(is_second, value, other)
+    }
+
+    fn any_chosen(&mut self, choices: &[(Value, Value)]) -> Value {
+        if let [(bit, _)] = *choices {
+            return bit;
+        }
+        let (first, second) = choices.split_at(choices.len() / 2);
+        let (first, second) = (self.any_chosen(first), self.any_chosen(second));
+        self.or(first, second)
     }
 }

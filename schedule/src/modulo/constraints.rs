@@ -12,6 +12,7 @@ use allo_sim_ir::{
 use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashMap;
 
+use super::accesses::{Access, Partners};
 use super::pairs::{self, Operation};
 use super::{Cause, Edge, Guard, Problem, Task};
 use crate::fences::needs_fence;
@@ -170,14 +171,19 @@ impl Builder<'_> {
         }
         for (bank, accesses) in banks {
             let residues = Place::residues(accesses.iter().map(|it| it.1.place.as_deref()));
-            let mut alike = FxHashMap::<i128, Vec<_>>::default();
-            for (&access, &residue) in accesses.iter().zip(&residues) {
-                alike.entry(residue).or_default().push(access);
+            // The accesses that have each residue, and each store's place among those.
+            let (mut alike, mut stores) = (FxHashMap::<i128, Vec<_>>::default(), Vec::new());
+            for (access, residue) in accesses.into_iter().zip(residues) {
+                let group = alike.entry(residue).or_default();
+                stores.extend(access.1.action.is_store().then_some((residue, group.len())));
+                group.push(access);
             }
-            let stores =
-                accesses.into_iter().zip(residues).filter(|(it, _)| it.1.action.is_store());
-            for (store, residue) in stores {
-                for &other in alike[&residue].iter().filter(|it| it.0 != store.0) {
+            let partners = alike.iter().map(|(&key, group)| (key, self.partners(bank, group)));
+            let partners = FxHashMap::from_iter(partners);
+            for (residue, place) in stores {
+                let (group, others) = (&alike[&residue], &partners[&residue]);
+                let others = others.of(place, group.len()).into_iter().filter(|&it| it != place);
+                for (store, other) in others.map(|it| (group[place], group[it])) {
                     self.dependence(bank, store, other);
                     if !other.1.action.is_store() {
                         self.dependence(bank, other, store);
@@ -185,6 +191,18 @@ impl Builder<'_> {
                 }
             }
         }
+    }
+
+    fn partners(&self, bank: Bank, accesses: &[(Value, &Effect)]) -> Partners {
+        if self.segment.claims_on(bank.memory).next().is_some() {
+            return Partners::All;
+        }
+        let accesses = accesses.iter().map(|&(value, effect)| Access {
+            is_store: effect.action.is_store(),
+            place: effect.place.as_deref(),
+            guard: &self.problem.tasks[value].guard,
+        });
+        Partners::new(&Vec::from_iter(accesses), self.segment.pipelined.is_some())
     }
 
     /// Keeps `to` after the latest `from` that may touch the same word, unless a claim denies that.
@@ -232,8 +250,7 @@ impl Builder<'_> {
             _ => None,
         };
         let uses: Vec<StreamUse> = self.segment.effects().filter_map(on_stream).collect();
-        let operations: Vec<_> = uses.iter().map(|&it| self.operation(it)).collect();
-        for (from, to) in pairs::to_order(&operations) {
+        for (from, to) in pairs::to_order(&self.operations(&uses)) {
             self.stream_order(uses[from], uses[to]);
         }
         for (access, effect) in self.segment.effects() {
@@ -256,12 +273,26 @@ impl Builder<'_> {
         }
     }
 
-    fn operation(&self, (value, stream, op): StreamUse) -> Operation {
-        let may_overtake = self.context.unfenced && op == StreamOp::Get
-            || self.segment.pins[value].is_some()
-            || !self.problem.tasks[value].guard.is_empty();
-        let is_plain = op.waits() && !self.context.probed.contains(stream) && !may_overtake;
-        Operation { stream, op, position: self.segment.operations.nodes[value].position, is_plain }
+    fn operations(&self, uses: &[StreamUse]) -> Vec<Operation> {
+        let stages = uses.iter().map(|it| self.segment.pins[it.0].map(|pin| pin.stage));
+        let are_pins_in_order =
+            self.segment.is_given() && stages.clone().all(|it| it.is_some()) && stages.is_sorted();
+        let guards = Vec::from_iter(uses.iter().map(|it| &self.problem.tasks[it.0].guard));
+        let operation = |(&(value, stream, op), arm): (&StreamUse, Option<u128>)| {
+            let (is_pinned, is_probed) =
+                (self.segment.pins[value].is_some(), self.context.probed.contains(stream));
+            let may_overtake = self.context.unfenced && op == StreamOp::Get
+                || is_pinned && !are_pins_in_order
+                || !self.problem.tasks[value].guard.is_empty();
+            Operation {
+                stream,
+                op,
+                position: self.segment.operations.nodes[value].position,
+                is_plain: op.waits() && !is_probed && !may_overtake,
+                arm: arm.filter(|_| !is_pinned && !is_probed),
+            }
+        };
+        uses.iter().zip(Guard::arms(&guards)).map(operation).collect()
     }
 
     fn stream_order(&mut self, (from, first, a): StreamUse, (to, second, b): StreamUse) {

@@ -3,11 +3,15 @@
 
 pub(crate) use limits::Limit;
 
+mod accesses;
 mod check;
 mod constraints;
 mod limits;
 mod pairs;
 mod solve;
+mod worklist;
+
+use std::collections::BTreeSet;
 
 use allo_sim_ir::{
     Direction, Failure, IntPredicate, MemoryId, Position, StreamId, UnitId, Value, quote,
@@ -198,6 +202,24 @@ impl Guard {
     /// True if it excludes nothing.
     fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The arm of one `switch` in which each of `guards` is, if it is in any. Two in different arms exclude
+    /// each other. Of the values that they test, the one with the most arms is taken.
+    fn arms(guards: &[&Guard]) -> Vec<Option<u128>> {
+        let equalities = guards.iter().flat_map(|guard| guard.equalities());
+        let equalities = Vec::from_iter(BTreeSet::from_iter(equalities));
+        let switch = equalities.chunk_by(|a, b| a.0 == b.0).max_by_key(|arms| arms.len());
+        let arm = |guard: &&Guard| {
+            let tested = switch?[0].0;
+            guard.equalities().find(|it| it.0 == tested).map(|(_, number)| number)
+        };
+        guards.iter().map(arm).collect()
+    }
+
+    fn equalities(&self) -> impl Iterator<Item = (Value, u128)> {
+        let facts = self.0.iter().filter(|it| it.1 == IntPredicate::Eq);
+        facts.map(|&(value, _, number)| (value, number))
     }
 
     /// Whether the two never hold in the same iteration.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use allo_sim_ir::{Position, StreamId, StreamOp};
 
 /// Up to this many operations have all their pairs, so that an explanation takes the shortest way.
-const FEW: usize = 64;
+pub(super) const FEW: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Operation {
@@ -17,16 +17,29 @@ pub(super) struct Operation {
     /// True if it waits on a stream that nobody probes, and is in no earlier stage than any such operation
     /// before it.
     pub(super) is_plain: bool,
+    /// Its arm of a `switch`, if that frees it from the operations of other arms on other streams.
+    pub(super) arm: Option<u128>,
 }
 
 /// Pairs of places in `operations`, which are in program order. The pairs are sorted.
 pub(super) fn to_order(operations: &[Operation]) -> Vec<(usize, usize)> {
     let is_plain = |place: usize| operations[place].is_plain && operations.len() > FEW;
     let mut pairs = Vec::new();
+    let mut by_arm = BTreeMap::<Option<u128>, Vec<usize>>::new();
+    let mut by_stream = BTreeMap::<StreamId, Vec<usize>>::new();
+    for (place, operation) in operations.iter().enumerate() {
+        by_arm.entry(operation.arm).or_default().push(place);
+        by_stream.entry(operation.stream).or_default().push(place);
+    }
     // The first and the last of the plain operations of each kind on a stream, and the last copy of each put.
     let mut spans = BTreeMap::<StreamId, Vec<(StreamOp, usize, usize)>>::new();
     let (mut puts, mut previous) = (BTreeMap::new(), None);
-    for (place, &Operation { stream, op, position, .. }) in operations.iter().enumerate() {
+    for (place, &Operation { stream, op, position, arm, .. }) in operations.iter().enumerate() {
+        if arm.is_some() {
+            let lists = [by_arm.get(&None), by_arm.get(&arm), by_stream.get(&stream)];
+            pairs.extend(lists.into_iter().flatten().flatten().map(|&other| (place, other)));
+            continue;
+        }
         if !is_plain(place) {
             pairs.extend((0..operations.len()).map(|other| (place, other)));
             continue;
@@ -89,6 +102,7 @@ mod tests {
                 op: if place * place / 3 % 5 < puts { StreamOp::Put } else { StreamOp::Get },
                 position: Position { line: place * step % streams, column: 1 },
                 is_plain: place != 77,
+                arm: None,
             };
             let operations: Vec<_> = (0..200).map(operation).collect();
             let all: Vec<_> =

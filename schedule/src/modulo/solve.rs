@@ -9,6 +9,7 @@ use allo_sim_ir::Value;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::worklist::Worklist;
 use super::{Cause, Edge, Limit, Obstacle, Problem, Solution};
 use crate::Bank;
 use crate::form::Ports;
@@ -145,6 +146,9 @@ struct Times {
     starts: SecondaryMap<Value, i64>,
     /// The edge that last moved each task.
     reasons: SecondaryMap<Value, Option<Edge>>,
+    /// The tasks whose successors this sweep has yet to push on, and those that wait for the next.
+    pending: Worklist,
+    deferred: Worklist,
 }
 
 impl<'a> Constraints<'a> {
@@ -184,7 +188,9 @@ impl<'a> Constraints<'a> {
 
     /// The earliest times that the dependences allow.
     fn earliest(&self, ii: u32) -> Result<Times, Obstacle> {
-        let mut times = Times { ii, starts: SecondaryMap::new(), reasons: SecondaryMap::new() };
+        let (starts, reasons) = (SecondaryMap::new(), SecondaryMap::new());
+        let [pending, deferred] = [self.problem.tasks.len(); 2].map(Worklist::new);
+        let mut times = Times { ii, starts, reasons, pending, deferred };
         for (value, task) in &self.problem.tasks {
             times.starts[value] = task.pin.map_or(0, |pin| i64::from(pin.stage) * PERIOD);
         }
@@ -271,9 +277,14 @@ impl<'a> Constraints<'a> {
         times: &mut Times,
         changed: impl IntoIterator<Item = Value>,
     ) -> Result<Vec<Value>, Obstacle> {
-        let mut pending: BTreeSet<(usize, Value)> = changed.into_iter().map(|it| (0, it)).collect();
-        let mut moved = Vec::new();
-        while let Some((sweep, from)) = pending.pop_first() {
+        changed.into_iter().for_each(|task| times.pending.insert(task));
+        let (mut moved, mut sweep) = (Vec::new(), 0);
+        loop {
+            if times.pending.is_empty() {
+                std::mem::swap(&mut times.pending, &mut times.deferred);
+                sweep += 1;
+            }
+            let Some(from) = times.pending.pop_first() else { break };
             if sweep > self.sweeps {
                 return Err(Obstacle::Recurrence(times.causes(from)));
             }
@@ -297,7 +308,10 @@ impl<'a> Constraints<'a> {
                 }
                 (times.starts[edge.to], times.reasons[edge.to]) = (ready, Some(edge));
                 moved.push(edge.to);
-                pending.insert((sweep + usize::from(edge.to <= from), edge.to));
+                match edge.to <= from {
+                    true => times.deferred.insert(edge.to),
+                    false => times.pending.insert(edge.to),
+                }
             }
         }
         let stage = |task: Value| times.starts[task] / PERIOD;

@@ -67,7 +67,7 @@ impl Segmenter<'_> {
         }
         match choices.is_empty() {
             true => self.graph().constant(0, memory.ty),
-            false => self.graph().choose(&choices),
+            false => self.graph().choose_by_tree(&choices),
         }
     }
 

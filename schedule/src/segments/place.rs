@@ -18,7 +18,7 @@ pub(super) struct Forms {
 }
 
 /// A row-major address.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Place {
     constant: i128,
     /// What each iteration adds.
@@ -116,6 +116,22 @@ impl Place {
     /// Whether two accesses, of which nothing may be known, can touch one element within an iteration.
     pub(crate) fn may_meet(a: &Option<Box<Place>>, b: &Option<Box<Place>>) -> bool {
         a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| a.meets(b))
+    }
+
+    /// True only if any two of `places` can touch one element within an iteration, and in a loop also in the next.
+    pub(crate) fn are_scattered<'p>(
+        places: impl Iterator<Item = Option<&'p Place>> + Clone,
+        is_loop: bool,
+    ) -> bool {
+        let mut known = places.flatten();
+        let ranges = known.clone().filter_map(|place| place.range);
+        let constant = known.clone().next().map(|place| place.constant);
+        let jumps = |place: &Place| {
+            place.digits.is_empty()
+                && place.terms.iter().any(|&(_, factor, moves)| moves && factor.abs() == 1)
+        };
+        ranges.clone().map(|it| it.min).max() <= ranges.map(|it| it.max).min()
+            && known.all(|place| Some(place.constant) == constant && (!is_loop || jumps(place)))
     }
 
     /// A number for each of `places`, such that two with different numbers never touch one element, in any

@@ -172,17 +172,20 @@ module {
         %102 = arith.addi %85, %k2 : index
         loopschedule.register %102, %90, %92, %95, %98, %101 : index, i64, i64, i32, i32, i32
       } : index, i64, i64, i32, i32, i32 {loop_name = "j"}
-      loopschedule.pipeline.stage start = 8 {
+      %103:1 = loopschedule.pipeline.stage start = 2 {
         %104 = arith.xori %87#3, %87#4 : i32
         %105 = arith.addi %87#5, %104 : i32
-        %106 = arith.index_cast %87#1 : i64 to index
-        %107 = arith.index_cast %87#2 : i64 to index
-        memref.store %105, %12[%106, %107] {affine, to = "out"} : memref<6x8xi32, affine_map<(d0, d1) -> (0, d1, d0, 0)>>
+        loopschedule.register %105 : i32
+      } : i32
+      loopschedule.pipeline.stage start = 3 {
+        %107 = arith.index_cast %87#1 : i64 to index
+        %108 = arith.index_cast %87#2 : i64 to index
+        memref.store %103#0, %12[%107, %108] {affine, to = "out"} : memref<6x8xi32, affine_map<(d0, d1) -> (0, d1, d0, 0)>>
         loopschedule.register
       }
       loopschedule.terminator iter_args(%87#0), results() : (index) -> ()
     }
     return %12 : memref<6x8xi32, affine_map<(d0, d1) -> (0, d1, d0, 0)>>
   }
-  // Written by allo-sim, digest b311140e3478c292cc474ad1c90cf96d
+  // Written by allo-sim, digest e9999442db8ae1926a02350b6597395d
 }
