@@ -10,7 +10,7 @@ use allo_sim_ir::{
 use cranelift_entity::PrimaryMap;
 
 use crate::paths::{Cue, Loop, Mark, Outline, Payload};
-use crate::{Action, Bank, Kind, Layout, SegmentId, Step, VariableId};
+use crate::{Action, Bank, Effect, Kind, Layout, Segment, SegmentId, Step, VariableId};
 
 struct Writer<'a> {
     out: Emitter<'a>,
@@ -123,6 +123,10 @@ impl Writer<'_> {
 
     /// Goes round a loop, and gives the number of rounds.
     fn rounds(&mut self, step: &Step, trips: Option<u64>, test: Option<Cue>) -> Value {
+        let trips = match trips {
+            Some(trips) => Some(self.out.constant(trips.into(), Type::INDEX)),
+            None => self.trips_at_entry(step),
+        };
         let [zero, one] = [0, 1].map(|it| self.out.constant(it, Type::INDEX));
         let (count, info) = (self.out.unit.new_value(Type::INDEX), LoopInfo::default());
         let mut body = self.block(|this| {
@@ -135,17 +139,50 @@ impl Writer<'_> {
             }
         });
         body.params.push(count);
-        let Some(trips) = trips else {
+        let Some(upper) = trips else {
             let counted = vec![self.out.unit.new_value(Type::INDEX)];
             let after = Block { params: counted.clone(), ops: Vec::new(), yields: counted };
             let it = While { initial: vec![zero], before: body, after, info };
             return self.out.value(OpKind::While(Box::new(it)), Type::INDEX);
         };
-        let upper = self.out.constant(trips.into(), Type::INDEX);
         let it =
             For { lower: zero, upper, step: one, initial: Vec::new(), body, affine: true, info };
         self.out.effect(OpKind::For(Box::new(it)));
         upper
+    }
+
+    /// The trips of a pipelined `for` that counts by one. If they are known first, a loop that steers nothing
+    /// need not run.
+    fn trips_at_entry(&mut self, step: &Step) -> Option<Value> {
+        let Step::Segment(id) = step else { return None };
+        let segment = &self.outline.machine.segments[*id];
+        segment.pipelined.as_ref()?.max_trips?;
+        let more = segment.effects().find_map(|(_, effect)| match effect.action {
+            Action::Continue(more) => segment.operations.definition(more),
+            _ => None,
+        });
+        let &Expr::Compare(IntPredicate::Slt, next, upper) = more? else { return None };
+        let &Expr::Int(IntOp::Add, count, step) = segment.operations.definition(next)? else {
+            return None;
+        };
+        segment.operations.is(step, 1).then_some(())?;
+        let (count, upper) = (self.at_entry(segment, count)?, self.at_entry(segment, upper)?);
+        let trips = self.out.int(IntOp::Sub, upper, count);
+        Some(self.out.resize(trips, u64::BITS, Cast::ExtU))
+    }
+
+    /// What a constant or a variable, of any width, is in a segment's first iteration.
+    fn at_entry(&mut self, segment: &Segment, value: Value) -> Option<Value> {
+        let node = &segment.operations.nodes[value];
+        Some(match node.kind {
+            Kind::Expr(Expr::Const(ref bits)) => self.out.literal(bits.clone(), node.ty),
+            Kind::Expr(Expr::Cast(cast, of)) => {
+                let of = self.at_entry(segment, of)?;
+                self.out.cast(cast, of, node.ty)
+            }
+            Kind::Leaf(Effect { action: Action::Read(variable), .. }) => self.read(variable),
+            _ => return None,
+        })
     }
 
     /// Goes once through a segment or once round a loop. For a loop, gives whether another round follows.
