@@ -24,10 +24,14 @@ impl Ring {
     /// Makes an empty ring. Its spare slot is for a token from another worker, which the consumer has been
     /// handed but has yet to take.
     pub(super) fn new(depth: usize, token_words: usize) -> Result<Self, Failure> {
-        let slots = (depth + 1).next_power_of_two();
+        let slots = Self::slots(depth);
         let words = Words::zeroed(slots.saturating_mul(token_words).saturating_add(Self::SLOTS))?;
         words.write(Self::DEPTH, [depth as u64, slots as u64 - 1, Task::NOBODY.0, Task::NOBODY.0]);
         Ok(Self { words, token_words })
+    }
+
+    pub(super) fn slots(depth: usize) -> usize {
+        (depth + 1).next_power_of_two()
     }
 
     pub(super) fn token_words(stream: &Stream) -> usize {
