@@ -32,6 +32,7 @@ pub(super) struct Layout {
     pub(super) streams_often: bool,
     pub(super) bursting_loops: usize,
     pub(super) demultiplexers: usize,
+    pub(super) guarded_moves: usize,
     pub(super) unrolled_loops: usize,
     pub(super) vectorised_loops: usize,
     /// The first word of each value that is kept. For one that a loop carries, where a pause saves it.

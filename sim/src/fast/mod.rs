@@ -59,6 +59,8 @@ pub struct Optimisations {
     pub bursting_loops: usize,
     /// Branches that choose a stream for a token, and are made as one `put`.
     pub demultiplexers: usize,
+    /// Blocking operations that make no test, since a probe has just found their stream ready.
+    pub guarded_moves: usize,
     pub unrolled_loops: usize,
     pub vectorised_loops: usize,
     /// Jumps that go past a test whose answer they know.
@@ -169,6 +171,7 @@ impl Backend for Program {
             forwarded_words: tunings().map(|it| it.forwarded_words).sum(),
             bursting_loops: layouts().map(|it| it.bursting_loops).sum(),
             demultiplexers: layouts().map(|it| it.demultiplexers).sum(),
+            guarded_moves: layouts().map(|it| it.guarded_moves).sum(),
             unrolled_loops: layouts().map(|it| it.unrolled_loops).sum(),
             vectorised_loops: layouts().map(|it| it.vectorised_loops).sum(),
             deepened_streams: self.slack.as_ref().map_or(0, |it| it.1.len()),

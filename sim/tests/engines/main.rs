@@ -5,6 +5,7 @@ mod cache;
 mod checks;
 mod claims;
 mod expressions;
+mod guards;
 mod large;
 mod loops;
 mod networks;

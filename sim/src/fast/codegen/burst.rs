@@ -131,7 +131,7 @@ impl UnitEmitter<'_> {
         for op in &it.body.ops {
             let Some((stream, &origin)) = op.stream().and_then(|it| Some((it, origins.next()?)))
             else {
-                self.op(op);
+                self.op(op, &[]);
                 continue;
             };
             let slot = self.further(origin, count, stream);

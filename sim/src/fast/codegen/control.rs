@@ -5,21 +5,30 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::UnitEmitter;
+use super::guards::ReadyEnds;
 use super::values::arguments;
 use crate::fast::frame::{Frame, SiteKind};
 use crate::jit::Registers;
 use crate::network::Pause;
 
 impl UnitEmitter<'_> {
-    pub(super) fn branch(&mut self, op: &Op, condition: core::Value, arms: [&Block; 2]) {
+    pub(super) fn branch(
+        &mut self,
+        op: &Op,
+        condition: core::Value,
+        arms: [&Block; 2],
+        shown: [ReadyEnds; 2],
+    ) {
         let (condition, join) = (self.scalar(condition), self.block_for(&op.results));
         let blocks = [self.b.create_block(), self.b.create_block()];
         self.b.ins().brif(condition, blocks[0], &[], blocks[1], &[]);
         let (epoch, mut resumed) = (self.values.epoch, false);
         let is_prepaid = std::mem::take(&mut self.is_prepaid);
         let (probed_before, mut probed_after) = (self.has_probed, false);
-        for (block, arm) in blocks.into_iter().zip(arms) {
+        let ready = std::mem::take(&mut self.ready);
+        for ((block, arm), shown) in blocks.into_iter().zip(arms).zip(shown) {
             self.b.switch_to_block(block);
+            self.ready = ready.iter().copied().chain(shown).collect();
             (self.values.epoch, self.has_probed) = (epoch, probed_before);
             self.ops(&arm.ops);
             probed_after |= self.has_probed;
@@ -28,6 +37,7 @@ impl UnitEmitter<'_> {
             resumed |= self.values.epoch != epoch;
         }
         (self.is_prepaid, self.has_probed) = (is_prepaid, probed_after);
+        self.ready.clear();
         if resumed {
             self.values.new_epoch();
         }
@@ -50,6 +60,7 @@ impl UnitEmitter<'_> {
             None => self.one_by_one(op, it, stops),
         }
         self.values.restore(preloaded);
+        self.ready.clear();
         (self.heat, self.is_tight, self.is_prepaid) = outer;
     }
 
@@ -133,6 +144,8 @@ impl UnitEmitter<'_> {
             (self.scalar(it.before.yields[0]), arguments(&self.get_all(&it.before.yields[1..])));
         self.b.ins().brif(condition, after, &handed_on, exit, &handed_on);
         let (epoch, has_probed) = (self.values.epoch, self.has_probed);
+        let [ready_within, ready_after] = self.shown_ready(it.before.yields[0], &it.before.ops);
+        self.ready = ready_within;
         self.enter(after, &it.after.params);
         self.end_iteration(&it.after, op);
         let next = self.get_all(&it.after.yields);
@@ -145,6 +158,7 @@ impl UnitEmitter<'_> {
             |this, state| this.jump(before, state),
         );
         (self.values.epoch, self.has_probed, self.heat) = (epoch, has_probed, heat);
+        self.ready = ready_after;
         self.enter(exit, &op.results);
     }
 

@@ -8,15 +8,13 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::UnitEmitter;
+use super::guards::LOOK_BACK;
 use super::strips::HOT_STEPS;
 use crate::jit::{Limbs, Registers};
 use crate::network::StreamAccess;
 
 /// The most operations that are done whether or not their arm is taken, branches included.
 const MOST_OPS: usize = 64;
-
-/// How far before a branch its condition is looked for.
-const LOOK_BACK: usize = 8;
 
 /// Operations that make at most one of `puts`, and nothing else that can be seen.
 #[derive(Clone, Default)]
@@ -97,6 +95,7 @@ impl UnitEmitter<'_> {
 
     pub(super) fn demultiplex(&mut self, it: &Demultiplexer<'_>) {
         self.layout.demultiplexers += 1;
+        self.ready.clear();
         let none = Choice { ring: self.b.word(0), token: None };
         let Choice { ring, token } = self.choose(it.ops, none);
         let put = StreamAccess::of(it.puts[0]).expect("a `put` is a stream operation");
@@ -121,7 +120,7 @@ impl UnitEmitter<'_> {
             let is_this = self.b.ins().icmp(IntCC::Equal, ring, own);
             self.b.ins().brif(is_this, this, &[], next, &[]);
             self.b.switch_to_block(this);
-            self.op(op);
+            self.op(op, &[]);
             self.jump(done, &[]);
             self.b.switch_to_block(next);
             self.values.epoch = epoch;
@@ -151,7 +150,7 @@ impl UnitEmitter<'_> {
                 Choice { ring: self.b.ins().select(condition, a.ring, b.ring), token }
             }
             _ => {
-                self.op(op);
+                self.op(op, &[]);
                 earlier
             }
         })

@@ -11,6 +11,7 @@ mod control;
 mod demultiplex;
 mod extension;
 mod fuel;
+mod guards;
 mod memory;
 mod sites;
 mod stream;
@@ -31,6 +32,7 @@ use cranelift_frontend::FunctionBuilder;
 use rustc_hash::FxHashMap;
 
 use self::extension::Unmasked;
+use self::guards::ReadyEnds;
 use self::strips::{HOT_STEPS, LoopFacts};
 use self::turns::Activity;
 use self::values::Values;
@@ -70,6 +72,8 @@ struct UnitEmitter<'a> {
     has_probed: bool,
     /// The loops around the operation that test the activity.
     polling_loops: usize,
+    /// The ends that a probe has found ready, and that have not moved since.
+    ready: ReadyEnds,
     /// True inside a hot loop that cannot stop.
     is_tight: bool,
     /// True if the enclosing loop has paid for the steps of each loop with constant bounds in this block.
@@ -111,6 +115,7 @@ pub(super) fn translate_unit(jit: &mut Jit, plan: &Plan, id: UnitId) -> (Functio
         activity: None,
         has_probed: false,
         polling_loops: 0,
+        ready: ReadyEnds::new(),
         is_tight: false,
         is_prepaid: false,
         counts: FxHashMap::default(),
@@ -147,15 +152,19 @@ impl UnitEmitter<'_> {
                 self.demultiplex(&it);
                 at += it.ops.len();
             } else {
-                self.op(op);
+                self.op(op, &ops[..at]);
                 at += 1;
             }
         }
     }
 
-    fn op(&mut self, op: &Op) {
+    /// `before` are operations that come just before `op`.
+    fn op(&mut self, op: &Op, before: &[Op]) {
         self.position = op.origin.position;
         self.end_long_epoch();
+        if matches!(op.kind, OpKind::For(_) | OpKind::While(_) | OpKind::Open(_) | OpKind::Run(_)) {
+            self.ready.clear();
+        }
         match &op.kind {
             OpKind::Expr(expr) => self.expr(expr, op),
             OpKind::Declare(memory) => self.declare(*memory),
@@ -164,7 +173,8 @@ impl UnitEmitter<'_> {
                 self.stream(op)
             }
             OpKind::If { condition, then, otherwise } => {
-                self.branch(op, *condition, [then, otherwise])
+                let shown = self.shown_ready(*condition, before);
+                self.branch(op, *condition, [then, otherwise], shown)
             }
             OpKind::For(it) => self.for_loop(op, it),
             OpKind::While(it) => self.while_loop(op, it),

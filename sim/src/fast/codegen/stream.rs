@@ -18,7 +18,11 @@ impl UnitEmitter<'_> {
     pub(super) fn stream(&mut self, op: &Op) {
         let it = StreamAccess::of(op).expect("only stream operations come here");
         self.layout.streams_often |= self.heat >= HOT_STEPS;
-        if it.action.waits() {
+        let is_ready = self.ready.contains(&(it.stream, it.end()));
+        self.ready.retain(|end| end.0 != it.stream);
+        if it.action.waits() && is_ready {
+            self.unchecked_move(op, it)
+        } else if it.action.waits() {
             self.blocking(op, it)
         } else {
             self.probe(op, it)
@@ -42,6 +46,17 @@ impl UnitEmitter<'_> {
         self.leave(site, false);
 
         self.b.switch_to_block(ready);
+        self.complete(op, it, ring, count);
+    }
+
+    /// A blocking operation on an end that is known to be ready.
+    fn unchecked_move(&mut self, op: &Op, it: StreamAccess) {
+        self.layout.guarded_moves += 1;
+        let (ring, _, count) = self.readiness(it);
+        self.complete(op, it, ring, count);
+    }
+
+    fn complete(&mut self, op: &Op, it: StreamAccess, ring: ir::Value, count: ir::Value) {
         let token = self.transfer(op, it, ring, count);
         op.results.iter().for_each(|&result| self.define(result, token[..].into()));
         self.report(it, true);
