@@ -277,3 +277,34 @@ fn a_steady_state_of_a_trillion_cycles_adds_the_same_cycles_for_each_frame() {
     let (two, three) = (cycles(2), cycles(3));
     assert_eq!(cycles(200_000_002), two + 200_000_000 * (three - two));
 }
+
+#[test]
+fn a_pipeline_with_a_bound_from_its_arguments_is_recorded_without_going_round() {
+    let design = crate::lower(
+        "func.func @top(%bounds: memref<2xi64>, %out: memref<1xi64>) {
+           %one = arith.constant 1 : index
+           %first = affine.load %bounds[0] : memref<2xi64>
+           %end = affine.load %bounds[1] : memref<2xi64>
+           %lower = arith.index_cast %first : i64 to index
+           %upper = arith.index_cast %end : i64 to index
+           scf.for %i = %lower to %upper step %one {
+             %count = arith.index_cast %i : index to i64
+             affine.store %count, %out[0] : memref<1xi64>
+           } {pipeline_ii = 1}
+           return
+         }",
+    );
+    let call = |bounds: [i64; 2]| {
+        let mut arguments = zeros(&design);
+        arguments[0] = Data::from_elements(Type::Int(64), bounds.map(|it| Bits::from(it as u64)));
+        [arguments]
+    };
+    for bounds in [[-3, 4], [5, 6], [6, 6], [9, 2]] {
+        assert!(hold_to_circuits(&design, &Library::default(), &call(bounds), &on(Engine::Fast)));
+    }
+    let cycles = |upper: i64| {
+        let mut retimer = record_calls(&design, &call([-3, upper])).unwrap();
+        retimer.run(&[], None, false).unwrap()[0].cycles
+    };
+    assert_eq!(cycles(4 + (1 << 42)), cycles(4) + (1 << 42));
+}

@@ -18,6 +18,9 @@ struct Writer<'a> {
     layouts: &'a PrimaryMap<MemoryId, Layout>,
     outline: &'a Outline<'a>,
     variables: PrimaryMap<VariableId, MemoryId>,
+    /// The counter of the enclosing pipeline, with its value, if the loop does not keep it in its memory. A store
+    /// there would tie the loop to its trips.
+    counter: Option<(VariableId, Value)>,
     /// Absent inside steps whose path is fixed.
     log: Option<StreamId>,
     marks: Vec<Mark>,
@@ -42,8 +45,9 @@ pub(super) fn write(
         out.effect(OpKind::Declare(memory));
         variables.push(memory);
     }
-    let (marks, pending) = Default::default();
-    let mut writer = Writer { out, design, layouts, outline, variables, log, marks, pending };
+    let (counter, marks, pending) = Default::default();
+    let mut writer =
+        Writer { out, design, layouts, outline, variables, counter, log, marks, pending };
     writer.pass([Cue::Start]);
     writer.steps(&outline.machine.steps);
     writer.pass([Cue::Finish]);
@@ -123,14 +127,19 @@ impl Writer<'_> {
 
     /// Goes round a loop, and gives the number of rounds.
     fn rounds(&mut self, step: &Step, trips: Option<u64>, test: Option<Cue>) -> Value {
-        let trips = match trips {
-            Some(trips) => Some(self.out.constant(trips.into(), Type::INDEX)),
-            None => self.trips_at_entry(step),
-        };
+        let counted = if trips.is_none() { self.trips_at_entry(step) } else { None };
+        let trips = trips.map(|it| self.out.constant(it.into(), Type::INDEX));
+        let trips = trips.or(counted.map(|it| it.0));
+        let first = counted.map(|(_, counter)| (counter, self.read(counter)));
         let [zero, one] = [0, 1].map(|it| self.out.constant(it, Type::INDEX));
         let (count, info) = (self.out.unit.new_value(Type::INDEX), LoopInfo::default());
         let mut body = self.block(|this| {
+            this.counter = first.map(|(counter, first)| {
+                let since = this.out.resize(count, this.out.width(first), Cast::ExtU);
+                (counter, this.out.int(IntOp::Add, first, since))
+            });
             let again = this.round(step, test).expect("a loop says whether it goes on");
+            this.counter = None;
             this.flush();
             if trips.is_some() {
                 Vec::new()
@@ -151,9 +160,9 @@ impl Writer<'_> {
         upper
     }
 
-    /// The trips of a pipelined `for` that counts by one. If they are known first, a loop that steers nothing
-    /// need not run.
-    fn trips_at_entry(&mut self, step: &Step) -> Option<Value> {
+    /// The trips of a pipelined `for` that counts by one, and its counter. If they are known first, a loop that
+    /// steers nothing need not run.
+    fn trips_at_entry(&mut self, step: &Step) -> Option<(Value, VariableId)> {
         let Step::Segment(id) = step else { return None };
         let segment = &self.outline.machine.segments[*id];
         segment.pipelined.as_ref()?.max_trips?;
@@ -166,21 +175,24 @@ impl Writer<'_> {
             return None;
         };
         segment.operations.is(step, 1).then_some(())?;
-        let (count, upper) = (self.at_entry(segment, count)?, self.at_entry(segment, upper)?);
+        let ((count, counter), (upper, _)) =
+            (self.at_entry(segment, count)?, self.at_entry(segment, upper)?);
         let trips = self.out.int(IntOp::Sub, upper, count);
-        Some(self.out.resize(trips, u64::BITS, Cast::ExtU))
+        Some((self.out.resize(trips, u64::BITS, Cast::ExtU), counter?))
     }
 
-    /// What a constant or a variable, of any width, is in a segment's first iteration.
-    fn at_entry(&mut self, segment: &Segment, value: Value) -> Option<Value> {
+    /// What a constant or a variable, of any width, is in a segment's first iteration, and that variable.
+    fn at_entry(&mut self, segment: &Segment, value: Value) -> Option<(Value, Option<VariableId>)> {
         let node = &segment.operations.nodes[value];
         Some(match node.kind {
-            Kind::Expr(Expr::Const(ref bits)) => self.out.literal(bits.clone(), node.ty),
+            Kind::Expr(Expr::Const(ref bits)) => (self.out.literal(bits.clone(), node.ty), None),
             Kind::Expr(Expr::Cast(cast, of)) => {
-                let of = self.at_entry(segment, of)?;
-                self.out.cast(cast, of, node.ty)
+                let (of, variable) = self.at_entry(segment, of)?;
+                (self.out.cast(cast, of, node.ty), variable)
             }
-            Kind::Leaf(Effect { action: Action::Read(variable), .. }) => self.read(variable),
+            Kind::Leaf(Effect { action: Action::Read(variable), .. }) => {
+                (self.read(variable), Some(variable))
+            }
             _ => return None,
         })
     }
@@ -221,6 +233,7 @@ impl Writer<'_> {
             };
             values.push(value);
         }
+        writes.retain(|write| self.counter.is_none_or(|counter| counter.0 != write.0));
         for (variable, value) in writes {
             self.out.effect(OpKind::Store(scalar(self.variables[variable]), value));
         }
@@ -300,6 +313,9 @@ impl Writer<'_> {
     }
 
     fn read(&mut self, variable: VariableId) -> Value {
+        if let Some((_, value)) = self.counter.filter(|it| it.0 == variable) {
+            return value;
+        }
         let memory = self.variables[variable];
         self.out.value(OpKind::Load(scalar(memory)), self.design.memories[memory].ty)
     }
