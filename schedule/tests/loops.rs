@@ -338,3 +338,23 @@ fn a_read_of_one_of_many_registers_goes_through_a_tree_and_not_a_chain() {
     let depth = report(&kernel(body, ASKED), &Library::default()).pipelining.unwrap().depth;
     assert!((4..=7).contains(&depth), "{depth}");
 }
+
+#[test]
+fn a_value_that_a_loop_of_one_trip_overwrites_takes_no_stage() {
+    let depth = |before: &str| {
+        let body = format!(
+            "{before}
+             affine.for %j = 0 to 3 {{
+               affine.for %k = 0 to 1 {{
+                 %x = affine.load %f[%j] : F
+                 affine.store %x, %sum[] : memref<f32>
+               }} {{pipeline_ii = 1}}
+             }}"
+        );
+        report(&kernel(&body, ""), &Library::default()).pipelining.unwrap().depth
+    };
+    let dead = "%y = affine.load %f[%i] : F
+        %square = arith.mulf %y, %y : f32
+        affine.store %square, %sum[] : memref<f32>";
+    assert_eq!(depth(dead), depth(""));
+}

@@ -126,7 +126,7 @@ impl Nest {
         outer_bounds.define(outer.body.params[0], quotient, out);
         inner_bounds.define(inner.body.params[0], remainder, out);
         let mut carried = Carried::default();
-        // Each iteration of such a loop is the first of its run, so nothing is carried from one to the next.
+        // Each iteration of such a loop is the first and the last of its run, so nothing is carried or guarded.
         let runs_once = ranges.trips(&inner) == Some(1);
         if self.guards_prologue && !runs_once {
             guard_prologue(before, is_first, &mut carried, out);
@@ -153,16 +153,20 @@ impl Nest {
         for (result, value) in ends {
             define(result, Expr::Select(is_last, value, value), out);
         }
-        let mut kept = outer.body.params[1..].to_vec();
-        for (&k, &column) in &straight {
-            kept[column] = pipeline.results[k];
+        let mut nexts = outer.body.yields.clone();
+        if runs_once {
+            out.ops.extend(after);
+        } else {
+            let mut kept = outer.body.params[1..].to_vec();
+            for (&k, &column) in &straight {
+                kept[column] = pipeline.results[k];
+            }
+            let then = Block { ops: after, yields: nexts, params: Vec::new() }.into();
+            nexts = out.fresh(&kept);
+            let otherwise = Block { yields: kept, ..Block::default() }.into();
+            let epilogue = OpKind::If { condition: is_last, then, otherwise };
+            out.ops.push(Op::new(epilogue, nexts.iter().copied(), out.origin));
         }
-        let nexts = out.fresh(&kept);
-        let then =
-            Block { ops: after, yields: outer.body.yields.clone(), params: Vec::new() }.into();
-        let otherwise = Block { yields: kept, ..Block::default() }.into();
-        let epilogue = OpKind::If { condition: is_last, then, otherwise };
-        out.ops.push(Op::new(epilogue, nexts.iter().copied(), out.origin));
 
         let ops = std::mem::replace(&mut out.ops, enclosing);
         let zeros = carried.params.iter().map(|&it| out.constant(0, out.ty(it)));
