@@ -34,7 +34,7 @@ pub(super) struct Header {
 impl Header {
     pub(super) fn read(reader: &mut dyn Read) -> Result<Self, String> {
         let text = header_text(reader)?;
-        let entries = Vec::from_iter(ENTRY.captures_iter(&text).take(3));
+        let entries = Vec::from_iter(ENTRY.captures_iter(&text).take(4));
         let value = |key: &str, kind: &str| {
             let entry = entries.iter().find(|entry| &entry["key"] == key)?;
             Some(entry.name(kind)?.as_str())
@@ -42,6 +42,9 @@ impl Header {
         let invalid = || "its header is not a valid one of a numpy array".to_owned();
         if value("descr", "list").is_some() {
             return Err("it has a structured dtype; pack the fields into one integer".into());
+        }
+        if entries.len() != 3 || !text.trim_end().ends_with('}') {
+            return Err(invalid());
         }
         let descr = value("descr", "string").ok_or_else(invalid)?;
         let code = descr.strip_prefix(['<', '>', '|', '=']).ok_or_else(invalid)?;

@@ -221,6 +221,11 @@ fn a_header_is_read_in_any_order_and_spacing_and_a_structured_one_is_refused() {
     for (header, reason) in [
         ("{'descr': [('a', '|u1')], 'fortran_order': False, 'shape': (2, 2)}", "structured"),
         ("{'descr': '|u1', 'shape': (2, 2)}", "not a valid one"),
+        ("{'descr': '|u1', 'fortran_order': False, 'shape': (2, 2)", "not a valid one"),
+        (
+            "{'descr': '|u1', 'fortran_order': False, 'shape': (2, 2), 'descr': '|i1'}",
+            "not a valid one",
+        ),
         ("{'descr': '|u1', 'fortran_order': 0, 'shape': (2, 2)}", "not a valid one"),
         ("{'descr': '|u1', 'fortran_order': False, 'shape': (2,, 2)}", "not a valid one"),
     ] {
