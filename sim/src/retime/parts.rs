@@ -52,7 +52,7 @@ impl Retimer {
     }
 
     /// The blocks that have a cycle. Returns nothing if a unit's start or end may be part of one.
-    pub(crate) fn parts(&self) -> Option<impl Iterator<Item = Part<'_>>> {
+    pub(crate) fn parts(&self) -> Option<impl ExactSizeIterator<Item = Part<'_>>> {
         let program = self.program.as_ref()?;
         Some(self.blocks()?.into_iter().map(|block| Part {
             streams: block.iter().map(|edge| edge.stream).collect(),

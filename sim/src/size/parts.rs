@@ -9,6 +9,8 @@ use crate::{Ending, Outcome, Setting, Workload};
 
 /// About how often a search runs each part.
 const RUNS_OF_A_PART: u64 = 16;
+/// Parts share a limit on all the work of a search, but each gets at least this much.
+const LEAST_SHARE: u64 = 1 << 22;
 
 /// The cheapest depths from `floor` up, at which `workload` is then run. Returns nothing if the calls have no
 /// recording, the design has no parts, or some part has no cure.
@@ -25,6 +27,9 @@ pub(super) fn search_by_parts(
     let slots = retimer.least_slots().into_iter().zip(floor);
     let mut depths: Vec<usize> = slots.map(|(slots, &floor)| slots.max(floor)).collect();
     let (mut least, mut trimmed, mut runs) = (true, true, 1);
+    let share = effort.all_work.map(|all| (all / parts.len().max(1) as u64).max(LEAST_SHARE));
+    let cheapest_work = share.map_or(effort.cheapest_work, |share| share / 4 * 3);
+    let effort = Effort { all_work: share, cheapest_work, ..effort };
     for mut part in parts {
         let streams = part.streams.iter().map(|&id| design.streams[id].clone()).collect();
         let floor = part.streams.iter().map(|id| floor[id.index()]).collect();
