@@ -123,6 +123,17 @@ fn a_deadlock_that_depth_would_cure_is_still_found() {
 }
 
 #[test]
+fn a_deep_stream_gains_the_spare_slots_of_its_ring() {
+    let deepened = |depth| {
+        let design = after_a_prelude(&bypass(4, depth));
+        let mut simulator = crate::simulator(&design, &on(Engine::Fast));
+        assert_eq!(simulator.call(&zeros(&design)).unwrap().ending, Ending::Finished);
+        simulator.optimisations().deepened_streams
+    };
+    assert_eq!([512, 1023].map(deepened), [2, 1]);
+}
+
+#[test]
 fn other_depths_are_proved_anew() {
     let design = after_a_prelude(&bypass(4, 4));
     let mut simulator = crate::simulator(&design, &on(Engine::Fast));

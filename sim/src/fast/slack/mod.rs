@@ -68,7 +68,7 @@ pub(super) fn depths(plan: &Plan) -> Deeper {
     let share = (TOTAL_WORDS / prover.proved.len().max(1)).clamp(RING_WORDS.0, RING_WORDS.1);
     let deepen = |stream: StreamId| {
         let slots = share / Ring::token_words(&plan.design.streams[stream]).max(1);
-        // A ring that is already larger gives up its spare slots, which cost nothing.
+        // A ring that is larger already keeps its size, and the stream gains its spare slots.
         let depth = Ring::slots(plan.depths[stream]).max(1 << slots.checked_ilog2()?) - 1;
         (depth > plan.depths[stream]).then_some((stream, depth))
     };
