@@ -163,6 +163,6 @@ impl Terms {
     }
 
     fn convert(self, a: Term, ty: CType) -> Term {
-        Term::call(&self.spell(ty), &[&a], ty)
+        Term::conversion(&self.spell(ty), &a, ty)
     }
 }

@@ -58,7 +58,7 @@ impl Terms {
                 let ty = self.working(&a, &b, &a.span.join(&b.span), read);
                 // The operators of the vendors' classes give types of their own.
                 let same = |it: Term| match ty.is_wide() && it.binds != Binds::Whole {
-                    true => Term::call(&self.spell(ty), &[&it], ty),
+                    true => Term::conversion(&self.spell(ty), &it, ty),
                     false => it,
                 };
                 let (a, b) = self.operands(a, b, ty);
@@ -231,6 +231,10 @@ impl Terms {
 
     /// The vendors' classes widen a result, so it is cast back.
     fn in_type(self, term: Term) -> Term {
-        if term.ty.is_wide() { Term::call(&self.spell(term.ty), &[&term], term.ty) } else { term }
+        if term.ty.is_wide() {
+            Term::conversion(&self.spell(term.ty), &term, term.ty)
+        } else {
+            term
+        }
     }
 }

@@ -82,6 +82,18 @@ impl Term {
         Self::whole(format!("{function}({})", arguments.join(", ")), ty)
     }
 
+    /// `operand` as the type that is spelt `name`. g++ takes `A(B(array[i]) ...` for the type of a function, and
+    /// refuses the size of its parameter.
+    pub(super) fn conversion(name: &str, operand: &Self, ty: CType) -> Self {
+        let is_in_name = |it: char| it.is_alphanumeric() || "_:<>, ".contains(it);
+        let after_type = operand.text.trim_start_matches('(').trim_start_matches(is_in_name);
+        let parameter = after_type.strip_prefix('(').map(|it| it.trim_start_matches(is_in_name));
+        if parameter.is_some_and(|rest| rest.starts_with('[')) {
+            return Self::call(&format!("static_cast<{name}>"), &[operand], ty);
+        }
+        Self::call(name, &[operand], ty)
+    }
+
     /// A literal as masks are written.
     pub(super) fn hexadecimal(self) -> Self {
         let digits = self.text.trim_end_matches(['u', 'l']);
@@ -156,9 +168,9 @@ impl Terms {
             return self.cast(Term::whole(text, through).within(term.span), ty);
         }
         if ty == CType::BOOL {
-            return Term::call("bool", &[&self.condition(term)], ty);
+            return Term::conversion("bool", &self.condition(term), ty);
         }
-        Term::call(&self.spell(ty), &[&term], ty).within(term.span)
+        Term::conversion(&self.spell(ty), &term, ty).within(term.span)
     }
 
     /// The number that the low `width` bits are, read with a sign.
