@@ -55,7 +55,11 @@ fn arithmetic(
     let commutes = matches!(op, Add | Mul | And | Or | Xor);
     let (a, b) = if commutes && known.bits(a).is_some() { (b, a) } else { (a, b) };
     let Some(number) = known.bits(b) else {
-        return (matches!(op, And | Or) && a == b).then_some(Simpler::Value(a));
+        return match op {
+            And | Or if a == b => Some(Simpler::Value(a)),
+            Sub | Xor if a == b => Some(constant(Bits::ZERO)),
+            _ => None,
+        };
     };
     Some(Simpler::Value(match op {
         Add | Sub | Or | Xor | Shl | ShrS | ShrU if number.is_zero() => a,
